@@ -44,11 +44,14 @@ pub fn verify(function: &Function) -> Result<StackDepths, VerifyError> {
     if function.lines.len() != function.code.len() {
         return Err(VerifyError { pc: 0, problem: "lines don't match the code" });
     }
+    if function.code.is_empty() {
+        // An abstract function has no entries, even if its parameters have defaults.
+        return Ok(StackDepths::default());
+    }
     let mut depths = StackDepths { before: vec![None; function.code.len()], max: 0 };
     let defaults = function.params.iter().filter_map(|param| Some((param.default.as_ref()?.entry, 0)));
     let handlers = function.handlers.iter().map(|handler| (handler.target, handler.depth + 1));
-    let main = (!function.code.is_empty()).then_some((0, 0));
-    let mut work: Vec<(Pc, u32)> = defaults.chain(handlers).chain(main).collect();
+    let mut work: Vec<(Pc, u32)> = defaults.chain(handlers).chain([(0, 0)]).collect();
 
     while let Some((pc, depth)) = work.pop() {
         let fail = |problem| VerifyError { pc, problem };

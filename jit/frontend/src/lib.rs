@@ -1,0 +1,51 @@
+//! Howdah's front end: PHP source to bytecode.
+//!
+//! This crate is internal to Howdah and has no stable API.
+//!
+//! `syntax` parses a file and words what is wrong with it as PHP would. The `Compiler` then walks
+//! the tree a function at a time: a `survey` finds what must be known before the first instruction,
+//! and `decl`, `stmt` and `expr` write the code through an `emitter`. `constant` evaluates what
+//! needs no running program.
+
+mod compiler;
+mod constant;
+mod decl;
+mod emitter;
+mod expr;
+mod names;
+mod stmt;
+mod survey;
+mod syntax;
+
+use std::cell::Cell;
+
+use howdah_bytecode::{Diagnostic, Literal, SourceKind, Unit};
+use php_rs_parser::bumpalo::Bump;
+
+use crate::{compiler::Compiler, syntax::Source};
+
+/// What compiling depends on besides the source. Keep one for a whole run.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Whether `assert()` is compiled, as `zend.assertions` decides.
+    pub assertions: bool,
+    /// How many anonymous classes have been compiled. It makes their names unique.
+    pub anonymous_classes: Cell<u32>,
+    /// The value of a built-in constant that may be folded: one that is neither deprecated nor
+    /// different from run to run.
+    pub builtin_constant: fn(&[u8]) -> Option<Literal>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { assertions: true, anonymous_classes: Cell::new(0), builtin_constant: |_| None }
+    }
+}
+
+/// Compiles a file or an `eval` string, or returns the error that PHP would stop at.
+pub fn compile(source: &[u8], path: &[u8], kind: SourceKind, options: &Options) -> Result<Unit, Diagnostic> {
+    let source = Source::new(source, kind);
+    let arena = Bump::with_capacity(source.text().len().min(1 << 20) * 8);
+    let tree = syntax::parse(&arena, &source)?;
+    Compiler::new(&source, &tree.comments, path, kind, options).unit(&tree.program)
+}

@@ -1,0 +1,23 @@
+//! Parsing, and the shapes of the tree that several parts of the compiler look for.
+
+mod error;
+mod shape;
+mod source;
+
+use howdah_bytecode::Diagnostic;
+use php_rs_parser::{ArenaParseResult, ParseOptions, PhpVersion, bumpalo::Bump};
+
+pub use shape::*;
+pub use source::Source;
+
+/// Parses a source, which is accepted only if the parser has no complaint at all.
+pub fn parse<'a>(arena: &'a Bump, source: &'a Source) -> Result<ArenaParseResult<'a, 'a>, Diagnostic> {
+    let options = ParseOptions::default().version(PhpVersion::Php85).source_map(false);
+    let tree = php_rs_parser::parse_arena_with(arena, source.text(), &options);
+    match error::first(&tree.errors, source) {
+        Some(error) => Err(error),
+        None => Ok(tree),
+    }
+}
+
+pub const TOO_DEEP: &str = "Maximum nesting depth exceeded during compilation. Try splitting the expression";

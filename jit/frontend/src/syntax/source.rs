@@ -1,0 +1,128 @@
+//! A source file as text that the parser can take, and the way back to its bytes and lines.
+
+use std::{borrow::Cow, cell::Cell};
+
+use howdah_bytecode::{Bytes, SourceKind};
+use php_ast::Span;
+use php_lexer::{Lexer, Token, TokenKind};
+
+/// The parser takes only UTF-8, so any other byte is spelled as this private-use character plus its
+/// value. Like the byte, such a character counts as a letter.
+const ESCAPE_BASE: u32 = 0x10_FE00;
+
+const OPEN_TAG: &str = "<?php ";
+
+pub struct Source<'a> {
+    text: Cow<'a, str>,
+    has_escapes: bool,
+    /// How much was put in front of the original.
+    prefix: usize,
+    line_starts: Vec<u32>,
+    /// The last line found. The next question is nearly always about the same one.
+    recent_line: Cell<usize>,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(bytes: &'a [u8], kind: SourceKind) -> Self {
+        let mut text = std::str::from_utf8(bytes).map_or_else(|_| Cow::Owned(escape(bytes)), Cow::Borrowed);
+        let has_escapes = matches!(text, Cow::Owned(_));
+        let mut prefix = 0;
+        if matches!(kind, SourceKind::Eval | SourceKind::Prelude) {
+            text = Cow::Owned([OPEN_TAG, &text].concat());
+            prefix = OPEN_TAG.len();
+        }
+        let raw = text.as_bytes();
+        let breaks = memchr::memchr2_iter(b'\n', b'\r', raw).filter(|&at| !raw[at..].starts_with(b"\r\n"));
+        let line_starts = std::iter::once(0).chain(breaks.map(|at| at as u32 + 1)).collect();
+        Self { text, has_escapes, prefix, line_starts, recent_line: Cell::new(1) }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn slice(&self, span: Span) -> &str {
+        self.text.get(span.start as usize..span.end as usize).unwrap_or_default()
+    }
+
+    /// The text from an offset to the end.
+    pub fn after(&self, offset: u32) -> &str {
+        self.text.get(offset as usize..).unwrap_or_default()
+    }
+
+    pub fn line(&self, offset: u32) -> u32 {
+        let (starts, recent) = (&self.line_starts, self.recent_line.get());
+        if offset < starts[recent - 1] || starts.get(recent).is_some_and(|&next| next <= offset) {
+            self.recent_line.set(starts.partition_point(|&start| start <= offset));
+        }
+        self.recent_line.get() as u32
+    }
+
+    /// The line of a span's last character.
+    pub fn last_line(&self, span: Span) -> u32 {
+        self.line(span.end.saturating_sub(1))
+    }
+
+    /// The original bytes of something that was taken from the text.
+    pub fn bytes(&self, text: impl AsRef<[u8]>) -> Bytes {
+        if self.has_escapes { unescape(text.as_ref()).into() } else { text.as_ref().into() }
+    }
+
+    /// The tokens from an offset in PHP code on, without comments.
+    pub fn tokens(&self, offset: u32) -> impl Iterator<Item = Token> {
+        use TokenKind::{BlockComment, DocComment, Eof, HashComment, LineComment};
+        let mut lexer = Lexer::new_at(&self.text, self.text.floor_char_boundary(offset as usize));
+        std::iter::repeat_with(move || lexer.next_token())
+            .take_while(|token| token.kind != Eof)
+            .filter(|token| !matches!(token.kind, LineComment | HashComment | BlockComment | DocComment))
+    }
+
+    /// Where the data begins after the `__halt_compiler();` that starts at an offset.
+    pub fn end_of_halt(&self, offset: u32) -> u32 {
+        let Some(last) = self.tokens(offset).nth(3) else { return self.text.len() as u32 };
+        let swallows_newline = last.kind == TokenKind::CloseTag && self.slice(last.span) == "?>";
+        let newline = ["\r\n", "\n", "\r"].into_iter().find(|newline| self.after(last.span.end).starts_with(newline));
+        last.span.end + newline.filter(|_| swallows_newline).map_or(0, |newline| newline.len() as u32)
+    }
+
+    /// Where an offset into the text lies in the original.
+    pub fn original_offset(&self, offset: u32) -> u32 {
+        (self.bytes(self.slice(Span::new(0, offset))).len().saturating_sub(self.prefix)) as u32
+    }
+}
+
+fn escaped_byte(character: char) -> Option<u8> {
+    u8::try_from(u32::from(character).checked_sub(ESCAPE_BASE)?).ok()
+}
+
+fn escape(bytes: &[u8]) -> String {
+    fn spell(bytes: &[u8], text: &mut String) {
+        text.extend(bytes.iter().filter_map(|&byte| char::from_u32(ESCAPE_BASE + u32::from(byte))));
+    }
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        for character in chunk.valid().chars() {
+            match escaped_byte(character) {
+                // It would be mistaken for an escape, so it is escaped itself.
+                Some(_) => spell(character.encode_utf8(&mut [0; 4]).as_bytes(), &mut text),
+                None => text.push(character),
+            }
+        }
+        spell(chunk.invalid(), &mut text);
+    }
+    text
+}
+
+fn unescape(text: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(text.len());
+    for chunk in text.utf8_chunks() {
+        for character in chunk.valid().chars() {
+            match escaped_byte(character) {
+                Some(byte) => bytes.push(byte),
+                None => bytes.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
+            }
+        }
+        bytes.extend(chunk.invalid());
+    }
+    bytes
+}
