@@ -120,6 +120,7 @@ impl<'a> Compiler<'a> {
         if let Some(halt) = program.stmts.last().filter(|last| matches!(last.kind, StmtKind::HaltCompiler(_))) {
             self.halt_offset = Some(self.source.original_offset(self.source.end_of_halt(halt.span.start)));
         }
+        self.diagnostics = crate::syntax::octal_overflows(self.source);
         let last_line = self.source.line(self.source.text().len() as u32);
         let origin = Origin { file: self.path.clone(), first_line: 1, last_line, ..Origin::default() };
         let mut survey = Survey::default();

@@ -14,7 +14,34 @@ struct Section {
     guards: Vec<Option<GuardId>>,
     /// Whether control can reach the end of the code so far.
     is_open: bool,
-    ends_in_label: bool,
+    /// Where the last label was bound. Instructions can't be merged across it.
+    last_label: usize,
+}
+
+impl Section {
+    /// Removes a jump to the label that comes next, or turns a branch around a jump into one branch.
+    fn shorten_jumps_to(&mut self, next: Target) {
+        let is_jump_needless = match &mut self.code[self.last_label..] {
+            [.., Op::Jump { target }] if *target == next => true,
+            [.., branch, Op::Jump { target: far }] => match *branch {
+                Op::JumpUnless { src, target } if target == next => {
+                    *branch = Op::JumpIf { src, target: *far };
+                    true
+                }
+                Op::JumpIf { src, target } if target == next => {
+                    *branch = Op::JumpUnless { src, target: *far };
+                    true
+                }
+                _ => false,
+            },
+            _ => false,
+        };
+        if is_jump_needless {
+            self.code.pop();
+            self.lines.pop();
+            self.guards.pop();
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -81,7 +108,7 @@ impl Emitter {
             (label.is_used, label.depth) = (true, Some(self.depth));
         });
         let section = &mut self.current;
-        (section.is_open, section.ends_in_label) = (op.falls_through(), false);
+        section.is_open = op.falls_through();
         section.code.push(op);
         section.lines.push(line);
         section.guards.push(self.guard);
@@ -126,15 +153,11 @@ impl Emitter {
 
     pub fn bind(&mut self, target: Target) {
         let section = &mut self.current;
-        if !section.ends_in_label && matches!(section.code.last(), Some(Op::Jump { target: to }) if *to == target) {
-            section.code.pop();
-            section.lines.pop();
-            section.guards.pop();
-        }
+        section.shorten_jumps_to(target);
         let label = &mut self.labels[target.0 as usize];
         (label.offset, label.is_cold) = (section.code.len() as u32, self.is_cold);
         section.is_open |= label.is_used;
-        section.ends_in_label = true;
+        section.last_label = section.code.len();
         self.depth = label.depth.unwrap_or(self.depth);
     }
 

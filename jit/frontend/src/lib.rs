@@ -5,12 +5,13 @@
 //! `syntax` parses a file and words what is wrong with it as PHP would. The `Compiler` then walks
 //! the tree a function at a time: a `survey` finds what must be known before the first instruction,
 //! and `decl`, `stmt` and `expr` write the code through an `emitter`. `constant` evaluates what
-//! needs no running program.
+//! needs no running program, and `export` prints the expressions that programs can see as text.
 
 mod compiler;
 mod constant;
 mod decl;
 mod emitter;
+mod export;
 mod expr;
 mod names;
 mod stmt;
@@ -29,6 +30,8 @@ use crate::{compiler::Compiler, syntax::Source};
 pub struct Options {
     /// Whether `assert()` is compiled, as `zend.assertions` decides.
     pub assertions: bool,
+    /// Whether `<?` opens PHP code, as `short_open_tag` decides.
+    pub short_open_tags: bool,
     /// How many anonymous classes have been compiled. It makes their names unique.
     pub anonymous_classes: Cell<u32>,
     /// The value of a built-in constant that may be folded: one that is neither deprecated nor
@@ -38,14 +41,32 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { assertions: true, anonymous_classes: Cell::new(0), builtin_constant: |_| None }
+        Self { assertions: true, short_open_tags: true, anonymous_classes: Cell::new(0), builtin_constant: |_| None }
     }
 }
 
 /// Compiles a file or an `eval` string, or returns the error that PHP would stop at.
 pub fn compile(source: &[u8], path: &[u8], kind: SourceKind, options: &Options) -> Result<Unit, Diagnostic> {
-    let source = Source::new(source, kind);
+    let source = Source::new(source, kind, options.short_open_tags);
     let arena = Bump::with_capacity(source.text().len().min(1 << 20) * 8);
-    let tree = syntax::parse(&arena, &source)?;
-    Compiler::new(&source, &tree.comments, path, kind, options).unit(&tree.program)
+    with_stack_for(&source, || {
+        let tree = syntax::parse(&arena, &source)?;
+        Compiler::new(&source, &tree.comments, path, kind, options).unit(&tree.program)
+    })
+}
+
+/// The parser recurses along a chain of operators in a constant expression, so the stack that it may
+/// need grows with the source. Pages that it doesn't touch cost nothing.
+#[cfg(not(target_family = "wasm"))]
+fn with_stack_for<T>(source: &Source, compile: impl FnOnce() -> T) -> T {
+    let length = source.text().len();
+    // Nesting takes more for each byte than a chain does, but its depth is limited.
+    let (nesting, chains) = (length.clamp(64, 1024) * 4096, length.min(1 << 21) * 512);
+    let needed = nesting + chains;
+    stacker::maybe_grow(needed, needed, compile)
+}
+
+#[cfg(target_family = "wasm")]
+fn with_stack_for<T>(_: &Source, compile: impl FnOnce() -> T) -> T {
+    compile()
 }

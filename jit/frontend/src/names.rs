@@ -12,6 +12,8 @@ pub struct Namespace {
     classes: FxHashMap<String, String>,
     functions: FxHashMap<String, String>,
     constants: FxHashMap<String, String>,
+    /// What has been declared so far. Imports nearly always come first, when this is empty.
+    declared: Vec<(UseKind, String)>,
 }
 
 /// A function's or a constant's name, and the global one to try if there is no such thing.
@@ -51,8 +53,21 @@ impl RelativeClass {
 }
 
 impl Namespace {
-    pub fn new(name: String) -> Self {
-        Self { name, ..Self::default() }
+    /// Starts a namespace, which has no imports and no declarations yet.
+    pub fn enter(&mut self, name: String) {
+        *self = Self { name, ..Self::default() };
+    }
+
+    /// Notes a declaration, and returns its full name.
+    pub fn declare<'n>(&mut self, kind: UseKind, name: &'n str) -> Cow<'n, str> {
+        self.declared.push((kind, name.to_owned()));
+        self.qualify(name)
+    }
+
+    pub fn is_declared(&self, kind: UseKind, name: &str) -> bool {
+        let is_same =
+            |known: &str| if kind == UseKind::Const { known == name } else { known.eq_ignore_ascii_case(name) };
+        self.declared.iter().any(|(known_kind, known)| *known_kind == kind && is_same(known))
     }
 
     pub fn import(&mut self, kind: UseKind, alias: &str, name: String) {
@@ -74,7 +89,7 @@ impl Namespace {
         .map(String::as_str)
     }
 
-    /// The full name of something that is declared here.
+    /// A name as a member of this namespace.
     pub fn qualify<'n>(&self, name: impl Into<Cow<'n, str>>) -> Cow<'n, str> {
         if self.name.is_empty() { name.into() } else { [&self.name, "\\", &name.into()].concat().into() }
     }

@@ -1,7 +1,6 @@
 //! Constant expressions: folded where that can neither warn nor throw, and otherwise left to run.
 
 mod array;
-mod export;
 pub mod operators;
 
 use std::sync::Arc;

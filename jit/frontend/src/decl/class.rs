@@ -5,7 +5,7 @@ use std::sync::Arc;
 use howdah_bytecode::*;
 use php_ast::{
     ClassConstDecl, ClassMember, ClassMemberKind, Comment, EnumCase, EnumMember, EnumMemberKind, Ident, MethodDecl,
-    Name, Span, Stmt, StmtKind, TraitAdaptationKind, TraitUseDecl,
+    Name, Span, Stmt, StmtKind, TraitAdaptationKind, TraitUseDecl, UseKind,
 };
 use rustc_hash::FxHashMap;
 
@@ -24,12 +24,8 @@ pub struct ClassScope {
 
 impl ClassScope {
     /// The name without the part that only makes an anonymous class's unique.
-    pub fn name_before_nul(&self) -> &[u8] {
-        self.name.split(|&byte| byte == 0).next().unwrap_or_default()
-    }
-
     pub fn shown_name(&self) -> String {
-        String::from_utf8_lossy(self.name_before_nul()).into_owned()
+        self.name.to_string().split('\0').next().unwrap_or_default().to_owned()
     }
 }
 
@@ -106,12 +102,8 @@ impl Compiler<'_> {
             self.deprecate(format!("Using \"_\" as {what} name is deprecated since 8.4"));
         }
         let origin = self.origin(name.span.start, span, doc_comment.as_ref().map(|doc| doc.span));
-        ClassDecl {
-            name: self.source.bytes(&*self.namespace.qualify(name.or_error())),
-            kind,
-            origin,
-            ..ClassDecl::default()
-        }
+        let name = self.namespace.declare(UseKind::Normal, name.or_error());
+        ClassDecl { name: self.source.bytes(&*name), kind, origin, ..ClassDecl::default() }
     }
 
     fn class_names(&self, names: &[Name]) -> Vec<Bytes> {

@@ -70,10 +70,7 @@ impl Compiler<'_> {
         let parent = match &self.scope {
             scope if scope.name.is_empty() => self.path.to_vec(),
             scope if scope.is_closure => scope.name.to_vec(),
-            scope => match &self.class {
-                Some(class) if scope.is_method => [class.name_before_nul(), b"::", &scope.name, b"()"].concat(),
-                _ => [&scope.name, &b"()"[..]].concat(),
-            },
+            _ => [&self.qualified_function_name(), &b"()"[..]].concat(),
         };
         let name = [b"{closure:", &parent[..], format!(":{}}}", origin.first_line).as_bytes()].concat().into();
         let modifiers = Modifiers { is_static, ..Modifiers::default() };

@@ -3,7 +3,7 @@
 use howdah_bytecode::*;
 use php_ast::{ConstItem, DeclareStmt, NamespaceBody, NamespaceDecl, UseDecl, UseKind};
 
-use crate::{compiler::Compiler, names::Namespace};
+use crate::compiler::Compiler;
 
 impl Compiler<'_> {
     pub fn namespace_declaration(&mut self, namespace: &NamespaceDecl) {
@@ -11,10 +11,10 @@ impl Compiler<'_> {
         if name.eq_ignore_ascii_case("namespace") {
             self.fail(format!("Cannot use '{name}' as namespace name"));
         }
-        self.namespace = Namespace::new(name);
+        self.namespace.enter(name);
         if let NamespaceBody::Braced(block) = namespace.body {
             self.top_statements(&block.stmts);
-            self.namespace = Namespace::default();
+            self.namespace.enter(String::new());
         }
     }
 
@@ -24,8 +24,18 @@ impl Compiler<'_> {
             if import.alias.is_none() && parts.len() == 1 && self.namespace.name.is_empty() {
                 self.warn(format!("The use statement with non-compound name '{name}' has no effect"));
             }
-            let alias = import.alias.as_ref().map(|alias| alias.or_error()).or(parts.last().copied());
-            self.namespace.import(import.kind.unwrap_or(imports.kind), alias.unwrap_or_default(), name.into_owned());
+            let alias =
+                import.alias.as_ref().map(|alias| alias.or_error()).or(parts.last().copied()).unwrap_or_default();
+            let kind = import.kind.unwrap_or(imports.kind);
+            if self.namespace.is_declared(kind, alias) && !self.namespace.qualify(alias).eq_ignore_ascii_case(&name) {
+                let what = match kind {
+                    UseKind::Function => " function",
+                    UseKind::Const => " const",
+                    _ => "",
+                };
+                self.fail(format!("Cannot use{what} {name} as {alias} because the name is already in use"));
+            }
+            self.namespace.import(kind, alias, name.into_owned());
         }
     }
 
@@ -34,7 +44,7 @@ impl Compiler<'_> {
         if ["true", "false", "null"].iter().any(|special| special.eq_ignore_ascii_case(short)) {
             self.fail(format!("Cannot redeclare constant '{short}'"));
         }
-        let (name, line) = (self.namespace.qualify(short), self.code.line);
+        let (name, line) = (self.namespace.declare(UseKind::Const, short), self.code.line);
         if self.namespace.imported(UseKind::Const, short).is_some_and(|imported| imported != name) {
             self.fail(format!("Cannot declare const {name} because the name is already in use"));
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use howdah_bytecode::*;
-use php_ast::{Expr, FunctionDecl, MethodDecl, Span, Stmt, TypeHint, visitor::Visitor};
+use php_ast::{Expr, FunctionDecl, MethodDecl, Span, Stmt, TypeHint, UseKind, visitor::Visitor};
 
 use super::origin::modifiers;
 use crate::{
@@ -76,7 +76,7 @@ impl Definition<'_> {
 
 impl Compiler<'_> {
     pub fn function_declaration(&mut self, function: &FunctionDecl, span: Span, hoisted: bool) {
-        let name = self.namespace.qualify(function.name.or_error());
+        let name = self.namespace.declare(UseKind::Function, function.name.or_error());
         let origin = self.origin(function.name.span.start, span, function.doc_comment.as_ref().map(|doc| doc.span));
         let line = origin.first_line;
         if name.eq_ignore_ascii_case("__autoload") {

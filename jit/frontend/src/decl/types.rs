@@ -59,7 +59,7 @@ impl Compiler<'_> {
             Some(meant) => format!("will be interpreted as a class name. Did you mean \"{meant}\"?"),
             None => "is not a supported builtin type and will be interpreted as a class name.".to_owned(),
         };
-        let import = if self.namespace.name.is_empty() { "" } else { " or import it with \"use\"" };
+        let import = if self.namespace.name.is_empty() { "" } else { " or import the class with \"use\"" };
         let class = self.namespace.class(name);
         self.warn(format!("\"{written}\" {problem} Write \"\\{class}\"{import} to suppress this warning"));
     }

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// The operator of a compound assignment.
-fn compound_op(op: AssignOp) -> Option<BinaryOp> {
+pub fn compound_op(op: AssignOp) -> Option<BinaryOp> {
     Some(match op {
         AssignOp::Plus => BinaryOp::Add,
         AssignOp::Minus => BinaryOp::Sub,

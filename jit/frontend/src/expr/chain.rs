@@ -11,7 +11,7 @@ use super::Value;
 use crate::{
     compiler::Compiler,
     emitter::Emitter,
-    syntax::{bare, is_call, is_local_name, is_variable, receivers, variable_name},
+    syntax::{bare, is_call, is_local_name, is_variable, receivers, static_class, variable_name},
 };
 
 /// An operand that stays where it is while others are evaluated.
@@ -139,8 +139,8 @@ impl Compiler<'_> {
         if let Some(hook) = self.as_parent_hook_call(&links) {
             links.truncate(links.len() - 2);
             self.parent_hook_call(hook, if links.is_empty() { result } else { CallResult::Value });
-        } else if let (ExprKind::Name(name), Some(link)) = (&root.kind, links.last())
-            && names_class(link, root)
+        } else if let Some(ExprKind::Name(name)) =
+            links.last().and_then(|link| static_class(link)).map(|class| &class.kind)
         {
             self.at(root.span);
             class = Some(self.named_class(name));
@@ -332,17 +332,4 @@ impl Compiler<'_> {
         }
         chain
     }
-}
-
-/// Whether a name is the class of a static member, rather than a constant.
-fn names_class(link: &Expr, name: &Expr) -> bool {
-    // In parentheses it is a constant, and the link would start before it.
-    link.span.start == name.span.start
-        && matches!(
-            link.kind,
-            ExprKind::StaticPropertyAccess(_)
-                | ExprKind::StaticPropertyAccessDynamic { .. }
-                | ExprKind::StaticMethodCall(_)
-                | ExprKind::StaticMethodCallDynamic(_)
-        )
 }

@@ -120,8 +120,10 @@ impl Compiler<'_> {
                 count = 1;
             }
         }
-        if count > 1 {
-            self.code.emit(Op::Concat { count });
+        match count {
+            1 => {}
+            2 => self.code.emit(Op::Binary { op: BinaryOp::Concat, lhs: Src::Pop, rhs: Src::Pop }),
+            _ => self.code.emit(Op::Concat { count }),
         }
         Value::Pushed
     }

@@ -15,6 +15,7 @@ mod operator;
 use howdah_bytecode::*;
 use php_ast::{Expr, ExprKind, UnaryPostfixOp, UnaryPrefixOp, UseKind, YieldExpr};
 
+pub use assign::compound_op;
 pub use chain::Slot;
 
 use crate::{
@@ -78,12 +79,16 @@ impl Compiler<'_> {
             ExprKind::Assign(assign) => self.assignment(assign, false),
             ExprKind::ErrorSuppress(inner) => self.silenced(|this| this.effect(inner)),
             ExprKind::Ternary(ternary) if let Some(then) = ternary.then_expr => {
-                self.choose(ternary.condition, |this| this.effect(then), |this| this.effect(ternary.else_expr));
+                self.choose(
+                    ternary.condition,
+                    |this| this.unused_operand(then),
+                    |this| this.unused_operand(ternary.else_expr),
+                );
             }
             ExprKind::Binary(binary) if let Some(truth) = deciding_truth(binary.op) => {
                 let end = self.code.label();
                 self.branch(binary.left, truth, end);
-                self.effect(binary.right);
+                self.unused_operand(binary.right);
                 self.code.bind(end);
             }
             _ if let Some((op, target)) = as_step(expr) => self.step(op, target, false),
@@ -94,6 +99,16 @@ impl Compiler<'_> {
             },
         }
         self.code.drop_to(depth);
+    }
+
+    /// An operator counts as using a call's result, as `#[NoDiscard]` can tell.
+    fn unused_operand(&mut self, expr: &Expr) {
+        if is_call(expr) {
+            self.push(expr);
+            self.code.emit(Op::Drop { count: 1 });
+        } else {
+            self.effect(expr);
+        }
     }
 
     pub fn value(&mut self, expr: &Expr) -> Value {
@@ -241,7 +256,7 @@ fn as_step<'e>(expr: &'e Expr<'e, 'e>) -> Option<(StepOp, &'e Expr<'e, 'e>)> {
     }
 }
 
-fn include_kind(kind: php_ast::IncludeKind) -> IncludeKind {
+pub fn include_kind(kind: php_ast::IncludeKind) -> IncludeKind {
     match kind {
         php_ast::IncludeKind::IncludeOnce => IncludeKind::IncludeOnce,
         php_ast::IncludeKind::Require => IncludeKind::Require,

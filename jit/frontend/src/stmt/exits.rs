@@ -12,7 +12,7 @@ use crate::{
     constant::operators::type_of,
     emitter::GuardId,
     expr::Value,
-    syntax::{bare, is_call, is_nullsafe, is_referenceable, is_variable},
+    syntax::{bare, is_call, is_nullsafe, is_variable},
 };
 
 /// A statement that a jump must do something to leave.
@@ -99,7 +99,7 @@ impl Compiler<'_> {
         if by_ref && expr.is_some_and(|expr| is_variable(expr) && is_nullsafe(expr)) {
             self.fail("Cannot take reference of a nullsafe chain");
         }
-        let is_ref = by_ref && expr.is_some_and(|expr| is_referenceable(expr) || is_call(expr) || is_variable(expr));
+        let is_ref = by_ref && expr.is_some_and(|expr| is_variable(expr) || is_call(expr));
         let value = match expr {
             Some(expr) if is_ref => {
                 self.push_reference(expr);
@@ -183,6 +183,5 @@ impl Compiler<'_> {
 
 /// For a generator, `&` speaks of what it yields.
 fn returns_by_ref(function: &Function) -> bool {
-    let is_void = function.return_type.as_ref().is_some_and(|declared| declared.mask == TypeMask::VOID);
-    function.returns_ref && !function.is_generator && !is_void
+    function.returns_ref && !function.is_generator
 }

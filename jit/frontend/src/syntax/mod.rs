@@ -1,12 +1,16 @@
 //! Parsing, and the shapes of the tree that several parts of the compiler look for.
 
+mod context;
 mod error;
+mod escapes;
 mod shape;
 mod source;
+mod token;
 
 use howdah_bytecode::Diagnostic;
 use php_rs_parser::{ArenaParseResult, ParseOptions, PhpVersion, bumpalo::Bump};
 
+pub use escapes::octal_overflows;
 pub use shape::*;
 pub use source::Source;
 

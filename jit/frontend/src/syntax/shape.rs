@@ -1,4 +1,4 @@
-//! Questions about the shape of an expression. Parentheses change none of the answers.
+//! Questions about the shape of an expression. They look through parentheses, as PHP does.
 
 use php_ast::{ArrayElement, BinaryOp, Expr, ExprKind, UnaryPrefixOp};
 
@@ -62,12 +62,19 @@ pub fn receiver<'e>(expr: &'e Expr<'e, 'e>) -> Option<&'e Expr<'e, 'e>> {
         ExprKind::ArrayAccess(access) => access.array,
         ExprKind::PropertyAccess(access) | ExprKind::NullsafePropertyAccess(access) => access.object,
         ExprKind::MethodCall(call) | ExprKind::NullsafeMethodCall(call) => call.object,
-        ExprKind::StaticPropertyAccess(access) => access.class,
-        ExprKind::StaticPropertyAccessDynamic { class, .. } => class,
-        ExprKind::StaticMethodCall(call) => call.class,
-        ExprKind::StaticMethodCallDynamic(call) => call.class,
-        _ => return None,
+        _ => static_class(expr)?,
     }))
+}
+
+/// The class of a static property or call. Here parentheses matter: they make a name a constant.
+pub fn static_class<'e>(expr: &'e Expr<'e, 'e>) -> Option<&'e Expr<'e, 'e>> {
+    match &expr.kind {
+        ExprKind::StaticPropertyAccess(access) => Some(access.class),
+        ExprKind::StaticPropertyAccessDynamic { class, .. } => Some(class),
+        ExprKind::StaticMethodCall(call) => Some(call.class),
+        ExprKind::StaticMethodCallDynamic(call) => Some(call.class),
+        _ => None,
+    }
 }
 
 /// An expression, its receiver, that one's receiver, and so on.

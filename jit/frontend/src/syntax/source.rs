@@ -15,26 +15,29 @@ const OPEN_TAG: &str = "<?php ";
 pub struct Source<'a> {
     text: Cow<'a, str>,
     has_escapes: bool,
-    /// How much was put in front of the original.
-    prefix: usize,
+    /// Where an open tag was added or completed, and by how many bytes.
+    insertions: Vec<(usize, usize)>,
     line_starts: Vec<u32>,
     /// The last line found. The next question is nearly always about the same one.
     recent_line: Cell<usize>,
 }
 
 impl<'a> Source<'a> {
-    pub fn new(bytes: &'a [u8], kind: SourceKind) -> Self {
+    pub fn new(bytes: &'a [u8], kind: SourceKind, short_open_tags: bool) -> Self {
         let mut text = std::str::from_utf8(bytes).map_or_else(|_| Cow::Owned(escape(bytes)), Cow::Borrowed);
         let has_escapes = matches!(text, Cow::Owned(_));
-        let mut prefix = 0;
+        let mut insertions = Vec::new();
         if matches!(kind, SourceKind::Eval | SourceKind::Prelude) {
             text = Cow::Owned([OPEN_TAG, &text].concat());
-            prefix = OPEN_TAG.len();
+            insertions.push((0, OPEN_TAG.len()));
+        }
+        if short_open_tags && let Some(completed) = complete_short_tags(&text, &mut insertions) {
+            text = Cow::Owned(completed);
         }
         let raw = text.as_bytes();
         let breaks = memchr::memchr2_iter(b'\n', b'\r', raw).filter(|&at| !raw[at..].starts_with(b"\r\n"));
         let line_starts = std::iter::once(0).chain(breaks.map(|at| at as u32 + 1)).collect();
-        Self { text, has_escapes, prefix, line_starts, recent_line: Cell::new(1) }
+        Self { text, has_escapes, insertions, line_starts, recent_line: Cell::new(1) }
     }
 
     pub fn text(&self) -> &str {
@@ -68,10 +71,13 @@ impl<'a> Source<'a> {
         if self.has_escapes { unescape(text.as_ref()).into() } else { text.as_ref().into() }
     }
 
-    /// The tokens from an offset in PHP code on, without comments.
+    /// The tokens from the start, or from an offset in PHP code, without comments.
     pub fn tokens(&self, offset: u32) -> impl Iterator<Item = Token> {
         use TokenKind::{BlockComment, DocComment, Eof, HashComment, LineComment};
-        let mut lexer = Lexer::new_at(&self.text, self.text.floor_char_boundary(offset as usize));
+        let mut lexer = match self.text.floor_char_boundary(offset as usize) {
+            0 => Lexer::new(&self.text),
+            offset => Lexer::new_at(&self.text, offset),
+        };
         std::iter::repeat_with(move || lexer.next_token())
             .take_while(|token| token.kind != Eof)
             .filter(|token| !matches!(token.kind, LineComment | HashComment | BlockComment | DocComment))
@@ -87,7 +93,34 @@ impl<'a> Source<'a> {
 
     /// Where an offset into the text lies in the original.
     pub fn original_offset(&self, offset: u32) -> u32 {
-        (self.bytes(self.slice(Span::new(0, offset))).len().saturating_sub(self.prefix)) as u32
+        let inserted: usize =
+            self.insertions.iter().filter(|(at, _)| *at < offset as usize).map(|(_, length)| length).sum();
+        self.bytes(self.slice(Span::new(0, offset))).len().saturating_sub(inserted) as u32
+    }
+}
+
+/// The parser doesn't know the open tag `<?`, so any that the text has are spelled out.
+fn complete_short_tags(text: &str, insertions: &mut Vec<(usize, usize)>) -> Option<String> {
+    const COMPLETION: &str = "php ";
+    let is_short = |at: usize| !["<?php ", "<?php\n", "<?php\r", "<?="].iter().any(|tag| text[at..].starts_with(tag));
+    let candidates: Vec<usize> = memchr::memmem::find_iter(text.as_bytes(), "<?").filter(|&at| is_short(at)).collect();
+    let last = *candidates.last()?;
+    let (mut completed, mut copied) = (String::new(), 0);
+    let mut lexer = Lexer::new(text);
+    loop {
+        let Token { kind, span, .. } = lexer.next_token();
+        let (start, end) = (span.start as usize, span.end as usize);
+        if start > last || matches!(kind, TokenKind::Eof | TokenKind::HaltCompiler) {
+            return (copied > 0).then(|| completed + &text[copied..]);
+        }
+        let next = candidates.get(candidates.partition_point(|&at| at < start));
+        if let (TokenKind::InlineHtml, Some(&tag)) = (kind, next.filter(|&&at| at < end)) {
+            completed.push_str(&text[copied..tag + 2]);
+            insertions.push((completed.len(), COMPLETION.len()));
+            completed.push_str(COMPLETION);
+            copied = tag + 2;
+            lexer = Lexer::new_at(text, copied);
+        }
     }
 }
 
