@@ -71,10 +71,11 @@ impl TypeMask {
     pub fn names(self) -> impl Iterator<Item = &'static str> {
         let mut left = self;
         Self::NAMES.into_iter().filter_map(move |(mask, name)| {
-            left.contains(mask).then(|| {
+            let is_named = left.contains(mask);
+            if is_named {
                 left = left.without(mask);
-                name
-            })
+            }
+            is_named.then_some(name)
         })
     }
 }

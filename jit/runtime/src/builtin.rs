@@ -1,0 +1,101 @@
+//! Descriptors of what the standard library provides. They are static data, so that a built-in costs
+//! nothing until a program names it.
+
+use howdah_bytecode::{Function, FunctionKind, Initializer, Modifiers, Param, ParamDefault, TypeDecl, TypeMask};
+
+use crate::{Args, Result, Step, Value, Vm};
+
+/// Where the VM looks for a name that the program hasn't declared. Function and class names are lower case.
+pub trait Library {
+    fn function(&self, name: &[u8]) -> Option<LibraryFunction>;
+
+    fn class(&self, name: &[u8]) -> Option<&'static BuiltinClass>;
+
+    fn constant(&self, vm: &mut Vm, name: &[u8]) -> Option<Value>;
+}
+
+#[derive(Clone, Copy)]
+pub enum LibraryFunction {
+    Native(&'static Builtin),
+    /// PHP source that declares it. Each such source is compiled when first needed.
+    Prelude(&'static str),
+}
+
+/// A function or method written in Rust.
+pub struct Builtin {
+    pub name: &'static str,
+    pub params: &'static [BuiltinParam],
+    pub returns: BuiltinType,
+    pub is_static: bool,
+    /// The VM has checked the number of arguments, and made references of those passed by reference.
+    /// A variadic's named arguments are in [`Vm::named_args`].
+    pub call: fn(&mut Vm, &mut Args) -> Result<Step>,
+}
+
+pub struct BuiltinParam {
+    pub name: &'static str,
+    pub accepts: BuiltinType,
+    /// As PHP source.
+    pub default: Option<&'static str>,
+    pub passing: Passing,
+    pub is_variadic: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    ByValue,
+    ByRef,
+    /// By reference if the argument is a variable, and otherwise by value, as `extract` has it.
+    PreferRef,
+}
+
+/// No mask and no class means that no type is declared.
+#[derive(Clone, Copy, Debug)]
+pub struct BuiltinType {
+    pub mask: TypeMask,
+    pub class: Option<&'static str>,
+}
+
+/// A class of the standard library.
+pub struct BuiltinClass {
+    pub name: &'static str,
+    /// PHP source that declares it, with its constants, properties and any methods written in PHP.
+    pub source: &'static str,
+    /// Its further, public methods.
+    pub methods: &'static [Builtin],
+    pub behavior: &'static crate::class::Behavior,
+}
+
+impl BuiltinType {
+    pub const NONE: Self = Self { mask: TypeMask::NONE, class: None };
+
+    fn declaration(self) -> Option<TypeDecl> {
+        let classes = self.class.iter().map(|&class| vec![class.into()]).collect();
+        Some(TypeDecl { mask: self.mask, classes }).filter(|decl| *decl != TypeDecl::default())
+    }
+}
+
+impl Builtin {
+    /// The signature in the form that a function written in PHP has, without code.
+    pub fn declaration(&self, kind: FunctionKind) -> Function {
+        let param = |param: &BuiltinParam| Param {
+            name: param.name.into(),
+            type_decl: param.accepts.declaration(),
+            by_ref: param.passing != Passing::ByValue,
+            is_variadic: param.is_variadic,
+            default: param
+                .default
+                .map(|text| ParamDefault { entry: 0, value: Initializer::Computed(Default::default(), text.into()) }),
+            ..Param::default()
+        };
+        Function {
+            name: self.name.into(),
+            kind,
+            modifiers: Modifiers { is_static: self.is_static, ..Modifiers::default() },
+            is_prelude: true,
+            params: self.params.iter().map(param).collect(),
+            return_type: self.returns.declaration(),
+            ..Function::default()
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Closures: objects of the class `Closure`, whose state is in the hidden slots named here.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use howdah_bytecode::Function;
+
+use crate::heap::ObjectFlags;
+use crate::{Array, Body, Callable, ClassId, Func, Object, Ref, Result, Value, Vm};
+
+/// The id of the function.
+pub const FUNC: u32 = 0;
+/// `$this`, the called class, or null.
+pub const CONTEXT: u32 = 1;
+/// Null until first used, and then the static variables as references, by index.
+pub const STATICS: u32 = 2;
+/// The first of the captured values and references.
+pub const CAPTURES: u32 = 3;
+
+/// A closure with the same captures as another, and its own copy of the static variables.
+pub(crate) fn copy(closure: &Object, func: Value, context: Value) -> Object {
+    let statics = closure
+        .slot_value(STATICS)
+        .as_array()
+        .map(|statics| statics.iter().map(|(index, value)| (index, Ref::new(value.read()).into())).collect::<Array>());
+    let count = closure.slot_count();
+    let captures = (CAPTURES..count).map(|slot| closure.slot_value(slot));
+    Object::new(
+        closure.class_id(),
+        ObjectFlags::NONE,
+        count,
+        [func, context, statics.into()].into_iter().chain(captures),
+    )
+}
+
+impl Vm {
+    /// `None` until a closure has been made or its class named.
+    #[inline]
+    pub fn closure_class(&self) -> Option<ClassId> {
+        self.classes.closure_class
+    }
+
+    /// A closure's function in one scope.
+    pub fn closure_func(&mut self, decl: &Arc<Function>, scope: Option<ClassId>) -> Rc<Func> {
+        let key = (Arc::as_ptr(decl), scope);
+        if let Some(func) = self.classes.closure_funcs.get(&key) {
+            return func.clone();
+        }
+        let func = self.add_func(Func::new(decl.clone(), scope, Body::Bytecode));
+        self.classes.closure_funcs.insert(key, func.clone());
+        func
+    }
+
+    #[inline]
+    pub fn new_closure(
+        &mut self,
+        func: &Rc<Func>,
+        context: Value,
+        captures: impl ExactSizeIterator<Item = Value>,
+    ) -> Result<Object> {
+        let class = match self.closure_class() {
+            Some(class) => class,
+            None => self.require_class(b"Closure")?.id,
+        };
+        let capacity = CAPTURES + captures.len() as u32;
+        Ok(Object::new(
+            class,
+            ObjectFlags::NONE,
+            capacity,
+            [func.id.into(), context, Value::NULL].into_iter().chain(captures),
+        ))
+    }
+
+    /// A closure that makes a call, as `f(...)` gives. For a closure's own function, that closure.
+    pub fn closure_of(&mut self, callable: Callable) -> Result<Object> {
+        match callable.context.as_object() {
+            Some(closure) if callable.func.is_closure() => Ok(closure.clone()),
+            _ => self.new_closure(&callable.func, callable.context, std::iter::empty()),
+        }
+    }
+
+    /// What calling an object does, if it is a closure.
+    #[inline]
+    pub fn closure_callable(&self, object: &Object) -> Option<Callable> {
+        let func = self.func_of_closure(object)?.clone();
+        let context = if func.is_closure() { object.into() } else { object.slot_value(CONTEXT) };
+        Some(Callable { func, context })
+    }
+
+    #[inline]
+    pub fn func_of_closure(&self, object: &Object) -> Option<&Rc<Func>> {
+        let id = (Some(object.class_id()) == self.closure_class()).then(|| object.slot_value(FUNC).as_func())??;
+        Some(self.func(id))
+    }
+
+    /// A copy of a closure with another `$this` and scope, or `None`, with a warning, if it can't have them.
+    pub fn bind_closure(
+        &mut self,
+        closure: &Object,
+        this: Option<Object>,
+        scope: Option<ClassId>,
+    ) -> Result<Option<Object>> {
+        let Some(mut func) = self.func_of_closure(closure).cloned() else { return Ok(None) };
+        if let Some(problem) = self.binding_problem(closure, &func, this.as_ref(), scope) {
+            self.warn(format!("{problem}, this will be an error in PHP 9"))?;
+            return Ok(None);
+        }
+        // `$this` can exist only inside a class.
+        let scope = scope.or(this.as_ref().map(|_| closure.class_id()));
+        if func.is_closure() {
+            func = self.closure_func(&func.decl, scope);
+        }
+        let context = this.map_or_else(|| scope.into(), Value::from);
+        Ok(Some(copy(closure, func.id.into(), context)))
+    }
+
+    fn binding_problem(
+        &self,
+        closure: &Object,
+        func: &Func,
+        this: Option<&Object>,
+        scope: Option<ClassId>,
+    ) -> Option<String> {
+        let method_class = func.scope.filter(|_| !func.is_closure());
+        let had_this = closure.slot_value(CONTEXT).as_object().is_some();
+        let problem = match (this, method_class) {
+            (Some(_), _) if func.modifiers.is_static => "Cannot bind an instance to a static closure",
+            (Some(this), Some(class)) if !self.class_of(this).is_a(class) => {
+                let (method, class) = (self.func_name(func), self.class_of(this));
+                return Some(format!("Cannot bind method {method}() to object of class {class}"));
+            }
+            (None, Some(_)) if !func.modifiers.is_static => "Cannot unbind $this of method",
+            (None, None) if had_this && func.is_closure() && uses_this(&func.decl) => {
+                "Cannot unbind $this of closure using $this"
+            }
+            _ if scope == func.scope => return None,
+            _ => match scope.map(|scope| self.class(scope)).filter(|class| class.decl.is_prelude) {
+                Some(class) => return Some(format!("Cannot bind closure to scope of internal class {class}")),
+                None if func.is_closure() => return None,
+                None if func.scope.is_none() => "Cannot rebind scope of closure created from function",
+                None => "Cannot rebind scope of closure created from method",
+            },
+        };
+        Some(problem.to_owned())
+    }
+}
+
+fn uses_this(function: &Function) -> bool {
+    use howdah_bytecode::{Op, Src, Use};
+    function.code.iter().any(|op| {
+        let mut found = matches!(op, Op::HasThis);
+        op.uses(|used| found |= matches!(used, Use::Src(Src::This)));
+        found
+    })
+}

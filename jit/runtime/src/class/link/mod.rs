@@ -1,0 +1,226 @@
+//! Linking: turning a declaration into a class, by adding what it takes from traits and supertypes.
+//!
+//! Whether one member may stand in for another can depend on classes that need this one to exist
+//! first. So the [`Linker`] only notes such [`Obligation`]s, and they are checked once it is declared.
+
+mod inherit;
+mod properties;
+mod rules;
+mod signature;
+mod traits;
+mod variance;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use howdah_bytecode::{Bytes, ClassDecl, ClassKind, Function, FunctionKind, Origin};
+
+use variance::Obligation;
+pub use variance::has_tentative_return_type;
+
+use super::registry::redeclaration_message;
+use super::{Constant, DynamicProps, Magic, enums, find_attribute, lowercase};
+use crate::heap::ObjectFlags;
+use crate::{Body, BuiltinClass, Class, ClassId, Func, Level, Result, Thrown, Vm};
+
+/// A class in the making. The VM holds a bare stand-in under its id meanwhile.
+struct Linker<'a> {
+    vm: &'a mut Vm,
+    class: Class,
+    obligations: Vec<Obligation>,
+}
+
+impl Vm {
+    /// Declares a class, unless this very declaration has been hoisted or, being anonymous, reached before.
+    pub fn declare_class(&mut self, decl: &Arc<ClassDecl>) -> Result<Rc<Class>> {
+        if let Some(class) =
+            self.declared_class(&decl.name).filter(|class| Arc::ptr_eq(&class.decl, decl) || decl.is_anonymous)
+        {
+            return Ok(class.clone());
+        }
+        self.check_name_is_free(decl)?;
+        let (class, obligations) = self.link(decl, None)?;
+        self.check_name_is_free(decl)?;
+        self.publish(&class, &obligations)?;
+        Ok(class)
+    }
+
+    /// Declares a top-level class before its file runs, if that needs no other class to be loaded.
+    pub fn hoist_class(&mut self, decl: &Arc<ClassDecl>) -> Result<()> {
+        let is_taken =
+            self.declared_class(&decl.name).is_some() || self.library.class(&lowercase(&decl.name)).is_some();
+        let is_stringable = decl.methods.iter().any(|method| method.name.eq_ignore_ascii_case(b"__toString"));
+        let implies_interface = decl.kind == ClassKind::Enum || is_stringable && decl.kind != ClassKind::Trait;
+        if is_taken || implies_interface || !decl.interfaces.is_empty() || !decl.traits.is_empty() {
+            return Ok(());
+        }
+        if let Some(parent) = &decl.parent
+            && self.find_class(parent, false)?.is_none()
+        {
+            return Ok(());
+        }
+        let (class, obligations) = self.link(decl, None)?;
+        if self.can_decide(&class, &obligations)? {
+            self.publish(&class, &obligations)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn declare_builtin_class(
+        &mut self,
+        decl: &Arc<ClassDecl>,
+        builtin: &'static BuiltinClass,
+    ) -> Result<Rc<Class>> {
+        let (class, _) = self.link(decl, Some(builtin))?;
+        self.classes.by_name.insert((*lowercase(&decl.name)).into(), class.clone());
+        if class.is_closure() {
+            self.classes.closure_class = Some(class.id);
+        }
+        Ok(class)
+    }
+
+    fn check_name_is_free(&mut self, decl: &ClassDecl) -> Result<()> {
+        match self.find_class(&decl.name, false)? {
+            Some(existing) => Err(self.link_error(&decl.origin, redeclaration_message(&existing, &existing.name))),
+            None => Ok(()),
+        }
+    }
+
+    fn link_error(&mut self, at: &Origin, message: String) -> Thrown {
+        self.fatal_at(Level::COMPILE_ERROR, message.as_bytes(), &at.file, at.first_line)
+    }
+
+    /// Gives a linked class its name, and makes the checks that were left until then.
+    fn publish(&mut self, class: &Rc<Class>, obligations: &[Obligation]) -> Result<()> {
+        let key = Bytes::from(&*lowercase(&class.name));
+        self.classes.by_name.insert(key.clone(), class.clone());
+        if class.decl.is_prelude {
+            return Ok(());
+        }
+        let checked = self.check_obligations(class, obligations).and_then(|()| self.check_class_rules(class));
+        if checked.is_err() {
+            self.classes.by_name.shift_remove(&key);
+        }
+        checked
+    }
+
+    fn link(
+        &mut self,
+        decl: &Arc<ClassDecl>,
+        builtin: Option<&'static BuiltinClass>,
+    ) -> Result<(Rc<Class>, Vec<Obligation>)> {
+        self.classes.waiting.push(decl.clone());
+        let loaded = self.load_supertypes(decl);
+        self.classes.waiting.retain(|waiting| !Arc::ptr_eq(waiting, decl));
+        let Supertypes { traits, parent, interfaces } = loaded?;
+
+        let id = ClassId(self.classes.by_id.len() as u32);
+        self.classes.by_id.push(Rc::new(Class::bare(id, decl, parent.clone())));
+        let mut linker =
+            Linker { class: Class { traits, ..Class::bare(id, decl, parent) }, vm: self, obligations: Vec::new() };
+        linker.add_own_members(builtin)?;
+        let trait_requirements = linker.use_traits()?;
+        linker.extend_parent()?;
+        linker.require_trait_methods(trait_requirements)?;
+        linker.implement(interfaces)?;
+        linker.settle_behavior(builtin);
+
+        let Linker { class, obligations, .. } = linker;
+        let class = Rc::new(class);
+        self.classes.by_id[id.0 as usize] = class.clone();
+        Ok((class, obligations))
+    }
+
+    fn load_supertypes(&mut self, decl: &ClassDecl) -> Result<Supertypes> {
+        let mut load = |kind: &str, name: &Bytes| {
+            let found = self.find_class(name, true)?;
+            found.ok_or_else(|| self.error(format!("{kind} \"{name}\" not found")))
+        };
+        let traits = decl.traits.iter().map(|name| load("Trait", name)).collect::<Result<_>>()?;
+        let parent = decl.parent.as_ref().map(|name| load("Class", name)).transpose()?;
+        let interfaces = decl.interfaces.iter().map(|name| load("Interface", name)).collect::<Result<_>>()?;
+        Ok(Supertypes { traits, parent, interfaces })
+    }
+}
+
+struct Supertypes {
+    traits: Vec<Rc<Class>>,
+    parent: Option<Rc<Class>>,
+    interfaces: Vec<Rc<Class>>,
+}
+
+impl Linker<'_> {
+    /// Ends the script with an error at the class's declaration.
+    fn fail<T>(&mut self, message: String) -> Result<T> {
+        Err(self.vm.link_error(&self.class.decl.origin, message))
+    }
+
+    /// The name of the class that a member belongs to.
+    fn owner(&self, id: impl Into<Option<ClassId>>) -> String {
+        self.vm.class(id.into().unwrap_or(self.class.id)).to_string()
+    }
+
+    fn new_method(&mut self, decl: &Arc<Function>, body: Body) -> Rc<Func> {
+        self.vm.add_func(Func::new(decl.clone(), Some(self.class.id), body))
+    }
+
+    fn add_own_members(&mut self, builtin: Option<&'static BuiltinClass>) -> Result<()> {
+        let decl = self.class.decl.clone();
+        let mut methods: Vec<_> = decl.methods.iter().map(|method| (method.clone(), Body::Bytecode)).collect();
+        let natives = builtin.into_iter().flat_map(|builtin| builtin.methods);
+        methods
+            .extend(natives.map(|native| (Arc::new(native.declaration(FunctionKind::Method)), Body::Builtin(native))));
+        let mut props = Vec::new();
+        if decl.kind == ClassKind::Enum {
+            methods.extend(enums::implicit_methods(&decl).map(|(method, native)| (method, Body::Builtin(native))));
+            props.extend(enums::implicit_props(&decl));
+        }
+        for (method, body) in methods {
+            let (key, func) = (lowercase(&method.name), self.new_method(&method, body));
+            if self.class.methods.insert((*key).into(), func).is_some() && builtin.is_none() {
+                return self.fail(format!("Cannot redeclare {}::{}()", self.class, Bytes::from(&*key)));
+            }
+        }
+        for constant in &decl.constants {
+            self.class.constants.insert(constant.name.clone(), Constant::new(constant.clone(), self.class.id));
+        }
+        self.inherit_layout();
+        props.into_iter().chain(decl.properties.iter().cloned()).try_for_each(|prop| self.declare_prop(prop))
+    }
+
+    /// Works out what the VM needs to know about the class's objects.
+    fn settle_behavior(&mut self, builtin: Option<&'static BuiltinClass>) {
+        let class = &mut self.class;
+        let method = |name: &str| class.methods.get(name.as_bytes()).cloned();
+        class.magic = Magic {
+            construct: method("__construct"),
+            destruct: method("__destruct"),
+            get: method("__get"),
+            set: method("__set"),
+            isset: method("__isset"),
+            unset: method("__unset"),
+            call: method("__call"),
+            call_static: method("__callstatic"),
+            to_string: method("__tostring"),
+            invoke: method("__invoke"),
+            clone: method("__clone"),
+        };
+        if class.magic.destruct.is_some() {
+            class.object_flags = ObjectFlags::DESTRUCTIBLE;
+        }
+        if let Some(builtin) = builtin {
+            class.behavior = builtin.behavior.or(class.behavior);
+        }
+        let decl = &class.decl;
+        let is_sealed_builtin = decl.is_prelude && decl.modifiers.is_final && !class.is_throwable();
+        class.dynamic_props = if find_attribute(&decl.origin.attributes, "AllowDynamicProperties").is_some()
+            || *decl.name == *b"stdClass"
+        {
+            DynamicProps::Allowed
+        } else if class.is_enum() || decl.modifiers.is_readonly || is_sealed_builtin {
+            DynamicProps::Forbidden
+        } else {
+            class.parent.as_ref().map_or(DynamicProps::Deprecated, |parent| parent.dynamic_props)
+        };
+    }
+}

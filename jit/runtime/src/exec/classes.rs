@@ -1,0 +1,140 @@
+//! Instructions that name classes and constants.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use howdah_bytecode::{ClassDecl, ClassRef, GlobalName, Src};
+
+use super::Instruction;
+use crate::interp::Instr;
+use crate::{Class, Object, Result, Step, Str, Value, View};
+
+impl Instruction<'_> {
+    pub(super) fn resolve_class(&mut self, class: &ClassRef) -> Result<Rc<Class>> {
+        let no_scope =
+            |this: &mut Self, name| this.vm.error(format!("Cannot access \"{name}\" when no class scope is active"));
+        let scope = self.func.scope.map(|scope| self.vm.class(scope).clone());
+        match *class {
+            ClassRef::Named(name) => self.vm.require_class(&self.func.decl.name_at(name)),
+            ClassRef::SelfClass => scope.ok_or_else(|| no_scope(self, "self")),
+            ClassRef::Parent => {
+                let parent = scope.ok_or_else(|| no_scope(self, "parent"))?.parent.clone();
+                parent.ok_or_else(|| self.vm.error("Cannot access \"parent\" when current class scope has no parent"))
+            }
+            ClassRef::Static => {
+                let context = self.context();
+                let called = context.as_class().or(context.as_object().map(Object::class_id));
+                called.map(|called| self.vm.class(called).clone()).ok_or_else(|| no_scope(self, "static"))
+            }
+            ClassRef::Dynamic(src) => match self.read(src)?.view() {
+                View::Object(object) => Ok(self.vm.class_of(object).clone()),
+                View::Str(name) => match relative_class(name) {
+                    Some(relative) => self.resolve_class(&relative),
+                    None => self.vm.require_class(name),
+                },
+                _ => Err(self.vm.error("Class name must be a valid object or a string")),
+            },
+            ClassRef::Anonymous(ref decl) => self.vm.declare_class(decl),
+        }
+    }
+
+    pub(super) fn constant(&mut self, name: GlobalName) -> Result<Value> {
+        for candidate in [Some(name.name), name.fallback].into_iter().flatten() {
+            if let Some(value) = self.vm.find_constant(&self.func.decl.name_at(candidate)) {
+                self.specialize(|site| Some(site.constant(value.clone())));
+                return Ok(value);
+            }
+        }
+        Err(self.vm.error(format!("Undefined constant \"{}\"", self.func.decl.name_at(name.name))))
+    }
+
+    pub(super) fn class_constant(&mut self, class_ref: &ClassRef, name_src: Src) -> Result<Value> {
+        let name = self.read(name_src)?;
+        if let (ClassRef::Dynamic(Src::Pop), Src::Pop) = (class_ref, name_src) {
+            self.peek(0).set(self.peek(1).take());
+        }
+        let class = self.resolve_class(class_ref)?;
+        let name = name.into_str().map_err(|other| {
+            self.vm
+                .type_error(format!("Cannot use value of type {} as class constant name", self.vm.debug_type(&other)))
+        })?;
+        if name.eq_ignore_ascii_case(b"class") {
+            return Ok((&class.name).into());
+        }
+        let value = self.vm.class_constant(&class, &name, self.func.scope)?;
+        if matches!(name_src, Src::Lit(_)) && !matches!(class_ref, ClassRef::Static | ClassRef::Dynamic(_)) {
+            self.specialize(|site| {
+                self.vm.known_class_constant(&class, &name, self.func.scope).map(|value| site.constant(value))
+            });
+        }
+        Ok(value)
+    }
+
+    pub(super) fn class_name(&mut self, class: &ClassRef) -> Result<Str> {
+        match *class {
+            ClassRef::Dynamic(src) => match self.read(src)?.into_object() {
+                Ok(object) => Ok(self.vm.class_of(&object).name.clone()),
+                Err(other) => {
+                    Err(self.vm.type_error(format!("Cannot use \"::class\" on {}", self.vm.type_name(&other))))
+                }
+            },
+            ClassRef::SelfClass | ClassRef::Parent | ClassRef::Static if self.func.scope.is_none() => {
+                let name = match class {
+                    ClassRef::SelfClass => "self",
+                    ClassRef::Parent => "parent",
+                    _ => "static",
+                };
+                Err(self.vm.error(format!("Cannot use \"{name}\" when no class scope is active")))
+            }
+            _ => Ok(self.resolve_class(class)?.name.clone()),
+        }
+    }
+
+    pub(super) fn instance_of(&mut self, src: Src, class_ref: &ClassRef) -> Result<bool> {
+        let (value, class) = match *class_ref {
+            ClassRef::Named(name) => (self.read(src)?, self.vm.find_class(&self.func.decl.name_at(name), false)?),
+            ClassRef::Dynamic(class) => match self.read_pair(src, class)? {
+                (value, class) => match class.view() {
+                    View::Object(object) => (value, Some(self.vm.class_of(object).clone())),
+                    View::Str(name) => match relative_class(name) {
+                        Some(relative) => (value, Some(self.resolve_class(&relative)?)),
+                        None => (value, self.vm.find_class(name, false)?),
+                    },
+                    _ => return Err(self.vm.error("Class name must be a valid object or a string")),
+                },
+            },
+            _ => (self.read(src)?, Some(self.resolve_class(class_ref)?)),
+        };
+        let Some(class) = class else { return Ok(false) };
+        if !matches!(class_ref, ClassRef::Static | ClassRef::Dynamic(_)) {
+            self.specialize(|site| {
+                Some(Instr::InstanceOf { dst: site.result(), src: site.operand(src)?, class: class.id })
+            });
+        }
+        Ok(value.as_object().is_some_and(|object| self.vm.class_of(object).is_a(class.id)))
+    }
+
+    pub(super) fn clone_object(&mut self, src: Src) -> Result<Step> {
+        match self.read(src)?.into_object() {
+            Ok(object) => self.vm.clone_object(&object, self.func.scope),
+            Err(other) => {
+                let given = self.vm.type_name(&other);
+                Err(self.vm.type_error(format!("clone(): Argument #1 ($object) must be of type object, {given} given")))
+            }
+        }
+    }
+
+    pub(super) fn declare_class(&mut self, decl: &Arc<ClassDecl>, hoisted: bool) -> Result<()> {
+        match self.vm.declared_class(&decl.name) {
+            Some(class) if hoisted && Arc::ptr_eq(&class.decl, decl) => Ok(()),
+            // The VM would take this for the hoisted declaration, so it gets a copy to refuse.
+            Some(_) => self.vm.declare_class(&Arc::new(ClassDecl::clone(decl))).map(drop),
+            None => self.vm.declare_class(decl).map(drop),
+        }
+    }
+}
+
+fn relative_class(name: &[u8]) -> Option<ClassRef> {
+    let names = [("self", ClassRef::SelfClass), ("parent", ClassRef::Parent), ("static", ClassRef::Static)];
+    names.into_iter().find(|(known, _)| name.eq_ignore_ascii_case(known.as_bytes())).map(|(_, class)| class)
+}

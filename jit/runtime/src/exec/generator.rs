@@ -1,0 +1,396 @@
+//! Generators.
+//!
+//! A suspended generator keeps its frame in hidden slots of its object. Resuming moves the frame back
+//! onto the VM's stack, so a running generator is an ordinary frame to calls, unwinding and the JIT.
+//! One that delegates with `yield from` keeps its delegate in that instruction's stack cell.
+
+use std::rc::Rc;
+
+use howdah_bytecode::{HandlerKind, Pc, Src};
+
+use super::{Flow, Instruction, Outcome};
+use crate::heap::{Frame, ObjectFlags, ReturnTo};
+use crate::step::{Action, Continuation};
+use crate::vm::{Extras, Unwind};
+use crate::{Func, Native, Object, Result, Step, Thrown, Value, View, Vm};
+
+/// The hidden slots. After them come the frame's context, locals and stack.
+pub const CURRENT: u32 = 0;
+pub const KEY: u32 = 1;
+/// A [`State`].
+pub const STATE: u32 = 2;
+/// The instruction that it is suspended at.
+pub const PC: u32 = 3;
+pub const FUNC: u32 = 4;
+const ARG_COUNT: u32 = 5;
+const NEXT_KEY: u32 = 6;
+/// Undefined unless it has returned.
+const RESULT: u32 = 7;
+/// While it delegates, the next position in an array, or true for a generator. Otherwise null.
+pub const DELEGATION: u32 = 8;
+const FRAME: u32 = 9;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Fresh,
+    /// Suspended at its first `yield`, where rewinding is still harmless.
+    AtFirstYield,
+    Suspended,
+    Starting,
+    Running,
+    /// Running its `finally` blocks as it is destroyed.
+    Closing,
+    Finished,
+}
+
+/// How a generator is resumed.
+pub enum Input {
+    Send(Value),
+    Throw(Object),
+    Close,
+}
+
+/// An object of the class `Generator`.
+#[derive(Clone)]
+pub struct Generator(Object);
+
+/// A suspended frame's [`Extras`].
+struct SavedExtras(std::cell::Cell<Extras>);
+
+impl Native for SavedExtras {}
+
+impl Generator {
+    pub fn of(vm: &Vm, object: &Object) -> Option<Self> {
+        (vm.generator_class == Some(object.class_id())).then(|| Self(object.clone()))
+    }
+
+    /// The generator whose frame this is, once it has been created.
+    pub(crate) fn running_in(func: &Func, frame: Frame) -> Option<Self> {
+        func.decl.is_generator.then(|| frame.local(func.decl.local_count).get().into_object().ok().map(Self))?
+    }
+
+    pub fn into_object(self) -> Object {
+        self.0
+    }
+
+    fn int(&self, slot: u32) -> i64 {
+        self.0.slot(slot).peek().payload() as i64
+    }
+
+    pub fn state(&self) -> State {
+        use State::*;
+        [Fresh, AtFirstYield, Suspended, Starting, Running, Closing, Finished][self.int(STATE) as usize]
+    }
+
+    fn set_state(&self, state: State) {
+        self.0.slot(STATE).init((state as i64).into());
+    }
+
+    pub fn func(&self, vm: &Vm) -> Rc<Func> {
+        vm.func(crate::FuncId(self.int(FUNC) as u32)).clone()
+    }
+
+    /// The instruction that it is suspended at.
+    pub fn pc(&self) -> Pc {
+        self.int(PC) as Pc
+    }
+
+    /// `$this`, the called class or the closure, while it is suspended.
+    pub fn context(&self) -> Value {
+        self.0.slot_value(FRAME).or_null()
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.state() == State::Finished
+    }
+
+    /// What it returned. `None` if it hasn't, or has thrown.
+    pub fn result(&self) -> Option<Value> {
+        Some(self.0.slot(RESULT).get()).filter(|result| !result.is_uninit())
+    }
+
+    /// The generator that it is suspended on, with `yield from`.
+    fn delegate(&self) -> Option<Self> {
+        let is_delegating = self.0.slot(DELEGATION).peek().as_bool().is_some() && self.0.slot_count() > FRAME;
+        is_delegating.then(|| self.0.slot(self.0.slot_count() - 1).get().into_object().ok().map(Self))?
+    }
+
+    /// The innermost generator that it delegates to, or itself.
+    pub fn leaf(&self) -> Self {
+        std::iter::successors(Some(self.clone()), Self::delegate).last().unwrap_or_else(|| self.clone())
+    }
+
+    /// The last value yielded, which is a reference if the generator yields those.
+    pub fn yielded(&self) -> Value {
+        self.leaf().0.slot(CURRENT).get()
+    }
+
+    pub fn current(&self) -> Value {
+        self.yielded().into_read()
+    }
+
+    pub fn key(&self) -> Value {
+        self.leaf().0.slot(KEY).get()
+    }
+
+    /// Runs it to its first `yield` if it is fresh, or onward if its delegate has been finished by others.
+    pub fn start(&self) -> Step {
+        let is_due = self.state() == State::Fresh || !self.is_finished() && self.leaf().is_finished();
+        if is_due { self.resume(Input::Send(Value::NULL)) } else { Step::done(()) }
+    }
+
+    /// Runs it to its next `yield` or its end. The step's value is null.
+    pub fn resume(&self, input: Input) -> Step {
+        match input {
+            Input::Send(_) | Input::Close if self.is_finished() => Step::done(()),
+            input => Step::pending(Action::Resume(self.clone(), input)),
+        }
+    }
+
+    /// Checks that `rewind` is allowed.
+    pub fn check_rewindable(&self, vm: &mut Vm) -> Result<()> {
+        match self.state() {
+            State::Suspended | State::Running => {
+                Err(vm.throw("Exception", "Cannot rewind a generator that was already run"))
+            }
+            State::Finished if self.int(NEXT_KEY) >= 0 => {
+                Err(vm.throw("Exception", "Cannot rewind a generator that was already run"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn check_traversable(&self, vm: &mut Vm) -> Result<()> {
+        if self.is_finished() {
+            return Err(vm.throw("Exception", "Cannot traverse an already closed generator"));
+        }
+        self.check_rewindable(vm)
+    }
+
+    /// Ends it. An undefined result means that it didn't return.
+    pub(crate) fn finish(&self, result: Value) {
+        // A generator that ends before its first yield may still be rewound.
+        self.0.slot(NEXT_KEY).init(if self.state() == State::Starting { -1 } else { 0 }.into());
+        self.set_state(State::Finished);
+        self.0.slot(RESULT).set(result);
+        [CURRENT, KEY, DELEGATION].into_iter().for_each(|slot| self.0.slot(slot).set(Value::NULL));
+    }
+
+    /// Runs the `finally` blocks that it is suspended in, as it is destroyed.
+    pub(crate) fn close(&self, vm: &mut Vm) -> Result<()> {
+        let is_in_finally =
+            self.func(vm).decl.handlers_at(self.pc()).any(|handler| handler.kind == HandlerKind::Finally);
+        if is_in_finally && matches!(self.state(), State::AtFirstYield | State::Suspended) {
+            return vm.finish_closing(self.resume(Input::Close));
+        }
+        Ok(())
+    }
+
+    /// Moves the running frame, with `depth` cells of its stack, into the generator.
+    fn save(&self, vm: &mut Vm, func: &Func, depth: u32) {
+        let (frame, pc) = vm.position();
+        let cells = 1 + func.decl.local_count + 1 + depth;
+        frame.local(func.decl.local_count).clear();
+        frame.context().move_run(self.0.slot(FRAME), cells);
+        self.0.set_slot_count(FRAME + cells);
+        self.0.slot(PC).init(pc.into());
+        if let Some(extras) = vm.stack.take_lasting_extras(frame) {
+            self.0.set_native(Rc::new(SavedExtras(extras.into())));
+        }
+    }
+
+    /// Moves its frame onto the stack, above the running one, and makes that the running frame.
+    pub(crate) fn restore(&self, vm: &mut Vm) -> Frame {
+        let func = self.func(vm);
+        let (frame, flags) = vm.place_frame(func.code().map_or(0, |code| code.frame_size));
+        frame.open(func.id, self.int(ARG_COUNT) as u32, Some(vm.frame), vm.at);
+        frame.mark(flags, true);
+        self.0.slot(FRAME).move_run(frame.context(), self.0.slot_count() - FRAME);
+        self.0.set_slot_count(FRAME);
+        frame.local(func.decl.local_count).init((&self.0).into());
+        if let Some(saved) = self.0.native::<SavedExtras>() {
+            *vm.stack.extras(frame) = saved.0.take();
+        }
+        self.set_state(if self.state() == State::Fresh { State::Starting } else { State::Running });
+        (vm.frame, vm.at) = (frame, ReturnTo::interpreted(self.pc()));
+        frame
+    }
+
+    /// Suspends the running frame, which is this generator's.
+    fn suspend(&self, vm: &mut Vm, func: &Func, depth: u32) {
+        self.set_state(if self.state() == State::Starting { State::AtFirstYield } else { State::Suspended });
+        self.save(vm, func, depth);
+    }
+
+    fn publish(&self, key: Value, value: Value) {
+        self.0.slot(CURRENT).set(value);
+        self.0.slot(KEY).set(key);
+    }
+
+    /// Does all that `Yield` does but leave the frame. Its operands' cells own nothing.
+    pub fn yield_from_frame(vm: &mut Vm, key: Option<Value>, value: Value) -> Result<()> {
+        let (frame, pc) = vm.position();
+        let func = vm.func(frame.func()).clone();
+        let (Some(generator), Some(code)) = (Self::running_in(&func, frame), func.code()) else { return Ok(()) };
+        let operands = code.lowered.base_depth(pc)..code.depth(pc);
+        operands.for_each(|depth| code.stack_cell(frame, depth).init(Value::UNINIT));
+        generator.check_open(vm, "Cannot yield from finally block if the generator is closed prematurely")?;
+        let next_key = generator.int(NEXT_KEY);
+        let key = key.unwrap_or(next_key.into());
+        if let Some(index) = key.as_int().filter(|&index| index >= next_key) {
+            generator.0.slot(NEXT_KEY).init(index.wrapping_add(1).into());
+        }
+        generator.publish(key, value);
+        generator.0.slot(DELEGATION).init(Value::NULL);
+        generator.suspend(vm, &func, code.depth(pc));
+        Ok(())
+    }
+
+    fn check_open(&self, vm: &mut Vm, message: &str) -> Result<()> {
+        if self.state() == State::Closing { Err(vm.error(message)) } else { Ok(()) }
+    }
+}
+
+impl Vm {
+    pub(crate) fn resume_generator(
+        &mut self,
+        generator: Generator,
+        input: Input,
+        then: Option<Continuation>,
+        ends_run: bool,
+    ) -> Result<Flow> {
+        let (mut generator, mut input, mut outermost) = (generator, input, Some((then, ends_run)));
+        loop {
+            match (generator.state(), input) {
+                (State::Starting | State::Running | State::Closing, _) => {
+                    return Err(self.error("Cannot resume an already running generator"));
+                }
+                (State::Finished, Input::Throw(exception)) => return Err(self.throw_object(exception)),
+                (_, rest) => {
+                    let delegate = generator
+                        .delegate()
+                        .filter(|delegate| !delegate.is_finished() && !matches!(rest, Input::Close));
+                    let frame = generator.restore(self);
+                    if let Some((then, ends_run)) = outermost.take() {
+                        self.set_return(frame, then, ends_run);
+                    }
+                    match (delegate, rest) {
+                        (Some(delegate), rest) => (generator, input) = (delegate, rest),
+                        (None, Input::Send(value)) => {
+                            self.warm(&generator.func(self), crate::Heat::Resume);
+                            return self.finish_instruction(value);
+                        }
+                        (None, Input::Throw(exception)) => return Err(self.throw_object(exception)),
+                        (None, Input::Close) => {
+                            generator.set_state(State::Closing);
+                            return Err(self.start_unwinding(Unwind::Close));
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl Instruction<'_> {
+    fn generator(&self) -> Generator {
+        Generator::running_in(self.func, self.frame).expect("a generator's code starts by creating it")
+    }
+
+    pub(super) fn create_generator(&mut self) -> Result<Flow> {
+        let class = match self.vm.generator_class {
+            Some(class) => class,
+            None => self.vm.require_class(b"Generator")?.id,
+        };
+        self.vm.generator_class = Some(class);
+        let has_finally = self.func.decl.handlers.iter().any(|handler| handler.kind == HandlerKind::Finally);
+        let flags = if has_finally { ObjectFlags::DESTRUCTIBLE } else { ObjectFlags::NONE };
+        let fields: [Value; FRAME as usize] = [
+            Value::NULL,
+            Value::NULL,
+            (State::Fresh as i64).into(),
+            0.into(),
+            self.func.id.into(),
+            self.frame.arg_count().into(),
+            0.into(),
+            Value::UNINIT,
+            Value::NULL,
+        ];
+        let generator =
+            Generator(Object::new(class, flags, FRAME + 1 + self.code.local_count + self.code.depths.max, fields));
+        generator.save(self.vm, self.func, 0);
+        self.vm.leave(generator.0.into())
+    }
+
+    pub(super) fn yield_value(&mut self, key: Option<Src>, value: Src) -> Result<Flow> {
+        let (key, value) = self.read_entry(key, value)?;
+        if self.func.decl.returns_ref && value.as_reference().is_none() && !value.is_null() {
+            self.vm.notice("Only variable references should be yielded by reference")?;
+        }
+        Generator::yield_from_frame(self.vm, key, value)?;
+        self.vm.leave(Value::NULL)
+    }
+
+    pub(super) fn yield_from(&mut self) -> Result<Outcome> {
+        let (generator, source) = (self.generator(), self.peek(0).read());
+        generator.check_open(self.vm, "Cannot use \"yield from\" in a force closed generator")?;
+        match source.view() {
+            View::Array(_) => {
+                self.peek(0).set(source);
+                generator.0.slot(DELEGATION).set(0.into());
+                self.continue_delegating()
+            }
+            View::Object(object) if self.vm.class_of(object).is_traversable() => {
+                let delegate = self.vm.as_generator(object, true)?;
+                if delegate.leaf().0 == generator.0 || delegate.0 == generator.0 {
+                    return Err(self.vm.error("Impossible to yield from the Generator being currently run"));
+                }
+                if delegate.is_finished() && delegate.result().is_none() {
+                    return Err(self.aborted_delegate());
+                }
+                self.peek(0).set((&delegate.0).into());
+                generator.0.slot(DELEGATION).set(true.into());
+                Ok(Outcome::Step(delegate.start()))
+            }
+            _ => Err(self.vm.error("Can use \"yield from\" only with arrays and Traversables")),
+        }
+    }
+
+    fn aborted_delegate(&mut self) -> Thrown {
+        self.vm.error("Generator passed to yield from was aborted without proper return and is unable to continue")
+    }
+
+    /// Yields the delegate's next element, or finishes the `YieldFrom` if there is none.
+    pub(super) fn continue_delegating(&mut self) -> Result<Outcome> {
+        let (generator, source) = (self.generator(), self.peek(0).get());
+        let result = match (source.view(), source.as_object().cloned().map(Generator)) {
+            (View::Array(array), _) => match array
+                .position_from(generator.int(DELEGATION) as u32)
+                .and_then(|at| Some((at, array.entry_at(at)?)))
+            {
+                Some((at, (key, value))) => {
+                    generator.0.slot(DELEGATION).set((at + 1).into());
+                    generator.publish(key.into(), value.read());
+                    None
+                }
+                None => Some(Value::NULL),
+            },
+            (_, Some(delegate)) if !delegate.is_finished() => None,
+            (_, delegate) => Some(delegate.and_then(|delegate| delegate.result()).ok_or_else(|| {
+                self.vm.throw("ClosedGeneratorException", "Generator yielded from aborted, no return value available")
+            })?),
+        };
+        drop(source);
+        match result {
+            Some(result) => {
+                generator.0.slot(DELEGATION).set(Value::NULL);
+                Ok(self.keep(result))
+            }
+            None => {
+                generator.suspend(self.vm, self.func, self.depth);
+                drop(generator);
+                self.vm.leave(Value::NULL).map(Outcome::Flow)
+            }
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! `foreach`.
+//!
+//! An iterator is its subject and an integer position. The VM walks arrays, objects' properties and
+//! generators. Any other Traversable is wrapped in a generator from the prelude, so that its methods
+//! run in VM frames, as ordinary calls.
+
+use howdah_bytecode::Op;
+
+use super::{Instruction, Outcome};
+use crate::generator::Input;
+use crate::{Array, Callable, Generator, Key, Object, Ref, Result, Tag, Value, View, Vm};
+
+impl Vm {
+    /// A generator over a Traversable: itself if it is one.
+    pub(super) fn as_generator(&mut self, traversable: &Object, keyed: bool) -> Result<Generator> {
+        if let Some(generator) = Generator::of(self, traversable) {
+            return Ok(generator);
+        }
+        let func = self.prelude_function(if keyed { "Howdah\\iterate_pairs" } else { "Howdah\\iterate_values" })?;
+        let wrapper = self.call(&Callable { func, context: Value::NULL }, [traversable.into()])?;
+        wrapper
+            .as_object()
+            .and_then(|wrapper| Generator::of(self, wrapper))
+            .ok_or_else(|| self.fatal("The library's iterator is no generator"))
+    }
+
+    /// Visits the keys and values of an array or a Traversable, for as long as `visit` returns true.
+    pub fn iterate(
+        &mut self,
+        iterable: &Value,
+        mut visit: impl FnMut(&mut Self, Value, Value) -> Result<bool>,
+    ) -> Result<()> {
+        match iterable.read().view() {
+            View::Array(array) => {
+                for (key, value) in array {
+                    if !visit(self, key.into(), value.read())? {
+                        break;
+                    }
+                }
+            }
+            View::Object(object) if self.class_of(object).is_traversable() => {
+                let generator = self.as_generator(object, true)?;
+                generator.check_traversable(self)?;
+                self.finish(generator.start())?;
+                while !generator.is_finished() && visit(self, generator.key(), generator.current())? {
+                    self.finish(generator.resume(Input::Send(Value::NULL)))?;
+                }
+            }
+            _ => return Err(self.type_error(format!("Cannot iterate over {}", self.type_name(iterable)))),
+        }
+        Ok(())
+    }
+}
+
+impl Instruction<'_> {
+    pub(super) fn iter_init(&mut self, by_ref: bool, keyed: bool) -> Result<Outcome> {
+        let subject = self.peek(0).read();
+        let subject = match subject.view() {
+            View::Array(_) if by_ref => {
+                let reference = self.peek(0).make_ref();
+                drop(subject);
+                reference.update(|array| array.as_array_mut().into_iter().for_each(|array| array.set_pinned(true)));
+                reference.into()
+            }
+            View::Object(object) if self.vm.class_of(object).is_traversable() => {
+                self.generator_for(object, by_ref, keyed)?.into()
+            }
+            View::Array(_) | View::Object(_) => subject,
+            _ => {
+                self.vm.warn(format!(
+                    "foreach() argument must be of type array|object, {} given",
+                    self.vm.type_name(&subject)
+                ))?;
+                Array::new().into()
+            }
+        };
+        Ok(self.begin_iterating(subject))
+    }
+
+    fn generator_for(&mut self, traversable: &Object, by_ref: bool, keyed: bool) -> Result<Object> {
+        let mut traversable = traversable.clone();
+        while by_ref && self.vm.class_of(&traversable).is_aggregate() {
+            self.vm.check_native_stack()?;
+            match self.vm.call_method(&traversable, "getiterator", [])?.into_object() {
+                Ok(inner) if inner != traversable && self.vm.class_of(&inner).is_traversable() => traversable = inner,
+                _ => break,
+            }
+        }
+        match Generator::of(self.vm, &traversable) {
+            None if by_ref => return Err(self.vm.error("An iterator cannot be used with foreach by reference")),
+            Some(generator) if by_ref && !generator.func(self.vm).decl.returns_ref => {
+                let message =
+                    "You can only iterate a generator by-reference if it declared that it yields by-reference";
+                return Err(self.vm.throw("Exception", message));
+            }
+            _ => {}
+        }
+        let generator = self.vm.as_generator(&traversable, keyed)?;
+        generator.check_traversable(self.vm)?;
+        Ok(generator.into_object())
+    }
+
+    fn begin_iterating(&self, subject: Value) -> Outcome {
+        let first = self.clear_operands();
+        first.init(subject);
+        first.nth(1).init(0.into());
+        Outcome::Jump(self.pc + 1)
+    }
+
+    pub(super) fn iter_next(&mut self) -> Result<Outcome> {
+        let (subject, position) = (self.peek(1).get(), self.peek(0).peek().payload());
+        let by_ref = matches!(self.op, Op::IterNextRef { .. });
+        let next = match subject.view() {
+            View::Array(array) => array.position_from(position as u32).and_then(|at| {
+                let (key, value) = array.entry_at(at)?;
+                Some((u64::from(at + 1), key.into(), value.read()))
+            }),
+            View::Ref(reference) => next_by_ref(reference, position),
+            View::Object(object) => match Generator::of(self.vm, object) {
+                Some(generator) => {
+                    self.peek(0).set(1.into());
+                    return Ok(Outcome::Step(if position == 0 {
+                        generator.start()
+                    } else {
+                        generator.resume(Input::Send(Value::NULL))
+                    }));
+                }
+                None => {
+                    let next = self.vm.next_visible_prop(object, position as u32, self.func.scope, by_ref)?;
+                    next.map(|(position, key, value)| (position.into(), key, value))
+                }
+            },
+            _ => None,
+        };
+        drop(subject);
+        let entry = next.map(|(position, key, value)| {
+            self.peek(0).set((position as i64).into());
+            (key, value)
+        });
+        self.assign_entry(entry)
+    }
+
+    /// Takes what the generator that is being iterated has just yielded.
+    pub(super) fn iter_fetch_yielded(&mut self) -> Result<Outcome> {
+        let generator = self.peek(1).peek().as_object().and_then(|object| Generator::of(self.vm, object));
+        let entry = generator
+            .filter(|generator| !generator.is_finished())
+            .map(|generator| (generator.key(), generator.yielded()));
+        self.assign_entry(entry)
+    }
+
+    fn assign_entry(&mut self, entry: Option<(Value, Value)>) -> Result<Outcome> {
+        let (Op::IterNext { value, key, done } | Op::IterNextRef { value, key, done }) = *self.op else {
+            unreachable!("only iterator instructions assign entries");
+        };
+        let Some(entry) = entry else { return Ok(Outcome::Jump(done.0)) };
+        if matches!(self.op, Op::IterNextRef { .. }) {
+            self.local(value).set(entry.1.into_reference().unwrap_or_else(Ref::new).into());
+        } else {
+            self.assign(self.local(value), entry.1.into_read())?;
+        }
+        if let Some(key) = key {
+            self.assign(self.local(key), entry.0)?;
+        }
+        Ok(Outcome::Jump(self.pc + 1))
+    }
+}
+
+/// Steps through the array in a reference, which the loop's body may have changed in any way.
+///
+/// The low half of `position` is the next position, which holds while the array stays pinned. The high
+/// half is the address of the last element's reference, to find the place again in a rebuilt array.
+fn next_by_ref(subject: &Ref, position: u64) -> Option<(u64, Value, Value)> {
+    subject.update(|array| {
+        let array = array.as_array_mut()?;
+        let mut from = position as u32;
+        if !array.is_pinned() {
+            let is_last = |value: &Value| value.tag() == Tag::Ref && value.payload() == position >> 32;
+            let last =
+                (0..array.end_position()).find(|&at| array.entry_at(at).is_some_and(|(_, value)| is_last(value)));
+            from = last.map_or(0, |at| at + 1);
+        }
+        let next = array.position_from(from);
+        array.set_pinned(next.is_some());
+        let element = array.cell_at(next?).make_ref();
+        let key: Key<'_> = array.key_at(next?);
+        Some((u64::from(element.addr()) << 32 | u64::from(next? + 1), key.into(), element.into()))
+    })
+}

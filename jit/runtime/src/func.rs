@@ -1,0 +1,190 @@
+//! Functions as the VM runs them.
+
+use std::cell::{Cell as Field, OnceCell, RefCell};
+use std::sync::Arc;
+
+use howdah_bytecode::{Bytes, Function, FunctionKind, Lit, LiteralKey, Local, Modifiers, Pc, StackDepths};
+use rustc_hash::FxHashMap;
+
+use crate::heap::layout::{FRAME_LOCALS, VALUE};
+use crate::heap::{Cell, Frame};
+use crate::interp::Lowered;
+use crate::types::TypeCheck;
+use crate::{Array, Builtin, ClassId, KeyBuf, Str, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FuncId(pub u32);
+
+impl FuncId {
+    /// A nameless built-in that does nothing. It is the constructor of a class that has none, and the
+    /// function of the frame at the bottom of each stack.
+    pub const NOTHING: Self = Self(0);
+}
+
+/// A function's bytecode in one class scope.
+///
+/// A trait's method has one for each class that uses it, and a closure one for each scope that it is
+/// bound to. So the scope is a constant to inline caches, profiles and compiled code.
+pub struct Func {
+    pub id: FuncId,
+    /// This and `modifiers` differ from the declaration's under a trait alias.
+    pub name: Bytes,
+    pub modifiers: Modifiers,
+    pub decl: Arc<Function>,
+    /// The class that `self` means.
+    pub scope: Option<ClassId>,
+    pub body: Body,
+    pub param_types: Box<[Option<TypeCheck>]>,
+    pub return_type: Option<TypeCheck>,
+    /// How many arguments a call must pass.
+    pub required: u32,
+    /// How many parameters there are, not counting a variadic one.
+    pub fixed_params: u32,
+    /// A bit for each position taken by reference. The last bit stands for all the rest too.
+    pub by_ref: u32,
+    /// How many more calls and loop iterations until [`crate::Hooks::heat`] hears of it.
+    pub heat: Field<i32>,
+    /// References, by index. A closure keeps its own instead.
+    pub(crate) statics: RefCell<Array>,
+    pub(crate) code: OnceCell<Code>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Body {
+    Bytecode,
+    Builtin(&'static Builtin),
+    /// Stands for a method that doesn't exist, and passes its own name to this `__call` or `__callStatic`.
+    Trampoline(FuncId),
+}
+
+/// What running a function's bytecode takes. It is made at the first call.
+pub struct Code {
+    pub depths: StackDepths,
+    /// The locals, and in a generator one more, which holds the generator while it runs.
+    pub local_count: u32,
+    /// The bytes from the frame's start to the end of its deepest stack.
+    pub frame_size: u32,
+    pub(crate) literals: Cell,
+    pub(crate) lowered: Lowered,
+    /// For each `NewShape` that has run, a cell with an array of its keys.
+    shapes: RefCell<FxHashMap<Pc, Cell>>,
+    locals_by_name: OnceCell<FxHashMap<Str, Local>>,
+}
+
+impl Func {
+    /// A function as declared. [`crate::Vm::add_func`] gives it its id.
+    pub fn new(decl: Arc<Function>, scope: Option<ClassId>, body: Body) -> Self {
+        let mut by_ref = 0;
+        for (position, param) in decl.params.iter().enumerate().filter(|(_, param)| param.by_ref) {
+            by_ref |= (if param.is_variadic { u32::MAX } else { 1 }) << position.min(31);
+        }
+        Self {
+            id: FuncId(0),
+            name: decl.name.clone(),
+            modifiers: decl.modifiers,
+            scope,
+            body,
+            param_types: decl.params.iter().map(|param| param.type_decl.as_ref().map(TypeCheck::new)).collect(),
+            return_type: decl.return_type.as_ref().map(TypeCheck::new),
+            required: decl.required_params(),
+            fixed_params: decl.params.len() as u32 - u32::from(decl.is_variadic()),
+            by_ref,
+            heat: Field::new(i32::MAX),
+            statics: RefCell::default(),
+            code: OnceCell::new(),
+            decl,
+        }
+    }
+
+    /// Whether PHP sees it as built in, be it written in Rust or in the prelude.
+    #[inline]
+    pub fn is_internal(&self) -> bool {
+        self.decl.is_prelude
+    }
+
+    /// Whether it is one of the prelude's own helpers, which backtraces leave out.
+    pub fn is_hidden(&self) -> bool {
+        self.is_internal() && (self.name.starts_with(b"Howdah\\") || self.name.is_empty())
+    }
+
+    /// Whether its frame's context is the closure being run, rather than `$this` or a class.
+    #[inline]
+    pub fn is_closure(&self) -> bool {
+        matches!(self.decl.kind, FunctionKind::Closure)
+    }
+
+    /// `None` until the function has been called, and for one without bytecode.
+    #[inline(always)]
+    pub fn code(&self) -> Option<&Code> {
+        self.code.get()
+    }
+
+    #[inline]
+    pub fn takes_by_ref(&self, position: u32) -> bool {
+        self.by_ref >> position.min(31) & 1 != 0
+            && self.decl.params.get(position.min(self.fixed_params) as usize).is_some_and(|param| param.by_ref)
+    }
+
+    /// The position of the parameter with a name, if it isn't variadic.
+    pub fn param_named(&self, name: &[u8]) -> Option<u32> {
+        self.decl.params[..self.fixed_params as usize].iter().position(|param| *param.name == *name).map(|at| at as u32)
+    }
+
+    /// The reference that is one of its static variables, once that is initialized. It never changes.
+    pub fn static_variable(&self, index: u32) -> Option<Value> {
+        self.statics.borrow().get(i64::from(index)).cloned()
+    }
+
+    pub(crate) fn local_named(&self, name: &Str) -> Option<Local> {
+        let names = || self.decl.local_names.iter().zip(0..).map(|(name, index)| (name.into(), Local(index))).collect();
+        self.code()?.locals_by_name.get_or_init(names).get(name).copied()
+    }
+}
+
+impl Code {
+    pub(crate) fn new(decl: &Function, depths: StackDepths) -> Self {
+        let literals = Cell::allocate_run(decl.literals.len() as u32);
+        for (cell, literal) in literals.run(decl.literals.len() as u32).zip(&decl.literals) {
+            cell.init(Value::from(literal));
+        }
+        let local_count = decl.local_count + u32::from(decl.is_generator);
+        Self {
+            frame_size: FRAME_LOCALS + (local_count + depths.max) * VALUE,
+            lowered: Lowered::new(decl, &depths, local_count, literals),
+            depths,
+            local_count,
+            literals,
+            shapes: RefCell::default(),
+            locals_by_name: OnceCell::new(),
+        }
+    }
+
+    /// A literal's value, which lives as long as the code.
+    #[inline(always)]
+    pub fn literal(&self, lit: Lit) -> Cell {
+        self.literals.nth(lit.0)
+    }
+
+    /// A cell with an array of nulls under the keys of the `NewShape` at `pc`. It lives as long as the code.
+    pub fn shape(&self, pc: Pc, keys: &[LiteralKey]) -> Cell {
+        *self.shapes.borrow_mut().entry(pc).or_insert_with(|| {
+            let mut template = Array::hash_with_capacity(keys.len());
+            keys.iter().for_each(|key| template.insert(&KeyBuf::from(key), Value::NULL));
+            let cell = Cell::allocate_run(1);
+            cell.init(template.into());
+            cell
+        })
+    }
+
+    /// The depth of the stack before an instruction that control can reach.
+    #[inline(always)]
+    pub fn depth(&self, pc: Pc) -> u32 {
+        self.depths.before(pc).unwrap_or(0)
+    }
+
+    /// The cell of a frame's stack at a depth, counting from 0 at the bottom.
+    #[inline(always)]
+    pub fn stack_cell(&self, frame: Frame, depth: u32) -> Cell {
+        frame.local(self.local_count + depth)
+    }
+}

@@ -1,0 +1,214 @@
+//! A size-class allocator. Its fast path pops a free list in [`Globals`], which compiled code inlines.
+//!
+//! Allocation can't fail. Going past `memory_limit` raises [`Interrupts::MEMORY`], and the VM ends
+//! the script before the next instruction. What could ask for far too much at once checks [`fits`].
+
+use std::cell::Cell;
+
+use super::pages::PAGE;
+use super::{Addr, Interrupts, copy_bytes, globals, state, view};
+
+/// Up to here, classes are 8 bytes apart. After it there are four to each doubling.
+const FINE_LIMIT: u32 = 512;
+const SMALL_LIMIT: u32 = 8192;
+pub(super) const CLASS_COUNT: usize = size_class(SMALL_LIMIT) + 1;
+const CHUNK: u32 = 256 << 10;
+/// The highest limit, low enough that one doubling past it still fits in 32 bits.
+const MAX_LIMIT: u64 = 1 << 30;
+
+pub(super) struct Allocator {
+    /// The part of the newest chunk that no class has yet.
+    spare: std::ops::Range<Addr>,
+    /// The bytes in chunks and large blocks.
+    reserved: u64,
+    peak: u64,
+    limit: u64,
+    /// When `reserved` passes this, the free lists are counted to see if the limit is really passed.
+    next_audit: u64,
+}
+
+impl Default for Allocator {
+    fn default() -> Self {
+        Self { spare: 0..0, reserved: 0, peak: 0, limit: MAX_LIMIT, next_audit: MAX_LIMIT }
+    }
+}
+
+pub(super) const fn size_class(size: u32) -> usize {
+    if size <= FINE_LIMIT {
+        return size.div_ceil(8) as usize;
+    }
+    let doubling = (size - 1).ilog2();
+    let quarter = ((size - 1) >> (doubling - 2)) & 3;
+    (FINE_LIMIT / 8 + 1 + (doubling - FINE_LIMIT.ilog2()) * 4 + quarter) as usize
+}
+
+const fn class_size(class: usize) -> u32 {
+    match (class as u32).checked_sub(FINE_LIMIT / 8 + 1) {
+        None => class as u32 * 8,
+        Some(coarse) => ((FINE_LIMIT / 4) << (coarse / 4)) * (5 + coarse % 4),
+    }
+}
+
+pub(super) const fn is_small(size: u32) -> bool {
+    size <= SMALL_LIMIT
+}
+
+/// How many bytes a request for `size` really gets.
+#[inline]
+pub(super) const fn usable_size(size: u32) -> u32 {
+    if is_small(size) { class_size(size_class(size)) } else { size.next_multiple_of(PAGE) }
+}
+
+/// A free block's first word leads to the next.
+#[inline(always)]
+fn link<'a>(block: Addr) -> &'a Cell<Addr> {
+    // SAFETY: every block is at least 8 bytes.
+    unsafe { view(block) }
+}
+
+#[inline(always)]
+pub(super) fn allocate(size: u32) -> Addr {
+    if !is_small(size) {
+        return take_pages(usable_size(size));
+    }
+    let list = &globals().free_lists[size_class(size)];
+    let block = if list.get() == 0 { refill(size_class(size)) } else { list.get() };
+    list.set(link(block).get());
+    block
+}
+
+#[inline(always)]
+pub(super) fn free(block: Addr, size: u32) {
+    if is_small(size) {
+        link(block).set(globals().free_lists[size_class(size)].replace(block));
+    } else {
+        free_large(block, usable_size(size));
+    }
+}
+
+/// Grows a block, of which the first `used` bytes matter.
+pub(super) fn grow(block: Addr, size: u32, new_size: u32, used: u32) -> Addr {
+    let (old, new) = (usable_size(size), usable_size(new_size));
+    if old == new {
+        return block;
+    }
+    if !is_small(size) && state().pages.borrow_mut().take_at(block + old, new - old) {
+        note_growth(new - old);
+        return block;
+    }
+    let moved = allocate(new_size);
+    copy_bytes(block, moved, used);
+    free(block, size);
+    moved
+}
+
+/// Returns a list of fresh blocks of a class.
+#[cold]
+fn refill(class: usize) -> Addr {
+    let size = class_size(class);
+    let batch = (PAGE / size).max(1) * size;
+    if state().allocator.borrow().spare.len() < batch as usize {
+        retire_spare();
+        let chunk = take_pages(CHUNK);
+        state().allocator.borrow_mut().spare = chunk..chunk + CHUNK;
+    }
+    let spare = &mut state().allocator.borrow_mut().spare;
+    let first = spare.start;
+    spare.start += batch;
+    for block in (first..spare.start).step_by(size as usize) {
+        link(block).set(if block + size == spare.start { 0 } else { block + size });
+    }
+    first
+}
+
+/// Gives the end of a chunk to the small classes, so that every byte stays accounted for.
+fn retire_spare() {
+    let spare = std::mem::take(&mut state().allocator.borrow_mut().spare);
+    for block in spare.clone().step_by(FINE_LIMIT as usize) {
+        free(block, FINE_LIMIT.min(spare.end - block));
+    }
+}
+
+#[cold]
+fn take_pages(size: u32) -> Addr {
+    let block = state().pages.borrow_mut().take(size).expect("memory_limit keeps the heap inside its address space");
+    note_growth(size);
+    block
+}
+
+#[cold]
+fn free_large(block: Addr, size: u32) {
+    state().pages.borrow_mut().give_back(block, size);
+    state().allocator.borrow_mut().reserved -= u64::from(size);
+}
+
+fn note_growth(size: u32) {
+    let mut allocator = state().allocator.borrow_mut();
+    allocator.reserved += u64::from(size);
+    allocator.peak = allocator.peak.max(allocator.reserved);
+    state().collector.note_bytes(allocator.reserved);
+    if allocator.reserved > allocator.next_audit {
+        match allocator.limit.checked_sub(allocator.in_use()) {
+            Some(room) => allocator.next_audit = allocator.reserved + room.min(allocator.limit / 16),
+            None => {
+                globals().refused_bytes.set(size);
+                Interrupts::MEMORY.raise();
+            }
+        }
+    }
+}
+
+impl Allocator {
+    fn in_use(&self) -> u64 {
+        let list_bytes = |(class, head): (usize, &Cell<Addr>)| {
+            let blocks = std::iter::successors(Some(head.get()), |&block| (block != 0).then(|| link(block).get()));
+            (blocks.count() as u64 - 1) * u64::from(class_size(class))
+        };
+        let listed: u64 = globals().free_lists.iter().enumerate().map(list_bytes).sum();
+        self.reserved - listed - self.spare.len() as u64
+    }
+}
+
+/// The bytes that are allocated now. It takes time in proportion to the free blocks.
+pub fn bytes_in_use() -> u64 {
+    state().allocator.borrow().in_use()
+}
+
+pub fn bytes_reserved() -> u64 {
+    state().allocator.borrow().reserved
+}
+
+pub fn peak_bytes() -> u64 {
+    state().allocator.borrow().peak
+}
+
+/// Whether `bytes` more would stay within the limit.
+pub fn fits(bytes: u64) -> bool {
+    let allocator = state().allocator.borrow();
+    allocator.reserved.saturating_add(bytes) <= allocator.limit
+        || allocator.in_use().saturating_add(bytes) <= allocator.limit
+}
+
+pub fn limit() -> u64 {
+    state().allocator.borrow().limit
+}
+
+/// Sets `memory_limit`. No heap goes past 1 GiB.
+pub fn set_limit(bytes: Option<u64>) {
+    let mut allocator = state().allocator.borrow_mut();
+    allocator.limit = bytes.unwrap_or(MAX_LIMIT).min(MAX_LIMIT);
+    allocator.next_audit = allocator.limit;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_size_gets_the_smallest_class_that_holds_it() {
+        for size in 1..=SMALL_LIMIT {
+            let class = size_class(size);
+            assert!(class_size(class - 1) < size && size <= class_size(class), "size {size}");
+        }
+    }
+}

@@ -1,0 +1,334 @@
+//! PHP's arrays: ordered maps from integers and strings, copied on write.
+
+mod key;
+mod storage;
+
+use std::mem::ManuallyDrop;
+
+pub use key::{Key, KeyBuf};
+pub(super) use storage::{ArrayData, Bucket, MAX_INLINE_BYTES, free};
+
+use super::{Cell, Ref, Str, Tag, Value, counted_handle, globals};
+
+counted_handle! {
+    /// A PHP array. Changing one that is shared changes a copy.
+    ///
+    /// An element may be a reference. Methods that borrow give it as it is; [`Array::values`] and
+    /// [`Value::read`] look through it.
+    Array, ArrayData, Tag::Array
+}
+
+pub(super) fn make_shared_empty() {
+    globals().empty_array.set(Array::allocate(false, 0).into_addr());
+}
+
+impl Array {
+    /// The empty array, which allocates nothing.
+    #[inline]
+    pub fn new() -> Self {
+        Self::clone(&ManuallyDrop::new(Self::adopt(globals().empty_array.get())))
+    }
+
+    /// An empty list with room for `capacity` elements.
+    #[inline]
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self::allocate(false, capacity.try_into().unwrap_or(u32::MAX))
+    }
+
+    /// An empty array with room for `capacity` elements under any keys.
+    #[inline]
+    pub fn hash_with_capacity(capacity: usize) -> Self {
+        Self::allocate(true, capacity.min(1 << 30) as u32)
+    }
+
+    /// An array with the keys of the one in `template`, and values taken from a run of cells.
+    #[inline]
+    pub fn from_shape(template: Cell, values: Cell) -> Self {
+        let array = template.peek().as_array().map_or_else(Self::new, |template| template.duplicate(0));
+        (0..array.end_position()).for_each(|position| array.cell_at(position).init(values.nth(position).take()));
+        array
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.data().len.get() as usize
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline(always)]
+    pub fn is_packed(&self) -> bool {
+        !self.data().is_hash.get()
+    }
+
+    /// Whether the keys are 0, 1, 2… in order.
+    pub fn is_list(&self) -> bool {
+        self.as_slice().is_some() || self.iter().zip(0..).all(|((key, _), index)| key == Key::Int(index))
+    }
+
+    /// The elements, if the array is packed and has no holes.
+    #[inline]
+    pub fn as_slice(&self) -> Option<&[Value]> {
+        let data = self.data();
+        (self.is_packed() && data.len.get() == data.used.get()).then(|| {
+            // SAFETY: that many values are there, and they change only through `&mut` on the sole owner.
+            unsafe { std::slice::from_raw_parts(super::pointer(data.elements.get()), self.len()) }
+        })
+    }
+
+    #[inline(always)]
+    fn borrow_cell(&self, cell: Cell) -> &Value {
+        // SAFETY: the cell is this array's, which changes only through `&mut` on the sole owner.
+        unsafe { cell.borrow() }
+    }
+
+    #[inline(always)]
+    pub fn get<'k>(&self, key: impl Into<Key<'k>>) -> Option<&Value> {
+        self.find(key.into()).map(|cell| self.borrow_cell(cell))
+    }
+
+    /// The element under a string key that is not normalized.
+    pub fn get_named(&self, name: impl AsRef<[u8]>) -> Option<&Value> {
+        self.find_bytes(name.as_ref()).map(|cell| self.borrow_cell(cell))
+    }
+
+    #[inline(always)]
+    pub fn contains_key<'k>(&self, key: impl Into<Key<'k>>) -> bool {
+        self.find(key.into()).is_some()
+    }
+
+    /// Makes the array unshared, expecting to add `extra` elements.
+    #[inline(always)]
+    pub(crate) fn separate(&mut self, extra: u32) {
+        if self.count() > 1 {
+            *self = self.duplicate(extra);
+        }
+    }
+
+    /// The element with a key, to write.
+    #[inline(always)]
+    pub(crate) fn find_mut(&mut self, key: Key<'_>) -> Option<Cell> {
+        self.separate(0);
+        self.find(key)
+    }
+
+    /// The element with a key, to write. A missing one is added as null.
+    #[inline(always)]
+    pub fn find_or_add(&mut self, key: Key<'_>) -> Cell {
+        if self.count() > 1 {
+            *self = self.duplicate(u32::from(self.find(key).is_none()));
+        }
+        self.find(key).unwrap_or_else(|| self.add(key, Value::NULL))
+    }
+
+    /// Changes the element with a key in place. A missing one is added as null.
+    #[inline]
+    pub fn update<'k, T>(&mut self, key: impl Into<Key<'k>>, change: impl FnOnce(&mut Value) -> T) -> T {
+        self.find_or_add(key.into()).update(change)
+    }
+
+    /// Sets an element. If it was a reference, that is replaced, not assigned through.
+    #[inline]
+    pub fn insert<'k>(&mut self, key: impl Into<Key<'k>>, value: impl Into<Value>) {
+        self.find_or_add(key.into()).set(value.into());
+    }
+
+    /// Sets an element under a string key that is not normalized.
+    pub fn insert_named(&mut self, name: impl AsRef<[u8]>, value: impl Into<Value>) {
+        self.insert(Key::Str(&Str::from(name.as_ref())), value);
+    }
+
+    /// Makes an element a reference, and returns that. A missing one is added as null.
+    pub fn make_ref<'k>(&mut self, key: impl Into<Key<'k>>) -> Ref {
+        self.find_or_add(key.into()).make_ref()
+    }
+
+    /// Appends, unless the largest integer key is taken.
+    #[inline(always)]
+    pub fn try_push(&mut self, value: Value) -> Option<Cell> {
+        let index = self.next_index()?;
+        self.separate(1);
+        Some(self.add(Key::Int(index), value))
+    }
+
+    /// Appends to an array whose keys the caller knows to leave room.
+    #[inline(always)]
+    pub fn push(&mut self, value: impl Into<Value>) {
+        self.try_push(value.into());
+    }
+
+    pub fn remove<'k>(&mut self, key: impl Into<Key<'k>>) -> Option<Value> {
+        let position = self.position_of(self.find(key.into())?);
+        self.separate(0);
+        Some(self.remove_cell(self.cell_at(position)))
+    }
+
+    /// Removes the last element, and lets the next append reuse its key, as `array_pop` does.
+    pub fn pop(&mut self) -> Option<Value> {
+        let position = self.position_before(self.end_position())?;
+        self.separate(0);
+        if let Key::Int(index) = self.key_at(position) {
+            self.data().next_index.update(|next| if next == index.saturating_add(1) { index } else { next });
+        }
+        let value = self.remove_cell(self.cell_at(position));
+        let data = self.data();
+        if self.is_packed() && position + 1 == data.used.get() {
+            data.used.set(position);
+            data.first.update(|first| first.min(position));
+        }
+        data.cursor.set(0);
+        Some(value)
+    }
+
+    /// One past the last position. Positions order the elements, and may have gaps.
+    #[inline(always)]
+    pub fn end_position(&self) -> u32 {
+        self.data().used.get()
+    }
+
+    /// The position of the first element at or after `from`.
+    #[inline(always)]
+    pub fn position_from(&self, from: u32) -> Option<u32> {
+        (from.max(self.data().first.get())..self.end_position()).find(|&at| self.cell_at(at).tag() != Tag::Uninit)
+    }
+
+    /// The position of the last element before `end`.
+    #[inline]
+    pub fn position_before(&self, end: u32) -> Option<u32> {
+        (self.data().first.get()..end.min(self.end_position())).rfind(|&at| self.cell_at(at).tag() != Tag::Uninit)
+    }
+
+    #[inline(always)]
+    pub fn entry_at(&self, position: u32) -> Option<(Key<'_>, &Value)> {
+        let value = (position < self.end_position()).then(|| self.borrow_cell(self.cell_at(position)))?;
+        (!value.is_uninit()).then(|| (self.key_at(position), value))
+    }
+
+    /// The position of the element that `current` gives.
+    pub fn cursor(&self) -> Option<u32> {
+        self.position_from(self.data().cursor.get())
+    }
+
+    /// Moves the cursor to a position, or past the end.
+    pub fn set_cursor(&mut self, position: Option<u32>) {
+        if position != self.cursor() {
+            self.separate(0);
+            self.data().cursor.set(position.unwrap_or(self.end_position()));
+        }
+    }
+
+    /// Whether a `foreach` by reference has asked this array, or what it is a copy of, to keep its positions.
+    pub(crate) fn is_pinned(&self) -> bool {
+        self.data().is_pinned.get()
+    }
+
+    pub(crate) fn set_pinned(&mut self, is_pinned: bool) {
+        self.separate(0);
+        self.data().is_pinned.set(is_pinned);
+    }
+
+    #[inline(always)]
+    pub fn iter(&self) -> ArrayIter<'_> {
+        ArrayIter { array: self, positions: self.data().first.get()..self.end_position(), left: self.len() }
+    }
+
+    pub fn keys(&self) -> impl DoubleEndedIterator<Item = Key<'_>> + ExactSizeIterator + Clone {
+        self.iter().map(|(key, _)| key)
+    }
+
+    /// Copies of the values, looking through references.
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone {
+        self.iter().map(|(_, value)| value.read())
+    }
+}
+
+impl Default for Array {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+#[derive(Clone)]
+pub struct ArrayIter<'a> {
+    array: &'a Array,
+    positions: std::ops::Range<u32>,
+    left: usize,
+}
+
+impl<'a> Iterator for ArrayIter<'a> {
+    type Item = (Key<'a>, &'a Value);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.left = self.left.checked_sub(1)?;
+        self.positions.find_map(|position| self.array.entry_at(position))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.left, Some(self.left))
+    }
+}
+
+impl DoubleEndedIterator for ArrayIter<'_> {
+    #[inline]
+    fn next_back(&mut self) -> Option<Self::Item> {
+        self.left = self.left.checked_sub(1)?;
+        self.positions.by_ref().rev().find_map(|position| self.array.entry_at(position))
+    }
+}
+
+impl ExactSizeIterator for ArrayIter<'_> {}
+
+impl<'a> IntoIterator for &'a Array {
+    type Item = (Key<'a>, &'a Value);
+    type IntoIter = ArrayIter<'a>;
+
+    fn into_iter(self) -> ArrayIter<'a> {
+        self.iter()
+    }
+}
+
+/// Makes a list.
+impl FromIterator<Value> for Array {
+    #[inline]
+    fn from_iter<I: IntoIterator<Item = Value>>(values: I) -> Self {
+        let values = values.into_iter();
+        let mut array = Self::with_capacity(values.size_hint().0);
+        values.for_each(|value| array.push(value));
+        array
+    }
+}
+
+impl<'k> FromIterator<(Key<'k>, Value)> for Array {
+    fn from_iter<I: IntoIterator<Item = (Key<'k>, Value)>>(entries: I) -> Self {
+        let mut entries = entries.into_iter().peekable();
+        let size = entries.size_hint().0;
+        let mut array = Self::sized_for(entries.peek().map(|(key, _)| *key), size);
+        entries.for_each(|(key, value)| array.insert(key, value));
+        array
+    }
+}
+
+impl FromIterator<(KeyBuf, Value)> for Array {
+    fn from_iter<I: IntoIterator<Item = (KeyBuf, Value)>>(entries: I) -> Self {
+        let mut entries = entries.into_iter().peekable();
+        let size = entries.size_hint().0;
+        let mut array = Self::sized_for(entries.peek().map(|(key, _)| key.into()), size);
+        entries.for_each(|(key, value)| array.insert(&key, value));
+        array
+    }
+}
+
+impl Array {
+    /// An empty array with the layout that its first key suggests.
+    pub fn sized_for(first_key: Option<Key<'_>>, capacity: usize) -> Self {
+        match first_key {
+            None => Self::new(),
+            Some(Key::Int(0..8)) => Self::with_capacity(capacity),
+            Some(_) => Self::hash_with_capacity(capacity),
+        }
+    }
+}

@@ -1,0 +1,403 @@
+//! The two layouts of an array's elements.
+//!
+//! A **packed** array is a run of values whose keys are their positions. A **hash** is a run of
+//! buckets in insertion order, followed by an index of chain heads. In both, a removed element leaves
+//! an undefined hole, so positions are stable until a hash is compacted.
+//!
+//! Everything here that changes an array expects it to be unshared.
+
+use std::cell::Cell as Field;
+use std::mem::ManuallyDrop;
+
+use super::{Array, Key};
+use crate::heap::layout::{ARRAY_HEADER, BUCKET, VALUE};
+use crate::heap::{Addr, Cell, Str, Tag, Value, alloc, copy_bytes, view, zero_bytes};
+
+#[repr(C)]
+pub(in crate::heap) struct ArrayData {
+    pub count: Field<u32>,
+    pub is_hash: Field<bool>,
+    /// A `foreach` by reference may be holding a position, so holes should stay where they are.
+    pub is_pinned: Field<bool>,
+    /// How many bytes for elements were allocated along with this header.
+    pub inline_bytes: Field<u16>,
+    pub len: Field<u32>,
+    /// One past the last position.
+    pub used: Field<u32>,
+    pub capacity: Field<u32>,
+    pub elements: Field<Addr>,
+    /// The position that `current` and `next` use.
+    pub cursor: Field<u32>,
+    /// No element lies before this position.
+    pub first: Field<u32>,
+    /// For a hash, the key that appending takes, or `NO_INDEX`. For a packed array that is `used`.
+    pub next_index: Field<i64>,
+}
+
+#[repr(C)]
+pub(in crate::heap) struct Bucket {
+    value: [Field<u64>; 2],
+    /// The integer key, or the string key's hash.
+    pub hash: Field<i64>,
+    /// The string key, or 0.
+    pub key: Field<Addr>,
+    /// The next bucket in the chain, or 0.
+    pub next: Field<Addr>,
+}
+
+const NO_INDEX: i64 = i64::MIN;
+const MIN_CAPACITY: u32 = 8;
+/// Elements up to this size share their header's block.
+pub(in crate::heap) const MAX_INLINE_BYTES: u32 = 320;
+
+#[inline(always)]
+fn bucket<'a>(addr: Addr) -> &'a Bucket {
+    // SAFETY: callers pass the address of a bucket of a live array.
+    unsafe { view(addr) }
+}
+
+/// A hash has two chain heads for each bucket.
+#[inline(always)]
+fn element_bytes(is_hash: bool, capacity: u32) -> u32 {
+    let size = capacity.checked_mul(if is_hash { BUCKET + 8 } else { VALUE });
+    size.expect("memory_limit keeps arrays inside the address space")
+}
+
+#[inline]
+pub(in crate::heap) fn free(addr: Addr) {
+    let array = ManuallyDrop::new(Array::adopt(addr));
+    let data = array.data();
+    let elements = data.elements.get();
+    if data.is_hash.get() {
+        for at in (0..data.used.get()).map(|position| elements + position * BUCKET) {
+            drop(Cell(at).move_out());
+            if bucket(at).key.get() != 0 {
+                drop(Str::adopt(bucket(at).key.get()));
+            }
+        }
+    } else {
+        Cell(elements).run(data.used.get()).for_each(|cell| drop(cell.move_out()));
+    }
+    array.free_elements();
+    alloc::free(addr, ARRAY_HEADER + u32::from(data.inline_bytes.get()));
+}
+
+impl Array {
+    #[inline]
+    pub(super) fn allocate(is_hash: bool, capacity: u32) -> Self {
+        let capacity = if is_hash { capacity.max(2).next_power_of_two() } else { capacity };
+        let size = element_bytes(is_hash, capacity);
+        let inline = if size <= MAX_INLINE_BYTES { size } else { 0 };
+        let array = Self::adopt(alloc::allocate(ARRAY_HEADER + inline));
+        let data = array.data();
+        data.count.set(1);
+        data.is_hash.set(is_hash);
+        data.is_pinned.set(false);
+        data.inline_bytes.set(inline as u16);
+        [&data.len, &data.used, &data.cursor, &data.first].iter().for_each(|field| field.set(0));
+        data.capacity.set(capacity);
+        data.elements.set(if inline == size { array.addr() + ARRAY_HEADER } else { alloc::allocate(size) });
+        data.next_index.set(NO_INDEX);
+        if is_hash {
+            zero_bytes(array.heads(), capacity * 8);
+        }
+        array
+    }
+
+    /// The size of the elements' own block, if they have one.
+    #[inline(always)]
+    fn separate_bytes(&self) -> Option<u32> {
+        let data = self.data();
+        let size = element_bytes(data.is_hash.get(), data.capacity.get());
+        (size > u32::from(data.inline_bytes.get())).then_some(size)
+    }
+
+    #[inline(always)]
+    fn free_elements(&self) {
+        if let Some(size) = self.separate_bytes() {
+            alloc::free(self.data().elements.get(), size);
+        }
+    }
+
+    #[inline(always)]
+    fn heads(&self) -> Addr {
+        self.data().elements.get() + self.data().capacity.get() * BUCKET
+    }
+
+    #[inline(always)]
+    fn head(&self, hash: i64) -> &Field<Addr> {
+        // SAFETY: the mask keeps the index among the heads.
+        unsafe { view(self.heads() + (hash as u32 & (self.data().capacity.get() * 2 - 1)) * 4) }
+    }
+
+    /// The cell at a position below `used`. It may be a hole.
+    #[inline(always)]
+    pub(crate) fn cell_at(&self, position: u32) -> Cell {
+        Cell(self.data().elements.get() + position * if self.is_packed() { VALUE } else { BUCKET })
+    }
+
+    #[inline(always)]
+    pub(super) fn position_of(&self, cell: Cell) -> u32 {
+        (cell.0 - self.data().elements.get()) / if self.is_packed() { VALUE } else { BUCKET }
+    }
+
+    #[inline(always)]
+    pub(crate) fn key_at(&self, position: u32) -> Key<'_> {
+        if self.is_packed() {
+            return Key::Int(position.into());
+        }
+        let bucket = bucket(self.cell_at(position).0);
+        if bucket.key.get() == 0 {
+            Key::Int(bucket.hash.get())
+        } else {
+            // SAFETY: a `Str` is a transparent address, and the array owns it while it is borrowed.
+            Key::Str(unsafe { &*bucket.key.as_ptr().cast() })
+        }
+    }
+
+    /// The element with a key, to read.
+    #[inline(always)]
+    pub fn find(&self, key: Key<'_>) -> Option<Cell> {
+        match key {
+            Key::Int(index) if self.is_packed() => {
+                let cell = ((index as u64) < self.data().used.get().into()).then(|| self.cell_at(index as u32))?;
+                (cell.tag() != Tag::Uninit).then_some(cell)
+            }
+            Key::Int(index) => self.search(index, |key| key == 0),
+            Key::Str(_) if self.is_packed() => None,
+            Key::Str(string) => {
+                self.search(string.hash_code().into(), |key| key == string.addr() || has_bytes(key, string))
+            }
+        }
+    }
+
+    pub(super) fn find_bytes(&self, bytes: &[u8]) -> Option<Cell> {
+        let hash = crate::heap::string::hash_bytes(bytes).into();
+        if self.is_packed() { None } else { self.search(hash, |key| has_bytes(key, bytes)) }
+    }
+
+    #[inline(always)]
+    fn search(&self, hash: i64, is_key: impl Fn(Addr) -> bool) -> Option<Cell> {
+        let mut at = self.head(hash).get();
+        while at != 0 {
+            if bucket(at).hash.get() == hash && is_key(bucket(at).key.get()) {
+                return Some(Cell(at));
+            }
+            at = bucket(at).next.get();
+        }
+        None
+    }
+
+    /// The key that appending takes, unless the largest integer is taken.
+    #[inline(always)]
+    pub fn next_index(&self) -> Option<i64> {
+        match self.data().next_index.get() {
+            _ if self.is_packed() => Some(self.data().used.get().into()),
+            NO_INDEX => Some(0),
+            i64::MAX if self.find(Key::Int(i64::MAX)).is_some() => None,
+            index => Some(index),
+        }
+    }
+
+    /// Adds an element whose key is not yet there.
+    #[inline(always)]
+    pub(super) fn add(&mut self, key: Key<'_>, value: Value) -> Cell {
+        let data = self.data();
+        let used = data.used.get();
+        let cell = if self.is_packed() && key == Key::Int(used.into()) && used < data.capacity.get() {
+            data.used.set(used + 1);
+            self.cell_at(used)
+        } else {
+            self.make_place(key)
+        };
+        self.data().len.update(|len| len + 1);
+        cell.init(value);
+        cell
+    }
+
+    fn make_place(&mut self, key: Key<'_>) -> Cell {
+        if self.is_packed() {
+            if let Key::Int(index) = key
+                && let Some(cell) = self.make_packed_place(index)
+            {
+                return cell;
+            }
+            self.rebuild_as_hash((self.data().used.get() + 1).max(MIN_CAPACITY));
+        }
+        let data = self.data();
+        if data.used.get() == data.capacity.get() {
+            let (len, used) = (data.len.get(), data.used.get());
+            data.is_pinned.update(|is_pinned| is_pinned && len >= used / 4);
+            let compacts = !data.is_pinned.get() && len + len / 8 < used;
+            self.rebuild_as_hash(if compacts { used } else { (used * 2).max(MIN_CAPACITY) });
+        }
+        let (hash, key) = match key {
+            Key::Int(index) => {
+                self.data().next_index.update(|next| next.max(index.saturating_add(1)));
+                (index, 0)
+            }
+            Key::Str(string) => (string.hash_code().into(), string.clone().into_addr()),
+        };
+        self.link_bucket(hash, key)
+    }
+
+    /// A place for `index`, if that keeps the array in order and at least half full.
+    fn make_packed_place(&mut self, index: i64) -> Option<Cell> {
+        let data = self.data();
+        let (index, used) = (u32::try_from(index).ok()?, data.used.get());
+        if index < used {
+            let is_last = used - index < 8 && (index..used).all(|later| self.cell_at(later).tag() == Tag::Uninit);
+            data.first.update(|first| first.min(index));
+            return is_last.then(|| self.cell_at(index));
+        }
+        if index >= data.capacity.get() {
+            if index >= MIN_CAPACITY && index / 2 > data.len.get() {
+                return None;
+            }
+            self.grow_packed((data.capacity.get() * 2).max(index + 1).max(MIN_CAPACITY));
+        }
+        (used..index).for_each(|hole| self.cell_at(hole).init(Value::UNINIT));
+        self.data().used.set(index + 1);
+        Some(self.cell_at(index))
+    }
+
+    fn grow_packed(&self, capacity: u32) {
+        let data = self.data();
+        let (old, used, size) = (data.elements.get(), data.used.get() * VALUE, element_bytes(false, capacity));
+        data.elements.set(match self.separate_bytes() {
+            Some(old_size) => alloc::grow(old, old_size, size, used),
+            None => {
+                let elements = alloc::allocate(size);
+                copy_bytes(old, elements, used);
+                elements
+            }
+        });
+        data.capacity.set(capacity);
+    }
+
+    /// Takes the next bucket. Its value is for the caller to fill.
+    #[inline(always)]
+    fn link_bucket(&self, hash: i64, key: Addr) -> Cell {
+        let cell = self.cell_at(self.data().used.replace(self.data().used.get() + 1));
+        let bucket = bucket(cell.0);
+        bucket.hash.set(hash);
+        bucket.key.set(key);
+        bucket.next.set(self.head(hash).replace(cell.0));
+        cell
+    }
+
+    /// Moves the elements to a new hash, without the holes unless the array is pinned.
+    fn rebuild_as_hash(&self, capacity: u32) {
+        let data = self.data();
+        let (old, old_size, was_packed) = (data.elements.get(), self.separate_bytes(), self.is_packed());
+        let (used, cursor) = (data.used.take(), data.cursor.get());
+        // The new elements must be too large to pass for inline ones.
+        let capacity = capacity.max(u32::from(data.inline_bytes.get()) / (BUCKET + 8) + 1).next_power_of_two();
+        data.is_hash.set(true);
+        data.capacity.set(capacity);
+        data.elements.set(alloc::allocate(element_bytes(true, capacity)));
+        data.first.set(0);
+        zero_bytes(self.heads(), capacity * 8);
+        if was_packed && used > 0 {
+            data.next_index.set(used.into());
+        }
+        for position in 0..used {
+            let cell = Cell(old + position * if was_packed { VALUE } else { BUCKET });
+            if position == cursor {
+                data.cursor.set(data.used.get());
+            }
+            if cell.tag() != Tag::Uninit {
+                let (hash, key) = if was_packed {
+                    (position.into(), 0)
+                } else {
+                    (bucket(cell.0).hash.get(), bucket(cell.0).key.get())
+                };
+                self.link_bucket(hash, key).init(cell.move_out());
+            } else if data.is_pinned.get() {
+                zero_bytes(self.cell_at(data.used.replace(data.used.get() + 1)).0, BUCKET);
+            }
+        }
+        if cursor >= used {
+            data.cursor.set(data.used.get());
+        }
+        if let Some(size) = old_size {
+            alloc::free(old, size);
+        }
+    }
+
+    /// Takes an element out, which leaves a hole.
+    pub(super) fn remove_cell(&mut self, cell: Cell) -> Value {
+        let data = self.data();
+        let value = cell.take();
+        data.len.update(|len| len - 1);
+        if !self.is_packed() {
+            let removed = bucket(cell.0);
+            let mut link = self.head(removed.hash.get());
+            while link.get() != cell.0 {
+                link = &bucket(link.get()).next;
+            }
+            link.set(removed.next.get());
+            if removed.key.get() != 0 {
+                drop(Str::adopt(removed.key.take()));
+            }
+        }
+        if self.position_of(cell) == data.first.get() {
+            data.first.set(self.position_from(data.first.get()).unwrap_or(data.used.get()));
+        }
+        if !self.is_packed() && !data.is_pinned.get() {
+            self.trim_holes();
+        }
+        value
+    }
+
+    /// Gives back the positions after the last element.
+    pub(super) fn trim_holes(&self) {
+        let data = self.data();
+        data.used.set(self.position_before(data.used.get()).map_or(0, |last| last + 1));
+        data.first.update(|first| first.min(data.used.get()));
+        data.cursor.update(|cursor| cursor.min(data.used.get()));
+    }
+
+    /// An unshared copy with the same positions, and room for `extra` more.
+    #[inline(never)]
+    pub(super) fn duplicate(&self, extra: u32) -> Self {
+        let (data, used) = (self.data(), self.data().used.get());
+        let copy = Self::allocate(!self.is_packed(), if used == 0 { extra * 4 } else { used + extra });
+        let copy_of = |cell: Cell| {
+            let value = cell.peek();
+            // An array that holds the only reference to itself must keep it one.
+            let holds_self = value.tag() == Tag::Ref
+                && cell.target().peek().as_array().is_some_and(|inner| inner.addr() == self.addr());
+            if holds_self { cell.get() } else { value.copy_element() }
+        };
+        let fields = copy.data();
+        if self.is_packed() {
+            let cells = Cell(data.elements.get()).run(used);
+            cells.zip(Cell(fields.elements.get()).run(used)).for_each(|(from, to)| to.init(copy_of(from)));
+            fields.used.set(used);
+        } else {
+            for cell in (0..used).map(|position| self.cell_at(position)) {
+                let from = bucket(cell.0);
+                if cell.tag() == Tag::Uninit {
+                    zero_bytes(copy.cell_at(fields.used.replace(fields.used.get() + 1)).0, BUCKET);
+                    continue;
+                }
+                if from.key.get() != 0 {
+                    crate::heap::count_of(from.key.get()).update(|count| count + 1);
+                }
+                copy.link_bucket(from.hash.get(), from.key.get()).init(copy_of(cell));
+            }
+        }
+        fields.len.set(data.len.get());
+        fields.is_pinned.set(data.is_pinned.get());
+        fields.cursor.set(data.cursor.get());
+        fields.first.set(data.first.get());
+        fields.next_index.set(data.next_index.get());
+        copy
+    }
+}
+
+#[inline(always)]
+fn has_bytes(key: Addr, bytes: &[u8]) -> bool {
+    key != 0 && ManuallyDrop::new(Str::adopt(key)).as_bytes() == bytes
+}

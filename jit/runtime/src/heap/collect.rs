@@ -1,0 +1,197 @@
+//! The cycle collector.
+//!
+//! PHP buffers every value whose count falls without reaching zero, which puts a test and a call on
+//! each release. Here a release is only a decrement. The collector instead looks at all objects and
+//! references, one of which is in every cycle, and runs when their number or the heap has doubled.
+//! It subtracts the counts that they hold on each other; what has counts left is held from outside,
+//! and what that doesn't reach is garbage. So it needs no roots, and never reads a frame.
+
+use std::cell::Cell as Field;
+use std::mem::ManuallyDrop;
+
+use rustc_hash::FxHashMap;
+
+use super::{Addr, Array, Interrupts, Object, ObjectFlags, Ref, Value, View, alloc, globals, state};
+
+const MIN_HANDLES: u32 = 10_000;
+const MIN_BYTES: u64 = 8 << 20;
+
+pub(super) struct Schedule {
+    handles: Field<u32>,
+    bytes: Field<u64>,
+}
+
+impl Default for Schedule {
+    fn default() -> Self {
+        Self { handles: Field::new(MIN_HANDLES), bytes: Field::new(MIN_BYTES) }
+    }
+}
+
+impl Schedule {
+    /// A handle table has `live` entries, and no free one.
+    pub fn note_handles(&self, live: u32) {
+        if live >= self.handles.get() {
+            Interrupts::COLLECT.raise();
+        }
+    }
+
+    pub fn note_bytes(&self, reserved: u64) {
+        if reserved >= self.bytes.get() {
+            Interrupts::COLLECT.raise();
+        }
+    }
+}
+
+/// What one pass found.
+pub(crate) struct Collected {
+    pub freed: usize,
+    /// Some garbage has destructors, which are now queued. Nothing was freed: collect again after them.
+    pub queued_destructors: bool,
+}
+
+/// Every live object, in the order of their ids, including those made along the way.
+pub(crate) fn live_objects() -> impl Iterator<Item = Object> {
+    (1..).take_while(|&id| id < globals().objects.bound()).filter_map(Object::with_id)
+}
+
+/// A borrowed object, reference or array.
+type Node = ManuallyDrop<Value>;
+
+/// For each node, how many of its counts come from outside. Marking sets that to `REACHED`.
+struct Graph {
+    objects: Vec<u32>,
+    references: Vec<u32>,
+    /// Only shared arrays: an array with one owner is just part of that owner.
+    arrays: FxHashMap<Addr, (u32, Node)>,
+    work: Vec<Node>,
+}
+
+const REACHED: u32 = u32::MAX;
+
+pub(crate) fn collect_cycles() -> Collected {
+    let (objects, references) = (&globals().objects, &globals().references);
+    let candidates = || {
+        let objects = (1..objects.bound()).filter_map(|id| objects.get(id)).map(|addr| Object::adopt(addr).into());
+        let references = (1..references.bound()).filter_map(|id| references.get(id));
+        objects.chain(references.map(|addr| Ref::adopt(addr).into())).map(Node::new)
+    };
+    let mut graph = Graph {
+        objects: vec![0; objects.bound() as usize],
+        references: vec![0; references.bound() as usize],
+        arrays: FxHashMap::default(),
+        work: Vec::new(),
+    };
+    for node in candidates() {
+        graph.adjust(&node, super::count_of(node.payload() as Addr).get());
+        graph.subtract_from(node);
+    }
+    let arrays: Vec<Node> = graph.arrays.values().map(|(_, array)| borrow(array)).collect();
+    for node in candidates().chain(arrays) {
+        if graph.outside(&node).is_some_and(|count| *count != 0 && *count != REACHED) {
+            graph.mark_from(node);
+        }
+    }
+    let mut survivors = 0;
+    let is_garbage = |node: &Node| {
+        let is_garbage = graph.outside(node).is_some_and(|count| *count != REACHED);
+        survivors += u32::from(!is_garbage);
+        is_garbage
+    };
+    let garbage: Vec<Value> = candidates().filter(is_garbage).map(|node| Value::clone(&node)).collect();
+
+    let schedule = &state().collector;
+    schedule.handles.set((survivors * 2).max(MIN_HANDLES));
+    schedule.bytes.set((alloc::bytes_reserved() * if garbage.is_empty() { 4 } else { 3 } / 2).max(MIN_BYTES));
+    dispose(&garbage)
+}
+
+fn dispose(garbage: &[Value]) -> Collected {
+    let objects = || garbage.iter().filter_map(Value::as_object);
+    let destructible: Vec<&Object> = objects().filter(|object| object.has(ObjectFlags::DESTRUCTIBLE)).collect();
+    if !destructible.is_empty() {
+        destructible.into_iter().for_each(|object| object.clone().queue_destructor());
+        return Collected { freed: 0, queued_destructors: true };
+    }
+    let mut freed = 0;
+    for node in garbage {
+        match node.view() {
+            View::Object(object) => {
+                freed += 1;
+                object.release_contents();
+            }
+            View::Ref(reference) => freed += usize::from(reference.cell().replace(Value::NULL).as_array().is_some()),
+            _ => {}
+        }
+    }
+    Collected { freed, queued_destructors: false }
+}
+
+fn borrow(value: &Value) -> Node {
+    Node::new(Value::from_parts(value.tag(), value.payload()))
+}
+
+/// Visits the containers that a node holds counts on.
+fn children(node: &Value, mut visit: impl FnMut(&Value)) {
+    let mut visit = |child: &Value| {
+        if matches!(child.view(), View::Array(_) | View::Object(_) | View::Ref(_)) {
+            visit(child);
+        }
+    };
+    match node.view() {
+        View::Array(array) => array.iter().for_each(|(_, value)| visit(value)),
+        View::Ref(reference) => visit(&reference.cell().peek()),
+        View::Object(object) => {
+            (0..object.slot_count()).for_each(|index| visit(&object.slot(index).peek()));
+            if object.data().dynamic.get() != 0 {
+                visit(&Node::new(Array::adopt(object.data().dynamic.get()).into()));
+            }
+            if let Some(native) = object.any_native() {
+                native.trace(&mut visit);
+            }
+        }
+        _ => {}
+    }
+}
+
+impl Graph {
+    fn outside(&mut self, node: &Value) -> Option<&mut u32> {
+        match node.view() {
+            View::Object(object) => self.objects.get_mut(object.id() as usize),
+            View::Ref(reference) => self.references.get_mut(reference.data().handle.get() as usize),
+            _ => self.arrays.get_mut(&(node.payload() as Addr)).map(|(count, _)| count),
+        }
+    }
+
+    fn adjust(&mut self, node: &Value, by: u32) {
+        if let Some(count) = self.outside(node) {
+            *count = count.wrapping_add(by);
+        }
+    }
+
+    /// Takes away the counts that `root` holds, and those of the arrays first found through it.
+    fn subtract_from(&mut self, root: Node) {
+        self.work.push(root);
+        while let Some(node) = self.work.pop() {
+            children(&node, |child| {
+                if let Some(array) = child.as_array()
+                    && !self.arrays.contains_key(&array.addr())
+                {
+                    if array.count() > 1 {
+                        self.arrays.insert(array.addr(), (array.count(), borrow(child)));
+                    }
+                    self.work.push(borrow(child));
+                }
+                self.adjust(child, 1u32.wrapping_neg());
+            });
+        }
+    }
+
+    fn mark_from(&mut self, root: Node) {
+        self.work.push(root);
+        while let Some(node) = self.work.pop() {
+            if self.outside(&node).is_none_or(|count| std::mem::replace(count, REACHED) != REACHED) {
+                children(&node, |child| self.work.push(borrow(child)));
+            }
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! The words at a fixed address that the runtime and compiled code share.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use super::alloc::{CLASS_COUNT, allocate, grow};
+use super::handles::HandleTable;
+use super::layout::{FUNCTION_FACTS, LOOKUP_CACHE_ENTRIES};
+use super::{Addr, globals_addr, view, zero_bytes};
+use crate::{ClassId, FuncId};
+
+#[repr(C)]
+pub struct Globals {
+    pub(super) interrupts: AtomicU32,
+    /// Compiled code suspends rather than push a frame that ends past this.
+    pub stack_limit: Cell<Addr>,
+    /// Where each function's [`FunctionFacts`] are, by id.
+    pub(super) functions: Cell<Addr>,
+    function_capacity: Cell<u32>,
+    /// The empty string, and after it the 256 strings of one byte.
+    pub(super) shared_strings: Cell<Addr>,
+    pub(super) empty_array: Cell<Addr>,
+    pub(super) release_depth: Cell<u32>,
+    /// The size of the request that passed `memory_limit`.
+    pub refused_bytes: Cell<u32>,
+    pub(super) objects: HandleTable,
+    pub(super) references: HandleTable,
+    pub(super) free_lists: [Cell<Addr>; CLASS_COUNT],
+    pub(super) lookups: [Lookup; LOOKUP_CACHE_ENTRIES as usize],
+}
+
+/// What compiled code needs to call a function that it doesn't know.
+#[repr(C)]
+pub struct FunctionFacts {
+    /// A bit for each position taken by reference. The last bit stands for all the rest too.
+    pub by_ref: Cell<u32>,
+    /// The table slot to call, by the number of arguments. Slot 0 has the interpreter make the call.
+    pub slots: [Cell<u32>; 7],
+}
+
+/// An entry of the cache that serves sites which see too many classes to guard.
+#[repr(C)]
+pub(super) struct Lookup {
+    pub class: Cell<u32>,
+    pub question: Cell<u32>,
+    pub answer: Cell<u64>,
+}
+
+/// The entered heap's globals.
+#[inline(always)]
+pub fn globals<'a>() -> &'a Globals {
+    // SAFETY: `Heap::new` zeroed them, and they last as long as the heap.
+    unsafe { view(globals_addr()) }
+}
+
+impl Globals {
+    /// Makes room for the facts of the next function.
+    pub(crate) fn add_function(&self, id: FuncId, by_ref: u32) {
+        let size = self.function_capacity.get() * FUNCTION_FACTS;
+        if id.0 == self.function_capacity.get() {
+            let new_size = (size * 2).max(64 * FUNCTION_FACTS);
+            let table = if size == 0 { allocate(new_size) } else { grow(self.functions.get(), size, new_size, size) };
+            zero_bytes(table + size, new_size - size);
+            self.functions.set(table);
+            self.function_capacity.set(new_size / FUNCTION_FACTS);
+        }
+        self.with_function(id, |facts| facts.by_ref.set(by_ref));
+    }
+
+    pub fn with_function<T>(&self, id: FuncId, action: impl FnOnce(&FunctionFacts) -> T) -> T {
+        assert!(id.0 < self.function_capacity.get());
+        // SAFETY: the index is inside the table.
+        action(unsafe { view(self.functions.get() + id.0 * FUNCTION_FACTS) })
+    }
+
+    /// Records the answer to a non-zero `question` about a class, where compiled code looks for it.
+    pub fn remember(&self, class: ClassId, question: u32, answer: u64) {
+        let entry =
+            &self.lookups[(class.0.wrapping_add(super::layout::lookup_salt(question)) % LOOKUP_CACHE_ENTRIES) as usize];
+        entry.class.set(class.0);
+        entry.question.set(question);
+        entry.answer.set(answer);
+    }
+
+    /// The bytes that the heap's own tables take, which are not a program's to release.
+    pub fn table_bytes(&self) -> u64 {
+        let sizes = [self.function_capacity.get() * FUNCTION_FACTS, self.objects.bytes(), self.references.bytes()];
+        sizes.into_iter().map(|size| u64::from(super::alloc::usable_size(size))).sum()
+    }
+}
+
+/// Reasons for the VM to stop between two instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Interrupts(u32);
+
+impl Interrupts {
+    pub const DESTRUCTORS: Self = Self(1);
+    pub const MEMORY: Self = Self(1 << 1);
+    pub const COLLECT: Self = Self(1 << 2);
+
+    pub(crate) fn raise(self) {
+        globals().interrupts.fetch_or(self.0, Ordering::Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn any() -> bool {
+        globals().interrupts.load(Ordering::Relaxed) != 0
+    }
+
+    /// Lowers this interrupt, and says whether it was raised.
+    pub(crate) fn take(self) -> bool {
+        globals().interrupts.fetch_and(!self.0, Ordering::Relaxed) & self.0 != 0
+    }
+}

@@ -1,0 +1,119 @@
+//! Sizes and offsets, in bytes, of everything that compiled code reads and writes.
+
+use std::mem::offset_of;
+
+use super::array::{ArrayData, Bucket};
+use super::frame::FrameHeader;
+use super::globals::{FunctionFacts, Lookup};
+use super::handles::HandleTable;
+use super::object::ObjectData;
+use super::reference::RefData;
+use super::string::StrData;
+use super::{Addr, Globals, Value, alloc, globals};
+
+macro_rules! offsets {
+    ($($name:ident = $type:ty [$($field:ident).+];)*) => {
+        $(pub const $name: u32 = offset_of!($type, $($field).+) as u32;)*
+    };
+}
+
+macro_rules! sizes {
+    ($($name:ident = $type:ty;)*) => {
+        $(pub const $name: u32 = size_of::<$type>() as u32;)*
+    };
+}
+
+/// The native reservation, and the guard after it.
+pub const RESERVED_BYTES: u64 = 1 << 32;
+pub const GUARD_BYTES: u64 = 32 << 20;
+
+/// Every counted thing starts with its count.
+pub const COUNT: u32 = 0;
+/// The distance between the shared strings: the empty one, then one for each byte.
+pub const SHARED_STRING: u32 = STR_BYTES + 8;
+pub const FRAME_LOCALS: u32 = FRAME_CONTEXT + VALUE;
+pub const MAX_INLINE_ELEMENTS: u32 = super::array::MAX_INLINE_BYTES / VALUE;
+pub const LOOKUP_CACHE_ENTRIES: u32 = 1024;
+
+sizes! {
+    VALUE = Value;
+    STR_BYTES = StrData;
+    ARRAY_HEADER = ArrayData;
+    BUCKET = Bucket;
+    OBJECT_SLOTS = ObjectData;
+    REF_VALUE = RefData;
+    FRAME_CONTEXT = FrameHeader;
+    FUNCTION_FACTS = FunctionFacts;
+    LOOKUP = Lookup;
+}
+
+offsets! {
+    VALUE_PAYLOAD = Value[payload];
+    VALUE_TAG = Value[tag];
+    STR_LEN = StrData[len];
+    STR_CAPACITY = StrData[capacity];
+    STR_HASH = StrData[hash];
+    ARRAY_IS_HASH = ArrayData[is_hash];
+    ARRAY_INLINE_BYTES = ArrayData[inline_bytes];
+    ARRAY_LEN = ArrayData[len];
+    ARRAY_USED = ArrayData[used];
+    ARRAY_CAPACITY = ArrayData[capacity];
+    ARRAY_ELEMENTS = ArrayData[elements];
+    ARRAY_CURSOR = ArrayData[cursor];
+    ARRAY_FIRST = ArrayData[first];
+    ARRAY_NEXT_INDEX = ArrayData[next_index];
+    BUCKET_HASH = Bucket[hash];
+    BUCKET_KEY = Bucket[key];
+    BUCKET_NEXT = Bucket[next];
+    OBJECT_FLAGS = ObjectData[flags];
+    OBJECT_CLASS = ObjectData[class];
+    OBJECT_HANDLE = ObjectData[handle];
+    OBJECT_DYNAMIC = ObjectData[dynamic];
+    OBJECT_NATIVE = ObjectData[native];
+    OBJECT_USED = ObjectData[used];
+    OBJECT_CAPACITY = ObjectData[capacity];
+    REF_CONSTRAINTS = RefData[constraints];
+    FRAME_FUNC = FrameHeader[func];
+    FRAME_INFO = FrameHeader[info];
+    FRAME_CALLER_DISTANCE = FrameHeader[caller_distance];
+    FRAME_RETURN_TO = FrameHeader[return_to];
+    FUNCTION_BY_REF = FunctionFacts[by_ref];
+    FUNCTION_SLOTS = FunctionFacts[slots];
+    LOOKUP_CLASS = Lookup[class];
+    LOOKUP_QUESTION = Lookup[question];
+    LOOKUP_ANSWER = Lookup[answer];
+    HANDLES_ENTRIES = HandleTable[entries];
+    HANDLES_FIRST_FREE = HandleTable[first_free];
+    GLOBAL_INTERRUPTS = Globals[interrupts];
+    GLOBAL_STACK_LIMIT = Globals[stack_limit];
+    GLOBAL_FUNCTIONS = Globals[functions];
+    GLOBAL_OBJECTS = Globals[objects];
+    GLOBAL_LOOKUPS = Globals[lookups];
+}
+
+/// Where in [`Globals`] the free list for blocks of a size is, if they are small enough to have one.
+pub const fn free_list(size: u32) -> Option<u32> {
+    if alloc::is_small(size) {
+        Some((offset_of!(Globals, free_lists) + alloc::size_class(size) * 4) as u32)
+    } else {
+        None
+    }
+}
+
+/// What to add to a class's id to find the cache entry for a question about it.
+pub const fn lookup_salt(question: u32) -> u32 {
+    question.wrapping_mul(0x9e37_79b9) >> 16
+}
+
+/// The addresses in one heap that compiled code embeds.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FixedAddresses {
+    pub globals: Addr,
+    pub shared_strings: Addr,
+}
+
+impl FixedAddresses {
+    pub fn of_entered_heap() -> Self {
+        Self { globals: super::globals_addr(), shared_strings: globals().shared_strings.get() }
+    }
+}

@@ -1,0 +1,252 @@
+//! The heap: the linear memory that holds every PHP value and frame, and that compiled code imports.
+//!
+//! Everything in it refers to the rest by 32-bit [`Addr`], so it is laid out alike on both hosts.
+//! Rust-side things are reached by index. The types here are the safe face of that memory: [`Value`],
+//! [`Str`], [`Array`], [`Object`] and [`Ref`] each own one count, and work on the heap that the
+//! thread has [entered](Heap::enter). They are `!Send`, and must not outlive the entry.
+//!
+//! Releasing a value never runs PHP. An object that needs its destructor is queued, and
+//! [`Interrupts::DESTRUCTORS`] asks the VM to run it before the next instruction.
+
+mod alloc;
+mod array;
+mod cell;
+mod collect;
+mod frame;
+mod globals;
+mod handles;
+pub mod layout;
+mod object;
+mod pages;
+mod reference;
+mod release;
+mod resource;
+mod string;
+mod value;
+
+use std::cell::{self as std_cell, RefCell};
+use std::rc::Rc;
+
+pub use alloc::{bytes_in_use, bytes_reserved, fits, limit, peak_bytes, set_limit};
+pub use array::{Array, ArrayIter, Key, KeyBuf};
+pub use cell::Cell;
+pub(crate) use collect::{collect_cycles, live_objects};
+pub use frame::{Args, Frame, FrameFlags, ReturnTo, StackSegment};
+pub use globals::{Globals, Interrupts, globals};
+pub use object::{Native, Object, ObjectFlags};
+pub use reference::Ref;
+pub use release::release_dead;
+pub(crate) use release::take_destructible;
+pub use resource::Resource;
+pub use string::Str;
+pub use value::{Tag, Value, View};
+
+/// An offset into the heap. 0 is never a valid one.
+pub type Addr = u32;
+
+/// One engine's memory.
+pub struct Heap {
+    state: Rc<State>,
+}
+
+/// The part of a heap that only Rust sees.
+struct State {
+    pages: RefCell<pages::Pages>,
+    globals: Addr,
+    allocator: RefCell<alloc::Allocator>,
+    natives: RefCell<object::Natives>,
+    /// Objects whose destructors are due, each holding one count.
+    destructible: RefCell<Vec<Object>>,
+    /// Dead values too deeply nested to free by recursion.
+    postponed: RefCell<Vec<(Tag, Addr)>>,
+    collector: collect::Schedule,
+}
+
+/// What a thread knows of the heap that it has entered.
+#[derive(Clone, Copy)]
+struct Current {
+    base: *mut u8,
+    globals: Addr,
+    state: *const State,
+}
+
+thread_local! {
+    static CURRENT: std_cell::Cell<Current> =
+        const { std_cell::Cell::new(Current { base: std::ptr::null_mut(), globals: 0, state: std::ptr::null() }) };
+}
+
+/// While this lives, values on this thread belong to the heap that made it.
+pub struct Entry {
+    outer: Current,
+    _state: Rc<State>,
+}
+
+impl Heap {
+    /// Reserves a heap. It fails only if the system refuses the address space.
+    pub fn new() -> std::io::Result<Self> {
+        let mut pages = pages::Pages::reserve()?;
+        let globals = pages.take_globals(size_of::<Globals>() as u32);
+        let heap = Self {
+            state: Rc::new(State {
+                pages: RefCell::new(pages),
+                globals,
+                allocator: RefCell::default(),
+                natives: RefCell::default(),
+                destructible: RefCell::default(),
+                postponed: RefCell::default(),
+                collector: collect::Schedule::default(),
+            }),
+        };
+        let _entry = heap.enter();
+        string::make_shared_strings();
+        array::make_shared_empty();
+        Ok(heap)
+    }
+
+    pub fn enter(&self) -> Entry {
+        let state = self.state.clone();
+        let current = Current { base: self.base(), globals: state.globals, state: Rc::as_ptr(&state) };
+        Entry { outer: CURRENT.replace(current), _state: state }
+    }
+
+    /// Where offset 0 is. Natively, 4 GiB from there are mapped, and a guard follows.
+    pub fn base(&self) -> *mut u8 {
+        self.state.pages.borrow().base()
+    }
+}
+
+impl Drop for Entry {
+    fn drop(&mut self) {
+        CURRENT.set(self.outer);
+    }
+}
+
+impl Drop for Heap {
+    fn drop(&mut self) {
+        // Natives may own values, which can only be released inside the heap.
+        let _entry = self.enter();
+        drop(self.state.natives.take());
+        self.state.destructible.take().into_iter().for_each(std::mem::forget);
+    }
+}
+
+/// Where the entered heap's [`Globals`] are.
+#[inline(always)]
+pub fn globals_addr() -> Addr {
+    if cfg!(target_family = "wasm") { CURRENT.get().globals } else { pages::FIRST_PAGE }
+}
+
+#[inline(always)]
+fn pointer<T>(addr: Addr) -> *mut T {
+    if cfg!(target_family = "wasm") {
+        std::ptr::with_exposed_provenance_mut(addr as usize)
+    } else {
+        // SAFETY: the reservation spans every 32-bit offset.
+        unsafe { CURRENT.get().base.add(addr as usize).cast() }
+    }
+}
+
+/// Views heap memory as a `T` whose fields are all [`std::cell::Cell`]s.
+///
+/// # Safety
+/// `addr` must hold a `T` for as long as the result is used.
+#[inline(always)]
+unsafe fn view<'a, T>(addr: Addr) -> &'a T {
+    // SAFETY: the caller's promise. Shared references to cells may alias freely.
+    unsafe { &*pointer(addr) }
+}
+
+/// The reference count that every counted thing starts with.
+#[inline(always)]
+fn count_of<'a>(addr: Addr) -> &'a std_cell::Cell<u32> {
+    // SAFETY: callers pass the address of a live counted thing.
+    unsafe { view(addr) }
+}
+
+fn copy_bytes(from: Addr, to: Addr, length: u32) {
+    // SAFETY: callers pass ranges that they have allocated, which may overlap.
+    unsafe { std::ptr::copy(pointer::<u8>(from), pointer(to), length as usize) }
+}
+
+fn zero_bytes(at: Addr, length: u32) {
+    // SAFETY: callers pass a range that they have allocated.
+    unsafe { pointer::<u8>(at).write_bytes(0, length as usize) }
+}
+
+fn state<'a>() -> &'a State {
+    // SAFETY: values are used only under an `Entry`, which keeps the state alive.
+    unsafe { CURRENT.get().state.as_ref() }.expect("no heap has been entered")
+}
+
+/// Declares an owning handle to a counted thing, whose header is a `$data`.
+macro_rules! counted_handle {
+    ($(#[$doc:meta])* $name:ident, $data:ty, $tag:expr) => {
+        $(#[$doc])*
+        #[repr(transparent)]
+        pub struct $name(std::num::NonZeroU32, std::marker::PhantomData<*const ()>);
+
+        impl $name {
+            /// Takes over one count of the thing at `addr`.
+            #[inline(always)]
+            pub(super) fn adopt(addr: super::Addr) -> Self {
+                // SAFETY: the allocator never hands out address 0.
+                Self(unsafe { std::num::NonZeroU32::new_unchecked(addr) }, std::marker::PhantomData)
+            }
+
+            /// Where it is. Two handles to one thing have the same address.
+            #[inline(always)]
+            pub fn addr(&self) -> super::Addr {
+                self.0.get()
+            }
+
+            /// How many owners it has.
+            #[inline(always)]
+            pub fn count(&self) -> u32 {
+                super::count_of(self.addr()).get()
+            }
+
+            /// Gives up the handle without releasing its count.
+            #[inline(always)]
+            pub(super) fn into_addr(self) -> super::Addr {
+                std::mem::ManuallyDrop::new(self).addr()
+            }
+
+            #[inline(always)]
+            pub(super) fn data(&self) -> &$data {
+                // SAFETY: the handle's count keeps the header alive.
+                unsafe { super::view(self.addr()) }
+            }
+        }
+
+        impl Clone for $name {
+            #[inline(always)]
+            fn clone(&self) -> Self {
+                super::count_of(self.addr()).update(|count| count + 1);
+                Self(self.0, self.1)
+            }
+        }
+
+        impl Drop for $name {
+            #[inline(always)]
+            fn drop(&mut self) {
+                super::release::release($tag, self.addr());
+            }
+        }
+
+        impl From<$name> for super::Value {
+            #[inline(always)]
+            fn from(handle: $name) -> Self {
+                Self::from_parts($tag, handle.into_addr().into())
+            }
+        }
+
+        impl From<&$name> for super::Value {
+            #[inline(always)]
+            fn from(handle: &$name) -> Self {
+                handle.clone().into()
+            }
+        }
+    };
+}
+
+use counted_handle;

@@ -1,0 +1,164 @@
+//! Runs of pages, the allocator's source of memory. This is all that differs between the hosts.
+
+use super::Addr;
+
+pub const PAGE: u32 = 4096;
+/// Natively, where the first allocation lands.
+pub const FIRST_PAGE: Addr = PAGE;
+
+#[cfg(target_family = "wasm")]
+pub use browser::Pages;
+#[cfg(not(target_family = "wasm"))]
+pub use native::Pages;
+
+#[cfg(not(target_family = "wasm"))]
+mod native {
+    use std::collections::{BTreeMap, BTreeSet};
+    use std::io;
+
+    use super::{Addr, FIRST_PAGE, PAGE};
+    use crate::heap::layout::{GUARD_BYTES, RESERVED_BYTES};
+
+    /// A reservation of the whole 32-bit space, handed out best fit first.
+    pub struct Pages {
+        base: *mut u8,
+        /// Everything from here up is free.
+        top: Addr,
+        by_address: BTreeMap<Addr, u32>,
+        by_size: BTreeSet<(u32, Addr)>,
+    }
+
+    impl Pages {
+        pub fn reserve() -> io::Result<Self> {
+            let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+            let length = (RESERVED_BYTES + GUARD_BYTES) as usize;
+            // SAFETY: a new anonymous mapping aliases nothing.
+            let base = unsafe { libc::mmap(std::ptr::null_mut(), length, libc::PROT_NONE, flags, -1, 0) };
+            if base == libc::MAP_FAILED {
+                return Err(io::Error::last_os_error());
+            }
+            let pages =
+                Self { base: base.cast(), top: FIRST_PAGE, by_address: BTreeMap::new(), by_size: BTreeSet::new() };
+            // SAFETY: the range lies inside the mapping just made.
+            match unsafe { libc::mprotect(base, RESERVED_BYTES as usize, libc::PROT_READ | libc::PROT_WRITE) } {
+                0 => Ok(pages),
+                _ => Err(io::Error::last_os_error()),
+            }
+        }
+
+        pub fn base(&self) -> *mut u8 {
+            self.base
+        }
+
+        /// Takes the first pages, which are zeroed.
+        pub fn take_globals(&mut self, size: u32) -> Addr {
+            self.top += size.next_multiple_of(PAGE);
+            FIRST_PAGE
+        }
+
+        pub fn take(&mut self, size: u32) -> Option<Addr> {
+            if let Some(&(found, addr)) = self.by_size.range((size, 0)..).next() {
+                self.carve(addr, found, size);
+                return Some(addr);
+            }
+            let addr = self.top;
+            self.top = addr.checked_add(size)?;
+            Some(addr)
+        }
+
+        /// Takes the pages that start at `end`, if they are free.
+        pub fn take_at(&mut self, end: Addr, size: u32) -> bool {
+            match (self.by_address.get(&end), end.checked_add(size)) {
+                (Some(&found), _) if found >= size => self.carve(end, found, size),
+                (None, Some(top)) if end == self.top => self.top = top,
+                _ => return false,
+            }
+            true
+        }
+
+        pub fn give_back(&mut self, mut addr: Addr, mut size: u32) {
+            if let Some((&before, &length)) = self.by_address.range(..addr).next_back()
+                && before + length == addr
+            {
+                self.carve(before, length, length);
+                (addr, size) = (before, size + length);
+            }
+            if let Some(&length) = self.by_address.get(&(addr + size)) {
+                self.carve(addr + size, length, length);
+                size += length;
+            }
+            if addr + size == self.top {
+                self.top = addr;
+            } else {
+                self.insert(addr, size);
+            }
+        }
+
+        /// Removes the first `size` bytes of a free run.
+        fn carve(&mut self, addr: Addr, length: u32, size: u32) {
+            self.by_address.remove(&addr);
+            self.by_size.remove(&(length, addr));
+            if length > size {
+                self.insert(addr + size, length - size);
+            }
+        }
+
+        fn insert(&mut self, addr: Addr, size: u32) {
+            self.by_address.insert(addr, size);
+            self.by_size.insert((size, addr));
+        }
+    }
+
+    impl Drop for Pages {
+        fn drop(&mut self) {
+            // SAFETY: this is the mapping that `reserve` made, and no entry into the heap is left.
+            unsafe { libc::munmap(self.base.cast(), (RESERVED_BYTES + GUARD_BYTES) as usize) };
+        }
+    }
+}
+
+#[cfg(target_family = "wasm")]
+mod browser {
+    use std::collections::BTreeMap;
+
+    use super::{Addr, PAGE};
+
+    /// Blocks from the core's own allocator, whose memory generated modules share.
+    pub struct Pages {
+        blocks: BTreeMap<Addr, Vec<u64>>,
+    }
+
+    impl Pages {
+        pub fn reserve() -> std::io::Result<Self> {
+            Ok(Self { blocks: BTreeMap::new() })
+        }
+
+        pub fn base(&self) -> *mut u8 {
+            std::ptr::null_mut()
+        }
+
+        pub fn take_globals(&mut self, size: u32) -> Addr {
+            self.keep(vec![0; size.next_multiple_of(PAGE) as usize / 8])
+        }
+
+        pub fn take(&mut self, size: u32) -> Option<Addr> {
+            let mut block = Vec::new();
+            block.try_reserve_exact(size as usize / 8).ok()?;
+            Some(self.keep(block))
+        }
+
+        pub fn take_at(&mut self, _end: Addr, _size: u32) -> bool {
+            false
+        }
+
+        pub fn give_back(&mut self, addr: Addr, _size: u32) {
+            self.blocks.remove(&addr);
+        }
+
+        fn keep(&mut self, mut block: Vec<u64>) -> Addr {
+            let addr = block.as_mut_ptr().expose_provenance() as Addr;
+            self.blocks.insert(addr, block);
+            addr
+        }
+    }
+}

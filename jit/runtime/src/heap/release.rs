@@ -1,0 +1,67 @@
+//! Dropping counts, and freeing what dies, however deeply it is nested.
+
+use super::{Addr, Object, Tag, array, count_of, globals, object, reference, resource, state, string};
+
+/// Past this many levels, what dies waits on a list instead of the native stack.
+const MAX_DEPTH: u32 = 100;
+
+#[inline(always)]
+pub(super) fn release(tag: Tag, addr: Addr) {
+    let count = count_of(addr);
+    count.update(|count| count - 1);
+    if count.get() == 0 {
+        free(tag, addr);
+    }
+}
+
+/// Frees a thing whose count compiled code has taken to zero.
+///
+/// # Safety
+/// `addr` must be such a thing, of the type that `tag` says.
+#[inline]
+pub unsafe fn release_dead(tag: u32, addr: Addr) {
+    free(Tag::ALL[tag as usize], addr);
+}
+
+#[inline(never)]
+fn free(tag: Tag, addr: Addr) {
+    if tag == Tag::Str {
+        return string::free(addr);
+    }
+    // The low bit says that something has been postponed.
+    let depth = &globals().release_depth;
+    if depth.get() >= MAX_DEPTH * 2 {
+        depth.update(|depth| depth | 1);
+        return state().postponed.borrow_mut().push((tag, addr));
+    }
+    depth.update(|depth| depth + 2);
+    free_container(tag, addr);
+    if depth.get() == 3 {
+        free_postponed();
+    }
+    depth.update(|depth| depth - 2);
+}
+
+#[inline(always)]
+fn free_container(tag: Tag, addr: Addr) {
+    match tag {
+        Tag::Array => array::free(addr),
+        Tag::Object => object::free(addr),
+        Tag::Ref => reference::free(addr),
+        _ => resource::free(addr),
+    }
+}
+
+#[cold]
+fn free_postponed() {
+    let next = || state().postponed.borrow_mut().pop();
+    while let Some((tag, addr)) = next() {
+        free_container(tag, addr);
+    }
+    globals().release_depth.set(2);
+}
+
+/// The objects whose destructors are due, in the order that they died.
+pub(crate) fn take_destructible() -> Vec<Object> {
+    state().destructible.take()
+}

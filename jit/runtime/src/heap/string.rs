@@ -1,0 +1,238 @@
+//! Byte strings, with a cached hash and room to append.
+
+use std::cell::Cell;
+use std::hash::Hasher;
+use std::{fmt, ops::Deref};
+
+use super::layout::{SHARED_STRING, STR_BYTES};
+use super::{Addr, Tag, alloc, counted_handle, globals, pointer, view};
+
+#[repr(C)]
+pub(super) struct StrData {
+    count: Cell<u32>,
+    pub len: Cell<u32>,
+    pub capacity: Cell<u32>,
+    /// 0 until it is needed.
+    pub hash: Cell<u32>,
+}
+
+counted_handle! {
+    /// A PHP string. Changing one that is shared changes a copy.
+    Str, StrData, Tag::Str
+}
+
+pub(super) fn make_shared_strings() {
+    let table = alloc::allocate(257 * SHARED_STRING);
+    globals().shared_strings.set(table);
+    for index in 0..257 {
+        let mut string = Str::at(table + index * SHARED_STRING, SHARED_STRING);
+        if let Some(byte) = index.checked_sub(1) {
+            string.push(&[byte as u8]);
+        }
+        string.hash_code();
+        // The table keeps this count for good, so no other owner ever sees the string unshared.
+        string.into_addr();
+    }
+}
+
+#[inline]
+pub(super) fn free(addr: Addr) {
+    // SAFETY: the string is dead, but its memory is not yet freed.
+    alloc::free(addr, STR_BYTES + unsafe { view::<StrData>(addr) }.capacity.get());
+}
+
+/// Never 0.
+#[inline]
+pub(super) fn hash_bytes(bytes: &[u8]) -> u32 {
+    let mut hasher = rustc_hash::FxHasher::default();
+    hasher.write(bytes);
+    hasher.finish() as u32 | 1 << 31
+}
+
+/// The size of the block for a string with this capacity.
+#[inline]
+fn block_size(capacity: usize) -> u32 {
+    let capacity = u32::try_from(capacity).ok().filter(|&capacity| capacity <= 3 << 30);
+    alloc::usable_size(STR_BYTES + capacity.expect("memory_limit keeps strings inside the address space"))
+}
+
+impl Str {
+    #[inline]
+    fn at(addr: Addr, size: u32) -> Self {
+        let string = Self::adopt(addr);
+        let data = string.data();
+        data.count.set(1);
+        data.len.set(0);
+        data.capacity.set(size - STR_BYTES);
+        data.hash.set(0);
+        string
+    }
+
+    #[inline]
+    fn shared(index: u32) -> Self {
+        Self::clone(&std::mem::ManuallyDrop::new(Self::adopt(globals().shared_strings.get() + index * SHARED_STRING)))
+    }
+
+    #[inline]
+    pub fn empty() -> Self {
+        Self::shared(0)
+    }
+
+    #[inline]
+    pub fn from_byte(byte: u8) -> Self {
+        Self::shared(1 + u32::from(byte))
+    }
+
+    /// An empty string to [`push`](Self::push) to.
+    #[inline]
+    pub fn with_capacity(capacity: usize) -> Self {
+        let size = block_size(capacity);
+        Self::at(alloc::allocate(size), size)
+    }
+
+    #[inline]
+    pub fn concat(parts: &[&[u8]]) -> Self {
+        let mut string = Self::with_capacity(parts.iter().map(|part| part.len()).sum());
+        parts.iter().for_each(|part| string.push_within_capacity(part));
+        string
+    }
+
+    #[inline(always)]
+    pub fn as_bytes(&self) -> &[u8] {
+        // SAFETY: `len` bytes follow the header, and change only through `&mut` on the sole owner.
+        unsafe { std::slice::from_raw_parts(pointer(self.addr() + STR_BYTES), self.data().len.get() as usize) }
+    }
+
+    /// The bytes to change, of a copy if the string is shared.
+    #[inline]
+    pub fn make_mut(&mut self) -> &mut [u8] {
+        self.reserve(0);
+        // SAFETY: `reserve` made this the sole owner.
+        unsafe { std::slice::from_raw_parts_mut(pointer(self.addr() + STR_BYTES), self.len()) }
+    }
+
+    #[inline]
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.reserve(bytes.len());
+        self.push_within_capacity(bytes);
+    }
+
+    #[inline(always)]
+    fn push_within_capacity(&mut self, bytes: &[u8]) {
+        let len = self.data().len.get();
+        // SAFETY: callers have made room. `bytes` can't be this string's, as it is unshared.
+        unsafe { pointer::<u8>(self.addr() + STR_BYTES + len).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        self.data().len.set(len + bytes.len() as u32);
+    }
+
+    /// Makes the string unshared, with room for `extra` more bytes.
+    #[inline]
+    fn reserve(&mut self, extra: usize) {
+        if self.count() > 1 || self.len() + extra > self.data().capacity.get() as usize {
+            self.reallocate(self.len() + extra);
+        }
+        self.data().hash.set(0);
+    }
+
+    fn reallocate(&mut self, needed: usize) {
+        if self.count() > 1 {
+            let mut copy = Self::with_capacity(if needed > self.len() { needed.max(16) } else { needed });
+            copy.push_within_capacity(self);
+            *self = copy;
+            return;
+        }
+        let (capacity, len) = (self.data().capacity.get(), self.data().len.get());
+        let size = block_size(needed.max(capacity as usize + (capacity as usize / 2).clamp(16, 16 << 20)));
+        let grown = Self::adopt(alloc::grow(self.addr(), STR_BYTES + capacity, size, STR_BYTES + len));
+        grown.data().capacity.set(size - STR_BYTES);
+        std::mem::replace(self, grown).into_addr();
+    }
+
+    /// The hash that arrays use.
+    #[inline(always)]
+    pub fn hash_code(&self) -> u32 {
+        if self.data().hash.get() == 0 {
+            self.data().hash.set(hash_bytes(self));
+        }
+        self.data().hash.get()
+    }
+
+    /// A part of the string, which shares it if it is the whole.
+    #[inline]
+    pub fn slice(&self, range: std::ops::Range<usize>) -> Self {
+        if range.len() == self.len() { self.clone() } else { self[range].into() }
+    }
+}
+
+impl Deref for Str {
+    type Target = [u8];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u8] {
+        self.as_bytes()
+    }
+}
+
+impl AsRef<[u8]> for Str {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
+
+impl Default for Str {
+    fn default() -> Self {
+        Self::empty()
+    }
+}
+
+impl From<&[u8]> for Str {
+    #[inline]
+    fn from(bytes: &[u8]) -> Self {
+        match bytes {
+            [] => Self::empty(),
+            [byte] => Self::from_byte(*byte),
+            _ => Self::concat(&[bytes]),
+        }
+    }
+}
+
+macro_rules! from_owners_of_bytes {
+    ($($type:ty),*) => {$(
+        impl From<$type> for Str {
+            #[inline]
+            fn from(bytes: $type) -> Self {
+                Self::from(AsRef::<[u8]>::as_ref(&bytes[..]))
+            }
+        }
+    )*};
+}
+
+from_owners_of_bytes!(&str, String, Vec<u8>, &howdah_bytecode::Bytes);
+
+impl PartialEq for Str {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        self.addr() == other.addr() || self.as_bytes() == other.as_bytes()
+    }
+}
+
+impl Eq for Str {}
+
+impl std::hash::Hash for Str {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u32(self.hash_code());
+    }
+}
+
+/// For messages: bytes that aren't UTF-8 are replaced.
+impl fmt::Display for Str {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&String::from_utf8_lossy(self))
+    }
+}
+
+impl fmt::Debug for Str {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\"{}\"", self.escape_ascii())
+    }
+}

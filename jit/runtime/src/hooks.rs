@@ -1,0 +1,57 @@
+//! What the runtime needs from the crates above it: a front end, and a JIT.
+
+use std::rc::Rc;
+
+use howdah_bytecode::{Diagnostic, Pc, SourceKind, Unit};
+
+use crate::{Func, FuncId, Value, Vm};
+
+pub trait Hooks {
+    fn compile(&self, vm: &Vm, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Unit, Diagnostic>;
+
+    /// The running function has used up its [`Func::heat`], at its entry or a loop's head.
+    fn heat(&self, vm: &mut Vm, func: &Rc<Func>, heat: Heat);
+
+    /// The interpreter is about to run an instruction that [`crate::Code::watch`] marked. If the JIT
+    /// has code for it, this runs that.
+    fn reached(&self, vm: &mut Vm, func: &Rc<Func>, pc: Pc) -> Entered;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Heat {
+    Call,
+    Loop,
+    /// A generator is about to go on from the instruction after the VM's.
+    Resume,
+}
+
+/// How a visit to compiled code ended.
+pub enum Entered {
+    /// There was no code to run. The interpreter runs the instruction.
+    No,
+    /// The frame has released its locals and its context, and returned this.
+    Returned(Value),
+    /// The code took an exit. Its frames are rebuilt, and the VM is at the innermost.
+    Exited(crate::vm::Reentry),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SiteId(pub u32);
+
+/// A point in compiled code, in the interpreter's terms. Wasm can't read its own return address, so
+/// it passes one of these to whatever may need a line, a backtrace or the frames rebuilt.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Site {
+    /// The real frame, and then those inlined into it. Each is at its call to the next.
+    pub frames: Vec<InlinedFrame>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct InlinedFrame {
+    pub func: FuncId,
+    pub pc: Pc,
+    /// How many bytes past the real frame it starts. Its cells are there, but its header is not.
+    pub offset: u32,
+    /// How many arguments an inlined frame was passed.
+    pub args: u32,
+}

@@ -1,0 +1,198 @@
+//! The world outside the engine: output, files, clocks, randomness and the environment.
+
+use std::io::{self, ErrorKind, SeekFrom};
+use std::time::Duration;
+
+fn refuse<T>() -> io::Result<T> {
+    Err(ErrorKind::Unsupported.into())
+}
+
+/// Everything that a PHP program can reach. Only output and a clock are required: a host that
+/// provides no more has no files, no input and an empty environment.
+pub trait Host {
+    fn write_output(&mut self, bytes: &[u8]) -> io::Result<()>;
+
+    fn flush_output(&mut self) -> io::Result<()>;
+
+    fn write_error(&mut self, bytes: &[u8]);
+
+    /// Nanoseconds since some fixed moment.
+    fn monotonic_nanos(&self) -> u64;
+
+    /// Reads standard input, giving 0 at its end.
+    fn read_input(&mut self, _buffer: &mut [u8]) -> io::Result<usize> {
+        Ok(0)
+    }
+
+    /// Whether standard input (0), output (1) or error (2) is a terminal.
+    fn is_terminal(&self, _descriptor: u8) -> bool {
+        false
+    }
+
+    /// The time since 1970 began.
+    fn now(&self) -> Duration {
+        Duration::from_nanos(self.monotonic_nanos())
+    }
+
+    fn sleep(&mut self, _duration: Duration) -> io::Result<()> {
+        refuse()
+    }
+
+    /// Fills a buffer with randomness that is fit for keys.
+    fn fill_random(&mut self, _buffer: &mut [u8]) -> io::Result<()> {
+        refuse()
+    }
+
+    /// The environment's names and values.
+    fn environment(&self) -> Vec<(Vec<u8>, Vec<u8>)> {
+        Vec::new()
+    }
+
+    fn process_id(&self) -> u32 {
+        1
+    }
+
+    fn read_file(&mut self, _path: &[u8]) -> io::Result<Vec<u8>> {
+        refuse()
+    }
+
+    /// The absolute path of a file that exists, without links, `.` or `..`.
+    fn real_path(&mut self, _path: &[u8]) -> io::Result<Vec<u8>> {
+        refuse()
+    }
+
+    fn open(&mut self, _path: &[u8], _mode: OpenMode) -> io::Result<Box<dyn File>> {
+        refuse()
+    }
+
+    fn metadata(&mut self, _path: &[u8], _follow_links: bool) -> io::Result<Metadata> {
+        refuse()
+    }
+
+    /// Whether this process may read (4), write (2) or execute (1) a file.
+    fn may_access(&mut self, _path: &[u8], _permission: u8) -> bool {
+        false
+    }
+
+    /// The names in a directory, without `.` and `..`.
+    fn read_directory(&mut self, _path: &[u8]) -> io::Result<Vec<Vec<u8>>> {
+        refuse()
+    }
+
+    fn read_link(&mut self, _path: &[u8]) -> io::Result<Vec<u8>> {
+        refuse()
+    }
+
+    fn change_path(&mut self, _path: &[u8], _change: PathChange<'_>) -> io::Result<()> {
+        refuse()
+    }
+
+    /// Sets the permissions that new files don't get, and returns the earlier ones.
+    fn replace_umask(&mut self, _mask: u32) -> u32 {
+        0
+    }
+}
+
+/// An open file.
+pub trait File {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize>;
+
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()>;
+
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64>;
+
+    fn set_len(&mut self, len: u64) -> io::Result<()>;
+
+    fn metadata(&self) -> io::Result<Metadata>;
+
+    fn sync(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn lock(&mut self, _lock: Lock, _wait: bool) -> io::Result<()> {
+        refuse()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct OpenMode {
+    pub read: bool,
+    pub write: bool,
+    pub append: bool,
+    pub truncate: bool,
+    pub create: bool,
+    /// Fails if the file exists.
+    pub exclusive: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lock {
+    Shared,
+    Exclusive,
+    Release,
+}
+
+/// Something to do to a path.
+#[derive(Clone, Copy, Debug)]
+pub enum PathChange<'a> {
+    RemoveFile,
+    RemoveDirectory,
+    MakeDirectory {
+        mode: u32,
+    },
+    MakeSymlink {
+        target: &'a [u8],
+    },
+    MakeHardLink {
+        target: &'a [u8],
+    },
+    Rename {
+        to: &'a [u8],
+    },
+    SetMode(u32),
+    SetTimes {
+        modified: i64,
+        accessed: i64,
+    },
+    /// Makes it the working directory.
+    Enter,
+}
+
+/// What POSIX's `stat` says of a file.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Metadata {
+    pub device: i64,
+    pub inode: i64,
+    pub mode: i64,
+    pub links: i64,
+    pub user: i64,
+    pub group: i64,
+    pub special_device: i64,
+    pub size: i64,
+    pub accessed: i64,
+    pub modified: i64,
+    pub changed: i64,
+    pub block_size: i64,
+    pub blocks: i64,
+}
+
+impl Metadata {
+    pub const DIRECTORY: i64 = 0o040_000;
+    pub const FILE: i64 = 0o100_000;
+    pub const LINK: i64 = 0o120_000;
+
+    /// The part of the mode that says what kind of file it is.
+    pub fn kind(&self) -> i64 {
+        self.mode & 0o170_000
+    }
+}
+
+/// An error in the words of C's `strerror`, which PHP's messages quote.
+pub fn describe(error: &io::Error) -> String {
+    match (error.raw_os_error(), error.kind()) {
+        (None, ErrorKind::NotFound) => "No such file or directory".into(),
+        (None, ErrorKind::PermissionDenied) => "Permission denied".into(),
+        (None, ErrorKind::Unsupported) => "Operation not supported".into(),
+        _ => error.to_string().split(" (os error").take(1).collect(),
+    }
+}

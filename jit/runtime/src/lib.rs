@@ -1,0 +1,38 @@
+//! Howdah's runtime: the heap, PHP's semantics and the interpreter.
+//!
+//! This crate is internal to Howdah and has no stable API.
+//!
+//! - [`heap`] holds the values, and is the only module that knows their layout.
+//! - [`ops`], [`class`], [`object`] and [`types`] are PHP's rules, written once for every tier.
+//! - [`vm`] is the state of a run, with its calls, errors and variables.
+//! - `exec` carries out any instruction. `interp` is the fast loop in front of it.
+//!
+//! The runtime reaches the world through [`Host`], the front end and the JIT through [`Hooks`], and
+//! the built-ins through [`Library`].
+
+pub mod builtin;
+pub mod class;
+mod exec;
+mod func;
+pub mod heap;
+mod hooks;
+pub mod host;
+pub mod ini;
+mod interp;
+pub mod object;
+pub mod ops;
+pub mod output;
+mod step;
+pub mod types;
+pub mod vm;
+
+pub use builtin::{Builtin, BuiltinClass, BuiltinParam, Library, LibraryFunction};
+pub use class::{Callable, Class, ClassId};
+pub use exec::generator::{self, Generator};
+pub use exec::switch_target;
+pub use func::{Body, Code, Func, FuncId};
+pub use heap::{Args, Array, Key, KeyBuf, Native, Object, Ref, Resource, Str, Tag, Value, View};
+pub use hooks::{Entered, Heat, Hooks, InlinedFrame, Site, SiteId};
+pub use host::Host;
+pub use step::{Result, Step, Thrown};
+pub use vm::{Level, Vm};

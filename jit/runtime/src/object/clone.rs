@@ -1,0 +1,100 @@
+//! Cloning objects. A clone's readonly properties may each be written once more while it is being made.
+
+use howdah_bytecode::Visibility;
+
+use super::{Access, HAS_UNSET};
+use crate::class::{Prop, closure};
+use crate::heap::ObjectFlags;
+use crate::{Array, Callable, ClassId, Object, Result, Step, Value, Vm};
+
+/// Keeps an object's readonly properties unlocked, until its `__clone` returns or throws.
+struct Unlocked(Object);
+
+impl Drop for Unlocked {
+    fn drop(&mut self) {
+        self.0.mark(ObjectFlags::CLONING, false);
+    }
+}
+
+impl Vm {
+    pub fn clone_object(&mut self, object: &Object, scope: Option<ClassId>) -> Result<Step> {
+        let class = self.class_of(object).clone();
+        let native = object.any_native().map(|native| native.duplicate());
+        if !class.is_cloneable() || matches!(native, Some(None)) {
+            return Err(self.error(format!("Trying to clone an uncloneable object of class {class}")));
+        }
+        if let Some(method) = &class.magic.clone
+            && method.modifiers.visibility != Visibility::Public
+            && !self.can_call(method, scope)
+        {
+            let (visibility, name) = (method.modifiers.visibility, self.func_name(method));
+            return Err(self.error(format!("Call to {visibility} method {name}() from {}", self.scope_text(scope))));
+        }
+        if class.is_closure() {
+            return Ok(Step::done(closure::copy(
+                object,
+                object.slot_value(closure::FUNC),
+                object.slot_value(closure::CONTEXT),
+            )));
+        }
+        let copy = self.copy_object(object);
+        if let Some(native) = native.flatten() {
+            copy.set_native(native);
+        }
+        let Some(method) = &class.magic.clone else { return Ok(Step::done(copy)) };
+        let unlocked = self.unlock_readonly(&copy);
+        Step::call(Callable::method(method, &copy), []).then(self, move |_, _| {
+            drop(unlocked);
+            Ok(Step::done(copy))
+        })
+    }
+
+    fn copy_object(&mut self, object: &Object) -> Object {
+        let class = self.class_of(object).clone();
+        let count = class.slots.len() as u32;
+        let values = (0..count).map(|slot| object.slot(slot).peek().copy_element());
+        let copy = Object::new(class.id, class.object_flags, count, values);
+        copy.mark(HAS_UNSET, object.has(HAS_UNSET));
+        for (cell, prop) in copy.slot(0).run(count).zip(&class.slots) {
+            if let Some(reference) = cell.get().as_reference() {
+                self.constrain_ref(reference, prop, cell);
+            }
+        }
+        if let Some(props) = object.dynamic_props() {
+            copy.update_dynamic_props(|own| {
+                *own = props.iter().map(|(name, value)| (name, value.copy_element())).collect()
+            });
+        }
+        copy
+    }
+
+    /// Sets properties of a new clone, as `clone($object, $changes)` does.
+    pub fn update_clone(&mut self, copy: &Object, changes: &Array, access: &Access) -> Result<()> {
+        let _unlocked = self.unlock_readonly(copy);
+        for (name, value) in changes {
+            if value.as_reference().is_some_and(|reference| reference.count() > 1) {
+                return Err(self.error("Cannot assign by reference when cloning with updated properties"));
+            }
+            let step = self.set_prop(copy, &name.to_str(), Value::read(value), access)?;
+            self.finish(step)?;
+        }
+        Ok(())
+    }
+
+    fn unlock_readonly(&mut self, object: &Object) -> Unlocked {
+        let is_cloning = |id| Object::with_id(id).is_some_and(|it| it.has(ObjectFlags::CLONING));
+        self.classes.relocked.retain(|&(id, _)| is_cloning(id));
+        object.mark(ObjectFlags::CLONING, true);
+        Unlocked(object.clone())
+    }
+
+    pub(super) fn is_unlocked(&self, object: &Object, prop: &Prop) -> bool {
+        object.has(ObjectFlags::CLONING) && !self.classes.relocked.contains(&(object.id(), prop.storage))
+    }
+
+    pub(super) fn lock_readonly(&mut self, object: &Object, prop: &Prop) {
+        if prop.is_readonly && object.has(ObjectFlags::CLONING) {
+            self.classes.relocked.push((object.id(), prop.storage));
+        }
+    }
+}

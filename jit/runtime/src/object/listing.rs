@@ -1,0 +1,170 @@
+//! All of an object's properties at once: for `foreach`, casts and the library.
+
+use std::rc::Rc;
+
+use howdah_bytecode::Visibility;
+
+use super::{Access, Lookup};
+use crate::class::{Prop, Storage};
+use crate::{Array, ClassId, Key, Object, Result, Str, Tag, Value, Vm};
+
+/// A property as it is stored.
+pub struct PropEntry {
+    pub name: Str,
+    /// `None` for a dynamic property.
+    pub prop: Option<Rc<Prop>>,
+    /// It may be undefined, or a reference.
+    pub value: Value,
+}
+
+/// Splits a name that [`Vm::mangled_name`] made into its class, or `*`, and the rest.
+pub fn unmangle(name: &[u8]) -> (Option<&[u8]>, &[u8]) {
+    let split = name.strip_prefix(b"\0").and_then(|rest| Some((rest, rest.iter().rposition(|&byte| byte == 0)?)));
+    split.map_or((None, name), |(rest, end)| (Some(&rest[..end]), &rest[end + 1..]))
+}
+
+impl Vm {
+    /// The declared properties that have storage, and then the dynamic ones. No hook runs.
+    pub fn object_props(&self, object: &Object) -> Vec<PropEntry> {
+        let declared = self.class_of(object).slots.iter().zip(0..).map(|(prop, slot)| PropEntry {
+            name: prop.name.clone(),
+            prop: Some(prop.clone()),
+            value: object.slot(slot).peek().copy_element(),
+        });
+        let dynamic = object.dynamic_props().unwrap_or_default();
+        let entry = |(name, value): (Key<'_>, &Value)| PropEntry {
+            name: name.to_str(),
+            prop: None,
+            value: value.copy_element(),
+        };
+        declared.chain(dynamic.iter().map(entry)).collect()
+    }
+
+    /// A property's name with its visibility worked in, as casts and `serialize` show it.
+    pub fn mangled_name(&self, prop: &Prop) -> Str {
+        match prop.visibility {
+            Visibility::Public => prop.name.clone(),
+            Visibility::Protected => Str::concat(&[b"\0*\0", &prop.name]),
+            Visibility::Private => Str::concat(&[b"\0", &self.class(prop.owner).name, b"\0", &prop.name]),
+        }
+    }
+
+    /// The `(array)` cast.
+    pub fn object_to_array(&mut self, object: &Object) -> Result<Array> {
+        if self.class_of(object).is_closure() {
+            return Ok(std::iter::once(Value::from(object)).collect());
+        }
+        match self.class_of(object).behavior.properties {
+            Some(properties) => properties(self, object),
+            None => Ok(self.mangled_props(object)),
+        }
+    }
+
+    /// The properties that have values, under their mangled names.
+    pub fn mangled_props(&self, object: &Object) -> Array {
+        let mut array = Array::new();
+        for entry in self.object_props(object).into_iter().filter(|entry| !entry.value.is_uninit()) {
+            array.insert(&entry.prop.map_or(entry.name, |prop| self.mangled_name(&prop)), entry.value);
+        }
+        array
+    }
+
+    pub fn new_std_object(&mut self) -> Result<Object> {
+        let class = self.require_class(b"stdclass")?;
+        self.instantiate(&class)
+    }
+
+    /// The `(object)` cast.
+    pub fn array_to_object(&mut self, array: Array) -> Result<Object> {
+        let object = self.new_std_object()?;
+        object.update_dynamic_props(|props| {
+            if array.keys().all(|key| matches!(key, Key::Str(_))) {
+                *props = array;
+            } else {
+                array.iter().for_each(|(key, value)| props.insert(Key::Str(&key.to_str()), value.copy_element()));
+            }
+        });
+        Ok(object)
+    }
+
+    /// The properties that a scope can read, as `get_object_vars` gives them.
+    pub fn visible_props(&mut self, object: &Object, scope: Option<ClassId>) -> Result<Array> {
+        let mut array = Array::new();
+        for prop in &self.class_of(object).clone().instance_props {
+            if let Some(value) = self.visible_value(object, prop, scope)? {
+                array.insert(&prop.name, value);
+            }
+        }
+        for (name, value) in &object.dynamic_props().unwrap_or_default() {
+            let name = name.to_str();
+            if !array.contains_key(&name) {
+                array.insert(&name, value.copy_element());
+            }
+        }
+        Ok(array)
+    }
+
+    fn is_listed(&self, object: &Object, prop: &Rc<Prop>, scope: Option<ClassId>) -> bool {
+        let found = self.lookup_prop(self.class_of(object), &prop.name, scope);
+        let has_value = matches!(prop.storage, Storage::Slot(slot) if object.slot(slot).tag() != Tag::Uninit);
+        matches!(found, Lookup::Declared(found) if Rc::ptr_eq(&found, prop)) && (has_value || prop.get_hook.is_some())
+    }
+
+    fn visible_value(&mut self, object: &Object, prop: &Rc<Prop>, scope: Option<ClassId>) -> Result<Option<Value>> {
+        match prop.storage {
+            _ if !self.is_listed(object, prop, scope) => Ok(None),
+            Storage::Slot(slot) if prop.get_hook.is_none() => Ok(Some(object.slot(slot).peek().copy_element())),
+            _ => {
+                let step = self.get_prop(object, &prop.name, &Access::from_scope(scope), false)?;
+                self.finish(step).map(Some)
+            }
+        }
+    }
+
+    /// The first property from `position` on that `foreach` visits: the position after it, its name, and its value.
+    pub fn next_visible_prop(
+        &mut self,
+        object: &Object,
+        position: u32,
+        scope: Option<ClassId>,
+        by_ref: bool,
+    ) -> Result<Option<(u32, Value, Value)>> {
+        let class = self.class_of(object).clone();
+        for (at, prop) in class.instance_props.iter().enumerate().skip(position as usize) {
+            let value = match by_ref {
+                true if self.is_listed(object, prop, scope) => Some(self.ref_for_iteration(object, prop, scope)?),
+                true => None,
+                false => self.visible_value(object, prop, scope)?.map(Value::into_read),
+            };
+            if let Some(value) = value {
+                return Ok(Some((at as u32 + 1, (&prop.name).into(), value)));
+            }
+        }
+        let declared = class.instance_props.len() as u32;
+        let next = object.dynamic_props().and_then(|props| {
+            let at = props.position_from(position.saturating_sub(declared))?;
+            props.entry_at(at).map(|(name, value)| (at, name.to_str(), value.read()))
+        });
+        Ok(next.map(|(at, name, mut value)| {
+            if by_ref {
+                value = object.update_dynamic_props(|props| props.make_ref(Key::Str(&name))).into();
+            }
+            (declared + at + 1, unmangle(&name).1.into(), value)
+        }))
+    }
+
+    fn ref_for_iteration(&mut self, object: &Object, prop: &Prop, scope: Option<ClassId>) -> Result<Value> {
+        if prop.is_readonly {
+            return Err(self.error(format!("Cannot acquire reference to readonly property {}", self.prop_name(prop))));
+        }
+        if prop.has_hooks() && !prop.get_hook.as_ref().is_some_and(|hook| hook.decl.returns_ref) {
+            return Err(self.error(format!(
+                "Cannot create reference to property {}::${}",
+                self.class_of(object),
+                prop.name
+            )));
+        }
+        let step = self.ref_prop(object, &prop.name, &Access::from_scope(scope))?;
+        self.finish(step)
+    }
+}

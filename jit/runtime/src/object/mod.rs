@@ -1,0 +1,160 @@
+//! Objects' properties: which one a name means, and what reading and writing it does.
+//!
+//! Each operation tries a declared property, a dynamic one and a magic method, in that order. Hooks
+//! and magic methods are returned as [`crate::Step`]s, so that they run in frames of the VM.
+
+mod clone;
+mod listing;
+mod magic;
+mod place;
+mod read;
+mod statics;
+mod write;
+
+use std::rc::Rc;
+
+use howdah_bytecode::{Bytes, FunctionKind, Visibility};
+
+pub use listing::{PropEntry, unmangle};
+pub(crate) use magic::Guards;
+pub use place::{Place, Purpose};
+
+use crate::class::{Prop, Storage};
+use crate::heap::{Cell, ObjectFlags};
+use crate::{Class, ClassId, Func, Key, Object, Result, Str, Tag, Thrown, Vm};
+
+/// The code that is reaching for a property.
+#[derive(Clone, Default)]
+pub struct Access {
+    pub scope: Option<ClassId>,
+    pub is_strict: bool,
+    /// The property whose hook is running on this very object, and so sees its storage.
+    pub hook: Option<Bytes>,
+}
+
+impl Access {
+    /// An access by `func`, to its own `$this` or to something else.
+    pub fn of(func: &Func, is_this: bool) -> Self {
+        let hook = match &func.decl.kind {
+            FunctionKind::Hook(name, _) if is_this => Some(name.clone()),
+            _ => None,
+        };
+        Self { scope: func.scope, is_strict: func.decl.strict_types, hook }
+    }
+
+    /// An access with a class's rights, and weak types.
+    pub fn from_scope(scope: Option<ClassId>) -> Self {
+        Self { scope, ..Self::default() }
+    }
+
+    fn meets_hooks_of(&self, prop: &Prop) -> bool {
+        prop.has_hooks() && self.hook.as_deref() != Some(&*prop.name)
+    }
+}
+
+/// What a property's name means to some scope.
+#[derive(Clone)]
+pub enum Lookup {
+    Declared(Rc<Prop>),
+    Dynamic,
+    /// A static property, which through an object acts as a dynamic one.
+    Static,
+    /// A property that the scope can't see, or with `None` a name that no property may have.
+    Denied(Option<Rc<Prop>>),
+}
+
+/// Some typed property of the object has been unset.
+const HAS_UNSET: ObjectFlags = ObjectFlags(1 << 8);
+
+/// Whether a slot is that of a typed property which has never had a value. Until it is unset, such a
+/// property keeps magic methods away.
+fn awaits_first_value(object: &Object, prop: &Prop, cell: Cell) -> bool {
+    cell.tag() == Tag::Uninit && prop.type_check.is_some() && !object.has(HAS_UNSET)
+}
+
+/// The cell of a dynamic property that exists, to write.
+fn dynamic_cell(object: &Object, name: &Str) -> Option<Cell> {
+    object.dynamic_props()?.find(Key::Str(name))?;
+    object.update_dynamic_props(|props| props.find_mut(Key::Str(name)))
+}
+
+impl Vm {
+    pub fn lookup_prop(&self, class: &Class, name: &[u8], scope: Option<ClassId>) -> Lookup {
+        let Some(mut prop) = class.props.get(name) else {
+            return if name.first() == Some(&0) { Lookup::Denied(None) } else { Lookup::Dynamic };
+        };
+        // An ancestor's code sees its own private property, whatever a subclass declares.
+        if let Some(scope) = scope.filter(|&scope| scope != prop.owner && class.is_a(scope))
+            && let Some(own) = self.class(scope).props.get(name)
+            && own.owner == scope
+            && own.visibility == Visibility::Private
+            && (!own.is_static() || prop.is_static())
+        {
+            prop = own;
+        }
+        if !self.can_see(prop.visibility, prop.owner, prop.root, scope) {
+            let is_inherited_private = prop.visibility == Visibility::Private && prop.owner != class.id;
+            return if is_inherited_private { Lookup::Dynamic } else { Lookup::Denied(Some(prop.clone())) };
+        }
+        if prop.is_static() { Lookup::Static } else { Lookup::Declared(prop.clone()) }
+    }
+
+    /// Looks a property up and, unless `quiet`, raises what is wrong with the name.
+    fn resolve_prop(&mut self, class: &Class, name: &Str, access: &Access, quiet: bool) -> Result<Lookup> {
+        let found = self.lookup_prop(class, name, access.scope);
+        match &found {
+            Lookup::Static if !quiet => {
+                self.notice(format!("Accessing static property {class}::${name} as non static"))?
+            }
+            Lookup::Denied(prop) if !quiet => return Err(self.denied_prop(class, prop.as_deref())),
+            _ => {}
+        }
+        Ok(found)
+    }
+
+    fn denied_prop(&mut self, class: &Class, prop: Option<&Prop>) -> Thrown {
+        match prop {
+            Some(prop) => self.error(format!("Cannot access {} property {class}::${}", prop.visibility, prop.name)),
+            None => self.error("Cannot access property starting with \"\\0\""),
+        }
+    }
+
+    /// The property, if an access is a plain use of its slot. One that may be written can be readonly.
+    pub fn known_prop(&self, class: &Class, name: &[u8], access: &Access, writing: bool) -> Option<Rc<Prop>> {
+        let Lookup::Declared(prop) = self.lookup_prop(class, name, access.scope) else { return None };
+        let is_hooked = access.meets_hooks_of(&prop) && (writing || prop.get_hook.is_some());
+        let is_plain = matches!(prop.storage, Storage::Slot(_)) && !is_hooked;
+        (is_plain && (!writing || self.can_set(&prop, access.scope))).then_some(prop)
+    }
+
+    fn can_set(&self, prop: &Prop, scope: Option<ClassId>) -> bool {
+        self.can_see(prop.set_visibility, prop.owner, prop.root, scope)
+    }
+
+    /// Checks a property's asymmetric visibility. `verb` says what the scope wants to do.
+    pub fn check_set_visibility(&mut self, prop: &Prop, scope: Option<ClassId>, verb: &str) -> Result<()> {
+        if self.can_set(prop, scope) {
+            return Ok(());
+        }
+        let visibility = prop.set_visibility;
+        let readonly = if prop.is_readonly && visibility == Visibility::Protected { " readonly" } else { "" };
+        let (name, from) = (self.prop_name(prop), self.scope_text(scope));
+        Err(self.error(format!("Cannot {verb} {visibility}(set){readonly} property {name} from {from}")))
+    }
+
+    /// As in `A::$x`, with the class that declared it.
+    pub fn prop_name(&self, prop: &Prop) -> String {
+        format!("{}::${}", self.class(prop.owner), prop.name)
+    }
+
+    /// The slot of a declared property, which a virtual one's own hooks may ask for in vain.
+    fn backing_cell(&mut self, object: &Object, prop: &Prop, verb: &str) -> Result<Cell> {
+        match prop.storage {
+            Storage::Slot(slot) => Ok(object.slot(slot)),
+            Storage::Static(cell) => Ok(cell),
+            Storage::Virtual => {
+                Err(self.error(format!("Must not {verb} virtual property {}::${}", self.class_of(object), prop.name)))
+            }
+        }
+    }
+}

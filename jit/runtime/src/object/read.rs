@@ -1,0 +1,133 @@
+//! Reading a property, and asking whether it is set.
+
+use std::rc::Rc;
+
+use super::magic::Accessor;
+use super::{Access, Lookup, awaits_first_value};
+use crate::class::{Prop, Storage};
+use crate::{Callable, Func, Key, Object, Result, Step, Str, Tag, Thrown, Value, Vm};
+
+/// What an object has under a name, before any magic method is asked.
+enum Stored {
+    Value(Value),
+    Hook(Rc<Func>),
+    /// A typed property that has never had a value.
+    Uninitialized,
+    Missing,
+}
+
+impl Vm {
+    fn stored(&mut self, object: &Object, name: &Str, found: &Lookup, access: &Access) -> Result<Stored> {
+        let prop = match found {
+            Lookup::Declared(prop) => prop,
+            Lookup::Denied(_) => return Ok(Stored::Missing),
+            Lookup::Dynamic | Lookup::Static => {
+                let value = object.dynamic_props().and_then(|props| props.get(Key::Str(name)).map(Value::read));
+                return Ok(value.map_or(Stored::Missing, Stored::Value));
+            }
+        };
+        if access.meets_hooks_of(prop) {
+            if let Some(hook) = &prop.get_hook {
+                return Ok(Stored::Hook(hook.clone()));
+            }
+            if prop.storage == Storage::Virtual {
+                return Err(self.error(format!("Property {}::${name} is write-only", self.class_of(object))));
+            }
+        }
+        let cell = self.backing_cell(object, prop, "read from")?;
+        Ok(match cell.tag() {
+            Tag::Uninit if prop.has_hooks() || awaits_first_value(object, prop, cell) => Stored::Uninitialized,
+            Tag::Uninit => Stored::Missing,
+            _ => Stored::Value(cell.read()),
+        })
+    }
+
+    /// Reads a property. If `quiet`, as for `??`, one that isn't there is null without a word.
+    pub fn get_prop(&mut self, object: &Object, name: &Str, access: &Access, quiet: bool) -> Result<Step> {
+        let class = self.class_of(object).clone();
+        let found = self.resolve_prop(&class, name, access, quiet || class.magic.get.is_some())?;
+        let step = match self.stored(object, name, &found, access)? {
+            Stored::Value(value) => return Ok(value.into()),
+            Stored::Hook(hook) => Step::call(Callable::method(&hook, object), []),
+            Stored::Uninitialized => self.missing_prop(object, name, &found, quiet)?,
+            Stored::Missing => match self.accessor(object, name, Accessor::Isset).filter(|_| quiet) {
+                None => self.get_by_magic(object, name, &found, quiet)?,
+                Some(isset) => {
+                    let asked = self.call_accessor(&isset, Accessor::Isset, object, name, None)?;
+                    let (object, name) = (object.clone(), name.clone());
+                    asked.then(self, move |vm, is_set| match is_set.into_read().to_bool() {
+                        true => vm.get_by_magic(&object, &name, &found, true),
+                        false => Ok(Value::NULL.into()),
+                    })?
+                }
+            },
+        };
+        step.then(self, |_, value| Ok(value.into_read().into()))
+    }
+
+    /// Asks `__get`, which may give a reference.
+    pub(super) fn get_by_magic(&mut self, object: &Object, name: &Str, found: &Lookup, quiet: bool) -> Result<Step> {
+        let Some(get) = self.accessor(object, name, Accessor::Get) else {
+            return self.missing_prop(object, name, found, quiet);
+        };
+        let step = self.call_accessor(&get, Accessor::Get, object, name, None)?;
+        let Lookup::Declared(prop) = found.clone() else { return Ok(step) };
+        step.then(self, move |vm, value| {
+            let is_strict = get.decl.strict_types;
+            match value.as_reference() {
+                Some(reference) => vm.fit_ref_to_prop(&prop, reference, is_strict).map(|()| value.into()),
+                None => vm.coerce_for_prop(&prop, value, is_strict).map(Step::Done),
+            }
+        })
+    }
+
+    pub(super) fn missing_prop(&mut self, object: &Object, name: &Str, found: &Lookup, quiet: bool) -> Result<Step> {
+        let class = self.class_of(object).clone();
+        match found {
+            _ if quiet => {}
+            Lookup::Denied(prop) => return Err(self.denied_prop(&class, prop.as_deref())),
+            Lookup::Declared(prop) if prop.type_check.is_some() || prop.has_hooks() => {
+                return Err(self.uninitialized_prop(prop));
+            }
+            _ => self.warn(format!("Undefined property: {class}::${name}"))?,
+        }
+        Ok(Value::NULL.into())
+    }
+
+    /// Throws the error for reading a typed property that has no value.
+    pub fn uninitialized_prop(&mut self, prop: &Prop) -> Thrown {
+        let kind = if prop.is_static() { "static property" } else { "property" };
+        self.error(format!("Typed {kind} {} must not be accessed before initialization", self.prop_name(prop)))
+    }
+
+    /// Whether a property is there and not null or, with `check_empty`, truthy.
+    pub fn isset_prop(&mut self, object: &Object, name: &Str, access: &Access, check_empty: bool) -> Result<Step> {
+        let judge = move |_: &mut Self, value: Value| {
+            let value = value.into_read();
+            Ok(Step::done(if check_empty { value.to_bool() } else { !value.is_null() }))
+        };
+        let found = self.lookup_prop(self.class_of(object), name, access.scope);
+        let isset = match self.stored(object, name, &found, access)? {
+            Stored::Value(value) => return judge(self, value),
+            Stored::Hook(hook) => return Step::call(Callable::method(&hook, object), []).then(self, judge),
+            Stored::Uninitialized => None,
+            Stored::Missing => self.accessor(object, name, Accessor::Isset),
+        };
+        let Some(isset) = isset else { return Ok(Step::done(false)) };
+        let asked = self.call_accessor(&isset, Accessor::Isset, object, name, None)?;
+        let (object, name) = (object.clone(), name.clone());
+        asked.then(self, move |vm, is_set| {
+            let is_set = is_set.into_read().to_bool();
+            match vm.accessor(&object, &name, Accessor::Get) {
+                Some(get) if is_set && check_empty => {
+                    let still_asking = vm.guard(&object, &name, Accessor::Isset);
+                    vm.call_accessor(&get, Accessor::Get, &object, &name, None)?.then(vm, move |vm, value| {
+                        drop(still_asking);
+                        judge(vm, value)
+                    })
+                }
+                _ => Ok(Step::done(is_set && !check_empty)),
+            }
+        })
+    }
+}

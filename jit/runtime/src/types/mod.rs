@@ -1,0 +1,159 @@
+//! Declared types: checking values against them, coercing scalars, and references held by typed properties.
+
+mod props;
+mod references;
+mod scalars;
+
+use std::cell::Cell as Field;
+
+use howdah_bytecode::{Bytes, TypeDecl, TypeMask};
+
+pub(crate) use references::TypedRefs;
+
+use crate::{Class, ClassId, Result, Tag, Value, Vm};
+
+/// A declared type, ready to check values against. It belongs to one class scope.
+pub struct TypeCheck {
+    pub decl: TypeDecl,
+    /// The built-in types that need no closer look.
+    exact: TypeMask,
+    /// The id of each of `decl.classes`, once that has been declared.
+    class_ids: Box<[Box<[Field<Option<ClassId>>]>]>,
+}
+
+impl TypeCheck {
+    pub fn new(decl: &TypeDecl) -> Self {
+        let implied = |when, also| if decl.mask.contains(when) { also } else { TypeMask::NONE };
+        Self {
+            exact: decl
+                .mask
+                .or(implied(TypeMask::ITERABLE, TypeMask::ARRAY))
+                .or(implied(TypeMask::VOID, TypeMask::NULL)),
+            class_ids: decl.classes.iter().map(|names| names.iter().map(|_| Field::new(None)).collect()).collect(),
+            decl: decl.clone(),
+        }
+    }
+
+    /// Whether every value of a built-in type is accepted.
+    #[inline]
+    pub fn allows(&self, mask: TypeMask) -> bool {
+        self.exact.contains(mask)
+    }
+
+    /// Each alternative, as the classes of its intersection.
+    fn alternatives(&self) -> impl Iterator<Item = impl ExactSizeIterator<Item = (&Bytes, &Field<Option<ClassId>>)>> {
+        self.decl.classes.iter().zip(&self.class_ids).map(|(names, ids)| names.iter().zip(ids))
+    }
+}
+
+/// The built-in type of a value, looking through a reference.
+#[inline]
+pub fn mask_of(value: &Value) -> TypeMask {
+    match value.tag() {
+        Tag::Bool if value.payload() == 0 => TypeMask::FALSE,
+        Tag::Bool => TypeMask::TRUE,
+        Tag::Int => TypeMask::INT,
+        Tag::Float => TypeMask::FLOAT,
+        Tag::Str => TypeMask::STRING,
+        Tag::Array => TypeMask::ARRAY,
+        Tag::Object => TypeMask::OBJECT,
+        Tag::Resource => TypeMask::RESOURCE,
+        Tag::Ref => mask_of(&value.read()),
+        Tag::Uninit | Tag::Null | Tag::Func | Tag::Class | Tag::Indirect => TypeMask::NULL,
+    }
+}
+
+/// Spells `iterable` as the union that it stands for.
+pub fn expand_iterable(decl: &TypeDecl) -> TypeDecl {
+    let mut decl = decl.clone();
+    if decl.mask.contains(TypeMask::ITERABLE) {
+        decl.mask = decl.mask.without(TypeMask::ITERABLE).or(TypeMask::ARRAY);
+        decl.classes.push(vec!["Traversable".into()]);
+    }
+    decl
+}
+
+impl Vm {
+    /// Whether a value fits a type as it is. It runs no PHP, so of callables it knows only objects.
+    #[inline]
+    pub fn accepts(&self, check: &TypeCheck, value: &Value, scope: Option<ClassId>, called: Option<ClassId>) -> bool {
+        check.allows(mask_of(value))
+            || match value.as_object() {
+                Some(object) => self.accepts_instances(check, self.class_of(object), scope, called),
+                None => value.as_reference().is_some_and(|target| self.accepts(check, &target.get(), scope, called)),
+            }
+    }
+
+    /// Whether the objects of a class fit a type.
+    pub fn accepts_instances(
+        &self,
+        check: &TypeCheck,
+        class: &Class,
+        scope: Option<ClassId>,
+        called: Option<ClassId>,
+    ) -> bool {
+        let is_a = |(name, cached): (&Bytes, _)| self.named_class(name, cached, scope).is_some_and(|id| class.is_a(id));
+        check.alternatives().any(|mut classes| classes.all(is_a))
+            || check.allows(TypeMask::OBJECT)
+            || check.allows(TypeMask::ITERABLE) && class.is_traversable()
+            || check.allows(TypeMask::STATIC) && called.is_some_and(|called| class.is_a(called))
+            || check.allows(TypeMask::CALLABLE) && (class.is_closure() || class.magic.invoke.is_some())
+    }
+
+    /// A class that isn't declared has no instances, so a type never needs to load one.
+    #[inline]
+    fn named_class(&self, name: &[u8], cached: &Field<Option<ClassId>>, scope: Option<ClassId>) -> Option<ClassId> {
+        if cached.get().is_none() {
+            cached.set(self.relative_class(name, scope).or_else(|| Some(self.declared_class(name)?.id)));
+        }
+        cached.get()
+    }
+
+    /// What `self` or `parent` means.
+    fn relative_class(&self, name: &[u8], scope: Option<ClassId>) -> Option<ClassId> {
+        if name.eq_ignore_ascii_case(b"parent") {
+            return self.class(scope?).parent.as_ref().map(|parent| parent.id);
+        }
+        scope.filter(|_| name.eq_ignore_ascii_case(b"self"))
+    }
+
+    /// The value as the type takes it, or `None` if it doesn't.
+    pub fn coerce(
+        &mut self,
+        check: &TypeCheck,
+        value: &Value,
+        scope: Option<ClassId>,
+        called: Option<ClassId>,
+        is_strict: bool,
+    ) -> Result<Option<Value>> {
+        let value = value.read();
+        if self.accepts(check, &value, scope, called)
+            || check.allows(TypeMask::CALLABLE) && self.resolve_callable(&value)?.is_ok()
+        {
+            return Ok(Some(value));
+        }
+        self.coerce_scalar(check.decl.mask, &value, is_strict)
+    }
+
+    /// The declared classes that are alternatives of a type by themselves.
+    pub fn type_classes(&self, check: &TypeCheck, scope: Option<ClassId>) -> Vec<ClassId> {
+        let plain = check.alternatives().filter(|classes| classes.len() == 1).flatten();
+        plain.filter_map(|(name, cached)| self.named_class(name, cached, scope)).collect()
+    }
+
+    /// A type as error messages show it.
+    pub fn type_text(&self, check: &TypeCheck, scope: Option<ClassId>) -> String {
+        self.resolved_type(&check.decl, scope).to_string().split('\0').next().unwrap_or_default().to_owned()
+    }
+
+    /// A type without `self`, `parent` or `iterable`.
+    pub fn resolved_type(&self, decl: &TypeDecl, scope: Option<ClassId>) -> TypeDecl {
+        let mut decl = expand_iterable(decl);
+        for name in decl.classes.iter_mut().flatten() {
+            if let Some(id) = self.relative_class(name, scope) {
+                *name = self.class(id).decl.name.clone();
+            }
+        }
+        decl
+    }
+}

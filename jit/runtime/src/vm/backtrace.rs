@@ -1,0 +1,264 @@
+//! Walking the stack: the running line, the calling scope, and backtraces.
+
+use std::rc::Rc;
+
+use howdah_bytecode::{Bytes, FunctionKind, IncludeKind, Op, Pc};
+
+use crate::class::closure;
+use crate::heap::{Frame, ReturnTo};
+use crate::{Array, ClassId, Func, InlinedFrame, Key, Object, Str, Value, View, Vm};
+
+/// A function that is running, be it in a real frame or inlined into compiled code.
+#[derive(Clone, Copy)]
+pub struct Activation<'a> {
+    pub func: &'a Rc<Func>,
+    pub pc: Pc,
+    /// Its context and parameters are always there to read. An inlined frame has no header.
+    pub frame: Frame,
+    pub arg_count: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct TraceOptions {
+    pub args: bool,
+    pub objects: bool,
+    /// How many of the innermost calls to leave out.
+    pub skip: usize,
+    pub limit: usize,
+}
+
+impl Default for TraceOptions {
+    fn default() -> Self {
+        Self { args: true, objects: false, skip: 0, limit: usize::MAX }
+    }
+}
+
+impl Activation<'_> {
+    /// `$this`, the called class, or null.
+    pub fn context(&self) -> Value {
+        let context = self.frame.context().get();
+        match context.as_object() {
+            Some(closure) if self.func.is_closure() => closure.slot_value(closure::CONTEXT),
+            _ => context,
+        }
+    }
+
+    /// Its file and line, if it is a program's own code.
+    pub fn place(&self) -> Option<(Bytes, u32)> {
+        let decl = &self.func.decl;
+        let line = decl.lines.get(self.pc as usize).filter(|_| !decl.is_prelude)?;
+        Some((decl.origin.file.clone(), *line))
+    }
+}
+
+impl Vm {
+    /// The running functions, innermost first.
+    pub fn activations(&self) -> impl Iterator<Item = Activation<'_>> {
+        let frames =
+            std::iter::successors(Some((self.frame, self.at)), |(frame, _)| Some((frame.caller()?, frame.return_to())));
+        frames.filter(|(frame, _)| frame.caller().is_some()).flat_map(|(frame, at)| self.activations_in(frame, at))
+    }
+
+    fn activations_in(&self, frame: Frame, at: ReturnTo) -> impl Iterator<Item = Activation<'_>> {
+        let compiled = at.site().map_or(&[][..], |site| &self.program.sites[site.0 as usize].frames);
+        let interpreted =
+            compiled.is_empty().then(|| InlinedFrame { func: frame.func(), pc: at.0, offset: 0, args: 0 });
+        compiled.iter().rev().copied().chain(interpreted).map(move |inlined| Activation {
+            func: self.func(inlined.func),
+            pc: inlined.pc,
+            frame: Frame::at(frame.cell(inlined.offset)),
+            arg_count: if inlined.offset == 0 { frame.arg_count() } else { inlined.args },
+        })
+    }
+
+    /// The running function. Inside a built-in, that is the built-in.
+    pub fn running(&self) -> &Rc<Func> {
+        self.activations().next().map_or_else(|| self.func(self.frame.func()), |activation| activation.func)
+    }
+
+    /// The innermost activation of a program's own code.
+    pub fn user_activation(&self) -> Option<Activation<'_>> {
+        self.activations().find(|activation| !activation.func.is_internal())
+    }
+
+    /// The innermost activation that has a say in what is visible.
+    fn scoped_activation(&self) -> Option<Activation<'_>> {
+        self.activations().find(|it| it.func.code().is_some() && (!it.func.is_internal() || it.func.scope.is_some()))
+    }
+
+    pub fn scope(&self) -> Option<ClassId> {
+        self.scoped_activation()?.func.scope
+    }
+
+    pub fn this(&self) -> Option<Object> {
+        self.scoped_activation()?.context().into_object().ok()
+    }
+
+    pub fn called_class(&self) -> Option<ClassId> {
+        let context = self.scoped_activation()?.context();
+        context.as_class().or(context.as_object().map(Object::class_id))
+    }
+
+    pub fn is_strict(&self) -> bool {
+        self.scoped_activation().is_some_and(|activation| activation.func.decl.strict_types)
+    }
+
+    /// Whether the running function was called directly from a file with `strict_types`.
+    pub fn caller_is_strict(&self) -> bool {
+        self.activations().nth(1).is_some_and(|caller| caller.func.decl.strict_types)
+    }
+
+    /// The file and line that a diagnostic would name.
+    pub fn location(&self) -> (Bytes, u32) {
+        self.activations().find_map(|activation| activation.place()).unwrap_or_else(|| ("Unknown".into(), 0))
+    }
+
+    /// Where the running function was called, if a program's own code called it.
+    pub(crate) fn call_place(&self) -> Option<(Bytes, u32)> {
+        self.activations().nth(1)?.place()
+    }
+
+    /// A function's name as messages give it: `f` or `Class::method`.
+    pub fn func_name(&self, func: &Func) -> String {
+        match func.scope {
+            Some(scope) => {
+                let class = &self.class(scope).name;
+                let shown = class.split(|&byte| byte == 0).next().unwrap_or_default();
+                format!("{}::{}", String::from_utf8_lossy(shown), func.name)
+            }
+            None => func.name.to_string(),
+        }
+    }
+
+    /// An activation's positional arguments, with its parameters' current values.
+    pub fn arguments(&self, activation: &Activation<'_>) -> Array {
+        let Activation { func, frame, arg_count, .. } = *activation;
+        let in_place = if func.code().is_some() { arg_count.min(func.fixed_params) } else { arg_count };
+        let mut args: Array = (0..in_place).map(|index| frame.local(index).read().or_null()).collect();
+        if arg_count > in_place {
+            match (
+                self.stack.extras.get(&frame).filter(|extras| !extras.args.is_empty()),
+                frame.local(in_place).read().as_array(),
+            ) {
+                (Some(extras), _) => extras.args.iter().for_each(|arg| args.push(arg.read())),
+                (None, Some(rest)) => {
+                    rest.values().take((arg_count - in_place) as usize).for_each(|arg| args.push(arg))
+                }
+                (None, None) => {}
+            }
+        }
+        args
+    }
+
+    /// The stack as `debug_backtrace` and exceptions give it.
+    pub fn backtrace(&self, options: TraceOptions) -> Array {
+        let is_shown = |it: &Activation<'_>| !it.func.is_hidden() && it.func.decl.kind != FunctionKind::Initializer;
+        let mut activations = self.activations().filter(is_shown).skip(options.skip).peekable();
+        let mut trace = Array::new();
+        while let Some(callee) = activations.next().filter(|_| trace.len() < options.limit) {
+            let caller = activations.peek();
+            let mut entry = Array::hash_with_capacity(6);
+            if let Some((file, line)) = caller.and_then(Activation::place) {
+                entry.insert_named("file", &file);
+                entry.insert_named("line", line);
+            }
+            match caller.and_then(|caller| caller.func.decl.code.get(caller.pc as usize)) {
+                _ if callee.func.decl.kind != FunctionKind::Script => self.describe_call(&callee, options, &mut entry),
+                Some(Op::Include { kind, .. }) => {
+                    if *kind != IncludeKind::Eval && options.args && !trace.is_empty() {
+                        entry.insert_named("args", Array::from_iter([Value::from(&callee.func.decl.origin.file)]));
+                    }
+                    entry.insert_named("function", kind.spelling());
+                }
+                _ => continue,
+            }
+            trace.push(entry);
+        }
+        trace
+    }
+
+    fn describe_call(&self, callee: &Activation<'_>, options: TraceOptions, entry: &mut Array) {
+        entry.insert_named("function", &callee.func.name);
+        if let Some(scope) = callee.func.scope {
+            let this = callee.context().into_object().ok();
+            entry.insert_named("class", &self.class(scope).name);
+            if let Some(this) = this.as_ref().filter(|_| options.objects) {
+                entry.insert_named("object", this);
+            }
+            entry.insert_named("type", if this.is_some() { "->" } else { "::" });
+        }
+        if options.args {
+            let mut args = self.arguments(callee);
+            let named = self.stack.extras.get(&callee.frame).and_then(|extras| extras.named.as_ref());
+            named.into_iter().flatten().for_each(|(key, value)| args.insert(key, value.read()));
+            entry.insert_named("args", args);
+        }
+    }
+
+    /// A backtrace as `getTraceAsString` gives it. Without `with_main`, every line ends in a newline.
+    pub fn format_trace(&self, trace: &Array, with_main: bool) -> Vec<u8> {
+        let mut text = Vec::new();
+        for (index, entry) in trace.values().filter_map(|entry| entry.into_array().ok()).enumerate() {
+            let field = |name| entry.get_named(name).and_then(Value::as_str).cloned().unwrap_or_default();
+            let line = entry.get_named("line").and_then(Value::as_int).unwrap_or(0);
+            text.extend(format!("#{index} ").bytes());
+            match entry.get_named("file") {
+                Some(_) => text.extend([&field("file"), format!("({line}): ").as_bytes()].concat()),
+                None => text.extend(b"[internal function]: "),
+            }
+            let class = field("class");
+            text.extend(class.split(|&byte| byte == 0).next().unwrap_or_default());
+            text.extend([&field("type")[..], &field("function"), b"("].concat());
+            let args = entry.get_named("args").and_then(Value::as_array).into_iter().flatten();
+            let args = args.map(|(key, arg)| match key {
+                Key::Str(name) => format!("{name}: {}", self.describe_value(arg)),
+                Key::Int(_) => self.describe_value(arg),
+            });
+            text.extend(args.collect::<Vec<_>>().join(", ").bytes());
+            text.extend(b")\n");
+        }
+        if with_main {
+            text.extend(format!("#{} {{main}}", trace.len()).bytes());
+        }
+        text
+    }
+
+    /// A value as traces and `match` errors show it.
+    pub(crate) fn describe_value(&self, value: &Value) -> String {
+        match value.read().view() {
+            View::Null | View::Ref(_) => "NULL".to_owned(),
+            View::Bool(bool) => bool.to_string(),
+            View::Int(int) => int.to_string(),
+            View::Float(float) => match crate::ops::float_to_str(float, self.ini.precision).to_string() {
+                whole if whole.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-') => whole + ".0",
+                text => text,
+            },
+            View::Str(string) => self.abbreviate(string),
+            View::Array(_) => "Array".to_owned(),
+            View::Resource(resource) => format!("Resource id #{}", resource.id()),
+            View::Object(object) => match (self.class_of(object), object.slot_value(0).as_str()) {
+                (class, Some(case)) if class.is_enum() => format!("{}::{case}", class.name),
+                (class, _) => format!("Object({})", class.name.to_string().split('\0').next().unwrap_or_default()),
+            },
+        }
+    }
+
+    /// Quotes a string, escapes it, and cuts it short.
+    fn abbreviate(&self, string: &Str) -> String {
+        let limit = self
+            .ini
+            .get("zend.exception_string_param_max_len")
+            .and_then(|text| str::from_utf8(text).ok()?.parse().ok());
+        let limit: usize = limit.unwrap_or(15);
+        let escape = |&byte: &u8| match byte {
+            b'\n' | b'\r' | b'\t' | b'\\' => byte.escape_ascii().to_string(),
+            0x0b => "\\v".to_owned(),
+            0x0c => "\\f".to_owned(),
+            0x1b => "\\e".to_owned(),
+            b' '..=b'~' => char::from(byte).to_string(),
+            _ => format!("\\x{byte:02X}"),
+        };
+        let shown: String = string.iter().take(limit).map(escape).collect();
+        format!("'{shown}{}'", if string.len() > limit { "..." } else { "" })
+    }
+}

@@ -1,0 +1,363 @@
+//! Entering and leaving frames.
+
+use std::rc::Rc;
+
+use howdah_bytecode::{Initializer, verify};
+use smallvec::SmallVec;
+
+use crate::builtin::Passing;
+use crate::exec::Flow;
+use crate::heap::layout::{FRAME_LOCALS, VALUE};
+use crate::heap::{Frame, FrameFlags, Interrupts, ReturnTo};
+use crate::step::{Action, Continuation, Pending};
+use crate::vm::Completion;
+use crate::*;
+
+impl Vm {
+    /// Calls PHP from Rust. A fiber can't suspend across this: prefer [`Step::call`] where that matters.
+    pub fn call(&mut self, callee: &Callable, args: impl IntoIterator<Item = Value>) -> Result<Value> {
+        let action = Action::Call { callee: callee.clone(), args: args.into_iter().collect(), named: None };
+        self.reenter(Pending { action, then: None }).map(Value::into_read)
+    }
+
+    /// Runs whatever PHP a step still needs, as [`Vm::call`] does.
+    #[inline]
+    pub fn finish(&mut self, step: Step) -> Result<Value> {
+        match step {
+            Step::Done(value) => Ok(value),
+            Step::Pending(pending) => self.reenter(*pending),
+        }
+    }
+
+    fn reenter(&mut self, pending: Pending) -> Result<Value> {
+        self.check_native_stack()?;
+        self.stack.reentries += 1;
+        let completion = self.run(self.frame, false, |vm| vm.start(pending, true));
+        self.stack.reentries -= 1;
+        match completion {
+            Completion::Returned(value) => Ok(value),
+            Completion::Thrown(thrown) => Err(thrown),
+            Completion::Suspended => unreachable!("a run that Rust started serves suspensions itself"),
+        }
+    }
+
+    /// Computes a constant expression in a class's scope.
+    pub fn evaluate(&mut self, initializer: &Initializer, scope: Option<ClassId>) -> Result<Value> {
+        match initializer {
+            Initializer::Literal(literal) => Ok(literal.into()),
+            Initializer::Computed(decl, _) => {
+                let func = self.closure_func(decl, scope);
+                self.call(&Callable { func, context: scope.into() }, [])
+            }
+        }
+    }
+
+    /// A function's code, which is made ready at its first call.
+    #[inline]
+    pub fn prepare<'f>(&mut self, func: &'f Func) -> Result<&'f Code> {
+        match func.code() {
+            Some(code) => Ok(code),
+            None if func.decl.code.is_empty() => {
+                Err(self.error(format!("Cannot call abstract method {}()", self.func_name(func))))
+            }
+            None => match verify(&func.decl) {
+                Ok(depths) => Ok(func.code.get_or_init(|| Code::new(&func.decl, depths))),
+                Err(error) => Err(self.fatal(format!("Internal error in {}: {error}", func.name))),
+            },
+        }
+    }
+
+    /// Starts a pending action above the running frame. If it `ends_run`, so does its result.
+    pub(crate) fn start(&mut self, pending: Pending, ends_run: bool) -> Result<Flow> {
+        let Pending { action, then } = pending;
+        match action {
+            Action::Call { callee, args, named } => {
+                let frame = self.push_call(callee, args, named)?;
+                self.set_return(frame, then, ends_run);
+                self.enter(frame)
+            }
+            Action::Resume(generator, input) => self.resume_generator(generator, input, then, ends_run),
+            Action::Fiber(switch) => self.switch_fiber(switch, then),
+        }
+    }
+
+    pub(crate) fn set_return(&mut self, frame: Frame, then: Option<Continuation>, ends_run: bool) {
+        frame.mark(FrameFlags::ENDS_RUN, ends_run);
+        if then.is_some() {
+            self.stack.extras(frame).then = then;
+        }
+    }
+
+    /// Opens a frame for a call whose arguments are in Rust's hands.
+    pub(super) fn push_call(
+        &mut self,
+        callee: Callable,
+        mut args: SmallVec<[Value; 3]>,
+        named: Option<Array>,
+    ) -> Result<Frame> {
+        let Callable { func, context } = callee;
+        let collected = named.map(|named| self.bind_named(&func, &mut args, &named)).transpose()?.flatten();
+        for (arg, position) in args.iter_mut().zip(0..) {
+            if !func.takes_by_ref(position) {
+                *arg = std::mem::take(arg).into_read();
+            } else if arg.as_reference().is_none() && !arg.is_uninit() && !prefers_ref(&func, position) {
+                let argument = self.describe_argument(&func, position);
+                self.warn(format!("{argument} must be passed by reference, value given"))?;
+                *arg = Ref::new(std::mem::take(arg)).into();
+            }
+        }
+        let size = match func.body {
+            Body::Bytecode => self.prepare(&func)?.frame_size,
+            Body::Builtin(_) | Body::Trampoline(_) => 0,
+        };
+        let (frame, flags) = self.place_frame(size.max(FRAME_LOCALS + args.len() as u32 * VALUE));
+        frame.open(func.id, args.len() as u32, Some(self.frame), self.at);
+        frame.mark(flags, true);
+        frame.context().init(context);
+        args.into_iter().zip(0..).for_each(|(arg, index)| frame.local(index).init(arg));
+        if collected.is_some() {
+            self.stack.extras(frame).named = collected;
+        }
+        Ok(frame)
+    }
+
+    /// Puts named arguments in their positions, and returns those that a variadic parameter collects.
+    fn bind_named(&mut self, func: &Func, args: &mut SmallVec<[Value; 3]>, named: &Array) -> Result<Option<Array>> {
+        let mut collected: Option<Array> = None;
+        for (key, value) in named {
+            let name = key.to_str();
+            match func.param_named(&name).map(|position| position as usize) {
+                Some(position) if args.get(position).is_some_and(|arg| !arg.is_uninit()) => {
+                    return Err(self.error(format!("Named parameter ${name} overwrites previous argument")));
+                }
+                Some(position) => {
+                    args.resize(args.len().max(position + 1), Value::UNINIT);
+                    args[position] = value.clone();
+                }
+                None if func.decl.is_variadic() => {
+                    let value = if func.takes_by_ref(func.fixed_params) { value.clone() } else { value.read() };
+                    collected.get_or_insert_default().insert(key, value);
+                }
+                None => return Err(self.error(format!("Unknown named parameter ${name}"))),
+            }
+        }
+        Ok(collected)
+    }
+
+    /// Checks that a call that is set up on the stack passes references where its callee takes them.
+    pub(crate) fn check_ref_args(&mut self, func: &Func, frame: Frame, args: u32) -> Result<()> {
+        (0..args).try_for_each(|position| self.check_ref_arg(func, position, &frame.local(position).peek()))
+    }
+
+    pub(crate) fn check_ref_arg(&mut self, func: &Func, position: u32, arg: &Value) -> Result<()> {
+        if func.takes_by_ref(position) && arg.as_reference().is_none() && !prefers_ref(func, position) {
+            let argument = self.describe_argument(func, position);
+            return Err(self.error(format!("{argument} could not be passed by reference")));
+        }
+        Ok(())
+    }
+
+    /// As in `f(): Argument #1 ($x)`.
+    pub fn describe_argument(&self, func: &Func, position: u32) -> String {
+        let name = func.decl.params.get(position as usize).filter(|param| !param.is_variadic);
+        let name = name.map_or_else(String::new, |param| format!(" (${})", param.name));
+        format!("{}(): Argument #{}{name}", self.func_name(func), position + 1)
+    }
+
+    /// Starts running a frame that has its header, its context and its arguments. A function with
+    /// bytecode must have been [prepared](Self::prepare).
+    pub(crate) fn enter(&mut self, frame: Frame) -> Result<Flow> {
+        let func = self.func(frame.func()).clone();
+        match (func.body, func.code()) {
+            (Body::Builtin(builtin), _) => {
+                (self.frame, self.at) = (frame, ReturnTo::interpreted(0));
+                let step = self.invoke(builtin, &func, frame)?;
+                self.complete(step)
+            }
+            (Body::Trampoline(target), _) => self.enter_trampoline(&func, target, frame),
+            (Body::Bytecode, code) => self.enter_bytecode(&func, code.expect("the caller prepared it"), frame),
+        }
+    }
+
+    /// Calls a built-in whose frame is the running one.
+    #[inline(always)]
+    pub(crate) fn invoke(&mut self, builtin: &Builtin, func: &Func, frame: Frame) -> Result<Step> {
+        let args = frame.arg_count();
+        if args < func.required || args > func.fixed_params && !func.decl.is_variadic() {
+            return Err(self.wrong_argument_count(func, args));
+        }
+        if frame.has(FrameFlags::IMPLICIT) {
+            self.check_passed(func, frame)?;
+        }
+        (builtin.call)(self, &mut Args::of(frame))
+    }
+
+    fn enter_trampoline(&mut self, func: &Func, target: FuncId, frame: Frame) -> Result<Flow> {
+        let mut args: Array = frame.local(0).run(frame.arg_count()).map(|cell| cell.move_out()).collect();
+        let named = frame.has(FrameFlags::HAS_EXTRAS).then(|| self.stack.extras(frame).named.take()).flatten();
+        named.iter().flatten().for_each(|(key, value)| args.insert(key, value.clone()));
+        frame.set_arg_count(0);
+        let frame = self.make_room(frame, FRAME_LOCALS + 2 * VALUE);
+        (self.frame, self.at) = (frame, ReturnTo::interpreted(0));
+        let target = self.func(target).clone();
+        if matches!(target.body, Body::Bytecode) {
+            self.prepare(&target)?;
+        }
+        frame.local(0).init((&func.name).into());
+        frame.local(1).init(args.into());
+        frame.set_arg_count(2);
+        frame.set_func(target.id);
+        self.enter(frame)
+    }
+
+    fn enter_bytecode(&mut self, func: &Rc<Func>, code: &Code, frame: Frame) -> Result<Flow> {
+        let frame = self.make_room(frame, code.frame_size);
+        let (args, fixed) = (frame.arg_count(), func.fixed_params);
+        let surplus: SmallVec<[Value; 4]> = (fixed..args).map(|index| frame.local(index).move_out()).collect();
+        (args.min(fixed)..code.local_count).for_each(|index| frame.local(index).init(Value::UNINIT));
+        if !surplus.is_empty() && (func.decl.needs_frame || !func.decl.is_variadic()) {
+            self.stack.extras(frame).args = surplus.to_vec();
+        }
+        if func.decl.is_variadic() {
+            let mut rest: Array = surplus.into_iter().collect();
+            let named = frame.has(FrameFlags::HAS_EXTRAS).then(|| self.stack.extras(frame).named.clone()).flatten();
+            named.iter().flatten().for_each(|(key, value)| rest.insert(key, value.clone()));
+            frame.local(fixed).init(rest.into());
+        }
+        (self.frame, self.at) = (frame, ReturnTo::interpreted(0));
+        if args < func.required || args > fixed && func.is_internal() && !func.decl.is_variadic() && !func.is_closure()
+        {
+            return Err(self.wrong_argument_count(func, args));
+        }
+        let mut first_missing = args;
+        if frame.has(FrameFlags::IMPLICIT) {
+            self.check_passed(func, frame)?;
+            first_missing = (0..args.min(fixed)).find(|&index| frame.local(index).peek().is_uninit()).unwrap_or(args);
+        }
+        self.at = ReturnTo::interpreted(func.decl.entry_for(first_missing));
+        if Interrupts::any() {
+            self.serve_interrupts()?;
+        }
+        self.warm(func, Heat::Call);
+        Ok(Flow::Moved)
+    }
+
+    #[inline(always)]
+    pub(crate) fn warm(&mut self, func: &Rc<Func>, heat: Heat) {
+        func.heat.update(|left| left - 1);
+        if func.heat.get() < 0 {
+            func.heat.set(i32::MAX);
+            self.hooks.clone().heat(self, func, heat);
+        }
+    }
+
+    /// Checks that named arguments have left no required parameter out.
+    fn check_passed(&mut self, func: &Func, frame: Frame) -> Result<()> {
+        match (0..func.required).find(|&index| frame.local(index).peek().is_uninit()) {
+            Some(index) => Err(self.throw("ArgumentCountError", self.describe_argument(func, index) + " not passed")),
+            None => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn wrong_argument_count(&mut self, func: &Func, args: u32) -> Thrown {
+        let name = self.func_name(func);
+        let is_exact = func.required == func.fixed_params;
+        let message = if func.is_internal() {
+            let (bound, expected) = match args < func.required {
+                _ if is_exact && !func.decl.is_variadic() => ("exactly", func.required),
+                true => ("at least", func.required),
+                false => ("at most", func.fixed_params),
+            };
+            format!(
+                "{name}() expects {bound} {expected} argument{}, {args} given",
+                if expected == 1 { "" } else { "s" }
+            )
+        } else {
+            let place = self.call_place().map_or_else(String::new, |(file, line)| format!(" in {file} on line {line}"));
+            let bound = if is_exact { "exactly" } else { "at least" };
+            format!(
+                "Too few arguments to function {name}(), {args} passed{place} and {bound} {} expected",
+                func.required
+            )
+        };
+        self.throw("ArgumentCountError", message)
+    }
+
+    /// Hands a step to the running frame: as a built-in's result, or as its instruction's.
+    pub(crate) fn complete(&mut self, step: Step) -> Result<Flow> {
+        match step {
+            Step::Pending(pending) => self.start(*pending, false),
+            Step::Done(value) if self.func(self.frame.func()).code().is_some() => self.finish_instruction(value),
+            Step::Done(value) => {
+                self.release_locals(self.frame, self.frame.arg_count());
+                self.leave(value)
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn release_locals(&mut self, frame: Frame, count: u32) {
+        frame.local(0).run(count).for_each(|cell| drop(cell.move_out()));
+        drop(frame.context().move_out());
+    }
+
+    /// Returns from the running frame, which has released its locals and its context.
+    pub(crate) fn leave(&mut self, value: Value) -> Result<Flow> {
+        let is_implicit = self.frame.has(FrameFlags::IMPLICIT);
+        let (then, fiber) = self.pop_frame();
+        let value = match fiber {
+            Some(fiber) => self.end_fiber(&fiber, Some(value)),
+            None => value,
+        };
+        let ends_run = self.frame == self.stack.base;
+        if !ends_run && !is_implicit {
+            self.forget_call_cells();
+        }
+        let step = match then {
+            Some(then) => then(self, value)?,
+            None => Step::Done(value),
+        };
+        match step {
+            Step::Done(value) if ends_run => Ok(Flow::Finished(value)),
+            Step::Pending(pending) => self.start(*pending, ends_run),
+            done => self.complete(done),
+        }
+    }
+
+    /// Makes the running frame's caller the running one. Returns its continuation, and the fiber that it began.
+    pub(super) fn pop_frame(&mut self) -> (Option<Continuation>, Option<Object>) {
+        let frame = self.frame;
+        (self.frame, self.at) = (frame.caller().expect("the root frame never returns"), frame.return_to());
+        let extras = self.stack.take_extras(frame);
+        if frame.has(FrameFlags::OPENS_SEGMENT) {
+            self.stack.close_segment();
+        }
+        // Compiled code that called it has either started this run, or has since rebuilt its frames.
+        if let Some(site) = self.at.site().filter(|_| self.frame != self.stack.base) {
+            self.move_to_site(self.frame, site);
+        }
+        extras.map_or((None, None), |extras| (extras.then, extras.fiber))
+    }
+
+    /// The running instruction is a call whose callee took over the cells that were set up for it.
+    pub(super) fn forget_call_cells(&mut self) {
+        if let Some(code) = self.func(self.frame.func()).code() {
+            let cells = code.lowered.base_depth(self.at.0)..code.depth(self.at.0);
+            cells.for_each(|depth| code.stack_cell(self.frame, depth).init(Value::UNINIT));
+        }
+    }
+
+    /// The named arguments that the running built-in's variadic parameter has collected.
+    pub fn named_args(&self) -> Option<&Array> {
+        self.frame.has(FrameFlags::HAS_EXTRAS).then(|| self.stack.extras.get(&self.frame)?.named.as_ref())?
+    }
+}
+
+pub(crate) fn prefers_ref(func: &Func, position: u32) -> bool {
+    let Body::Builtin(builtin) = func.body else { return false };
+    builtin
+        .params
+        .get(position.min(func.fixed_params) as usize)
+        .is_some_and(|param| param.passing == Passing::PreferRef)
+}

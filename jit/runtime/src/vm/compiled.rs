@@ -1,0 +1,212 @@
+//! The VM's side of its protocol with compiled code: calls out of it, exits from it, and making way.
+//!
+//! Compiled code keeps much of its frames' state in Wasm locals. Where it calls out, only the contexts
+//! and parameters are sure to be in memory, and a [`Site`](crate::Site) says the rest. At an exit it
+//! has written all that is live, and [`Vm::rebuild_frames`] adds the headers of inlined frames.
+
+use std::rc::Rc;
+
+use howdah_bytecode::Pc;
+
+use crate::exec::{Flow, Outcome};
+use crate::heap::{Frame, FrameFlags, Interrupts, ReturnTo, globals};
+use crate::{Body, Func, Result, SiteId, Step, Thrown, Value, Vm};
+
+/// Compiled code may use this many bytes of native stack for each byte of the VM's stack. A prologue
+/// then needs one comparison to stay inside both.
+const NATIVE_BYTES_PER_BYTE: usize = 64;
+/// With less native stack than this, compiled frames make way rather than nest another run.
+const MIN_NATIVE_ROOM: usize = 128 << 10;
+
+/// How PHP that was run on behalf of compiled code has ended.
+#[must_use]
+pub enum Completion {
+    Returned(Value),
+    Thrown(Thrown),
+    /// It has not ended. The compiled caller must write out its frames and pass this on.
+    Suspended,
+}
+
+/// Where the interpreter picks up after an exit from compiled code.
+pub enum Reentry {
+    /// At the exit's instruction.
+    Execute,
+    /// After it, at this instruction, once interrupts have been served.
+    Interrupted(Pc),
+    /// The exit's instruction is a call, which ended so.
+    Called(Completion),
+    /// It was handed to [`Vm::execute_for_compiled`], which didn't return.
+    Executed(Completion),
+    /// The frame holds only its arguments, and has no room to go on in compiled code.
+    Overflowed,
+}
+
+pub(super) type AfterSuspending = Box<dyn FnOnce(&mut Vm) -> Result<Flow>>;
+
+impl Vm {
+    /// The running frame, and the instruction that the interpreter is at.
+    pub fn position(&self) -> (Frame, Pc) {
+        (self.frame, self.at.0)
+    }
+
+    /// Has all compiled frames down to the nearest call from Rust write themselves out and return.
+    /// Then runs `action`, at the VM's present position.
+    pub(crate) fn suspend_compiled(
+        &mut self,
+        action: impl FnOnce(&mut Self) -> Result<Flow> + 'static,
+    ) -> Result<Flow> {
+        let position = (self.frame, self.at);
+        self.after_suspending = Some(Box::new(move |vm| {
+            (vm.frame, vm.at) = position;
+            action(vm)
+        }));
+        Ok(Flow::Suspend)
+    }
+
+    pub(super) fn after_suspending(&mut self) -> Result<Flow> {
+        self.after_suspending.take().expect("whatever suspends leaves an action")(self)
+    }
+
+    /// Runs `code` with the stack limit set for compiled code that starts at the running frame, if
+    /// there is room for any.
+    #[inline]
+    pub fn with_stack_limit<T>(&mut self, code: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        let room = self.stack.native_room().checked_sub(MIN_NATIVE_ROOM)? / NATIVE_BYTES_PER_BYTE;
+        let limit = self.frame.addr().saturating_add(room.try_into().unwrap_or(u32::MAX)).min(self.stack.end);
+        let outer = globals().stack_limit.replace(limit);
+        let result = code(self);
+        globals().stack_limit.set(outer);
+        Some(result)
+    }
+
+    /// Tells the VM where compiled code is, for a helper that may raise an error or call PHP.
+    #[inline(always)]
+    pub fn stand_at(&mut self, frame: Frame, site: SiteId) {
+        (self.frame, self.at) = (frame, ReturnTo::compiled(site));
+    }
+
+    pub(super) fn move_to_site(&mut self, frame: Frame, site: SiteId) {
+        if let Some(innermost) = self.program.sites[site.0 as usize].frames.last() {
+            (self.frame, self.at) = (Frame::at(frame.cell(innermost.offset)), ReturnTo::interpreted(innermost.pc));
+        }
+    }
+
+    /// Writes the headers of a site's inlined frames, and moves the VM to the innermost.
+    #[inline]
+    pub fn rebuild_frames(&mut self, frame: Frame, site: SiteId) {
+        for pair in self.program.sites[site.0 as usize].frames.windows(2) {
+            let [caller, callee] = [pair[0], pair[1]].map(|inlined| Frame::at(frame.cell(inlined.offset)));
+            callee.open(pair[1].func, pair[1].args, Some(caller), ReturnTo::interpreted(pair[0].pc));
+        }
+        self.move_to_site(frame, site);
+    }
+
+    /// Whether compiled code called this frame, and no run of the interpreter has taken it over.
+    pub fn is_called_by_compiled(frame: Frame) -> bool {
+        frame.return_to().site().is_some() && !frame.has(FrameFlags::ENDS_RUN)
+    }
+
+    /// Goes on from an exit, whose frames have been rebuilt, as far as the next instruction.
+    pub(crate) fn pick_up(&mut self, reentry: Reentry) -> Result<Flow> {
+        match reentry {
+            Reentry::Execute => self.step(),
+            Reentry::Interrupted(next) => self.advance(next),
+            Reentry::Overflowed => {
+                let frame = self.frame;
+                self.suspend_compiled(move |vm| vm.enter(frame))
+            }
+            Reentry::Called(Completion::Suspended) | Reentry::Executed(Completion::Suspended) => Ok(Flow::Suspend),
+            Reentry::Called(completion) => {
+                self.forget_call_cells();
+                self.pick_up(Reentry::Executed(completion))
+            }
+            Reentry::Executed(Completion::Returned(value)) => self.complete(Step::Done(value)),
+            Reentry::Executed(Completion::Thrown(thrown)) => Err(thrown),
+        }
+    }
+
+    /// Has the interpreter finish a frame that compiled code called, after an exit from it.
+    pub fn finish_frame(&mut self, frame: Frame, reentry: Reentry) -> Completion {
+        self.run_under_compiled(frame, |vm| vm.pick_up(reentry))
+    }
+
+    fn run_under_compiled(
+        &mut self,
+        frame: Frame,
+        begin: impl FnOnce(&mut Self) -> Result<Flow> + 'static,
+    ) -> Completion {
+        frame.mark(FrameFlags::ENDS_RUN, true);
+        let caller = frame.caller().expect("compiled code called it");
+        if self.stack.native_room() < MIN_NATIVE_ROOM && self.after_suspending.is_none() {
+            let _ = self.suspend_compiled(begin);
+            return Completion::Suspended;
+        }
+        self.run(caller, true, begin)
+    }
+
+    /// Makes a call that compiled code has opened a frame for, to a function that it has no code for.
+    #[inline]
+    pub fn call_for_compiled(&mut self, frame: Frame) -> Completion {
+        let func = self.func(frame.func()).clone();
+        let (caller, return_to) = (frame.caller().expect("compiled code called it"), frame.return_to());
+        (self.frame, self.at) = (caller, return_to);
+        if let Err(thrown) = self.check_call(&func, frame, frame.arg_count()) {
+            self.release_locals(frame, frame.arg_count());
+            return Completion::Thrown(thrown);
+        }
+        let Body::Builtin(builtin) = func.body else {
+            return self.run_under_compiled(frame, move |vm| vm.enter(frame));
+        };
+        (self.frame, self.at) = (frame, ReturnTo::interpreted(0));
+        let completion = match self.invoke(builtin, &func, frame) {
+            Ok(Step::Done(value)) if !frame.has(FrameFlags::ALL) => {
+                self.release_locals(frame, frame.arg_count());
+                (self.frame, self.at) = (caller, return_to);
+                Completion::Returned(value)
+            }
+            step => self.run_under_compiled(frame, |vm| vm.complete(step?)),
+        };
+        match completion {
+            Completion::Returned(value) if Interrupts::any() => {
+                self.serve_interrupts().map_or_else(Completion::Thrown, |()| Completion::Returned(value))
+            }
+            completion => completion,
+        }
+    }
+
+    /// What must hold before a call that is set up on the stack can open its frame.
+    #[inline(always)]
+    pub(crate) fn check_call(&mut self, func: &Rc<Func>, frame: Frame, args: u32) -> Result<()> {
+        if func.by_ref != 0 {
+            self.check_ref_args(func, frame, args)?;
+        }
+        if matches!(func.body, Body::Bytecode) {
+            self.prepare(func)?;
+        }
+        Ok(())
+    }
+
+    /// Runs the one instruction at a site, which doesn't itself call or leave its frame. Its result is
+    /// the next instruction's index. Interrupts are left for the compiled code to notice.
+    pub fn execute_for_compiled(&mut self, frame: Frame, site: SiteId) -> Completion {
+        self.rebuild_frames(frame, site);
+        self.interpreted += 1;
+        let mut outcome = self.execute();
+        loop {
+            outcome = match outcome {
+                Ok(Outcome::Jump(next)) => return Completion::Returned(next.into()),
+                Ok(Outcome::Step(Step::Done(value))) => self.deliver(value),
+                Ok(Outcome::Step(Step::Pending(pending))) => {
+                    match self.run(self.frame, true, |vm| vm.start(*pending, true)) {
+                        Completion::Returned(value) => self.deliver(value),
+                        unfinished => return unfinished,
+                    }
+                }
+                Ok(Outcome::Flow(_)) => {
+                    Err(self.fatal("Internal error: compiled code handed over an instruction that leaves its frame"))
+                }
+                Err(thrown) => return Completion::Thrown(thrown),
+            };
+        }
+    }
+}

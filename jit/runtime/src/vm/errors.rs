@@ -1,0 +1,255 @@
+//! Warnings, exceptions and fatal errors: raising them, and showing those that nothing handles.
+
+use super::{TraceOptions, Unwind};
+use crate::{Callable, Object, Result, Str, Thrown, Value, Vm, heap};
+
+/// One of PHP's `E_*` levels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Level(pub i64);
+
+impl Level {
+    pub const ERROR: Self = Self(1);
+    pub const WARNING: Self = Self(2);
+    pub const PARSE: Self = Self(4);
+    pub const NOTICE: Self = Self(8);
+    pub const COMPILE_ERROR: Self = Self(64);
+    pub const COMPILE_WARNING: Self = Self(128);
+    pub const USER_ERROR: Self = Self(256);
+    pub const USER_WARNING: Self = Self(512);
+    pub const USER_NOTICE: Self = Self(1024);
+    pub const DEPRECATED: Self = Self(8192);
+    pub const USER_DEPRECATED: Self = Self(16384);
+    pub const ALL: i64 = 30719;
+    /// The levels that `@` leaves on.
+    pub const FATAL: i64 = 4437;
+    const UNHANDLEABLE: i64 = 245;
+
+    fn label(self) -> &'static str {
+        match self {
+            Self::PARSE => "Parse error",
+            Self::NOTICE | Self::USER_NOTICE => "Notice",
+            Self::DEPRECATED | Self::USER_DEPRECATED => "Deprecated",
+            _ if self.0 & Self::FATAL != 0 => "Fatal error",
+            _ => "Warning",
+        }
+    }
+}
+
+pub struct ErrorState {
+    /// `error_reporting`
+    pub reporting: i64,
+    /// The handler as it was given, as resolved, and the levels that it wants.
+    pub handler: Option<(Value, Callable, i64)>,
+    pub exception_handler: Option<(Value, Callable)>,
+    pub last: Option<LastError>,
+    /// After a fatal error, no destructor runs.
+    pub(super) has_failed: bool,
+}
+
+impl Default for ErrorState {
+    fn default() -> Self {
+        Self { reporting: Level::ALL, handler: None, exception_handler: None, last: None, has_failed: false }
+    }
+}
+
+#[derive(Clone)]
+pub struct LastError {
+    pub level: Level,
+    pub message: Str,
+    pub file: Str,
+    pub line: u32,
+}
+
+/// How many frames a fatal error's backtrace shows.
+const FATAL_TRACE_LIMIT: usize = 100;
+
+impl Vm {
+    pub fn warn(&mut self, message: impl AsRef<[u8]>) -> Result<()> {
+        self.raise(Level::WARNING, message)
+    }
+
+    pub fn notice(&mut self, message: impl AsRef<[u8]>) -> Result<()> {
+        self.raise(Level::NOTICE, message)
+    }
+
+    pub fn deprecated(&mut self, message: impl AsRef<[u8]>) -> Result<()> {
+        self.raise(Level::DEPRECATED, message)
+    }
+
+    /// Raises a diagnostic at the running line. An error handler can run any PHP, and can throw.
+    #[cold]
+    pub fn raise(&mut self, level: Level, message: impl AsRef<[u8]>) -> Result<()> {
+        let (file, line) = self.location();
+        self.raise_at(level, message.as_ref(), &file, line)
+    }
+
+    pub fn raise_at(&mut self, level: Level, message: &[u8], file: &[u8], line: u32) -> Result<()> {
+        let error = LastError { level, message: message.into(), file: file.into(), line };
+        let wanted = level.0 & Level::UNHANDLEABLE == 0;
+        // The handler is off while it runs, unless it installs another.
+        if let Some(handler) = self.errors.handler.take_if(|(_, _, levels)| wanted && *levels & level.0 != 0) {
+            let args = [level.0.into(), (&error.message).into(), (&error.file).into(), line.into()];
+            let result = self.call(&handler.1, args);
+            self.errors.handler.get_or_insert(handler);
+            if result?.as_bool() != Some(false) {
+                return Ok(());
+            }
+        }
+        if level.0 & Level::FATAL != 0 {
+            return Err(self.fail(error, true));
+        }
+        self.display(error, b"")
+    }
+
+    /// Whether a diagnostic could run PHP.
+    pub fn has_error_handler(&self) -> bool {
+        self.errors.handler.is_some()
+    }
+
+    /// Ends the script with a fatal error at the running line.
+    #[cold]
+    pub fn fatal(&mut self, message: impl AsRef<[u8]>) -> Thrown {
+        let (file, line) = self.location();
+        self.fatal_at(Level::ERROR, message.as_ref(), &file, line)
+    }
+
+    pub fn fatal_at(&mut self, level: Level, message: &[u8], file: &[u8], line: u32) -> Thrown {
+        self.fail(LastError { level, message: message.into(), file: file.into(), line }, true)
+    }
+
+    /// Ends the script because it needs something that Howdah doesn't have yet.
+    pub fn unsupported(&mut self, what: impl std::fmt::Display) -> Thrown {
+        self.fatal(format!("Howdah does not support {what} yet"))
+    }
+
+    pub(super) fn fail(&mut self, error: LastError, with_trace: bool) -> Thrown {
+        self.errors.has_failed = true;
+        let mut trace = Vec::new();
+        if with_trace && self.ini.flag("fatal_error_backtraces") {
+            let frames = self.backtrace(TraceOptions { limit: FATAL_TRACE_LIMIT, ..TraceOptions::default() });
+            trace = [b"Stack trace:\n", &self.format_trace(&frames, true)[..], b"\n"].concat();
+        }
+        // The script ends either way, so it doesn't matter if showing the error fails too.
+        let _ = self.display(error, &trace);
+        self.start_unwinding(Unwind::Fatal)
+    }
+
+    fn display(&mut self, error: LastError, trace: &[u8]) -> Result<()> {
+        let line = format!(" on line {}\n", error.line);
+        let (label, is_reported) = (error.level.label().as_bytes(), self.errors.reporting & error.level.0 != 0);
+        let text = [&error.message, &b" in "[..], &error.file, line.as_bytes(), trace].concat();
+        self.errors.last = Some(error);
+        if is_reported && self.ini.flag("log_errors") {
+            self.host.write_error(&[b"PHP ", label, b":  ", &text].concat());
+        }
+        match self.ini.get("display_errors") {
+            Some(b"stderr") if is_reported => self.host.write_error(&[label, b": ", &text].concat()),
+            Some(mode) if is_reported && (mode == b"stdout" || self.ini.flag("display_errors")) => {
+                self.echo(&[b"\n", label, b": ", &text].concat())?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Throws a new exception of a built-in class.
+    #[cold]
+    pub fn throw(&mut self, class: &str, message: impl AsRef<[u8]>) -> Thrown {
+        match self.new_exception(class, message.as_ref()) {
+            Ok(exception) => self.throw_object(exception),
+            Err(thrown) => thrown,
+        }
+    }
+
+    pub fn error(&mut self, message: impl AsRef<[u8]>) -> Thrown {
+        self.throw("Error", message)
+    }
+
+    pub fn type_error(&mut self, message: impl AsRef<[u8]>) -> Thrown {
+        self.throw("TypeError", message)
+    }
+
+    pub fn new_exception(&mut self, class: &str, message: &[u8]) -> Result<Object> {
+        let class = self.require_class(class.as_bytes())?;
+        let exception = self.instantiate(&class)?;
+        self.set_exception_field(&exception, "message", message.into());
+        Ok(exception)
+    }
+
+    /// Fills in where a new `Exception` or `Error` was made.
+    pub fn record_origin(&mut self, exception: &Object) -> Result<()> {
+        let (file, line) = self.location();
+        let args = !self.ini.flag("zend.exception_ignore_args");
+        let trace = self.backtrace(TraceOptions { args, ..TraceOptions::default() });
+        self.set_exception_field(exception, "file", (&file).into());
+        self.set_exception_field(exception, "line", line.into());
+        self.set_exception_field(exception, "trace", trace.into());
+        Ok(())
+    }
+
+    /// The slot of a property that `Exception` or `Error` declares. Theirs come first.
+    fn exception_cell(&self, exception: &Object, name: &str) -> Option<heap::Cell> {
+        let slot = self.class_of(exception).slots.iter().position(|prop| *prop.name == *name.as_bytes())?;
+        Some(exception.slot(slot as u32).target())
+    }
+
+    pub fn exception_field(&self, exception: &Object, name: &str) -> Value {
+        self.exception_cell(exception, name).map_or(Value::NULL, |cell| cell.get().or_null())
+    }
+
+    pub fn set_exception_field(&self, exception: &Object, name: &str, value: Value) {
+        if let Some(cell) = self.exception_cell(exception, name) {
+            cell.set(value);
+        }
+    }
+
+    /// Puts `previous` at the end of an exception's chain, unless that would close a loop.
+    pub(crate) fn chain_exception(&self, exception: &Object, previous: Object) {
+        let chain = |first: &Object| -> Vec<Object> {
+            std::iter::successors(Some(first.clone()), |link| self.exception_field(link, "previous").into_object().ok())
+                .collect()
+        };
+        let (ours, theirs) = (chain(exception), chain(&previous));
+        if let Some(last) = ours.last().filter(|last| !theirs.contains(last) && !ours.contains(&previous)) {
+            self.set_exception_field(last, "previous", previous.into());
+        }
+    }
+
+    /// Reports an exception that nothing caught, as a fatal error.
+    pub(super) fn report_uncaught(&mut self, exception: &Object) -> Thrown {
+        let class = self.class_of(exception).name.clone();
+        let text = |value: Value| value.into_str().unwrap_or_default();
+        let file = text(self.exception_field(exception, "file"));
+        let line = self.exception_field(exception, "line").as_int().unwrap_or(0) as u32;
+        let (level, message) = match &*class {
+            b"ParseError" => (Level::PARSE, text(self.exception_field(exception, "message"))),
+            b"CompileError" => (Level::COMPILE_ERROR, text(self.exception_field(exception, "message"))),
+            _ => match self.to_str(&exception.into()) {
+                Ok(description) => (Level::ERROR, Str::concat(&[b"Uncaught ", &description, b"\n  thrown"])),
+                Err(thrown) => match self.catch(thrown) {
+                    Ok(inner) if self.class_of(&inner).name != class => return self.report_uncaught(&inner),
+                    Ok(_) => (Level::ERROR, Str::concat(&[b"Uncaught ", &class, b"\n  thrown"])),
+                    Err(thrown) => return thrown,
+                },
+            },
+        };
+        self.fail(LastError { level, message, file, line }, false)
+    }
+
+    /// Checks that `count` things of `size` bytes fit within `memory_limit`, before making them.
+    pub fn reserve(&mut self, count: usize, size: usize) -> Result<()> {
+        let bytes = (count as u64).saturating_mul(size as u64);
+        if bytes < 1 << 20 || heap::fits(bytes) { Ok(()) } else { Err(self.out_of_memory(bytes)) }
+    }
+
+    pub(super) fn out_of_memory(&mut self, requested: u64) -> Thrown {
+        let limit = heap::limit();
+        heap::set_limit(None);
+        let thrown =
+            self.fatal(format!("Allowed memory size of {limit} bytes exhausted (tried to allocate {requested} bytes)"));
+        // Shutdown functions get as much room again as the script had.
+        heap::set_limit(Some(heap::bytes_in_use() + limit));
+        heap::Interrupts::MEMORY.take();
+        thrown
+    }
+}

@@ -1,0 +1,197 @@
+//! Fibers. Each has stack segments of its own, and while it runs its first frame returns to its resumer.
+//!
+//! Switching only relinks frames. Compiled code first makes way, as its state is on the native stack.
+
+use std::cell::{Cell as Field, RefCell};
+
+use super::Unwind;
+use crate::exec::Flow;
+use crate::heap::{Frame, FrameFlags, ObjectFlags, ReturnTo, StackSegment};
+use crate::step::{Action, Continuation};
+use crate::{Array, Callable, FuncId, Native, Object, Result, Step, Thrown, Value, Vm};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FiberState {
+    Fresh,
+    Running,
+    Suspended,
+    Returned,
+    Threw,
+}
+
+/// The native state of a `Fiber` object.
+pub struct Fiber {
+    state: Field<FiberState>,
+    callee: RefCell<Option<Callable>>,
+    result: RefCell<Value>,
+    is_closing: Field<bool>,
+    /// Its own segments while it is suspended, and its resumer's while it runs.
+    segments: RefCell<Vec<StackSegment>>,
+    /// While it is suspended, its first frame and the frame of `Fiber::suspend`.
+    frames: Field<Option<(Frame, Frame)>>,
+}
+
+/// The fibers that are running, innermost last, each with [`super::stack::Stack::reentries`] at its resumption.
+#[derive(Default)]
+pub(super) struct Fibers(Vec<(Object, u32)>);
+
+pub(crate) enum FiberSwitch {
+    Start(Object, Vec<Value>, Option<Array>),
+    Resume(Object, std::result::Result<Value, Unwind>),
+    Suspend(Value),
+}
+
+impl Native for Fiber {
+    fn trace(&self, visit: &mut dyn FnMut(&Value)) {
+        self.callee.borrow().iter().for_each(|callee| visit(&callee.context));
+        visit(&self.result.borrow());
+    }
+}
+
+impl Fiber {
+    /// Makes `object` a fiber that will run `callee`.
+    pub fn construct(object: &Object, callee: Callable) {
+        object.set_native(std::rc::Rc::new(Self {
+            state: Field::new(FiberState::Fresh),
+            callee: RefCell::new(Some(callee)),
+            result: RefCell::default(),
+            is_closing: Field::new(false),
+            segments: RefCell::default(),
+            frames: Field::new(None),
+        }));
+    }
+
+    pub fn state(&self) -> FiberState {
+        self.state.get()
+    }
+
+    /// What it returned, or null.
+    pub fn result(&self) -> Value {
+        self.result.borrow().clone()
+    }
+
+    pub fn current(vm: &Vm) -> Option<Object> {
+        vm.fibers.0.last().map(|(fiber, _)| fiber.clone())
+    }
+
+    /// The steps below must be the result of a built-in. Each gives what the other side passes.
+    pub fn start(object: &Object, args: Vec<Value>, named: Option<Array>) -> Step {
+        Step::pending(Action::Fiber(FiberSwitch::Start(object.clone(), args, named)))
+    }
+
+    pub fn resume(object: &Object, value: Value) -> Step {
+        Step::pending(Action::Fiber(FiberSwitch::Resume(object.clone(), Ok(value))))
+    }
+
+    pub fn throw(object: &Object, exception: Object) -> Step {
+        Step::pending(Action::Fiber(FiberSwitch::Resume(object.clone(), Err(Unwind::Exception(exception)))))
+    }
+
+    pub fn suspend(value: Value) -> Step {
+        Step::pending(Action::Fiber(FiberSwitch::Suspend(value)))
+    }
+
+    /// Unwinds a suspended fiber that is being destroyed, through its `finally` blocks.
+    pub(super) fn close(&self, vm: &mut Vm, object: &Object) -> Result<()> {
+        if self.state() != FiberState::Suspended {
+            return Ok(());
+        }
+        self.is_closing.set(true);
+        vm.finish_closing(Step::pending(Action::Fiber(FiberSwitch::Resume(object.clone(), Err(Unwind::Close)))))
+    }
+}
+
+impl Vm {
+    /// Runs a step that unwinds with [`Unwind::Close`], and stops that unwinding once it is back.
+    pub(crate) fn finish_closing(&mut self, step: Step) -> Result<()> {
+        self.finish(step)
+            .map(drop)
+            .or_else(|thrown| self.unwinding.take_if(|reason| matches!(reason, Unwind::Close)).map(drop).ok_or(thrown))
+    }
+
+    fn fiber_error(&mut self, message: &str) -> Thrown {
+        self.throw("FiberError", message)
+    }
+
+    pub(super) fn switch_fiber(&mut self, switch: FiberSwitch, then: Option<Continuation>) -> Result<Flow> {
+        if then.is_some() {
+            return Err(self.unsupported("continuing a built-in after it switches fibers"));
+        }
+        self.suspend_compiled(move |vm| match switch {
+            FiberSwitch::Start(object, args, named) => vm.start_fiber(&object, args, named),
+            FiberSwitch::Resume(object, input) => vm.resume_fiber(&object, input),
+            FiberSwitch::Suspend(value) => vm.suspend_fiber(value),
+        })
+    }
+
+    fn start_fiber(&mut self, object: &Object, args: Vec<Value>, named: Option<Array>) -> Result<Flow> {
+        let fiber = object.native::<Fiber>().filter(|fiber| fiber.state() == FiberState::Fresh);
+        let Some((callee, fiber)) = fiber.and_then(|fiber| Some((fiber.callee.take()?, fiber))) else {
+            return Err(self.fiber_error("Cannot start a fiber that has already been started"));
+        };
+        // The fiber begins with an empty frame of its own, so that what it calls is an ordinary call.
+        fiber.segments.replace(self.stack.swap_segments(Vec::new()));
+        let frame = self.stack.open_segment(0);
+        frame.open(FuncId::NOTHING, 0, Some(self.frame), self.at);
+        frame.mark(FrameFlags(FrameFlags::IMPLICIT.0 | FrameFlags::OPENS_SEGMENT.0), true);
+        frame.context().init(Value::NULL);
+        fiber.frames.set(Some((frame, frame)));
+        object.mark(ObjectFlags::DESTRUCTIBLE, true);
+        self.run_fiber(object, &fiber);
+        self.complete(Step::call_named(callee, args, named.unwrap_or_default()))
+    }
+
+    fn resume_fiber(&mut self, object: &Object, input: std::result::Result<Value, Unwind>) -> Result<Flow> {
+        let Some(fiber) = object.native::<Fiber>().filter(|fiber| fiber.state() == FiberState::Suspended) else {
+            return Err(self.fiber_error("Cannot resume a fiber that is not suspended"));
+        };
+        fiber.segments.replace(self.stack.swap_segments(fiber.segments.take()));
+        self.run_fiber(object, &fiber);
+        match input {
+            Ok(value) => self.complete(Step::Done(value)),
+            Err(reason) => Err(self.start_unwinding(reason)),
+        }
+    }
+
+    fn run_fiber(&mut self, object: &Object, fiber: &Fiber) {
+        let Some((first, last)) = fiber.frames.get() else { return };
+        first.link(Some(self.frame), self.at);
+        self.stack.extras(first).fiber = Some(object.clone());
+        (self.frame, self.at) = (last, ReturnTo::interpreted(0));
+        fiber.state.set(FiberState::Running);
+        self.fibers.0.push((object.clone(), self.stack.reentries));
+    }
+
+    fn suspend_fiber(&mut self, value: Value) -> Result<Flow> {
+        let running =
+            self.fibers.0.last().and_then(|(object, reentries)| Some((object.native::<Fiber>()?, *reentries)));
+        let (fiber, (first, _)) = match running {
+            None => return Err(self.fiber_error("Cannot suspend outside of a fiber")),
+            Some((fiber, _)) if fiber.is_closing.get() => {
+                return Err(self.fiber_error("Cannot suspend in a force-closed fiber"));
+            }
+            Some((_, reentries)) if reentries != self.stack.reentries => {
+                return Err(self.fiber_error("Cannot switch fibers in current execution context"));
+            }
+            Some((fiber, _)) => (fiber.clone(), fiber.frames.get().expect("a running fiber has frames")),
+        };
+        fiber.frames.set(Some((first, self.frame)));
+        fiber.state.set(FiberState::Suspended);
+        fiber.segments.replace(self.stack.swap_segments(fiber.segments.take()));
+        (self.frame, self.at) = (first.caller().expect("a running fiber has a resumer"), first.return_to());
+        self.stack.take_extras(first);
+        self.fibers.0.pop();
+        self.complete(Step::Done(value))
+    }
+
+    /// Goes back to the resumer's stack once a fiber's first frame is gone. Returns what the resumer gets.
+    pub(super) fn end_fiber(&mut self, object: &Object, result: Option<Value>) -> Value {
+        if let Some(fiber) = object.native::<Fiber>() {
+            fiber.state.set(if result.is_some() { FiberState::Returned } else { FiberState::Threw });
+            fiber.result.replace(result.unwrap_or_default().into_read());
+            self.stack.swap_segments(fiber.segments.take());
+        }
+        self.fibers.0.pop();
+        Value::NULL
+    }
+}

@@ -1,0 +1,100 @@
+//! Loading code: the main script, `include` and its kin, and `eval`.
+
+use howdah_bytecode::{Diagnostic, IncludeKind, Severity, SourceKind, Unit};
+
+use super::Scope;
+use crate::exec::Flow;
+use crate::{Body, Callable, ClassId, Func, Level, Result, Step, Str, Thrown, Value, Vm, host};
+
+impl Vm {
+    /// Compiles source, and raises what the front end has to say about it.
+    pub fn compile(&mut self, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Unit> {
+        let unit = self.hooks.clone().compile(self, source, path, kind).map_err(|error| self.reject(&error, path))?;
+        for Diagnostic { severity, message, line } in &unit.diagnostics {
+            let level = if *severity == Severity::Deprecated { Level::DEPRECATED } else { Level::COMPILE_WARNING };
+            self.raise_at(level, message, path, *line)?;
+        }
+        Ok(unit)
+    }
+
+    fn reject(&mut self, error: &Diagnostic, path: &[u8]) -> Thrown {
+        if error.severity != Severity::Syntax {
+            return self.fatal_at(Level::COMPILE_ERROR, &error.message, path, error.line);
+        }
+        match self.new_exception("ParseError", &error.message) {
+            Ok(exception) => {
+                self.set_exception_field(&exception, "file", path.into());
+                self.set_exception_field(&exception, "line", error.line.into());
+                self.throw_object(exception)
+            }
+            Err(thrown) => thrown,
+        }
+    }
+
+    /// Declares what a unit hoists, and enters its top-level code.
+    pub(crate) fn enter_unit(
+        &mut self,
+        unit: &Unit,
+        scope: Scope,
+        class: Option<ClassId>,
+        context: Value,
+        ends_run: bool,
+    ) -> Result<Flow> {
+        unit.functions.iter().try_for_each(|function| self.declare_function(function))?;
+        unit.classes.iter().try_for_each(|class| self.hoist_class(class))?;
+        let func = self.add_func(Func::new(unit.main.clone(), class, Body::Bytecode));
+        let frame = self.push_call(Callable { func: func.clone(), context }, Default::default(), None)?;
+        self.set_return(frame, None, ends_run);
+        let flow = self.enter(frame)?;
+        self.attach_variables(&func, self.frame, scope);
+        Ok(flow)
+    }
+
+    /// Finds and compiles what an `Include` instruction names. If there is nothing to run, gives its result.
+    pub(crate) fn load(&mut self, kind: IncludeKind, operand: &Str) -> Result<std::result::Result<Unit, Step>> {
+        if kind == IncludeKind::Eval {
+            let (file, line) = self.location();
+            let path = [&file, format!("({line}) : eval()'d code").as_bytes()].concat();
+            return self.compile(operand, &path, SourceKind::Eval).map(Ok);
+        }
+        if operand.is_empty() {
+            return Err(self.throw("ValueError", "Path must not be empty"));
+        }
+        let path = self.resolve_include(operand).map_or_else(|| operand.clone(), Str::from);
+        if matches!(kind, IncludeKind::IncludeOnce | IncludeKind::RequireOnce) && self.included.contains(&path) {
+            return Ok(Err(Step::done(true)));
+        }
+        let error = match self.host.read_file(&path) {
+            Ok(source) => {
+                self.skip_resource_id();
+                self.included.insert(path.clone());
+                return self.compile(&source, &path, SourceKind::Included).map(Ok);
+            }
+            Err(error) => host::describe(&error),
+        };
+        self.warn(format!("{kind}({operand}): Failed to open stream: {error}"))?;
+        let searched = format!("(include_path='{}')", Str::from(self.ini.get("include_path").unwrap_or_default()));
+        if matches!(kind, IncludeKind::Require | IncludeKind::RequireOnce) {
+            return Err(self.error(format!("Failed opening required '{operand}' {searched}")));
+        }
+        self.warn(format!("{kind}(): Failed opening '{operand}' for inclusion {searched}"))?;
+        Ok(Err(Step::done(false)))
+    }
+
+    /// The real path of a file: by `include_path`, and then beside the running script.
+    pub fn resolve_include(&mut self, name: &[u8]) -> Option<Vec<u8>> {
+        let name = name.strip_prefix(b"file://").unwrap_or(name);
+        if [&b"/"[..], b"./", b"../"].iter().any(|prefix| name.starts_with(prefix)) {
+            return self.host.real_path(name).ok();
+        }
+        let (script, _) = self.location();
+        let beside = script.iter().rposition(|&byte| byte == b'/').map(|slash| &script[..slash]);
+        let include_path = self.ini.get("include_path").unwrap_or_default().to_vec();
+        let mut folders = include_path.split(|&byte| byte == b':').filter(|folder| !folder.is_empty()).chain(beside);
+        folders.find_map(|folder| self.host.real_path(&[folder, b"/", name].concat()).ok())
+    }
+
+    pub fn included_files(&self) -> impl Iterator<Item = &Str> {
+        self.included.iter()
+    }
+}

@@ -1,0 +1,84 @@
+//! What happens between two instructions: destructors, cycle collection and the memory limit.
+
+use super::Unwind;
+use crate::heap::{self, Interrupts};
+use crate::vm::Fiber;
+use crate::{Callable, Generator, Object, Result, Vm};
+
+impl Vm {
+    #[cold]
+    pub fn serve_interrupts(&mut self) -> Result<()> {
+        self.run_destructors()?;
+        if Interrupts::COLLECT.take() && self.ini.flag("zend.enable_gc") {
+            self.collect_garbage()?;
+        }
+        if Interrupts::MEMORY.take() {
+            let requested = heap::globals().refused_bytes.get();
+            if self.ini.flag("zend.enable_gc") {
+                self.collect_garbage()?;
+            }
+            // Stopping only if little is left keeps a program near its limit from collecting for ever.
+            if !heap::fits(heap::limit() / 32) {
+                return Err(self.out_of_memory(requested.into()));
+            }
+        }
+        Ok(())
+    }
+
+    /// Frees unreachable cycles, and returns how many containers were in them.
+    pub fn collect_garbage(&mut self) -> Result<usize> {
+        let mut collected = heap::collect_cycles();
+        if collected.queued_destructors {
+            self.run_destructors()?;
+            collected = heap::collect_cycles();
+        }
+        Interrupts::COLLECT.take();
+        self.run_destructors()?;
+        Ok(collected.freed)
+    }
+
+    /// Runs the destructors that are due, each followed by those of what its object held.
+    pub(super) fn run_destructors(&mut self) -> Result<()> {
+        let mut result = Ok(());
+        let mut due: Vec<Object> = Vec::new();
+        loop {
+            if Interrupts::DESTRUCTORS.take() {
+                due.extend(heap::take_destructible().into_iter().rev());
+            }
+            let Some(object) = due.pop() else { return result };
+            if self.errors.has_failed || matches!(self.unwinding, Some(Unwind::Fatal)) {
+                continue;
+            }
+            let earlier = self.unwinding.take();
+            match (self.destruct(&object), earlier, &self.unwinding) {
+                (Ok(()), earlier, _) => self.unwinding = earlier,
+                (Err(thrown), Some(Unwind::Exception(first)), Some(Unwind::Exception(second))) => {
+                    self.chain_exception(second, first);
+                    result = Err(thrown);
+                }
+                (Err(thrown), ..) => result = Err(thrown),
+            }
+        }
+    }
+
+    pub(super) fn destruct(&mut self, object: &Object) -> Result<()> {
+        if let Some(generator) = Generator::of(self, object) {
+            return generator.close(self);
+        }
+        if let Some(fiber) = object.native::<Fiber>() {
+            return fiber.close(self, object);
+        }
+        let class = self.class_of(object).clone();
+        let Some(destructor) = &class.magic.destruct else { return Ok(()) };
+        let scope = self.scope();
+        if self.known_method(&class, b"__destruct", scope).is_none() {
+            let call = format!("Call to {} {}::__destruct() from ", destructor.modifiers.visibility, class.name);
+            return match scope {
+                _ if self.frame.caller().is_none() => self.warn(call + "global scope during shutdown ignored"),
+                Some(scope) => Err(self.error(format!("{call}scope {}", self.class(scope).name))),
+                None => Err(self.error(call + "global scope")),
+            };
+        }
+        self.call(&Callable::method(destructor, object), []).map(drop)
+    }
+}

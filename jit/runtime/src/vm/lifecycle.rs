@@ -1,0 +1,118 @@
+//! Running a script from start to end, in PHP's order.
+
+use howdah_bytecode::SourceKind;
+
+use super::{Completion, Scope, Unwind};
+use crate::heap::{self, ObjectFlags};
+use crate::{Callable, Key, Result, Str, Thrown, Value, Vm};
+
+/// The functions that a program has asked the VM to call.
+#[derive(Default)]
+pub struct Callbacks {
+    /// Each as it was given, and as resolved.
+    pub autoloaders: Vec<(Value, Callable)>,
+    /// Each with its arguments.
+    pub shutdown: Vec<(Callable, Vec<Value>)>,
+}
+
+const FAILURE: i32 = 255;
+
+impl Vm {
+    /// Runs a script, its shutdown functions and its destructors. Returns the exit status.
+    pub fn run_script(&mut self, source: &[u8], path: &[u8], kind: SourceKind) -> i32 {
+        let mut status = 0;
+        if kind == SourceKind::Script {
+            self.included.insert(path.into());
+        }
+        self.phase(&mut status, |vm| vm.run_source(source, path, kind));
+        self.phase(&mut status, Self::run_shutdown_functions);
+        self.phase(&mut status, Self::destruct_all);
+        self.phase(&mut status, Self::end_output);
+        status
+    }
+
+    /// Compiles a script without running it. Returns the exit status.
+    pub fn check_script(&mut self, source: &[u8], path: &[u8]) -> i32 {
+        let mut status = 0;
+        self.phase(&mut status, |vm| vm.compile(source, path, SourceKind::Script).map(drop));
+        status
+    }
+
+    fn run_source(&mut self, source: &[u8], path: &[u8], kind: SourceKind) -> Result<()> {
+        let unit = self.compile(source, path, kind)?;
+        self.stack.reentries += 1;
+        let completion = self.run(self.frame, false, |vm| vm.enter_unit(&unit, Scope::Global, None, Value::NULL, true));
+        self.stack.reentries -= 1;
+        if let Completion::Thrown(thrown) = completion { Err(thrown) } else { Ok(()) }
+    }
+
+    /// Runs one part of a script's life, and deals with whatever ends it early.
+    fn phase(&mut self, status: &mut i32, action: impl FnOnce(&mut Self) -> Result<()>) {
+        let mut result = action(self).and_then(|()| self.serve_interrupts());
+        while result.is_err() {
+            self.serve_while_unwinding();
+            result = match self.unwinding.take() {
+                Some(Unwind::Exception(exception)) => match self.errors.exception_handler.take() {
+                    Some((_, handler)) => self.call(&handler, [exception.into()]).map(drop),
+                    None => Err::<(), Thrown>(self.report_uncaught(&exception)),
+                },
+                Some(Unwind::Exit(code)) => return *status = code,
+                Some(Unwind::Fatal | Unwind::Close) | None => return *status = FAILURE,
+            };
+        }
+    }
+
+    fn run_shutdown_functions(&mut self) -> Result<()> {
+        let mut index = 0;
+        while let Some((callee, args)) = self.callbacks.shutdown.get(index).cloned() {
+            self.call(&callee, args)?;
+            index += 1;
+        }
+        Ok(())
+    }
+
+    /// First the objects that only a global holds, newest variable first; then the rest, by id.
+    fn destruct_all(&mut self) -> Result<()> {
+        let mut freed_any = true;
+        while std::mem::take(&mut freed_any) {
+            let names: Vec<Str> = self.globals.others.keys().rev().map(Key::to_str).collect();
+            for name in &names {
+                let value = self.globals.others.get(Key::Str(name));
+                if value.and_then(Value::as_object).is_some_and(|object| object.count() == 1) {
+                    self.globals.others.remove(Key::Str(name));
+                    self.run_destructors()?;
+                    freed_any = true;
+                }
+            }
+        }
+        for object in heap::live_objects() {
+            if object.has(ObjectFlags::DESTRUCTIBLE) && !self.errors.has_failed {
+                object.mark(ObjectFlags::DESTRUCTIBLE, false);
+                self.destruct(&object)?;
+                self.run_destructors()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Releases all that a finished run holds, and returns how many objects are left. Any that are
+    /// have lost a count. The VM must not run PHP afterwards.
+    pub fn count_leaked_objects(&mut self) -> usize {
+        heap::live_objects().for_each(|object| object.mark(ObjectFlags::DESTRUCTIBLE, false));
+        heap::take_destructible();
+        self.globals = Default::default();
+        self.callbacks = Callbacks::default();
+        self.errors = Default::default();
+        self.output = Default::default();
+        self.names.constants.clear();
+        self.extensions.clear();
+        self.stack.extras.clear();
+        self.classes.release_values();
+        for func in &self.program.funcs {
+            func.statics.take();
+            func.code().into_iter().for_each(|code| code.lowered.release_constants());
+        }
+        heap::collect_cycles();
+        heap::live_objects().count()
+    }
+}

@@ -1,0 +1,130 @@
+//! The functions and constants that a run has declared, or has loaded from the library.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use howdah_bytecode::{Bytes, Function, FunctionKind, SourceKind, Unit};
+
+use crate::class::NameMap;
+use crate::{Body, Func, Level, LibraryFunction, Result, Value, Vm};
+
+#[derive(Default)]
+pub(super) struct Names {
+    /// By lower-case name.
+    functions: NameMap<Rc<Func>>,
+    /// By name with a lower-case namespace, and whether the program defined it.
+    pub constants: NameMap<(Value, bool)>,
+}
+
+fn without_root(name: &[u8]) -> &[u8] {
+    name.strip_prefix(b"\\").unwrap_or(name)
+}
+
+fn constant_key(name: &[u8]) -> Vec<u8> {
+    let mut key = without_root(name).to_vec();
+    let namespace = key.iter().rposition(|&byte| byte == b'\\').unwrap_or(0);
+    key[..namespace].make_ascii_lowercase();
+    key
+}
+
+impl Vm {
+    /// A function that has been declared or loaded already.
+    pub fn known_function(&self, name: &[u8]) -> Option<&Rc<Func>> {
+        self.names.functions.get(&without_root(name).to_ascii_lowercase()[..])
+    }
+
+    pub fn find_function(&mut self, name: &[u8]) -> Result<Option<Rc<Func>>> {
+        let key = without_root(name).to_ascii_lowercase();
+        if !self.names.functions.contains_key(&key[..]) {
+            match self.library.function(&key) {
+                None => return Ok(None),
+                Some(LibraryFunction::Native(builtin)) => {
+                    self.add_function(builtin.declaration(FunctionKind::Function).into(), Body::Builtin(builtin));
+                }
+                Some(LibraryFunction::Prelude(source)) => {
+                    self.compile_prelude(source)?
+                        .functions
+                        .into_iter()
+                        .for_each(|decl| self.add_function(decl, Body::Bytecode));
+                }
+            }
+        }
+        Ok(self.names.functions.get(&key[..]).cloned())
+    }
+
+    /// One of the prelude's functions that the VM itself relies on.
+    pub(crate) fn prelude_function(&mut self, name: &str) -> Result<Rc<Func>> {
+        self.find_function(name.as_bytes())?.ok_or_else(|| self.fatal(format!("The library has no function {name}")))
+    }
+
+    fn add_function(&mut self, decl: Arc<Function>, body: Body) {
+        let key = Bytes::from(decl.name.to_ascii_lowercase());
+        if !self.names.functions.contains_key(&key) {
+            let func = self.add_func(Func::new(decl, None, body));
+            self.names.functions.insert(key, func);
+        }
+    }
+
+    pub(crate) fn declare_function(&mut self, decl: &Arc<Function>) -> Result<()> {
+        let Some(earlier) = self.find_function(&decl.name)? else {
+            self.add_function(decl.clone(), Body::Bytecode);
+            return Ok(());
+        };
+        let mut message = format!("Cannot redeclare function {}()", decl.name);
+        if !earlier.is_internal() {
+            let origin = &earlier.decl.origin;
+            message += &format!(" (previously declared in {}:{})", origin.file, origin.first_line);
+        }
+        Err(self.fatal_at(Level::COMPILE_ERROR, message.as_bytes(), &decl.origin.file, decl.origin.first_line))
+    }
+
+    /// The functions that the program has declared.
+    pub fn user_functions(&self) -> impl Iterator<Item = &Rc<Func>> {
+        self.names.functions.values().filter(|func| !func.is_internal())
+    }
+
+    pub fn compile_prelude(&mut self, source: &'static str) -> Result<Unit> {
+        let unit = self.hooks.clone().compile(self, source.as_bytes(), b"[prelude]", SourceKind::Prelude);
+        unit.map_err(|error| {
+            self.fatal(format!("The library doesn't compile: {} on line {} of {source:.80}", error.message, error.line))
+        })
+    }
+
+    /// A constant that has been defined or loaded already.
+    pub fn known_constant(&self, name: &[u8]) -> Option<&Value> {
+        self.names.constants.get(&constant_key(name)[..]).map(|(value, _)| value)
+    }
+
+    pub fn find_constant(&mut self, name: &[u8]) -> Option<Value> {
+        let key = constant_key(name);
+        if let Some((value, _)) = self.names.constants.get(&key[..]) {
+            return Some(value.clone());
+        }
+        let special = [("null", Value::NULL), ("true", Value::TRUE), ("false", Value::FALSE)];
+        if let Some((_, value)) = special.into_iter().find(|(special, _)| key.eq_ignore_ascii_case(special.as_bytes()))
+        {
+            return Some(value);
+        }
+        let value = self.library.constant(self, &key)?;
+        self.names.constants.insert(key.into(), (value.clone(), false));
+        Some(value)
+    }
+
+    /// Defines a constant, or warns and returns false if it is defined already.
+    pub fn define_constant(&mut self, name: &[u8], value: Value) -> Result<bool> {
+        let key = constant_key(name);
+        if self.find_constant(name).is_some() || key == b"__COMPILER_HALT_OFFSET__" {
+            let name = String::from_utf8_lossy(&key);
+            return self
+                .warn(format!("Constant {name} already defined, this will be an error in PHP 9"))
+                .map(|()| false);
+        }
+        self.names.constants.insert(key.into(), (value, true));
+        Ok(true)
+    }
+
+    /// The constants that the program has defined.
+    pub fn user_constants(&self) -> impl Iterator<Item = (&Bytes, &Value)> {
+        self.names.constants.iter().filter(|(_, (_, is_user))| *is_user).map(|(name, (value, _))| (name, value))
+    }
+}

@@ -1,0 +1,197 @@
+//! The VM's stack: its segments, what frames keep on the Rust side, and the native stack's budget.
+
+use rustc_hash::FxHashMap;
+
+use super::variables::{Attachment, Variables};
+use crate::builtin::{BuiltinType, Passing};
+use crate::heap::layout::{FRAME_LOCALS, VALUE};
+use crate::heap::{Addr, Frame, FrameFlags, ReturnTo, StackSegment};
+use crate::step::Continuation;
+use crate::{Array, Body, Builtin, BuiltinParam, Func, FuncId, Object, Result, Step, Value, Vm};
+
+const FIRST_SEGMENT: u32 = 256 << 10;
+const LARGEST_SEGMENT: u32 = 4 << 20;
+/// The native stack that is kept back for raising an error.
+const NATIVE_RESERVE: usize = 96 << 10;
+
+/// See [`FuncId::NOTHING`].
+static NOTHING: Builtin = Builtin {
+    name: "",
+    params: &[BuiltinParam {
+        name: "args",
+        accepts: BuiltinType::NONE,
+        default: None,
+        passing: Passing::ByValue,
+        is_variadic: true,
+    }],
+    returns: BuiltinType::NONE,
+    is_static: false,
+    call: |vm, _| match vm.named_args().and_then(|named| named.keys().next()).map(|name| name.to_str()) {
+        Some(name) => Err(vm.error(format!("Unknown named parameter ${name}"))),
+        None => Ok(Step::done(())),
+    },
+};
+
+pub(crate) struct Stack {
+    pub(super) segments: Vec<StackSegment>,
+    /// The last segment's end.
+    pub end: Addr,
+    /// Kept so that a call at a segment's edge doesn't allocate each time.
+    spare: Option<StackSegment>,
+    pub(super) extras: FxHashMap<Frame, Extras>,
+    /// The frame that started the innermost run of the interpreter, which ends on returning to it.
+    pub base: Frame,
+    /// How many runs have a Rust frame under them that can't be suspended.
+    pub(super) reentries: u32,
+    native_floor: usize,
+}
+
+/// What few frames need. It is dropped when the frame returns or unwinds.
+#[derive(Default)]
+pub(crate) struct Extras {
+    /// Arguments past the parameters.
+    pub args: Vec<Value>,
+    /// The named arguments that a built-in's variadic parameter collects.
+    pub named: Option<Array>,
+    /// What to do with the frame's result.
+    pub then: Option<Continuation>,
+    /// A function's variables that have no local.
+    pub(super) variables: Option<Variables>,
+    /// For top-level code, whose variables it runs with.
+    pub(super) attachment: Option<Attachment>,
+    /// The fiber whose first frame this is.
+    pub(super) fiber: Option<Object>,
+}
+
+#[inline(always)]
+fn native_position() -> usize {
+    let marker = 0u8;
+    std::hint::black_box(&raw const marker).addr()
+}
+
+impl Stack {
+    pub(super) fn new(native_bytes: usize) -> Self {
+        let segment = StackSegment::new(FIRST_SEGMENT);
+        Self {
+            end: segment.end(),
+            base: segment.first_frame(),
+            segments: vec![segment],
+            spare: None,
+            extras: FxHashMap::default(),
+            reentries: 0,
+            native_floor: native_position().saturating_sub(native_bytes) + NATIVE_RESERVE,
+        }
+    }
+
+    pub(super) fn root(&self) -> Frame {
+        self.base
+    }
+
+    /// How many more bytes of native stack may be used.
+    #[inline]
+    pub(super) fn native_room(&self) -> usize {
+        native_position().saturating_sub(self.native_floor)
+    }
+
+    /// Starts a segment with room for at least `size` bytes, and returns its first frame.
+    #[cold]
+    pub(super) fn open_segment(&mut self, size: u32) -> Frame {
+        let usual = self.segments.last().map_or(16 << 10, |last| (last.size() * 2).min(LARGEST_SEGMENT));
+        let spare = self.spare.take_if(|spare| spare.size() >= size && !self.segments.is_empty());
+        let segment = spare.unwrap_or_else(|| StackSegment::new(usual.max(size)));
+        let frame = segment.first_frame();
+        self.end = segment.end();
+        self.segments.push(segment);
+        frame
+    }
+
+    pub(super) fn close_segment(&mut self) {
+        self.spare = self.segments.pop();
+        self.end = self.segments.last().map_or(0, StackSegment::end);
+    }
+
+    /// Installs another fiber's segments, and returns the running one's.
+    pub(super) fn swap_segments(&mut self, segments: Vec<StackSegment>) -> Vec<StackSegment> {
+        self.end = segments.last().map_or(0, StackSegment::end);
+        std::mem::replace(&mut self.segments, segments)
+    }
+
+    pub fn extras(&mut self, frame: Frame) -> &mut Extras {
+        frame.mark(FrameFlags::HAS_EXTRAS, true);
+        self.extras.entry(frame).or_default()
+    }
+
+    /// Takes the extras that belong to a generator rather than to one resumption of it.
+    pub fn take_lasting_extras(&mut self, frame: Frame) -> Option<Extras> {
+        let extras = frame.has(FrameFlags::HAS_EXTRAS).then(|| self.extras.get_mut(&frame))??;
+        let (args, named, variables) = (std::mem::take(&mut extras.args), extras.named.take(), extras.variables.take());
+        (!args.is_empty() || named.is_some() || variables.is_some()).then(|| Extras {
+            args,
+            named,
+            variables,
+            ..Extras::default()
+        })
+    }
+
+    pub fn take_extras(&mut self, frame: Frame) -> Option<Extras> {
+        frame.has(FrameFlags::HAS_EXTRAS).then(|| self.extras.remove(&frame))?
+    }
+}
+
+impl Vm {
+    /// Makes a nameless frame that is under all others, so that there is always a running frame.
+    pub(super) fn open_root_frame(&mut self) {
+        let root =
+            self.add_func(Func::new(NOTHING.declaration(Default::default()).into(), None, Body::Builtin(&NOTHING)));
+        debug_assert_eq!(root.id, FuncId::NOTHING);
+        self.frame.open(root.id, 0, None, ReturnTo::interpreted(0));
+        self.frame.context().init(Value::NULL);
+    }
+
+    /// A place for a frame of `size` bytes, above everything that the running frame uses.
+    pub(crate) fn place_frame(&mut self, size: u32) -> (Frame, FrameFlags) {
+        let extent = |func: &Func, args: u32| func.code().map_or(FRAME_LOCALS + args * VALUE, |code| code.frame_size);
+        let used = match self.at.site().and_then(|site| self.program.sites[site.0 as usize].frames.last()) {
+            Some(inlined) => inlined.offset + extent(self.func(inlined.func), inlined.args),
+            None => extent(self.func(self.frame.func()), self.frame.arg_count()),
+        };
+        let frame = Frame::at(self.frame.cell(used));
+        if frame.addr().saturating_add(size) <= self.stack.end {
+            (frame, FrameFlags::IMPLICIT)
+        } else {
+            (self.stack.open_segment(size), FrameFlags(FrameFlags::IMPLICIT.0 | FrameFlags::OPENS_SEGMENT.0))
+        }
+    }
+
+    /// Moves a frame that holds only its arguments to a new segment, unless `size` bytes fit where it is.
+    #[inline]
+    pub(super) fn make_room(&mut self, frame: Frame, size: u32) -> Frame {
+        if frame.addr().saturating_add(size) <= self.stack.end {
+            return frame;
+        }
+        let extras = self.stack.take_extras(frame);
+        // A frame that already opens a segment takes the new one in its place.
+        let outgrown = frame.has(FrameFlags::OPENS_SEGMENT).then(|| self.stack.segments.pop());
+        let moved = self.stack.open_segment(size.max(FRAME_LOCALS + frame.arg_count() * VALUE));
+        frame.move_to(moved, frame.arg_count());
+        drop(outgrown);
+        moved.mark(FrameFlags::OPENS_SEGMENT, true);
+        self.stack.extras.extend(extras.map(|extras| (moved, extras)));
+        moved
+    }
+
+    /// Throws if the native stack is nearly used up. Whatever recurses in Rust calls this.
+    #[inline]
+    pub fn check_native_stack(&mut self) -> Result<()> {
+        if self.stack.native_room() > 0 { Ok(()) } else { Err(self.native_stack_exhausted()) }
+    }
+
+    #[cold]
+    fn native_stack_exhausted(&mut self) -> crate::Thrown {
+        let floor = self.stack.native_floor;
+        self.stack.native_floor = 0;
+        let thrown = self.error("Maximum call stack size reached. Infinite recursion?");
+        self.stack.native_floor = floor;
+        thrown
+    }
+}

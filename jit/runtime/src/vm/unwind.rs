@@ -1,0 +1,148 @@
+//! Running the interpreter, and unwinding its frames.
+
+use howdah_bytecode::{CallResult, HandlerKind, Op};
+
+use crate::exec::Flow;
+use crate::heap::{Frame, FrameFlags, ObjectFlags, ReturnTo};
+use crate::vm::Completion;
+use crate::{Func, Generator, Object, Result, Thrown, Value, Vm};
+
+/// Why the VM is unwinding.
+pub(crate) enum Unwind {
+    Exception(Object),
+    /// A suspended generator or fiber is being destroyed. Only `finally` blocks run.
+    Close,
+    Exit(i32),
+    Fatal,
+}
+
+impl Vm {
+    pub(crate) fn start_unwinding(&mut self, reason: Unwind) -> Thrown {
+        self.unwinding = Some(reason);
+        Thrown(())
+    }
+
+    pub fn throw_object(&mut self, exception: Object) -> Thrown {
+        self.start_unwinding(Unwind::Exception(exception))
+    }
+
+    /// Ends the script, as `exit` does.
+    pub fn exit(&mut self, status: i32) -> Thrown {
+        self.start_unwinding(Unwind::Exit(status))
+    }
+
+    /// Stops unwinding and returns the exception. `exit` and fatal errors can't be caught.
+    pub fn catch(&mut self, thrown: Thrown) -> Result<Object> {
+        match self.unwinding.take_if(|reason| matches!(reason, Unwind::Exception(_))) {
+            Some(Unwind::Exception(exception)) => Ok(exception),
+            _ => Err(thrown),
+        }
+    }
+
+    /// Interprets from `begin` until control comes back to `base`.
+    ///
+    /// A run that is `under_compiled_code` ends when that code must suspend. Any other run has no
+    /// compiled frame that it could ask to make way, so it goes on with what was waiting for that.
+    pub(crate) fn run(
+        &mut self,
+        base: Frame,
+        under_compiled_code: bool,
+        begin: impl FnOnce(&mut Self) -> Result<Flow>,
+    ) -> Completion {
+        let outer = std::mem::replace(&mut self.stack.base, base);
+        let mut flow = begin(self);
+        let completion = loop {
+            flow = match flow {
+                Ok(Flow::Moved) => self.interpret(),
+                Ok(Flow::Finished(value)) => break Completion::Returned(value),
+                Ok(Flow::Suspend) if under_compiled_code => break Completion::Suspended,
+                Ok(Flow::Suspend) => self.after_suspending(),
+                Err(_) if self.unwind() => Ok(Flow::Moved),
+                Err(thrown) => break Completion::Thrown(thrown),
+            };
+        };
+        self.stack.base = outer;
+        completion
+    }
+
+    /// Pops frames until one has a handler, and goes there. Returns false at the end of the run.
+    fn unwind(&mut self) -> bool {
+        while self.frame != self.stack.base {
+            let (frame, func) = (self.frame, self.func(self.frame.func()).clone());
+            match func.code() {
+                Some(code) => {
+                    if self.enter_handler(&func) {
+                        return true;
+                    }
+                    if let Some(generator) = Generator::running_in(&func, frame) {
+                        generator.finish(Value::UNINIT);
+                    }
+                    self.detach_variables(&func, frame);
+                    self.release_locals(frame, code.local_count);
+                }
+                None => self.release_locals(frame, frame.arg_count()),
+            }
+            let is_implicit = frame.has(FrameFlags::IMPLICIT);
+            if let (_, Some(fiber)) = self.pop_frame() {
+                self.end_fiber(&fiber, None);
+            }
+            if self.frame != self.stack.base {
+                if !is_implicit {
+                    self.forget_call_cells();
+                }
+                self.serve_while_unwinding();
+            }
+        }
+        false
+    }
+
+    /// Cuts the running frame's stack down to its handler's depth, or to nothing if it has none.
+    fn enter_handler(&mut self, func: &Func) -> bool {
+        let (Some(code), frame, pc) = (func.code(), self.frame, self.at.0) else { return false };
+        if let Op::Call { result: CallResult::Constructed, .. } | Op::CallWith { result: CallResult::Constructed, .. } =
+            func.decl.code[pc as usize]
+            && let Some(object) = code.stack_cell(frame, code.lowered.base_depth(pc) - 1).peek().as_object()
+        {
+            object.mark(ObjectFlags::DESTRUCTIBLE, false);
+        }
+        let mut cut = code.depth(pc);
+        loop {
+            let handler = func.decl.handlers_at(pc).find(|handler| match self.unwinding {
+                Some(Unwind::Exception(_)) => true,
+                Some(Unwind::Close) => handler.kind == HandlerKind::Finally,
+                _ => false,
+            });
+            let depth = handler.map_or(0, |handler| handler.depth);
+            if cut > depth {
+                (depth..cut).for_each(|depth| code.stack_cell(frame, depth).clear());
+                cut = depth;
+                // A destructor may exit, so look for the handler again.
+                self.serve_while_unwinding();
+                continue;
+            }
+            let Some(handler) = handler else { return false };
+            let exception = self.catch(Thrown(())).map_or(Value::NULL, Value::from);
+            self.unwinding = None;
+            (cut..depth).for_each(|depth| code.stack_cell(frame, depth).init(Value::UNINIT));
+            code.stack_cell(frame, depth).init(exception);
+            self.at = ReturnTo::interpreted(handler.target);
+            return true;
+        }
+    }
+
+    /// Runs the destructors of what unwinding has released. An exception from one replaces the first.
+    pub(super) fn serve_while_unwinding(&mut self) {
+        if !crate::heap::Interrupts::any() {
+            return;
+        }
+        let first = self.unwinding.take();
+        let served = self.serve_interrupts();
+        match (first, served, &self.unwinding) {
+            (Some(Unwind::Exception(first)), Err(_), Some(Unwind::Exception(second))) => {
+                self.chain_exception(second, first)
+            }
+            (first @ Some(Unwind::Fatal), _, _) | (first, Ok(()), _) => self.unwinding = first,
+            (_, Err(_), _) => {}
+        }
+    }
+}

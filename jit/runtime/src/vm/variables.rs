@@ -1,0 +1,158 @@
+//! Variables by name: globals, `$$x`, and what `include` shares with its file.
+//!
+//! Top-level code keeps its variables in locals like any function. It is **attached** to a scope while
+//! it runs: it takes over the variables that it names, and gives them back when it ends. So a name
+//! lives in the innermost attached frame that has a local for it, or else in the scope's own array.
+
+use howdah_bytecode::FunctionKind;
+
+use crate::heap::{Cell, Frame};
+use crate::{Array, Func, Key, Ref, Result, Str, Value, Vm};
+
+/// A set of variables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Global,
+    Function(Frame),
+}
+
+#[derive(Default)]
+pub(super) struct Variables {
+    /// Outermost first.
+    attached: Vec<Frame>,
+    pub others: Array,
+}
+
+pub(super) struct Attachment(Scope);
+
+impl Vm {
+    /// The scope whose variables a frame's code sees.
+    pub(crate) fn scope_of(&self, frame: Frame) -> Scope {
+        let attachment = self.stack.extras.get(&frame).and_then(|extras| extras.attachment.as_ref());
+        attachment.map_or(Scope::Function(frame), |attachment| attachment.0)
+    }
+
+    /// The scope of the code that called the running built-in. The front end recognizes such calls by
+    /// name, so like PHP this refuses one that is made dynamically.
+    pub fn calling_scope(&mut self) -> Result<Scope> {
+        let caller = self.activations().nth(1).filter(|caller| caller.func.decl.needs_frame);
+        let scope = caller.map(|caller| self.scope_of(caller.frame));
+        scope.ok_or_else(|| self.error(format!("Cannot call {}() dynamically", self.running().name)))
+    }
+
+    fn variables(&mut self, scope: Scope) -> &mut Variables {
+        match scope {
+            Scope::Global => &mut self.globals,
+            Scope::Function(frame) => self.stack.extras(frame).variables.get_or_insert_default(),
+        }
+    }
+
+    /// The frames that hold a scope's variables, innermost first.
+    fn frames_of(&self, scope: Scope) -> impl Iterator<Item = Frame> {
+        let (variables, own) = match scope {
+            Scope::Global => (Some(&self.globals), None),
+            Scope::Function(frame) => {
+                (self.stack.extras.get(&frame).and_then(|extras| extras.variables.as_ref()), Some(frame))
+            }
+        };
+        variables.into_iter().flat_map(|variables| variables.attached.iter().rev().copied()).chain(own)
+    }
+
+    fn local_cell(&self, scope: Scope, name: &Str) -> Option<Cell> {
+        self.frames_of(scope).find_map(|frame| Some(frame.local(self.func(frame.func()).local_named(name)?.0)))
+    }
+
+    /// A variable's cell, which may be undefined.
+    pub(crate) fn find_variable(&mut self, scope: Scope, name: &Str) -> Option<Cell> {
+        self.local_cell(scope, name).or_else(|| self.variables(scope).others.find_mut(Key::Str(name)))
+    }
+
+    /// A variable's cell. One that is undefined becomes null.
+    pub(crate) fn variable_cell(&mut self, scope: Scope, name: &Str) -> Cell {
+        let cell =
+            self.local_cell(scope, name).unwrap_or_else(|| self.variables(scope).others.find_or_add(Key::Str(name)));
+        cell.init(cell.move_out().or_null());
+        cell
+    }
+
+    /// A variable's value, if it is defined.
+    pub fn variable(&mut self, scope: Scope, name: &Str) -> Option<Value> {
+        self.find_variable(scope, name).map(Cell::read).filter(|value| !value.is_uninit())
+    }
+
+    pub fn set_variable(&mut self, scope: Scope, name: &Str, value: Value) -> Result<()> {
+        let cell = self.variable_cell(scope, name);
+        self.assign(cell, value, self.is_strict()).map(drop)
+    }
+
+    pub fn bind_variable(&mut self, scope: Scope, name: &Str, reference: Ref) {
+        self.variable_cell(scope, name).set(reference.into());
+    }
+
+    /// Takes a variable out as it is, and leaves it undefined.
+    pub(crate) fn take_variable(&mut self, scope: Scope, name: &Str) -> Value {
+        match self.local_cell(scope, name) {
+            Some(cell) => cell.take(),
+            None => self.variables(scope).others.remove(Key::Str(name)).unwrap_or(Value::UNINIT),
+        }
+    }
+
+    /// A copy of a scope's variables, as `get_defined_vars` gives it.
+    pub fn defined_variables(&mut self, scope: Scope) -> Array {
+        let mut names: Vec<Str> = Vec::new();
+        for frame in self.frames_of(scope).collect::<Vec<_>>().into_iter().rev() {
+            names.extend(self.func(frame.func()).decl.local_names.iter().map(Str::from));
+        }
+        let others = self.variables(scope).others.keys().map(Key::to_str);
+        let at = if scope == Scope::Global { 0 } else { names.len() };
+        names.splice(at..at, others);
+        let mut defined = Array::new();
+        for name in &names {
+            if let Some(cell) = self.find_variable(scope, name).filter(|cell| !cell.peek().is_uninit()) {
+                defined.insert(name, cell.peek().copy_element());
+            }
+        }
+        defined
+    }
+
+    /// Gives a frame of top-level code the variables that it names.
+    pub(super) fn attach_variables(&mut self, func: &Func, frame: Frame, scope: Scope) {
+        for (name, index) in func.decl.local_names.iter().zip(0..) {
+            frame.local(index).set(self.take_variable(scope, &name.into()));
+        }
+        self.variables(scope).attached.push(frame);
+        self.stack.extras(frame).attachment = Some(Attachment(scope));
+    }
+
+    /// If a frame runs top-level code, gives its variables back to their scope.
+    #[inline]
+    pub(crate) fn detach_variables(&mut self, func: &Func, frame: Frame) {
+        if func.decl.kind != FunctionKind::Script {
+            return;
+        }
+        let Some(Attachment(scope)) = self.stack.extras(frame).attachment.take() else { return };
+        self.variables(scope).attached.retain(|&attached| attached != frame);
+        for (name, index) in func.decl.local_names.iter().zip(0..) {
+            let value = frame.local(index).take();
+            if !value.is_uninit() {
+                self.variable_cell(scope, &name.into()).set(value);
+            }
+        }
+    }
+
+    /// Assigns to a variable or an element, through a reference if it is one. Returns the value as
+    /// stored, which a typed reference may have coerced.
+    #[inline]
+    pub fn assign(&mut self, cell: Cell, value: Value, is_strict: bool) -> Result<Value> {
+        match cell.peek().as_reference() {
+            Some(reference) if reference.constraints().get() != 0 => {
+                let reference = reference.clone();
+                self.assign_ref(&reference, value, is_strict).map(|()| reference.get())
+            }
+            _ => {
+                cell.target().set(value.clone());
+                Ok(value)
+            }
+        }
+    }
+}
