@@ -1,0 +1,154 @@
+//! Arrays made from the keys and values of others.
+
+use howdah_runtime::object::Access;
+
+use super::{MAX_SIZE, append, extend_renumbered, key_of, shaped_like};
+use crate::common::*;
+use crate::string::case::{strtolower, strtoupper};
+
+constants! { Int: CASE_LOWER = 0, CASE_UPPER = 1 }
+
+#[builtin]
+pub fn array_values(array: &Array) -> Array {
+    match array.as_slice() {
+        Some(values) if array.next_index() == Some(values.len() as i64) => array.clone(),
+        _ => array.iter().map(|(_, value)| value.copy_element()).collect(),
+    }
+}
+
+#[builtin]
+fn array_fill(vm: &mut Vm, start_index: i64, count: i64, value: &Value) -> Result<Array> {
+    let size = vm.non_negative(2, count)?;
+    vm.require((count as u64) < MAX_SIZE, 2, "is too large")?;
+    if count > 0 && start_index.checked_add(count - 1).is_none() {
+        return Err(super::next_is_occupied(vm));
+    }
+    vm.reserve(size, size_of::<Value>())?;
+    Ok(match start_index {
+        0 => std::iter::repeat_n(value, size).cloned().collect(),
+        _ => (0..count).map(|offset| (Key::Int(start_index + offset), value.clone())).collect(),
+    })
+}
+
+/// A value as a key, by way of a string unless it is an integer.
+fn spelled_key(vm: &mut Vm, value: &Value) -> Result<KeyBuf> {
+    value.as_int().map_or_else(|| vm.to_str(value).map(KeyBuf::from), |int| Ok(KeyBuf::Int(int)))
+}
+
+#[builtin]
+fn array_fill_keys(vm: &mut Vm, keys: &Array, value: &Value) -> Result<Array> {
+    keys.values().map(|key| Ok((spelled_key(vm, &key)?, value.clone()))).collect()
+}
+
+#[builtin]
+fn array_combine(vm: &mut Vm, keys: &Array, values: &Array) -> Result<Array> {
+    vm.require(keys.len() == values.len(), 1, "and argument #2 ($values) must have the same number of elements")?;
+    keys.values().zip(values).map(|(key, (_, value))| Ok((spelled_key(vm, &key)?, value.copy_element()))).collect()
+}
+
+/// The key that an integer or a string is.
+fn plain_key(value: &Value) -> Option<Key<'_>> {
+    value.as_int().map(Key::Int).or_else(|| value.as_str().map(Key::from))
+}
+
+#[builtin]
+fn array_flip(vm: &mut Vm, array: &Array) -> Result<Array> {
+    let mut flipped = Array::hash_with_capacity(array.len());
+    for (key, value) in array {
+        match plain_key(&value.read()) {
+            Some(new_key) => flipped.insert(new_key, key),
+            None => vm.warn_here("Can only flip string and integer values, entry skipped")?,
+        }
+    }
+    Ok(flipped)
+}
+
+#[builtin]
+fn array_count_values(vm: &mut Vm, array: &Array) -> Result<Array> {
+    let mut counts = Array::new();
+    for value in array.values() {
+        match plain_key(&value) {
+            Some(key) => counts.update(key, |count| *count = (count.as_int().unwrap_or(0) + 1).into()),
+            None => vm.warn_here("Can only count string and integer values, entry skipped")?,
+        }
+    }
+    Ok(counts)
+}
+
+#[builtin]
+fn array_change_key_case(array: &Array, #[default(CASE_LOWER)] case: i64) -> Array {
+    let change = |key: Key| match key {
+        Key::Str(name) => KeyBuf::Str(if case == CASE_LOWER { strtolower(name) } else { strtoupper(name) }),
+        Key::Int(int) => KeyBuf::Int(int),
+    };
+    array.iter().map(|(key, value)| (change(key), value.copy_element())).collect()
+}
+
+#[builtin]
+fn array_reverse(array: &Array, #[default(false)] preserve_keys: bool) -> Array {
+    if preserve_keys {
+        return super::copy_entries(array.iter().rev());
+    }
+    let mut reversed = shaped_like(array, array.len());
+    extend_renumbered(&mut reversed, array.iter().rev());
+    reversed
+}
+
+#[builtin]
+fn array_pad(vm: &mut Vm, array: &Array, length: i64, value: &Value) -> Result<Array> {
+    vm.require(length.unsigned_abs() <= MAX_SIZE, 2, "must not exceed the maximum allowed array size")?;
+    let size = length.unsigned_abs() as usize;
+    if size <= array.len() {
+        return Ok(array.clone());
+    }
+    vm.reserve(size, size_of::<Value>())?;
+    let padding = |is_here| std::iter::repeat_n((Key::Int(0), value), if is_here { size - array.len() } else { 0 });
+    let mut padded = shaped_like(array, size);
+    extend_renumbered(&mut padded, padding(length < 0).chain(array).chain(padding(length > 0)));
+    Ok(padded)
+}
+
+#[builtin]
+fn array_chunk(vm: &mut Vm, array: &Array, length: i64, #[default(false)] preserve_keys: bool) -> Result<Array> {
+    let length = vm.positive(2, length)?;
+    let (mut chunks, mut entries) = (Array::new(), array.iter());
+    while entries.len() > 0 {
+        let chunk = entries.by_ref().take(length);
+        chunks.push(if preserve_keys { super::copy_entries(chunk) } else { chunk.map(|(_, value)| value.copy_element()).collect() });
+    }
+    Ok(chunks)
+}
+
+/// An element of an array, or a property of an object.
+fn field(vm: &mut Vm, row: &Value, name: &Value) -> Result<Option<Value>> {
+    let Some(key) = plain_key(name) else { return Ok(None) };
+    let View::Object(object) = row.view() else {
+        return Ok(row.as_array().and_then(|row| row.get(key)).map(Value::read));
+    };
+    let (name, access) = (key.to_str(), Access::from_scope(vm.scope()));
+    let is_set = vm.isset_prop(object, &name, &access, false)?;
+    if !vm.finish(is_set)?.to_bool() {
+        // The property may still be there, and null.
+        return Ok(vm.visible_props(object, vm.scope())?.get(key).map(Value::read));
+    }
+    let read = vm.get_prop(object, &name, &access, false)?;
+    Ok(Some(vm.finish(read)?.into_read()))
+}
+
+#[builtin]
+fn array_column(
+    vm: &mut Vm,
+    array: &Array,
+    #[typed("int|string|null")] column_key: &Value,
+    #[typed("int|string|null")] #[default(null)] index_key: &Value,
+) -> Result<Array> {
+    let mut column = Array::new();
+    for row in array.values() {
+        let Some(value) = (if column_key.is_null() { Some(row.clone()) } else { field(vm, &row, column_key)? }) else { continue };
+        match field(vm, &row, index_key)? {
+            Some(index) => column.insert(&key_of(vm, &index)?, value),
+            None => append(vm, &mut column, value)?,
+        }
+    }
+    Ok(column)
+}

@@ -1,0 +1,68 @@
+//! Merging arrays, and replacing the elements of one with another's.
+
+use super::{Ancestors, append, arrays_in, extend_renumbered};
+use crate::common::*;
+
+#[builtin]
+fn array_merge(vm: &mut Vm, #[typed("array")] arrays: &[Value]) -> Result<Array> {
+    let size = arrays_in(arrays).map(Array::len).sum();
+    vm.reserve(size, size_of::<Value>())?;
+    let mut merged = if arrays_in(arrays).all(Array::is_packed) { Array::with_capacity(size) } else { Array::hash_with_capacity(size) };
+    arrays_in(arrays).for_each(|array| extend_renumbered(&mut merged, array));
+    Ok(merged)
+}
+
+#[builtin]
+fn array_merge_recursive(vm: &mut Vm, #[typed("array")] arrays: &[Value]) -> Result<Array> {
+    let mut merged = Array::new();
+    arrays_in(arrays).try_for_each(|array| merge_into(vm, &mut merged, array, &mut Ancestors::default()))?;
+    Ok(merged)
+}
+
+/// Visits an array's insides, or throws if it contains itself.
+fn descend(vm: &mut Vm, path: &mut Ancestors, array: &Array, visit: impl FnOnce(&mut Vm, &mut Ancestors) -> Result<()>) -> Result<()> {
+    path.within(vm, array.addr(), visit)?.ok_or_else(|| vm.error("Recursion detected"))
+}
+
+fn merge_into(vm: &mut Vm, target: &mut Array, source: &Array, path: &mut Ancestors) -> Result<()> {
+    let as_array = |vm: &mut Vm, value: Value| if value.is_null() { Ok(list![value]) } else { vm.to_array(&value) };
+    for (key, value) in source {
+        match (key, target.get(key)) {
+            (Key::Int(_), _) => append(vm, target, value.copy_element())?,
+            (Key::Str(_), None) => target.insert(key, value.copy_element()),
+            (Key::Str(_), Some(existing)) => {
+                let (mut merged, addition) = (as_array(vm, existing.read())?, as_array(vm, value.read())?);
+                descend(vm, path, &addition, |vm, path| merge_into(vm, &mut merged, &addition, path))?;
+                target.insert(key, merged);
+            }
+        }
+    }
+    Ok(())
+}
+
+#[builtin]
+fn array_replace(array: &Array, #[typed("array")] replacements: &[Value]) -> Array {
+    let mut replaced = array.clone();
+    arrays_in(replacements).flatten().for_each(|(key, value)| replaced.insert(key, value.copy_element()));
+    replaced
+}
+
+#[builtin]
+fn array_replace_recursive(vm: &mut Vm, array: &Array, #[typed("array")] replacements: &[Value]) -> Result<Array> {
+    let mut replaced = array.clone();
+    arrays_in(replacements).try_for_each(|source| replace_in(vm, &mut replaced, source, &mut Ancestors::default()))?;
+    Ok(replaced)
+}
+
+fn replace_in(vm: &mut Vm, target: &mut Array, source: &Array, path: &mut Ancestors) -> Result<()> {
+    for (key, value) in source {
+        match (target.get(key).map(|old| old.read().into_array()), value.read().into_array()) {
+            (Some(Ok(mut inner)), Ok(source)) => {
+                descend(vm, path, &source, |vm, path| replace_in(vm, &mut inner, &source, path))?;
+                target.insert(key, inner);
+            }
+            _ => target.insert(key, value.copy_element()),
+        }
+    }
+    Ok(())
+}

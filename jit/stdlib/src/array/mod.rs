@@ -1,0 +1,79 @@
+//! Array functions. Those that mostly run a callback are written in PHP, beside these modules.
+
+pub(crate) mod construct;
+pub(crate) mod cursor;
+pub(crate) mod hybrid_sort;
+pub(crate) mod merge;
+pub(crate) mod query;
+pub(crate) mod range;
+pub(crate) mod sets;
+pub(crate) mod slice;
+pub(crate) mod sort;
+pub(crate) mod variables;
+pub(crate) mod walking;
+
+use crate::common::*;
+
+/// The most elements that PHP lets an array have.
+pub const MAX_SIZE: u64 = 1 << 30;
+
+/// Appends, or throws if the largest integer key is taken.
+#[inline]
+pub fn append(vm: &mut Vm, array: &mut Array, value: Value) -> Result<()> {
+    array.try_push(value).map(drop).ok_or_else(|| next_is_occupied(vm))
+}
+
+fn next_is_occupied(vm: &mut Vm) -> Thrown {
+    vm.error("Cannot add element to the array as the next element is already occupied")
+}
+
+/// Copies entries, keeping string keys and numbering the rest afresh.
+#[inline]
+fn extend_renumbered<'a>(array: &mut Array, entries: impl IntoIterator<Item = (Key<'a>, &'a Value)>) {
+    for (key, value) in entries {
+        match key {
+            Key::Int(_) => array.push(value.copy_element()),
+            Key::Str(_) => array.insert(key, value.copy_element()),
+        }
+    }
+}
+
+/// Copies entries under their own keys.
+#[inline]
+fn copy_entries<'a>(entries: impl Iterator<Item = (Key<'a>, &'a Value)>) -> Array {
+    entries.map(|(key, value)| (key, value.copy_element())).collect()
+}
+
+/// An empty array with the layout of another.
+#[inline]
+fn shaped_like(model: &Array, capacity: usize) -> Array {
+    if model.is_packed() { Array::with_capacity(capacity) } else { Array::hash_with_capacity(capacity) }
+}
+
+/// The arguments of a variadic parameter that is declared as `array`.
+fn arrays_in(values: &[Value]) -> impl Iterator<Item = &Array> + Clone {
+    values.iter().filter_map(Value::as_array)
+}
+
+/// The key that a value would be in `$array[$value]`.
+pub fn key_of(vm: &mut Vm, value: &Value) -> Result<KeyBuf> {
+    vm.to_key(value)?.ok_or_else(|| vm.type_error(format!("Cannot access offset of type {} on array", vm.debug_type(value))))
+}
+
+/// The arrays that enclose the one being visited, to notice one that contains itself.
+#[derive(Default)]
+pub struct Ancestors(Vec<u32>);
+
+impl Ancestors {
+    /// Runs `visit` inside the array or object at an address, or gives `None` if it is already inside it.
+    pub fn within<T>(&mut self, vm: &mut Vm, address: u32, visit: impl FnOnce(&mut Vm, &mut Self) -> Result<T>) -> Result<Option<T>> {
+        if self.0.contains(&address) {
+            return Ok(None);
+        }
+        vm.check_native_stack()?;
+        self.0.push(address);
+        let result = visit(vm, self);
+        self.0.pop();
+        result.map(Some)
+    }
+}

@@ -1,0 +1,162 @@
+//! Counting, searching and summing.
+
+use howdah_bytecode::BinaryOp;
+
+use super::Ancestors;
+use crate::common::*;
+
+constants! { Int: COUNT_NORMAL = 0, COUNT_RECURSIVE = 1 }
+
+#[builtin("count", "sizeof")]
+fn count(vm: &mut Vm, #[typed("Countable|array")] value: &Value, #[default(COUNT_NORMAL)] mode: i64) -> Result<Step> {
+    vm.require(matches!(mode, COUNT_NORMAL | COUNT_RECURSIVE), 2, "must be either COUNT_NORMAL or COUNT_RECURSIVE")?;
+    match value.view() {
+        View::Array(array) if mode == COUNT_NORMAL => Ok(Step::done(array.len())),
+        View::Object(object) => {
+            crate::engine::method_step(vm, object, "count", [])?.then(vm, |vm, count| vm.to_int(&count).map(Step::done))
+        }
+        _ => count_nested(vm, value, &mut Ancestors::default()).map(Step::done),
+    }
+}
+
+fn count_nested(vm: &mut Vm, value: &Value, path: &mut Ancestors) -> Result<usize> {
+    let Some(array) = value.as_array() else { return Ok(0) };
+    let total = path.within(vm, array.addr(), |vm, path| array.values().map(|value| Ok(1 + count_nested(vm, &value, path)?)).sum())?;
+    total.map_or_else(|| vm.fail_with("Recursion detected"), Ok)
+}
+
+#[inline]
+fn is_match(vm: &mut Vm, needle: &Value, value: &Value, is_strict: bool) -> Result<bool> {
+    if is_strict { vm.strict_equals(needle, value) } else { vm.loose_equals(needle, value) }
+}
+
+#[inline]
+fn search<'a>(vm: &mut Vm, needle: &Value, haystack: &'a Array, is_strict: bool) -> Result<Option<Key<'a>>> {
+    for (key, value) in haystack {
+        if is_match(vm, needle, value, is_strict)? {
+            return Ok(Some(key));
+        }
+    }
+    Ok(None)
+}
+
+#[builtin]
+fn in_array(vm: &mut Vm, needle: &Value, haystack: &Array, #[default(false)] strict: bool) -> Result<bool> {
+    Ok(search(vm, needle, haystack, strict)?.is_some())
+}
+
+#[builtin]
+fn array_search(vm: &mut Vm, needle: &Value, haystack: &Array, #[default(false)] strict: bool) -> Result<Option<Value>> {
+    Ok(search(vm, needle, haystack, strict)?.map(Value::from))
+}
+
+#[builtin]
+fn array_keys(vm: &mut Vm, array: &Array, #[optional] filter_value: Option<&Value>, #[default(false)] strict: bool) -> Result<Array> {
+    let Some(needle) = filter_value else { return Ok(array.keys().map(Value::from).collect()) };
+    let mut keys = Array::new();
+    for (key, value) in array {
+        if is_match(vm, needle, value, strict)? {
+            keys.push(key);
+        }
+    }
+    Ok(keys)
+}
+
+#[builtin("array_key_exists", "key_exists")]
+fn array_key_exists(vm: &mut Vm, key: &Value, array: &Array) -> Result<bool> {
+    match key.view() {
+        View::Str(name) => Ok(array.contains_key(name)),
+        View::Int(index) => Ok(array.contains_key(index)),
+        View::Null => {
+            vm.deprecated("Using null as the key parameter for array_key_exists() is deprecated, use an empty string instead")?;
+            Ok(array.contains_key(&Str::empty()))
+        }
+        _ => match vm.to_key(key)? {
+            Some(key) => Ok(array.contains_key(&key)),
+            None => Err(vm.argument_error("TypeError", 1, "must be a valid array offset type")),
+        },
+    }
+}
+
+#[builtin]
+fn array_is_list(array: &Array) -> bool {
+    array.is_list()
+}
+
+#[builtin]
+fn array_key_first(array: &Array) -> Value {
+    array.keys().next().into()
+}
+
+#[builtin]
+fn array_key_last(array: &Array) -> Value {
+    array.keys().next_back().into()
+}
+
+#[builtin]
+fn array_first(array: &Array) -> Value {
+    array.values().next().into()
+}
+
+#[builtin]
+fn array_last(array: &Array) -> Value {
+    array.values().next_back().into()
+}
+
+/// The first of the least or greatest values, by `is_better(candidate, best)`.
+#[inline]
+fn extreme(vm: &mut Vm, first: &Value, rest: &[Value], is_better: impl Fn(&mut Vm, &Value, &Value) -> Result<bool>) -> Result<Value> {
+    let mut keep_better = |best, value| Ok(if is_better(vm, value, best)? { value } else { best });
+    if !rest.is_empty() {
+        return rest.iter().try_fold(first, keep_better).cloned();
+    }
+    let Some(array) = first.as_array() else { return Err(vm.wrong_type(1, "array", first)) };
+    let mut values = array.iter().map(|(_, value)| value);
+    match values.next() {
+        Some(first) => values.try_fold(first, &mut keep_better).map(Value::read),
+        None => Err(vm.invalid(1, "must contain at least one element")),
+    }
+}
+
+#[builtin]
+fn min(vm: &mut Vm, value: &Value, values: &[Value]) -> Result<Value> {
+    extreme(vm, value, values, |vm, candidate, best| {
+        Ok(if values.is_empty() { vm.compare(best, candidate)? > 0 } else { vm.compare(candidate, best)? < 0 })
+    })
+}
+
+#[builtin]
+fn max(vm: &mut Vm, value: &Value, values: &[Value]) -> Result<Value> {
+    extreme(vm, value, values, |vm, candidate, best| Ok(vm.compare(best, candidate)? < 0))
+}
+
+/// An element as an operand, after a warning if `op` would refuse it.
+#[cold]
+fn operand(vm: &mut Vm, value: &Value, op: BinaryOp) -> Result<Option<Number>> {
+    let fallback = match value.view() {
+        View::Array(_) | View::Object(_) => None,
+        View::Resource(resource) => Some(Number::Int(resource.id().into())),
+        View::Str(text) if ops::parse_numeric(text) == ops::Numeric::No => Some(Number::Int(0)),
+        _ => return Ok(Number::of(&vm.binary(BinaryOp::Mul, value, &1.into())?)),
+    };
+    let name = if op == BinaryOp::Add { "Addition" } else { "Multiplication" };
+    vm.warn_here(format!("{name} is not supported on type {}", vm.debug_type(value))).map(|()| fallback)
+}
+
+#[inline]
+fn fold(vm: &mut Vm, array: &Array, op: BinaryOp, start: i64, apply: fn(Number, Number) -> Number) -> Result<Number> {
+    array.iter().try_fold(Number::Int(start), |total, (_, value)| match Number::of(value) {
+        Some(number) => Ok(apply(total, number)),
+        None => Ok(operand(vm, &value.read(), op)?.map_or(total, |number| apply(total, number))),
+    })
+}
+
+#[builtin]
+fn array_sum(vm: &mut Vm, array: &Array) -> Result<Number> {
+    fold(vm, array, BinaryOp::Add, 0, ops::add_numbers)
+}
+
+#[builtin]
+fn array_product(vm: &mut Vm, array: &Array) -> Result<Number> {
+    fold(vm, array, BinaryOp::Mul, 1, ops::multiply_numbers)
+}

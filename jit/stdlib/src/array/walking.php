@@ -1,0 +1,51 @@
+<?php
+
+namespace Howdah;
+
+// `array_map` over several arrays.
+function map_rows($callback, $arrays)
+{
+    $columns = \array_map(\array_values(...), $arrays);
+    $count = \max(\array_map(\count(...), $columns));
+    $result = [];
+    for ($index = 0; $index < $count; $index++) {
+        $row = [];
+        foreach ($columns as $column) {
+            $row[] = $column[$index] ?? null;
+        }
+        $result[] = $callback === null ? $row : $callback(...$row);
+    }
+    return $result;
+}
+
+function check_walk($function, $subject, $extra)
+{
+    if (\count($extra) > 1) {
+        throw new \ArgumentCountError("$function() expects at most 3 arguments, " . (\count($extra) + 2) . " given");
+    }
+    if (!\is_array($subject) && !\is_object($subject)) {
+        throw new \TypeError("$function(): Argument #1 (\$array) must be of type array, " . type_name($subject) . " given");
+    }
+}
+
+// A depth of null leaves nested arrays to the callback.
+function walk(&$subject, $callback, $extra, $depth)
+{
+    if (\is_object($subject)) {
+        $properties = property_references($subject);
+        return walk($properties, $callback, $extra, $depth);
+    }
+    // Only an array that contains itself is likely to be this deep, so only then is that looked for.
+    if ($depth === 64 && contains_itself($subject)) {
+        throw new \Error("Recursion detected");
+    }
+    foreach ($subject as $key => &$value) {
+        if ($depth !== null && \is_array($value)) {
+            walk($value, $callback, $extra, $depth + 1);
+        } elseif ($extra) {
+            $callback($value, $key, \array_first($extra));
+        } else {
+            $callback($value, $key);
+        }
+    }
+}

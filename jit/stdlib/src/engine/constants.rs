@@ -1,0 +1,86 @@
+//! The constants that describe PHP itself, and the functions that define and read constants.
+
+use crate::array::Ancestors;
+use crate::common::*;
+use crate::registry::CONSTANTS;
+
+constants! {
+    Int: PHP_MAJOR_VERSION = 8, PHP_MINOR_VERSION = 5, PHP_RELEASE_VERSION = 0, PHP_VERSION_ID = 80500,
+    PHP_INT_MAX = i64::MAX, PHP_INT_MIN = i64::MIN, PHP_INT_SIZE = 8, PHP_FLOAT_DIG = 15, PHP_MAXPATHLEN = 4096,
+    PHP_FD_SETSIZE = 1024,
+}
+
+constants! { Float: PHP_FLOAT_EPSILON = f64::EPSILON, PHP_FLOAT_MAX = f64::MAX, PHP_FLOAT_MIN = f64::MIN_POSITIVE }
+
+constants! { Bool: PHP_ZTS = false, PHP_DEBUG = false, ZEND_THREAD_SAFE = false, ZEND_DEBUG_BUILD = false }
+
+constants! {
+    Text: PHP_VERSION = "8.5.0", PHP_EXTRA_VERSION = "", PHP_SAPI = "cli", PHP_EOL = "\n", PHP_BINARY = "",
+    PHP_OS = if cfg!(target_os = "macos") { "Darwin" } else { "Linux" }, PHP_OS_FAMILY = PHP_OS,
+    PHP_SHLIB_SUFFIX = "so", DEFAULT_INCLUDE_PATH = ".:",
+}
+
+/// A copy without references, since a constant can't change.
+fn frozen(vm: &mut Vm, value: Value, path: &mut Ancestors) -> Result<Value> {
+    let Some(array) = value.as_array() else { return Ok(value) };
+    let copy: Option<Array> = path.within(vm, array.addr(), |vm, path| {
+        array.iter().map(|(key, value)| Ok((key, frozen(vm, value.read(), path)?))).collect()
+    })?;
+    copy.map(Value::from).ok_or_else(|| vm.invalid(2, "cannot be a recursive array"))
+}
+
+fn split_class_constant(name: &[u8]) -> Option<(&[u8], &[u8])> {
+    memchr::memmem::rfind(name, b"::").map(|at| (&name[..at], &name[at + 2..]))
+}
+
+#[builtin]
+fn define(vm: &mut Vm, constant_name: &[u8], value: &Value, #[default(false)] case_insensitive: bool) -> Result<bool> {
+    vm.require(split_class_constant(constant_name).is_none(), 1, "cannot be a class constant")?;
+    if case_insensitive {
+        vm.warn_here("Argument #3 ($case_insensitive) is ignored since declaration of case-insensitive constants is no longer supported")?;
+    }
+    let value = frozen(vm, value.clone(), &mut Ancestors::default())?;
+    vm.define_constant(constant_name, value)
+}
+
+/// The class that a name means to the calling code, which may say `self`, `static` or `parent`.
+fn find_relative_class(vm: &mut Vm, name: &[u8]) -> Result<Option<Rc<howdah_runtime::Class>>> {
+    let keyword = name.to_ascii_lowercase();
+    let id = match &keyword[..] {
+        b"self" | b"parent" => vm.scope(),
+        b"static" => vm.called_class(),
+        _ => return vm.find_class(name, true),
+    };
+    let id = id.ok_or_else(|| vm.error(format!("Cannot access \"{}\" when no class scope is active", lossy(&keyword))))?;
+    let class = if keyword == b"parent" { vm.class(id).parent.clone() } else { Some(vm.class(id).clone()) };
+    class.map(Some).ok_or_else(|| vm.error("Cannot access \"parent\" when current class scope has no parent"))
+}
+
+#[builtin]
+fn defined(vm: &mut Vm, constant_name: &[u8]) -> Result<bool> {
+    let Some((class, name)) = split_class_constant(constant_name) else { return Ok(vm.find_constant(constant_name).is_some()) };
+    let constant = find_relative_class(vm, class)?.and_then(|class| class.constants.get(name).cloned());
+    Ok(constant.is_some_and(|constant| vm.can_see_constant(&constant, vm.scope())))
+}
+
+#[builtin]
+fn constant(vm: &mut Vm, name: &Str) -> Result<Value> {
+    let Some((class, name)) = split_class_constant(name) else {
+        return vm.find_constant(name).ok_or_else(|| vm.error(format!("Undefined constant \"{name}\"")));
+    };
+    let class = find_relative_class(vm, class)?.ok_or_else(|| vm.error(format!("Class \"{}\" not found", lossy(class))))?;
+    vm.class_constant(&class, name, vm.scope())
+}
+
+#[builtin]
+fn get_defined_constants(vm: &mut Vm, #[default(false)] categorize: bool) -> Array {
+    let mut built_in = record! { "TRUE" => true, "FALSE" => false, "NULL" => () };
+    CONSTANTS.iter().for_each(|&(name, constant)| built_in.insert_named(name, constant));
+    let mut user = if categorize { Array::new() } else { std::mem::take(&mut built_in) };
+    vm.user_constants().for_each(|(name, value)| user.insert_named(&**name, value.clone()));
+    match (categorize, user.is_empty()) {
+        (false, _) => user,
+        (true, true) => record! { "Core" => built_in },
+        (true, false) => record! { "Core" => built_in, "user" => user },
+    }
+}

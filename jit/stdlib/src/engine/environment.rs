@@ -1,0 +1,151 @@
+//! What a script finds around it: its arguments, the environment, and which PHP it runs on.
+
+use std::time::Duration;
+
+use howdah_runtime::vm::Scope;
+
+use super::constants::{PHP_OS, PHP_SAPI, PHP_VERSION};
+use crate::common::*;
+
+/// The extensions whose functions are all, or nearly all, here.
+const EXTENSIONS: [&str; 11] =
+    ["Core", "date", "pcre", "ctype", "hash", "json", "mbstring", "SPL", "random", "standard", "tokenizer"];
+
+/// The environment, with the changes that `putenv` has made.
+#[derive(Default)]
+struct Environment(Array);
+
+/// Sets up the superglobals. `script_args` starts with the script's own path.
+pub fn start(vm: &mut Vm, script_args: &[Vec<u8>]) {
+    let variables = vm.host.environment();
+    let environment: Array = variables.into_iter().map(|(name, value)| (KeyBuf::from(Str::from(name)), value.into())).collect();
+    let argv: Array = script_args.iter().map(|arg| Value::from(&arg[..])).collect();
+    let mut server = environment.clone();
+    for name in ["PHP_SELF", "SCRIPT_NAME", "SCRIPT_FILENAME", "PATH_TRANSLATED"] {
+        server.insert_named(name, script_args.first().map_or(&[][..], Vec::as_slice));
+    }
+    let now = vm.host.now();
+    server.insert_named("DOCUMENT_ROOT", "");
+    server.insert_named("REQUEST_TIME", now.as_secs() as i64);
+    server.insert_named("REQUEST_TIME_FLOAT", now.as_secs_f64());
+    server.insert_named("argv", &argv);
+    server.insert_named("argc", argv.len());
+    let globals = record! {
+        "_GET" => Array::new(), "_POST" => Array::new(), "_COOKIE" => Array::new(), "_FILES" => Array::new(),
+        "argv" => &argv, "argc" => argv.len(), "_ENV" => &environment, "_REQUEST" => Array::new(), "_SERVER" => server,
+    };
+    for (name, value) in &globals {
+        vm.set_variable(Scope::Global, &name.to_str(), value.clone()).expect("a new variable has no type to refuse it");
+    }
+    vm.extension::<Environment>().0 = environment;
+    crate::file::open_standard_streams(vm);
+}
+
+#[builtin]
+pub fn getenv(vm: &mut Vm, name: Option<&Str>, #[default(false)] _local_only: bool) -> Option<Value> {
+    let Environment(variables) = vm.extension();
+    name.map_or_else(|| Some((&*variables).into()), |name| variables.get(name).cloned())
+}
+
+#[builtin]
+fn putenv(vm: &mut Vm, assignment: &[u8]) -> Result<bool> {
+    vm.require(!matches!(assignment, [] | [b'=', ..]), 1, "must have a valid syntax")?;
+    let Environment(variables) = vm.extension();
+    match memchr::memchr(b'=', assignment) {
+        Some(at) => variables.insert(&Str::from(&assignment[..at]), &assignment[at + 1..]),
+        None => drop(variables.remove(&Str::from(assignment))),
+    }
+    Ok(true)
+}
+
+#[builtin]
+pub fn extension_loaded(extension: &[u8]) -> bool {
+    EXTENSIONS.iter().any(|name| name.as_bytes().eq_ignore_ascii_case(extension))
+}
+
+#[builtin]
+fn get_loaded_extensions(#[default(false)] zend_extensions: bool) -> Array {
+    EXTENSIONS.into_iter().filter(|_| !zend_extensions).map(Value::from).collect()
+}
+
+#[builtin]
+fn phpversion(extension: Option<&[u8]>) -> Option<&'static str> {
+    extension.is_none_or(extension_loaded).then_some(PHP_VERSION)
+}
+
+#[builtin]
+fn zend_version() -> &'static str {
+    "4.5.0"
+}
+
+#[builtin]
+fn php_sapi_name() -> &'static str {
+    PHP_SAPI
+}
+
+#[builtin]
+fn php_uname(vm: &mut Vm, #[default("a")] mode: &[u8]) -> Result<String> {
+    vm.require(mode.len() == 1, 1, "must be a single character")?;
+    let fields = [(b's', PHP_OS), (b'n', "localhost"), (b'r', "unknown"), (b'v', "unknown"), (b'm', std::env::consts::ARCH)];
+    let chosen: Vec<&str> = fields.iter().filter(|(letter, _)| [b'a', *letter].contains(&mode[0])).map(|(_, field)| *field).collect();
+    vm.require(!chosen.is_empty(), 1, "must be one of \"a\", \"m\", \"n\", \"r\", \"s\", or \"v\"").map(|()| chosen.join(" "))
+}
+
+#[builtin]
+fn getmypid(vm: &mut Vm) -> u32 {
+    vm.host.process_id()
+}
+
+#[builtin("get_included_files", "get_required_files")]
+fn get_included_files(vm: &mut Vm) -> Array {
+    vm.included_files().map(Value::from).collect()
+}
+
+#[builtin]
+fn time(vm: &mut Vm) -> i64 {
+    vm.host.now().as_secs() as i64
+}
+
+#[builtin]
+fn microtime(vm: &mut Vm, #[default(false)] as_float: bool) -> Value {
+    let now = vm.host.now();
+    if as_float { (now.as_micros() as f64 / 1e6).into() } else { format!("0.{:06}00 {}", now.subsec_micros(), now.as_secs()).into() }
+}
+
+#[builtin]
+fn gettimeofday(vm: &mut Vm, #[default(false)] as_float: bool) -> Value {
+    let now = vm.host.now();
+    let parts = record! { "sec" => now.as_secs() as i64, "usec" => now.subsec_micros(), "minuteswest" => 0, "dsttime" => 0 };
+    if as_float { microtime(vm, true) } else { parts.into() }
+}
+
+#[builtin]
+fn hrtime(vm: &mut Vm, #[default(false)] as_number: bool) -> Value {
+    let nanos = vm.host.monotonic_nanos() as i64;
+    if as_number { nanos.into() } else { list![nanos / 1_000_000_000, nanos % 1_000_000_000].into() }
+}
+
+fn pause(vm: &mut Vm, duration: Duration) -> Result<()> {
+    vm.host.sleep(duration).map_err(|_| vm.unsupported("sleeping on this host"))
+}
+
+#[builtin]
+fn sleep(vm: &mut Vm, seconds: i64) -> Result<i64> {
+    vm.non_negative(1, seconds)?;
+    pause(vm, Duration::from_secs(seconds as u64)).map(|()| 0)
+}
+
+#[builtin]
+fn usleep(vm: &mut Vm, microseconds: i64) -> Result<()> {
+    vm.non_negative(1, microseconds)?;
+    pause(vm, Duration::from_micros(microseconds as u64))
+}
+
+#[builtin]
+fn time_nanosleep(vm: &mut Vm, seconds: i64, nanoseconds: i64) -> Result<bool> {
+    vm.non_negative(1, seconds)?;
+    if vm.non_negative(2, nanoseconds)? > 999_999_999 {
+        return Err(vm.throw("ValueError", "Nanoseconds was not in the range 0 to 999 999 999 or seconds was negative"));
+    }
+    pause(vm, Duration::new(seconds as u64, nanoseconds as u32)).map(|()| true)
+}

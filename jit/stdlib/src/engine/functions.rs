@@ -1,0 +1,136 @@
+//! Calling functions, and asking about them and their arguments.
+
+use howdah_bytecode::FunctionKind;
+use howdah_runtime::class::lowercase;
+
+use super::forwarding_step;
+use crate::common::*;
+use crate::registry::{FUNCTIONS, is_hidden};
+
+/// The arguments of the function that called the running built-in.
+fn caller_arguments(vm: &mut Vm, from_top_level: &str) -> Result<Array> {
+    let caller = vm.activations().nth(1).filter(|caller| caller.func.decl.kind != FunctionKind::Script);
+    let arguments = caller.map(|caller| vm.arguments(&caller));
+    let arguments = arguments.ok_or_else(|| vm.error(format!("{}() {from_top_level}", vm.builtin_name())))?;
+    vm.calling_scope().map(|_| arguments)
+}
+
+#[builtin]
+fn func_num_args(vm: &mut Vm) -> Result<usize> {
+    Ok(caller_arguments(vm, "must be called from a function context")?.len())
+}
+
+#[builtin]
+fn func_get_args(vm: &mut Vm) -> Result<Array> {
+    caller_arguments(vm, "cannot be called from the global scope")
+}
+
+#[builtin]
+fn func_get_arg(vm: &mut Vm, position: i64) -> Result<Value> {
+    vm.non_negative(1, position)?;
+    func_get_args(vm)?.get(position).cloned().ok_or_else(|| {
+        vm.argument_error("Error", 1, "must be less than the number of the arguments passed to the currently executed function")
+    })
+}
+
+#[builtin]
+fn function_exists(vm: &mut Vm, function: &[u8]) -> Result<bool> {
+    Ok(vm.find_function(function)?.is_some_and(|func| !func.is_hidden()))
+}
+
+#[builtin]
+fn get_defined_functions(vm: &mut Vm, #[optional] exclude_disabled: Option<bool>) -> Result<Array> {
+    if exclude_disabled.is_some() {
+        vm.deprecate_here("The $exclude_disabled parameter has no effect since PHP 8.0")?;
+    }
+    let internal: Array = FUNCTIONS.iter().filter(|(name, _)| !is_hidden(name.as_bytes())).map(|&(name, _)| Value::from(name)).collect();
+    let user: Array = vm.user_functions().map(|func| Value::from(&lowercase(&func.name)[..])).collect();
+    Ok(record! { "internal" => internal, "user" => user })
+}
+
+/// A callback as messages name it.
+pub fn callable_name(vm: &mut Vm, callback: &Value) -> Result<Str> {
+    Ok(match callback.view() {
+        View::Object(object) => match vm.func_of_closure(object) {
+            Some(func) if func.is_closure() => (&func.name).into(),
+            Some(func) => vm.func_name(func).into(),
+            None => Str::concat(&[&vm.class_of(object).name, b"::__invoke"]),
+        },
+        View::Array(array) => match method_pair(array) {
+            Some((Ok(object), method)) => Str::concat(&[&vm.class_of(&object).name, b"::", &method]),
+            Some((Err(class), method)) => Str::concat(&[&class, b"::", &method]),
+            None => "Array".into(),
+        },
+        _ => vm.to_str(callback)?,
+    })
+}
+
+/// The object or class name, and the method name, of an array that has a callback's shape.
+fn method_pair(array: &Array) -> Option<(std::result::Result<Object, Str>, Str)> {
+    let target = match array.get(0).filter(|_| array.len() == 2)?.read().into_object() {
+        Ok(object) => Ok(object),
+        Err(other) => Err(other.into_str().ok()?),
+    };
+    Some((target, array.get(1)?.read().into_str().ok()?))
+}
+
+#[builtin]
+fn is_callable(vm: &mut Vm, value: &Value, #[default(false)] syntax_only: bool, callable_name: Option<&Ref>) -> Result<bool> {
+    let is_callable = match value.view() {
+        View::Str(_) if syntax_only => true,
+        View::Array(array) if syntax_only => method_pair(array).is_some(),
+        _ => vm.resolve_callable(value)?.is_ok_and(|callable| !callable.func.is_hidden()),
+    };
+    if callable_name.is_some() {
+        let name = self::callable_name(vm, value)?;
+        vm.give_back(callable_name, name)?;
+    }
+    Ok(is_callable)
+}
+
+#[builtin]
+fn call_user_func(vm: &mut Vm, callback: Callable, args: &[Value]) -> Step {
+    forwarding_step(vm, callback, args)
+}
+
+#[builtin]
+pub fn call_user_func_array(vm: &mut Vm, callback: Callable, args: &Array) -> Result<Step> {
+    let positional = args.keys().take_while(|key| matches!(key, Key::Int(_))).count();
+    let named: Array = args.iter().skip(positional).map(|(key, value)| (key, value.clone())).collect();
+    if named.keys().any(|key| matches!(key, Key::Int(_))) {
+        return Err(vm.error("Cannot use positional argument after named argument"));
+    }
+    Ok(Step::call_named(callback, args.iter().take(positional).map(|(_, value)| value.clone()), named))
+}
+
+/// A static call that keeps the caller's called class, where that is a subclass of the callee's.
+fn keeping_called_class(vm: &Vm, callback: Callable) -> Callable {
+    match vm.called_class().zip(callback.context.as_class()) {
+        Some((called, named)) if vm.class(called).is_a(named) => Callable { context: called.into(), ..callback },
+        _ => callback,
+    }
+}
+
+#[builtin]
+fn forward_static_call(vm: &mut Vm, callback: Callable, args: &[Value]) -> Result<Step> {
+    vm.scope().ok_or_else(|| vm.error("Cannot call forward_static_call() when no class scope is active"))?;
+    Ok(forwarding_step(vm, keeping_called_class(vm, callback), args))
+}
+
+#[builtin]
+fn forward_static_call_array(vm: &mut Vm, callback: Callable, args: &Array) -> Result<Step> {
+    call_user_func_array(vm, keeping_called_class(vm, callback), args)
+}
+
+#[builtin]
+fn register_shutdown_function(vm: &mut Vm, callback: Callable, args: &[Value]) {
+    vm.callbacks.shutdown.push((callback, args.to_vec()));
+}
+
+#[builtin("exit", "die")]
+fn exit(vm: &mut Vm, #[typed("string|int")] #[default(0)] status: &Value) -> Result<Value> {
+    if let Some(message) = status.as_str() {
+        vm.echo(message)?;
+    }
+    Err(vm.exit(status.as_int().unwrap_or(0) as i32))
+}

@@ -1,0 +1,37 @@
+<?php
+
+namespace Howdah;
+
+// The iterator that a Traversable stands for.
+function iterator_of($traversable)
+{
+    while ($traversable instanceof \IteratorAggregate) {
+        $inner = $traversable->getIterator();
+        if (!$inner instanceof \Traversable || $inner === $traversable) {
+            $class = $traversable::class;
+            throw new \Exception(
+                "Objects returned by $class::getIterator() must be traversable or implement interface Iterator"
+            );
+        }
+        $traversable = $inner;
+    }
+    return $traversable;
+}
+
+// `foreach` walks these in place of an object, so that the object's methods are ordinary calls.
+function iterate_values($iterator)
+{
+    $iterator = iterator_of($iterator);
+    for ($iterator->rewind(); $iterator->valid(); $iterator->next()) {
+        yield $iterator->current();
+    }
+}
+
+function iterate_pairs($iterator)
+{
+    $iterator = iterator_of($iterator);
+    for ($iterator->rewind(); $iterator->valid(); $iterator->next()) {
+        $value = $iterator->current();
+        yield $iterator->key() => $value;
+    }
+}

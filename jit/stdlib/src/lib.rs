@@ -1,0 +1,55 @@
+//! PHP's standard library. This crate is internal to Howdah and has no stable API.
+//!
+//! There is a module for each of PHP's extensions, or for each large part of `standard`.
+//!
+//! # Declaring a built-in
+//!
+//! A declaration is all that it takes: the build script finds it, provided that its module is
+//! `pub(crate)`, and puts it in the tables that [`LIBRARY`] searches.
+//!
+//! ```text
+//! #[builtin]
+//! fn substr(string: &Str, offset: i64, length: Option<i64>) -> Str
+//!
+//! #[builtin("count", "sizeof")]
+//! fn count(vm: &mut Vm, #[typed("Countable|array")] value: &Value, #[default(COUNT_NORMAL)] mode: i64) -> Result<Step>
+//!
+//! #[builtin("Fiber::isStarted")]
+//! fn is_started(this: &Object) -> bool
+//! ```
+//!
+//! | In the signature | Meaning |
+//! |---|---|
+//! | `vm`, `this`, `called` | The VM, a method's object, and a static method's class. They come first. |
+//! | `bool`, `i64`, `f64`, `Number`, `&Str`, `&[u8]`, `&Array`, `&Object`, `&Value`, `Callable` | The PHP type, with its coercions. |
+//! | `Option<T>` | Nullable. At the end of the list, it also defaults to null. |
+//! | `&Ref`, `ArrayRef` | By reference. |
+//! | `&[Value]` | Variadic. `#[by_ref]` and `#[prefer_ref]` change how it is passed. |
+//! | `#[default(..)]`, `#[optional]` | The default, or `None` if the call leaves the argument out. |
+//! | `#[typed("A\|int")]`, `#[named("x")]` | The PHP type or name, where Rust's doesn't say it. |
+//! | A result of `Option<T>`, `Nullable<T>` | `T\|false`, `?T`. Any result may be inside a `Result`. |
+//! | A result of `Step` | The built-in ends by calling PHP. |
+//!
+//! Classes are declared in the `.php` files, the **prelude**, and `#[builtin("Class::method")]` and
+//! `#[behavior("Class")]` add to them. Functions that mostly run a callback are written there too, so
+//! that the JIT can inline the callback and a fiber can suspend in it. Names in the `Howdah`
+//! namespace are the prelude's helpers, which programs aren't shown.
+
+mod array;
+mod common;
+mod ctype;
+mod engine;
+mod file;
+mod math;
+mod pcre;
+mod registry;
+mod signature;
+mod span;
+mod spl;
+mod string;
+mod var;
+
+pub use engine::environment::start;
+pub use registry::StandardLibrary;
+
+pub static LIBRARY: StandardLibrary = StandardLibrary;

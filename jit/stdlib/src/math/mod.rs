@@ -1,0 +1,5 @@
+//! Mathematical functions.
+
+pub(crate) mod bases;
+pub(crate) mod elementary;
+pub(crate) mod rounding;

@@ -1,0 +1,228 @@
+//! The binding to PCRE2.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::CStr;
+use std::ptr::null_mut;
+
+use pcre2_sys::*;
+
+use super::engine::{Failure, Limits, Modifiers, Regex, Spans};
+use crate::common::{Rc, Str};
+
+const OPTIONS: [(u8, u32); 10] = [
+    (b'i', PCRE2_CASELESS),
+    (b'm', PCRE2_MULTILINE),
+    (b's', PCRE2_DOTALL),
+    (b'x', PCRE2_EXTENDED),
+    (b'n', PCRE2_NO_AUTO_CAPTURE),
+    (b'A', PCRE2_ANCHORED),
+    (b'D', PCRE2_DOLLAR_ENDONLY),
+    (b'U', PCRE2_UNGREEDY),
+    (b'J', PCRE2_DUPNAMES),
+    // `\C` could split a character, which matching without checks must never see.
+    (b'u', PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C),
+];
+
+/// How many searches a pattern is interpreted for before it is worth compiling to machine code.
+const SEARCHES_BEFORE_JIT: u32 = 8;
+/// A subject this long is worth it at once. The interpreter would also reach its limits sooner.
+const LONG_SUBJECT: usize = 256;
+
+/// What all the patterns of a run share.
+pub struct Shared {
+    context: *mut pcre2_match_context_8,
+    stack: *mut pcre2_jit_stack_8,
+    /// The last long subject found to be UTF-8, so that scanning it piece by piece isn't quadratic.
+    /// Holding it keeps it from changing.
+    validated: RefCell<Option<Str>>,
+}
+
+impl Default for Shared {
+    fn default() -> Self {
+        // SAFETY: null asks for the default allocator. Without a stack, PCRE2 uses a small one of its own.
+        unsafe {
+            let (context, stack) = (pcre2_match_context_create_8(null_mut()), pcre2_jit_stack_create_8(32 << 10, 192 << 10, null_mut()));
+            assert!(!context.is_null(), "out of memory");
+            pcre2_jit_stack_assign_8(context, None, stack.cast());
+            Self { context, stack, validated: RefCell::default() }
+        }
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        // SAFETY: both are owned here, and no pattern is left to use them.
+        unsafe {
+            pcre2_match_context_free_8(self.context);
+            pcre2_jit_stack_free_8(self.stack);
+        }
+    }
+}
+
+impl Shared {
+    fn check_utf8(&self, subject: &Str, start: usize, lookbehind: usize) -> Result<(), Failure> {
+        let is_continuation = |at: usize| subject.get(at).is_some_and(|byte| byte & 0xc0 == 0x80);
+        if start > 0 && is_continuation(start) {
+            return Err(Failure::BadUtf8Offset);
+        }
+        if self.validated.borrow().as_ref().is_some_and(|known| known.addr() == subject.addr()) {
+            return Ok(());
+        }
+        if str::from_utf8(subject).is_ok() {
+            if subject.len() >= LONG_SUBJECT {
+                self.validated.replace(Some(subject.clone()));
+            }
+            return Ok(());
+        }
+        // What the pattern can't reach may be anything.
+        let reach = (0..lookbehind).fold(start, |at, _| (0..at).rfind(|&at| !is_continuation(at)).unwrap_or(0));
+        str::from_utf8(&subject[reach..]).map(drop).map_err(|_| Failure::BadUtf8)
+    }
+}
+
+pub struct Pcre2 {
+    code: *mut pcre2_code_8,
+    data: *mut pcre2_match_data_8,
+    shared: Rc<Shared>,
+    /// In UTF mode, how many characters the pattern may look behind.
+    utf_lookbehind: Option<usize>,
+    /// How many more searches until it is compiled, if it ever will be.
+    searches_left: Cell<Option<u32>>,
+    is_compiled: Cell<bool>,
+}
+
+fn error_message(code: i32) -> String {
+    if code as u32 == PCRE2_ERROR_BACKSLASH_C_CALLER_DISABLED {
+        return "using \\C is incompatible with the 'u' modifier".to_owned();
+    }
+    let mut buffer = [0; 256];
+    // SAFETY: the length is the buffer's.
+    let length = unsafe { pcre2_get_error_message_8(code, buffer.as_mut_ptr(), buffer.len()) };
+    String::from_utf8_lossy(&buffer[..length.max(0) as usize]).into_owned()
+}
+
+impl Pcre2 {
+    pub fn compile(source: &[u8], modifiers: Modifiers, uses_jit: bool, shared: Rc<Shared>) -> Result<Self, String> {
+        let options = OPTIONS.iter().filter(|(letter, _)| modifiers.has(*letter)).fold(0, |all, (_, option)| all | option);
+        let (mut error, mut offset) = (0, 0);
+        // SAFETY: the pattern's length is given, and the context lives until compiling is done.
+        let code = unsafe {
+            let context = pcre2_compile_context_create_8(null_mut());
+            assert!(!context.is_null(), "out of memory");
+            pcre2_set_compile_extra_options_8(context, if modifiers.has(b'r') { PCRE2_EXTRA_CASELESS_RESTRICT } else { 0 });
+            let code = pcre2_compile_8(source.as_ptr(), source.len(), options, &raw mut error, &raw mut offset, context);
+            pcre2_compile_context_free_8(context);
+            code
+        };
+        if code.is_null() {
+            return Err(format!("{} at offset {offset}", error_message(error)));
+        }
+        // SAFETY: `code` is a compiled pattern.
+        let data = unsafe { pcre2_match_data_create_from_pattern_8(code, null_mut()) };
+        assert!(!data.is_null(), "out of memory");
+        let searches_left = Cell::new(uses_jit.then_some(SEARCHES_BEFORE_JIT));
+        let mut regex = Self { code, data, shared, utf_lookbehind: None, searches_left, is_compiled: Cell::new(false) };
+        // The pattern itself can ask for UTF mode.
+        if regex.number(PCRE2_INFO_ALLOPTIONS) & PCRE2_UTF != 0 {
+            regex.utf_lookbehind = Some(regex.number(PCRE2_INFO_MAXLOOKBEHIND) as usize);
+        }
+        Ok(regex)
+    }
+
+    /// Asks for one of the facts that PCRE2 gives as a `uint32_t`.
+    fn number(&self, what: u32) -> u32 {
+        let mut number = 0u32;
+        // SAFETY: every caller names a fact of that type.
+        unsafe { pcre2_pattern_info_8(self.code, what, (&raw mut number).cast()) };
+        number
+    }
+
+    /// Compiles the pattern to machine code, unless that has been tried or is turned off.
+    fn start_jit(&self) -> bool {
+        // SAFETY: no search is running.
+        let has_started = self.searches_left.take().is_some() && unsafe { pcre2_jit_compile_8(self.code, PCRE2_JIT_COMPLETE) } == 0;
+        if has_started {
+            let mut size = 0usize;
+            // SAFETY: this fact is a `size_t`. It is 0 if the pattern itself refuses the JIT.
+            unsafe { pcre2_pattern_info_8(self.code, PCRE2_INFO_JITSIZE, (&raw mut size).cast()) };
+            self.is_compiled.set(size > 0);
+        }
+        has_started
+    }
+}
+
+impl Drop for Pcre2 {
+    fn drop(&mut self) {
+        // SAFETY: both are owned here.
+        unsafe {
+            pcre2_match_data_free_8(self.data);
+            pcre2_code_free_8(self.code);
+        }
+    }
+}
+
+impl Regex for Pcre2 {
+    fn group_names(&self) -> Vec<Option<Vec<u8>>> {
+        let mut names = vec![None; self.number(PCRE2_INFO_CAPTURECOUNT) as usize + 1];
+        let (count, size) = (self.number(PCRE2_INFO_NAMECOUNT) as usize, self.number(PCRE2_INFO_NAMEENTRYSIZE) as usize);
+        if count > 0 {
+            let mut table: *const u8 = std::ptr::null();
+            // SAFETY: this fact is a pointer to `count` entries of `size` bytes, which the pattern owns.
+            let table = unsafe {
+                pcre2_pattern_info_8(self.code, PCRE2_INFO_NAMETABLE, (&raw mut table).cast());
+                std::slice::from_raw_parts(table, count * size)
+            };
+            for entry in table.chunks(size) {
+                let name = entry[2..].iter().copied().take_while(|&byte| byte != 0);
+                names[usize::from(u16::from_be_bytes([entry[0], entry[1]]))] = Some(name.collect());
+            }
+        }
+        names
+    }
+
+    fn search(&self, subject: &Str, start: usize, must_advance: bool, limits: Limits, spans: &mut Spans) -> Result<bool, Failure> {
+        if start > subject.len() {
+            return Err(Failure::Internal);
+        }
+        if let Some(lookbehind) = self.utf_lookbehind {
+            self.shared.check_utf8(subject, start, lookbehind)?;
+        }
+        match self.searches_left.get() {
+            Some(left @ 1..) if subject.len() < LONG_SUBJECT => self.searches_left.set(Some(left - 1)),
+            Some(_) => drop(self.start_jit()),
+            None => {}
+        }
+        let options = PCRE2_NO_UTF_CHECK | if must_advance { PCRE2_NOTEMPTY_ATSTART | PCRE2_ANCHORED } else { 0 };
+        let run = if self.is_compiled.get() && !must_advance { pcre2_jit_match_8 } else { pcre2_match_8 };
+        // SAFETY: `start` is within the subject, which is valid UTF-8 wherever a UTF pattern can reach.
+        // Searching never calls back, so nothing else is using the match data or the context.
+        let result = unsafe {
+            pcre2_set_match_limit_8(self.shared.context, limits.backtrack);
+            pcre2_set_depth_limit_8(self.shared.context, limits.recursion);
+            run(self.code, subject.as_ptr(), subject.len(), start, options, self.data, self.shared.context)
+        };
+        match result {
+            1.. => {
+                spans.clear();
+                // SAFETY: a match leaves that many pairs of offsets.
+                spans.extend_from_slice(unsafe { std::slice::from_raw_parts(pcre2_get_ovector_pointer_8(self.data).cast(), result as usize) });
+                Ok(true)
+            }
+            PCRE2_ERROR_NOMATCH => Ok(false),
+            // Machine code counts differently, and has the last word on whether a limit is reached.
+            PCRE2_ERROR_MATCHLIMIT | PCRE2_ERROR_DEPTHLIMIT if self.start_jit() => self.search(subject, start, must_advance, limits, spans),
+            PCRE2_ERROR_MATCHLIMIT => Err(Failure::BacktrackLimit),
+            PCRE2_ERROR_DEPTHLIMIT => Err(Failure::RecursionLimit),
+            PCRE2_ERROR_JIT_STACKLIMIT => Err(Failure::JitStackLimit),
+            _ => Err(Failure::Internal),
+        }
+    }
+
+    fn mark(&self) -> Option<Vec<u8>> {
+        // SAFETY: it is asked for after a search, which leaves null or a C string that the pattern owns.
+        unsafe {
+            let mark = pcre2_get_mark_8(self.data);
+            (!mark.is_null()).then(|| CStr::from_ptr(mark.cast()).to_bytes().to_vec())
+        }
+    }
+}

@@ -1,0 +1,8 @@
+<?php
+
+namespace Howdah;
+
+function include_file($path)
+{
+    include_once $path;
+}

@@ -1,0 +1,4 @@
+//! The Standard PHP Library. Its classes are written in PHP, beside these modules.
+
+pub(crate) mod autoload;
+pub(crate) mod objects;

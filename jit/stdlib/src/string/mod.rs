@@ -1,0 +1,13 @@
+//! String functions. They work on bytes, in the C locale.
+
+pub(crate) mod byte_set;
+pub(crate) mod case;
+pub(crate) mod compare;
+pub(crate) mod format;
+pub(crate) mod replace;
+pub(crate) mod search;
+pub(crate) mod shape;
+pub(crate) mod split;
+
+/// C's `isspace`.
+pub use howdah_runtime::ops::is_numeric_space as is_space;

@@ -1,0 +1,158 @@
+//! Finding and counting.
+
+use memchr::memmem;
+
+use super::byte_set::ByteSet;
+use super::case::strtolower;
+use crate::common::*;
+
+const OUTSIDE: &str = "must be contained in argument #1 ($haystack)";
+
+#[inline]
+pub fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    match needle {
+        [] => Some(0),
+        [byte] => memchr::memchr(*byte, haystack),
+        // Preparing a vectorized search costs more than scanning a short string.
+        [first, ..] if haystack.len() < 256 => {
+            memchr::memchr_iter(*first, haystack).find(|&at| haystack[at..].starts_with(needle))
+        }
+        _ => memmem::find(haystack, needle),
+    }
+}
+
+/// Calls `visit` with the start of each occurrence that doesn't overlap the last. The needle isn't empty.
+#[inline]
+pub fn for_each_occurrence(haystack: &[u8], needle: &[u8], mut visit: impl FnMut(usize)) {
+    match needle {
+        [byte] => memchr::memchr_iter(*byte, haystack).for_each(visit),
+        _ if haystack.len() >= 256 => memmem::find_iter(haystack, needle).for_each(visit),
+        _ => {
+            let mut from = 0;
+            while let Some(found) = find(&haystack[from..], needle) {
+                visit(from + found);
+                from += found + needle.len();
+            }
+        }
+    }
+}
+
+fn find_ignoring_case(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    let Some(first) = needle.first() else { return Some(0) };
+    memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), haystack)
+        .find(|&at| haystack[at..].get(..needle.len()).is_some_and(|part| part.eq_ignore_ascii_case(needle)))
+}
+
+#[inline]
+fn start_of(vm: &mut Vm, haystack: &[u8], offset: i64) -> Result<usize> {
+    span::position(haystack.len(), offset).ok_or_else(|| vm.invalid(3, OUTSIDE))
+}
+
+#[builtin]
+fn strlen(string: &[u8]) -> usize {
+    string.len()
+}
+
+#[builtin]
+fn strpos(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<Option<usize>> {
+    start_of(vm, haystack, offset).map(|start| Some(start + find(&haystack[start..], needle)?))
+}
+
+#[builtin]
+fn stripos(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<Option<usize>> {
+    start_of(vm, haystack, offset).map(|start| Some(start + find_ignoring_case(&haystack[start..], needle)?))
+}
+
+#[builtin]
+fn strrpos(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<Option<usize>> {
+    let at = start_of(vm, haystack, offset)?;
+    // A negative offset bounds where the match may start.
+    let range = if offset < 0 { 0..haystack.len().min(at + needle.len()) } else { at..haystack.len() };
+    Ok(memmem::rfind(&haystack[range.clone()], needle).map(|found| range.start + found))
+}
+
+#[builtin]
+fn strripos(vm: &mut Vm, haystack: &Str, needle: &Str, #[default(0)] offset: i64) -> Result<Option<usize>> {
+    strrpos(vm, &strtolower(haystack), &strtolower(needle), offset)
+}
+
+fn side(haystack: &Str, at: usize, is_before: bool) -> Str {
+    haystack.slice(if is_before { 0..at } else { at..haystack.len() })
+}
+
+#[builtin("strstr", "strchr")]
+fn strstr(haystack: &Str, needle: &[u8], #[default(false)] before_needle: bool) -> Option<Str> {
+    Some(side(haystack, find(haystack, needle)?, before_needle))
+}
+
+#[builtin]
+fn stristr(haystack: &Str, needle: &[u8], #[default(false)] before_needle: bool) -> Option<Str> {
+    Some(side(haystack, find_ignoring_case(haystack, needle)?, before_needle))
+}
+
+#[builtin]
+fn strrchr(haystack: &Str, needle: &[u8], #[default(false)] before_needle: bool) -> Option<Str> {
+    Some(side(haystack, memchr::memrchr(needle.first().copied().unwrap_or(0), haystack)?, before_needle))
+}
+
+#[builtin]
+fn strpbrk(vm: &mut Vm, string: &Str, characters: &[u8]) -> Result<Option<Str>> {
+    vm.require(!characters.is_empty(), 2, "must be a non-empty string")?;
+    let wanted = ByteSet::of(characters);
+    Ok(string.iter().position(|&byte| wanted.contains(byte)).map(|at| side(string, at, false)))
+}
+
+#[builtin]
+fn str_contains(haystack: &[u8], needle: &[u8]) -> bool {
+    find(haystack, needle).is_some()
+}
+
+#[builtin]
+fn str_starts_with(haystack: &[u8], needle: &[u8]) -> bool {
+    haystack.starts_with(needle)
+}
+
+#[builtin]
+fn str_ends_with(haystack: &[u8], needle: &[u8]) -> bool {
+    haystack.ends_with(needle)
+}
+
+#[inline]
+fn run_length(string: &[u8], characters: &[u8], offset: i64, length: Option<i64>, is_in_set: bool) -> usize {
+    let set = ByteSet::of(characters);
+    string[span::clamped(string.len(), offset, length)].iter().take_while(|&&byte| set.contains(byte) == is_in_set).count()
+}
+
+#[builtin]
+fn strspn(string: &[u8], characters: &[u8], #[default(0)] offset: i64, length: Option<i64>) -> usize {
+    run_length(string, characters, offset, length, true)
+}
+
+#[builtin]
+fn strcspn(string: &[u8], characters: &[u8], #[default(0)] offset: i64, length: Option<i64>) -> usize {
+    run_length(string, characters, offset, length, false)
+}
+
+#[builtin]
+fn substr_count(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(0)] offset: i64, length: Option<i64>) -> Result<usize> {
+    vm.not_empty(2, needle)?;
+    let mut haystack = &haystack[start_of(vm, haystack, offset)?..];
+    if let Some(length) = length {
+        haystack = &haystack[..span::position(haystack.len(), length).ok_or_else(|| vm.invalid(4, OUTSIDE))?];
+    }
+    let mut count = 0;
+    for_each_occurrence(haystack, needle, |_| count += 1);
+    Ok(count)
+}
+
+#[builtin]
+fn count_chars(vm: &mut Vm, string: &[u8], #[default(0)] mode: i64) -> Result<Value> {
+    vm.require((0..=4).contains(&mode), 2, "must be between 1 and 4 (inclusive)")?;
+    let mut counts = [0usize; 256];
+    string.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
+    let wanted = (0..=255u8).zip(counts).filter(|&(_, count)| mode == 0 || (count > 0) == (mode % 2 == 1));
+    Ok(match mode {
+        ..3 => wanted.map(|(byte, count)| (Key::Int(byte.into()), count.into())).collect::<Array>().into(),
+        _ => wanted.map(|(byte, _)| byte).collect::<Vec<u8>>().into(),
+    })
+}

@@ -1,0 +1,104 @@
+//! Splitting and joining.
+
+use smallvec::SmallVec;
+
+use super::byte_set::ByteSet;
+use super::search::{find, for_each_occurrence};
+use crate::common::*;
+use crate::engine::constants::PHP_INT_MAX;
+
+#[builtin]
+fn explode(vm: &mut Vm, separator: &[u8], string: &Str, #[default(PHP_INT_MAX)] limit: i64) -> Result<Array> {
+    vm.require(!separator.is_empty(), 1, "must not be empty")?;
+    let (mut parts, mut start) = (Array::with_capacity(4), 0);
+    if limit == PHP_INT_MAX || limit < 0 {
+        for_each_occurrence(string, separator, |at| {
+            parts.push(&string[start..at]);
+            start = at + separator.len();
+        });
+    } else {
+        while (parts.len() as i64) < limit - 1
+            && let Some(length) = find(&string[start..], separator)
+        {
+            parts.push(&string[start..start + length]);
+            start += length + separator.len();
+        }
+    }
+    parts.push(string.slice(start..string.len()));
+    for _ in 0..span::to_size(limit.saturating_neg()).min(parts.len()) {
+        parts.pop();
+    }
+    Ok(parts)
+}
+
+#[builtin("implode", "join")]
+fn implode(vm: &mut Vm, #[typed("array|string")] separator: &Value, array: Option<&Array>) -> Result<Str> {
+    match (separator.view(), array) {
+        (View::Str(separator), Some(array)) => join_values(vm, separator, array),
+        (View::Array(array), None) => join_values(vm, b"", array),
+        (_, Some(_)) => Err(vm.wrong_type(1, "string", separator)),
+        (_, None) => Err(vm.throw_here(
+            "TypeError",
+            "If argument #1 ($separator) is of type string, argument #2 ($array) must be of type array, null given",
+        )),
+    }
+}
+
+fn join_values(vm: &mut Vm, separator: &[u8], array: &Array) -> Result<Str> {
+    let mut parts = SmallVec::<[Str; 16]>::with_capacity(array.len());
+    for (_, value) in array {
+        parts.push(vm.to_str(value)?);
+    }
+    let Some((first, rest @ [_, ..])) = parts.split_first() else { return Ok(parts.pop().unwrap_or_default()) };
+    let length = rest.iter().fold(first.len(), |length, part| length.saturating_add(separator.len() + part.len()));
+    vm.reserve(length, 1)?;
+    let mut out = Str::with_capacity(length);
+    out.push(first);
+    for part in rest {
+        out.push(separator);
+        out.push(part);
+    }
+    Ok(out)
+}
+
+#[builtin]
+fn str_split(vm: &mut Vm, string: &[u8], #[default(1)] length: i64) -> Result<Array> {
+    let length = vm.positive(2, length)?;
+    vm.reserve(string.len() / length, size_of::<Value>())?;
+    Ok(string.chunks(length).map(Value::from).collect())
+}
+
+/// The string that `strtok` is working through, and how far it has come.
+#[derive(Default)]
+struct Tokenizing(Str, usize);
+
+#[builtin]
+fn strtok(vm: &mut Vm, string: &Str, token: Option<&Str>) -> Option<Str> {
+    let Tokenizing(text, at) = vm.extension();
+    if token.is_some() {
+        (*text, *at) = (string.clone(), 0);
+    }
+    let delimiters = ByteSet::of(token.unwrap_or(string));
+    let from = std::mem::replace(at, text.len());
+    let start = from + text[from..].iter().position(|&byte| !delimiters.contains(byte))?;
+    let end = start + text[start..].iter().take_while(|&&byte| !delimiters.contains(byte)).count();
+    *at = text.len().min(end + 1);
+    Some(text.slice(start..end))
+}
+
+#[builtin]
+fn str_word_count(vm: &mut Vm, string: &[u8], #[default(0)] format: i64, characters: Option<&[u8]>) -> Result<Value> {
+    vm.require((0..=2).contains(&format), 2, "must be a valid format value")?;
+    let extra = ByteSet::with_ranges(vm, characters.unwrap_or_default())?;
+    let is_bare = |byte: Option<&u8>, marks: &[u8]| byte.is_some_and(|byte| marks.contains(byte) && !extra.contains(*byte));
+    let mut at = usize::from(is_bare(string.first(), b"'-"));
+    let end = at.max(string.len() - usize::from(is_bare(string.last(), b"-")));
+    let mut words = Array::new();
+    for word in string[at..end].split(|&byte| !(byte.is_ascii_alphabetic() || b"'-".contains(&byte) || extra.contains(byte))) {
+        if !word.is_empty() {
+            words.insert(if format == 2 { at } else { words.len() } as i64, word);
+        }
+        at += word.len() + 1;
+    }
+    Ok(if format == 0 { words.len().into() } else { words.into() })
+}
