@@ -40,6 +40,9 @@ mod common;
 mod ctype;
 mod engine;
 mod file;
+mod hash;
+mod html;
+mod json;
 mod math;
 mod pcre;
 mod registry;
@@ -47,6 +50,7 @@ mod signature;
 mod span;
 mod spl;
 mod string;
+mod utf8;
 mod var;
 
 pub use engine::environment::start;

@@ -27,3 +27,9 @@ pub fn method_step(vm: &mut Vm, object: &Object, lowercase: &str, args: impl Int
 pub fn forwarding_step(vm: &Vm, callee: Callable, args: &[Value]) -> Step {
     Step::call_named(callee, args.iter().cloned(), vm.named_args().cloned().unwrap_or_default())
 }
+
+/// An object of a built-in class whose state is in Rust.
+pub fn new_native_object(vm: &mut Vm, class: &str, native: impl Native) -> Result<Object> {
+    let class = vm.require_class(class.as_bytes())?;
+    vm.instantiate(&class).inspect(|object| object.set_native(Rc::new(native)))
+}

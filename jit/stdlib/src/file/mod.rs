@@ -3,6 +3,7 @@
 pub(crate) mod backend;
 pub(crate) mod stream;
 pub(crate) mod transfer;
+pub(crate) mod whole;
 
 use backend::Standard;
 use stream::Stream;

@@ -3,6 +3,7 @@
 pub(crate) mod byte_set;
 pub(crate) mod case;
 pub(crate) mod compare;
+pub(crate) mod encode;
 pub(crate) mod format;
 pub(crate) mod replace;
 pub(crate) mod search;

@@ -1,0 +1,6 @@
+<?php
+
+final class HashContext
+{
+    private function __construct() {}
+}

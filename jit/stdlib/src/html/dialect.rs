@@ -1,0 +1,178 @@
+//! The kinds of document, and the character sets, that the entity functions know.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+use crate::common::*;
+
+constants! {
+    Int: ENT_NOQUOTES = 0, ENT_COMPAT = 2, ENT_QUOTES = 3, ENT_IGNORE = 4, ENT_SUBSTITUTE = 8, ENT_DISALLOWED = 128,
+    ENT_HTML401 = 0, ENT_XML1 = 16, ENT_XHTML = 32, ENT_HTML5 = 48,
+}
+
+/// The entities that HTML 4.01 defines as HTML 5 does.
+const HTML4_NAMES: &str = "\
+    quot amp lt gt nbsp iexcl cent pound curren yen brvbar sect uml copy ordf laquo not shy reg macr deg plusmn sup2 \
+    sup3 acute micro para middot cedil sup1 ordm raquo frac14 frac12 frac34 iquest Agrave Aacute Acirc Atilde Auml \
+    Aring AElig Ccedil Egrave Eacute Ecirc Euml Igrave Iacute Icirc Iuml ETH Ntilde Ograve Oacute Ocirc Otilde Ouml \
+    times Oslash Ugrave Uacute Ucirc Uuml Yacute THORN szlig agrave aacute acirc atilde auml aring aelig ccedil \
+    egrave eacute ecirc euml igrave iacute icirc iuml eth ntilde ograve oacute ocirc otilde ouml divide oslash \
+    ugrave uacute ucirc uuml yacute thorn yuml OElig oelig Scaron scaron Yuml fnof circ tilde Alpha Beta Gamma Delta \
+    Epsilon Zeta Eta Theta Iota Kappa Lambda Mu Nu Xi Omicron Pi Rho Sigma Tau Upsilon Phi Chi Psi Omega alpha beta \
+    gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigmaf sigma tau upsilon phi chi \
+    psi omega thetasym upsih piv ensp emsp thinsp zwnj zwj lrm rlm ndash mdash lsquo rsquo sbquo ldquo rdquo bdquo \
+    dagger Dagger bull hellip permil prime Prime lsaquo rsaquo oline frasl euro image weierp real trade alefsym larr \
+    uarr rarr darr harr crarr lArr uArr rArr dArr hArr forall part exist empty nabla isin notin ni prod sum minus \
+    lowast radic prop infin ang and or cap cup int there4 sim cong asymp ne equiv le ge sub sup nsub sube supe oplus \
+    otimes perp sdot lceil rceil lfloor rfloor loz spades clubs hearts diams";
+
+/// Names are without `&` and `;`.
+#[derive(Default)]
+pub struct Entities {
+    pub characters: FxHashMap<&'static str, &'static str>,
+    pub names: FxHashMap<&'static str, &'static str>,
+}
+
+impl FromIterator<(&'static str, &'static str)> for Entities {
+    fn from_iter<I: IntoIterator<Item = (&'static str, &'static str)>>(pairs: I) -> Self {
+        let mut entities = Self::default();
+        for (name, characters) in pairs {
+            entities.characters.insert(name, characters);
+            entities.names.entry(characters).or_insert(name);
+        }
+        entities
+    }
+}
+
+static XML: LazyLock<Entities> = LazyLock::new(|| [("amp", "&"), ("lt", "<"), ("gt", ">"), ("quot", "\"")].into_iter().collect());
+
+static HTML4: LazyLock<Entities> = LazyLock::new(|| {
+    let shared = HTML4_NAMES.split(' ').map(|name| (name, HTML5.characters[name]));
+    shared.chain([("lang", "\u{2329}"), ("rang", "\u{232a}")]).collect()
+});
+
+/// Of several names for a character, one from HTML 4 is preferred.
+static HTML5: LazyLock<Entities> = LazyLock::new(|| {
+    let all = entities::ENTITIES.iter().filter_map(|entity| Some((entity.entity[1..].strip_suffix(';')?, entity.characters)));
+    let older: rustc_hash::FxHashSet<&str> = HTML4_NAMES.split(' ').collect();
+    all.clone().filter(|(name, _)| older.contains(name)).chain(all).collect()
+});
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Charset {
+    Utf8,
+    Latin1,
+    Other(&'static encoding_rs::Encoding),
+}
+
+#[derive(Clone, Copy)]
+pub struct Dialect {
+    pub flags: i64,
+    pub charset: Charset,
+}
+
+impl Dialect {
+    #[inline]
+    pub fn new(vm: &mut Vm, flags: i64, encoding: Option<&[u8]>) -> Result<Self> {
+        let name = match encoding.filter(|name| !name.is_empty()) {
+            Some(name) => name,
+            None => vm.ini.get("internal_encoding").filter(|name| !name.is_empty()).or(vm.ini.get("default_charset")).unwrap_or_default(),
+        };
+        if name.is_empty() || name.eq_ignore_ascii_case(b"UTF-8") {
+            return Ok(Self { flags, charset: Charset::Utf8 });
+        }
+        let name = lossy(name).into_owned();
+        let label = match &*name.to_ascii_lowercase() {
+            "iso-8859-1" | "iso8859-1" => return Ok(Self { flags, charset: Charset::Latin1 }),
+            "iso-8859-5" | "iso8859-5" => "iso-8859-5",
+            "iso-8859-15" | "iso8859-15" => "iso-8859-15",
+            "cp1251" | "windows-1251" | "win-1251" | "1251" => "cp1251",
+            "cp1252" | "windows-1252" | "1252" => "cp1252",
+            "cp866" | "ibm866" | "866" => "cp866",
+            "koi8-r" | "koi8-ru" | "koi8r" => "koi8-r",
+            "macroman" => "macintosh",
+            "big5" | "950" | "big5-hkscs" => "big5",
+            "gb2312" | "936" => "gb2312",
+            "shift_jis" | "sjis" | "sjis-win" | "cp932" | "932" => "sjis",
+            "euc-jp" | "eucjp" | "eucjp-win" => "euc-jp",
+            _ => {
+                vm.warn_here(format!("Charset \"{name}\" is not supported, assuming UTF-8"))?;
+                return Ok(Self { flags, charset: Charset::Utf8 });
+            }
+        };
+        Ok(Self { flags, charset: encoding_rs::Encoding::for_label(label.as_bytes()).map_or(Charset::Utf8, Charset::Other) })
+    }
+
+    pub fn has(self, flag: i64) -> bool {
+        self.flags & flag != 0
+    }
+
+    pub fn doctype(self) -> i64 {
+        self.flags & ENT_HTML5
+    }
+
+    pub fn is_multibyte_legacy(self) -> bool {
+        matches!(self.charset, Charset::Other(encoding) if !encoding.is_single_byte())
+    }
+
+    /// The named entities. Without `all`, they are only those that every kind of document has.
+    pub fn entities(self, all: bool) -> &'static Entities {
+        match self.doctype() {
+            _ if !all => &XML,
+            ENT_XML1 => &XML,
+            ENT_HTML5 => &HTML5,
+            _ => &HTML4,
+        }
+    }
+
+    /// What a name stands for.
+    pub fn resolve(self, name: &[u8], all: bool) -> Option<&'static str> {
+        match name {
+            b"apos" => (self.doctype() != ENT_HTML401).then_some("'"),
+            _ => self.entities(all).characters.get(str::from_utf8(name).ok()?).copied(),
+        }
+    }
+
+    /// Whether the flags leave this quote alone.
+    pub fn spares(self, char: char) -> bool {
+        char == '"' && !self.has(ENT_COMPAT) || char == '\'' && !self.has(ENT_QUOTES & !ENT_COMPAT)
+    }
+
+    /// Whether the kind of document may contain a code point.
+    pub fn allows(self, code: u32) -> bool {
+        match (code, self.doctype()) {
+            (0x20..0x7f | 0xa0..0xd800 | 0x09 | 0x0a | 0x0d, _) | (0xe000..0x110000, ENT_HTML401) | (0x0c, ENT_HTML5) => true,
+            (0xe000..0x110000, ENT_HTML5) => code & 0xffff < 0xfffe && !(0xfdd0..0xfdf0).contains(&code),
+            (0x7f..0xa0 | 0xe000..0xfffe | 0x10000..0x110000, ENT_XML1 | ENT_XHTML) => true,
+            _ => false,
+        }
+    }
+
+    /// Takes a character from the start of some text. It is `None` if malformed.
+    #[inline]
+    pub fn take_char(self, text: &mut &[u8]) -> Option<Option<char>> {
+        match (self.charset, *text.first()?) {
+            (Charset::Utf8, _) | (_, ..0x80) => crate::utf8::take_char(text),
+            (Charset::Latin1, _) => text.split_off_first().map(|&byte| Some(byte.into())),
+            (Charset::Other(encoding), _) => {
+                let decode = |length| encoding.decode_without_bom_handling_and_without_replacement(text.get(..length)?)?.chars().next();
+                let found = (1..=3).find_map(|length| Some((length, decode(length)?)));
+                *text = &text[found.map_or(1, |(length, _)| length)..];
+                Some(found.map(|(_, char)| char))
+            }
+        }
+    }
+
+    /// Some characters in the character set, if it has them.
+    pub fn encode(self, text: &str) -> Option<Vec<u8>> {
+        match self.charset {
+            Charset::Utf8 => Some(text.into()),
+            Charset::Latin1 => text.chars().map(|char| char.try_into().ok()).collect(),
+            Charset::Other(encoding) => match encoding.encode(text) {
+                (bytes, _, false) if encoding.is_single_byte() || text.is_ascii() => Some(bytes.into_owned()),
+                _ => None,
+            },
+        }
+    }
+}

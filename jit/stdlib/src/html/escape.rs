@@ -1,0 +1,182 @@
+//! Characters to entities, and back.
+
+use super::dialect::*;
+use crate::common::*;
+use crate::string::byte_set::ByteSet;
+
+constants! { Int: HTML_SPECIALCHARS = 0, HTML_ENTITIES = 1 }
+
+enum Reference<'a> {
+    Named(&'a [u8]),
+    Numeric(u32),
+}
+
+/// Reads what follows an `&`, and gives its length with the `;`.
+fn parse_reference(text: &[u8]) -> Option<(Reference<'_>, usize)> {
+    let (start, base) = match text {
+        [b'#', b'x' | b'X', ..] => (2, 16),
+        [b'#', ..] => (1, 10),
+        _ => (0, 36),
+    };
+    let digits = text[start..].iter().map_while(|&byte| char::from(byte).to_digit(base));
+    let end = start + digits.clone().count();
+    if end == start || text.get(end) != Some(&b';') {
+        return None;
+    }
+    let code = || digits.into_iter().try_fold(0, |code, digit| Some(code * base + digit).filter(|&code| code <= char::MAX.into()));
+    Some((if start == 0 { Reference::Named(&text[..end]) } else { Reference::Numeric(code()?) }, end + 1))
+}
+
+/// The length of the valid reference that follows an `&`.
+fn existing_reference(dialect: Dialect, text: &[u8]) -> Option<usize> {
+    let (reference, length) = parse_reference(text)?;
+    let is_valid = match reference {
+        Reference::Named(name) => dialect.resolve(name, true).is_some(),
+        Reference::Numeric(_) if !dialect.has(ENT_DISALLOWED) || dialect.doctype() == ENT_HTML401 => true,
+        Reference::Numeric(code) if dialect.doctype() == ENT_HTML5 => code != 0x0d && dialect.allows(code) || (0xd800..0xe000).contains(&code),
+        Reference::Numeric(code) => dialect.allows(code),
+    };
+    is_valid.then_some(length)
+}
+
+fn basic_name(dialect: Dialect, char: char, all: bool) -> Option<&'static str> {
+    match char {
+        _ if dialect.spares(char) => None,
+        '&' => Some("amp"),
+        '<' => Some("lt"),
+        '>' => Some("gt"),
+        '"' => Some("quot"),
+        '\'' if dialect.doctype() == ENT_HTML401 || all && dialect.doctype() == ENT_XHTML => Some("#039"),
+        '\'' => Some("apos"),
+        _ => None,
+    }
+}
+
+/// The name for a character, or for it and the next, which is then taken from `rest`.
+fn any_name(dialect: Dialect, char: char, rest: &mut &[u8]) -> Option<&'static str> {
+    let (names, mut after) = (&dialect.entities(true).names, *rest);
+    if dialect.doctype() == ENT_HTML5
+        && let Some(Some(next)) = dialect.take_char(&mut after)
+        && let Some(name) = names.get(&*String::from_iter([char, next]))
+    {
+        *rest = after;
+        return Some(name);
+    }
+    basic_name(dialect, char, true).or_else(|| names.get(&*char.encode_utf8(&mut [0; 4])).copied().filter(|_| !dialect.spares(char)))
+}
+
+fn escape(string: &Str, dialect: Dialect, all: bool, double_encode: bool) -> Str {
+    const SPECIAL: ByteSet = ByteSet::of(b"&<>\"'");
+    let examines_ascii = dialect.has(ENT_DISALLOWED) || all && dialect.doctype() == ENT_HTML5;
+    let plain_length = |text: &[u8]| text.iter().take_while(|&&byte| !examines_ascii && byte < 0x80 && !SPECIAL.contains(byte)).count();
+    if plain_length(string) == string.len() {
+        return string.clone();
+    }
+    let substitute: &[u8] = if dialect.charset == Charset::Utf8 { "\u{fffd}".as_bytes() } else { b"&#xFFFD;" };
+    let (mut out, mut rest) = (Vec::with_capacity(string.len() + 32), string.as_bytes());
+    loop {
+        out.extend_from_slice(rest.split_off(..plain_length(rest)).unwrap_or_default());
+        let start = rest;
+        let char = match dialect.take_char(&mut rest) {
+            None => return out.into(),
+            Some(Some(char)) => char,
+            Some(None) if dialect.has(ENT_IGNORE) => continue,
+            Some(None) if dialect.has(ENT_SUBSTITUTE) => {
+                out.extend_from_slice(substitute);
+                continue;
+            }
+            Some(None) => return Str::empty(),
+        };
+        if let Some(length) = (char == '&' && !double_encode).then(|| existing_reference(dialect, rest)).flatten() {
+            out.extend_from_slice(&start[..=length]);
+            rest = &rest[length..];
+        } else if let Some(name) = if all { any_name(dialect, char, &mut rest) } else { basic_name(dialect, char, false) } {
+            [b"&", name.as_bytes(), b";"].into_iter().for_each(|part| out.extend_from_slice(part));
+        } else if dialect.has(ENT_DISALLOWED) && !dialect.allows(char.into()) {
+            out.extend_from_slice(substitute);
+        } else {
+            out.extend_from_slice(&start[..start.len() - rest.len()]);
+        }
+    }
+}
+
+#[builtin]
+fn htmlspecialchars(
+    vm: &mut Vm,
+    string: &Str,
+    #[default(ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401)] flags: i64,
+    encoding: Option<&[u8]>,
+    #[default(true)] double_encode: bool,
+) -> Result<Str> {
+    Ok(escape(string, Dialect::new(vm, flags, encoding)?, false, double_encode))
+}
+
+#[builtin]
+fn htmlentities(
+    vm: &mut Vm,
+    string: &Str,
+    #[default(ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401)] flags: i64,
+    encoding: Option<&[u8]>,
+    #[default(true)] double_encode: bool,
+) -> Result<Str> {
+    let dialect = Dialect::new(vm, flags, encoding)?;
+    if dialect.is_multibyte_legacy() {
+        vm.notice_here("Only basic entities substitution is supported for multi-byte encodings other than UTF-8")?;
+    }
+    Ok(escape(string, dialect, !dialect.is_multibyte_legacy(), double_encode))
+}
+
+/// What follows an `&` as the bytes that it stands for, and its length.
+fn decode_reference(dialect: Dialect, text: &[u8], all: bool) -> Option<(Vec<u8>, usize)> {
+    let (reference, length) = parse_reference(text)?;
+    let mut buffer = [0; 4];
+    let characters = match reference {
+        Reference::Named(name) => dialect.resolve(name, all)?,
+        Reference::Numeric(code) if !dialect.allows(code) || code == 0x0d && dialect.doctype() == ENT_HTML5 => return None,
+        Reference::Numeric(code) => char::from_u32(code).filter(|&char| all || "&<>\"'".contains(char))?.encode_utf8(&mut buffer),
+    };
+    dialect.encode(characters).filter(|_| !characters.starts_with(|char| dialect.spares(char))).map(|bytes| (bytes, length))
+}
+
+fn unescape(mut rest: &[u8], dialect: Dialect, all: bool) -> Vec<u8> {
+    let mut out = Vec::with_capacity(rest.len());
+    while let Some(at) = memchr::memchr(b'&', rest) {
+        let (bytes, length) = decode_reference(dialect, &rest[at + 1..], all).unwrap_or_else(|| (b"&".into(), 0));
+        out.extend_from_slice(&rest[..at]);
+        out.extend(bytes);
+        rest = &rest[at + 1 + length..];
+    }
+    out.extend_from_slice(rest);
+    out
+}
+
+#[builtin]
+fn htmlspecialchars_decode(string: &[u8], #[default(ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401)] flags: i64) -> Vec<u8> {
+    unescape(string, Dialect { flags, charset: Charset::Latin1 }, false)
+}
+
+#[builtin]
+fn html_entity_decode(
+    vm: &mut Vm,
+    string: &[u8],
+    #[default(ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401)] flags: i64,
+    encoding: Option<&[u8]>,
+) -> Result<Vec<u8>> {
+    Ok(unescape(string, Dialect::new(vm, flags, encoding)?, true))
+}
+
+#[builtin]
+fn get_html_translation_table(
+    vm: &mut Vm,
+    #[default(HTML_SPECIALCHARS)] table: i64,
+    #[default(ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401)] flags: i64,
+    #[default("UTF-8")] encoding: &[u8],
+) -> Result<Array> {
+    let dialect = Dialect::new(vm, flags, Some(encoding))?;
+    let all = table == HTML_ENTITIES && !dialect.is_multibyte_legacy();
+    let mut names: std::collections::BTreeMap<&str, &str> = dialect.entities(all).names.iter().map(|(&text, &name)| (text, name)).collect();
+    names.extend(basic_name(dialect, '\'', all).map(|name| ("'", name)));
+    names.retain(|text, _| !text.starts_with(|char| dialect.spares(char)));
+    let entry = |(text, name): (&str, &str)| Some((KeyBuf::Str(dialect.encode(text)?.into()), format!("&{name};").into()));
+    Ok(names.into_iter().filter_map(entry).collect())
+}

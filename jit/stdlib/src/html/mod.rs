@@ -1,0 +1,4 @@
+//! Escaping text for HTML, and undoing that.
+
+pub(crate) mod dialect;
+pub(crate) mod escape;
