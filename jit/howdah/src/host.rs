@@ -48,7 +48,11 @@ fn path_of(bytes: &[u8]) -> &Path {
 
 fn time_of(seconds: i64) -> io::Result<SystemTime> {
     let distance = Duration::from_secs(seconds.unsigned_abs());
-    let time = if seconds < 0 { SystemTime::UNIX_EPOCH.checked_sub(distance) } else { SystemTime::UNIX_EPOCH.checked_add(distance) };
+    let time = if seconds < 0 {
+        SystemTime::UNIX_EPOCH.checked_sub(distance)
+    } else {
+        SystemTime::UNIX_EPOCH.checked_add(distance)
+    };
     time.ok_or(io::ErrorKind::InvalidInput.into())
 }
 
@@ -157,9 +161,8 @@ impl Host for ProcessHost {
             PathChange::MakeHardLink { target } => fs::hard_link(path_of(target), path),
             PathChange::Rename { to } => fs::rename(path, path_of(to)),
             PathChange::SetMode(mode) => fs::set_permissions(path, Permissions::from_mode(mode)),
-            PathChange::SetTimes { modified, accessed } => {
-                fs::File::open(path)?.set_times(FileTimes::new().set_modified(time_of(modified)?).set_accessed(time_of(accessed)?))
-            }
+            PathChange::SetTimes { modified, accessed } => fs::File::open(path)?
+                .set_times(FileTimes::new().set_modified(time_of(modified)?).set_accessed(time_of(accessed)?)),
             PathChange::Enter => std::env::set_current_dir(path),
         }
     }

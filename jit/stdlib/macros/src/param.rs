@@ -110,7 +110,8 @@ impl Param {
             _ if self.is_variadic() => return quote!(let #local = args.as_slice().get(#position..).unwrap_or(&[]);),
             Omitted::Error => return quote!(let value = &args.as_slice()[#position]; let #local = #read;),
             Omitted::Absent => (quote!(Some(#read)), quote!(None)),
-            Omitted::Default(default) => match (self.spelling.as_str(), default.to_token_stream().to_string().as_str()) {
+            Omitted::Default(default) => match (self.spelling.as_str(), default.to_token_stream().to_string().as_str())
+            {
                 ("i64" | "f64" | "bool", _) => (read, quote!(#default)),
                 ("&[u8]", _) => (read, quote!(#default.as_bytes())),
                 (spelling, "null") if spelling.starts_with("Option<") => (read, quote!(None)),

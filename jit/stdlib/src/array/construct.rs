@@ -114,7 +114,11 @@ fn array_chunk(vm: &mut Vm, array: &Array, length: i64, #[default(false)] preser
     let (mut chunks, mut entries) = (Array::new(), array.iter());
     while entries.len() > 0 {
         let chunk = entries.by_ref().take(length);
-        chunks.push(if preserve_keys { super::copy_entries(chunk) } else { chunk.map(|(_, value)| value.copy_element()).collect() });
+        chunks.push(if preserve_keys {
+            super::copy_entries(chunk)
+        } else {
+            chunk.map(|(_, value)| value.copy_element()).collect()
+        });
     }
     Ok(chunks)
 }
@@ -140,11 +144,15 @@ fn array_column(
     vm: &mut Vm,
     array: &Array,
     #[typed("int|string|null")] column_key: &Value,
-    #[typed("int|string|null")] #[default(null)] index_key: &Value,
+    #[typed("int|string|null")]
+    #[default(null)]
+    index_key: &Value,
 ) -> Result<Array> {
     let mut column = Array::new();
     for row in array.values() {
-        let Some(value) = (if column_key.is_null() { Some(row.clone()) } else { field(vm, &row, column_key)? }) else { continue };
+        let Some(value) = (if column_key.is_null() { Some(row.clone()) } else { field(vm, &row, column_key)? }) else {
+            continue;
+        };
         match field(vm, &row, index_key)? {
             Some(index) => column.insert(&key_of(vm, &index)?, value),
             None => append(vm, &mut column, value)?,

@@ -7,7 +7,11 @@ use crate::common::*;
 fn array_merge(vm: &mut Vm, #[typed("array")] arrays: &[Value]) -> Result<Array> {
     let size = arrays_in(arrays).map(Array::len).sum();
     vm.reserve(size, size_of::<Value>())?;
-    let mut merged = if arrays_in(arrays).all(Array::is_packed) { Array::with_capacity(size) } else { Array::hash_with_capacity(size) };
+    let mut merged = if arrays_in(arrays).all(Array::is_packed) {
+        Array::with_capacity(size)
+    } else {
+        Array::hash_with_capacity(size)
+    };
     arrays_in(arrays).for_each(|array| extend_renumbered(&mut merged, array));
     Ok(merged)
 }
@@ -20,7 +24,12 @@ fn array_merge_recursive(vm: &mut Vm, #[typed("array")] arrays: &[Value]) -> Res
 }
 
 /// Visits an array's insides, or throws if it contains itself.
-fn descend(vm: &mut Vm, path: &mut Ancestors, array: &Array, visit: impl FnOnce(&mut Vm, &mut Ancestors) -> Result<()>) -> Result<()> {
+fn descend(
+    vm: &mut Vm,
+    path: &mut Ancestors,
+    array: &Array,
+    visit: impl FnOnce(&mut Vm, &mut Ancestors) -> Result<()>,
+) -> Result<()> {
     path.within(vm, array.addr(), visit)?.ok_or_else(|| vm.error("Recursion detected"))
 }
 

@@ -57,7 +57,8 @@ fn arrays_in(values: &[Value]) -> impl Iterator<Item = &Array> + Clone {
 
 /// The key that a value would be in `$array[$value]`.
 pub fn key_of(vm: &mut Vm, value: &Value) -> Result<KeyBuf> {
-    vm.to_key(value)?.ok_or_else(|| vm.type_error(format!("Cannot access offset of type {} on array", vm.debug_type(value))))
+    vm.to_key(value)?
+        .ok_or_else(|| vm.type_error(format!("Cannot access offset of type {} on array", vm.debug_type(value))))
 }
 
 /// The arrays that enclose the one being visited, to notice one that contains itself.
@@ -66,7 +67,12 @@ pub struct Ancestors(Vec<u32>);
 
 impl Ancestors {
     /// Runs `visit` inside the array or object at an address, or gives `None` if it is already inside it.
-    pub fn within<T>(&mut self, vm: &mut Vm, address: u32, visit: impl FnOnce(&mut Vm, &mut Self) -> Result<T>) -> Result<Option<T>> {
+    pub fn within<T>(
+        &mut self,
+        vm: &mut Vm,
+        address: u32,
+        visit: impl FnOnce(&mut Vm, &mut Self) -> Result<T>,
+    ) -> Result<Option<T>> {
         if self.0.contains(&address) {
             return Ok(None);
         }

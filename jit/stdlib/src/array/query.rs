@@ -21,7 +21,9 @@ fn count(vm: &mut Vm, #[typed("Countable|array")] value: &Value, #[default(COUNT
 
 fn count_nested(vm: &mut Vm, value: &Value, path: &mut Ancestors) -> Result<usize> {
     let Some(array) = value.as_array() else { return Ok(0) };
-    let total = path.within(vm, array.addr(), |vm, path| array.values().map(|value| Ok(1 + count_nested(vm, &value, path)?)).sum())?;
+    let total = path.within(vm, array.addr(), |vm, path| {
+        array.values().map(|value| Ok(1 + count_nested(vm, &value, path)?)).sum()
+    })?;
     total.map_or_else(|| vm.fail_with("Recursion detected"), Ok)
 }
 
@@ -46,12 +48,22 @@ fn in_array(vm: &mut Vm, needle: &Value, haystack: &Array, #[default(false)] str
 }
 
 #[builtin]
-fn array_search(vm: &mut Vm, needle: &Value, haystack: &Array, #[default(false)] strict: bool) -> Result<Option<Value>> {
+fn array_search(
+    vm: &mut Vm,
+    needle: &Value,
+    haystack: &Array,
+    #[default(false)] strict: bool,
+) -> Result<Option<Value>> {
     Ok(search(vm, needle, haystack, strict)?.map(Value::from))
 }
 
 #[builtin]
-fn array_keys(vm: &mut Vm, array: &Array, #[optional] filter_value: Option<&Value>, #[default(false)] strict: bool) -> Result<Array> {
+fn array_keys(
+    vm: &mut Vm,
+    array: &Array,
+    #[optional] filter_value: Option<&Value>,
+    #[default(false)] strict: bool,
+) -> Result<Array> {
     let Some(needle) = filter_value else { return Ok(array.keys().map(Value::from).collect()) };
     let mut keys = Array::new();
     for (key, value) in array {
@@ -68,7 +80,9 @@ fn array_key_exists(vm: &mut Vm, key: &Value, array: &Array) -> Result<bool> {
         View::Str(name) => Ok(array.contains_key(name)),
         View::Int(index) => Ok(array.contains_key(index)),
         View::Null => {
-            vm.deprecated("Using null as the key parameter for array_key_exists() is deprecated, use an empty string instead")?;
+            vm.deprecated(
+                "Using null as the key parameter for array_key_exists() is deprecated, use an empty string instead",
+            )?;
             Ok(array.contains_key(&Str::empty()))
         }
         _ => match vm.to_key(key)? {
@@ -105,7 +119,12 @@ fn array_last(array: &Array) -> Value {
 
 /// The first of the least or greatest values, by `is_better(candidate, best)`.
 #[inline]
-fn extreme(vm: &mut Vm, first: &Value, rest: &[Value], is_better: impl Fn(&mut Vm, &Value, &Value) -> Result<bool>) -> Result<Value> {
+fn extreme(
+    vm: &mut Vm,
+    first: &Value,
+    rest: &[Value],
+    is_better: impl Fn(&mut Vm, &Value, &Value) -> Result<bool>,
+) -> Result<Value> {
     let mut keep_better = |best, value| Ok(if is_better(vm, value, best)? { value } else { best });
     if !rest.is_empty() {
         return rest.iter().try_fold(first, keep_better).cloned();

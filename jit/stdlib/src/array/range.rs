@@ -24,7 +24,9 @@ impl Bound {
             (&[digit], Some(_)) => Ok(Self::Digit(digit)),
             (_, Some(parsed)) => finite(vm, parsed, number).map(Self::Number),
             (&[letter], None) => Ok(Self::Letter(letter)),
-            (&[letter, ..], None) => warn("must be a single byte, subsequent bytes are ignored").map(|()| Self::Letter(letter)),
+            (&[letter, ..], None) => {
+                warn("must be a single byte, subsequent bytes are ignored").map(|()| Self::Letter(letter))
+            }
         }
     }
 
@@ -44,7 +46,10 @@ impl Bound {
 fn finite(vm: &mut Vm, value: Number, number: usize) -> Result<Number> {
     match value.to_float() {
         float if float.is_finite() => Ok(value),
-        float => Err(vm.invalid(number, format!("must be a finite number, {} provided", if float.is_nan() { "NAN" } else { "INF" }))),
+        float => Err(vm.invalid(
+            number,
+            format!("must be a finite number, {} provided", if float.is_nan() { "NAN" } else { "INF" }),
+        )),
     }
 }
 
@@ -63,14 +68,18 @@ fn range(
     vm.require(step.to_float() != 0.0, 3, "cannot be 0")?;
     let (start, end) = (Bound::read(vm, start, 1)?, Bound::read(vm, end, 2)?);
     let ignoring = |other, this| {
-        format!("Argument {other} must be a single byte string if argument {this} is a single byte string, argument {this} converted to 0")
+        format!(
+            "Argument {other} must be a single byte string if argument {this} is a single byte string, argument {this} converted to 0"
+        )
     };
     match (start.byte().zip(end.byte()), whole_step, start, end) {
         (Some((start, end)), Some(step), ..) => {
             return int_range(vm, start.into(), end.into(), step, |byte| Str::from_byte(byte as u8).into());
         }
         (Some(_), None, Bound::Letter(_), _) | (Some(_), None, _, Bound::Letter(_)) => {
-            vm.warn_here("Argument #3 ($step) must be of type int when generating an array of characters, inputs converted to 0")?;
+            vm.warn_here(
+                "Argument #3 ($step) must be of type int when generating an array of characters, inputs converted to 0",
+            )?;
             return Ok(list![0.0]);
         }
         (None, _, Bound::Letter(_), _) => vm.warn_here(ignoring("#2 ($end)", "#1 ($start)"))?,
@@ -95,10 +104,13 @@ fn int_range(vm: &mut Vm, start: i64, end: i64, step: i64, element: impl Fn(i64)
     let steps = distance / stride;
     if steps >= MAX_SIZE - 1 {
         let (excess, low, high) = (steps - (MAX_SIZE - 1), start.min(end), start.max(end));
-        return Err(vm.throw("ValueError", format!(
-            "The supplied range exceeds the maximum array size by {excess} elements: start={low}, end={high}, \
+        return Err(vm.throw(
+            "ValueError",
+            format!(
+                "The supplied range exceeds the maximum array size by {excess} elements: start={low}, end={high}, \
              step={stride}. Calculated size: {steps}. Maximum size: {MAX_SIZE}."
-        )));
+            ),
+        ));
     }
     vm.reserve(steps as usize + 1, size_of::<Value>())?;
     let stride = if start < end { stride as i64 } else { (stride as i64).wrapping_neg() };
@@ -118,5 +130,8 @@ fn float_range(vm: &mut Vm, start: f64, end: f64, step: f64) -> Result<Array> {
     }
     vm.reserve(size as usize, size_of::<Value>())?;
     let elements = (0..size.round() as u32).map(|index| start + f64::from(index) * stride.copysign(end - start));
-    Ok(elements.take_while(|&element| if start < end { element <= end } else { element >= end }).map(Value::from).collect())
+    Ok(elements
+        .take_while(|&element| if start < end { element <= end } else { element >= end })
+        .map(Value::from)
+        .collect())
 }

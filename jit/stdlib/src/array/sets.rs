@@ -55,7 +55,11 @@ fn array_diff(vm: &mut Vm, array: &Array, #[typed("array")] arrays: &[Value]) ->
 #[builtin]
 fn array_intersect(vm: &mut Vm, array: &Array, #[typed("array")] arrays: &[Value]) -> Result<Array> {
     // Converting these can be seen, so they are converted as often as PHP's merge does it.
-    if arrays_in(arrays).chain([array]).flatten().any(|(_, value)| matches!(value.read().tag(), Tag::Array | Tag::Object)) {
+    if arrays_in(arrays)
+        .chain([array])
+        .flatten()
+        .any(|(_, value)| matches!(value.read().tag(), Tag::Array | Tag::Object))
+    {
         return Merge { keys: None, values: Some(Order::Text) }.intersection(vm, array, arrays);
     }
     arrays_in(arrays).try_fold(array.clone(), |common, other| {
@@ -124,10 +128,16 @@ impl Merge {
     }
 
     /// Each array's entries, sorted and then reversed, so that the next is the last.
-    fn queues<'a>(&self, vm: &mut Vm, first: &'a Array, others: &'a [Value]) -> Result<(Vec<Entry<'a>>, Vec<Vec<Entry<'a>>>)> {
+    fn queues<'a>(
+        &self,
+        vm: &mut Vm,
+        first: &'a Array,
+        others: &'a [Value],
+    ) -> Result<(Vec<Entry<'a>>, Vec<Vec<Entry<'a>>>)> {
         let mut queue = |array: &'a Array| {
             let entries: Vec<Entry> = array.iter().collect();
-            let order = hybrid_sort::order(entries.len(), &mut |a, b| Ok(self.compare(vm, entries[a], entries[b])? > 0))?;
+            let order =
+                hybrid_sort::order(entries.len(), &mut |a, b| Ok(self.compare(vm, entries[a], entries[b])? > 0))?;
             Ok(order.into_iter().rev().map(|index| entries[index]).collect())
         };
         Ok((queue(first)?, arrays_in(others).map(queue).collect::<Result<_>>()?))
@@ -172,7 +182,12 @@ impl Merge {
         while let Some(&entry) = pending.last() {
             let mut is_found = false;
             for queue in &mut queues {
-                is_found = is_found || if self.keys.is_some() { self.scan(vm, queue, entry)? } else { self.advance_to(vm, queue, entry)? };
+                is_found = is_found
+                    || if self.keys.is_some() {
+                        self.scan(vm, queue, entry)?
+                    } else {
+                        self.advance_to(vm, queue, entry)?
+                    };
             }
             for (key, _) in self.take_run(vm, &mut pending)?.into_iter().filter(|_| is_found) {
                 result.remove(key);
@@ -206,9 +221,16 @@ impl Merge {
 }
 
 /// Splits arguments into arrays, and the `N` callbacks that follow them.
-fn with_callbacks<'a, const N: usize>(vm: &mut Vm, first: &'a Value, rest: &'a [Value]) -> Result<(&'a Array, &'a [Value], [Order; N])> {
+fn with_callbacks<'a, const N: usize>(
+    vm: &mut Vm,
+    first: &'a Value,
+    rest: &'a [Value],
+) -> Result<(&'a Array, &'a [Value], [Order; N])> {
     let Some(count) = rest.len().checked_sub(N) else {
-        return Err(vm.throw("ArgumentCountError", format!("At least {} arguments are required, {} given", N + 1, rest.len() + 1)));
+        return Err(vm.throw(
+            "ArgumentCountError",
+            format!("At least {} arguments are required, {} given", N + 1, rest.len() + 1),
+        ));
     };
     let mut orders = [const { Order::Text }; N];
     for (order, position) in orders.iter_mut().zip(count..) {
@@ -228,27 +250,32 @@ fn array_diff_assoc(vm: &mut Vm, array: &Array, #[typed("array")] arrays: &[Valu
 
 #[builtin]
 fn array_udiff_assoc(vm: &mut Vm, array: &Value, rest: &[Value]) -> Result<Array> {
-    let (array, others, [values]) = with_callbacks(vm, array, rest)?; values.match_pairs(vm, array, others, false)
+    let (array, others, [values]) = with_callbacks(vm, array, rest)?;
+    values.match_pairs(vm, array, others, false)
 }
 
 #[builtin]
 fn array_udiff(vm: &mut Vm, array: &Value, rest: &[Value]) -> Result<Array> {
-    let (array, others, [values]) = with_callbacks(vm, array, rest)?; Merge { keys: None, values: Some(values) }.difference(vm, array, others)
+    let (array, others, [values]) = with_callbacks(vm, array, rest)?;
+    Merge { keys: None, values: Some(values) }.difference(vm, array, others)
 }
 
 #[builtin]
 fn array_diff_ukey(vm: &mut Vm, array: &Value, rest: &[Value]) -> Result<Array> {
-    let (array, others, [keys]) = with_callbacks(vm, array, rest)?; Merge { keys: Some(keys), values: None }.difference(vm, array, others)
+    let (array, others, [keys]) = with_callbacks(vm, array, rest)?;
+    Merge { keys: Some(keys), values: None }.difference(vm, array, others)
 }
 
 #[builtin]
 fn array_diff_uassoc(vm: &mut Vm, array: &Value, rest: &[Value]) -> Result<Array> {
-    let (array, others, [keys]) = with_callbacks(vm, array, rest)?; Merge { keys: Some(keys), values: Some(Order::Text) }.difference(vm, array, others)
+    let (array, others, [keys]) = with_callbacks(vm, array, rest)?;
+    Merge { keys: Some(keys), values: Some(Order::Text) }.difference(vm, array, others)
 }
 
 #[builtin]
 fn array_udiff_uassoc(vm: &mut Vm, array: &Value, rest: &[Value]) -> Result<Array> {
-    let (array, others, [values, keys]) = with_callbacks(vm, array, rest)?; Merge { keys: Some(keys), values: Some(values) }.difference(vm, array, others)
+    let (array, others, [values, keys]) = with_callbacks(vm, array, rest)?;
+    Merge { keys: Some(keys), values: Some(values) }.difference(vm, array, others)
 }
 
 #[builtin]
@@ -258,25 +285,30 @@ fn array_intersect_assoc(vm: &mut Vm, array: &Array, #[typed("array")] arrays: &
 
 #[builtin]
 fn array_uintersect_assoc(vm: &mut Vm, array: &Value, rest: &[Value]) -> Result<Array> {
-    let (array, others, [values]) = with_callbacks(vm, array, rest)?; values.match_pairs(vm, array, others, true)
+    let (array, others, [values]) = with_callbacks(vm, array, rest)?;
+    values.match_pairs(vm, array, others, true)
 }
 
 #[builtin]
 fn array_uintersect(vm: &mut Vm, array: &Value, rest: &[Value]) -> Result<Array> {
-    let (array, others, [values]) = with_callbacks(vm, array, rest)?; Merge { keys: None, values: Some(values) }.intersection(vm, array, others)
+    let (array, others, [values]) = with_callbacks(vm, array, rest)?;
+    Merge { keys: None, values: Some(values) }.intersection(vm, array, others)
 }
 
 #[builtin]
 fn array_intersect_ukey(vm: &mut Vm, array: &Value, rest: &[Value]) -> Result<Array> {
-    let (array, others, [keys]) = with_callbacks(vm, array, rest)?; Merge { keys: Some(keys), values: None }.intersection(vm, array, others)
+    let (array, others, [keys]) = with_callbacks(vm, array, rest)?;
+    Merge { keys: Some(keys), values: None }.intersection(vm, array, others)
 }
 
 #[builtin]
 fn array_intersect_uassoc(vm: &mut Vm, array: &Value, rest: &[Value]) -> Result<Array> {
-    let (array, others, [keys]) = with_callbacks(vm, array, rest)?; Merge { keys: Some(keys), values: Some(Order::Text) }.intersection(vm, array, others)
+    let (array, others, [keys]) = with_callbacks(vm, array, rest)?;
+    Merge { keys: Some(keys), values: Some(Order::Text) }.intersection(vm, array, others)
 }
 
 #[builtin]
 fn array_uintersect_uassoc(vm: &mut Vm, array: &Value, rest: &[Value]) -> Result<Array> {
-    let (array, others, [values, keys]) = with_callbacks(vm, array, rest)?; Merge { keys: Some(keys), values: Some(values) }.intersection(vm, array, others)
+    let (array, others, [values, keys]) = with_callbacks(vm, array, rest)?;
+    Merge { keys: Some(keys), values: Some(values) }.intersection(vm, array, others)
 }

@@ -8,7 +8,11 @@ fn array_slice(array: &Array, offset: i64, length: Option<i64>, #[default(false)
     let range = span::clamped(array.len(), offset, length);
     if let Some(values) = array.as_slice() {
         let entries = values[range.clone()].iter().map(Value::copy_element);
-        return if preserve_keys { range.map(|index| Key::Int(index as i64)).zip(entries).collect() } else { entries.collect() };
+        return if preserve_keys {
+            range.map(|index| Key::Int(index as i64)).zip(entries).collect()
+        } else {
+            entries.collect()
+        };
     }
     let entries = array.iter().skip(range.start).take(range.len());
     if preserve_keys {
@@ -20,7 +24,11 @@ fn array_slice(array: &Array, offset: i64, length: Option<i64>, #[default(false)
 }
 
 /// Replaces a run of elements, renumbers the array, and returns what it took out.
-fn splice<'v>(array: &mut Array, range: std::ops::Range<usize>, additions: impl ExactSizeIterator<Item = &'v Value>) -> Array {
+fn splice<'v>(
+    array: &mut Array,
+    range: std::ops::Range<usize>,
+    additions: impl ExactSizeIterator<Item = &'v Value>,
+) -> Array {
     let (mut kept, mut removed) = (shaped_like(array, array.len() - range.len() + additions.len()), Array::new());
     let mut entries = array.iter();
     extend_renumbered(&mut kept, entries.by_ref().take(range.start));
@@ -32,7 +40,13 @@ fn splice<'v>(array: &mut Array, range: std::ops::Range<usize>, additions: impl 
 }
 
 #[builtin]
-fn array_splice(vm: &mut Vm, array: ArrayRef, offset: i64, length: Option<i64>, #[default([])] replacement: &Value) -> Result<Array> {
+fn array_splice(
+    vm: &mut Vm,
+    array: ArrayRef,
+    offset: i64,
+    length: Option<i64>,
+    #[default([])] replacement: &Value,
+) -> Result<Array> {
     let replacement = vm.to_array(replacement)?;
     let additions = replacement.iter().map(|(_, value)| value);
     Ok(array.update(|array| splice(array, span::clamped(array.len(), offset, length), additions)))
@@ -40,7 +54,8 @@ fn array_splice(vm: &mut Vm, array: ArrayRef, offset: i64, length: Option<i64>, 
 
 #[builtin]
 fn array_push(vm: &mut Vm, array: ArrayRef, values: &[Value]) -> Result<usize> {
-    let push_all = |array: &mut Array| values.iter().all(|value| array.try_push(value.clone()).is_some()).then_some(array.len());
+    let push_all =
+        |array: &mut Array| values.iter().all(|value| array.try_push(value.clone()).is_some()).then_some(array.len());
     array.update(push_all).ok_or_else(|| super::next_is_occupied(vm))
 }
 

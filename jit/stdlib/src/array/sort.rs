@@ -53,7 +53,10 @@ pub fn sorted_order(vm: &mut Vm, values: &[Value], flags: i64, is_descending: bo
         _ => None,
     };
     let direction = if is_descending { -1 } else { 1 };
-    uniform.map_or_else(|| stable_order(values.len(), |a, b| Ok(direction * compare_by(vm, flags, &values[a], &values[b])?)), Ok)
+    uniform.map_or_else(
+        || stable_order(values.len(), |a, b| Ok(direction * compare_by(vm, flags, &values[a], &values[b])?)),
+        Ok,
+    )
 }
 
 /// An array's entries in a new order. `keeps` says which keys stay, and the rest are numbered afresh.
@@ -77,7 +80,8 @@ enum By {
 
 fn sort_in_place(vm: &mut Vm, target: ArrayRef, by: By, flags: i64, is_descending: bool) -> Result<bool> {
     let array = target.get();
-    let values: Vec<Value> = if by == By::Key { array.keys().map(Value::from).collect() } else { array.values().collect() };
+    let values: Vec<Value> =
+        if by == By::Key { array.keys().map(Value::from).collect() } else { array.values().collect() };
     let order = sorted_order(vm, &values, flags, is_descending)?;
     target.set(rearranged(&array, order, |_| by != By::Element));
     Ok(true)
@@ -155,7 +159,11 @@ fn array_multisort(vm: &mut Vm, #[prefer_ref] array: &Value, #[prefer_ref] rest:
                     _ => return Err(vm.invalid(number, "must be a valid sort flag")),
                 };
                 if setting.replace(flag).is_some() {
-                    return Err(vm.argument_error("TypeError", number, "must be an array or a sort flag that has not already been specified"));
+                    return Err(vm.argument_error(
+                        "TypeError",
+                        number,
+                        "must be an array or a sort flag that has not already been specified",
+                    ));
                 }
             }
             _ => return Err(vm.argument_error("TypeError", number, "must be an array or a sort flag")),
@@ -175,7 +183,10 @@ fn array_multisort(vm: &mut Vm, #[prefer_ref] array: &Value, #[prefer_ref] rest:
         Ok(0)
     })?;
     for column in &columns {
-        vm.give_back(column.variable, rearranged(&column.array, order.iter().copied(), |key| matches!(key, Key::Str(_))))?;
+        vm.give_back(
+            column.variable,
+            rearranged(&column.array, order.iter().copied(), |key| matches!(key, Key::Str(_))),
+        )?;
     }
     Ok(true)
 }

@@ -24,7 +24,14 @@ fn compact(vm: &mut Vm, var_name: &Value, var_names: &[Value]) -> Result<Array> 
     Ok(found)
 }
 
-fn gather(vm: &mut Vm, scope: Scope, names: &Value, number: usize, found: &mut Array, path: &mut Ancestors) -> Result<()> {
+fn gather(
+    vm: &mut Vm,
+    scope: Scope,
+    names: &Value,
+    number: usize,
+    found: &mut Array,
+    path: &mut Ancestors,
+) -> Result<()> {
     match names.view() {
         View::Str(name) if **name == *b"this" => vm.this().into_iter().for_each(|this| found.insert(name, this)),
         View::Str(name) => match vm.variable(scope, name) {
@@ -32,10 +39,15 @@ fn gather(vm: &mut Vm, scope: Scope, names: &Value, number: usize, found: &mut A
             None => vm.warn_here(format!("Undefined variable ${name}"))?,
         },
         View::Array(array) => {
-            let each = |vm: &mut Vm, path: &mut Ancestors| array.values().try_for_each(|names| gather(vm, scope, &names, number, found, path));
+            let each = |vm: &mut Vm, path: &mut Ancestors| {
+                array.values().try_for_each(|names| gather(vm, scope, &names, number, found, path))
+            };
             path.within(vm, array.addr(), each)?.ok_or_else(|| vm.error("Recursion detected"))?;
         }
-        _ => vm.warn_here(format!("Argument #{number} must be string or array of strings, {} given", vm.type_name(names)))?,
+        _ => vm.warn_here(format!(
+            "Argument #{number} must be string or array of strings, {} given",
+            vm.type_name(names)
+        ))?,
     }
     Ok(())
 }
@@ -59,13 +71,16 @@ fn target_name(key: Key, policy: i64, prefix: &[u8], exists: bool) -> Option<Str
         (EXTR_PREFIX_SAME | EXTR_PREFIX_IF_EXISTS, _) => exists || is_this,
         _ => false,
     };
-    Some(if is_prefixed { Str::concat(&[prefix, b"_", &name]) } else { name }).filter(|name| is_identifier(name) && **name != *b"GLOBALS")
+    Some(if is_prefixed { Str::concat(&[prefix, b"_", &name]) } else { name })
+        .filter(|name| is_identifier(name) && **name != *b"GLOBALS")
 }
 
 #[builtin]
 fn extract(
     vm: &mut Vm,
-    #[prefer_ref] #[typed("array")] array: &Value,
+    #[prefer_ref]
+    #[typed("array")]
+    array: &Value,
     #[default(EXTR_OVERWRITE)] flags: i64,
     #[optional] prefix: Option<&[u8]>,
 ) -> Result<usize> {

@@ -33,6 +33,8 @@ fn contains_itself(vm: &mut Vm, array: &Array) -> Result<bool> {
 
 fn has_cycle(vm: &mut Vm, array: &Array, path: &mut Ancestors) -> Result<bool> {
     let mut nested = array.values().filter_map(|value| value.into_array().ok());
-    let found = path.within(vm, array.addr(), |vm, path| nested.try_fold(false, |found, inner| Ok(found || has_cycle(vm, &inner, path)?)))?;
+    let found = path.within(vm, array.addr(), |vm, path| {
+        nested.try_fold(false, |found, inner| Ok(found || has_cycle(vm, &inner, path)?))
+    })?;
     Ok(found.unwrap_or(true))
 }

@@ -19,7 +19,11 @@ pub fn class_named_by(vm: &mut Vm, value: &Value, autoload: bool) -> Result<Opti
 
 fn require_class_or_object(vm: &mut Vm, value: &Value) -> Result<Rc<Class>> {
     class_named_by(vm, value, true)?.ok_or_else(|| {
-        vm.argument_error("TypeError", 1, &format!("must be an object or a valid class name, {} given", vm.type_name(value)))
+        vm.argument_error(
+            "TypeError",
+            1,
+            &format!("must be an object or a valid class name, {} given", vm.type_name(value)),
+        )
     })
 }
 
@@ -35,7 +39,8 @@ fn get_class(vm: &mut Vm, #[optional] object: Option<&Object>) -> Result<Str> {
     if let Some(object) = object {
         return Ok(vm.class_of(object).name.clone());
     }
-    let scope = vm.scope().ok_or_else(|| vm.error("get_class() without arguments must be called from within a class"))?;
+    let scope =
+        vm.scope().ok_or_else(|| vm.error("get_class() without arguments must be called from within a class"))?;
     vm.deprecated("Calling get_class() without arguments is deprecated")?;
     Ok(vm.class(scope).name.clone())
 }
@@ -71,7 +76,12 @@ fn is_a(vm: &mut Vm, object_or_class: &Value, class: &[u8], #[default(false)] al
 }
 
 #[builtin]
-fn is_subclass_of(vm: &mut Vm, object_or_class: &Value, class: &[u8], #[default(true)] allow_string: bool) -> Result<bool> {
+fn is_subclass_of(
+    vm: &mut Vm,
+    object_or_class: &Value,
+    class: &[u8],
+    #[default(true)] allow_string: bool,
+) -> Result<bool> {
     Ok(subtyping(vm, object_or_class, class, allow_string)? == Some(true))
 }
 
@@ -104,7 +114,12 @@ fn get_mangled_object_vars(vm: &mut Vm, object: &Object) -> Array {
 #[builtin]
 fn get_class_methods(vm: &mut Vm, object_or_class: &Value) -> Result<Array> {
     let (class, scope) = (require_class_or_object(vm, object_or_class)?, vm.scope());
-    Ok(class.methods.values().filter(|method| vm.can_call(method, scope)).map(|method| Value::from(&method.name)).collect())
+    Ok(class
+        .methods
+        .values()
+        .filter(|method| vm.can_call(method, scope))
+        .map(|method| Value::from(&method.name))
+        .collect())
 }
 
 #[builtin]
@@ -112,7 +127,9 @@ fn method_exists(vm: &mut Vm, object_or_class: &Value, method: &[u8]) -> Result<
     let Some(class) = class_or_object(vm, object_or_class)? else { return Ok(false) };
     Ok(match class.method(&lowercase(method)) {
         Some(method) => {
-            object_or_class.tag() == Tag::Object || method.modifiers.visibility != Visibility::Private || method.scope == Some(class.id)
+            object_or_class.tag() == Tag::Object
+                || method.modifiers.visibility != Visibility::Private
+                || method.scope == Some(class.id)
         }
         None => class.is_closure() && method.eq_ignore_ascii_case(b"__invoke"),
     })
@@ -194,7 +211,13 @@ fn get_declared_traits(vm: &mut Vm) -> Result<Array> {
 }
 
 #[builtin]
-fn clone(vm: &mut Vm, object: &Object, #[named("withProperties")] #[default([])] changes: &Array) -> Result<Step> {
+fn clone(
+    vm: &mut Vm,
+    object: &Object,
+    #[named("withProperties")]
+    #[default([])]
+    changes: &Array,
+) -> Result<Step> {
     let (changes, scope) = (changes.clone(), vm.scope());
     vm.clone_object(object, scope)?.then(vm, move |vm, copy| {
         if let Some(copy) = copy.as_object().filter(|_| !changes.is_empty()) {

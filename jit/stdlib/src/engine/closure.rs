@@ -10,7 +10,10 @@ fn bind(
     vm: &mut Vm,
     #[typed("Closure")] closure: &Object,
     #[named("newThis")] new_this: Option<&Object>,
-    #[named("newScope")] #[typed("object|string|null")] #[default("static")] new_scope: &Value,
+    #[named("newScope")]
+    #[typed("object|string|null")]
+    #[default("static")]
+    new_scope: &Value,
 ) -> Result<Value> {
     let scope = match new_scope.view() {
         View::Object(object) => Some(object.class_id()),
@@ -29,7 +32,10 @@ fn bind_to(
     vm: &mut Vm,
     this: &Object,
     #[named("newThis")] new_this: Option<&Object>,
-    #[named("newScope")] #[typed("object|string|null")] #[default("static")] new_scope: &Value,
+    #[named("newScope")]
+    #[typed("object|string|null")]
+    #[default("static")]
+    new_scope: &Value,
 ) -> Result<Value> {
     bind(vm, this, new_this, new_scope)
 }
@@ -37,7 +43,9 @@ fn bind_to(
 #[builtin("Closure::call")]
 fn call(vm: &mut Vm, this: &Object, #[named("newThis")] new_this: &Object, args: &[Value]) -> Result<Step> {
     let bound = vm.bind_closure(this, Some(new_this.clone()), Some(new_this.class_id()))?;
-    Ok(bound.and_then(|bound| vm.closure_callable(&bound)).map_or(Step::done(()), |callee| forwarding_step(vm, callee, args)))
+    Ok(bound
+        .and_then(|bound| vm.closure_callable(&bound))
+        .map_or(Step::done(()), |callee| forwarding_step(vm, callee, args)))
 }
 
 #[builtin("Closure::fromCallable")]
@@ -50,7 +58,8 @@ fn from_callable(vm: &mut Vm, callback: &Value) -> Result<Object> {
 
 #[builtin("Closure::getCurrent")]
 fn get_current(vm: &mut Vm) -> Result<Value> {
-    let closure = vm.activations().nth(1).filter(|caller| caller.func.is_closure()).map(|caller| caller.frame.context().get());
+    let closure =
+        vm.activations().nth(1).filter(|caller| caller.func.is_closure()).map(|caller| caller.frame.context().get());
     closure.ok_or_else(|| vm.error("Current function is not a closure"))
 }
 

@@ -51,14 +51,17 @@ fn find_relative_class(vm: &mut Vm, name: &[u8]) -> Result<Option<Rc<howdah_runt
         b"static" => vm.called_class(),
         _ => return vm.find_class(name, true),
     };
-    let id = id.ok_or_else(|| vm.error(format!("Cannot access \"{}\" when no class scope is active", lossy(&keyword))))?;
+    let id =
+        id.ok_or_else(|| vm.error(format!("Cannot access \"{}\" when no class scope is active", lossy(&keyword))))?;
     let class = if keyword == b"parent" { vm.class(id).parent.clone() } else { Some(vm.class(id).clone()) };
     class.map(Some).ok_or_else(|| vm.error("Cannot access \"parent\" when current class scope has no parent"))
 }
 
 #[builtin]
 fn defined(vm: &mut Vm, constant_name: &[u8]) -> Result<bool> {
-    let Some((class, name)) = split_class_constant(constant_name) else { return Ok(vm.find_constant(constant_name).is_some()) };
+    let Some((class, name)) = split_class_constant(constant_name) else {
+        return Ok(vm.find_constant(constant_name).is_some());
+    };
     let constant = find_relative_class(vm, class)?.and_then(|class| class.constants.get(name).cloned());
     Ok(constant.is_some_and(|constant| vm.can_see_constant(&constant, vm.scope())))
 }
@@ -68,7 +71,8 @@ fn constant(vm: &mut Vm, name: &Str) -> Result<Value> {
     let Some((class, name)) = split_class_constant(name) else {
         return vm.find_constant(name).ok_or_else(|| vm.error(format!("Undefined constant \"{name}\"")));
     };
-    let class = find_relative_class(vm, class)?.ok_or_else(|| vm.error(format!("Class \"{}\" not found", lossy(class))))?;
+    let class =
+        find_relative_class(vm, class)?.ok_or_else(|| vm.error(format!("Class \"{}\" not found", lossy(class))))?;
     vm.class_constant(&class, name, vm.scope())
 }
 

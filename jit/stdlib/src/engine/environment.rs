@@ -18,7 +18,8 @@ struct Environment(Array);
 /// Sets up the superglobals. `script_args` starts with the script's own path.
 pub fn start(vm: &mut Vm, script_args: &[Vec<u8>]) {
     let variables = vm.host.environment();
-    let environment: Array = variables.into_iter().map(|(name, value)| (KeyBuf::from(Str::from(name)), value.into())).collect();
+    let environment: Array =
+        variables.into_iter().map(|(name, value)| (KeyBuf::from(Str::from(name)), value.into())).collect();
     let argv: Array = script_args.iter().map(|arg| Value::from(&arg[..])).collect();
     let mut server = environment.clone();
     for name in ["PHP_SELF", "SCRIPT_NAME", "SCRIPT_FILENAME", "PATH_TRANSLATED"] {
@@ -86,9 +87,12 @@ fn php_sapi_name() -> &'static str {
 #[builtin]
 fn php_uname(vm: &mut Vm, #[default("a")] mode: &[u8]) -> Result<String> {
     vm.require(mode.len() == 1, 1, "must be a single character")?;
-    let fields = [(b's', PHP_OS), (b'n', "localhost"), (b'r', "unknown"), (b'v', "unknown"), (b'm', std::env::consts::ARCH)];
-    let chosen: Vec<&str> = fields.iter().filter(|(letter, _)| [b'a', *letter].contains(&mode[0])).map(|(_, field)| *field).collect();
-    vm.require(!chosen.is_empty(), 1, "must be one of \"a\", \"m\", \"n\", \"r\", \"s\", or \"v\"").map(|()| chosen.join(" "))
+    let fields =
+        [(b's', PHP_OS), (b'n', "localhost"), (b'r', "unknown"), (b'v', "unknown"), (b'm', std::env::consts::ARCH)];
+    let chosen: Vec<&str> =
+        fields.iter().filter(|(letter, _)| [b'a', *letter].contains(&mode[0])).map(|(_, field)| *field).collect();
+    vm.require(!chosen.is_empty(), 1, "must be one of \"a\", \"m\", \"n\", \"r\", \"s\", or \"v\"")
+        .map(|()| chosen.join(" "))
 }
 
 #[builtin]
@@ -109,13 +113,18 @@ fn time(vm: &mut Vm) -> i64 {
 #[builtin]
 fn microtime(vm: &mut Vm, #[default(false)] as_float: bool) -> Value {
     let now = vm.host.now();
-    if as_float { (now.as_micros() as f64 / 1e6).into() } else { format!("0.{:06}00 {}", now.subsec_micros(), now.as_secs()).into() }
+    if as_float {
+        (now.as_micros() as f64 / 1e6).into()
+    } else {
+        format!("0.{:06}00 {}", now.subsec_micros(), now.as_secs()).into()
+    }
 }
 
 #[builtin]
 fn gettimeofday(vm: &mut Vm, #[default(false)] as_float: bool) -> Value {
     let now = vm.host.now();
-    let parts = record! { "sec" => now.as_secs() as i64, "usec" => now.subsec_micros(), "minuteswest" => 0, "dsttime" => 0 };
+    let parts =
+        record! { "sec" => now.as_secs() as i64, "usec" => now.subsec_micros(), "minuteswest" => 0, "dsttime" => 0 };
     if as_float { microtime(vm, true) } else { parts.into() }
 }
 

@@ -30,7 +30,11 @@ fn error_reporting(vm: &mut Vm, error_level: Option<i64>) -> i64 {
 }
 
 #[builtin]
-fn set_error_handler(vm: &mut Vm, #[typed("?callable")] callback: &Value, #[default(E_ALL)] error_levels: i64) -> Result<Value> {
+fn set_error_handler(
+    vm: &mut Vm,
+    #[typed("?callable")] callback: &Value,
+    #[default(E_ALL)] error_levels: i64,
+) -> Result<Value> {
     let handler = Option::<Callable>::read(vm, callback, 0)?.map(|callable| (callback.clone(), callable, error_levels));
     let (previous, old) = (get_error_handler(vm), std::mem::replace(&mut vm.errors.handler, handler));
     vm.extension::<Displaced>().error.push(old);
@@ -98,7 +102,11 @@ fn error_clear_last(vm: &mut Vm) {
 }
 
 #[builtin]
-fn debug_backtrace(vm: &mut Vm, #[default(DEBUG_BACKTRACE_PROVIDE_OBJECT)] options: i64, #[default(0)] limit: i64) -> Array {
+fn debug_backtrace(
+    vm: &mut Vm,
+    #[default(DEBUG_BACKTRACE_PROVIDE_OBJECT)] options: i64,
+    #[default(0)] limit: i64,
+) -> Array {
     vm.backtrace(TraceOptions {
         args: options & DEBUG_BACKTRACE_IGNORE_ARGS == 0,
         objects: options & DEBUG_BACKTRACE_PROVIDE_OBJECT != 0,
@@ -114,7 +122,13 @@ fn debug_print_backtrace(vm: &mut Vm, #[default(0)] options: i64, #[default(0)] 
 }
 
 #[builtin]
-fn assert(vm: &mut Vm, assertion: &Value, #[typed("Throwable|string|null")] #[default(null)] description: &Value) -> Result<bool> {
+fn assert(
+    vm: &mut Vm,
+    assertion: &Value,
+    #[typed("Throwable|string|null")]
+    #[default(null)]
+    description: &Value,
+) -> Result<bool> {
     if assertion.to_bool() || !vm.ini.flag("assert.active") || vm.ini.int("zend.assertions") < 1 {
         return Ok(true);
     }

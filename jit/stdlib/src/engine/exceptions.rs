@@ -16,7 +16,11 @@ fn construct(
     #[default(0)] code: i64,
     #[typed("?Throwable")] previous: Option<&Object>,
 ) -> Value {
-    let fields = [("message", message.into()), ("code", (code != 0).then_some(code).into()), ("previous", Value::from(previous))];
+    let fields = [
+        ("message", message.into()),
+        ("code", (code != 0).then_some(code).into()),
+        ("previous", Value::from(previous)),
+    ];
     for (name, value) in fields.into_iter().filter(|(_, value)| !value.is_null()) {
         vm.set_exception_field(this, name, value);
     }
@@ -33,7 +37,8 @@ fn describe(vm: &mut Vm, exception: &Object) -> Result<Vec<u8>> {
     let (message, file, line) = (message?, file?, line?);
     let trace = vm.format_trace(&vm.exception_field(exception, "trace").into_array().unwrap_or_default(), true);
     let class = vm.class_of(exception).to_string();
-    let names_call_site = matches!(&*class, "TypeError" | "ArgumentCountError") && lossy(&message).contains(", called in ");
+    let names_call_site =
+        matches!(&*class, "TypeError" | "ArgumentCountError") && lossy(&message).contains(", called in ");
     let colon: &[u8] = if message.is_empty() { b"" } else { b": " };
     let place: &[u8] = if names_call_site { b" and defined in " } else { b" in " };
     Ok([class.as_bytes(), colon, &message, place, &file, b":", &line, b"\nStack trace:\n", &trace].concat())

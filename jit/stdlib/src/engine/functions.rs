@@ -29,7 +29,11 @@ fn func_get_args(vm: &mut Vm) -> Result<Array> {
 fn func_get_arg(vm: &mut Vm, position: i64) -> Result<Value> {
     vm.non_negative(1, position)?;
     func_get_args(vm)?.get(position).cloned().ok_or_else(|| {
-        vm.argument_error("Error", 1, "must be less than the number of the arguments passed to the currently executed function")
+        vm.argument_error(
+            "Error",
+            1,
+            "must be less than the number of the arguments passed to the currently executed function",
+        )
     })
 }
 
@@ -43,7 +47,8 @@ fn get_defined_functions(vm: &mut Vm, #[optional] exclude_disabled: Option<bool>
     if exclude_disabled.is_some() {
         vm.deprecate_here("The $exclude_disabled parameter has no effect since PHP 8.0")?;
     }
-    let internal: Array = FUNCTIONS.iter().filter(|(name, _)| !is_hidden(name.as_bytes())).map(|&(name, _)| Value::from(name)).collect();
+    let internal: Array =
+        FUNCTIONS.iter().filter(|(name, _)| !is_hidden(name.as_bytes())).map(|&(name, _)| Value::from(name)).collect();
     let user: Array = vm.user_functions().map(|func| Value::from(&lowercase(&func.name)[..])).collect();
     Ok(record! { "internal" => internal, "user" => user })
 }
@@ -75,7 +80,12 @@ fn method_pair(array: &Array) -> Option<(std::result::Result<Object, Str>, Str)>
 }
 
 #[builtin]
-fn is_callable(vm: &mut Vm, value: &Value, #[default(false)] syntax_only: bool, callable_name: Option<&Ref>) -> Result<bool> {
+fn is_callable(
+    vm: &mut Vm,
+    value: &Value,
+    #[default(false)] syntax_only: bool,
+    callable_name: Option<&Ref>,
+) -> Result<bool> {
     let is_callable = match value.view() {
         View::Str(_) if syntax_only => true,
         View::Array(array) if syntax_only => method_pair(array).is_some(),
@@ -128,7 +138,12 @@ fn register_shutdown_function(vm: &mut Vm, callback: Callable, args: &[Value]) {
 }
 
 #[builtin("exit", "die")]
-fn exit(vm: &mut Vm, #[typed("string|int")] #[default(0)] status: &Value) -> Result<Value> {
+fn exit(
+    vm: &mut Vm,
+    #[typed("string|int")]
+    #[default(0)]
+    status: &Value,
+) -> Result<Value> {
     if let Some(message) = status.as_str() {
         vm.echo(message)?;
     }

@@ -7,7 +7,11 @@ use crate::common::*;
 
 /// Goes on with `next` once the generator has reached its first `yield`.
 #[inline]
-fn once_started(vm: &mut Vm, this: &Object, next: impl FnOnce(&mut Vm, Generator) -> Result<Step> + 'static) -> Result<Step> {
+fn once_started(
+    vm: &mut Vm,
+    this: &Object,
+    next: impl FnOnce(&mut Vm, Generator) -> Result<Step> + 'static,
+) -> Result<Step> {
     let generator = Generator::of(vm, this).ok_or_else(|| vm.error("The object is not a generator"))?;
     generator.start().then(vm, |vm, _| next(vm, generator))
 }

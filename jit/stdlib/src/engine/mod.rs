@@ -16,7 +16,12 @@ pub(crate) mod settings;
 use crate::common::*;
 
 /// A call to a method that an interface promises.
-pub fn method_step(vm: &mut Vm, object: &Object, lowercase: &str, args: impl IntoIterator<Item = Value>) -> Result<Step> {
+pub fn method_step(
+    vm: &mut Vm,
+    object: &Object,
+    lowercase: &str,
+    args: impl IntoIterator<Item = Value>,
+) -> Result<Step> {
     match vm.class_of(object).method(lowercase.as_bytes()) {
         Some(method) => Ok(Step::call(Callable::method(method, object), args)),
         None => Err(vm.error(format!("Call to undefined method {}::{lowercase}()", vm.class_of(object)))),

@@ -51,7 +51,9 @@ fn drain(vm: &mut Vm, why: Drain) -> Result<bool> {
         Drain::Clean => (Buffer::CLEANABLE, "delete", "Failed to delete buffer. No buffer to delete"),
         Drain::Flush | Drain::Full => (Buffer::FLUSHABLE, "flush", "Failed to flush buffer. No buffer to flush"),
         Drain::EndAndClean => (Buffer::REMOVABLE, "discard", "Failed to delete buffer. No buffer to delete"),
-        Drain::EndAndFlush => (Buffer::REMOVABLE, "send", "Failed to delete and flush buffer. No buffer to delete or flush"),
+        Drain::EndAndFlush => {
+            (Buffer::REMOVABLE, "send", "Failed to delete and flush buffer. No buffer to delete or flush")
+        }
     };
     let Some((level, buffer)) = vm.output.buffers.iter().enumerate().next_back() else {
         return vm.notice_here(absence).map(|()| false);

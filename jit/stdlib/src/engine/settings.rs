@@ -48,11 +48,17 @@ fn ini_get_all(vm: &mut Vm, extension: Option<&Str>, #[default(true)] details: b
         return vm.fail_with(format!("Extension \"{extension}\" cannot be found"));
     }
     let mut all = Array::new();
-    for setting in SETTINGS.iter().filter(|setting| extension.is_none_or(|prefix| setting.name.as_bytes().starts_with(prefix))) {
+    for setting in
+        SETTINGS.iter().filter(|setting| extension.is_none_or(|prefix| setting.name.as_bytes().starts_with(prefix)))
+    {
         let local = Value::from(vm.ini.get(setting.name));
         let global = vm.extension::<Originals>().0.get(setting.name).map_or(local.clone(), Value::from);
         let access = if setting.is_changeable { INI_ALL } else { INI_SYSTEM };
-        let entry = if details { record! { "global_value" => global, "local_value" => local, "access" => access }.into() } else { local };
+        let entry = if details {
+            record! { "global_value" => global, "local_value" => local, "access" => access }.into()
+        } else {
+            local
+        };
         all.insert_named(setting.name, entry);
     }
     Ok(Some(all))

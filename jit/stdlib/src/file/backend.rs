@@ -249,6 +249,15 @@ impl Backend for Memory {
 
     fn metadata(&self, _: &mut Vm) -> Result<Option<Metadata>> {
         let (mode, size) = (Metadata::FILE | if self.is_writable { 0o666 } else { 0o444 }, self.len() as i64);
-        Ok(Some(Metadata { device: 12, mode, links: 1, special_device: -1, size, block_size: -1, blocks: -1, ..Metadata::default() }))
+        Ok(Some(Metadata {
+            device: 12,
+            mode,
+            links: 1,
+            special_device: -1,
+            size,
+            block_size: -1,
+            blocks: -1,
+            ..Metadata::default()
+        }))
     }
 }

@@ -107,7 +107,8 @@ impl Stream {
                 break searched + at + delimiter.len();
             }
             let available = self.unread_len();
-            if available >= limit || self.has_ended.get() && !self.backend.reads_fully() || self.fill(vm)? != Some(true) {
+            if available >= limit || self.has_ended.get() && !self.backend.reads_fully() || self.fill(vm)? != Some(true)
+            {
                 break available;
             }
             searched = available.saturating_sub(delimiter.len()).min(self.unread_len());

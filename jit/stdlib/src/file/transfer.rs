@@ -36,13 +36,23 @@ fn fgets(vm: &mut Vm, stream: Rc<Stream>, length: Option<i64>) -> Result<Option<
 }
 
 #[builtin]
-fn stream_get_line(vm: &mut Vm, stream: Rc<Stream>, length: i64, #[default("")] ending: &[u8]) -> Result<Option<Vec<u8>>> {
+fn stream_get_line(
+    vm: &mut Vm,
+    stream: Rc<Stream>,
+    length: i64,
+    #[default("")] ending: &[u8],
+) -> Result<Option<Vec<u8>>> {
     let limit = if vm.non_negative(2, length)? == 0 { 8192 } else { span::to_size(length) };
     Ok(stream.read_until(vm, ending, limit)?.map(|line| line.strip_suffix(ending).unwrap_or(&line).to_vec()))
 }
 
 #[builtin]
-fn stream_get_contents(vm: &mut Vm, stream: Rc<Stream>, length: Option<i64>, #[default(-1)] offset: i64) -> Result<Option<Vec<u8>>> {
+fn stream_get_contents(
+    vm: &mut Vm,
+    stream: Rc<Stream>,
+    length: Option<i64>,
+    #[default(-1)] offset: i64,
+) -> Result<Option<Vec<u8>>> {
     vm.require(length.is_none_or(|length| length >= -1), 2, "must be greater than or equal to -1")?;
     if offset >= 0 && offset as u64 != stream.position() && !stream.seek(vm, SeekFrom::Start(offset as u64))? {
         return vm.fail_with(format!("Failed to seek to position {offset} in the stream"));
@@ -51,8 +61,15 @@ fn stream_get_contents(vm: &mut Vm, stream: Rc<Stream>, length: Option<i64>, #[d
 }
 
 #[builtin]
-fn stream_copy_to_stream(vm: &mut Vm, from: Rc<Stream>, to: Rc<Stream>, length: Option<i64>, #[default(0)] offset: i64) -> Result<Option<usize>> {
-    let contents = stream_get_contents(vm, from, length.filter(|&length| length >= 0), if offset > 0 { offset } else { -1 })?;
+fn stream_copy_to_stream(
+    vm: &mut Vm,
+    from: Rc<Stream>,
+    to: Rc<Stream>,
+    length: Option<i64>,
+    #[default(0)] offset: i64,
+) -> Result<Option<usize>> {
+    let contents =
+        stream_get_contents(vm, from, length.filter(|&length| length >= 0), if offset > 0 { offset } else { -1 })?;
     contents.map_or(Ok(None), |contents| to.write(vm, &contents))
 }
 

@@ -1,8 +1,8 @@
 //! The table of hash algorithms.
 
+use sha2::digest::Digest;
 use sha2::digest::core_api::BlockSizeUser;
 use sha2::digest::typenum::Unsigned;
-use sha2::digest::Digest;
 
 use super::checksums::{adler32, crc32_bzip2, crc32_castagnoli, fnv, joaat};
 
@@ -57,7 +57,13 @@ const fn checksum(name: &'static str, start: fn(u64) -> Box<dyn Hasher>) -> Algo
 /// A checksum from a crate, whose state has `update` and gives an integer.
 macro_rules! integer_checksum {
     ($name:literal, $start:expr, $finish:ident) => {
-        checksum($name, |seed| hasher($start(seed), |state, bytes| state.update(bytes), |state| state.clone().$finish().to_be_bytes().into()))
+        checksum($name, |seed| {
+            hasher(
+                $start(seed),
+                |state, bytes| state.update(bytes),
+                |state| state.clone().$finish().to_be_bytes().into(),
+            )
+        })
     };
 }
 

@@ -38,7 +38,9 @@ pub fn fnv<const BYTES: usize, const XORS_FIRST: bool>() -> Box<dyn Hasher> {
             *hash = if XORS_FIRST { (*hash ^ byte).wrapping_mul(prime) } else { hash.wrapping_mul(prime) ^ byte };
         }
     };
-    hasher(if BYTES == 4 { 0x811c_9dc5 } else { 0xcbf2_9ce4_8422_2325 }, update, |hash| hash.to_be_bytes()[8 - BYTES..].into())
+    hasher(if BYTES == 4 { 0x811c_9dc5 } else { 0xcbf2_9ce4_8422_2325 }, update, |hash| {
+        hash.to_be_bytes()[8 - BYTES..].into()
+    })
 }
 
 /// Jenkins's one-at-a-time hash.

@@ -30,17 +30,31 @@ fn unfinished(vm: &mut Vm, context: &Object) -> Result<Rc<Context>> {
 }
 
 #[builtin]
-fn hash_init(vm: &mut Vm, algo: &[u8], #[default(0)] flags: i64, #[default("")] key: &[u8], #[default([])] options: &Array) -> Result<Object> {
+fn hash_init(
+    vm: &mut Vm,
+    algo: &[u8],
+    #[default(0)] flags: i64,
+    #[default("")] key: &[u8],
+    #[default([])] options: &Array,
+) -> Result<Object> {
     let algorithm = algorithm(vm, algo, UNKNOWN)?;
     let (mut hasher, mut outer_key) = (start(vm, algorithm, options)?, None);
     if flags & HASH_HMAC != 0 {
-        vm.require(algorithm.block_size.is_some(), 1, "must be a cryptographic hashing algorithm if HMAC is requested")?;
+        vm.require(
+            algorithm.block_size.is_some(),
+            1,
+            "must be a cryptographic hashing algorithm if HMAC is requested",
+        )?;
         vm.require(!key.is_empty(), 3, "must not be empty when HMAC is requested")?;
         let [inner, outer] = algorithm.padded_keys(key);
         hasher.update(&inner);
         outer_key = Some(outer);
     }
-    crate::engine::new_native_object(vm, "HashContext", Context { algorithm, hasher: RefCell::new(Some(hasher)), outer_key })
+    crate::engine::new_native_object(
+        vm,
+        "HashContext",
+        Context { algorithm, hasher: RefCell::new(Some(hasher)), outer_key },
+    )
 }
 
 #[builtin]
@@ -50,21 +64,38 @@ fn hash_update(vm: &mut Vm, #[typed("HashContext")] context: &Object, data: &[u8
 }
 
 #[builtin]
-fn hash_update_stream(vm: &mut Vm, #[typed("HashContext")] context: &Object, stream: Rc<Stream>, #[default(-1)] length: i64) -> Result<usize> {
+fn hash_update_stream(
+    vm: &mut Vm,
+    #[typed("HashContext")] context: &Object,
+    stream: Rc<Stream>,
+    #[default(-1)] length: i64,
+) -> Result<usize> {
     let data = stream.read_rest(vm, length.try_into().unwrap_or(usize::MAX))?;
     hash_update(vm, context, &data).map(|_| data.len())
 }
 
 #[builtin]
-fn hash_update_file(vm: &mut Vm, #[typed("HashContext")] context: &Object, filename: Path, _stream_context: Option<&Resource>) -> Result<bool> {
+fn hash_update_file(
+    vm: &mut Vm,
+    #[typed("HashContext")] context: &Object,
+    filename: Path,
+    _stream_context: Option<&Resource>,
+) -> Result<bool> {
     crate::file::whole::read_file(vm, filename)?.map_or(Ok(false), |data| hash_update(vm, context, &data))
 }
 
 #[builtin]
-fn hash_final(vm: &mut Vm, #[typed("HashContext")] context: &Object, #[default(false)] binary: bool) -> Result<Vec<u8>> {
+fn hash_final(
+    vm: &mut Vm,
+    #[typed("HashContext")] context: &Object,
+    #[default(false)] binary: bool,
+) -> Result<Vec<u8>> {
     let context = unfinished(vm, context)?;
     let digest = context.hasher.take().map(|hasher| hasher.finish()).unwrap_or_default();
-    Ok(spelled(context.outer_key.as_ref().map(|key| context.algorithm.digest(&[key, &digest])).unwrap_or(digest), binary))
+    Ok(spelled(
+        context.outer_key.as_ref().map(|key| context.algorithm.digest(&[key, &digest])).unwrap_or(digest),
+        binary,
+    ))
 }
 
 #[builtin]

@@ -11,8 +11,11 @@ pub fn spelled(digest: Vec<u8>, binary: bool) -> Vec<u8> {
 
 /// The algorithm that the first argument names. One of PHP's that is missing here is refused by name.
 pub fn algorithm(vm: &mut Vm, name: &[u8], problem: &str) -> Result<&'static Algorithm> {
-    let is_missing = ["tiger1", "snefru", "gost", "haval", "murmur3"].iter().any(|family| name.starts_with(family.as_bytes()));
-    Algorithm::named(name).ok_or_else(|| if is_missing { vm.unsupported(format!("the hash {}", lossy(name))) } else { vm.invalid(1, problem) })
+    let is_missing =
+        ["tiger1", "snefru", "gost", "haval", "murmur3"].iter().any(|family| name.starts_with(family.as_bytes()));
+    Algorithm::named(name).ok_or_else(|| {
+        if is_missing { vm.unsupported(format!("the hash {}", lossy(name))) } else { vm.invalid(1, problem) }
+    })
 }
 
 pub const UNKNOWN: &str = "must be a valid hashing algorithm";
@@ -31,7 +34,13 @@ pub fn start(vm: &mut Vm, algorithm: &Algorithm, options: &Array) -> Result<Box<
 }
 
 #[builtin]
-fn hash(vm: &mut Vm, algo: &[u8], data: &[u8], #[default(false)] binary: bool, #[default([])] options: &Array) -> Result<Vec<u8>> {
+fn hash(
+    vm: &mut Vm,
+    algo: &[u8],
+    data: &[u8],
+    #[default(false)] binary: bool,
+    #[default([])] options: &Array,
+) -> Result<Vec<u8>> {
     let algorithm = algorithm(vm, algo, UNKNOWN)?;
     let mut hasher = start(vm, algorithm, options)?;
     hasher.update(data);
@@ -39,7 +48,13 @@ fn hash(vm: &mut Vm, algo: &[u8], data: &[u8], #[default(false)] binary: bool, #
 }
 
 #[builtin]
-fn hash_file(vm: &mut Vm, algo: &[u8], filename: Path, #[default(false)] binary: bool, #[default([])] options: &Array) -> Result<Option<Vec<u8>>> {
+fn hash_file(
+    vm: &mut Vm,
+    algo: &[u8],
+    filename: Path,
+    #[default(false)] binary: bool,
+    #[default([])] options: &Array,
+) -> Result<Option<Vec<u8>>> {
     algorithm(vm, algo, UNKNOWN)?;
     read_file(vm, filename)?.map(|data| hash(vm, algo, &data, binary, options)).transpose()
 }
@@ -50,7 +65,13 @@ fn hash_hmac(vm: &mut Vm, algo: &[u8], data: &[u8], key: &[u8], #[default(false)
 }
 
 #[builtin]
-fn hash_hmac_file(vm: &mut Vm, algo: &[u8], filename: Path, key: &[u8], #[default(false)] binary: bool) -> Result<Option<Vec<u8>>> {
+fn hash_hmac_file(
+    vm: &mut Vm,
+    algo: &[u8],
+    filename: Path,
+    key: &[u8],
+    #[default(false)] binary: bool,
+) -> Result<Option<Vec<u8>>> {
     let algorithm = cryptographic(vm, algo)?;
     Ok(read_file(vm, filename)?.map(|data| spelled(algorithm.hmac(key, &data), binary)))
 }
@@ -62,7 +83,11 @@ fn hash_algos() -> Array {
 
 #[builtin]
 fn hash_hmac_algos() -> Array {
-    ALGORITHMS.iter().filter(|algorithm| algorithm.block_size.is_some()).map(|algorithm| Value::from(algorithm.name)).collect()
+    ALGORITHMS
+        .iter()
+        .filter(|algorithm| algorithm.block_size.is_some())
+        .map(|algorithm| Value::from(algorithm.name))
+        .collect()
 }
 
 /// Takes a time that depends only on the lengths.
@@ -70,7 +95,8 @@ fn hash_hmac_algos() -> Array {
 fn hash_equals(vm: &mut Vm, known_string: &Value, user_string: &Value) -> Result<bool> {
     let known = known_string.as_str().ok_or_else(|| vm.wrong_type(1, "string", known_string))?;
     let user = user_string.as_str().ok_or_else(|| vm.wrong_type(2, "string", user_string))?;
-    Ok(known.len() == user.len() && known.iter().zip(user.iter()).fold(0, |seen, (a, b)| std::hint::black_box(seen | (a ^ b))) == 0)
+    Ok(known.len() == user.len()
+        && known.iter().zip(user.iter()).fold(0, |seen, (a, b)| std::hint::black_box(seen | (a ^ b))) == 0)
 }
 
 #[builtin]
@@ -84,7 +110,8 @@ fn hash_pbkdf2(
     #[default(false)] binary: bool,
     #[default([])] _options: &Array,
 ) -> Result<Vec<u8>> {
-    let (algorithm, iterations, length) = (cryptographic(vm, algo)?, vm.positive(4, iterations)?, vm.non_negative(5, length)?);
+    let (algorithm, iterations, length) =
+        (cryptographic(vm, algo)?, vm.positive(4, iterations)?, vm.non_negative(5, length)?);
     vm.reserve(length, 1)?;
     let mut key = Vec::new();
     for number in 1u32.. {
@@ -104,7 +131,14 @@ fn hash_pbkdf2(
 }
 
 #[builtin]
-fn hash_hkdf(vm: &mut Vm, algo: &[u8], key: &[u8], #[default(0)] length: i64, #[default("")] info: &[u8], #[default("")] salt: &[u8]) -> Result<Vec<u8>> {
+fn hash_hkdf(
+    vm: &mut Vm,
+    algo: &[u8],
+    key: &[u8],
+    #[default(0)] length: i64,
+    #[default("")] info: &[u8],
+    #[default("")] salt: &[u8],
+) -> Result<Vec<u8>> {
     let algorithm = cryptographic(vm, algo)?;
     vm.not_empty(2, key)?;
     let secret = algorithm.hmac(salt, key);

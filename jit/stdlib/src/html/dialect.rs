@@ -45,7 +45,8 @@ impl FromIterator<(&'static str, &'static str)> for Entities {
     }
 }
 
-static XML: LazyLock<Entities> = LazyLock::new(|| [("amp", "&"), ("lt", "<"), ("gt", ">"), ("quot", "\"")].into_iter().collect());
+static XML: LazyLock<Entities> =
+    LazyLock::new(|| [("amp", "&"), ("lt", "<"), ("gt", ">"), ("quot", "\"")].into_iter().collect());
 
 static HTML4: LazyLock<Entities> = LazyLock::new(|| {
     let shared = HTML4_NAMES.split(' ').map(|name| (name, HTML5.characters[name]));
@@ -54,7 +55,8 @@ static HTML4: LazyLock<Entities> = LazyLock::new(|| {
 
 /// Of several names for a character, one from HTML 4 is preferred.
 static HTML5: LazyLock<Entities> = LazyLock::new(|| {
-    let all = entities::ENTITIES.iter().filter_map(|entity| Some((entity.entity[1..].strip_suffix(';')?, entity.characters)));
+    let all =
+        entities::ENTITIES.iter().filter_map(|entity| Some((entity.entity[1..].strip_suffix(';')?, entity.characters)));
     let older: rustc_hash::FxHashSet<&str> = HTML4_NAMES.split(' ').collect();
     all.clone().filter(|(name, _)| older.contains(name)).chain(all).collect()
 });
@@ -77,7 +79,12 @@ impl Dialect {
     pub fn new(vm: &mut Vm, flags: i64, encoding: Option<&[u8]>) -> Result<Self> {
         let name = match encoding.filter(|name| !name.is_empty()) {
             Some(name) => name,
-            None => vm.ini.get("internal_encoding").filter(|name| !name.is_empty()).or(vm.ini.get("default_charset")).unwrap_or_default(),
+            None => vm
+                .ini
+                .get("internal_encoding")
+                .filter(|name| !name.is_empty())
+                .or(vm.ini.get("default_charset"))
+                .unwrap_or_default(),
         };
         if name.is_empty() || name.eq_ignore_ascii_case(b"UTF-8") {
             return Ok(Self { flags, charset: Charset::Utf8 });
@@ -101,7 +108,10 @@ impl Dialect {
                 return Ok(Self { flags, charset: Charset::Utf8 });
             }
         };
-        Ok(Self { flags, charset: encoding_rs::Encoding::for_label(label.as_bytes()).map_or(Charset::Utf8, Charset::Other) })
+        Ok(Self {
+            flags,
+            charset: encoding_rs::Encoding::for_label(label.as_bytes()).map_or(Charset::Utf8, Charset::Other),
+        })
     }
 
     pub fn has(self, flag: i64) -> bool {
@@ -142,7 +152,9 @@ impl Dialect {
     /// Whether the kind of document may contain a code point.
     pub fn allows(self, code: u32) -> bool {
         match (code, self.doctype()) {
-            (0x20..0x7f | 0xa0..0xd800 | 0x09 | 0x0a | 0x0d, _) | (0xe000..0x110000, ENT_HTML401) | (0x0c, ENT_HTML5) => true,
+            (0x20..0x7f | 0xa0..0xd800 | 0x09 | 0x0a | 0x0d, _)
+            | (0xe000..0x110000, ENT_HTML401)
+            | (0x0c, ENT_HTML5) => true,
             (0xe000..0x110000, ENT_HTML5) => code & 0xffff < 0xfffe && !(0xfdd0..0xfdf0).contains(&code),
             (0x7f..0xa0 | 0xe000..0xfffe | 0x10000..0x110000, ENT_XML1 | ENT_XHTML) => true,
             _ => false,
@@ -156,7 +168,9 @@ impl Dialect {
             (Charset::Utf8, _) | (_, ..0x80) => crate::utf8::take_char(text),
             (Charset::Latin1, _) => text.split_off_first().map(|&byte| Some(byte.into())),
             (Charset::Other(encoding), _) => {
-                let decode = |length| encoding.decode_without_bom_handling_and_without_replacement(text.get(..length)?)?.chars().next();
+                let decode = |length| {
+                    encoding.decode_without_bom_handling_and_without_replacement(text.get(..length)?)?.chars().next()
+                };
                 let found = (1..=3).find_map(|length| Some((length, decode(length)?)));
                 *text = &text[found.map_or(1, |(length, _)| length)..];
                 Some(found.map(|(_, char)| char))

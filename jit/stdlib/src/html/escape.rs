@@ -23,7 +23,9 @@ fn parse_reference(text: &[u8]) -> Option<(Reference<'_>, usize)> {
     if end == start || text.get(end) != Some(&b';') {
         return None;
     }
-    let code = || digits.into_iter().try_fold(0, |code, digit| Some(code * base + digit).filter(|&code| code <= char::MAX.into()));
+    let code = || {
+        digits.into_iter().try_fold(0, |code, digit| Some(code * base + digit).filter(|&code| code <= char::MAX.into()))
+    };
     Some((if start == 0 { Reference::Named(&text[..end]) } else { Reference::Numeric(code()?) }, end + 1))
 }
 
@@ -33,7 +35,9 @@ fn existing_reference(dialect: Dialect, text: &[u8]) -> Option<usize> {
     let is_valid = match reference {
         Reference::Named(name) => dialect.resolve(name, true).is_some(),
         Reference::Numeric(_) if !dialect.has(ENT_DISALLOWED) || dialect.doctype() == ENT_HTML401 => true,
-        Reference::Numeric(code) if dialect.doctype() == ENT_HTML5 => code != 0x0d && dialect.allows(code) || (0xd800..0xe000).contains(&code),
+        Reference::Numeric(code) if dialect.doctype() == ENT_HTML5 => {
+            code != 0x0d && dialect.allows(code) || (0xd800..0xe000).contains(&code)
+        }
         Reference::Numeric(code) => dialect.allows(code),
     };
     is_valid.then_some(length)
@@ -62,13 +66,16 @@ fn any_name(dialect: Dialect, char: char, rest: &mut &[u8]) -> Option<&'static s
         *rest = after;
         return Some(name);
     }
-    basic_name(dialect, char, true).or_else(|| names.get(&*char.encode_utf8(&mut [0; 4])).copied().filter(|_| !dialect.spares(char)))
+    basic_name(dialect, char, true)
+        .or_else(|| names.get(&*char.encode_utf8(&mut [0; 4])).copied().filter(|_| !dialect.spares(char)))
 }
 
 fn escape(string: &Str, dialect: Dialect, all: bool, double_encode: bool) -> Str {
     const SPECIAL: ByteSet = ByteSet::of(b"&<>\"'");
     let examines_ascii = dialect.has(ENT_DISALLOWED) || all && dialect.doctype() == ENT_HTML5;
-    let plain_length = |text: &[u8]| text.iter().take_while(|&&byte| !examines_ascii && byte < 0x80 && !SPECIAL.contains(byte)).count();
+    let plain_length = |text: &[u8]| {
+        text.iter().take_while(|&&byte| !examines_ascii && byte < 0x80 && !SPECIAL.contains(byte)).count()
+    };
     if plain_length(string) == string.len() {
         return string.clone();
     }
@@ -90,7 +97,9 @@ fn escape(string: &Str, dialect: Dialect, all: bool, double_encode: bool) -> Str
         if let Some(length) = (char == '&' && !double_encode).then(|| existing_reference(dialect, rest)).flatten() {
             out.extend_from_slice(&start[..=length]);
             rest = &rest[length..];
-        } else if let Some(name) = if all { any_name(dialect, char, &mut rest) } else { basic_name(dialect, char, false) } {
+        } else if let Some(name) =
+            if all { any_name(dialect, char, &mut rest) } else { basic_name(dialect, char, false) }
+        {
             [b"&", name.as_bytes(), b";"].into_iter().for_each(|part| out.extend_from_slice(part));
         } else if dialect.has(ENT_DISALLOWED) && !dialect.allows(char.into()) {
             out.extend_from_slice(substitute);
@@ -132,10 +141,17 @@ fn decode_reference(dialect: Dialect, text: &[u8], all: bool) -> Option<(Vec<u8>
     let mut buffer = [0; 4];
     let characters = match reference {
         Reference::Named(name) => dialect.resolve(name, all)?,
-        Reference::Numeric(code) if !dialect.allows(code) || code == 0x0d && dialect.doctype() == ENT_HTML5 => return None,
-        Reference::Numeric(code) => char::from_u32(code).filter(|&char| all || "&<>\"'".contains(char))?.encode_utf8(&mut buffer),
+        Reference::Numeric(code) if !dialect.allows(code) || code == 0x0d && dialect.doctype() == ENT_HTML5 => {
+            return None;
+        }
+        Reference::Numeric(code) => {
+            char::from_u32(code).filter(|&char| all || "&<>\"'".contains(char))?.encode_utf8(&mut buffer)
+        }
     };
-    dialect.encode(characters).filter(|_| !characters.starts_with(|char| dialect.spares(char))).map(|bytes| (bytes, length))
+    dialect
+        .encode(characters)
+        .filter(|_| !characters.starts_with(|char| dialect.spares(char)))
+        .map(|bytes| (bytes, length))
 }
 
 fn unescape(mut rest: &[u8], dialect: Dialect, all: bool) -> Vec<u8> {
@@ -174,9 +190,11 @@ fn get_html_translation_table(
 ) -> Result<Array> {
     let dialect = Dialect::new(vm, flags, Some(encoding))?;
     let all = table == HTML_ENTITIES && !dialect.is_multibyte_legacy();
-    let mut names: std::collections::BTreeMap<&str, &str> = dialect.entities(all).names.iter().map(|(&text, &name)| (text, name)).collect();
+    let mut names: std::collections::BTreeMap<&str, &str> =
+        dialect.entities(all).names.iter().map(|(&text, &name)| (text, name)).collect();
     names.extend(basic_name(dialect, '\'', all).map(|name| ("'", name)));
     names.retain(|text, _| !text.starts_with(|char| dialect.spares(char)));
-    let entry = |(text, name): (&str, &str)| Some((KeyBuf::Str(dialect.encode(text)?.into()), format!("&{name};").into()));
+    let entry =
+        |(text, name): (&str, &str)| Some((KeyBuf::Str(dialect.encode(text)?.into()), format!("&{name};").into()));
     Ok(names.into_iter().filter_map(entry).collect())
 }

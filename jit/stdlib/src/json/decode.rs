@@ -57,7 +57,9 @@ impl Decoder<'_> {
             _ => {}
         }
         for (word, value) in [("true", Value::TRUE), ("false", Value::FALSE), ("null", Value::NULL)] {
-            if let Some((_, rest)) = self.rest.split_at_checked(word.len()).filter(|(start, _)| start.eq_ignore_ascii_case(word.as_bytes())) {
+            if let Some((_, rest)) =
+                self.rest.split_at_checked(word.len()).filter(|(start, _)| start.eq_ignore_ascii_case(word.as_bytes()))
+            {
                 self.rest = rest;
                 return Ok(value);
             }
@@ -93,7 +95,11 @@ impl Decoder<'_> {
             has_more = self.eat(b',');
         }
         if !self.eat(close) {
-            return if matches!(self.peek(), Some(b']' | b'}')) { invalid(JSON_ERROR_STATE_MISMATCH) } else { self.unexpected() };
+            return if matches!(self.peek(), Some(b']' | b'}')) {
+                invalid(JSON_ERROR_STATE_MISMATCH)
+            } else {
+                self.unexpected()
+            };
         }
         self.depth_left += 1;
         if !is_object {
@@ -111,7 +117,10 @@ impl Decoder<'_> {
 
     fn number(&mut self) -> Progress<Value> {
         let text = self.rest;
-        let digits_end = |from: usize| Some(from + text.get(from..)?.iter().take_while(|byte| byte.is_ascii_digit()).count()).filter(|&end| end > from);
+        let digits_end = |from: usize| {
+            Some(from + text.get(from..)?.iter().take_while(|byte| byte.is_ascii_digit()).count())
+                .filter(|&end| end > from)
+        };
         let start = usize::from(text[0] == b'-');
         let Some(int_end) = (if text.get(start) == Some(&b'0') { Some(start + 1) } else { digits_end(start) }) else {
             return invalid(JSON_ERROR_SYNTAX);
@@ -135,7 +144,9 @@ impl Decoder<'_> {
         self.rest = &self.rest[1..];
         let mut out = Vec::new();
         loop {
-            let (run, rest) = self.rest.split_at(self.rest.iter().take_while(|&&byte| !matches!(byte, ..0x20 | b'"' | b'\\')).count());
+            let (run, rest) = self
+                .rest
+                .split_at(self.rest.iter().take_while(|&&byte| !matches!(byte, ..0x20 | b'"' | b'\\')).count());
             self.rest = rest.get(1..).unwrap_or_default();
             if out.is_empty() && rest.first() == Some(&b'"') && run.is_ascii() {
                 return Ok(run.into());
@@ -144,7 +155,9 @@ impl Decoder<'_> {
                 out.extend_from_slice(chunk.valid().as_bytes());
                 match chunk.invalid().len() {
                     0 => {}
-                    count if self.flags & JSON_INVALID_UTF8_SUBSTITUTE != 0 => out.extend("\u{fffd}".repeat(count).bytes()),
+                    count if self.flags & JSON_INVALID_UTF8_SUBSTITUTE != 0 => {
+                        out.extend("\u{fffd}".repeat(count).bytes())
+                    }
                     _ if self.flags & JSON_INVALID_UTF8_IGNORE != 0 => {}
                     _ => return invalid(JSON_ERROR_UTF8),
                 }
@@ -168,7 +181,10 @@ impl Decoder<'_> {
             Some(b'u') => {
                 let Some(first) = self.code_unit(b"") else { return invalid(JSON_ERROR_SYNTAX) };
                 let units = std::iter::once(first).chain(std::iter::from_fn(|| self.code_unit(b"\\u")));
-                return char::decode_utf16(units).next().and_then(|char| char.ok()).ok_or(Stop::Invalid(JSON_ERROR_UTF16));
+                return char::decode_utf16(units)
+                    .next()
+                    .and_then(|char| char.ok())
+                    .ok_or(Stop::Invalid(JSON_ERROR_UTF16));
             }
             _ => return invalid(JSON_ERROR_SYNTAX),
         })
@@ -191,13 +207,23 @@ fn decode(vm: &mut Vm, json: &[u8], depth: i64, depth_number: usize, flags: i64)
 }
 
 #[builtin]
-fn json_decode(vm: &mut Vm, json: &[u8], associative: Option<bool>, #[default(512)] depth: i64, #[default(0)] flags: i64) -> Result<Value> {
+fn json_decode(
+    vm: &mut Vm,
+    json: &[u8],
+    associative: Option<bool>,
+    #[default(512)] depth: i64,
+    #[default(0)] flags: i64,
+) -> Result<Value> {
     let flags = associative.map_or(flags, |associative| flags & !JSON_OBJECT_AS_ARRAY | i64::from(associative));
     decode(vm, json, depth, 3, flags).map(Value::from)
 }
 
 #[builtin]
 fn json_validate(vm: &mut Vm, json: &[u8], #[default(512)] depth: i64, #[default(0)] flags: i64) -> Result<bool> {
-    vm.require(flags & !JSON_INVALID_UTF8_IGNORE == 0, 3, "must be a valid flag (allowed flags: JSON_INVALID_UTF8_IGNORE)")?;
+    vm.require(
+        flags & !JSON_INVALID_UTF8_IGNORE == 0,
+        3,
+        "must be a valid flag (allowed flags: JSON_INVALID_UTF8_IGNORE)",
+    )?;
     Ok(decode(vm, json, depth, 2, flags | JSON_OBJECT_AS_ARRAY)?.is_some())
 }

@@ -61,7 +61,11 @@ impl Encoder {
 
     fn float(&mut self, vm: &Vm, float: f64) {
         let start = self.out.len();
-        let write = if self.has(JSON_PRESERVE_ZERO_FRACTION) { crate::var::export::write_float_literal } else { ops::write_float };
+        let write = if self.has(JSON_PRESERVE_ZERO_FRACTION) {
+            crate::var::export::write_float_literal
+        } else {
+            ops::write_float
+        };
         write(&mut self.out, float, vm.ini.serialize_precision);
         self.out[start..].make_ascii_lowercase();
     }
@@ -73,7 +77,11 @@ impl Encoder {
         }
         active.push(object.id());
         let encoded = vm.call_method(object, "jsonserialize", []).map_err(Stop::from).and_then(|replacement| {
-            if replacement.as_object() == Some(object) { self.properties(vm, object) } else { self.value(vm, &replacement) }
+            if replacement.as_object() == Some(object) {
+                self.properties(vm, object)
+            } else {
+                self.value(vm, &replacement)
+            }
         });
         vm.extension::<Serializing>().0.pop();
         encoded
@@ -166,14 +174,24 @@ impl Encoder {
             '\r' => "\\r",
             '\t' => "\\t",
             _ if is_plain => char.encode_utf8(&mut buffer),
-            _ => return char.encode_utf16(&mut [0; 2]).iter().for_each(|unit| self.out.extend(format!("\\u{unit:04x}").bytes())),
+            _ => {
+                return char
+                    .encode_utf16(&mut [0; 2])
+                    .iter()
+                    .for_each(|unit| self.out.extend(format!("\\u{unit:04x}").bytes()));
+            }
         };
         self.out.extend_from_slice(text.as_bytes());
     }
 }
 
 #[builtin]
-fn json_encode(vm: &mut Vm, value: &Value, #[default(0)] flags: i64, #[default(512)] depth: i64) -> Result<Option<Vec<u8>>> {
+fn json_encode(
+    vm: &mut Vm,
+    value: &Value,
+    #[default(0)] flags: i64,
+    #[default(512)] depth: i64,
+) -> Result<Option<Vec<u8>>> {
     let mut encoder = Encoder { out: Vec::new(), flags, max_depth: depth, open: Vec::new(), error: JSON_ERROR_NONE };
     match encoder.value(vm, value) {
         Ok(()) if encoder.has(JSON_PARTIAL_OUTPUT_ON_ERROR) => {

@@ -7,7 +7,9 @@ const DIGITS: &[u8] = b"0123456789abcdefghijklmnopqrstuvwxyz";
 /// The text after the prefix that PHP's literals have in this base.
 pub fn without_base_prefix(text: &[u8], base: u32) -> &[u8] {
     match (text, base) {
-        ([b'0', b'x' | b'X', rest @ ..], 16) | ([b'0', b'o' | b'O', rest @ ..], 8) | ([b'0', b'b' | b'B', rest @ ..], 2) => rest,
+        ([b'0', b'x' | b'X', rest @ ..], 16)
+        | ([b'0', b'o' | b'O', rest @ ..], 8)
+        | ([b'0', b'b' | b'B', rest @ ..], 2) => rest,
         _ => text,
     }
 }
@@ -17,7 +19,10 @@ fn parse(vm: &mut Vm, text: &[u8], base: u32) -> Result<Number> {
     for &byte in without_base_prefix(text.trim_ascii(), base) {
         match char::from(byte).to_digit(base) {
             Some(digit) => {
-                number = ops::add_numbers(ops::multiply_numbers(number, Number::Int(base.into())), Number::Int(digit.into()));
+                number = ops::add_numbers(
+                    ops::multiply_numbers(number, Number::Int(base.into())),
+                    Number::Int(digit.into()),
+                );
             }
             None => is_clean = false,
         }
@@ -46,7 +51,8 @@ fn base_convert(vm: &mut Vm, num: &[u8], from_base: i64, to_base: i64) -> Result
         }
         Number::Float(float) => {
             let base = to_base as f64;
-            let quotients = std::iter::successors(Some(float), |rest| Some((rest / base).floor()).filter(|&rest| rest >= 1.0));
+            let quotients =
+                std::iter::successors(Some(float), |rest| Some((rest / base).floor()).filter(|&rest| rest >= 1.0));
             let mut digits: Vec<u8> = quotients.take(64).map(|rest| DIGITS[(rest % base) as usize]).collect();
             digits.reverse();
             Ok(digits)

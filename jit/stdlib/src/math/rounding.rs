@@ -56,7 +56,9 @@ fn round(
     vm: &mut Vm,
     num: Number,
     #[default(0)] precision: i64,
-    #[typed("RoundingMode|int")] #[default(PHP_ROUND_HALF_UP)] mode: &Value,
+    #[typed("RoundingMode|int")]
+    #[default(PHP_ROUND_HALF_UP)]
+    mode: &Value,
 ) -> Result<f64> {
     let mode = Mode::of(mode).ok_or_else(|| vm.invalid(3, "must be a valid rounding mode (RoundingMode::*)"))?;
     Ok(match num {

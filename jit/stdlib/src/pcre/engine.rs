@@ -42,7 +42,14 @@ pub trait Regex {
     fn group_names(&self) -> Vec<Option<Vec<u8>>>;
 
     /// Looks for a match from `start` on. If `must_advance`, it has to start there and not be empty.
-    fn search(&self, subject: &Str, start: usize, must_advance: bool, limits: Limits, spans: &mut Spans) -> std::result::Result<bool, Failure>;
+    fn search(
+        &self,
+        subject: &Str,
+        start: usize,
+        must_advance: bool,
+        limits: Limits,
+        spans: &mut Spans,
+    ) -> std::result::Result<bool, Failure>;
 
     /// The last `(*MARK)` that the last search passed.
     fn mark(&self) -> Option<Vec<u8>>;
@@ -50,7 +57,11 @@ pub trait Regex {
 
 /// Compiles a pattern, or gives the engine's words for what is wrong with it.
 #[cfg(not(target_family = "wasm"))]
-pub fn compile(vm: &mut Vm, source: &[u8], modifiers: Modifiers) -> Result<std::result::Result<Box<dyn Regex>, String>> {
+pub fn compile(
+    vm: &mut Vm,
+    source: &[u8],
+    modifiers: Modifiers,
+) -> Result<std::result::Result<Box<dyn Regex>, String>> {
     let uses_jit = vm.ini.flag("pcre.jit");
     let shared = vm.extension::<Rc<super::native::Shared>>().clone();
     Ok(super::native::Pcre2::compile(source, modifiers, uses_jit, shared).map(|regex| Box::new(regex) as _))

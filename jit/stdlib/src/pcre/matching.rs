@@ -74,7 +74,13 @@ fn preg_match_all(
 }
 
 #[builtin]
-fn preg_split(vm: &mut Vm, pattern: &Str, subject: &Str, #[default(-1)] limit: i64, #[default(0)] flags: i64) -> Result<Option<Array>> {
+fn preg_split(
+    vm: &mut Vm,
+    pattern: &Str,
+    subject: &Str,
+    #[default(-1)] limit: i64,
+    #[default(0)] flags: i64,
+) -> Result<Option<Array>> {
     let Some(pattern) = Pattern::get(vm, pattern)? else { return Ok(None) };
     let keeps_empty = flags & PREG_SPLIT_NO_EMPTY == 0;
     let with_offset = if flags & PREG_SPLIT_OFFSET_CAPTURE != 0 { PREG_OFFSET_CAPTURE } else { 0 };

@@ -41,7 +41,8 @@ impl Default for Shared {
     fn default() -> Self {
         // SAFETY: null asks for the default allocator. Without a stack, PCRE2 uses a small one of its own.
         unsafe {
-            let (context, stack) = (pcre2_match_context_create_8(null_mut()), pcre2_jit_stack_create_8(32 << 10, 192 << 10, null_mut()));
+            let (context, stack) =
+                (pcre2_match_context_create_8(null_mut()), pcre2_jit_stack_create_8(32 << 10, 192 << 10, null_mut()));
             assert!(!context.is_null(), "out of memory");
             pcre2_jit_stack_assign_8(context, None, stack.cast());
             Self { context, stack, validated: RefCell::default() }
@@ -103,14 +104,19 @@ fn error_message(code: i32) -> String {
 
 impl Pcre2 {
     pub fn compile(source: &[u8], modifiers: Modifiers, uses_jit: bool, shared: Rc<Shared>) -> Result<Self, String> {
-        let options = OPTIONS.iter().filter(|(letter, _)| modifiers.has(*letter)).fold(0, |all, (_, option)| all | option);
+        let options =
+            OPTIONS.iter().filter(|(letter, _)| modifiers.has(*letter)).fold(0, |all, (_, option)| all | option);
         let (mut error, mut offset) = (0, 0);
         // SAFETY: the pattern's length is given, and the context lives until compiling is done.
         let code = unsafe {
             let context = pcre2_compile_context_create_8(null_mut());
             assert!(!context.is_null(), "out of memory");
-            pcre2_set_compile_extra_options_8(context, if modifiers.has(b'r') { PCRE2_EXTRA_CASELESS_RESTRICT } else { 0 });
-            let code = pcre2_compile_8(source.as_ptr(), source.len(), options, &raw mut error, &raw mut offset, context);
+            pcre2_set_compile_extra_options_8(
+                context,
+                if modifiers.has(b'r') { PCRE2_EXTRA_CASELESS_RESTRICT } else { 0 },
+            );
+            let code =
+                pcre2_compile_8(source.as_ptr(), source.len(), options, &raw mut error, &raw mut offset, context);
             pcre2_compile_context_free_8(context);
             code
         };
@@ -140,7 +146,8 @@ impl Pcre2 {
     /// Compiles the pattern to machine code, unless that has been tried or is turned off.
     fn start_jit(&self) -> bool {
         // SAFETY: no search is running.
-        let has_started = self.searches_left.take().is_some() && unsafe { pcre2_jit_compile_8(self.code, PCRE2_JIT_COMPLETE) } == 0;
+        let has_started =
+            self.searches_left.take().is_some() && unsafe { pcre2_jit_compile_8(self.code, PCRE2_JIT_COMPLETE) } == 0;
         if has_started {
             let mut size = 0usize;
             // SAFETY: this fact is a `size_t`. It is 0 if the pattern itself refuses the JIT.
@@ -164,7 +171,8 @@ impl Drop for Pcre2 {
 impl Regex for Pcre2 {
     fn group_names(&self) -> Vec<Option<Vec<u8>>> {
         let mut names = vec![None; self.number(PCRE2_INFO_CAPTURECOUNT) as usize + 1];
-        let (count, size) = (self.number(PCRE2_INFO_NAMECOUNT) as usize, self.number(PCRE2_INFO_NAMEENTRYSIZE) as usize);
+        let (count, size) =
+            (self.number(PCRE2_INFO_NAMECOUNT) as usize, self.number(PCRE2_INFO_NAMEENTRYSIZE) as usize);
         if count > 0 {
             let mut table: *const u8 = std::ptr::null();
             // SAFETY: this fact is a pointer to `count` entries of `size` bytes, which the pattern owns.
@@ -180,7 +188,14 @@ impl Regex for Pcre2 {
         names
     }
 
-    fn search(&self, subject: &Str, start: usize, must_advance: bool, limits: Limits, spans: &mut Spans) -> Result<bool, Failure> {
+    fn search(
+        &self,
+        subject: &Str,
+        start: usize,
+        must_advance: bool,
+        limits: Limits,
+        spans: &mut Spans,
+    ) -> Result<bool, Failure> {
         if start > subject.len() {
             return Err(Failure::Internal);
         }
@@ -205,12 +220,16 @@ impl Regex for Pcre2 {
             1.. => {
                 spans.clear();
                 // SAFETY: a match leaves that many pairs of offsets.
-                spans.extend_from_slice(unsafe { std::slice::from_raw_parts(pcre2_get_ovector_pointer_8(self.data).cast(), result as usize) });
+                spans.extend_from_slice(unsafe {
+                    std::slice::from_raw_parts(pcre2_get_ovector_pointer_8(self.data).cast(), result as usize)
+                });
                 Ok(true)
             }
             PCRE2_ERROR_NOMATCH => Ok(false),
             // Machine code counts differently, and has the last word on whether a limit is reached.
-            PCRE2_ERROR_MATCHLIMIT | PCRE2_ERROR_DEPTHLIMIT if self.start_jit() => self.search(subject, start, must_advance, limits, spans),
+            PCRE2_ERROR_MATCHLIMIT | PCRE2_ERROR_DEPTHLIMIT if self.start_jit() => {
+                self.search(subject, start, must_advance, limits, spans)
+            }
             PCRE2_ERROR_MATCHLIMIT => Err(Failure::BacktrackLimit),
             PCRE2_ERROR_DEPTHLIMIT => Err(Failure::RecursionLimit),
             PCRE2_ERROR_JIT_STACKLIMIT => Err(Failure::JitStackLimit),

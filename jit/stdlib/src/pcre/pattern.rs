@@ -47,7 +47,13 @@ fn split_delimited(pattern: &[u8]) -> std::result::Result<(&[u8], Modifiers<'_>)
     let (mut depth, mut end) = (1, 0);
     loop {
         match rest.get(end) {
-            None => return Err(format!("No ending {}delimiter '{}' found", if open == close { "" } else { "matching " }, char::from(close))),
+            None => {
+                return Err(format!(
+                    "No ending {}delimiter '{}' found",
+                    if open == close { "" } else { "matching " },
+                    char::from(close)
+                ));
+            }
             Some(b'\\') => end += 1,
             Some(&byte) if byte == close && depth == 1 => break,
             Some(&byte) if byte == close => depth -= 1,
@@ -117,14 +123,28 @@ impl<'a> Scanner<'a> {
     #[inline]
     pub fn new(vm: &Vm, pattern: &'a Pattern, subject: &'a Str, start: usize) -> Self {
         let limits = Limits { backtrack: vm.ini.backtrack_limit, recursion: vm.ini.recursion_limit };
-        Self { pattern, subject, limits, next_start: start, must_advance: false, spans: Spans::new(), has_failed: false }
+        Self {
+            pattern,
+            subject,
+            limits,
+            next_start: start,
+            must_advance: false,
+            spans: Spans::new(),
+            has_failed: false,
+        }
     }
 
     /// Finds the next match, and gives its extent.
     #[inline]
     pub fn next(&mut self, vm: &mut Vm) -> Option<std::ops::Range<usize>> {
         let failure = loop {
-            match self.pattern.regex.search(self.subject, self.next_start, self.must_advance, self.limits, &mut self.spans) {
+            match self.pattern.regex.search(
+                self.subject,
+                self.next_start,
+                self.must_advance,
+                self.limits,
+                &mut self.spans,
+            ) {
                 Ok(true) => {
                     let [start, end] = self.spans[0];
                     // `\K` in an assertion can put the start after the end.
@@ -135,7 +155,9 @@ impl<'a> Scanner<'a> {
                     return Some(start..end);
                 }
                 Ok(false) if self.must_advance && self.next_start < self.subject.len() => {
-                    let continuations = self.subject[self.next_start + 1..].iter().take_while(|&byte| self.pattern.is_utf && byte & 0xc0 == 0x80);
+                    let continuations = self.subject[self.next_start + 1..]
+                        .iter()
+                        .take_while(|&byte| self.pattern.is_utf && byte & 0xc0 == 0x80);
                     (self.next_start, self.must_advance) = (self.next_start + 1 + continuations.count(), false);
                 }
                 Ok(false) => return None,
@@ -221,7 +243,9 @@ fn preg_quote(str: &[u8], delimiter: Option<&[u8]>) -> Vec<u8> {
     for &byte in str {
         match byte {
             0 => quoted.extend(b"\\000"),
-            _ if b".\\+*?[^$(){}=!><|:-#]".contains(&byte) || delimiter.and_then(<[u8]>::first) == Some(&byte) => quoted.extend([b'\\', byte]),
+            _ if b".\\+*?[^$(){}=!><|:-#]".contains(&byte) || delimiter.and_then(<[u8]>::first) == Some(&byte) => {
+                quoted.extend([b'\\', byte])
+            }
             _ => quoted.push(byte),
         }
     }

@@ -81,22 +81,39 @@ impl Replacer {
 }
 
 /// Changes a string, or each element of an array. One that fails is null, or is left out.
-fn map_subjects(vm: &mut Vm, subject: &Value, mut change: impl FnMut(&mut Vm, Str) -> Result<Option<Str>>) -> Result<Value> {
+fn map_subjects(
+    vm: &mut Vm,
+    subject: &Value,
+    mut change: impl FnMut(&mut Vm, Str) -> Result<Option<Str>>,
+) -> Result<Value> {
     let mut change = |subject: &Value| vm.to_str(subject).and_then(|subject| change(vm, subject));
     let Some(subjects) = subject.as_array() else { return change(subject).map(Value::from) };
-    let changed = subjects.iter().filter_map(|(key, subject)| change(subject).map(|text| Some((key, Value::from(text?)))).transpose());
+    let changed = subjects
+        .iter()
+        .filter_map(|(key, subject)| change(subject).map(|text| Some((key, Value::from(text?)))).transpose());
     changed.collect::<Result<Array>>().map(Value::from)
 }
 
-fn replace_by_template(vm: &mut Vm, [pattern, replacement, subject]: [&Value; 3], limit: i64, count: Option<&Ref>, filters: bool) -> Result<Value> {
+fn replace_by_template(
+    vm: &mut Vm,
+    [pattern, replacement, subject]: [&Value; 3],
+    limit: i64,
+    count: Option<&Ref>,
+    filters: bool,
+) -> Result<Value> {
     if replacement.tag() == Tag::Array && pattern.tag() != Tag::Array {
-        return Err(vm.argument_error("TypeError", 1, "must be of type array when argument #2 ($replacement) is an array, string given"));
+        return Err(vm.argument_error(
+            "TypeError",
+            1,
+            "must be of type array when argument #2 ($replacement) is an array, string given",
+        ));
     }
     let mut replacer = Replacer { limit, count: 0 };
     let result = map_subjects(vm, subject, |vm, subject| {
         let (mut templates, before) = (replacement.as_array().map(Array::values), replacer.count);
         let next = |vm: &mut Vm| {
-            let template = templates.as_mut().map_or_else(|| replacement.clone(), |rest| rest.next().unwrap_or_default());
+            let template =
+                templates.as_mut().map_or_else(|| replacement.clone(), |rest| rest.next().unwrap_or_default());
             vm.to_str(&template).map(Replacement::Template)
         };
         Ok(replacer.replace_each(vm, pattern, next, subject)?.filter(|_| !filters || replacer.count > before))
@@ -156,7 +173,9 @@ fn preg_replace_callback_array(
     let (mut replacer, mut subject) = (Replacer { limit, count: 0 }, subject.clone());
     for (pattern, callback) in pattern {
         let Key::Str(pattern) = pattern else { return Err(vm.invalid(1, "must contain only string patterns as keys")) };
-        let callback = vm.resolve_callable(callback)?.map_err(|_| vm.argument_error("TypeError", 1, "must contain only valid callbacks"))?;
+        let callback = vm
+            .resolve_callable(callback)?
+            .map_err(|_| vm.argument_error("TypeError", 1, "must contain only valid callbacks"))?;
         let replacement = Replacement::Callback(callback, flags);
         subject = map_subjects(vm, &subject, |vm, subject| replacer.replace(vm, pattern, &replacement, &subject))?;
         if subject.is_null() {

@@ -95,7 +95,11 @@ impl Blame for Vm {
 
     #[cold]
     fn wrong_type(&mut self, number: usize, expected: &str, given: &Value) -> Thrown {
-        self.argument_error("TypeError", number, &format!("must be of type {expected}, {} given", self.type_name(given)))
+        self.argument_error(
+            "TypeError",
+            number,
+            &format!("must be of type {expected}, {} given", self.type_name(given)),
+        )
     }
 
     #[inline]

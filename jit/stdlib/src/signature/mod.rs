@@ -107,6 +107,11 @@ fn coerce_one(vm: &mut Vm, value: Value, number: usize, param: &BuiltinParam) ->
 
 /// What null stands for where a built-in wants a scalar.
 fn null_as(mask: TypeMask) -> Option<Value> {
-    let zeros = [(TypeMask::INT, 0.into()), (TypeMask::FLOAT, 0.0.into()), (TypeMask::STRING, "".into()), (TypeMask::BOOL, Value::FALSE)];
+    let zeros = [
+        (TypeMask::INT, 0.into()),
+        (TypeMask::FLOAT, 0.0.into()),
+        (TypeMask::STRING, "".into()),
+        (TypeMask::BOOL, Value::FALSE),
+    ];
     zeros.into_iter().find(|(kind, _)| mask.contains(*kind)).map(|(_, zero)| zero)
 }

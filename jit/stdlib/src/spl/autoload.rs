@@ -19,7 +19,9 @@ fn is_named(callable: &Callable, name: &str) -> bool {
 #[builtin]
 fn spl_autoload_register(
     vm: &mut Vm,
-    #[typed("?callable")] #[default(null)] callback: &Value,
+    #[typed("?callable")]
+    #[default(null)]
+    callback: &Value,
     #[default(true)] throw: bool,
     #[default(false)] prepend: bool,
 ) -> Result<bool> {

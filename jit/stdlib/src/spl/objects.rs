@@ -23,7 +23,10 @@ fn relatives(vm: &mut Vm, value: &Value, autoload: bool, select: fn(&Class) -> V
             let shown = select(&class).into_iter().filter(|relative| !is_hidden(&lowercase(&relative.name)));
             Ok(Some(shown.map(|relative| (Key::Str(&relative.name), Value::from(&relative.name))).collect()))
         }
-        (None, Some(name)) => vm.fail_with(format!("Class {name} does not exist{}", if autoload { " and could not be loaded" } else { "" })),
+        (None, Some(name)) => vm.fail_with(format!(
+            "Class {name} does not exist{}",
+            if autoload { " and could not be loaded" } else { "" }
+        )),
         (None, None) => Err(vm.wrong_type(1, "object|string", value)),
     }
 }

@@ -63,7 +63,11 @@ fn str_rot13(string: &[u8]) -> Vec<u8> {
 
 fn require_alphanumeric(vm: &mut Vm, string: &[u8]) -> Result<()> {
     vm.not_empty(1, string)?;
-    vm.require(string.iter().all(u8::is_ascii_alphanumeric), 1, "must be composed only of alphanumeric ASCII characters")
+    vm.require(
+        string.iter().all(u8::is_ascii_alphanumeric),
+        1,
+        "must be composed only of alphanumeric ASCII characters",
+    )
 }
 
 #[builtin]

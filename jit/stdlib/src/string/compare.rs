@@ -68,7 +68,8 @@ pub fn natural_order<'a>(mut a: &'a [u8], mut b: &'a [u8], ignores_case: bool) -
         *text = rest;
         taken
     }
-    let first = |text: &[u8]| text.first().map_or(0, |byte| if ignores_case { byte.to_ascii_uppercase() } else { *byte });
+    let first =
+        |text: &[u8]| text.first().map_or(0, |byte| if ignores_case { byte.to_ascii_uppercase() } else { *byte });
     for text in [&mut a, &mut b] {
         while matches!(text, [b'0', b'0'..=b'9', ..]) {
             *text = &text[1..];
@@ -111,7 +112,8 @@ fn levenshtein(
         for (column, b) in string2.iter().enumerate() {
             let replaced = diagonal.wrapping_add(if a == b { 0 } else { replacement_cost });
             diagonal = row[column + 1];
-            row[column + 1] = replaced.min(diagonal.wrapping_add(deletion_cost)).min(row[column].wrapping_add(insertion_cost));
+            row[column + 1] =
+                replaced.min(diagonal.wrapping_add(deletion_cost)).min(row[column].wrapping_add(insertion_cost));
         }
     }
     row[string2.len()]

@@ -43,7 +43,8 @@ pub fn format_values(vm: &mut Vm, format: &[u8], source: Values) -> Result<Vec<u
             &copies
         }
     };
-    let mut formatter = Formatter { rest: format, values, next_value: 0, needed: 0, out: Vec::with_capacity(format.len() + 48) };
+    let mut formatter =
+        Formatter { rest: format, values, next_value: 0, needed: 0, out: Vec::with_capacity(format.len() + 48) };
     while let Some(at) = memchr::memchr(b'%', formatter.rest) {
         formatter.out.extend_from_slice(&formatter.rest[..at]);
         formatter.rest = &formatter.rest[at + 1..];
@@ -53,10 +54,13 @@ pub fn format_values(vm: &mut Vm, format: &[u8], source: Values) -> Result<Vec<u
     let (needed, given) = (formatter.needed, values.len());
     match source {
         _ if needed == 0 => Ok(formatter.out),
-        Values::Arguments(_, before) => {
-            Err(vm.throw("ArgumentCountError", format!("{} arguments are required, {} given", needed + before, given + before)))
+        Values::Arguments(_, before) => Err(vm.throw(
+            "ArgumentCountError",
+            format!("{} arguments are required, {} given", needed + before, given + before),
+        )),
+        Values::Array(_) => {
+            Err(vm.throw("ValueError", format!("The arguments array must contain {needed} items, {given} given")))
         }
-        Values::Array(_) => Err(vm.throw("ValueError", format!("The arguments array must contain {needed} items, {given} given"))),
     }
 }
 
@@ -72,7 +76,8 @@ impl<'a> Formatter<'a> {
     fn number(&mut self) -> Option<i64> {
         let (digits, rest) = self.rest.split_at(self.rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
         self.rest = rest;
-        (!digits.is_empty()).then(|| digits.iter().fold(0, |sum, digit| (sum * 10 + i64::from(digit - b'0')).min(INT_MAX)))
+        (!digits.is_empty())
+            .then(|| digits.iter().fold(0, |sum, digit| (sum * 10 + i64::from(digit - b'0')).min(INT_MAX)))
     }
 
     /// Reads `2$`, if it is there.
@@ -80,7 +85,9 @@ impl<'a> Formatter<'a> {
         let start = self.rest;
         match self.number().filter(|_| self.eat(b'$')) {
             Some(number @ 1..INT_MAX) => Ok(Some(number as usize - 1)),
-            Some(_) => value_error(vm, format!("Argument number specifier must be greater than zero and less than {INT_MAX}")),
+            Some(_) => {
+                value_error(vm, format!("Argument number specifier must be greater than zero and less than {INT_MAX}"))
+            }
             None => {
                 self.rest = start;
                 Ok(None)
@@ -187,7 +194,8 @@ impl<'a> Formatter<'a> {
     fn pad(&mut self, start: usize, spec: &Spec, is_number: bool) {
         let missing = spec.width.saturating_sub(self.out.len() - start);
         if missing > 0 {
-            let keeps_sign_first = is_number && spec.padding == b'0' && matches!(self.out.get(start), Some(b'+' | b'-'));
+            let keeps_sign_first =
+                is_number && spec.padding == b'0' && matches!(self.out.get(start), Some(b'+' | b'-'));
             let at = if spec.is_left_aligned { self.out.len() } else { start + usize::from(keeps_sign_first) };
             self.out.splice(at..at, std::iter::repeat_n(spec.padding, missing));
         }

@@ -30,7 +30,8 @@ impl Replacer {
         }
         self.count += starts.len();
         vm.reserve(starts.len(), replacement.len())?;
-        let mut out = Str::with_capacity(subject.len() - starts.len() * search.len() + starts.len() * replacement.len());
+        let mut out =
+            Str::with_capacity(subject.len() - starts.len() * search.len() + starts.len() * replacement.len());
         let mut copied = 0;
         for start in starts {
             out.push(&subject[copied..start as usize]);
@@ -63,7 +64,11 @@ impl Replacer {
 
     fn run(mut self, vm: &mut Vm, [search, replace, subject]: [&Value; 3], count: Option<&Ref>) -> Result<Value> {
         if search.tag() == Tag::Str && replace.tag() == Tag::Array {
-            return Err(vm.argument_error("TypeError", 2, "must be of type string when argument #1 ($search) is a string"));
+            return Err(vm.argument_error(
+                "TypeError",
+                2,
+                "must be of type string when argument #1 ($search) is a string",
+            ));
         }
         let result = map_subjects(vm, subject, |vm, subject| self.replace_each(vm, subject, search, replace))?;
         vm.give_back(count, self.count).map(|()| result)
@@ -74,7 +79,9 @@ impl Replacer {
 fn map_subjects(vm: &mut Vm, subject: &Value, mut change: impl FnMut(&mut Vm, Str) -> Result<Str>) -> Result<Value> {
     let mut change = |subject: &Value| vm.to_str(subject).and_then(|subject| change(vm, subject)).map(Value::from);
     match subject.as_array() {
-        Some(subjects) => subjects.iter().map(|(key, value)| Ok((key, change(value)?))).collect::<Result<Array>>().map(Value::from),
+        Some(subjects) => {
+            subjects.iter().map(|(key, value)| Ok((key, change(value)?))).collect::<Result<Array>>().map(Value::from)
+        }
         None => change(subject),
     }
 }
@@ -113,7 +120,9 @@ fn substr_replace(
     #[typed("array|string")] string: &Value,
     #[typed("array|string")] replace: &Value,
     #[typed("array|int")] offset: &Value,
-    #[typed("array|int|null")] #[default(null)] length: &Value,
+    #[typed("array|int|null")]
+    #[default(null)]
+    length: &Value,
 ) -> Result<Value> {
     for (number, value) in [(3, offset), (4, length)] {
         if string.tag() == Tag::Str && value.tag() == Tag::Array {

@@ -120,7 +120,10 @@ fn str_ends_with(haystack: &[u8], needle: &[u8]) -> bool {
 #[inline]
 fn run_length(string: &[u8], characters: &[u8], offset: i64, length: Option<i64>, is_in_set: bool) -> usize {
     let set = ByteSet::of(characters);
-    string[span::clamped(string.len(), offset, length)].iter().take_while(|&&byte| set.contains(byte) == is_in_set).count()
+    string[span::clamped(string.len(), offset, length)]
+        .iter()
+        .take_while(|&&byte| set.contains(byte) == is_in_set)
+        .count()
 }
 
 #[builtin]
@@ -134,7 +137,13 @@ fn strcspn(string: &[u8], characters: &[u8], #[default(0)] offset: i64, length: 
 }
 
 #[builtin]
-fn substr_count(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(0)] offset: i64, length: Option<i64>) -> Result<usize> {
+fn substr_count(
+    vm: &mut Vm,
+    haystack: &[u8],
+    needle: &[u8],
+    #[default(0)] offset: i64,
+    length: Option<i64>,
+) -> Result<usize> {
     vm.not_empty(2, needle)?;
     let mut haystack = &haystack[start_of(vm, haystack, offset)?..];
     if let Some(length) = length {

@@ -112,13 +112,20 @@ fn ord(vm: &mut Vm, character: &[u8]) -> Result<i64> {
     match character.len() {
         0 => vm.deprecate_here("Providing an empty string is deprecated")?,
         1 => {}
-        _ => vm.deprecate_here("Providing a string that is not one byte long is deprecated. Use ord($str[0]) instead")?,
+        _ => {
+            vm.deprecate_here("Providing a string that is not one byte long is deprecated. Use ord($str[0]) instead")?
+        }
     }
     Ok(character.first().copied().unwrap_or(0).into())
 }
 
 #[builtin]
-fn chunk_split(vm: &mut Vm, string: &[u8], #[default(76)] length: i64, #[default("\r\n")] separator: &[u8]) -> Result<Vec<u8>> {
+fn chunk_split(
+    vm: &mut Vm,
+    string: &[u8],
+    #[default(76)] length: i64,
+    #[default("\r\n")] separator: &[u8],
+) -> Result<Vec<u8>> {
     let length = vm.positive(2, length)?;
     vm.reserve(string.len() / length + 1, separator.len())?;
     let mut out = string.chunks(length).collect::<Vec<_>>().join(separator);

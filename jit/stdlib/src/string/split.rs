@@ -90,11 +90,14 @@ fn strtok(vm: &mut Vm, string: &Str, token: Option<&Str>) -> Option<Str> {
 fn str_word_count(vm: &mut Vm, string: &[u8], #[default(0)] format: i64, characters: Option<&[u8]>) -> Result<Value> {
     vm.require((0..=2).contains(&format), 2, "must be a valid format value")?;
     let extra = ByteSet::with_ranges(vm, characters.unwrap_or_default())?;
-    let is_bare = |byte: Option<&u8>, marks: &[u8]| byte.is_some_and(|byte| marks.contains(byte) && !extra.contains(*byte));
+    let is_bare =
+        |byte: Option<&u8>, marks: &[u8]| byte.is_some_and(|byte| marks.contains(byte) && !extra.contains(*byte));
     let mut at = usize::from(is_bare(string.first(), b"'-"));
     let end = at.max(string.len() - usize::from(is_bare(string.last(), b"-")));
     let mut words = Array::new();
-    for word in string[at..end].split(|&byte| !(byte.is_ascii_alphabetic() || b"'-".contains(&byte) || extra.contains(byte))) {
+    for word in
+        string[at..end].split(|&byte| !(byte.is_ascii_alphabetic() || b"'-".contains(&byte) || extra.contains(byte)))
+    {
         if !word.is_empty() {
             words.insert(if format == 2 { at } else { words.len() } as i64, word);
         }

@@ -21,7 +21,9 @@ fn shown(vm: &mut Vm, object: &Object) -> Result<Shown> {
         match vm.call_method(object, "__debuginfo", [])?.into_array() {
             Ok(props) => shown.props = props,
             Err(other) if other.is_null() => {
-                vm.deprecated(format!("Returning null from {class}::__debugInfo() is deprecated, return an empty array instead"))?;
+                vm.deprecated(format!(
+                    "Returning null from {class}::__debugInfo() is deprecated, return an empty array instead"
+                ))?;
             }
             Err(_) => return Err(vm.fatal("__debuginfo() must return an array")),
         }
@@ -31,7 +33,10 @@ fn shown(vm: &mut Vm, object: &Object) -> Result<Shown> {
         for entry in vm.object_props(object) {
             let name = entry.prop.as_ref().map_or(entry.name, |prop| vm.mangled_name(prop));
             if entry.value.is_uninit() {
-                let Some((prop, check)) = entry.prop.as_ref().and_then(|prop| Some((prop, prop.type_check.as_ref()?))) else { continue };
+                let Some((prop, check)) = entry.prop.as_ref().and_then(|prop| Some((prop, prop.type_check.as_ref()?)))
+                else {
+                    continue;
+                };
                 shown.unset_types.insert(Key::Str(&name), vm.type_text(check, Some(prop.owner)));
             }
             shown.props.insert(Key::Str(&name), entry.value.or_null());
@@ -70,13 +75,18 @@ fn dump(vm: &mut Vm, value: &Value, depth: usize, path: &mut Ancestors) -> Resul
         View::Bool(bool) => format!("bool({bool})"),
         View::Int(int) => format!("int({int})"),
         View::Float(float) => format!("float({})", ops::float_to_str(float, vm.ini.serialize_precision)),
-        View::Resource(resource) => format!("resource({}) of type ({})", resource.id(), resource.kind().unwrap_or("Unknown")),
-        View::Str(text) => return line(vm, depth, &[mark, format!("string({}) \"", text.len()).as_bytes(), text, b"\""]),
+        View::Resource(resource) => {
+            format!("resource({}) of type ({})", resource.id(), resource.kind().unwrap_or("Unknown"))
+        }
+        View::Str(text) => {
+            return line(vm, depth, &[mark, format!("string({}) \"", text.len()).as_bytes(), text, b"\""]);
+        }
         View::Object(case) if vm.class_of(case).is_enum() => {
             format!("enum({}::{})", vm.class_of(case), case.slot_value(0).into_str().unwrap_or_default())
         }
         View::Array(_) | View::Object(_) => {
-            let dumped = path.within(vm, value.payload() as u32, |vm, path| dump_members(vm, &value, mark, depth, path))?;
+            let dumped =
+                path.within(vm, value.payload() as u32, |vm, path| dump_members(vm, &value, mark, depth, path))?;
             return line(vm, depth, &[if dumped.is_some() { b"}" } else { b"*RECURSION*" }]);
         }
     };
@@ -117,7 +127,15 @@ fn print_readably(vm: &mut Vm, out: &mut Vec<u8>, value: &Value, indent: usize, 
         View::Object(object) => {
             let class = vm.class_of(object);
             let backing = class.decl.backing_type.map_or_else(String::new, |backing| format!(":{backing}"));
-            out.extend([until_nul(&class.name), if class.is_enum() { b" Enum" } else { b" Object" }, backing.as_bytes(), b"\n"].concat());
+            out.extend(
+                [
+                    until_nul(&class.name),
+                    if class.is_enum() { b" Enum" } else { b" Object" },
+                    backing.as_bytes(),
+                    b"\n",
+                ]
+                .concat(),
+            );
         }
         _ => return vm.to_str(value).map(|text| out.extend_from_slice(&text)),
     }

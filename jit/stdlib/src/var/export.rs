@@ -37,7 +37,10 @@ fn export(vm: &mut Vm, out: &mut Vec<u8>, value: &Value, depth: usize, path: &mu
         View::Str(text) => export_string(out, text),
         View::Ref(reference) => export(vm, out, &reference.get(), depth, path)?,
         View::Array(_) | View::Object(_) => {
-            if path.within(vm, value.payload() as u32, |vm, path| export_container(vm, out, value, depth, path))?.is_none() {
+            if path
+                .within(vm, value.payload() as u32, |vm, path| export_container(vm, out, value, depth, path))?
+                .is_none()
+            {
                 out.extend(b"NULL");
                 vm.warn("var_export does not handle circular references")?;
             }
@@ -46,7 +49,13 @@ fn export(vm: &mut Vm, out: &mut Vec<u8>, value: &Value, depth: usize, path: &mu
     Ok(())
 }
 
-fn export_container(vm: &mut Vm, out: &mut Vec<u8>, container: &Value, depth: usize, path: &mut Ancestors) -> Result<()> {
+fn export_container(
+    vm: &mut Vm,
+    out: &mut Vec<u8>,
+    container: &Value,
+    depth: usize,
+    path: &mut Ancestors,
+) -> Result<()> {
     let margin = " ".repeat(depth * 2);
     if depth > 0 {
         out.extend(format!("\n{margin}").bytes());
@@ -57,8 +66,12 @@ fn export_container(vm: &mut Vm, out: &mut Vec<u8>, container: &Value, depth: us
             out.extend([b"\\", &*class.name, b"::", vm.to_str(&case.slot_value(0))?.as_bytes()].concat());
             return Ok(());
         }
-        Some((object, class)) if *class.name == *b"stdClass" => (vm.mangled_props(object), b"(object) array(".to_vec(), ")"),
-        Some((object, class)) => (super::exported_props(vm, object)?, [b"\\", &*class.name, b"::__set_state(array("].concat(), "))"),
+        Some((object, class)) if *class.name == *b"stdClass" => {
+            (vm.mangled_props(object), b"(object) array(".to_vec(), ")")
+        }
+        Some((object, class)) => {
+            (super::exported_props(vm, object)?, [b"\\", &*class.name, b"::__set_state(array("].concat(), "))")
+        }
     };
     out.extend(opening);
     for (key, value) in &members {

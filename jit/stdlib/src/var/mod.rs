@@ -23,7 +23,8 @@ pub fn exported_props(vm: &mut Vm, object: &Object) -> Result<Array> {
                 props.insert(&name, value.clone());
             }
         }
-        props = vm.binary(howdah_bytecode::BinaryOp::Add, &props.into(), &stored.into())?.into_array().unwrap_or_default();
+        props =
+            vm.binary(howdah_bytecode::BinaryOp::Add, &props.into(), &stored.into())?.into_array().unwrap_or_default();
     }
     Ok(props)
 }

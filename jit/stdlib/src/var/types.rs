@@ -67,7 +67,8 @@ pub fn parse_int_prefix(text: &[u8], base: u32) -> (i64, usize) {
     };
     let rest = without_base_prefix(unsigned, base);
     let digits = rest.iter().map_while(|&byte| char::from(byte).to_digit(base));
-    let int = digits.clone().fold(0i64, |int, digit| int.saturating_mul(base.into()).saturating_add(sign * i64::from(digit)));
+    let int =
+        digits.clone().fold(0i64, |int, digit| int.saturating_mul(base.into()).saturating_add(sign * i64::from(digit)));
     (int, text.len() - rest.len() + digits.count())
 }
 

@@ -1,0 +1,215 @@
+//! The JIT's settings. Each is declared once, with its default and its help.
+
+use std::fmt;
+
+/// A type that a setting can have.
+trait Setting: Sized {
+    fn parse(text: &str) -> Option<Self>;
+    fn show(&self) -> String;
+    fn accepted() -> String;
+}
+
+impl Setting for bool {
+    fn parse(text: &str) -> Option<Self> {
+        [("0", false), ("1", true), ("off", false), ("on", true)]
+            .into_iter()
+            .find(|(name, _)| *name == text)
+            .map(|it| it.1)
+    }
+
+    fn show(&self) -> String {
+        u8::from(*self).to_string()
+    }
+
+    fn accepted() -> String {
+        "0 or 1".to_owned()
+    }
+}
+
+impl Setting for u32 {
+    fn parse(text: &str) -> Option<Self> {
+        text.parse().ok().filter(|&number| number <= 1_000_000_000)
+    }
+
+    fn show(&self) -> String {
+        self.to_string()
+    }
+
+    fn accepted() -> String {
+        "a whole number up to 1000000000".to_owned()
+    }
+}
+
+/// Declares enums whose variants each have a name, for settings, dumps and statistics.
+#[macro_export]
+macro_rules! named_enum {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum $name {
+            $($(#[$variant_doc])* $variant,)*
+        }
+
+        impl $crate::settings::Named for $name {
+            const ALL: &[Self] = &[$(Self::$variant),*];
+
+            fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $text,)*
+                }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str($crate::settings::Named::name(*self))
+            }
+        }
+    )*};
+}
+
+pub trait Named: Copy + 'static {
+    const ALL: &[Self];
+
+    fn name(self) -> &'static str;
+
+    fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|variant| variant.name() == name)
+    }
+
+    /// The variants of a comma-separated list.
+    fn list(names: &str) -> Option<Vec<Self>> {
+        names.split(',').filter(|name| !name.is_empty()).map(Self::named).collect()
+    }
+
+    fn all_names() -> String {
+        Self::ALL.iter().map(|variant| variant.name()).collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl<T: Named> Setting for T {
+    fn parse(text: &str) -> Option<Self> {
+        Self::named(text)
+    }
+
+    fn show(&self) -> String {
+        self.name().to_owned()
+    }
+
+    fn accepted() -> String {
+        format!("one of {}", Self::all_names())
+    }
+}
+
+impl<T: Named> Setting for Vec<T> {
+    fn parse(text: &str) -> Option<Self> {
+        T::list(text)
+    }
+
+    fn show(&self) -> String {
+        self.iter().map(|variant| variant.name()).collect::<Vec<_>>().join(",")
+    }
+
+    fn accepted() -> String {
+        format!("any of {}, with commas between", T::all_names())
+    }
+}
+
+named_enum! {
+    /// How code is selected from live state.
+    Selector {
+        Tracelet = "tracelet",
+        Method = "method",
+        None = "none",
+    }
+
+    /// How code is selected from a profile.
+    PgoSelector {
+        HotCfg = "hotcfg",
+        WholeCfg = "wholecfg",
+        HotTrace = "hottrace",
+        HotBlock = "hotblock",
+        Off = "off",
+    }
+
+    /// An optimization pass.
+    Pass {
+        Relax = "relax",
+        Dce = "dce",
+        HoistChecks = "hoist-checks",
+        Predict = "predict",
+        Simplify = "simplify",
+        Jumps = "jumps",
+        Gvn = "gvn",
+        Loads = "loads",
+        Stores = "stores",
+        Refcounts = "refcounts",
+        Licm = "licm",
+    }
+}
+
+/// A setting that doesn't exist, or a value that it doesn't take.
+#[derive(Debug, PartialEq, Eq)]
+pub struct SettingError(String);
+
+impl fmt::Display for SettingError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for SettingError {}
+
+/// A setting as `--help` shows it.
+pub struct Description {
+    pub name: &'static str,
+    pub value: String,
+    pub help: &'static str,
+}
+
+/// Declares [`Settings`] from rows of the form `name: Type = default, or its value under --jit eager`.
+macro_rules! settings {
+    ($(#[doc = $help:literal] $name:ident: $type:ty = $default:expr $(, eager $eager:expr)?;)*) => {
+        #[derive(Clone, Debug)]
+        pub struct Settings {
+            $(#[doc = $help] pub $name: $type,)*
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($name: $default,)* }
+            }
+        }
+
+        impl Settings {
+            /// Settings for testing, which reach every tier within a few executions.
+            pub fn eager() -> Self {
+                Self { $($($name: $eager,)?)* ..Self::default() }
+            }
+
+            /// Changes a setting, by its name without `jit.`.
+            pub fn set(&mut self, name: &str, text: &str) -> Result<(), SettingError> {
+                match name {
+                    $(stringify!($name) => {
+                        let wrong = || format!("jit.{name} can't be '{text}': it takes {}", <$type>::accepted());
+                        self.$name = <$type as Setting>::parse(text).ok_or_else(|| SettingError(wrong()))?;
+                    })*
+                    _ => {
+                        let names = [$(stringify!($name)),*].join(", ");
+                        return Err(SettingError(format!("there is no setting jit.{name}; there are: {names}")));
+                    }
+                }
+                Ok(())
+            }
+
+            pub fn describe(&self) -> Vec<Description> {
+                vec![$(Description { name: stringify!($name), value: self.$name.show(), help: $help.trim() }),*]
+            }
+        }
+    };
+}
+
+settings! {
+    /// Compile on the main thread, for repeatable runs.
+    sync: bool = false, eager true;
+}
