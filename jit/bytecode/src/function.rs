@@ -108,14 +108,6 @@ pub struct Origin {
     pub attributes: Vec<Attribute>,
 }
 
-#[derive(Clone, Debug)]
-pub struct Attribute {
-    pub name: Bytes,
-    /// Each with its name, if it has one.
-    pub args: Vec<(Option<Bytes>, Initializer)>,
-    pub line: u32,
-}
-
 /// A constant expression.
 #[derive(Clone, Debug)]
 pub enum Initializer {
@@ -154,7 +146,38 @@ pub struct Handler {
     pub kind: HandlerKind,
 }
 
+impl Param {
+    /// Whether backtraces hide its value.
+    pub fn is_sensitive(&self) -> bool {
+        find_attribute(&self.attributes, "SensitiveParameter").is_some()
+    }
+}
+
+impl Initializer {
+    /// The name of the constant or class constant that is all there is to it.
+    pub fn constant_name(&self) -> Option<Bytes> {
+        let Self::Computed(function, text) = self else { return None };
+        match &function.code[..] {
+            [Op::Constant { name }, _] => Some(function.name_at(name.name)),
+            [Op::ClassConstant { .. }, _] => Some(text.strip_prefix(b"\\").unwrap_or(text).into()),
+            _ => None,
+        }
+    }
+}
+
 impl Function {
+    /// What a static variable starts as, if that is a literal.
+    pub fn static_default(&self, index: u32) -> Option<&Literal> {
+        self.code.windows(3).find_map(|ops| match *ops {
+            [Op::JumpIfStatic { index: at, .. }, Op::Push { src: Src::Lit(lit) }, Op::DefineStatic { .. }]
+                if at == index =>
+            {
+                Some(self.literal(lit))
+            }
+            _ => None,
+        })
+    }
+
     pub fn literal(&self, lit: Lit) -> &Literal {
         &self.literals[lit.0 as usize]
     }

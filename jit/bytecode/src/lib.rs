@@ -6,6 +6,7 @@
 //! [`Src`]. Each instruction has one row in the table in `opcodes.rs`, and the stack has a fixed
 //! depth at each [`Pc`], which [`verify`] works out.
 
+mod attribute;
 mod class;
 mod function;
 mod literal;
@@ -18,6 +19,7 @@ mod table;
 mod type_decl;
 mod verify;
 
+pub use attribute::*;
 pub use class::*;
 pub use function::*;
 pub use literal::*;

@@ -215,7 +215,7 @@ opcodes! {
     /// Declares a class, unless it is `hoisted` and that has already happened.
     DeclareClass { class: Arc<ClassDecl>, hoisted: bool } [0 => 0];
     /// Declares a global constant with the popped value.
-    DeclareConstant { name: Lit } [1 => 0];
+    DeclareConstant { name: Lit, origin: Arc<Origin> } [1 => 0];
 
     // The world outside.
 

@@ -301,3 +301,9 @@ impl Immediate for TypeMask {
         self.to_string()
     }
 }
+
+impl Immediate for Arc<crate::Origin> {
+    fn show(&self, _: &Function) -> String {
+        self.attributes.iter().map(|attribute| format!("#[{}]", attribute.name)).collect()
+    }
+}

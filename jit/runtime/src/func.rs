@@ -125,6 +125,10 @@ impl Func {
             && self.decl.params.get(position.min(self.fixed_params) as usize).is_some_and(|param| param.by_ref)
     }
 
+    pub fn has_sensitive_params(&self) -> bool {
+        self.decl.params.iter().any(|param| param.is_sensitive())
+    }
+
     /// The position of the parameter with a name, if it isn't variadic.
     pub fn param_named(&self, name: &[u8]) -> Option<u32> {
         self.decl.params[..self.fixed_params as usize].iter().position(|param| *param.name == *name).map(|at| at as u32)

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::generator::Input;
-use crate::{Array, Callable, Generator, Value, Vm};
+use crate::{Array, Callable, Generator, Key, Value, Vm};
 
 /// Says that the VM is unwinding, for an exception, `exit` or a fatal error. The VM holds which.
 #[derive(Debug)]
@@ -54,6 +54,19 @@ impl Step {
     pub fn call_named(callee: Callable, args: impl IntoIterator<Item = Value>, named: Array) -> Self {
         let named = (!named.is_empty()).then_some(named);
         Self::pending(Action::Call { callee, args: args.into_iter().collect(), named })
+    }
+
+    /// Calls with an array's elements, of which those under strings are named.
+    pub fn call_with_array(vm: &mut Vm, callee: Callable, args: &Array) -> Result<Self> {
+        let (mut positional, mut named) = (Vec::new(), Array::new());
+        for (key, value) in args {
+            match key {
+                Key::Str(_) => named.insert(key, value.clone()),
+                Key::Int(_) if named.is_empty() => positional.push(value.clone()),
+                Key::Int(_) => return Err(vm.error("Cannot use positional argument after named argument")),
+            }
+        }
+        Ok(Self::call_named(callee, positional, named))
     }
 
     /// Goes on with `next` once this step has its value.

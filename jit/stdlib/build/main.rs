@@ -15,6 +15,10 @@ struct Index {
     functions: BTreeMap<String, String>,
     classes: BTreeMap<String, Class>,
     constants: BTreeMap<String, String>,
+    /// The extension that is being read, and that of each function and class.
+    extension: String,
+    function_extensions: BTreeMap<String, String>,
+    class_extensions: BTreeMap<String, String>,
 }
 
 #[derive(Default)]
@@ -27,6 +31,7 @@ struct Class {
 
 impl Index {
     fn add_function(&mut self, name: &str, entry: String) {
+        self.function_extensions.insert(name.to_lowercase(), self.extension.clone());
         assert!(self.functions.insert(name.to_lowercase(), entry).is_none(), "{name}() is declared twice");
     }
 
@@ -38,6 +43,7 @@ impl Index {
         let mut paths = fs::read_dir(directory)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
         paths.sort();
         for path in paths {
+            self.extension = format!("{:?}", extension_of(&path));
             match path.extension().and_then(|extension| extension.to_str()) {
                 Some("rs") => rust::index(self, &path, &fs::read_to_string(&path)?),
                 Some("php") => php::index(self, &fs::read_to_string(&path)?),
@@ -58,6 +64,17 @@ impl Class {
     }
 }
 
+/// The name that PHP has for the extension that a source file is part of.
+fn extension_of(path: &Path) -> &str {
+    match path.iter().nth(1).and_then(|module| module.to_str()?.split('.').next()).unwrap_or_default() {
+        "engine" => "Core",
+        "reflection" => "Reflection",
+        "spl" => "SPL",
+        name @ ("ctype" | "date" | "hash" | "json" | "mbstring" | "pcre" | "random" | "tokenizer") => name,
+        _ => "standard",
+    }
+}
+
 fn table(name: &str, entry_type: &str, entries: &BTreeMap<String, String>) -> String {
     let rows: String = entries.iter().map(|(key, entry)| format!("    ({key:?}, {entry}),\n")).collect();
     format!("pub(crate) static {name}: &[(&str, {entry_type})] = &[\n{rows}];\n")
@@ -71,6 +88,8 @@ fn main() -> io::Result<()> {
     let tables = [
         table("FUNCTIONS", "LibraryFunction", &index.functions),
         table("CLASSES", "BuiltinClass", &classes),
+        table("FUNCTION_EXTENSIONS", "&str", &index.function_extensions),
+        table("CLASS_EXTENSIONS", "&str", &index.class_extensions),
         table("CONSTANTS", "Constant", &index.constants),
     ];
     fs::write(PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets it")).join("index.rs"), tables.concat())

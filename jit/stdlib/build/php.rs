@@ -38,6 +38,7 @@ fn add(index: &mut Index, namespace: &str, header: &str, declaration: &str) {
     if keyword == Some("function") {
         index.add_function(&name, format!("LibraryFunction::Prelude({source:?})"));
     } else {
+        index.class_extensions.insert(name.to_lowercase(), index.extension.clone());
         let class = index.class(&name);
         assert!(class.source.is_empty(), "{name} is declared twice");
         (class.name, class.source) = (name, source);

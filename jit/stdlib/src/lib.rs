@@ -45,6 +45,7 @@ mod html;
 mod json;
 mod math;
 mod pcre;
+mod reflection;
 mod registry;
 mod signature;
 mod span;

@@ -34,7 +34,7 @@ impl From<Constant> for Value {
     }
 }
 
-fn find<T>(table: &'static [(&str, T)], name: &[u8]) -> Option<&'static T> {
+pub(crate) fn find<T>(table: &'static [(&str, T)], name: &[u8]) -> Option<&'static T> {
     table.binary_search_by(|(key, _)| key.as_bytes().cmp(name)).ok().map(|at| &table[at].1)
 }
 

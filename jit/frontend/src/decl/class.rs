@@ -131,7 +131,7 @@ impl Compiler<'_> {
             self.class.replace(ClassScope { name, kind, is_anonymous, parent, constants: FxHashMap::default() });
         let outer_scope = std::mem::take(&mut self.scope);
         class.is_prelude = self.kind == SourceKind::Prelude;
-        class.origin.attributes = self.attributes(attributes);
+        class.origin.attributes = self.class_attributes(&class, attributes);
         members.iter().for_each(|member| add_member(self, &mut class, member));
         (self.class, self.scope) = (outer_class, outer_scope);
         Arc::new(class)
@@ -179,9 +179,10 @@ impl Compiler<'_> {
         span: Span,
         doc_comment: &Option<Comment>,
         attributes: &[php_ast::Attribute],
+        target: AttributeTargets,
     ) -> Origin {
         let origin = self.origin(name.span.start, span, doc_comment.as_ref().map(|doc| doc.span));
-        Origin { attributes: self.attributes(attributes), ..origin }
+        Origin { attributes: self.attributes(attributes, target), ..origin }
     }
 
     fn add_constant(&mut self, class: &mut ClassDecl, constant: &ClassConstDecl, span: Span) {
@@ -197,7 +198,13 @@ impl Compiler<'_> {
         class.constants.push(ConstantDecl {
             name: self.source.bytes(name),
             modifiers: modifiers(&constant.modifiers),
-            origin: self.member_origin(&constant.name, span, &constant.doc_comment, &constant.attributes),
+            origin: self.member_origin(
+                &constant.name,
+                span,
+                &constant.doc_comment,
+                &constant.attributes,
+                AttributeTargets::CLASS_CONSTANT,
+            ),
             type_decl,
             is_case: false,
             value: Some(value),
@@ -208,7 +215,13 @@ impl Compiler<'_> {
         class.constants.push(ConstantDecl {
             name: self.source.bytes(case.name.or_error()),
             modifiers: Modifiers::default(),
-            origin: self.member_origin(&case.name, span, &case.doc_comment, &case.attributes),
+            origin: self.member_origin(
+                &case.name,
+                span,
+                &case.doc_comment,
+                &case.attributes,
+                AttributeTargets::CLASS_CONSTANT,
+            ),
             type_decl: None,
             is_case: true,
             value: case.value.as_ref().map(|value| self.initializer(value)),

@@ -50,7 +50,9 @@ impl Compiler<'_> {
         }
         self.push(&constant.value);
         let name = self.name_literal(&name);
-        self.code.emit_at(line, Op::DeclareConstant { name });
+        let attributes = self.attributes(&constant.attributes, AttributeTargets::CONSTANT);
+        let origin = Origin { attributes, ..self.origin(constant.span.start, constant.span, None) }.into();
+        self.code.emit_at(line, Op::DeclareConstant { name, origin });
     }
 
     pub fn declare(&mut self, declare: &DeclareStmt) {

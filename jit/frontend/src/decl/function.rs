@@ -154,10 +154,10 @@ impl Compiler<'_> {
         };
         let outer = std::mem::replace(&mut self.scope, scope);
         let function = self.function_body(header, survey, walk, |this| {
-            this.body.function.origin.attributes = this.attributes(attributes);
             if let Some(hint) = return_type {
                 this.return_type(hint);
             }
+            this.body.function.origin.attributes = this.function_attributes(attributes);
             this.declare_params(params);
             if !matches!(code, Code::Abstract) {
                 let main_entry = this.code.here();
@@ -190,6 +190,7 @@ impl Compiler<'_> {
     }
 
     fn prologue(&mut self, params: &[php_ast::Param]) {
+        self.act_on_attributes();
         self.verify_params(params);
         self.promote_params();
         for (index, local) in (0..).zip(self.body.function.captures.clone()) {

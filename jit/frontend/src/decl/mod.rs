@@ -1,5 +1,6 @@
 //! Declarations: of functions, of classes and their members, and of what a file as a whole sees.
 
+mod attribute;
 mod class;
 mod closure;
 mod file;

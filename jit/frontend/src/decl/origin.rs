@@ -59,20 +59,4 @@ impl Compiler<'_> {
         let of_statement = self.statement_doc.take();
         self.loose_doc_comment(self.statement_start, start).or(of_statement)
     }
-
-    pub(super) fn attributes(&mut self, attributes: &[php_ast::Attribute]) -> Vec<Attribute> {
-        attributes.iter().map(|attribute| self.attribute(attribute)).collect()
-    }
-
-    fn attribute(&mut self, attribute: &php_ast::Attribute) -> Attribute {
-        let mut args: Vec<(Option<Bytes>, Initializer)> = Vec::new();
-        for arg in attribute.args.iter() {
-            let name = arg.name.as_ref().map(|name| self.source.bytes(&*name.join_parts()));
-            if let Some(repeated) = name.as_ref().filter(|_| args.iter().any(|(known, _)| *known == name)) {
-                self.fail(format!("Duplicate named parameter ${repeated}"));
-            }
-            args.extend(arg.value().map(|value| (name, self.initializer(value))));
-        }
-        Attribute { name: self.class_name(&attribute.name), args, line: self.source.line(attribute.span.start) }
-    }
 }

@@ -56,8 +56,16 @@ impl Compiler<'_> {
             is_variadic: param.variadic,
             is_promoted: is_promoted(param),
             default: default.map(|value| ParamDefault { entry: self.code.label().0, value }),
-            attributes: self.attributes(&param.attributes),
+            attributes: self.param_attributes(param),
         }
+    }
+
+    fn param_attributes(&mut self, param: &php_ast::Param) -> Vec<Attribute> {
+        if !is_promoted(param) {
+            return self.attributes(&param.attributes, AttributeTargets::PARAMETER);
+        }
+        let both = self.attributes(&param.attributes, AttributeTargets::PARAMETER.or(AttributeTargets::PROPERTY));
+        Self::attributes_for(&both, AttributeTargets::PARAMETER)
     }
 
     pub(super) fn verify_params(&mut self, written: &[php_ast::Param]) {

@@ -17,7 +17,13 @@ impl Compiler<'_> {
         let property = PropertyDecl {
             name,
             modifiers: modifiers(&written.modifiers),
-            origin: self.member_origin(&written.name, span, &written.doc_comment, &written.attributes),
+            origin: self.member_origin(
+                &written.name,
+                span,
+                &written.doc_comment,
+                &written.attributes,
+                AttributeTargets::PROPERTY,
+            ),
             default: written.default.as_ref().map(|value| self.typed_initializer(value, type_decl.as_ref())),
             type_decl,
             ..PropertyDecl::default()
@@ -29,10 +35,12 @@ impl Compiler<'_> {
     pub(super) fn promoted_property(&mut self, class: &mut ClassDecl, written: &php_ast::Param, param: &Param) {
         let origin =
             self.origin(written.name.span.start, written.span, written.doc_comment.as_ref().map(|doc| doc.span));
+        let attributes =
+            self.attributes(&written.attributes, AttributeTargets::PARAMETER.or(AttributeTargets::PROPERTY));
         let property = PropertyDecl {
             name: param.name.clone(),
             modifiers: modifiers(&written.modifiers),
-            origin: Origin { attributes: param.attributes.clone(), ..origin },
+            origin: Origin { attributes: Self::attributes_for(&attributes, AttributeTargets::PROPERTY), ..origin },
             type_decl: param.type_decl.clone(),
             is_promoted: true,
             ..PropertyDecl::default()

@@ -2,14 +2,41 @@
 
 use howdah_bytecode::Attribute;
 
-use crate::{ClassId, Level, Result, Vm};
-
-pub fn find_attribute<'a>(attributes: &'a [Attribute], name: &str) -> Option<&'a Attribute> {
-    attributes.iter().find(|attribute| attribute.name.eq_ignore_ascii_case(name.as_bytes()))
-}
+use crate::{Array, ClassId, Level, Result, Step, Value, Vm};
 
 impl Vm {
-    /// Raises "`subject` is deprecated", with what a `#[Deprecated]` attribute has to add.
+    /// An attribute's arguments, the named ones under their names.
+    pub fn attribute_args(&mut self, attribute: &Attribute, scope: Option<ClassId>) -> Result<Array> {
+        let mut args = Array::new();
+        for (name, initializer) in &attribute.args {
+            let value = self.evaluate(initializer, scope)?;
+            match name {
+                Some(name) => args.insert_named(&**name, value),
+                None => args.push(value),
+            }
+        }
+        Ok(args)
+    }
+
+    /// What `#[Deprecated]` or `#[NoDiscard]` adds to its diagnostic.
+    pub fn attribute_remark(&mut self, attribute: &Attribute, scope: Option<ClassId>) -> Result<Vec<u8>> {
+        if attribute.args.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (args, class) = (self.attribute_args(attribute, scope)?, self.require_class(&attribute.name)?);
+        let object = self.instantiate(&class)?;
+        if let Some(constructor) = &class.magic.construct {
+            let call = Step::call_with_array(self, crate::Callable::method(constructor, &object), &args)?;
+            self.finish(call)?;
+        }
+        let part = |(name, lead): (&str, &str)| {
+            let text = self.declared_cell(&object, name).map_or(Value::NULL, |cell| cell.get()).into_str().ok();
+            text.filter(|text| !text.is_empty()).map(|text| [lead.as_bytes(), &text].concat())
+        };
+        Ok([("since", " since "), ("message", ", ")].into_iter().filter_map(part).flatten().collect())
+    }
+
+    /// Says that `subject` is deprecated, with what a `#[Deprecated]` attribute has to add.
     pub fn raise_deprecation(
         &mut self,
         subject: &str,
@@ -17,18 +44,7 @@ impl Vm {
         scope: Option<ClassId>,
         is_internal: bool,
     ) -> Result<()> {
-        let (mut message, mut since) = (Vec::new(), Vec::new());
-        for (position, (name, initializer)) in attribute.args.iter().enumerate() {
-            let value = self.evaluate(initializer, scope)?;
-            let text = self.to_str(&value)?;
-            let is_since = name.as_ref().map_or(position == 1, |name| &**name == b"since");
-            match is_since {
-                _ if text.is_empty() => {}
-                true => since = [b" since ", &*text].concat(),
-                false => message = [b", ", &*text].concat(),
-            }
-        }
-        let level = if is_internal { Level::DEPRECATED } else { Level::USER_DEPRECATED };
-        self.raise(level, [subject.as_bytes(), b" is deprecated", &since, &message].concat())
+        let message = [subject.as_bytes(), b" is deprecated", &self.attribute_remark(attribute, scope)?].concat();
+        self.raise(if is_internal { Level::DEPRECATED } else { Level::USER_DEPRECATED }, message)
     }
 }

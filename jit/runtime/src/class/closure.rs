@@ -33,7 +33,42 @@ pub(crate) fn copy(closure: &Object, func: Value, context: Value) -> Object {
     )
 }
 
+/// What a closure has captured, by name.
+pub fn captured_variables(func: &Func, closure: &Object) -> Array {
+    let mut variables = Array::new();
+    for (local, slot) in func.decl.captures.iter().zip(CAPTURES..) {
+        let value = closure.slot_value(slot);
+        if !value.is_uninit() {
+            variables.insert_named(&*func.decl.local_names[local.0 as usize], value.copy_element());
+        }
+    }
+    variables
+}
+
+/// The variables that outlast a call, by name: a closure's captures, and the static ones.
+pub fn lasting_variables(func: &Func, closure: Option<&Object>) -> Array {
+    let closure = closure.filter(|_| func.is_closure());
+    let mut variables = closure.map(|closure| captured_variables(func, closure)).unwrap_or_default();
+    let statics = match closure {
+        Some(closure) => closure.slot_value(STATICS).into_array().unwrap_or_default(),
+        None => func.statics.borrow().clone(),
+    };
+    for (name, index) in func.decl.statics.iter().zip(0..) {
+        let value = statics.get(i64::from(index)).map(Value::read);
+        variables.insert_named(&**name, value.or_else(|| func.decl.static_default(index).map(Value::from)));
+    }
+    variables
+}
+
 impl Vm {
+    /// `Closure::__invoke` as Reflection shows it for one closure, whose signature it has.
+    pub fn invoker_of(&mut self, closure: &Object) -> Option<Rc<Func>> {
+        let Function { params, return_type, returns_ref, .. } = Function::clone(&self.func_of_closure(closure)?.decl);
+        let (name, kind) = ("__invoke".into(), howdah_bytecode::FunctionKind::Method);
+        let decl = Function { name, kind, params, return_type, returns_ref, is_prelude: true, ..Function::default() };
+        Some(self.add_func(Func::new(Arc::new(decl), Some(closure.class_id()), Body::Bytecode)))
+    }
+
     /// `None` until a closure has been made or its class named.
     #[inline]
     pub fn closure_class(&self) -> Option<ClassId> {

@@ -23,7 +23,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-pub use attributes::find_attribute;
+pub use howdah_bytecode::find_attribute;
 pub use link::has_tentative_return_type;
 pub use registry::Classes;
 
@@ -37,6 +37,7 @@ pub type NameMap<T> = IndexMap<Bytes, T, FxBuildHasher>;
 pub struct ClassId(pub u32);
 
 /// Each table of members has the class's own first, and then the inherited ones, as Reflection lists them.
+#[derive(Clone)]
 pub struct Class {
     pub id: ClassId,
     pub name: Str,
@@ -69,6 +70,7 @@ pub struct Class {
     case_names: OnceCell<Array>,
     /// Whether its constants and static properties have their values.
     is_initialized: Field<bool>,
+    is_lazy_twin: bool,
 }
 
 /// The built-in types that the VM treats specially, and that a class is a subtype of.
@@ -128,6 +130,7 @@ impl Class {
             roles: Roles::of(decl),
             case_names: OnceCell::new(),
             is_initialized: Field::new(false),
+            is_lazy_twin: false,
             parent,
         }
     }
@@ -169,6 +172,12 @@ impl Class {
     /// Whether `clone` works, given the right to call `__clone`.
     pub fn is_cloneable(&self) -> bool {
         !(self.is_enum() || self.is_generator() || self.is_throwable())
+    }
+
+    /// Whether this is the copy of a class that its lazy objects have. The copy has the class's `id`.
+    #[inline(always)]
+    pub fn is_lazy_twin(&self) -> bool {
+        self.is_lazy_twin
     }
 
     pub fn is_initialized(&self) -> bool {
@@ -260,6 +269,11 @@ impl Prop {
     pub fn is_final(&self) -> bool {
         self.decl.modifiers.is_final
             || self.decl.modifiers.set_visibility == Some(Visibility::Private) && self.visibility != Visibility::Private
+    }
+
+    pub fn has_default(&self) -> bool {
+        self.decl.default.is_some()
+            || self.type_check.is_none() && !self.decl.is_promoted && self.storage != Storage::Virtual
     }
 
     #[inline]

@@ -22,6 +22,7 @@ pub struct Classes {
     autoloading: Vec<Bytes>,
     /// How many constants are being computed, one for the next.
     pub(super) constant_depth: u32,
+    lazy_twins: FxHashMap<ClassId, ClassId>,
     pub(super) closure_class: Option<ClassId>,
     /// The function keeps its declaration alive, and so its address unique.
     pub(super) closure_funcs: FxHashMap<(*const Function, Option<ClassId>), Rc<Func>>,
@@ -66,6 +67,15 @@ impl Vm {
     #[inline(always)]
     pub fn class_of(&self, object: &Object) -> &Rc<Class> {
         self.class(object.class_id())
+    }
+
+    /// The id that a class's lazy objects have in their headers.
+    pub(crate) fn lazy_twin(&mut self, class: &Class) -> ClassId {
+        let Classes { by_id, lazy_twins, .. } = &mut self.classes;
+        *lazy_twins.entry(class.id).or_insert_with(|| {
+            by_id.push(Rc::new(Class { is_lazy_twin: true, ..class.clone() }));
+            ClassId(by_id.len() as u32 - 1)
+        })
     }
 
     /// A class that has been declared or loaded already.

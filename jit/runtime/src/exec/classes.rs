@@ -40,8 +40,9 @@ impl Instruction<'_> {
 
     pub(super) fn constant(&mut self, name: GlobalName) -> Result<Value> {
         for candidate in [Some(name.name), name.fallback].into_iter().flatten() {
-            if let Some(value) = self.vm.find_constant(&self.func.decl.name_at(candidate)) {
-                self.specialize(|site| Some(site.constant(value.clone())));
+            let candidate = self.func.decl.name_at(candidate);
+            if let Some(value) = self.vm.use_constant(&candidate)? {
+                self.specialize(|site| Some(site.constant(self.vm.known_constant(&candidate)?.clone())));
                 return Ok(value);
             }
         }

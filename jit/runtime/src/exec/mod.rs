@@ -260,8 +260,8 @@ impl Instruction<'_> {
             Op::Clone { src } => Outcome::Step(self.clone_object(src)?),
             Op::DeclareFunction { ref body } => self.vm.declare_function(body)?.into(),
             Op::DeclareClass { ref class, hoisted } => self.declare_class(class, hoisted)?.into(),
-            Op::DeclareConstant { name } => {
-                self.vm.define_constant(&self.func.decl.name_at(name), self.peek(0).read())?.into()
+            Op::DeclareConstant { name, ref origin } => {
+                self.vm.declare_constant(&self.func.decl.name_at(name), self.peek(0).read(), origin)?.into()
             }
 
             Op::Echo { src } => self.read_str(src).and_then(|text| self.vm.echo(&text))?.into(),

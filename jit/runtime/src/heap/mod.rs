@@ -23,6 +23,7 @@ mod release;
 mod resource;
 mod string;
 mod value;
+mod watch;
 
 use std::cell::{self as std_cell, RefCell};
 use std::rc::Rc;
@@ -40,6 +41,7 @@ pub(crate) use release::take_destructible;
 pub use resource::Resource;
 pub use string::Str;
 pub use value::{Tag, Value, View};
+pub use watch::Watcher;
 
 /// An offset into the heap. 0 is never a valid one.
 pub type Addr = u32;
@@ -55,6 +57,7 @@ struct State {
     globals: Addr,
     allocator: RefCell<alloc::Allocator>,
     natives: RefCell<object::Natives>,
+    watchers: RefCell<watch::Watchers>,
     /// Objects whose destructors are due, each holding one count.
     destructible: RefCell<Vec<Object>>,
     /// Dead values too deeply nested to free by recursion.
@@ -92,6 +95,7 @@ impl Heap {
                 globals,
                 allocator: RefCell::default(),
                 natives: RefCell::default(),
+                watchers: RefCell::default(),
                 destructible: RefCell::default(),
                 postponed: RefCell::default(),
                 collector: collect::Schedule::default(),

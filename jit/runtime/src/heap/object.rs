@@ -40,6 +40,8 @@ impl ObjectFlags {
     pub const DESTRUCTIBLE: Self = Self(1);
     /// It is being cloned, so its readonly properties may be written again.
     pub const CLONING: Self = Self(1 << 1);
+    /// Something holds it weakly, and must hear of its death.
+    pub const WATCHED: Self = Self(1 << 2);
 }
 
 /// Rust state attached to an object or a resource.
@@ -93,9 +95,12 @@ pub(super) fn remove_native(index: &Field<u32>) {
 pub(super) fn free(addr: Addr) {
     let object = ManuallyDrop::new(Object::adopt(addr));
     let data = object.data();
-    if object.has(ObjectFlags::DESTRUCTIBLE) {
-        data.count.set(1);
-        return ManuallyDrop::into_inner(object).queue_destructor();
+    if object.has(ObjectFlags(ObjectFlags::DESTRUCTIBLE.0 | ObjectFlags::WATCHED.0)) {
+        if object.has(ObjectFlags::DESTRUCTIBLE) {
+            data.count.set(1);
+            return ManuallyDrop::into_inner(object).queue_destructor();
+        }
+        object.notify_watchers();
     }
     object.release_contents();
     globals().objects.remove(data.handle.get());
@@ -134,6 +139,16 @@ impl Object {
     #[inline(always)]
     pub fn class_id(&self) -> ClassId {
         ClassId(self.data().class.get())
+    }
+
+    /// Changes the class to one with the same slots.
+    pub(crate) fn set_class(&self, class: ClassId) {
+        self.data().class.set(class.0);
+    }
+
+    /// The object whose slot `index` is `cell`.
+    pub(crate) fn around(cell: Cell, index: u32) -> Self {
+        Self::clone(&ManuallyDrop::new(Self::adopt(cell.0 - index * VALUE - OBJECT_SLOTS)))
     }
 
     /// The number that `var_dump` and `spl_object_id` show.
@@ -193,6 +208,17 @@ impl Object {
         let result = change(&mut props);
         self.data().dynamic.set(props.into_addr());
         result
+    }
+
+    pub(crate) fn replace_dynamic_props(&self, props: Option<Array>) {
+        let old = self.data().dynamic.replace(props.map_or(0, Array::into_addr));
+        if old != 0 {
+            drop(Array::adopt(old));
+        }
+    }
+
+    pub(crate) fn clear_native(&self) {
+        remove_native(&self.data().native);
     }
 
     pub fn any_native(&self) -> Option<Rc<dyn Native>> {

@@ -83,6 +83,8 @@ macro_rules! handle_accessors {
 
 impl Value {
     pub const UNINIT: Self = Self::from_parts(Tag::Uninit, 0);
+    /// Undefined too, but in a typed property's slot it says that `unset` made it so.
+    pub(crate) const UNSET: Self = Self::from_parts(Tag::Uninit, u64::from_le_bytes(*b"(unset)\0"));
     pub const NULL: Self = Self::from_parts(Tag::Null, 0);
     pub const FALSE: Self = Self::from_parts(Tag::Bool, 0);
     pub const TRUE: Self = Self::from_parts(Tag::Bool, 1);

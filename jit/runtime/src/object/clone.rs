@@ -2,7 +2,7 @@
 
 use howdah_bytecode::Visibility;
 
-use super::{Access, HAS_UNSET};
+use super::{Access, Lazy};
 use crate::class::{Prop, closure};
 use crate::heap::ObjectFlags;
 use crate::{Array, Callable, ClassId, Object, Result, Step, Value, Vm};
@@ -19,7 +19,7 @@ impl Drop for Unlocked {
 impl Vm {
     pub fn clone_object(&mut self, object: &Object, scope: Option<ClassId>) -> Result<Step> {
         let class = self.class_of(object).clone();
-        let native = object.any_native().map(|native| native.duplicate());
+        let native = object.any_native().filter(|_| object.native::<Lazy>().is_none()).map(|native| native.duplicate());
         if !class.is_cloneable() || matches!(native, Some(None)) {
             return Err(self.error(format!("Trying to clone an uncloneable object of class {class}")));
         }
@@ -36,6 +36,13 @@ impl Vm {
                 object.slot_value(closure::FUNC),
                 object.slot_value(closure::CONTEXT),
             )));
+        }
+        let real = self.initialized(object)?;
+        if let Some(lazy) = self.lazy_state(object) {
+            let proxy = object.clone();
+            return self
+                .clone_object(&real, scope)?
+                .then(self, move |vm, copy| Ok(Step::done(vm.proxy_like(&proxy, &lazy, copy))));
         }
         let copy = self.copy_object(object);
         if let Some(native) = native.flatten() {
@@ -54,7 +61,7 @@ impl Vm {
         let count = class.slots.len() as u32;
         let values = (0..count).map(|slot| object.slot(slot).peek().copy_element());
         let copy = Object::new(class.id, class.object_flags, count, values);
-        copy.mark(HAS_UNSET, object.has(HAS_UNSET));
+
         for (cell, prop) in copy.slot(0).run(count).zip(&class.slots) {
             if let Some(reference) = cell.get().as_reference() {
                 self.constrain_ref(reference, prop, cell);

@@ -63,7 +63,8 @@ impl Vm {
     /// The properties that have values, under their mangled names.
     pub fn mangled_props(&self, object: &Object) -> Array {
         let mut array = Array::new();
-        for entry in self.object_props(object).into_iter().filter(|entry| !entry.value.is_uninit()) {
+        for entry in self.object_props(&self.real_instance(object)).into_iter().filter(|entry| !entry.value.is_uninit())
+        {
             array.insert(&entry.prop.map_or(entry.name, |prop| self.mangled_name(&prop)), entry.value);
         }
         array
@@ -89,7 +90,7 @@ impl Vm {
 
     /// The properties that a scope can read, as `get_object_vars` gives them.
     pub fn visible_props(&mut self, object: &Object, scope: Option<ClassId>) -> Result<Array> {
-        let mut array = Array::new();
+        let (object, mut array) = (&self.initialized(object)?, Array::new());
         for prop in &self.class_of(object).clone().instance_props {
             if let Some(value) = self.visible_value(object, prop, scope)? {
                 array.insert(&prop.name, value);
@@ -129,6 +130,7 @@ impl Vm {
         scope: Option<ClassId>,
         by_ref: bool,
     ) -> Result<Option<(u32, Value, Value)>> {
+        let object = &self.initialized(object)?;
         let class = self.class_of(object).clone();
         for (at, prop) in class.instance_props.iter().enumerate().skip(position as usize) {
             let value = match by_ref {

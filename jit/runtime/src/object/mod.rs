@@ -4,6 +4,7 @@
 //! and magic methods are returned as [`crate::Step`]s, so that they run in frames of the VM.
 
 mod clone;
+mod lazy;
 mod listing;
 mod magic;
 mod place;
@@ -15,13 +16,14 @@ use std::rc::Rc;
 
 use howdah_bytecode::{Bytes, FunctionKind, Visibility};
 
+pub use lazy::{Lazy, LazyKind, LazyRecipe};
 pub use listing::{PropEntry, unmangle};
 pub(crate) use magic::Guards;
 pub use place::{Place, Purpose};
 
 use crate::class::{Prop, Storage};
-use crate::heap::{Cell, ObjectFlags};
-use crate::{Class, ClassId, Func, Key, Object, Result, Str, Tag, Thrown, Vm};
+use crate::heap::Cell;
+use crate::{Class, ClassId, Func, Key, Object, Result, Str, Tag, Thrown, Value, Vm};
 
 /// The code that is reaching for a property.
 #[derive(Clone, Default)]
@@ -47,6 +49,11 @@ impl Access {
         Self { scope, ..Self::default() }
     }
 
+    /// An access to a property's storage, past its hooks and whatever its visibility.
+    pub fn raw(prop: &Prop) -> Self {
+        Self { hook: Some(prop.decl.name.clone()), ..Self::from_scope(Some(prop.owner)) }
+    }
+
     fn meets_hooks_of(&self, prop: &Prop) -> bool {
         prop.has_hooks() && self.hook.as_deref() != Some(&*prop.name)
     }
@@ -63,13 +70,10 @@ pub enum Lookup {
     Denied(Option<Rc<Prop>>),
 }
 
-/// Some typed property of the object has been unset.
-const HAS_UNSET: ObjectFlags = ObjectFlags(1 << 8);
-
 /// Whether a slot is that of a typed property which has never had a value. Until it is unset, such a
 /// property keeps magic methods away.
-fn awaits_first_value(object: &Object, prop: &Prop, cell: Cell) -> bool {
-    cell.tag() == Tag::Uninit && prop.type_check.is_some() && !object.has(HAS_UNSET)
+fn awaits_first_value(prop: &Prop, cell: Cell) -> bool {
+    cell.tag() == Tag::Uninit && prop.type_check.is_some() && cell.peek().payload() != Value::UNSET.payload()
 }
 
 /// The cell of a dynamic property that exists, to write.
@@ -123,7 +127,7 @@ impl Vm {
     pub fn known_prop(&self, class: &Class, name: &[u8], access: &Access, writing: bool) -> Option<Rc<Prop>> {
         let Lookup::Declared(prop) = self.lookup_prop(class, name, access.scope) else { return None };
         let is_hooked = access.meets_hooks_of(&prop) && (writing || prop.get_hook.is_some());
-        let is_plain = matches!(prop.storage, Storage::Slot(_)) && !is_hooked;
+        let is_plain = matches!(prop.storage, Storage::Slot(_)) && !is_hooked && !class.is_lazy_twin();
         (is_plain && (!writing || self.can_set(&prop, access.scope))).then_some(prop)
     }
 
@@ -140,6 +144,19 @@ impl Vm {
         let readonly = if prop.is_readonly && visibility == Visibility::Protected { " readonly" } else { "" };
         let (name, from) = (self.prop_name(prop), self.scope_text(scope));
         Err(self.error(format!("Cannot {verb} {visibility}(set){readonly} property {name} from {from}")))
+    }
+
+    /// The first of an object's slots with a name, which for a built-in class is the one that it declares.
+    pub(crate) fn declared_cell(&self, object: &Object, name: &str) -> Option<Cell> {
+        let slot = self.class_of(object).slots.iter().position(|prop| *prop.name == *name.as_bytes())?;
+        Some(object.slot(slot as u32).target())
+    }
+
+    /// Fills in a property of a built-in class, without any check.
+    pub fn set_declared_prop(&self, object: &Object, name: &str, value: Value) {
+        if let Some(cell) = self.declared_cell(object, name) {
+            cell.set(value);
+        }
     }
 
     /// As in `A::$x`, with the class that declared it.

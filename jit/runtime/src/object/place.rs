@@ -43,6 +43,9 @@ impl Purpose {
 
 impl Vm {
     pub fn prop_place(&mut self, object: &Object, name: &Str, access: &Access, purpose: Purpose) -> Result<Place> {
+        if let Some(target) = self.lazy_target(object, name, access, Accessor::Get)? {
+            return self.prop_place(&target, name, access, purpose);
+        }
         let class = self.class_of(object).clone();
         let found = self.resolve_prop(&class, name, access, class.magic.get.is_some())?;
         let has_magic = self.accessor(object, name, Accessor::Get).is_some();
@@ -52,7 +55,7 @@ impl Vm {
             }
             Lookup::Declared(prop) => {
                 let cell = self.backing_cell(object, prop, "read from")?;
-                if !has_magic || !is_unset(object, prop, cell) {
+                if !has_magic || !is_unset(prop, cell) {
                     return self.declared_place(object, prop, cell, access, purpose);
                 }
             }

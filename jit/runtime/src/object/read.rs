@@ -36,7 +36,7 @@ impl Vm {
         }
         let cell = self.backing_cell(object, prop, "read from")?;
         Ok(match cell.tag() {
-            Tag::Uninit if prop.has_hooks() || awaits_first_value(object, prop, cell) => Stored::Uninitialized,
+            Tag::Uninit if prop.has_hooks() || awaits_first_value(prop, cell) => Stored::Uninitialized,
             Tag::Uninit => Stored::Missing,
             _ => Stored::Value(cell.read()),
         })
@@ -44,6 +44,9 @@ impl Vm {
 
     /// Reads a property. If `quiet`, as for `??`, one that isn't there is null without a word.
     pub fn get_prop(&mut self, object: &Object, name: &Str, access: &Access, quiet: bool) -> Result<Step> {
+        if let Some(target) = self.lazy_target(object, name, access, Accessor::Get)? {
+            return self.get_prop(&target, name, access, quiet);
+        }
         let class = self.class_of(object).clone();
         let found = self.resolve_prop(&class, name, access, quiet || class.magic.get.is_some())?;
         let step = match self.stored(object, name, &found, access)? {
@@ -100,8 +103,18 @@ impl Vm {
         self.error(format!("Typed {kind} {} must not be accessed before initialization", self.prop_name(prop)))
     }
 
+    /// Whether a property has a value, even null. No magic method or hook is asked.
+    pub fn has_prop(&mut self, object: &Object, name: &Str, access: &Access) -> Result<bool> {
+        let object = self.lazy_target(object, name, access, Accessor::Isset)?.unwrap_or_else(|| object.clone());
+        let found = self.lookup_prop(self.class_of(&object), name, access.scope);
+        Ok(matches!(self.stored(&object, name, &found, access)?, Stored::Value(_) | Stored::Hook(_)))
+    }
+
     /// Whether a property is there and not null or, with `check_empty`, truthy.
     pub fn isset_prop(&mut self, object: &Object, name: &Str, access: &Access, check_empty: bool) -> Result<Step> {
+        if let Some(target) = self.lazy_target(object, name, access, Accessor::Isset)? {
+            return self.isset_prop(&target, name, access, check_empty);
+        }
         let judge = move |_: &mut Self, value: Value| {
             let value = value.into_read();
             Ok(Step::done(if check_empty { value.to_bool() } else { !value.is_null() }))

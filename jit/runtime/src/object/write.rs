@@ -1,7 +1,7 @@
 //! Assigning to a property, and unsetting it.
 
 use super::magic::Accessor;
-use super::{Access, HAS_UNSET, Lookup, awaits_first_value, dynamic_cell};
+use super::{Access, Lookup, awaits_first_value, dynamic_cell};
 use crate::class::{DynamicProps, Prop, Storage};
 use crate::heap::Cell;
 use crate::{Callable, Key, Object, Result, Step, Str, Tag, Value, Vm};
@@ -9,6 +9,9 @@ use crate::{Callable, Key, Object, Result, Step, Str, Tag, Value, Vm};
 impl Vm {
     /// Assigns to a property, and gives the value of the assignment.
     pub fn set_prop(&mut self, object: &Object, name: &Str, value: Value, access: &Access) -> Result<Step> {
+        if let Some(target) = self.lazy_target(object, name, access, Accessor::Set)? {
+            return self.set_prop(&target, name, value, access);
+        }
         let class = self.class_of(object).clone();
         let found = self.resolve_prop(&class, name, access, class.magic.set.is_some())?;
         let magic = self.accessor(object, name, Accessor::Set);
@@ -25,7 +28,7 @@ impl Vm {
                     }
                 }
                 let cell = self.backing_cell(object, prop, "write to")?;
-                if magic.is_none() || !is_unset(object, prop, cell) {
+                if magic.is_none() || !is_unset(prop, cell) {
                     self.check_writable(object, prop, cell, access, "modify")?;
                     let stored = self.assign_prop_cell(prop, cell, value, access.is_strict)?;
                     self.lock_readonly(object, prop);
@@ -69,6 +72,9 @@ impl Vm {
     }
 
     pub fn unset_prop(&mut self, object: &Object, name: &Str, access: &Access) -> Result<Step> {
+        if let Some(target) = self.lazy_target(object, name, access, Accessor::Unset)? {
+            return self.unset_prop(&target, name, access);
+        }
         let class = self.class_of(object).clone();
         let found = self.resolve_prop(&class, name, access, class.magic.unset.is_some())?;
         let mut magic = self.accessor(object, name, Accessor::Unset);
@@ -78,10 +84,9 @@ impl Vm {
             }
             Lookup::Declared(prop) => {
                 let cell = self.backing_cell(object, prop, "write to")?;
-                if magic.is_none() || !is_unset(object, prop, cell) {
+                if magic.is_none() || !is_unset(prop, cell) {
                     self.check_writable(object, prop, cell, access, "unset")?;
-                    object.mark(HAS_UNSET, true);
-                    cell.clear();
+                    cell.set(Value::UNSET);
                     magic = None;
                 }
             }
@@ -102,6 +107,6 @@ impl Vm {
 }
 
 /// Whether a declared property has been unset, which hands it over to the magic methods.
-pub(super) fn is_unset(object: &Object, prop: &Prop, cell: Cell) -> bool {
-    cell.tag() == Tag::Uninit && !prop.has_hooks() && !awaits_first_value(object, prop, cell)
+pub(super) fn is_unset(prop: &Prop, cell: Cell) -> bool {
+    cell.tag() == Tag::Uninit && !prop.has_hooks() && !awaits_first_value(prop, cell)
 }

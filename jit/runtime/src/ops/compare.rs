@@ -190,9 +190,10 @@ impl Vm {
         if let (Some(a), Some(b)) = (self.closure_callable(left), self.closure_callable(right)) {
             return Ok(if a.is_same(&b) { 0 } else { UNCOMPARABLE });
         }
-        if left.class_id() != right.class_id() || class.is_enum() {
+        if class.id != self.class_of(right).id || class.is_enum() {
             return Ok(UNCOMPARABLE);
         }
+        let (left, right) = (&self.initialized(left)?, &self.initialized(right)?);
         self.descend(left.addr(), path, |vm, path| {
             if left.dynamic_props().is_some() || right.dynamic_props().is_some() {
                 let (left, right) = (vm.object_to_array(left)?, vm.object_to_array(right)?);

@@ -239,3 +239,16 @@ impl Vm {
         }
     }
 }
+
+/// A string with escapes for whatever isn't printable.
+pub fn escape(bytes: &[u8]) -> String {
+    let escape = |&byte: &u8| match byte {
+        b'\n' | b'\r' | b'\t' | b'\\' => byte.escape_ascii().to_string(),
+        0x0b => "\\v".to_owned(),
+        0x0c => "\\f".to_owned(),
+        0x1b => "\\e".to_owned(),
+        b' '..=b'~' => char::from(byte).to_string(),
+        _ => format!("\\x{byte:02X}"),
+    };
+    bytes.iter().map(escape).collect()
+}

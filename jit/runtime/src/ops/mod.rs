@@ -12,7 +12,7 @@ mod numeric;
 
 pub use arithmetic::{add_numbers, multiply_numbers, power};
 pub use compare::{compare_floats, compare_strs, loose_equal_strs};
-pub use convert::{exact_int, saturating_int, str_to_float, str_to_int, wrapping_int};
+pub use convert::{escape, exact_int, saturating_int, str_to_float, str_to_int, wrapping_int};
 pub use increment::next_alphanumeric;
 pub use number_text::{Decimal, float_to_str, int_to_str, write_float};
 pub use numeric::{Number, Numeric, is_numeric_space, parse_numeric};

@@ -96,7 +96,7 @@ impl Vm {
         check.alternatives().any(|mut classes| classes.all(is_a))
             || check.allows(TypeMask::OBJECT)
             || check.allows(TypeMask::ITERABLE) && class.is_traversable()
-            || check.allows(TypeMask::STATIC) && called.is_some_and(|called| class.is_a(called))
+            || check.allows(TypeMask::STATIC) && called.is_some_and(|called| class.is_a(self.class(called).id))
             || check.allows(TypeMask::CALLABLE) && (class.is_closure() || class.magic.invoke.is_some())
     }
 

@@ -51,9 +51,7 @@ impl Vm {
             return;
         }
         let object = match prop.storage {
-            Storage::Slot(slot) => crate::heap::live_objects()
-                .find(|it| it.slot_count() > slot && it.slot(slot) == cell)
-                .map_or(0, |it| it.id()),
+            Storage::Slot(slot) => Object::around(cell, slot).id(),
             Storage::Static(_) | Storage::Virtual => 0,
         };
         let table = &mut self.classes.typed_refs;

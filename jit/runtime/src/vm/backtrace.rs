@@ -191,8 +191,27 @@ impl Vm {
             let mut args = self.arguments(callee);
             let named = self.stack.extras.get(&callee.frame).and_then(|extras| extras.named.as_ref());
             named.into_iter().flatten().for_each(|(key, value)| args.insert(key, value.read()));
-            entry.insert_named("args", args);
+            entry.insert_named("args", self.without_secrets(callee.func, args));
         }
+    }
+
+    /// Wraps the arguments of parameters that are marked `#[SensitiveParameter]`.
+    fn without_secrets(&self, func: &Func, args: Array) -> Array {
+        let wrapper = func.has_sensitive_params().then(|| self.declared_class(b"SensitiveParameterValue")).flatten();
+        let Some(wrapper) = wrapper else { return args };
+        let hide = |((key, value), position): ((_, &Value), u32)| {
+            let position = if matches!(key, Key::Str(_)) { func.fixed_params } else { position.min(func.fixed_params) };
+            let is_secret = func.decl.params.get(position as usize).is_some_and(|param| param.is_sensitive());
+            (
+                key,
+                if is_secret {
+                    Object::new(wrapper.id, wrapper.object_flags, 1, [value.clone()]).into()
+                } else {
+                    value.clone()
+                },
+            )
+        };
+        args.iter().zip(0..).map(hide).collect()
     }
 
     /// A backtrace as `getTraceAsString` gives it. Without `with_main`, every line ends in a newline.
@@ -250,15 +269,7 @@ impl Vm {
             .get("zend.exception_string_param_max_len")
             .and_then(|text| str::from_utf8(text).ok()?.parse().ok());
         let limit: usize = limit.unwrap_or(15);
-        let escape = |&byte: &u8| match byte {
-            b'\n' | b'\r' | b'\t' | b'\\' => byte.escape_ascii().to_string(),
-            0x0b => "\\v".to_owned(),
-            0x0c => "\\f".to_owned(),
-            0x1b => "\\e".to_owned(),
-            b' '..=b'~' => char::from(byte).to_string(),
-            _ => format!("\\x{byte:02X}"),
-        };
-        let shown: String = string.iter().take(limit).map(escape).collect();
+        let shown = crate::ops::escape(&string[..limit.min(string.len())]);
         format!("'{shown}{}'", if string.len() > limit { "..." } else { "" })
     }
 }

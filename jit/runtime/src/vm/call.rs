@@ -61,7 +61,13 @@ impl Vm {
                 Err(self.error(format!("Cannot call abstract method {}()", self.func_name(func))))
             }
             None => match verify(&func.decl) {
-                Ok(depths) => Ok(func.code.get_or_init(|| Code::new(&func.decl, depths))),
+                Ok(depths) => {
+                    // Taking a backtrace can't load a class.
+                    if func.has_sensitive_params() {
+                        self.require_class(b"SensitiveParameterValue")?;
+                    }
+                    Ok(func.code.get_or_init(|| Code::new(&func.decl, depths)))
+                }
                 Err(error) => Err(self.fatal(format!("Internal error in {}: {error}", func.name))),
             },
         }

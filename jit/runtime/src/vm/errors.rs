@@ -187,20 +187,12 @@ impl Vm {
         Ok(())
     }
 
-    /// The slot of a property that `Exception` or `Error` declares. Theirs come first.
-    fn exception_cell(&self, exception: &Object, name: &str) -> Option<heap::Cell> {
-        let slot = self.class_of(exception).slots.iter().position(|prop| *prop.name == *name.as_bytes())?;
-        Some(exception.slot(slot as u32).target())
-    }
-
     pub fn exception_field(&self, exception: &Object, name: &str) -> Value {
-        self.exception_cell(exception, name).map_or(Value::NULL, |cell| cell.get().or_null())
+        self.declared_cell(exception, name).map_or(Value::NULL, |cell| cell.get().or_null())
     }
 
     pub fn set_exception_field(&self, exception: &Object, name: &str, value: Value) {
-        if let Some(cell) = self.exception_cell(exception, name) {
-            cell.set(value);
-        }
+        self.set_declared_prop(exception, name, value);
     }
 
     /// Puts `previous` at the end of an exception's chain, unless that would close a loop.

@@ -61,7 +61,7 @@ impl Vm {
         }
     }
 
-    pub(super) fn destruct(&mut self, object: &Object) -> Result<()> {
+    pub(crate) fn destruct(&mut self, object: &Object) -> Result<()> {
         if let Some(generator) = Generator::of(self, object) {
             return generator.close(self);
         }

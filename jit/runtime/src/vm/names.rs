@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use howdah_bytecode::{Bytes, Function, FunctionKind, SourceKind, Unit};
+use howdah_bytecode::{Attribute, Bytes, Function, FunctionKind, Origin, SourceKind, Unit, find_attribute};
 
 use crate::class::NameMap;
 use crate::{Body, Func, Level, LibraryFunction, Result, Value, Vm};
@@ -14,6 +14,8 @@ pub(super) struct Names {
     functions: NameMap<Rc<Func>>,
     /// By name with a lower-case namespace, and whether the program defined it.
     pub constants: NameMap<(Value, bool)>,
+    /// Where the program defined each of its own.
+    constant_origins: NameMap<Arc<Origin>>,
 }
 
 fn without_root(name: &[u8]) -> &[u8] {
@@ -90,9 +92,36 @@ impl Vm {
         })
     }
 
-    /// A constant that has been defined or loaded already.
+    pub fn constant_origin(&self, name: &[u8]) -> Option<&Arc<Origin>> {
+        self.names.constant_origins.get(&constant_key(name)[..])
+    }
+
+    pub fn constant_deprecation(&self, name: &[u8]) -> Option<&Attribute> {
+        find_attribute(&self.constant_origin(name)?.attributes, "Deprecated")
+    }
+
+    /// Fetches a constant as a program does, which is told if it is deprecated.
+    pub fn use_constant(&mut self, name: &[u8]) -> Result<Option<Value>> {
+        if let Some(attribute) = self.constant_deprecation(name).cloned() {
+            // Its message may use the constant itself.
+            let key = Bytes::from(constant_key(name));
+            let origin = self.names.constant_origins.swap_remove(&key);
+            let raised = self.raise_deprecation(
+                &format!("Constant {}", Bytes::from(without_root(name))),
+                &attribute,
+                None,
+                false,
+            );
+            self.names.constant_origins.extend(origin.map(|origin| (key, origin)));
+            raised?;
+        }
+        Ok(self.find_constant(name))
+    }
+
+    /// A constant that has been defined or loaded already, and that is not deprecated.
     pub fn known_constant(&self, name: &[u8]) -> Option<&Value> {
-        self.names.constants.get(&constant_key(name)[..]).map(|(value, _)| value)
+        let known = self.names.constants.get(&constant_key(name)[..]).map(|(value, _)| value);
+        known.filter(|_| self.constant_deprecation(name).is_none())
     }
 
     pub fn find_constant(&mut self, name: &[u8]) -> Option<Value> {
@@ -112,6 +141,11 @@ impl Vm {
 
     /// Defines a constant, or warns and returns false if it is defined already.
     pub fn define_constant(&mut self, name: &[u8], value: Value) -> Result<bool> {
+        let (file, first_line) = self.location();
+        self.declare_constant(name, value, &Arc::new(Origin { file, first_line, ..Origin::default() }))
+    }
+
+    pub(crate) fn declare_constant(&mut self, name: &[u8], value: Value, origin: &Arc<Origin>) -> Result<bool> {
         let key = constant_key(name);
         if self.find_constant(name).is_some() || key == b"__COMPILER_HALT_OFFSET__" {
             let name = String::from_utf8_lossy(&key);
@@ -119,7 +153,9 @@ impl Vm {
                 .warn(format!("Constant {name} already defined, this will be an error in PHP 9"))
                 .map(|()| false);
         }
-        self.names.constants.insert(key.into(), (value, true));
+        let key = Bytes::from(key);
+        self.names.constant_origins.insert(key.clone(), origin.clone());
+        self.names.constants.insert(key, (value, true));
         Ok(true)
     }
 

@@ -15,7 +15,7 @@ fn truthy_entries(array: &Array) -> Array {
 /// A reference to each of an object's properties, under its mangled name.
 #[builtin("Howdah\\property_references")]
 fn property_references(vm: &mut Vm, object: &Object) -> Result<Array> {
-    let mut references = Array::new();
+    let (object, mut references) = (&vm.initialized(object)?, Array::new());
     for entry in vm.object_props(object).into_iter().filter(|entry| !entry.value.is_uninit()) {
         if let Some(prop) = entry.prop.as_ref().filter(|prop| prop.is_readonly) {
             return Err(vm.error(format!("Cannot acquire reference to readonly property {}", vm.prop_name(prop))));

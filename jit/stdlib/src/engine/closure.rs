@@ -1,6 +1,6 @@
 //! The methods of `Closure`.
 
-use howdah_runtime::class::closure::{CAPTURES, CONTEXT};
+use howdah_runtime::class::closure::{CONTEXT, lasting_variables};
 
 use super::forwarding_step;
 use crate::common::*;
@@ -16,7 +16,7 @@ fn bind(
     new_scope: &Value,
 ) -> Result<Value> {
     let scope = match new_scope.view() {
-        View::Object(object) => Some(object.class_id()),
+        View::Object(object) => Some(vm.class_of(object).id),
         View::Str(name) if **name == *b"static" => vm.func_of_closure(closure).and_then(|func| func.scope),
         View::Str(name) => match vm.find_class(name, true)? {
             Some(class) => Some(class.id),
@@ -42,7 +42,7 @@ fn bind_to(
 
 #[builtin("Closure::call")]
 fn call(vm: &mut Vm, this: &Object, #[named("newThis")] new_this: &Object, args: &[Value]) -> Result<Step> {
-    let bound = vm.bind_closure(this, Some(new_this.clone()), Some(new_this.class_id()))?;
+    let bound = vm.bind_closure(this, Some(new_this.clone()), Some(vm.class_of(new_this).id))?;
     Ok(bound
         .and_then(|bound| vm.closure_callable(&bound))
         .map_or(Step::done(()), |callee| forwarding_step(vm, callee, args)))
@@ -71,13 +71,7 @@ pub fn debug_info(vm: &Vm, closure: &Object) -> Array {
         true => record! { "name" => &func.name, "file" => &decl.origin.file, "line" => decl.origin.first_line },
         false => record! { "function" => vm.func_name(func) },
     };
-    let mut variables = Array::new();
-    for (capture, slot) in decl.captures.iter().zip(CAPTURES..) {
-        let value = closure.slot_value(slot);
-        if !value.is_uninit() {
-            variables.insert_named(&*decl.local_names[capture.0 as usize], value);
-        }
-    }
+    let variables = lasting_variables(func, Some(closure));
     let mut params = Array::new();
     for (param, position) in decl.params.iter().zip(0..) {
         let name = format!("{}${}", if param.by_ref { "&" } else { "" }, param.name);

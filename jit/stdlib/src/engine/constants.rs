@@ -69,7 +69,7 @@ fn defined(vm: &mut Vm, constant_name: &[u8]) -> Result<bool> {
 #[builtin]
 fn constant(vm: &mut Vm, name: &Str) -> Result<Value> {
     let Some((class, name)) = split_class_constant(name) else {
-        return vm.find_constant(name).ok_or_else(|| vm.error(format!("Undefined constant \"{name}\"")));
+        return vm.use_constant(name)?.ok_or_else(|| vm.error(format!("Undefined constant \"{name}\"")));
     };
     let class =
         find_relative_class(vm, class)?.ok_or_else(|| vm.error(format!("Class \"{}\" not found", lossy(class))))?;

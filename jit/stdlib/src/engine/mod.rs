@@ -1,5 +1,6 @@
 //! The built-ins that belong to the language itself, and those that look into the running engine.
 
+pub(crate) mod attributes;
 pub(crate) mod classes;
 pub(crate) mod closure;
 pub(crate) mod constants;
@@ -12,6 +13,7 @@ pub(crate) mod generator;
 pub(crate) mod memory;
 pub(crate) mod output;
 pub(crate) mod settings;
+pub(crate) mod weak;
 
 use crate::common::*;
 

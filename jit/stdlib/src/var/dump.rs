@@ -1,6 +1,6 @@
 //! `var_dump` and `print_r`.
 
-use howdah_runtime::object::unmangle;
+use howdah_runtime::object::{LazyKind, unmangle};
 
 use crate::array::Ancestors;
 use crate::common::*;
@@ -29,6 +29,8 @@ fn shown(vm: &mut Vm, object: &Object) -> Result<Shown> {
         }
     } else if let Some(properties) = class.behavior.properties {
         shown.props = properties(vm, object)?;
+    } else if let Some(instance) = vm.lazy_state(object).and_then(|lazy| lazy.instance()) {
+        shown.props = record! { "instance" => instance };
     } else {
         for entry in vm.object_props(object) {
             let name = entry.prop.as_ref().map_or(entry.name, |prop| vm.mangled_name(prop));
@@ -104,7 +106,16 @@ fn dump_members(vm: &mut Vm, container: &Value, mark: &[u8], depth: usize, path:
     } else if let Some(object) = container.as_object() {
         let Shown { props, unset_types } = shown(vm, object)?;
         let header = format!(")#{} ({}) {{", object.id(), props.len() - unset_types.len());
-        line(vm, depth, &[mark, b"object(", until_nul(&vm.class_of(object).name.clone()), header.as_bytes()])?;
+        let laziness: &[u8] = match vm.lazy_state(object).map(|lazy| lazy.kind) {
+            Some(LazyKind::Ghost) => b"lazy ghost ",
+            Some(LazyKind::Proxy) => b"lazy proxy ",
+            None => b"",
+        };
+        line(
+            vm,
+            depth,
+            &[mark, laziness, b"object(", until_nul(&vm.class_of(object).name.clone()), header.as_bytes()],
+        )?;
         for (key, value) in &props {
             line(vm, depth + 1, &[b"[", &property_label(key, b"\""), b"]=>"])?;
             match unset_types.get(key).and_then(Value::as_str) {

@@ -10,6 +10,7 @@ use crate::common::*;
 
 /// An object's properties by mangled name, as `var_export` and `json_encode` see them: through their hooks.
 pub fn exported_props(vm: &mut Vm, object: &Object) -> Result<Array> {
+    let object = &vm.initialized(object)?;
     let class = vm.class_of(object).clone();
     let mut props = if class.is_closure() { Array::new() } else { vm.object_to_array(object)? };
     if class.instance_props.iter().any(|prop| prop.get_hook.is_some()) {

@@ -1,0 +1,50 @@
+//! What a function with `#[Deprecated]` or `#[NoDiscard]` calls as it starts.
+
+use howdah_bytecode::{CallResult, Op, find_attribute};
+use howdah_runtime::class::Behavior;
+use howdah_runtime::{Func, Level};
+
+use crate::common::*;
+
+#[behavior("SensitiveParameterValue")]
+pub const OPAQUE: Behavior = Behavior { properties: Some(|_, _| Ok(Array::new())), ..Behavior::PLAIN };
+
+/// Raises a diagnostic about the function that has just been entered, at the place of its call.
+fn complain(
+    vm: &mut Vm,
+    attribute: &str,
+    levels: [Level; 2],
+    message: impl FnOnce(&Func, String) -> String,
+) -> Result<()> {
+    let Some(func) = vm.activations().nth(1).map(|activation| activation.func.clone()) else { return Ok(()) };
+    let Some(attribute) = find_attribute(&func.decl.origin.attributes, attribute) else { return Ok(()) };
+    let (file, line) =
+        vm.activations().skip(2).find_map(|caller| caller.place()).unwrap_or_else(|| ("Unknown".into(), 0));
+    let message =
+        [message(&func, vm.func_name(&func)).into_bytes(), vm.attribute_remark(attribute, func.scope)?].concat();
+    vm.raise_at(levels[usize::from(func.is_internal())], &message, &file, line)
+}
+
+#[builtin("Howdah\\deprecate_call")]
+fn deprecate_call(vm: &mut Vm) -> Result<()> {
+    complain(vm, "Deprecated", [Level::USER_DEPRECATED, Level::DEPRECATED], |func, name| {
+        format!("{} {name}() is deprecated", if func.scope.is_some() { "Method" } else { "Function" })
+    })
+}
+
+#[builtin("Howdah\\check_result_use")]
+fn check_result_use(vm: &mut Vm) -> Result<()> {
+    let call = vm.activations().nth(2).and_then(|caller| caller.func.decl.code.get(caller.pc as usize));
+    if !matches!(
+        call,
+        Some(Op::Call { result: CallResult::Unused, .. } | Op::CallWith { result: CallResult::Unused, .. })
+    ) {
+        return Ok(());
+    }
+    complain(vm, "NoDiscard", [Level::USER_WARNING, Level::WARNING], |func, name| {
+        let kind = if func.scope.is_some() { "method" } else { "function" };
+        format!(
+            "The return value of {kind} {name}() should either be used or intentionally ignored by casting it as (void)"
+        )
+    })
+}
