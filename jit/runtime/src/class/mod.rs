@@ -325,9 +325,10 @@ pub struct Behavior {
     /// What casts, dumps and exports show in place of its properties, by mangled name.
     pub properties: Option<Hook<Array>>,
     /// Orders two objects, of which the first has this behavior.
-    pub compare: Option<fn(&mut crate::Vm, &crate::Object, &crate::Object) -> crate::Result<i32>>,
+    pub compare: Option<Comparison>,
 }
 
+type Comparison = fn(&mut crate::Vm, &crate::Object, &crate::Object) -> crate::Result<i32>;
 type Hook<T> = fn(&mut crate::Vm, &crate::Object) -> crate::Result<T>;
 
 impl Behavior {

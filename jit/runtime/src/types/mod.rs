@@ -12,13 +12,15 @@ pub(crate) use references::TypedRefs;
 
 use crate::{Class, ClassId, Result, Tag, Value, Vm};
 
+type CachedId = Field<Option<ClassId>>;
+
 /// A declared type, ready to check values against. It belongs to one class scope.
 pub struct TypeCheck {
     pub decl: TypeDecl,
     /// The built-in types that need no closer look.
     exact: TypeMask,
     /// The id of each of `decl.classes`, once that has been declared.
-    class_ids: Box<[Box<[Field<Option<ClassId>>]>]>,
+    class_ids: Box<[Box<[CachedId]>]>,
 }
 
 impl TypeCheck {
@@ -41,7 +43,7 @@ impl TypeCheck {
     }
 
     /// Each alternative, as the classes of its intersection.
-    fn alternatives(&self) -> impl Iterator<Item = impl ExactSizeIterator<Item = (&Bytes, &Field<Option<ClassId>>)>> {
+    fn alternatives(&self) -> impl Iterator<Item = impl ExactSizeIterator<Item = (&Bytes, &CachedId)>> {
         self.decl.classes.iter().zip(&self.class_ids).map(|(names, ids)| names.iter().zip(ids))
     }
 }
@@ -102,7 +104,7 @@ impl Vm {
 
     /// A class that isn't declared has no instances, so a type never needs to load one.
     #[inline]
-    fn named_class(&self, name: &[u8], cached: &Field<Option<ClassId>>, scope: Option<ClassId>) -> Option<ClassId> {
+    fn named_class(&self, name: &[u8], cached: &CachedId, scope: Option<ClassId>) -> Option<ClassId> {
         if cached.get().is_none() {
             cached.set(self.relative_class(name, scope).or_else(|| Some(self.declared_class(name)?.id)));
         }
