@@ -82,9 +82,7 @@ pub fn canonical_int(bytes: &[u8]) -> Option<i64> {
     match bytes {
         [b'0'] => Some(0),
         [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..] if bytes.len() <= 20 => {
-            let parsed: i64 = std::str::from_utf8(bytes).ok()?.parse().ok()?;
-            // PHP leaves the smallest integer a string, as its magnitude overflows.
-            (parsed != i64::MIN).then_some(parsed)
+            std::str::from_utf8(bytes).ok()?.parse().ok()
         }
         _ => None,
     }

@@ -54,6 +54,8 @@ pub struct FunctionScope {
     pub property: Option<Bytes>,
     /// Reflection shows which constants a default argument names, so they can't be folded there.
     pub keeps_constant_names: bool,
+    /// A constant expression is being compiled.
+    pub is_constant: bool,
 }
 
 /// The function whose code is being emitted.

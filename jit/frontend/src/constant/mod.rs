@@ -149,10 +149,17 @@ impl Compiler<'_> {
         let header =
             Function { name: "{initializer}".into(), kind: FunctionKind::Initializer, origin, ..Function::default() };
         let function = self.function_body(header, survey, walk, |this| {
-            let src = this.operand(expr);
+            let src = this.constant_operand(expr);
             this.code.emit(Op::Return { src });
         });
         Initializer::Computed(Arc::new(function), self.export_constant(expr))
+    }
+
+    pub fn constant_operand(&mut self, expr: &Expr) -> Src {
+        let outer = std::mem::replace(&mut self.scope.is_constant, true);
+        let src = self.operand(expr);
+        self.scope.is_constant = outer;
+        src
     }
 
     /// Like [`Self::initializer`], but an integer becomes a float if only that fits the type.

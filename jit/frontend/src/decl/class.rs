@@ -102,7 +102,7 @@ impl Compiler<'_> {
             self.deprecate(format!("Using \"_\" as {what} name is deprecated since 8.4"));
         }
         let origin = self.origin(name.span.start, span, doc_comment.as_ref().map(|doc| doc.span));
-        let name = self.namespace.declare(UseKind::Normal, name.or_error());
+        let name = self.declare_name(UseKind::Normal, name.or_error());
         ClassDecl { name: self.source.bytes(&*name), kind, origin, ..ClassDecl::default() }
     }
 

@@ -39,6 +39,16 @@ impl Compiler<'_> {
         }
     }
 
+    /// Notes the declaration of a class or a function, and returns its full name.
+    pub(super) fn declare_name<'n>(&mut self, kind: UseKind, short: &'n str) -> std::borrow::Cow<'n, str> {
+        let name = self.namespace.declare(kind, short);
+        if self.namespace.imported(kind, short).is_some_and(|imported| !imported.eq_ignore_ascii_case(&name)) {
+            let what = if kind == UseKind::Function { format!("function {name}()") } else { format!("class {name}") };
+            self.fail(format!("Cannot redeclare {what} (previously declared as local import)"));
+        }
+        name
+    }
+
     pub fn constant_declaration(&mut self, constant: &ConstItem) {
         let short = constant.name.or_error();
         if ["true", "false", "null"].iter().any(|special| special.eq_ignore_ascii_case(short)) {
@@ -48,7 +58,10 @@ impl Compiler<'_> {
         if self.namespace.imported(UseKind::Const, short).is_some_and(|imported| imported != name) {
             self.fail(format!("Cannot declare const {name} because the name is already in use"));
         }
-        self.push(&constant.value);
+        let src = self.constant_operand(&constant.value);
+        if src != Src::Pop {
+            self.code.emit(Op::Push { src });
+        }
         let name = self.name_literal(&name);
         let attributes = self.attributes(&constant.attributes, AttributeTargets::CONSTANT);
         let origin = Origin { attributes, ..self.origin(constant.span.start, constant.span, None) }.into();

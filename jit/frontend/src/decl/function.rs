@@ -76,7 +76,7 @@ impl Definition<'_> {
 
 impl Compiler<'_> {
     pub fn function_declaration(&mut self, function: &FunctionDecl, span: Span, hoisted: bool) {
-        let name = self.namespace.declare(UseKind::Function, function.name.or_error());
+        let name = self.declare_name(UseKind::Function, function.name.or_error());
         let origin = self.origin(function.name.span.start, span, function.doc_comment.as_ref().map(|doc| doc.span));
         let line = origin.first_line;
         if name.eq_ignore_ascii_case("__autoload") {
@@ -150,7 +150,7 @@ impl Compiler<'_> {
             is_method: matches!(header.kind, FunctionKind::Method | FunctionKind::Hook(..)),
             is_closure: header.kind == FunctionKind::Closure,
             property: if let FunctionKind::Hook(property, _) = &header.kind { Some(property.clone()) } else { None },
-            keeps_constant_names: false,
+            ..FunctionScope::default()
         };
         let outer = std::mem::replace(&mut self.scope, scope);
         let function = self.function_body(header, survey, walk, |this| {

@@ -110,7 +110,7 @@ impl Compiler<'_> {
             self.code.emit(Op::JumpIfPassed { param: local, target: next });
             let src = match default.value {
                 Initializer::Literal(literal) => self.code.constant(literal),
-                Initializer::Computed(..) => self.operand(expr),
+                Initializer::Computed(..) => self.constant_operand(expr),
             };
             self.code.emit(Op::SetLocal { local, src, keep: false });
         }

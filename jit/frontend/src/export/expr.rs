@@ -22,13 +22,17 @@ impl Printer<'_> {
         if self.depth == MAX_DEPTH {
             return self.verbatim(expr.span);
         }
-        let expr = bare(expr);
+        let (was_parenthesized, expr) = (!std::ptr::eq(bare(expr), expr), bare(expr));
         self.depth += 1;
         // Reflection shows what is left of an expression after folding.
         let folded = self.resolves_names.then(|| self.compiler.fold(expr)).flatten();
         match folded {
             Some(literal) if !matches!(literal, Literal::Array(_)) => _ = self.scalar(&literal),
             _ if self.operator(expr, limit).is_some() => {}
+            // An arrow function's body would swallow whatever follows it.
+            _ if matches!(expr.kind, ExprKind::ArrowFunction(_)) && was_parenthesized => {
+                _ = self.put("(").term(expr).put(")")
+            }
             _ => _ = self.term(expr),
         }
         self.depth -= 1;
@@ -87,13 +91,24 @@ impl Printer<'_> {
             }
             ExprKind::StaticPropertyAccess(access) => self.class(access.class).put("::$").member(access.member),
             ExprKind::StaticPropertyAccessDynamic { class, member } => self.class(class).put("::").expr(member),
+            // Only a class outside any namespace goes without its leading backslash.
+            ExprKind::ClassConstAccess(access)
+                if let (ExprKind::Name(name), true) = (&access.class.kind, self.resolves_names)
+                    && RelativeClass::named(name).is_none()
+                    && !self.compiler.namespace.class(name).contains('\\') =>
+            {
+                self.put(&*self.compiler.namespace.class(name)).put("::").member(access.member)
+            }
             ExprKind::ClassConstAccess(access) => self.class(access.class).put("::").member(access.member),
             ExprKind::ClassConstAccessDynamic { class, member } => self.class(class).put("::{").expr(member).put("}"),
             ExprKind::StaticMethodCall(call) => self.class(call.class).put("::").member(call.method).args(&call.args),
             ExprKind::StaticMethodCallDynamic(call) => {
                 self.class(call.class).put("::").member(call.method).args(&call.args)
             }
-            ExprKind::FunctionCall(call) => self.expr(call.name).args(&call.args),
+            ExprKind::FunctionCall(call) => {
+                let is_closure = matches!(bare(call.name).kind, ExprKind::Closure(_) | ExprKind::ArrowFunction(_));
+                self.put_if(is_closure, "(").expr(bare(call.name)).put_if(is_closure, ")").args(&call.args)
+            }
             ExprKind::CallableCreate(callable) => match callable.kind {
                 CallableCreateKind::Function(name) => self.expr(name).put("(...)"),
                 CallableCreateKind::StaticMethod { class, method } => {
@@ -101,9 +116,10 @@ impl Printer<'_> {
                 }
                 _ => self.verbatim(expr.span),
             },
-            ExprKind::New(new) if !matches!(new.class.kind, ExprKind::AnonymousClass(_)) => {
-                self.put("new ").class(new.class).args(&new.args)
-            }
+            ExprKind::New(new) => match &new.class.kind {
+                ExprKind::AnonymousClass(class) => self.anonymous_class(class, &new.args),
+                _ => self.put("new ").class(new.class).args(&new.args),
+            },
             ExprKind::Isset(operands) => {
                 self.separated(operands, " && ", |this, operand| this.call("isset", Some(operand)))
             }

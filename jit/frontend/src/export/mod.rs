@@ -1,7 +1,8 @@
 //! Prints code in PHP's normal form, for the message of `assert()` and for Reflection.
 //!
-//! What has no normal form here, a class declaration for one, is printed as it was written.
+//! What has no normal form here is printed as it was written.
 
+mod class;
 mod expr;
 mod operator;
 mod stmt;

@@ -1,7 +1,8 @@
 //! Prints closures, and the statements in them.
 
 use php_ast::{
-    ArrowFunctionExpr, Attribute, ClosureExpr, Expr, IfStmt, Param, Stmt, StmtKind, SwitchCase, TryCatchStmt, TypeHint,
+    ArrowFunctionExpr, Attribute, ClosureExpr, Expr, IfStmt, Param, Span, Stmt, StmtKind, SwitchCase, TryCatchStmt,
+    TypeHint,
 };
 
 use super::Printer;
@@ -23,29 +24,47 @@ impl Printer<'_> {
         self.params(&arrow.params).return_type(arrow.return_type.as_ref()).put(" => ").expr(arrow.body)
     }
 
-    fn attributes(&mut self, attributes: &[Attribute]) -> &mut Self {
-        self.separated(attributes, "", |this, attribute| {
-            let args = Some(&attribute.args).filter(|args| !args.is_empty());
-            this.put("#[").class_name(&attribute.name).optional(args, |this, args| this.args(args)).put("] ")
-        })
+    /// Prints attributes in the line, keeping those together that were written together.
+    pub(super) fn attributes(&mut self, attributes: &[Attribute]) -> &mut Self {
+        self.attribute_groups(attributes, |this| this.put(" "))
     }
 
-    fn params(&mut self, params: &[Param]) -> &mut Self {
+    pub(super) fn attribute_groups(
+        &mut self,
+        attributes: &[Attribute],
+        after: fn(&mut Self) -> &mut Self,
+    ) -> &mut Self {
+        let source = self.compiler.source;
+        let share_brackets =
+            |a: &Attribute, b: &Attribute| !source.slice(Span::new(a.span.end, b.span.start)).contains("#[");
+        for group in attributes.chunk_by(share_brackets) {
+            self.put("#[").separated(group, ", ", |this, attribute| {
+                let args = Some(&attribute.args).filter(|args| !args.is_empty());
+                this.class_name(&attribute.name).optional(args, |this, args| this.args(args))
+            });
+            after(self.put("]"));
+        }
+        self
+    }
+
+    pub(super) fn params(&mut self, params: &[Param]) -> &mut Self {
         self.put("(").separated(params, ", ", |this, param| {
             this.attributes(&param.attributes)
+                .modifiers(&param.modifiers, false)
                 .optional(param.type_hint.as_ref(), |this, hint| this.verbatim(hint.span).put(" "));
             this.put_if(param.by_ref, "&")
                 .put_if(param.variadic, "...")
                 .variable(param.name.or_error(), param.default.as_ref())
+                .hooks(&param.hooks)
         });
         self.put(")")
     }
 
-    fn variable(&mut self, name: &str, default: Option<&Expr>) -> &mut Self {
+    pub(super) fn variable(&mut self, name: &str, default: Option<&Expr>) -> &mut Self {
         self.put("$").put(name).optional(default, |this, value| this.put(" = ").expr(value))
     }
 
-    fn return_type(&mut self, hint: Option<&TypeHint>) -> &mut Self {
+    pub(super) fn return_type(&mut self, hint: Option<&TypeHint>) -> &mut Self {
         self.optional(hint, |this, hint| this.put(": ").verbatim(hint.span))
     }
 
@@ -60,7 +79,7 @@ impl Printer<'_> {
         self.put(" {").indented(items, print).new_line().put("}")
     }
 
-    fn block(&mut self, statements: &[Stmt]) -> &mut Self {
+    pub(super) fn block(&mut self, statements: &[Stmt]) -> &mut Self {
         self.braced(statements, |this, statement| this.statement(statement))
     }
 
@@ -84,6 +103,9 @@ impl Printer<'_> {
                 self.each(variables, |this, variable| {
                     this.put("static ").variable(variable.name.or_error(), variable.default.as_ref())
                 });
+            }
+            StmtKind::Class(_) | StmtKind::Interface(_) | StmtKind::Trait(_) | StmtKind::Enum(_) => {
+                self.new_line().declaration(statement).put("\n");
             }
             _ => _ = self.new_line().single_statement(statement),
         }
@@ -119,6 +141,14 @@ impl Printer<'_> {
                 self.call("switch ", Some(&switch.expr)).braced(&switch.body.cases, |this, case| this.case(case))
             }
             StmtKind::TryCatch(attempt) => self.try_statement(attempt),
+            StmtKind::Declare(declare) => {
+                self.put("declare(")
+                    .separated(&declare.directives, ", ", |this, (name, value)| this.put(name).put(" = ").expr(value));
+                match declare.body {
+                    Some(body) => self.put(")").body(body),
+                    None => self.put(");"),
+                }
+            }
             _ => self.verbatim(statement.span),
         }
     }

@@ -189,6 +189,9 @@ impl Compiler<'_> {
         let step = match &link.kind {
             ExprKind::ArrayAccess(access) => access.index.map_or(Step::Append, |key| Step::Elem(self.slot(key))),
             ExprKind::PropertyAccess(access) | ExprKind::NullsafePropertyAccess(access) => {
+                if self.scope.is_constant {
+                    self.require_enum(chain);
+                }
                 Step::Prop(self.slot(access.property))
             }
             ExprKind::StaticPropertyAccess(access) => {
@@ -221,6 +224,16 @@ impl Compiler<'_> {
             }
         };
         chain.steps.push((step, self.code.line));
+    }
+
+    /// Checks that a constant expression reads a property only of an enum case.
+    fn require_enum(&mut self, chain: &mut Chain) {
+        if let src @ (Src::Lit(_) | Src::Local(_) | Src::This) = self.settle(chain, ReadMode::Read) {
+            self.code.emit(Op::Push { src });
+        }
+        self.call_builtin("Howdah\\constant_object", |this| this.code.emit(Op::Push { src: Src::Peek(2) }));
+        self.code.emit(Op::DropUnder { count: 1 });
+        chain.base = Slot::Cell(chain.floor);
     }
 
     fn class_of(&mut self, chain: &mut Chain, named: Option<ClassRef>) -> ClassRef {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use howdah_bytecode::{Bytes, ClassDecl, Function};
+use howdah_bytecode::{Bytes, ClassDecl, Function, TypeMask};
 use rustc_hash::FxHashMap;
 
 use super::{NameMap, Storage, lowercase};
@@ -29,6 +29,8 @@ pub struct Classes {
     pub(super) trampolines: FxHashMap<FuncId, NameMap<Rc<Func>>>,
     pub(super) plain_hooks: FxHashMap<(ClassId, Bytes, howdah_bytecode::HookKind), Rc<Func>>,
     pub(crate) guards: Guards,
+    /// The lazy proxy that was last given each real instance, by their ids. It may have died since.
+    pub(crate) proxy_of: FxHashMap<u32, u32>,
     pub(crate) typed_refs: TypedRefs,
     /// The readonly properties, by object id, that a clone in the making has written again.
     pub(crate) relocked: Vec<(u32, Storage)>,
@@ -137,17 +139,24 @@ impl Vm {
     /// Gives a class a further name, unless that is taken.
     pub fn alias_class(&mut self, class: &Rc<Class>, alias: &[u8]) -> Result<bool> {
         let alias = without_leading_backslash(alias);
+        let key = lowercase(alias);
+        if TypeMask::named(&key).is_some() || matches!(&*key, b"self" | b"parent") {
+            return Err(self.fatal(format!("Cannot use \"{}\" as a class alias as it is reserved", Bytes::from(alias))));
+        }
+        if alias == b"_" {
+            self.deprecated("Using \"_\" as a class alias is deprecated since 8.4")?;
+        }
         if let Some(existing) = self.find_class(alias, false)? {
-            self.warn(redeclaration_message(&existing, alias))?;
+            self.warn(redeclaration_message(class.kind_name(), alias, &existing))?;
             return Ok(false);
         }
-        self.classes.by_name.insert((*lowercase(alias)).into(), class.clone());
+        self.classes.by_name.insert((*key).into(), class.clone());
         Ok(true)
     }
 }
 
-pub(super) fn redeclaration_message(existing: &Class, name: &[u8]) -> String {
-    let message = format!("Cannot redeclare {} {}", existing.kind_name(), Bytes::from(name));
+pub(super) fn redeclaration_message(kind: &str, name: &[u8], existing: &Class) -> String {
+    let message = format!("Cannot redeclare {kind} {}", Bytes::from(name));
     let origin = &existing.decl.origin;
     match existing.decl.is_prelude {
         true => message,

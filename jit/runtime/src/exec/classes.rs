@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use howdah_bytecode::{ClassDecl, ClassRef, GlobalName, Src};
+use howdah_bytecode::{ClassDecl, ClassRef, FunctionKind, GlobalName, Src};
 
 use super::Instruction;
 use crate::interp::Instr;
@@ -62,6 +62,12 @@ impl Instruction<'_> {
         if name.eq_ignore_ascii_case(b"class") {
             return Ok((&class.name).into());
         }
+        if self.func.decl.kind == FunctionKind::Initializer
+            && matches!(class_ref, ClassRef::SelfClass)
+            && !class.constants.contains_key(&*name)
+        {
+            return Err(self.vm.error(format!("Undefined constant self::{name}")));
+        }
         let value = self.vm.class_constant(&class, &name, self.func.scope)?;
         if matches!(name_src, Src::Lit(_)) && !matches!(class_ref, ClassRef::Static | ClassRef::Dynamic(_)) {
             self.specialize(|site| {
@@ -85,7 +91,10 @@ impl Instruction<'_> {
                     ClassRef::Parent => "parent",
                     _ => "static",
                 };
-                Err(self.vm.error(format!("Cannot use \"{name}\" when no class scope is active")))
+                Err(self.vm.error(format!("Cannot use \"{name}\" in the global scope")))
+            }
+            ClassRef::Parent if self.func.scope.is_some_and(|scope| self.vm.class(scope).parent.is_none()) => {
+                Err(self.vm.error("Cannot use \"parent\" when current class scope has no parent"))
             }
             _ => Ok(self.resolve_class(class)?.name.clone()),
         }

@@ -164,7 +164,7 @@ impl Instruction<'_> {
 
     /// `offsetGet`, for a chain that goes on to write.
     pub(super) fn offset_get_for_write(&mut self, object: &Object, key: Value) -> Result<Step> {
-        let class = self.vm.class_of(object).name.clone();
+        let class = self.vm.class_of(object).clone();
         self.vm.offset_call(object, "offsetget", [key])?.then(self.vm, move |vm, value| {
             if !matches!(value.tag(), Tag::Ref | Tag::Object) {
                 vm.notice(format!("Indirect modification of overloaded element of {class} has no effect"))?;
@@ -185,7 +185,7 @@ impl Vm {
         let class = self.class_of(object);
         match class.method(method.as_bytes()).filter(|_| class.is_array_access()) {
             Some(method) => Ok(Step::call(Callable::method(method, object), args)),
-            None => Err(self.error(format!("Cannot use object of type {} as array", class.name))),
+            None => Err(self.error(format!("Cannot use object of type {class} as array"))),
         }
     }
 

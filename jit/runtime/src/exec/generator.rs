@@ -234,7 +234,7 @@ impl Generator {
         let (Some(generator), Some(code)) = (Self::running_in(&func, frame), func.code()) else { return Ok(()) };
         let operands = code.lowered.base_depth(pc)..code.depth(pc);
         operands.for_each(|depth| code.stack_cell(frame, depth).init(Value::UNINIT));
-        generator.check_open(vm, "Cannot yield from finally block if the generator is closed prematurely")?;
+        generator.check_open(vm, "Cannot yield from finally in a force-closed generator")?;
         let next_key = generator.int(NEXT_KEY);
         let key = key.unwrap_or(next_key.into());
         if let Some(index) = key.as_int().filter(|&index| index >= next_key) {
@@ -333,7 +333,7 @@ impl Instruction<'_> {
 
     pub(super) fn yield_from(&mut self) -> Result<Outcome> {
         let (generator, source) = (self.generator(), self.peek(0).read());
-        generator.check_open(self.vm, "Cannot use \"yield from\" in a force closed generator")?;
+        generator.check_open(self.vm, "Cannot use \"yield from\" in a force-closed generator")?;
         match source.view() {
             View::Array(_) => {
                 self.peek(0).set(source);

@@ -80,12 +80,6 @@ impl Instruction<'_> {
         Ok(self.static_prop(class, name, true, false)?.expect("only a quiet lookup finds nothing"))
     }
 
-    fn uninitialized_static(&mut self, prop: &Prop) -> Thrown {
-        let class = self.vm.class(prop.owner).name.clone();
-        self.vm
-            .error(format!("Typed static property {class}::${} must not be accessed before initialization", prop.name))
-    }
-
     /// The scope and name of `$GLOBALS[name]` or `$$name`.
     fn variable(&mut self, member: &Member, name: Src) -> Result<(Scope, Str)> {
         let scope = if matches!(member, Member::Global(_)) { Scope::Global } else { self.vm.scope_of(self.frame) };
@@ -120,7 +114,9 @@ impl Instruction<'_> {
                 Value::NULL
             }
             Member::Static(ref class, name) => match self.static_prop(class, name, false, quiet)? {
-                Some((prop, cell)) if cell.peek().is_uninit() && !quiet => return Err(self.uninitialized_static(&prop)),
+                Some((prop, cell)) if cell.peek().is_uninit() && !quiet => {
+                    return Err(self.vm.uninitialized_prop(&prop));
+                }
                 found => found.map_or(Value::NULL, |(_, cell)| cell.read().or_null()),
             },
             Member::Global(name) | Member::Var(name) => {
@@ -198,11 +194,13 @@ impl Instruction<'_> {
                 }
             }
             Member::Static(ref class, name) => {
-                let only_reads = matches!(purpose, Purpose::Prop(_));
-                let (prop, cell) =
-                    self.static_prop(class, name, !only_reads, false)?.expect("only a quiet lookup finds nothing");
+                let (prop, cell) = self.static_to_write(class, name)?;
+                // Changing what is inside an object leaves the property as it is.
+                if cell.tag() != Tag::Object || !matches!(purpose, Purpose::Elem(_) | Purpose::Prop(_)) {
+                    self.vm.check_set_visibility(&prop, self.func.scope, "indirectly modify")?;
+                }
                 if cell.peek().is_uninit() && mode == DimMode::Modify {
-                    return Err(self.uninitialized_static(&prop));
+                    return Err(self.vm.uninitialized_prop(&prop));
                 }
                 if matches!(purpose, Purpose::Elem(DimMode::Write | DimMode::Modify))
                     && (cell.peek().is_null() || cell.peek().as_bool() == Some(false))
@@ -213,17 +211,20 @@ impl Instruction<'_> {
             }
             Member::Global(name) | Member::Var(name) => {
                 let (scope, name) = self.variable(member, name)?;
-                if *name == *b"this" && scope != Scope::Global && self.context().as_object().is_some() {
+                if *name == *b"this"
+                    && scope != Scope::Global
+                    && (purpose == Purpose::Ref || self.context().as_object().is_some())
+                {
                     return match purpose {
                         Purpose::Elem(_) | Purpose::Prop(_) => Ok(Place::Value(self.context().into())),
                         Purpose::Ref | Purpose::Modify => Err(self.vm.error("Cannot re-assign $this")),
                     };
                 }
                 if mode != DimMode::Write && self.vm.variable(scope, &name).is_none() {
-                    self.warn_undefined_variable(member, &name)?;
                     if mode == DimMode::Unset {
                         return Ok(Place::Value(Step::done(())));
                     }
+                    self.warn_undefined_variable(member, &name)?;
                 }
                 Ok(Place::Cell(self.vm.variable_cell(scope, &name), None))
             }
@@ -278,7 +279,9 @@ impl Instruction<'_> {
                 return self.vm.set_prop(&object, &name, value, &access);
             }
             Member::Static(ref class, name) => {
-                self.static_to_write(class, name).map(|(prop, cell)| Place::Cell(cell, Some(prop)))?
+                let (prop, cell) = self.static_to_write(class, name)?;
+                self.vm.check_set_visibility(&prop, self.func.scope, "modify")?;
+                Place::Cell(cell, Some(prop))
             }
             Member::Global(_) | Member::Var(_) => self.place(member, Purpose::Ref)?,
         };
@@ -389,7 +392,10 @@ impl Instruction<'_> {
             Subject::Detached(step) => step.then(self.vm, move |vm, old| {
                 let (reference, old) = (old.as_reference().cloned(), old.into_read());
                 let new = vm.step_value(op, &old)?;
-                reference.map_or(Ok(()), |reference| vm.assign_ref(&reference, new.clone(), false))?;
+                if let Some(reference) = reference {
+                    vm.check_ref_step(&reference, &old, &new, op)?;
+                    vm.assign_ref(&reference, new.clone(), false)?;
+                }
                 Ok(Step::Done(if op.is_postfix() { old } else { new }))
             }),
             Subject::Nothing => Ok(Step::done(())),

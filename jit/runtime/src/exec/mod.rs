@@ -373,6 +373,7 @@ impl Instruction<'_> {
         let is_shown = match value.view() {
             View::Array(_) | View::Resource(_) => false,
             View::Object(object) => self.vm.class_of(object).is_enum(),
+            View::Str(_) if self.vm.ini.get("zend.exception_string_param_max_len") == Some(b"0") => false,
             _ => !self.vm.ini.flag("zend.exception_ignore_args"),
         };
         let shown =

@@ -31,7 +31,7 @@ use std::rc::Rc;
 pub use alloc::{bytes_in_use, bytes_reserved, fits, limit, peak_bytes, set_limit};
 pub use array::{Array, ArrayIter, Key, KeyBuf};
 pub use cell::Cell;
-pub(crate) use collect::{collect_cycles, live_objects};
+pub(crate) use collect::{Collected, collect_cycles, live_objects};
 pub use frame::{Args, Frame, FrameFlags, ReturnTo, StackSegment};
 pub use globals::{Globals, Interrupts, globals};
 pub use object::{Native, Object, ObjectFlags};

@@ -78,6 +78,10 @@ impl Vm {
         chain.last().unwrap_or_else(|| object.clone())
     }
 
+    pub(super) fn forwards(&self, proxy: u32, instance: &Object) -> bool {
+        Object::with_id(proxy).is_some_and(|proxy| self.real_instance(&proxy) == *instance)
+    }
+
     pub fn new_lazy_object(&mut self, class: &Rc<Class>, recipe: LazyRecipe) -> Result<Object> {
         self.check_can_be_lazy(class)?;
         let object = self.instantiate(class)?;
@@ -163,7 +167,7 @@ impl Vm {
         Ok(object)
     }
 
-    /// If the initializer fails, the object goes back to how it was.
+    /// If the initializer fails, a ghost goes back to how it was.
     fn run_initializer(&mut self, object: &Object, lazy: &Lazy) -> Result<()> {
         let slots: Vec<Value> = (0..object.slot_count()).map(|slot| object.slot_value(slot)).collect();
         let dynamic = object.dynamic_props();
@@ -174,9 +178,11 @@ impl Vm {
             LazyKind::Proxy => self.initialize_proxy(object, lazy),
         };
         lazy.is_initializing.set(false);
-        if result.is_err() {
+        if result.is_err() && lazy.kind == LazyKind::Ghost {
             slots.into_iter().zip(0..).for_each(|(value, slot)| object.slot(slot).set(value));
             object.replace_dynamic_props(dynamic);
+        }
+        if result.is_err() {
             self.set_laziness(object, true);
         }
         result
@@ -222,6 +228,7 @@ impl Vm {
         if instance == proxy || real.is_lazy_twin() {
             return Err(self.error("Lazy proxy factory must return a non-lazy object"));
         }
+        self.classes.proxy_of.insert(instance.id(), proxy.id());
         self.forward_to(proxy, lazy, made);
         Ok(())
     }
@@ -271,6 +278,7 @@ impl Vm {
         let Storage::Slot(slot) = prop.storage else { return Ok(()) };
         let mark = |is_lazy| lazy.iter().for_each(|lazy| lazy.is_lazy_slot.borrow_mut()[slot as usize] = is_lazy);
         mark(false);
+        let _past_magic = self.guard(&object, &prop.name, Accessor::Set);
         let result = match value {
             Some(value) => self
                 .set_prop(&object, &prop.name, value, &Access::raw(prop))
@@ -304,7 +312,8 @@ impl Vm {
         let needs_state = match self.lookup_prop(self.class_of(object), name, access.scope) {
             Lookup::Declared(prop) => {
                 let hook = if kind == Accessor::Set { &prop.set_hook } else { &prop.get_hook };
-                !(hook.is_some() && access.meets_hooks_of(&prop)) && self.is_lazy_prop(object, &prop)
+                let is_empty = matches!(prop.storage, Storage::Slot(slot) if object.slot(slot).tag() == Tag::Uninit);
+                is_empty && !(hook.is_some() && access.meets_hooks_of(&prop)) && self.is_lazy_prop(object, &prop)
             }
             Lookup::Dynamic | Lookup::Static => {
                 let exists = object.dynamic_props().is_some_and(|props| props.contains_key(Key::Str(name)));

@@ -144,8 +144,14 @@ impl Vm {
         }
         let declared = class.instance_props.len() as u32;
         let next = object.dynamic_props().and_then(|props| {
-            let at = props.position_from(position.saturating_sub(declared))?;
-            props.entry_at(at).map(|(name, value)| (at, name.to_str(), value.read()))
+            let mut entries = (position.saturating_sub(declared)..props.end_position())
+                .filter_map(|at| Some((at, props.entry_at(at)?)));
+            // The scope's own private property hides a dynamic one of the same name.
+            let is_hidden =
+                |name: Key<'_>| matches!(self.lookup_prop(&class, &name.to_str(), scope), Lookup::Declared(_));
+            entries
+                .find(|(_, (name, _))| class.props.is_empty() || !is_hidden(*name))
+                .map(|(at, (name, value))| (at, name.to_str(), value.read()))
         });
         Ok(next.map(|(at, name, mut value)| {
             if by_ref {

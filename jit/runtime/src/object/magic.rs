@@ -50,7 +50,16 @@ impl Vm {
     /// The magic method that would handle an access: one that exists and isn't running for it already.
     pub(super) fn accessor(&self, object: &Object, name: &Str, kind: Accessor) -> Option<Rc<Func>> {
         let method = kind.of(self.class_of(object))?;
-        (!self.classes.guards.0.borrow().contains(&(object.id(), name.clone(), kind))).then(|| method.clone())
+        // A proxy's method that uses the property goes on to the real instance, and isn't run there again.
+        let running = self.classes.guards.0.borrow();
+        let is_running = |id| running.contains(&(id, name.clone(), kind));
+        (!is_running(object.id())
+            && !self
+                .classes
+                .proxy_of
+                .get(&object.id())
+                .is_some_and(|&proxy| is_running(proxy) && self.forwards(proxy, object)))
+        .then(|| method.clone())
     }
 
     pub(super) fn guard(&self, object: &Object, name: &Str, kind: Accessor) -> Guard {

@@ -159,13 +159,21 @@ impl Vm {
 
     /// Binds a property to a reference, and gives the reference's value.
     pub fn bind_prop(&mut self, object: &Object, name: &Str, reference: Ref, access: &Access) -> Result<Step> {
-        let refuse = |vm: &mut Self, _| Err(vm.error("Cannot assign by reference to overloaded object"));
+        if let Lookup::Declared(prop) = self.lookup_prop(self.class_of(object), name, access.scope)
+            && access.meets_hooks_of(&prop)
+        {
+            return refuse_binding(self, Value::NULL);
+        }
         match self.prop_place(object, name, access, Purpose::Ref)? {
             Place::Cell(cell, Some(prop)) => self.bind_prop_cell(&prop, cell, reference.clone(), access.is_strict)?,
             Place::Cell(cell, None) => cell.set((&reference).into()),
-            Place::Value(step) => return step.then(self, refuse),
-            Place::Overloaded => return refuse(self, Value::NULL),
+            Place::Value(step) => return step.then(self, refuse_binding),
+            Place::Overloaded => return refuse_binding(self, Value::NULL),
         }
         Ok(reference.get().into())
     }
+}
+
+fn refuse_binding(vm: &mut Vm, _: Value) -> Result<Step> {
+    Err(vm.error("Cannot assign by reference to overloaded object"))
 }

@@ -44,7 +44,12 @@ impl Vm {
 
     /// Reads a property. If `quiet`, as for `??`, one that isn't there is null without a word.
     pub fn get_prop(&mut self, object: &Object, name: &Str, access: &Access, quiet: bool) -> Result<Step> {
-        if let Some(target) = self.lazy_target(object, name, access, Accessor::Get)? {
+        let first_asked = if quiet && self.accessor(object, name, Accessor::Isset).is_some() {
+            Accessor::Isset
+        } else {
+            Accessor::Get
+        };
+        if let Some(target) = self.lazy_target(object, name, access, first_asked)? {
             return self.get_prop(&target, name, access, quiet);
         }
         let class = self.class_of(object).clone();
@@ -77,10 +82,15 @@ impl Vm {
         let Lookup::Declared(prop) = found.clone() else { return Ok(step) };
         step.then(self, move |vm, value| {
             let is_strict = get.decl.strict_types;
-            match value.as_reference() {
-                Some(reference) => vm.fit_ref_to_prop(&prop, reference, is_strict).map(|()| value.into()),
-                None => vm.coerce_for_prop(&prop, value, is_strict).map(Step::Done),
+            if let Some(reference) = value.as_reference() {
+                return vm.fit_ref_to_prop(&prop, reference, is_strict).map(|()| value.into());
             }
+            vm.try_coerce_for_prop(&prop, &value, is_strict)?.map(Step::Done).ok_or_else(|| {
+                let (given, method, unset) = (vm.type_name(&value), vm.func_name(&get), vm.typed_prop_text(&prop));
+                vm.type_error(format!(
+                    "Value of type {given} returned from {method}() must be compatible with unset {unset}"
+                ))
+            })
         })
     }
 
@@ -107,7 +117,12 @@ impl Vm {
     pub fn has_prop(&mut self, object: &Object, name: &Str, access: &Access) -> Result<bool> {
         let object = self.lazy_target(object, name, access, Accessor::Isset)?.unwrap_or_else(|| object.clone());
         let found = self.lookup_prop(self.class_of(&object), name, access.scope);
-        Ok(matches!(self.stored(&object, name, &found, access)?, Stored::Value(_) | Stored::Hook(_)))
+        Ok(match found {
+            Lookup::Declared(prop) => {
+                !matches!(prop.storage, Storage::Slot(slot) if object.slot(slot).tag() == Tag::Uninit)
+            }
+            found => matches!(self.stored(&object, name, &found, access)?, Stored::Value(_)),
+        })
     }
 
     /// Whether a property is there and not null or, with `check_empty`, truthy.

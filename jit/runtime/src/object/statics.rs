@@ -10,6 +10,7 @@ use crate::{Class, Result, Str, Tag, Vm};
 
 impl Vm {
     /// The static property that `Class::$name` means. Only if `quiet` can there be none.
+    /// One who is `writing` must still [check](Self::check_set_visibility) the right to.
     pub fn static_prop(
         &mut self,
         class: &Rc<Class>,
@@ -27,9 +28,7 @@ impl Vm {
             None => return Err(self.error(format!("Access to undeclared static property {class}::${name}"))),
         };
         self.initialize_class(class)?;
-        if writing {
-            self.check_set_visibility(prop, access.scope, "modify")?;
-        } else if !quiet && matches!(prop.storage, Storage::Static(cell) if cell.tag() == Tag::Uninit) {
+        if !writing && !quiet && matches!(prop.storage, Storage::Static(cell) if cell.tag() == Tag::Uninit) {
             return Err(self.uninitialized_prop(prop));
         }
         if class.decl.kind == ClassKind::Trait {

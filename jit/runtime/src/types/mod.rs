@@ -145,7 +145,12 @@ impl Vm {
 
     /// A type as error messages show it.
     pub fn type_text(&self, check: &TypeCheck, scope: Option<ClassId>) -> String {
-        self.resolved_type(&check.decl, scope).to_string().split('\0').next().unwrap_or_default().to_owned()
+        let mut decl = self.resolved_type(&check.decl, scope);
+        decl.classes
+            .iter_mut()
+            .flatten()
+            .for_each(|name| *name = name.split(|&byte| byte == 0).next().unwrap_or_default().into());
+        decl.to_string()
     }
 
     /// A type without `self`, `parent` or `iterable`.

@@ -20,7 +20,7 @@ impl Prop {
 
 impl Vm {
     /// As in `property A::$x of type int`.
-    pub(super) fn typed_prop_text(&self, prop: &Prop) -> String {
+    pub(crate) fn typed_prop_text(&self, prop: &Prop) -> String {
         let decl = prop.decl.type_decl.as_ref().map(expand_iterable).unwrap_or_default();
         format!("property {} of type {decl}", self.prop_name(prop))
     }
@@ -29,7 +29,7 @@ impl Vm {
         prop.type_check.as_ref().is_none_or(|check| self.accepts(check, value, Some(prop.owner), None))
     }
 
-    pub(super) fn try_coerce_for_prop(&mut self, prop: &Prop, value: &Value, is_strict: bool) -> Result<Option<Value>> {
+    pub(crate) fn try_coerce_for_prop(&mut self, prop: &Prop, value: &Value, is_strict: bool) -> Result<Option<Value>> {
         match &prop.type_check {
             Some(check) => self.coerce(check, value, Some(prop.owner), None, is_strict),
             None => Ok(Some(value.clone())),

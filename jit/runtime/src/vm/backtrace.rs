@@ -6,7 +6,7 @@ use howdah_bytecode::{Bytes, FunctionKind, IncludeKind, Op, Pc};
 
 use crate::class::closure;
 use crate::heap::{Frame, ReturnTo};
-use crate::{Array, ClassId, Func, InlinedFrame, Key, Object, Str, Value, View, Vm};
+use crate::{Array, ClassId, Func, InlinedFrame, Key, KeyBuf, Object, Str, Value, View, Vm};
 
 /// A function that is running, be it in a real frame or inlined into compiled code.
 #[derive(Clone, Copy)]
@@ -135,17 +135,13 @@ impl Vm {
         let Activation { func, frame, arg_count, .. } = *activation;
         let in_place = if func.code().is_some() { arg_count.min(func.fixed_params) } else { arg_count };
         let mut args: Array = (0..in_place).map(|index| frame.local(index).read().or_null()).collect();
-        if arg_count > in_place {
-            match (
-                self.stack.extras.get(&frame).filter(|extras| !extras.args.is_empty()),
-                frame.local(in_place).read().as_array(),
-            ) {
-                (Some(extras), _) => extras.args.iter().for_each(|arg| args.push(arg.read())),
-                (None, Some(rest)) => {
-                    rest.values().take((arg_count - in_place) as usize).for_each(|arg| args.push(arg))
-                }
-                (None, None) => {}
-            }
+        if let Some(extras) =
+            self.stack.extras.get(&frame).filter(|extras| arg_count > in_place && !extras.args.is_empty())
+        {
+            extras.args.iter().for_each(|arg| args.push(arg.read()));
+        } else if arg_count > in_place && func.decl.is_variadic() {
+            let rest = frame.local(in_place).read().into_array().unwrap_or_default();
+            rest.values().take((arg_count - in_place) as usize).for_each(|arg| args.push(arg));
         }
         args
     }
@@ -155,6 +151,15 @@ impl Vm {
         let is_shown = |it: &Activation<'_>| !it.func.is_hidden() && it.func.decl.kind != FunctionKind::Initializer;
         let mut activations = self.activations().filter(is_shown).skip(options.skip).peekable();
         let mut trace = Array::new();
+        if let Some(inner) =
+            self.user_activation().filter(|it| options.skip == 0 && it.func.decl.kind == FunctionKind::Initializer)
+            && let Some((file, line)) = self.activations().find(is_shown).and_then(|it| it.place())
+            && inner.place() != Some((file.clone(), line))
+        {
+            let fields =
+                [("file", Value::from(&file)), ("line", line.into()), ("function", "[constant expression]".into())];
+            trace.push(fields.into_iter().map(|(name, value)| (KeyBuf::Str(name.into()), value)).collect::<Array>());
+        }
         while let Some(callee) = activations.next().filter(|_| trace.len() < options.limit) {
             let caller = activations.peek();
             let mut entry = Array::hash_with_capacity(6);

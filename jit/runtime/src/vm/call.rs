@@ -10,7 +10,7 @@ use crate::exec::Flow;
 use crate::heap::layout::{FRAME_LOCALS, VALUE};
 use crate::heap::{Frame, FrameFlags, Interrupts, ReturnTo};
 use crate::step::{Action, Continuation, Pending};
-use crate::vm::Completion;
+use crate::vm::{Completion, Unwind};
 use crate::*;
 
 impl Vm {
@@ -104,7 +104,9 @@ impl Vm {
         let Callable { func, context } = callee;
         let collected = named.map(|named| self.bind_named(&func, &mut args, &named)).transpose()?.flatten();
         for (arg, position) in args.iter_mut().zip(0..) {
-            if !func.takes_by_ref(position) {
+            if matches!(func.body, Body::Trampoline(_)) {
+                // `__call` gets its arguments as they were given.
+            } else if !func.takes_by_ref(position) {
                 *arg = std::mem::take(arg).into_read();
             } else if arg.as_reference().is_none() && !arg.is_uninit() && !prefers_ref(&func, position) {
                 let argument = self.describe_argument(&func, position);
@@ -139,6 +141,10 @@ impl Vm {
                 Some(position) => {
                     args.resize(args.len().max(position + 1), Value::UNINIT);
                     args[position] = value.clone();
+                }
+                None if func.decl.is_variadic() && !collects_named(func) => {
+                    let message = format!("{}() does not accept unknown named parameters", self.func_name(func));
+                    return Err(self.throw("ArgumentCountError", message));
                 }
                 None if func.decl.is_variadic() => {
                     let value = if func.takes_by_ref(func.fixed_params) { value.clone() } else { value.read() };
@@ -287,7 +293,11 @@ impl Vm {
                 func.required
             )
         };
-        self.throw("ArgumentCountError", message)
+        let thrown = self.throw("ArgumentCountError", message);
+        if let (Some(Unwind::Exception(exception)), false) = (&self.unwinding, func.is_internal()) {
+            self.set_exception_field(exception, "line", func.decl.origin.first_line.into());
+        }
+        thrown
     }
 
     /// Hands a step to the running frame: as a built-in's result, or as its instruction's.
@@ -366,4 +376,9 @@ pub(crate) fn prefers_ref(func: &Func, position: u32) -> bool {
         .params
         .get(position.min(func.fixed_params) as usize)
         .is_some_and(|param| param.passing == Passing::PreferRef)
+}
+
+/// Of the library's variadics, only those called `$args`, which are passed on to a callback, take names.
+fn collects_named(func: &Func) -> bool {
+    !matches!(func.body, Body::Builtin(builtin) if builtin.params.last().is_some_and(|param| param.name != "args"))
 }

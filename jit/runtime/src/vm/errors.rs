@@ -178,7 +178,8 @@ impl Vm {
 
     /// Fills in where a new `Exception` or `Error` was made.
     pub fn record_origin(&mut self, exception: &Object) -> Result<()> {
-        let (file, line) = self.location();
+        let (file, line) =
+            self.activations().find_map(|it| it.place()).unwrap_or_else(|| ("[no active file]".into(), 0));
         let args = !self.ini.flag("zend.exception_ignore_args");
         let trace = self.backtrace(TraceOptions { args, ..TraceOptions::default() });
         self.set_exception_field(exception, "file", (&file).into());
@@ -225,7 +226,11 @@ impl Vm {
                 },
             },
         };
-        self.fail(LastError { level, message, file, line }, false)
+        // Unlike other fatal errors, this one leaves the destructors to run.
+        let had_failed = self.errors.has_failed;
+        let thrown = self.fail(LastError { level, message, file, line }, false);
+        self.errors.has_failed = had_failed;
+        thrown
     }
 
     /// Checks that `count` things of `size` bytes fit within `memory_limit`, before making them.

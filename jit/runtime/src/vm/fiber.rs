@@ -4,9 +4,9 @@
 
 use std::cell::{Cell as Field, RefCell};
 
-use super::Unwind;
+use super::{Level, Unwind};
 use crate::exec::Flow;
-use crate::heap::{Frame, FrameFlags, ObjectFlags, ReturnTo, StackSegment};
+use crate::heap::{self, Cell, Frame, FrameFlags, ObjectFlags, ReturnTo, StackSegment};
 use crate::step::{Action, Continuation};
 use crate::{Array, Callable, FuncId, Native, Object, Result, Step, Thrown, Value, Vm};
 
@@ -29,11 +29,18 @@ pub struct Fiber {
     segments: RefCell<Vec<StackSegment>>,
     /// While it is suspended, its first frame and the frame of `Fiber::suspend`.
     frames: Field<Option<(Frame, Frame)>>,
+    /// Its own `error_reporting` while it is suspended, and its resumer's while it runs.
+    reporting: Field<i64>,
+    /// What its frames hold, during a collection that finds it suspended.
+    cells: RefCell<Vec<Cell>>,
 }
 
 /// The fibers that are running, innermost last, each with [`super::stack::Stack::reentries`] at its resumption.
 #[derive(Default)]
-pub(super) struct Fibers(Vec<(Object, u32)>);
+pub(super) struct Fibers {
+    running: Vec<(Object, u32)>,
+    any_started: bool,
+}
 
 pub(crate) enum FiberSwitch {
     Start(Object, Vec<Value>, Option<Array>),
@@ -45,6 +52,7 @@ impl Native for Fiber {
     fn trace(&self, visit: &mut dyn FnMut(&Value)) {
         self.callee.borrow().iter().for_each(|callee| visit(&callee.context));
         visit(&self.result.borrow());
+        self.cells.borrow().iter().for_each(|cell| visit(&cell.peek()));
     }
 }
 
@@ -58,6 +66,8 @@ impl Fiber {
             is_closing: Field::new(false),
             segments: RefCell::default(),
             frames: Field::new(None),
+            reporting: Field::new(0),
+            cells: RefCell::default(),
         }));
     }
 
@@ -71,7 +81,7 @@ impl Fiber {
     }
 
     pub fn current(vm: &Vm) -> Option<Object> {
-        vm.fibers.0.last().map(|(fiber, _)| fiber.clone())
+        vm.fibers.running.last().map(|(fiber, _)| fiber.clone())
     }
 
     /// The steps below must be the result of a built-in. Each gives what the other side passes.
@@ -109,6 +119,33 @@ impl Vm {
             .or_else(|thrown| self.unwinding.take_if(|reason| matches!(reason, Unwind::Close)).map(drop).ok_or(thrown))
     }
 
+    /// Collects cycles, those through the frames of suspended fibers included.
+    pub(super) fn collect_cycles(&self) -> heap::Collected {
+        let fibers =
+            heap::live_objects().take_while(|_| self.fibers.any_started).filter_map(|object| object.native::<Fiber>());
+        let suspended: Vec<_> = fibers.filter(|fiber| fiber.state() == FiberState::Suspended).collect();
+        suspended.iter().for_each(|fiber| *fiber.cells.borrow_mut() = self.cells_of(fiber));
+        let collected = heap::collect_cycles();
+        suspended.iter().for_each(|fiber| drop(fiber.cells.take()));
+        collected
+    }
+
+    /// The cells that own values in a suspended fiber's frames, all of which are the interpreter's.
+    fn cells_of(&self, fiber: &Fiber) -> Vec<Cell> {
+        let Some((first, mut frame)) = fiber.frames.get() else { return Vec::new() };
+        let (mut cells, mut callee) = (Vec::new(), None::<Frame>);
+        while let Some(caller) = frame.caller().filter(|_| frame != first) {
+            let count = match (self.func(frame.func()).code(), callee) {
+                // Whatever an instruction is working on may have moved into its callee's frame.
+                (Some(code), Some(callee)) => code.local_count + code.lowered.base_depth(callee.return_to().0),
+                _ => frame.arg_count(),
+            };
+            cells.extend(frame.local(0).run(count).chain([frame.context()]));
+            (callee, frame) = (Some(frame), caller);
+        }
+        cells
+    }
+
     fn fiber_error(&mut self, message: &str) -> Thrown {
         self.throw("FiberError", message)
     }
@@ -136,6 +173,11 @@ impl Vm {
         frame.mark(FrameFlags(FrameFlags::IMPLICIT.0 | FrameFlags::OPENS_SEGMENT.0), true);
         frame.context().init(Value::NULL);
         fiber.frames.set(Some((frame, frame)));
+        // An `@` around the start doesn't reach into the fiber.
+        let setting = self.ini.get("error_reporting").and_then(|text| str::from_utf8(text).ok()?.parse().ok());
+        let is_silenced = self.errors.reporting & !Level::FATAL == 0;
+        fiber.reporting.set(if is_silenced { setting.unwrap_or(Level::ALL) } else { self.errors.reporting });
+        self.fibers.any_started = true;
         object.mark(ObjectFlags::DESTRUCTIBLE, true);
         self.run_fiber(object, &fiber);
         self.complete(Step::call_named(callee, args, named.unwrap_or_default()))
@@ -159,12 +201,13 @@ impl Vm {
         self.stack.extras(first).fiber = Some(object.clone());
         (self.frame, self.at) = (last, ReturnTo::interpreted(0));
         fiber.state.set(FiberState::Running);
-        self.fibers.0.push((object.clone(), self.stack.reentries));
+        self.errors.reporting = fiber.reporting.replace(self.errors.reporting);
+        self.fibers.running.push((object.clone(), self.stack.reentries));
     }
 
     fn suspend_fiber(&mut self, value: Value) -> Result<Flow> {
         let running =
-            self.fibers.0.last().and_then(|(object, reentries)| Some((object.native::<Fiber>()?, *reentries)));
+            self.fibers.running.last().and_then(|(object, reentries)| Some((object.native::<Fiber>()?, *reentries)));
         let (fiber, (first, _)) = match running {
             None => return Err(self.fiber_error("Cannot suspend outside of a fiber")),
             Some((fiber, _)) if fiber.is_closing.get() => {
@@ -177,10 +220,11 @@ impl Vm {
         };
         fiber.frames.set(Some((first, self.frame)));
         fiber.state.set(FiberState::Suspended);
+        self.errors.reporting = fiber.reporting.replace(self.errors.reporting);
         fiber.segments.replace(self.stack.swap_segments(fiber.segments.take()));
         (self.frame, self.at) = (first.caller().expect("a running fiber has a resumer"), first.return_to());
         self.stack.take_extras(first);
-        self.fibers.0.pop();
+        self.fibers.running.pop();
         self.complete(Step::Done(value))
     }
 
@@ -190,8 +234,9 @@ impl Vm {
             fiber.state.set(if result.is_some() { FiberState::Returned } else { FiberState::Threw });
             fiber.result.replace(result.unwrap_or_default().into_read());
             self.stack.swap_segments(fiber.segments.take());
+            self.errors.reporting = fiber.reporting.get();
         }
-        self.fibers.0.pop();
+        self.fibers.running.pop();
         Value::NULL
     }
 }

@@ -27,10 +27,10 @@ impl Vm {
 
     /// Frees unreachable cycles, and returns how many containers were in them.
     pub fn collect_garbage(&mut self) -> Result<usize> {
-        let mut collected = heap::collect_cycles();
+        let mut collected = self.collect_cycles();
         if collected.queued_destructors {
             self.run_destructors()?;
-            collected = heap::collect_cycles();
+            collected = self.collect_cycles();
         }
         Interrupts::COLLECT.take();
         self.run_destructors()?;

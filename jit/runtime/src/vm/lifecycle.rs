@@ -53,7 +53,11 @@ impl Vm {
             self.serve_while_unwinding();
             result = match self.unwinding.take() {
                 Some(Unwind::Exception(exception)) => match self.errors.exception_handler.take() {
-                    Some((_, handler)) => self.call(&handler, [exception.into()]).map(drop),
+                    Some(handler) => {
+                        // A handler that throws is not asked again.
+                        self.call(&handler.1, [exception.into()])
+                            .map(|_| _ = self.errors.exception_handler.get_or_insert(handler))
+                    }
                     None => Err::<(), Thrown>(self.report_uncaught(&exception)),
                 },
                 Some(Unwind::Exit(code)) => return *status = code,

@@ -3,9 +3,9 @@
 use howdah_bytecode::{CallResult, HandlerKind, Op};
 
 use crate::exec::Flow;
-use crate::heap::{Frame, FrameFlags, ObjectFlags, ReturnTo};
+use crate::heap::{Cell, Frame, FrameFlags, ObjectFlags, ReturnTo};
 use crate::vm::Completion;
-use crate::{Func, Generator, Object, Result, Thrown, Value, Vm};
+use crate::{Func, FuncId, Generator, Object, Result, Thrown, Value, Vm};
 
 /// Why the VM is unwinding.
 pub(crate) enum Unwind {
@@ -114,6 +114,8 @@ impl Vm {
             });
             let depth = handler.map_or(0, |handler| handler.depth);
             if cut > depth {
+                (depth..cut.saturating_sub(2))
+                    .for_each(|depth| self.abandon_construction(code.stack_cell(frame, depth)));
                 (depth..cut).for_each(|depth| code.stack_cell(frame, depth).clear());
                 cut = depth;
                 // A destructor may exit, so look for the handler again.
@@ -127,6 +129,17 @@ impl Vm {
             code.stack_cell(frame, depth).init(exception);
             self.at = ReturnTo::interpreted(handler.target);
             return true;
+        }
+    }
+
+    /// If `New` filled the three cells from here, its constructor's arguments have thrown. So the object is never destructed.
+    fn abandon_construction(&self, first: Cell) {
+        let [object, callee, context] = [0, 1, 2].map(|index| first.nth(index).peek());
+        if let Some(object) = object.as_object().filter(|&object| context.as_object() == Some(object))
+            && callee.as_func()
+                == Some(self.class_of(object).magic.construct.as_ref().map_or(FuncId::NOTHING, |it| it.id))
+        {
+            object.mark(ObjectFlags::DESTRUCTIBLE, false);
         }
     }
 

@@ -20,7 +20,7 @@ fn property_references(vm: &mut Vm, object: &Object) -> Result<Array> {
         if let Some(prop) = entry.prop.as_ref().filter(|prop| prop.is_readonly) {
             return Err(vm.error(format!("Cannot acquire reference to readonly property {}", vm.prop_name(prop))));
         }
-        let step = vm.ref_prop(object, &entry.name, &Access::from_scope(entry.prop.as_ref().map(|prop| prop.owner)))?;
+        let step = vm.ref_prop(object, &entry.name, &entry.prop.as_deref().map(Access::raw).unwrap_or_default())?;
         references.insert(&entry.prop.map_or(entry.name, |prop| vm.mangled_name(&prop)), vm.finish(step)?);
     }
     Ok(references)

@@ -1,7 +1,7 @@
 //! What a function with `#[Deprecated]` or `#[NoDiscard]` calls as it starts.
 
 use howdah_bytecode::{CallResult, Op, find_attribute};
-use howdah_runtime::class::Behavior;
+use howdah_runtime::class::{Behavior, lowercase};
 use howdah_runtime::{Func, Level};
 
 use crate::common::*;
@@ -20,8 +20,17 @@ fn complain(
     let Some(attribute) = find_attribute(&func.decl.origin.attributes, attribute) else { return Ok(()) };
     let (file, line) =
         vm.activations().skip(2).find_map(|caller| caller.place()).unwrap_or_else(|| ("Unknown".into(), 0));
-    let message =
-        [message(&func, vm.func_name(&func)).into_bytes(), vm.attribute_remark(attribute, func.scope)?].concat();
+    // `__call` speaks as the method that it stands for.
+    let is_catch_all = func.scope.is_some() && matches!(&*lowercase(&func.name), b"__call" | b"__callstatic");
+    let called = vm
+        .activations()
+        .nth(1)
+        .filter(|_| is_catch_all)
+        .and_then(|entered| vm.arguments(&entered).values().next()?.into_str().ok());
+    let name = called
+        .zip(func.scope)
+        .map_or_else(|| vm.func_name(&func), |(method, class)| format!("{}::{method}", vm.class(class)));
+    let message = [message(&func, name).into_bytes(), vm.attribute_remark(attribute, func.scope)?].concat();
     vm.raise_at(levels[usize::from(func.is_internal())], &message, &file, line)
 }
 

@@ -139,9 +139,12 @@ fn method_exists(vm: &mut Vm, object_or_class: &Value, method: &[u8]) -> Result<
 fn property_exists(vm: &mut Vm, object_or_class: &Value, property: &Str) -> Result<bool> {
     let Some(class) = class_or_object(vm, object_or_class)? else { return Ok(false) };
     let declared = class.props.get(property.as_bytes());
-    let dynamic = object_or_class.as_object().and_then(Object::dynamic_props);
-    Ok(declared.is_some_and(|prop| prop.visibility != Visibility::Private || prop.owner == class.id)
-        || dynamic.is_some_and(|props| props.contains_key(Key::Str(property))))
+
+    if declared.is_some_and(|prop| prop.visibility != Visibility::Private || prop.owner == class.id) {
+        return Ok(true);
+    }
+    let access = Access::from_scope(vm.scope());
+    object_or_class.as_object().map_or(Ok(false), |object| vm.has_prop(object, property, &access))
 }
 
 fn exists(vm: &mut Vm, name: &[u8], autoload: bool, kinds: &[ClassKind]) -> Result<bool> {

@@ -62,7 +62,9 @@ fn defined(vm: &mut Vm, constant_name: &[u8]) -> Result<bool> {
     let Some((class, name)) = split_class_constant(constant_name) else {
         return Ok(vm.find_constant(constant_name).is_some());
     };
-    let constant = find_relative_class(vm, class)?.and_then(|class| class.constants.get(name).cloned());
+    let constant = find_relative_class(vm, class)?
+        .filter(|class| !class.is_trait())
+        .and_then(|class| class.constants.get(name).cloned());
     Ok(constant.is_some_and(|constant| vm.can_see_constant(&constant, vm.scope())))
 }
 
@@ -87,4 +89,13 @@ fn get_defined_constants(vm: &mut Vm, #[default(false)] categorize: bool) -> Arr
         (true, true) => record! { "Core" => built_in },
         (true, false) => record! { "Core" => built_in, "user" => user },
     }
+}
+
+/// Lets a constant expression read a property, unless that is of an object with state.
+#[builtin("Howdah\\constant_object")]
+fn constant_object(vm: &mut Vm, value: &Value) -> Result<Value> {
+    if value.as_object().is_some_and(|object| !vm.class_of(object).is_enum()) {
+        return Err(vm.error("Fetching properties on non-enums in constant expressions is not allowed"));
+    }
+    Ok(value.clone())
 }

@@ -1,6 +1,7 @@
 //! The native parts of `Exception` and `Error`.
 
 use howdah_runtime::class::Behavior;
+use howdah_runtime::object::Access;
 
 use crate::common::*;
 
@@ -15,16 +16,23 @@ fn construct(
     #[optional] message: Option<&Str>,
     #[default(0)] code: i64,
     #[typed("?Throwable")] previous: Option<&Object>,
-) -> Value {
+) -> Result<Value> {
     let fields = [
         ("message", message.into()),
         ("code", (code != 0).then_some(code).into()),
         ("previous", Value::from(previous)),
     ];
     for (name, value) in fields.into_iter().filter(|(_, value)| !value.is_null()) {
-        vm.set_exception_field(this, name, value);
+        // Only a hook that a subclass has added needs the long way.
+        if vm.class_of(this).props.get(name.as_bytes()).is_none_or(|prop| !prop.has_hooks()) {
+            vm.set_exception_field(this, name, value);
+            continue;
+        }
+        let owner = vm.class_of(this).lineage().last().map(|root| root.id);
+        let step = vm.set_prop(this, &name.into(), value, &Access::from_scope(owner))?;
+        vm.finish(step)?;
     }
-    Value::NULL
+    Ok(Value::NULL)
 }
 
 #[builtin("Howdah\\format_trace")]

@@ -54,8 +54,8 @@ fn is_suspended(this: &Object) -> bool {
 }
 
 #[builtin("Fiber::isRunning")]
-fn is_running(vm: &mut Vm, this: &Object) -> bool {
-    Fiber::current(vm).as_ref() == Some(this)
+fn is_running(this: &Object) -> bool {
+    state(this) == FiberState::Running
 }
 
 #[builtin("Fiber::isTerminated")]

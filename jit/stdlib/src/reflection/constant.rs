@@ -26,7 +26,7 @@ fn construct(vm: &mut Vm, this: &Object, #[typed("object|string")] class: &Value
 #[builtin("ReflectionConstant::__construct")]
 fn construct_global(vm: &mut Vm, this: &Object, name: &Str) -> Result<Value> {
     match vm.find_constant(name) {
-        Some(_) => Ok(Subject::Constant(name.strip_prefix(b"\\").unwrap_or(name).into()).attach(vm, this)),
+        Some(_) => Ok(Subject::Constant(name.as_bytes().into()).attach(vm, this)),
         None => Err(refuse(vm, format!("Constant \"{name}\" does not exist"))),
     }
 }

@@ -17,7 +17,7 @@ pub(super) fn extension_of_class(class: &Class) -> Option<&'static str> {
 
 pub(super) fn extension_of_function(vm: &Vm, func: &Func) -> Option<&'static str> {
     match func.scope {
-        Some(class) => extension_of_class(vm.class(class)).filter(|_| func.is_internal()),
+        Some(class) => extension_of_class(vm.class(class)).filter(|_| func.is_internal() && *func.name != *b"__invoke"),
         None => find(FUNCTION_EXTENSIONS, &lowercase(&func.name)).copied(),
     }
 }

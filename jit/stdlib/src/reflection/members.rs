@@ -31,7 +31,9 @@ fn get_constructor(vm: &mut Vm, this: &Object) -> Result<Nullable<Object>> {
 
 #[builtin("ReflectionClass::hasMethod")]
 fn has_method(vm: &mut Vm, this: &Object, name: &[u8]) -> Result<bool> {
-    Ok(class_of(vm, this)?.method(&lowercase(name)).is_some())
+    class_of(vm, this).map(|class| {
+        class.method(&lowercase(name)).is_some() || class.is_closure() && name.eq_ignore_ascii_case(b"__invoke")
+    })
 }
 
 #[builtin("ReflectionClass::getMethod")]
@@ -42,10 +44,12 @@ fn get_method(vm: &mut Vm, this: &Object, name: &Str) -> Result<Object> {
 
 #[builtin("ReflectionClass::getMethods")]
 fn get_methods(vm: &mut Vm, this: &Object, filter: Option<i64>) -> Result<Array> {
-    let class = class_of(vm, this)?;
+    let (class, object) = class_and_object(vm, this)?;
+    let invoker = object.and_then(|closure| vm.invoker_of(&closure));
     let listed = class
         .methods
         .values()
+        .chain(&invoker)
         .filter(|it| it.modifiers.visibility != Visibility::Private || it.scope == Some(class.id));
     reflect_all(vm, matching(listed.map(|func| as_method(&class, func)), filter))
 }

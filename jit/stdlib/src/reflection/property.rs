@@ -23,14 +23,14 @@ impl Property {
 
     /// An access that passes the hooks by.
     fn raw_access(&self) -> Access {
-        self.prop.as_deref().map_or_else(|| self.access(), Access::raw)
+        Access { hook: Some(self.name.as_bytes().into()), ..self.access() }
     }
 
     fn instance<'a>(&self, vm: &mut Vm, object: Option<&'a Object>) -> Result<&'a Object> {
         let object =
             object.ok_or_else(|| vm.argument_error("TypeError", 1, "must be provided for instance properties"))?;
         if !vm.class_of(object).is_a(self.prop.as_ref().map_or(self.class.id, |prop| prop.owner)) {
-            return Err(vm.type_error("Given object is not an instance of the class this property was declared in"));
+            return Err(refuse(vm, "Given object is not an instance of the class this property was declared in"));
         }
         Ok(object)
     }

@@ -160,7 +160,7 @@ impl Linker<'_> {
             return refuse(self, format!("Cannot make {from} method {first}::{}() {to} in class {owner}", own.name));
         }
         // A constructor is bound only by an abstract one.
-        let inherited = match is_constructor.then(|| self.vm.prototype(inherited)).flatten() {
+        let inherited = match (is_constructor && !theirs.is_abstract).then(|| self.vm.prototype(inherited)).flatten() {
             Some(prototype) => prototype,
             None if is_constructor && !theirs.is_abstract => return Ok(()),
             None => inherited.clone(),

@@ -81,7 +81,10 @@ impl Vm {
 
     fn check_name_is_free(&mut self, decl: &ClassDecl) -> Result<()> {
         match self.find_class(&decl.name, false)? {
-            Some(existing) => Err(self.link_error(&decl.origin, redeclaration_message(&existing, &existing.name))),
+            Some(existing) => {
+                Err(self
+                    .link_error(&decl.origin, redeclaration_message(existing.kind_name(), &existing.name, &existing)))
+            }
             None => Ok(()),
         }
     }
@@ -97,7 +100,10 @@ impl Vm {
         if class.decl.is_prelude {
             return Ok(());
         }
-        let checked = self.check_obligations(class, obligations).and_then(|()| self.check_class_rules(class));
+        let checked = self
+            .check_interfaces(class)
+            .and_then(|()| self.check_obligations(class, obligations))
+            .and_then(|()| self.check_class_rules(class));
         if checked.is_err() {
             self.classes.by_name.shift_remove(&key);
         }

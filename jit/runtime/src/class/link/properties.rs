@@ -85,8 +85,10 @@ impl Linker<'_> {
         let gets_by_ref = prop.get_hook.as_ref().is_some_and(|hook| hook.decl.returns_ref);
         if prop.storage != Storage::Virtual {
             if gets_by_ref && prop.set_hook.is_some() {
-                return self
-                    .fail(format!("Get hook of backed property {name} with set hook may not return by reference"));
+                return self.fail(format!(
+                    "Get hook of backed property {}::{} with set hook may not return by reference",
+                    self.class, prop.name
+                ));
             }
         } else if prop.decl.default.is_some() {
             return self.fail(format!("Cannot specify default value for virtual hooked property {name}"));
@@ -144,7 +146,7 @@ impl Linker<'_> {
         narrowing(own.visibility, inherited.visibility, &owner).map(|rule| format!("Access level to {name} {rule}"))
     }
 
-    fn check_inherited_hooks(&mut self, own: &Prop, inherited: &Prop) -> Result<()> {
+    fn check_inherited_hooks(&mut self, own: &Rc<Prop>, inherited: &Prop) -> Result<()> {
         for kind in [HookKind::Get, HookKind::Set] {
             let Some(first) = inherited.hook(kind) else { continue };
             match own.hook(kind) {
@@ -153,7 +155,10 @@ impl Linker<'_> {
                     return self.fail(format!("Cannot override final property hook {}()", self.vm.func_name(first)));
                 }
                 Some(hook) => self.obligations.push(Obligation::Hook { own: hook.clone(), inherited: first.clone() }),
-                None if own.storage != Storage::Virtual && (kind == HookKind::Get || !own.is_readonly) => {}
+                None if own.storage != Storage::Virtual && kind == HookKind::Get => {}
+                None if own.storage != Storage::Virtual && !own.is_readonly => {
+                    self.obligations.push(Obligation::SetType { own: own.clone(), inherited: first.clone() })
+                }
                 None => self.obligations.push(Obligation::MissingHook(first.clone())),
             }
         }

@@ -66,9 +66,13 @@ impl Vm {
             .link_error(&class.decl.origin, format!("{} {class} {demand} ({})", class.kind_title(), names.join(", "))))
     }
 
+    pub(super) fn check_interfaces(&mut self, class: &Class) -> Result<()> {
+        interface_problem(class).map_or(Ok(()), |problem| Err(self.link_error(&class.decl.origin, problem)))
+    }
+
     pub(super) fn check_class_rules(&mut self, class: &Class) -> Result<()> {
         let origin = &class.decl.origin;
-        if let Some(problem) = interface_problem(class).or_else(|| enum_problem(class)) {
+        if let Some(problem) = enum_problem(class) {
             return Err(self.link_error(origin, problem));
         }
         let has_new_hooks = class.method(b"__serialize").is_some() && class.method(b"__unserialize").is_some();
@@ -142,10 +146,8 @@ fn interface_problem(class: &Class) -> Option<String> {
         let kind = class.kind_title();
         format!("{kind} {class} must implement interface Traversable as part of either Iterator or IteratorAggregate")
     } else if class.is_throwable() && !extends_builtin(["Exception", "Error"]) {
-        format!(
-            "{} {class} cannot implement interface Throwable, extend Exception or Error instead",
-            class.kind_title()
-        )
+        let advice = if class.is_enum() { "" } else { ", extend Exception or Error instead" };
+        format!("{} {class} cannot implement interface Throwable{advice}", class.kind_title())
     } else if implements(class, "DateTimeInterface") && !extends_builtin(["DateTime", "DateTimeImmutable"]) {
         "DateTimeInterface can't be implemented by user classes".to_owned()
     } else if !class.is_enum() {

@@ -63,7 +63,12 @@ impl Linker<'_> {
                     self.exclude(from, method, instead_of, &mut excluded)?
                 }
                 TraitRule::Alias { from, method, alias, visibility, is_final } => {
-                    aliases.push((self.aliased_method(from.as_ref(), method)?.id, alias, *visibility, *is_final));
+                    aliases.push((
+                        self.aliased_method(from.as_ref(), method, alias.as_ref())?.id,
+                        alias,
+                        *visibility,
+                        *is_final,
+                    ));
                 }
             }
         }
@@ -119,7 +124,7 @@ impl Linker<'_> {
         Ok(())
     }
 
-    fn aliased_method(&mut self, from: Option<&Bytes>, method: &Bytes) -> Result<Rc<Func>> {
+    fn aliased_method(&mut self, from: Option<&Bytes>, method: &Bytes, alias: Option<&Bytes>) -> Result<Rc<Func>> {
         let key = lowercase(method);
         if let Some(name) = from {
             let used = self.used_trait(name)?;
@@ -130,7 +135,14 @@ impl Linker<'_> {
         let having: Vec<_> =
             self.class.traits.iter().filter_map(|used| Some((used.clone(), used.method(&key)?.clone()))).collect();
         match &having[..] {
-            [] => self.fail(format!("An alias was defined for method {method}(), but this method does not exist")),
+            [] => self.fail(match alias {
+                Some(alias) => {
+                    format!("An alias ({alias}) was defined for method {method}(), but this method does not exist")
+                }
+                None => format!(
+                    "The modifiers of the trait method {method}() are changed, but this method does not exist. Error"
+                ),
+            }),
             [(_, func)] => Ok(func.clone()),
             [(first, _), (second, _), ..] => self.fail(format!(
                 "An alias was defined for method {method}(), which exists in both {first} and {second}. \
@@ -167,11 +179,8 @@ impl Linker<'_> {
             ));
         }
         if !self.class.methods.contains_key(&key) {
-            let becomes_final_private = |it: Modifiers| it.is_final && it.visibility == Visibility::Private;
-            if becomes_final_private(import.modifiers)
-                && !becomes_final_private(import.source.modifiers)
-                && *key != *b"__construct"
-            {
+            let is_final_private = import.modifiers.is_final && import.modifiers.visibility == Visibility::Private;
+            if is_final_private && !import.source.modifiers.is_final && *key != *b"__construct" {
                 let origin = &self.class.decl.origin;
                 let message = b"Private methods cannot be final as they are never overridden by other classes";
                 self.vm.raise_at(crate::Level::COMPILE_WARNING, message, &origin.file, origin.first_line)?;

@@ -30,6 +30,11 @@ pub(super) enum Obligation {
     },
     /// A `set` hook must accept whatever its property holds.
     SetHook(Rc<Prop>),
+    /// A property without a `set` hook must accept whatever an inherited one does.
+    SetType {
+        own: Rc<Prop>,
+        inherited: Rc<Func>,
+    },
     /// An interface's hook that the class's property doesn't provide.
     MissingHook(Rc<Func>),
 }
@@ -76,7 +81,12 @@ pub fn has_tentative_return_type(method: &Func, owner: &Class) -> bool {
     let is_strict =
         matches!(&*owner.name, b"Throwable" | b"UnitEnum" | b"BackedEnum") || owner.name.starts_with(b"Random\\");
     let is_sealed = owner.is_final() || method.modifiers.is_final;
-    method.is_internal() && method.return_type.is_some() && !is_strict && !is_sealed && *method.name != *b"__toString"
+    method.is_internal()
+        && method.return_type.is_some()
+        && !is_strict
+        && !is_sealed
+        && *method.name != *b"__clone"
+        && *method.name != *b"__toString"
 }
 
 /// A declared type, or none, and the class that it was written in.
@@ -127,7 +137,13 @@ impl Judge<'_> {
         let budget = self.vm.classes.waiting.len();
         let has = |one: &Bytes| Verdict::any(names.iter().map(|name| self.is_subclass(name, one, budget)));
         let as_object = names.iter().filter(|_| wanted.mask.contains(TypeMask::OBJECT)).map(|name| self.exists(name));
-        Verdict::any(as_object.chain(wanted.classes.iter().map(|all| Verdict::all(all.iter().map(has)))))
+        let as_callable =
+            wanted.mask.contains(TypeMask::CALLABLE) && names.iter().any(|name| name.eq_ignore_ascii_case(b"Closure"));
+        Verdict::any(
+            as_object
+                .chain([as_callable.into()])
+                .chain(wanted.classes.iter().map(|all| Verdict::all(all.iter().map(has)))),
+        )
     }
 
     /// No type at all is as wide as `mixed`.
@@ -225,6 +241,10 @@ impl Judge<'_> {
                 let accepted = prop.decl.set_hook.as_ref().and_then(|hook| hook.params.first()?.type_decl.as_ref());
                 self.is_subtype((prop.decl.type_decl.as_ref(), prop.owner), (accepted, prop.owner))
             }
+            Obligation::SetType { own, inherited } => self.is_subtype(
+                (inherited.decl.params.first().and_then(|it| it.type_decl.as_ref()), self.scope_of(inherited)),
+                (own.decl.type_decl.as_ref(), own.owner),
+            ),
             Obligation::MissingHook(_) => Verdict::Yes,
         }
     }
@@ -285,6 +305,16 @@ impl Vm {
                         .map(|param| param.name.clone());
                     let (param, name) = (param.unwrap_or_default(), self.prop_name(prop));
                     format!("Type of parameter ${param} of hook {name}::set must be compatible with property type")
+                }
+                Obligation::SetType { own, inherited } => {
+                    let (name, first) = (self.prop_name(own), self.class(inherited.scope.unwrap_or(class.id)));
+                    let wanted = inherited
+                        .param_types
+                        .iter()
+                        .flatten()
+                        .map(|check| self.type_text(check, inherited.scope))
+                        .collect::<String>();
+                    format!("Set type of {name} must be supertype of {wanted} (as in {} {first})", first.kind_name())
                 }
                 Obligation::MissingHook(_) => continue,
             };
