@@ -9,7 +9,9 @@ pub struct Attribute {
     pub name: Bytes,
     /// Each with its name, if it has one.
     pub args: Vec<(Option<Bytes>, Initializer)>,
+    pub file: Bytes,
     pub line: u32,
+    pub strict_types: bool,
     /// A misuse that `#[DelayedTargetValidation]` has put off until the attribute is instantiated.
     pub delayed_error: Option<Bytes>,
 }

@@ -90,8 +90,8 @@ impl Builtin {
         };
         Function {
             name: self.name.into(),
-            kind,
-            modifiers: Modifiers { is_static: self.is_static, ..Modifiers::default() },
+            kind: kind.clone(),
+            modifiers: Modifiers { is_static: self.is_static && kind == FunctionKind::Method, ..Modifiers::default() },
             is_prelude: true,
             params: self.params.iter().map(param).collect(),
             return_type: self.returns.declaration(),

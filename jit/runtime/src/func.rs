@@ -107,6 +107,11 @@ impl Func {
         self.is_internal() && (self.name.starts_with(b"Howdah\\") || self.name.is_empty())
     }
 
+    /// Whether it is what a function calls, as it starts, to act on one of its attributes.
+    pub fn is_entry_action(&self) -> bool {
+        self.is_internal() && self.name.starts_with(b"Howdah\\Entry\\")
+    }
+
     /// Whether its frame's context is the closure being run, rather than `$this` or a class.
     #[inline]
     pub fn is_closure(&self) -> bool {

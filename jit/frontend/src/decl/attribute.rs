@@ -20,7 +20,7 @@ const BUILT_IN: [(&str, AttributeTargets); 8] = [
 
 /// The attributes that act on each call, and the library's functions that carry them out.
 const ON_ENTRY: [(&str, &str); 2] =
-    [("Deprecated", "Howdah\\deprecate_call"), ("NoDiscard", "Howdah\\check_result_use")];
+    [("Deprecated", "Howdah\\Entry\\deprecate_call"), ("NoDiscard", "Howdah\\Entry\\check_result_use")];
 
 /// What a class is, if that keeps it from having an attribute.
 fn unfit_class(class: &ClassDecl, attribute: &[u8]) -> Option<&'static str> {
@@ -79,7 +79,14 @@ impl Compiler<'_> {
             args.extend(arg.value().map(|value| (name, self.initializer(value))));
         }
         let line = self.source.line(attribute.span.start);
-        Attribute { name: self.class_name(&attribute.name), args, line, delayed_error: None }
+        Attribute {
+            name: self.class_name(&attribute.name),
+            args,
+            file: self.path.clone(),
+            line,
+            strict_types: self.strict_types,
+            delayed_error: None,
+        }
     }
 
     /// Refuses an attribute now or, under `#[DelayedTargetValidation]`, when it is instantiated.

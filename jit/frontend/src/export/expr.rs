@@ -105,6 +105,11 @@ impl Printer<'_> {
             ExprKind::StaticMethodCallDynamic(call) => {
                 self.class(call.class).put("::").member(call.method).args(&call.args)
             }
+            ExprKind::FunctionCall(call)
+                if self.compiler.source.slice(call.name.span).eq_ignore_ascii_case("clone") =>
+            {
+                self.put("\\clone").args(&call.args)
+            }
             ExprKind::FunctionCall(call) => {
                 let is_closure = matches!(bare(call.name).kind, ExprKind::Closure(_) | ExprKind::ArrowFunction(_));
                 self.put_if(is_closure, "(").expr(bare(call.name)).put_if(is_closure, ")").args(&call.args)

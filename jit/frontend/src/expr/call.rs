@@ -137,6 +137,12 @@ impl Compiler<'_> {
         } else if is_call(expr) {
             self.call(expr, if is_nullsafe(expr) { CallResult::Value } else { CallResult::Ref });
             self.code.emit(Op::PassResult { arg: site(self) });
+        } else if let ExprKind::Assign(assign) = &crate::syntax::bare(expr).kind
+            && assign.by_ref
+            && self.as_local(assign.target).is_some()
+        {
+            self.effect(expr);
+            self.argument(assign.target, site);
         } else {
             self.push(expr);
         }

@@ -1,8 +1,33 @@
 //! The attributes that the engine itself acts on.
 
-use howdah_bytecode::Attribute;
+use std::sync::Arc;
 
-use crate::{Array, ClassId, Level, Result, Step, Value, Vm};
+use howdah_bytecode::*;
+
+use crate::{Array, Body, Callable, ClassId, Func, Level, Object, Result, Step, Value, Vm};
+
+/// Code that calls `$object->__construct(...$args)` from where an attribute is written, and returns the object.
+fn constructor_call(attribute: &Attribute) -> Function {
+    let (object, args) = (Src::Local(Local(0)), Src::Local(Local(1)));
+    let code = vec![
+        Op::InitMethod { object, name: Src::Lit(Lit(0)) },
+        Op::Unpack { src: args, arg: ArgSite { callee: 1, position: 0, name: None } },
+        Op::CallWith { args: [ArgKind::Unpacked].into(), result: CallResult::Unused },
+        Op::Return { src: object },
+    ];
+    Function {
+        // Backtraces show the calls that top-level code makes, but not that code itself.
+        kind: FunctionKind::Script,
+        origin: Origin { file: attribute.file.clone(), ..Origin::default() },
+        strict_types: attribute.strict_types,
+        params: vec![Param::default(); 2],
+        local_count: 2,
+        literals: vec![Literal::Str("__construct".into())],
+        lines: vec![attribute.line; code.len()],
+        code,
+        ..Function::default()
+    }
+}
 
 impl Vm {
     /// An attribute's arguments, the named ones under their names.
@@ -18,6 +43,17 @@ impl Vm {
         Ok(args)
     }
 
+    /// Calls the constructor of an attribute's object, as if from the attribute's own line. Gives the object.
+    pub fn construct_attribute(&mut self, attribute: &Attribute, object: Object, args: Array) -> Step {
+        let place = (attribute.file.clone(), attribute.line);
+        let func = self.classes.attribute_sites.get(&place).cloned().unwrap_or_else(|| {
+            let func = self.add_func(Func::new(Arc::new(constructor_call(attribute)), None, Body::Bytecode));
+            self.classes.attribute_sites.insert(place, func.clone());
+            func
+        });
+        Step::call(Callable::function(func), [object.into(), args.into()])
+    }
+
     /// What `#[Deprecated]` or `#[NoDiscard]` adds to its diagnostic.
     pub fn attribute_remark(&mut self, attribute: &Attribute, scope: Option<ClassId>) -> Result<Vec<u8>> {
         if attribute.args.is_empty() {
@@ -25,10 +61,8 @@ impl Vm {
         }
         let (args, class) = (self.attribute_args(attribute, scope)?, self.require_class(&attribute.name)?);
         let object = self.instantiate(&class)?;
-        if let Some(constructor) = &class.magic.construct {
-            let call = Step::call_with_array(self, crate::Callable::method(constructor, &object), &args)?;
-            self.finish(call)?;
-        }
+        let construction = self.construct_attribute(attribute, object.clone(), args);
+        self.finish(construction)?;
         let part = |(name, lead): (&str, &str)| {
             let text = self.declared_cell(&object, name).map_or(Value::NULL, |cell| cell.get()).into_str().ok();
             text.filter(|text| !text.is_empty()).map(|text| [lead.as_bytes(), &text].concat())

@@ -143,7 +143,9 @@ impl Vm {
     }
 
     fn callback_method(&mut self, receiver: Receiver, name: &[u8]) -> Resolved<Callable> {
-        let Receiver { class, called, mut object, is_named } = receiver;
+        let Receiver { class, called, object, is_named } = receiver;
+        // A closure can be bound to a `$this` that has nothing to do with its scope.
+        let mut object = object.filter(|object| self.class_of(object).is_a(class.id));
         if let Some(callable) = object.as_ref().and_then(|object| self.closure_invocation(object, name)) {
             return Ok(callable);
         }

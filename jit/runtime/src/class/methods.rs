@@ -148,8 +148,14 @@ impl Vm {
                 is_abstract: magic.modifiers.is_abstract,
                 ..Modifiers::default()
             },
+            origin: howdah_bytecode::Origin { attributes: magic.decl.origin.attributes.clone(), ..Default::default() },
             is_prelude: true,
-            params: vec![Param { name: "arguments".into(), is_variadic: true, ..Param::default() }],
+            params: vec![Param {
+                name: "arguments".into(),
+                type_decl: Some(howdah_bytecode::TypeMask::MIXED.into()),
+                is_variadic: true,
+                ..Param::default()
+            }],
             ..Function::default()
         };
         let func = self.add_func(Func::new(Arc::new(decl), magic.scope, Body::Trampoline(magic.id)));

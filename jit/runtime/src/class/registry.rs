@@ -28,6 +28,7 @@ pub struct Classes {
     pub(super) closure_funcs: FxHashMap<(*const Function, Option<ClassId>), Rc<Func>>,
     pub(super) trampolines: FxHashMap<FuncId, NameMap<Rc<Func>>>,
     pub(super) plain_hooks: FxHashMap<(ClassId, Bytes, howdah_bytecode::HookKind), Rc<Func>>,
+    pub(super) attribute_sites: FxHashMap<(Bytes, u32), Rc<Func>>,
     pub(crate) guards: Guards,
     /// The lazy proxy that was last given each real instance, by their ids. It may have died since.
     pub(crate) proxy_of: FxHashMap<u32, u32>,

@@ -136,12 +136,12 @@ impl Instruction<'_> {
     pub(super) fn isset(&mut self, member: &Member, truthy: bool) -> Result<Step> {
         match *member {
             Member::Elem(base, key) => self.read_base(base, true).and_then(|base| self.isset_elem(&base, key, truthy)),
-            Member::Prop(base, name) => {
-                match (self.access(base), self.read_base(base, true)?.as_object(), self.read_str(name)?) {
-                    (access, Some(object), name) => self.vm.isset_prop(object, &name, &access, truthy),
-                    _ => Ok(Step::done(false)),
+            Member::Prop(base, name) => match (self.access(base), self.read_base(base, true)?.as_object()) {
+                (access, Some(object)) => {
+                    self.read_str(name).and_then(|name| self.vm.isset_prop(object, &name, &access, truthy))
                 }
-            }
+                _ => self.read(name).map(|_| Step::done(false)),
+            },
             _ => self
                 .get(member, ReadMode::Quiet)?
                 .then(self.vm, move |_, value| Ok(Step::done(if truthy { value.to_bool() } else { !value.is_null() }))),

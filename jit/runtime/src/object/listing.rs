@@ -153,6 +153,10 @@ impl Vm {
                 .find(|(_, (name, _))| class.props.is_empty() || !is_hidden(*name))
                 .map(|(at, (name, value))| (at, name.to_str(), value.read()))
         });
+        // Until the loop ends, a new property must not close the gaps that unset ones have left.
+        if object.dynamic_props().is_some() {
+            object.update_dynamic_props(|props| props.set_pinned(next.is_some()));
+        }
         Ok(next.map(|(at, name, mut value)| {
             if by_ref {
                 value = object.update_dynamic_props(|props| props.make_ref(Key::Str(&name))).into();

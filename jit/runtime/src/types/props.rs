@@ -71,9 +71,9 @@ impl Vm {
             let name = self.prop_name(prop);
             return Err(self.error(format!("Cannot access uninitialized non-nullable property {name} by reference")));
         }
-        let is_new = cell.tag() != Tag::Ref;
         let reference = cell.make_ref();
-        if is_new {
+        // The VM also makes references of its own, to keep a cell in place.
+        if reference.constraints().get() == 0 {
             self.constrain_ref(&reference, prop, cell);
         }
         Ok(reference)

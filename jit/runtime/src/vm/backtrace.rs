@@ -8,6 +8,10 @@ use crate::class::closure;
 use crate::heap::{Frame, ReturnTo};
 use crate::{Array, ClassId, Func, InlinedFrame, Key, KeyBuf, Object, Str, Value, View, Vm};
 
+/// The built-ins that PHP's compiler turns into instructions, so that they have no frame.
+const COMPILED_AWAY: [&str; 7] =
+    ["call_user_func", "call_user_func_array", "strlen", "count", "sizeof", "array_key_exists", "get_class"];
+
 /// A function that is running, be it in a real frame or inlined into compiled code.
 #[derive(Clone, Copy)]
 pub struct Activation<'a> {
@@ -43,6 +47,17 @@ impl Activation<'_> {
         }
     }
 
+    /// Whether it is one of [`COMPILED_AWAY`], called by a name that can mean nothing else.
+    fn is_compiled_away(&self, caller: &Self) -> bool {
+        let is_special =
+            self.func.scope.is_none() && COMPILED_AWAY.iter().any(|name| *self.func.name == *name.as_bytes());
+        let Some(code) = caller.func.code().filter(|_| is_special) else { return false };
+        let ops = &caller.func.decl.code;
+        let set_up = (0..caller.pc).rfind(|&pc| code.depth(pc) <= code.lowered.base_depth(caller.pc));
+        matches!(ops[caller.pc as usize], Op::Call { .. })
+            && set_up.is_some_and(|pc| matches!(ops[pc as usize], Op::InitCall { name } if name.fallback.is_none()))
+    }
+
     /// Its file and line, if it is a program's own code.
     pub fn place(&self) -> Option<(Bytes, u32)> {
         let decl = &self.func.decl;
@@ -69,6 +84,29 @@ impl Vm {
             frame: Frame::at(frame.cell(inlined.offset)),
             arg_count: if inlined.offset == 0 { frame.arg_count() } else { inlined.args },
         })
+    }
+
+    /// The activations that PHP would have. It compiles some calls of built-ins away, and
+    /// acts on a function's attributes before entering it.
+    fn apparent_activations(&self) -> impl Iterator<Item = Activation<'_>> {
+        let mut all = self.activations().peekable();
+        let mut callee: Option<Activation<'_>> = None;
+        std::iter::from_fn(move || {
+            loop {
+                let current = all.next()?;
+                let is_unentered = callee.replace(current).is_some_and(|callee| callee.func.is_entry_action());
+                let is_absent = is_unentered || all.peek().is_some_and(|caller| current.is_compiled_away(caller));
+                if !is_absent {
+                    return Some(current);
+                }
+            }
+        })
+    }
+
+    /// What PHP would say has called the running function.
+    pub fn apparent_caller(&self) -> Option<Activation<'_>> {
+        let running = self.activations().next()?.frame;
+        self.apparent_activations().find(|activation| activation.frame != running)
     }
 
     /// The running function. Inside a built-in, that is the built-in.
@@ -105,7 +143,7 @@ impl Vm {
 
     /// Whether the running function was called directly from a file with `strict_types`.
     pub fn caller_is_strict(&self) -> bool {
-        self.activations().nth(1).is_some_and(|caller| caller.func.decl.strict_types)
+        self.apparent_caller().is_some_and(|caller| caller.func.decl.strict_types)
     }
 
     /// The file and line that a diagnostic would name.
@@ -115,7 +153,7 @@ impl Vm {
 
     /// Where the running function was called, if a program's own code called it.
     pub(crate) fn call_place(&self) -> Option<(Bytes, u32)> {
-        self.activations().nth(1)?.place()
+        self.apparent_caller()?.place()
     }
 
     /// A function's name as messages give it: `f` or `Class::method`.
@@ -149,7 +187,7 @@ impl Vm {
     /// The stack as `debug_backtrace` and exceptions give it.
     pub fn backtrace(&self, options: TraceOptions) -> Array {
         let is_shown = |it: &Activation<'_>| !it.func.is_hidden() && it.func.decl.kind != FunctionKind::Initializer;
-        let mut activations = self.activations().filter(is_shown).skip(options.skip).peekable();
+        let mut activations = self.apparent_activations().filter(is_shown).skip(options.skip).peekable();
         let mut trace = Array::new();
         if let Some(inner) =
             self.user_activation().filter(|it| options.skip == 0 && it.func.decl.kind == FunctionKind::Initializer)
@@ -179,6 +217,18 @@ impl Vm {
             }
             trace.push(entry);
         }
+        trace
+    }
+
+    /// The backtrace from a frame that may not be the running one, as far as the frame `end`.
+    pub(crate) fn backtrace_between(&mut self, start: Frame, end: Frame, options: TraceOptions) -> Array {
+        let at = if start == self.frame { self.at } else { ReturnTo::interpreted(0) };
+        let running = (std::mem::replace(&mut self.frame, start), std::mem::replace(&mut self.at, at));
+        let link = (end.caller(), end.return_to());
+        end.link(None, link.1);
+        let trace = self.backtrace(options);
+        end.link(link.0, link.1);
+        (self.frame, self.at) = running;
         trace
     }
 

@@ -80,6 +80,30 @@ impl Fiber {
         self.result.borrow().clone()
     }
 
+    /// The calls that it is in, unless it hasn't started or has ended.
+    pub fn backtrace(&self, vm: &mut Vm, options: super::TraceOptions) -> Option<Array> {
+        let (first, last) = self.frames.get()?;
+        let start = match self.state() {
+            FiberState::Suspended => last,
+            // If it has started another fiber, its own frames begin under that one's.
+            FiberState::Running => {
+                let running = vm.fibers.running.iter().filter_map(|(object, _)| object.native::<Self>()?.frames.get());
+                running
+                    .skip_while(|frames| frames.0 != first)
+                    .nth(1)
+                    .and_then(|inner| inner.0.caller())
+                    .unwrap_or(vm.frame)
+            }
+            FiberState::Fresh | FiberState::Returned | FiberState::Threw => return None,
+        };
+        Some(vm.backtrace_between(start, first, options))
+    }
+
+    /// What it runs, until it has ended.
+    pub fn callee(&self) -> Option<Callable> {
+        self.callee.borrow().clone()
+    }
+
     pub fn current(vm: &Vm) -> Option<Object> {
         vm.fibers.running.last().map(|(fiber, _)| fiber.clone())
     }
@@ -163,7 +187,7 @@ impl Vm {
 
     fn start_fiber(&mut self, object: &Object, args: Vec<Value>, named: Option<Array>) -> Result<Flow> {
         let fiber = object.native::<Fiber>().filter(|fiber| fiber.state() == FiberState::Fresh);
-        let Some((callee, fiber)) = fiber.and_then(|fiber| Some((fiber.callee.take()?, fiber))) else {
+        let Some((callee, fiber)) = fiber.and_then(|fiber| Some((fiber.callee()?, fiber))) else {
             return Err(self.fiber_error("Cannot start a fiber that has already been started"));
         };
         // The fiber begins with an empty frame of its own, so that what it calls is an ordinary call.
@@ -232,6 +256,7 @@ impl Vm {
     pub(super) fn end_fiber(&mut self, object: &Object, result: Option<Value>) -> Value {
         if let Some(fiber) = object.native::<Fiber>() {
             fiber.state.set(if result.is_some() { FiberState::Returned } else { FiberState::Threw });
+            fiber.callee.take();
             fiber.result.replace(result.unwrap_or_default().into_read());
             self.stack.swap_segments(fiber.segments.take());
             self.errors.reporting = fiber.reporting.get();

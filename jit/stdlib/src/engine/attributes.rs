@@ -34,16 +34,16 @@ fn complain(
     vm.raise_at(levels[usize::from(func.is_internal())], &message, &file, line)
 }
 
-#[builtin("Howdah\\deprecate_call")]
+#[builtin("Howdah\\Entry\\deprecate_call")]
 fn deprecate_call(vm: &mut Vm) -> Result<()> {
     complain(vm, "Deprecated", [Level::USER_DEPRECATED, Level::DEPRECATED], |func, name| {
         format!("{} {name}() is deprecated", if func.scope.is_some() { "Method" } else { "Function" })
     })
 }
 
-#[builtin("Howdah\\check_result_use")]
+#[builtin("Howdah\\Entry\\check_result_use")]
 fn check_result_use(vm: &mut Vm) -> Result<()> {
-    let call = vm.activations().nth(2).and_then(|caller| caller.func.decl.code.get(caller.pc as usize));
+    let call = vm.apparent_caller().and_then(|caller| caller.func.decl.code.get(caller.pc as usize));
     if !matches!(
         call,
         Some(Op::Call { result: CallResult::Unused, .. } | Op::CallWith { result: CallResult::Unused, .. })

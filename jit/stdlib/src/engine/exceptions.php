@@ -58,7 +58,7 @@ class UnhandledMatchError extends Error {}
 
 final class FiberError extends Error
 {
-    public function __construct()
+    public function __construct(...$args)
     {
         throw new Error('The "FiberError" class is reserved for internal use and cannot be manually instantiated');
     }

@@ -1,6 +1,6 @@
 //! `ReflectionAttribute`, and the `getAttributes` of every reflector.
 
-use howdah_bytecode::{Attribute, AttributeTargets, Visibility};
+use howdah_bytecode::{Attribute, AttributeTargets};
 use howdah_runtime::class::find_attribute;
 use howdah_runtime::{Class, ClassId};
 
@@ -141,10 +141,8 @@ fn new_instance(vm: &mut Vm, this: &Object) -> Result<Step> {
     let args = vm.attribute_args(&attribute, scope)?;
     let object = vm.instantiate(&class)?;
     match &class.magic.construct {
-        Some(constructor) if constructor.modifiers.visibility == Visibility::Public => {
-            construct_with(vm, object, constructor, &args)
-        }
-        Some(_) => Err(vm.error(format!("Attribute constructor of class {class} must be public"))),
+        Some(_) if let Err(thrown) = vm.constructor(&class, None) => Err(thrown),
+        Some(_) => construct_with(vm, object.clone(), |vm| Ok(vm.construct_attribute(&attribute, object, args))),
         None if args.is_empty() => Ok(Step::done(object)),
         None => Err(vm.error(format!("Attribute class {class} does not have a constructor, cannot pass arguments"))),
     }

@@ -179,10 +179,10 @@ fn new_instance_without_constructor(vm: &mut Vm, this: &Object) -> Result<Object
 }
 
 /// Calls a new object's constructor, and gives the object. If that fails, it is never destructed.
-pub(super) fn construct_with(vm: &mut Vm, object: Object, constructor: &Rc<Func>, args: &Array) -> Result<Step> {
+pub(super) fn construct_with(vm: &mut Vm, object: Object, call: impl FnOnce(&mut Vm) -> Result<Step>) -> Result<Step> {
     let is_destructible = object.has(ObjectFlags::DESTRUCTIBLE);
     object.mark(ObjectFlags::DESTRUCTIBLE, false);
-    Step::call_with_array(vm, Callable::method(constructor, &object), args)?.then(vm, move |_, _| {
+    call(vm)?.then(vm, move |_, _| {
         object.mark(ObjectFlags::DESTRUCTIBLE, is_destructible);
         Ok(Step::done(object))
     })
@@ -199,7 +199,8 @@ fn new_instance_args(vm: &mut Vm, this: &Object, #[default([])] args: &Array) ->
     let object = vm.instantiate(&class)?;
     let problem = match &class.magic.construct {
         Some(constructor) if is_absent_or_public(&class.magic.construct) => {
-            return construct_with(vm, object, constructor, args);
+            let callee = Callable::method(constructor, &object);
+            return construct_with(vm, object, |vm| Step::call_with_array(vm, callee, args));
         }
         Some(_) => format!("Access to non-public constructor of class {class}"),
         None if args.is_empty() => return Ok(Step::done(object)),

@@ -257,6 +257,12 @@ class ReflectionAttribute implements Reflector
 
 final class ReflectionGenerator {}
 
+final class ReflectionFiber
+{
+    public function getExecutingFile(): ?string { return array_column($this->getTrace(), 'file')[0] ?? null; }
+    public function getExecutingLine(): ?int { return array_column($this->getTrace(), 'line')[0] ?? null; }
+}
+
 final class ReflectionReference
 {
     private function __clone(): void {}

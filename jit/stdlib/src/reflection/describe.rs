@@ -56,7 +56,7 @@ fn quoted(text: &Bytes) -> String {
 pub fn parameter(func: &Func, position: usize) -> String {
     let param = &func.decl.params[position];
     let need = if position < func.required as usize { "required" } else { "optional" };
-    let accepts = param.type_decl.as_ref().map(|decl| format!("{decl} ")).unwrap_or_default();
+    let accepts = param.type_decl.as_ref().map(|decl| format!("{} ", expand_iterable(decl))).unwrap_or_default();
     let (by_ref, variadic) = (if param.by_ref { "&" } else { "" }, if param.is_variadic { "..." } else { "" });
     let default = match param.default.as_ref().map(|default| &default.value) {
         None => String::new(),
@@ -70,7 +70,7 @@ pub fn parameter(func: &Func, position: usize) -> String {
 /// How a function relates to the class that it is seen from, as in `<user, overwrites A, ctor>`.
 fn provenance(vm: &Vm, func: &Func, seen_from: Option<&Class>) -> String {
     let mut text = String::from(if func.is_internal() { "internal" } else { "user" });
-    if has_deprecation(vm, func) {
+    if has_deprecation(func) {
         text += ", deprecated";
     }
     if let Some(extension) = extension_of_function(vm, func) {
@@ -134,7 +134,7 @@ pub fn function(vm: &Vm, func: &Func, seen_from: Option<&Class>, is_closure: boo
             (0..decl.params.len()).map(|position| format!("{indent}    {}\n", parameter(func, position))).collect();
         text += &format!("\n{indent}  - Parameters [{}] {{\n{lines}{indent}  }}\n", decl.params.len());
     }
-    if let Some(result) = &decl.return_type {
+    if let Some(result) = decl.return_type.as_ref().map(expand_iterable) {
         let is_tentative = func.scope.is_some_and(|owner| has_tentative_return_type(func, vm.class(owner)));
         text += &format!("  {indent}- {} [ {result} ]\n", if is_tentative { "Tentative return" } else { "Return" });
     }
@@ -153,7 +153,7 @@ pub fn property(prop: &Prop, indent: &str) -> String {
         (prop.is_readonly, "readonly"),
         (prop.storage == Storage::Virtual, "virtual"),
     ]);
-    let holds = prop.decl.type_decl.as_ref().map(|decl| format!("{decl} ")).unwrap_or_default();
+    let holds = prop.decl.type_decl.as_ref().map(|decl| format!("{} ", expand_iterable(decl))).unwrap_or_default();
     let default = match &prop.decl.default {
         Some(value) => format!(" = {}", initializer(value)),
         None if holds.is_empty() && !prop.decl.is_promoted && prop.storage != Storage::Virtual => " = NULL".to_owned(),

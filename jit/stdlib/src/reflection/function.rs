@@ -1,7 +1,7 @@
 //! `ReflectionFunctionAbstract` and `ReflectionFunction`.
 
 use howdah_runtime::class::{closure, find_attribute};
-use howdah_runtime::{Body, ClassId, Func};
+use howdah_runtime::{ClassId, Func};
 
 use super::{Routine, Subject, reflect_all, reflect_class, refuse, state};
 use crate::common::*;
@@ -31,9 +31,13 @@ impl Routine {
         self.closure.as_object().map(|it| it.slot_value(closure::CONTEXT)).unwrap_or_default()
     }
 
-    fn callable(&self, vm: &Vm) -> Callable {
-        let of_closure = self.closure.as_object().and_then(|closure| vm.closure_callable(closure));
-        of_closure.unwrap_or_else(|| Callable::function(self.func.clone()))
+    /// A closure's function can run only as part of its closure.
+    pub(super) fn callable(&self, vm: &mut Vm) -> Result<Callable> {
+        match self.closure.as_object().and_then(|closure| vm.closure_callable(closure)) {
+            Some(callable) => Ok(callable),
+            None if self.func.is_closure() => Err(refuse(vm, "The closure no longer exists")),
+            None => Ok(Callable::function(self.func.clone())),
+        }
     }
 }
 
@@ -56,14 +60,14 @@ fn invoke(vm: &mut Vm, this: &Object, args: &[Value]) -> Result<Step> {
 
 #[builtin("ReflectionFunction::invokeArgs")]
 fn invoke_args(vm: &mut Vm, this: &Object, #[default([])] args: &Array) -> Result<Step> {
-    let callee = routine(vm, this)?.callable(vm);
+    let callee = routine(vm, this)?.callable(vm)?;
     Step::call_with_array(vm, callee, args)
 }
 
 #[builtin("ReflectionFunction::getClosure")]
 fn get_closure(vm: &mut Vm, this: &Object) -> Result<Object> {
     let routine = routine(vm, this)?;
-    routine.closure.into_object().or_else(|_| vm.closure_of(Callable::function(routine.func)))
+    routine.closure.clone().into_object().or_else(|_| routine.callable(vm).and_then(|callable| vm.closure_of(callable)))
 }
 
 #[builtin("ReflectionFunction::isAnonymous")]
@@ -76,14 +80,13 @@ fn is_closure(vm: &mut Vm, this: &Object) -> Result<bool> {
     routine(vm, this).map(|routine| routine.seen_from.is_none() && !routine.closure.is_null())
 }
 
-pub(super) fn has_deprecation(vm: &Vm, func: &Func) -> bool {
-    let declared = if let Body::Trampoline(magic) = func.body { vm.func(magic) } else { func };
-    find_attribute(&declared.decl.origin.attributes, "Deprecated").is_some()
+pub(super) fn has_deprecation(func: &Func) -> bool {
+    find_attribute(&func.decl.origin.attributes, "Deprecated").is_some()
 }
 
 #[builtin("ReflectionFunctionAbstract::isDeprecated")]
 fn is_deprecated(vm: &mut Vm, this: &Object) -> Result<bool> {
-    routine(vm, this).map(|routine| has_deprecation(vm, &routine.func))
+    routine(vm, this).map(|routine| has_deprecation(&routine.func))
 }
 
 #[builtin("ReflectionFunctionAbstract::isGenerator")]

@@ -55,6 +55,9 @@ fn create_from_method_name(vm: &mut Vm, called: &Value, method: &Str) -> Result<
 
 /// The method, ready to call. It is `None` if that takes an object and there is none.
 fn bound(vm: &mut Vm, routine: Routine, object: Option<&Object>) -> Result<Option<Callable>> {
+    if routine.func.is_closure() {
+        return routine.callable(vm).map(Some);
+    }
     let Routine { func, seen_from, .. } = routine;
     match object {
         _ if func.modifiers.is_static => Ok(Some(Callable { func, context: seen_from.map(|class| class.id).into() })),

@@ -1,11 +1,13 @@
-//! The reflectors of things that exist only at run time: generators and references.
+//! The reflectors of things that exist only at run time: generators, fibers and references.
 
 use howdah_runtime::Generator;
+use howdah_runtime::vm::{Fiber, TraceOptions};
 
 use super::{Routine, Subject, new_object, refuse, state};
 use crate::common::*;
+use crate::engine::errors::{DEBUG_BACKTRACE_IGNORE_ARGS, DEBUG_BACKTRACE_PROVIDE_OBJECT};
 
-/// The generator or the reference that a reflector keeps alive.
+/// The generator, fiber or reference that a reflector keeps alive.
 struct Held(Value);
 
 impl Native for Held {
@@ -21,7 +23,7 @@ fn construct(this: &Object, #[typed("Generator")] generator: &Object) -> Value {
 }
 
 fn generator(vm: &mut Vm, this: &Object) -> Result<Generator> {
-    let object = state(vm, this, |Held(value)| value.as_object().cloned())?;
+    let object = held_object(vm, this)?;
     Generator::of(vm, &object).ok_or_else(|| vm.error("The object is not a generator"))
 }
 
@@ -84,4 +86,30 @@ fn from_array_element(vm: &mut Vm, array: &Array, #[typed("int|string")] key: &V
 #[builtin("ReflectionReference::getId")]
 fn get_id(vm: &mut Vm, this: &Object) -> Result<String> {
     state(vm, this, |Held(reference)| Some(format!("{:020x}", reference.payload())))
+}
+
+#[builtin("ReflectionFiber::__construct")]
+fn construct_for_fiber(this: &Object, #[typed("Fiber")] fiber: &Object) -> Value {
+    construct(this, fiber)
+}
+
+#[builtin("ReflectionFiber::getFiber")]
+fn held_object(vm: &mut Vm, this: &Object) -> Result<Object> {
+    state(vm, this, |Held(value)| value.as_object().cloned())
+}
+
+#[builtin("ReflectionFiber::getCallable")]
+fn get_callable(vm: &mut Vm, this: &Object) -> Result<Object> {
+    match held_object(vm, this)?.native::<Fiber>().and_then(|fiber| fiber.callee()) {
+        Some(callee) => vm.closure_of(callee),
+        None => Err(vm.error("Cannot fetch the callable from a fiber that has terminated")),
+    }
+}
+
+#[builtin("ReflectionFiber::getTrace")]
+fn get_trace(vm: &mut Vm, this: &Object, #[default(DEBUG_BACKTRACE_PROVIDE_OBJECT)] options: i64) -> Result<Array> {
+    let (objects, args) = (options & DEBUG_BACKTRACE_PROVIDE_OBJECT != 0, options & DEBUG_BACKTRACE_IGNORE_ARGS == 0);
+    let options = TraceOptions { objects, args, ..TraceOptions::default() };
+    let trace = held_object(vm, this)?.native::<Fiber>().and_then(|fiber| fiber.backtrace(vm, options));
+    trace.ok_or_else(|| vm.error("Cannot fetch information from a fiber that has not been started or is terminated"))
 }

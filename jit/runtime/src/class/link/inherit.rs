@@ -66,6 +66,17 @@ impl Linker<'_> {
             }
             interfaces.push(interface);
         }
+        // The order shows in Reflection. PHP reverses a parent's interfaces for a class that adds none.
+        if self.class.decl.interfaces.is_empty()
+            && !self.class.is_enum()
+            && !self.class.decl.methods.iter().any(|it| it.name.eq_ignore_ascii_case(b"__toString"))
+        {
+            self.class.interfaces.reverse();
+        }
+        // It lists `Stringable` first for its own classes, and last for a program's.
+        if is_stringable && self.class.decl.is_prelude {
+            interfaces.rotate_right(1);
+        }
         let inherited = interfaces.iter().flat_map(|interface| &interface.interfaces);
         for interface in interfaces.iter().chain(inherited) {
             if !self.class.interfaces.iter().any(|known| known.id == interface.id) {
@@ -148,7 +159,7 @@ impl Linker<'_> {
             _ if theirs.is_final => {
                 return refuse(
                     self,
-                    format!("Cannot override final method {}::{}()", self.owner(inherited.scope), inherited.name),
+                    format!("Cannot override final method {}::{}()", self.owner(inherited.scope), own.name),
                 );
             }
             (true, false) => Some(("non static", "static")),

@@ -4,6 +4,7 @@
 //! first. So the [`Linker`] only notes such [`Obligation`]s, and they are checked once it is declared.
 
 mod inherit;
+mod obligations;
 mod properties;
 mod rules;
 mod signature;
@@ -15,7 +16,7 @@ use std::sync::Arc;
 
 use howdah_bytecode::{Bytes, ClassDecl, ClassKind, Function, FunctionKind, Origin};
 
-use variance::Obligation;
+use obligations::Obligation;
 pub use variance::has_tentative_return_type;
 
 use super::registry::redeclaration_message;

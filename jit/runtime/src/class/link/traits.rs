@@ -278,11 +278,9 @@ impl Linker<'_> {
             (Some(_), None) | (None, Some(_)) if ours.1.is_some() => return Ok(false),
             (a, b) => (a.as_ref().unwrap_or(&null), b.as_ref().unwrap_or(&null)),
         };
-        // The values may need the class's own constants, so its stand-in gets those that it has so far.
+        // The values may need the class's own constants, so its stand-in gets the members that it has so far.
         let class = &self.class;
-        let stand_in =
-            Class { constants: class.constants.clone(), ..Class::bare(class.id, &class.decl, class.parent.clone()) };
-        self.vm.classes.by_id[class.id.0 as usize] = Rc::new(stand_in);
+        self.vm.classes.by_id[class.id.0 as usize] = Rc::new(class.clone());
         let scope = Some(class.id);
         let (ours, theirs) = (self.vm.evaluate(ours, scope)?, self.vm.evaluate(theirs, scope)?);
         self.vm.strict_equals(&ours, &theirs)

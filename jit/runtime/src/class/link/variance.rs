@@ -7,40 +7,12 @@ use std::rc::Rc;
 
 use howdah_bytecode::{Bytes, TypeDecl, TypeMask};
 
-use crate::class::{Constant, Prop, Storage, find_attribute};
-use crate::{Class, ClassId, Func, Level, Result, Vm};
-
-/// Something to check once a class is declared.
-pub(super) enum Obligation {
-    Method {
-        own: Rc<Func>,
-        inherited: Rc<Func>,
-    },
-    Hook {
-        own: Rc<Func>,
-        inherited: Rc<Func>,
-    },
-    Prop {
-        own: Rc<Prop>,
-        inherited: Rc<Prop>,
-    },
-    Constant {
-        own: Rc<Constant>,
-        inherited: Rc<Constant>,
-    },
-    /// A `set` hook must accept whatever its property holds.
-    SetHook(Rc<Prop>),
-    /// A property without a `set` hook must accept whatever an inherited one does.
-    SetType {
-        own: Rc<Prop>,
-        inherited: Rc<Func>,
-    },
-    /// An interface's hook that the class's property doesn't provide.
-    MissingHook(Rc<Func>),
-}
+use super::Obligation;
+use crate::class::{Prop, Storage};
+use crate::{Class, ClassId, Func, Vm};
 
 #[derive(Clone, PartialEq, Eq)]
-enum Verdict {
+pub(super) enum Verdict {
     Yes,
     No,
     /// It depends on this class, which isn't declared.
@@ -93,9 +65,9 @@ pub fn has_tentative_return_type(method: &Func, owner: &Class) -> bool {
 type Typed<'a> = (Option<&'a TypeDecl>, ClassId);
 
 /// Compares types on behalf of a class that may not have its name yet.
-struct Judge<'a> {
-    vm: &'a Vm,
-    class: &'a Class,
+pub(super) struct Judge<'a> {
+    pub vm: &'a Vm,
+    pub class: &'a Class,
 }
 
 impl Judge<'_> {
@@ -120,7 +92,8 @@ impl Judge<'_> {
         if let Some(class) = self.declared(name) {
             return match self.declared(wanted) {
                 Some(wanted) => class.is_a(wanted.id).into(),
-                None => self.exists(wanted).and_no(),
+                None if self.exists(wanted) == Verdict::Yes => Verdict::No,
+                None => Verdict::Unknown(wanted.clone()),
             };
         }
         match self.vm.classes.waiting.iter().find(|decl| decl.name.eq_ignore_ascii_case(name)) {
@@ -176,11 +149,11 @@ impl Judge<'_> {
     }
 
     /// What `self` means in a method: in a trait's, the class that uses it.
-    fn scope_of(&self, method: &Func) -> ClassId {
+    pub fn scope_of(&self, method: &Func) -> ClassId {
         method.scope.filter(|&id| !self.vm.class(id).is_trait()).unwrap_or(self.class.id)
     }
 
-    fn params_fit(&self, own: &Func, inherited: &Func) -> Verdict {
+    pub fn params_fit(&self, own: &Func, inherited: &Func) -> Verdict {
         let (ours, theirs) = (&own.decl, &inherited.decl);
         if own.required > inherited.required
             || theirs.returns_ref && !ours.returns_ref
@@ -225,7 +198,7 @@ impl Judge<'_> {
         Verdict::all(read.into_iter().chain(written))
     }
 
-    fn judge(&self, obligation: &Obligation) -> Verdict {
+    pub fn judge(&self, obligation: &Obligation) -> Verdict {
         match obligation {
             Obligation::Method { own, inherited } => {
                 Verdict::all([self.params_fit(own, inherited), self.result_fits(own, inherited)])
@@ -247,120 +220,5 @@ impl Judge<'_> {
             ),
             Obligation::MissingHook(_) => Verdict::Yes,
         }
-    }
-}
-
-impl Verdict {
-    /// For a class that a declared one can't be a subtype of: no, once it is known to exist.
-    fn and_no(self) -> Self {
-        if self == Self::Yes { Self::No } else { self }
-    }
-}
-
-impl Vm {
-    /// Judges an obligation, loading the classes that it turns out to depend on.
-    fn decide(&mut self, class: &Class, obligation: &Obligation, autoload: bool) -> Result<Verdict> {
-        loop {
-            match (Judge { vm: self, class }).judge(obligation) {
-                Verdict::Unknown(name) if self.find_class(&name, autoload)?.is_some() => {}
-                verdict => return Ok(verdict),
-            }
-        }
-    }
-
-    /// Whether every obligation can be judged without an autoloader.
-    pub(super) fn can_decide(&mut self, class: &Class, obligations: &[Obligation]) -> Result<bool> {
-        for obligation in obligations {
-            if let Verdict::Unknown(_) = self.decide(class, obligation, false)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    pub(super) fn check_obligations(&mut self, class: &Class, obligations: &[Obligation]) -> Result<()> {
-        for obligation in obligations {
-            let verdict = self.decide(class, obligation, true)?;
-            let message = match obligation {
-                _ if verdict == Verdict::Yes => continue,
-                Obligation::Method { own, inherited } | Obligation::Hook { own, inherited } => {
-                    self.report_method(class, own, inherited, verdict)?;
-                    continue;
-                }
-                Obligation::Prop { own, inherited } => self.prop_mismatch(own, inherited),
-                Obligation::Constant { own, inherited } => {
-                    let (name, first) = (&own.decl.name, self.class(inherited.owner));
-                    let wanted = inherited.decl.type_decl.as_ref().map(|decl| self.resolved_type(decl, Some(first.id)));
-                    format!(
-                        "Type of {class}::{name} must be compatible with {first}::{name} of type {}",
-                        wanted.unwrap_or_default()
-                    )
-                }
-                Obligation::SetHook(prop) => {
-                    let param = prop
-                        .decl
-                        .set_hook
-                        .as_ref()
-                        .and_then(|hook| hook.params.first())
-                        .map(|param| param.name.clone());
-                    let (param, name) = (param.unwrap_or_default(), self.prop_name(prop));
-                    format!("Type of parameter ${param} of hook {name}::set must be compatible with property type")
-                }
-                Obligation::SetType { own, inherited } => {
-                    let (name, first) = (self.prop_name(own), self.class(inherited.scope.unwrap_or(class.id)));
-                    let wanted = inherited
-                        .param_types
-                        .iter()
-                        .flatten()
-                        .map(|check| self.type_text(check, inherited.scope))
-                        .collect::<String>();
-                    format!("Set type of {name} must be supertype of {wanted} (as in {} {first})", first.kind_name())
-                }
-                Obligation::MissingHook(_) => continue,
-            };
-            return Err(self.link_error(&class.decl.origin, message));
-        }
-        let missing_hooks =
-            obligations.iter().filter_map(|it| if let Obligation::MissingHook(hook) = it { Some(hook) } else { None });
-        self.check_abstract_methods(class, missing_hooks)
-    }
-
-    fn prop_mismatch(&self, own: &Prop, inherited: &Prop) -> String {
-        let (name, first) = (self.prop_name(own), self.class(inherited.owner));
-        let Some(check) = &inherited.type_check else {
-            return format!("Type of {name} must be omitted to match the parent definition in class {first}");
-        };
-        let relation = match (inherited.storage, &inherited.get_hook, &inherited.set_hook) {
-            (Storage::Virtual, Some(_), None) => "subtype of ",
-            (Storage::Virtual, None, Some(_)) => "supertype of ",
-            _ => "",
-        };
-        format!("Type of {name} must be {relation}{} (as in class {first})", self.type_text(check, Some(first.id)))
-    }
-
-    fn report_method(&mut self, class: &Class, own: &Func, inherited: &Func, verdict: Verdict) -> Result<()> {
-        let judge = Judge { vm: self, class };
-        let [ours, theirs] = [own, inherited].map(|method| self.signature(method, Some(judge.scope_of(method))));
-        let at = if own.is_internal() { &class.decl.origin } else { &own.decl.origin };
-        let is_tentative = has_tentative_return_type(inherited, self.class(judge.scope_of(inherited)));
-        let message = match verdict {
-            Verdict::Unknown(name) => {
-                format!(
-                    "Could not check compatibility between {ours} and {theirs}, because class {name} is not available"
-                )
-            }
-            _ if !is_tentative || judge.params_fit(own, inherited) == Verdict::No => {
-                format!("Declaration of {ours} must be compatible with {theirs}")
-            }
-            _ if own.is_internal() || find_attribute(&at.attributes, "ReturnTypeWillChange").is_some() => return Ok(()),
-            _ => {
-                let message = format!(
-                    "Return type of {ours} should either be compatible with {theirs}, \
-                     or the #[\\ReturnTypeWillChange] attribute should be used to temporarily suppress the notice"
-                );
-                return self.raise_at(Level::DEPRECATED, message.as_bytes(), &at.file, at.first_line);
-            }
-        };
-        Err(self.link_error(at, message))
     }
 }
