@@ -103,16 +103,17 @@ impl Instruction<'_> {
     pub(super) fn instance_of(&mut self, src: Src, class_ref: &ClassRef) -> Result<bool> {
         let (value, class) = match *class_ref {
             ClassRef::Named(name) => (self.read(src)?, self.vm.find_class(&self.func.decl.name_at(name), false)?),
-            ClassRef::Dynamic(class) => match self.read_pair(src, class)? {
-                (value, class) => match class.view() {
+            ClassRef::Dynamic(class) => {
+                let (value, class) = self.read_pair(src, class)?;
+                match class.view() {
                     View::Object(object) => (value, Some(self.vm.class_of(object).clone())),
                     View::Str(name) => match relative_class(name) {
                         Some(relative) => (value, Some(self.resolve_class(&relative)?)),
                         None => (value, self.vm.find_class(name, false)?),
                     },
                     _ => return Err(self.vm.error("Class name must be a valid object or a string")),
-                },
-            },
+                }
+            }
             _ => (self.read(src)?, Some(self.resolve_class(class_ref)?)),
         };
         let Some(class) = class else { return Ok(false) };

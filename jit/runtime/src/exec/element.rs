@@ -1,6 +1,6 @@
 //! Steps of a member chain that index something: an array, or an object with `ArrayAccess`.
 
-use howdah_bytecode::{DimMode, ReadMode, Src};
+use howdah_bytecode::{DimMode, Op, ReadMode, Src};
 
 use super::Instruction;
 use crate::heap::Cell;
@@ -42,7 +42,11 @@ impl Instruction<'_> {
                 let key = self.array_key(
                     &key,
                     "access",
-                    if mode == ReadMode::Quiet { "in isset or empty" } else { "on array" },
+                    if matches!(self.op, Op::Isset { .. } | Op::Empty { .. }) {
+                        "in isset or empty"
+                    } else {
+                        "on array"
+                    },
                 )?;
                 match array.get(&key) {
                     Some(value) => return Ok(value.read().into()),

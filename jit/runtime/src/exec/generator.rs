@@ -11,7 +11,7 @@ use howdah_bytecode::{HandlerKind, Pc, Src};
 use super::{Flow, Instruction, Outcome};
 use crate::heap::{Frame, ObjectFlags, ReturnTo};
 use crate::step::{Action, Continuation};
-use crate::vm::{Extras, Unwind};
+use crate::vm::{Activation, Extras, Unwind};
 use crate::{Func, Native, Object, Result, Step, Thrown, Value, View, Vm};
 
 /// The hidden slots. After them come the frame's context, locals and stack.
@@ -118,6 +118,21 @@ impl Generator {
     /// The innermost generator that it delegates to, or itself.
     pub fn leaf(&self) -> Self {
         std::iter::successors(Some(self.clone()), Self::delegate).last().unwrap_or_else(|| self.clone())
+    }
+
+    /// Its saved frame and those of the generators that it delegates to, innermost first.
+    pub fn activations<'a>(&self, vm: &'a Vm) -> Vec<Activation<'a>> {
+        let saved = std::iter::successors(Some(self.clone()), Self::delegate).filter(|it| it.0.slot_count() > FRAME);
+        let activation = |it: Self| Activation {
+            func: vm.func(crate::FuncId(it.int(FUNC) as u32)),
+            pc: it.pc(),
+            // Like an inlined frame, it has no header.
+            frame: Frame::at(it.0.slot(FRAME - 1)),
+            arg_count: it.int(ARG_COUNT) as u32,
+        };
+        let mut activations: Vec<_> = saved.map(activation).collect();
+        activations.reverse();
+        activations
     }
 
     /// The last value yielded, which is a reference if the generator yields those.

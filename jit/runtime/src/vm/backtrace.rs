@@ -187,7 +187,6 @@ impl Vm {
     /// The stack as `debug_backtrace` and exceptions give it.
     pub fn backtrace(&self, options: TraceOptions) -> Array {
         let is_shown = |it: &Activation<'_>| !it.func.is_hidden() && it.func.decl.kind != FunctionKind::Initializer;
-        let mut activations = self.apparent_activations().filter(is_shown).skip(options.skip).peekable();
         let mut trace = Array::new();
         if let Some(inner) =
             self.user_activation().filter(|it| options.skip == 0 && it.func.decl.kind == FunctionKind::Initializer)
@@ -198,6 +197,17 @@ impl Vm {
                 [("file", Value::from(&file)), ("line", line.into()), ("function", "[constant expression]".into())];
             trace.push(fields.into_iter().map(|(name, value)| (KeyBuf::Str(name.into()), value)).collect::<Array>());
         }
+        self.describe_calls(self.apparent_activations().filter(is_shown).skip(options.skip), options, trace)
+    }
+
+    /// Adds an entry to a backtrace for each of some activations, innermost first.
+    pub fn describe_calls<'a>(
+        &self,
+        activations: impl Iterator<Item = Activation<'a>>,
+        options: TraceOptions,
+        mut trace: Array,
+    ) -> Array {
+        let mut activations = activations.peekable();
         while let Some(callee) = activations.next().filter(|_| trace.len() < options.limit) {
             let caller = activations.peek();
             let mut entry = Array::hash_with_capacity(6);

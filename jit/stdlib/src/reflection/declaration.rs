@@ -74,6 +74,7 @@ fn get_name(vm: &mut Vm, this: &Object) -> Result<Str> {
 /// The namespace and the rest of the name. A closure's name only quotes a namespace.
 fn split_name(vm: &mut Vm, this: &Object) -> Result<(Str, Str)> {
     let name = subject(vm, this)?.name();
+    let name = name.slice(usize::from(name.starts_with(b"\\"))..name.len());
     Ok(match memchr::memrchr(b'\\', &name).filter(|_| !name.starts_with(b"{")) {
         Some(at) => (name.slice(0..at), name.slice(at + 1..name.len())),
         None => (Str::empty(), name),

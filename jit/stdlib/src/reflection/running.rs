@@ -37,6 +37,21 @@ fn is_closed(vm: &mut Vm, this: &Object) -> Result<bool> {
     Ok(generator(vm, this)?.is_finished())
 }
 
+fn trace_options(flags: i64) -> TraceOptions {
+    let (objects, args) = (flags & DEBUG_BACKTRACE_PROVIDE_OBJECT != 0, flags & DEBUG_BACKTRACE_IGNORE_ARGS == 0);
+    TraceOptions { objects, args, ..TraceOptions::default() }
+}
+
+#[builtin("ReflectionGenerator::getTrace")]
+fn get_generator_trace(
+    vm: &mut Vm,
+    this: &Object,
+    #[default(DEBUG_BACKTRACE_PROVIDE_OBJECT)] options: i64,
+) -> Result<Array> {
+    let generator = open_generator(vm, this)?;
+    Ok(vm.describe_calls(generator.activations(vm).into_iter(), trace_options(options), Array::new()))
+}
+
 #[builtin("ReflectionGenerator::getExecutingLine")]
 fn get_executing_line(vm: &mut Vm, this: &Object) -> Result<Value> {
     let generator = open_generator(vm, this)?;
@@ -108,8 +123,7 @@ fn get_callable(vm: &mut Vm, this: &Object) -> Result<Object> {
 
 #[builtin("ReflectionFiber::getTrace")]
 fn get_trace(vm: &mut Vm, this: &Object, #[default(DEBUG_BACKTRACE_PROVIDE_OBJECT)] options: i64) -> Result<Array> {
-    let (objects, args) = (options & DEBUG_BACKTRACE_PROVIDE_OBJECT != 0, options & DEBUG_BACKTRACE_IGNORE_ARGS == 0);
-    let options = TraceOptions { objects, args, ..TraceOptions::default() };
+    let options = trace_options(options);
     let trace = held_object(vm, this)?.native::<Fiber>().and_then(|fiber| fiber.backtrace(vm, options));
     trace.ok_or_else(|| vm.error("Cannot fetch information from a fiber that has not been started or is terminated"))
 }
