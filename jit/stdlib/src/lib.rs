@@ -35,6 +35,10 @@
 //! that the JIT can inline the callback and a fiber can suspend in it. Names in the `Howdah`
 //! namespace are the prelude's helpers, which programs aren't shown.
 
+mod tokenizer;
+mod mbstring;
+mod random;
+mod url;
 mod array;
 mod common;
 mod ctype;

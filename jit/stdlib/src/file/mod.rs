@@ -1,5 +1,13 @@
 //! Files, directories and streams.
 
+pub(crate) mod csv;
+pub(crate) mod directory;
+pub(crate) mod changes;
+pub(crate) mod paths;
+pub(crate) mod status;
+pub(crate) mod wrapper;
+pub(crate) mod context;
+pub(crate) mod open;
 pub(crate) mod backend;
 pub(crate) mod stream;
 pub(crate) mod transfer;

@@ -16,6 +16,10 @@ impl ByteSet {
         set
     }
 
+    pub fn matching(is_member: impl Fn(u8) -> bool) -> Self {
+        Self::of(&(0..=255).filter(|&byte| is_member(byte)).collect::<Vec<u8>>())
+    }
+
     /// Reads a list in which `a..z` is a range.
     #[inline]
     pub fn with_ranges(vm: &mut Vm, list: &[u8]) -> Result<Self> {

@@ -1,5 +1,10 @@
 //! String functions. They work on bytes, in the C locale.
 
+pub(crate) mod scan;
+pub(crate) mod pack;
+pub(crate) mod version;
+pub(crate) mod locale;
+pub(crate) mod slashes;
 pub(crate) mod byte_set;
 pub(crate) mod case;
 pub(crate) mod compare;

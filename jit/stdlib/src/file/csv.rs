@@ -1,0 +1,127 @@
+//! Comma-separated values.
+
+use super::stream::Stream;
+use crate::common::*;
+
+struct Dialect {
+    separator: u8,
+    enclosure: u8,
+    escape: Option<u8>,
+}
+
+fn without_line_end(line: &[u8]) -> &[u8] {
+    match line {
+        [text @ .., b'\r', b'\n'] | [text @ .., b'\n' | b'\r'] => text,
+        _ => line,
+    }
+}
+
+impl Dialect {
+    /// Reads three arguments, of which the first has this number.
+    fn given(vm: &mut Vm, number: usize, separator: &[u8], enclosure: &[u8], escape: Option<&[u8]>) -> Result<Self> {
+        vm.require(separator.len() == 1, number, "must be one character")?;
+        vm.require(enclosure.len() == 1, number + 1, "must be one character")?;
+        match escape {
+            Some(escape) => vm.require(escape.len() <= 1, number + 2, "must be empty or one character")?,
+            None => vm.deprecate_here("the $escape parameter must be provided as its default value will change")?,
+        }
+        Ok(Self { separator: separator[0], enclosure: enclosure[0], escape: escape.unwrap_or(b"\\").first().copied() })
+    }
+
+    /// Reads a field from after its opening quote to its closing one, taking further lines as needed.
+    fn read_enclosed(&self, text: &mut Vec<u8>, at: &mut usize, more: &mut impl FnMut() -> Result<Option<Vec<u8>>>) -> Result<Vec<u8>> {
+        let mut field = Vec::new();
+        loop {
+            let (kept, taken) = match text[*at..] {
+                [] => match more()? {
+                    Some(line) => {
+                        text.extend(line);
+                        continue;
+                    }
+                    None => return Ok(field),
+                },
+                [first, second, ..] if first == self.enclosure && second == first => (1, 2),
+                [first, ..] if first == self.enclosure => (0, 1),
+                [first, _, ..] if Some(first) == self.escape => (2, 2),
+                _ => (1, 1),
+            };
+            field.extend_from_slice(&text[*at..*at + kept]);
+            *at += taken;
+            if kept == 0 {
+                return Ok(field);
+            }
+        }
+    }
+
+    fn parse(&self, mut text: Vec<u8>, mut more: impl FnMut() -> Result<Option<Vec<u8>>>) -> Result<Array> {
+        if without_line_end(&text).is_empty() {
+            return Ok(list![()]);
+        }
+        let (mut fields, mut at) = (Array::new(), 0);
+        loop {
+            let spaces = text[at..].iter().take_while(|&&byte| byte != self.separator && crate::string::is_space(byte)).count();
+            let (is_enclosed, mut field) = (text.get(at + spaces) == Some(&self.enclosure), Vec::new());
+            if is_enclosed {
+                at += spaces + 1;
+                field = self.read_enclosed(&mut text, &mut at, &mut more)?;
+            }
+            let rest = without_line_end(&text[at..]);
+            let end = memchr::memchr(self.separator, rest);
+            let bare = &rest[..end.unwrap_or(rest.len())];
+            field.extend_from_slice(if is_enclosed { bare } else { without_line_end(bare) });
+            fields.push(field);
+            let Some(end) = end else { return Ok(fields) };
+            at += end + 1;
+        }
+    }
+
+    fn quote(&self, field: &[u8]) -> Vec<u8> {
+        let is_special = |byte: &u8| [self.separator, self.enclosure].contains(byte) || Some(*byte) == self.escape || b"\n\r\t ".contains(byte);
+        if !field.iter().any(is_special) {
+            return field.to_vec();
+        }
+        let (mut out, mut is_escaped) = (vec![self.enclosure], false);
+        for &byte in field {
+            out.extend((byte == self.enclosure && !is_escaped && Some(byte) != self.escape).then_some(byte));
+            is_escaped = Some(byte) == self.escape;
+            out.push(byte);
+        }
+        out.push(self.enclosure);
+        out
+    }
+}
+
+#[builtin]
+fn str_getcsv(vm: &mut Vm, string: &[u8], #[default(",")] separator: &[u8], #[default("\"")] enclosure: &[u8], #[optional] escape: Option<&[u8]>) -> Result<Array> {
+    Dialect::given(vm, 2, separator, enclosure, escape)?.parse(string.to_vec(), || Ok(None))
+}
+
+#[builtin]
+fn fgetcsv(
+    vm: &mut Vm,
+    stream: Rc<Stream>,
+    length: Option<i64>,
+    #[default(",")] separator: &[u8],
+    #[default("\"")] enclosure: &[u8],
+    #[optional] escape: Option<&[u8]>,
+) -> Result<Option<Array>> {
+    let dialect = Dialect::given(vm, 3, separator, enclosure, escape)?;
+    vm.require((0..i64::MAX).contains(&length.unwrap_or(0)), 2, "must be between 0 and 9223372036854775806")?;
+    let limit = length.filter(|&length| length > 0).map_or(usize::MAX, span::to_size);
+    stream.read_until(vm, b"\n", limit)?.map(|line| dialect.parse(line, || stream.read_line(vm))).transpose()
+}
+
+#[builtin]
+fn fputcsv(
+    vm: &mut Vm,
+    stream: Rc<Stream>,
+    fields: &Array,
+    #[default(",")] separator: &[u8],
+    #[default("\"")] enclosure: &[u8],
+    #[optional] escape: Option<&[u8]>,
+    #[default("\n")] eol: &[u8],
+) -> Result<Option<usize>> {
+    let dialect = Dialect::given(vm, 3, separator, enclosure, escape)?;
+    let quoted = fields.values().map(|field| Ok(dialect.quote(&vm.to_str(&field)?))).collect::<Result<Vec<_>>>()?;
+    stream.write(vm, &[&quoted.join(separator), eol].concat())
+}

@@ -1,0 +1,104 @@
+//! Unicode's case mappings.
+
+use super::encoding::Encoding;
+use crate::common::*;
+
+constants! {
+    Int: MB_CASE_UPPER = 0, MB_CASE_LOWER = 1, MB_CASE_TITLE = 2, MB_CASE_FOLD = 3, MB_CASE_UPPER_SIMPLE = 4,
+    MB_CASE_LOWER_SIMPLE = 5, MB_CASE_TITLE_SIMPLE = 6, MB_CASE_FOLD_SIMPLE = 7,
+}
+
+fn is_cased(char: char) -> bool {
+    char.is_lowercase() || char.is_uppercase() || char.to_lowercase().ne([char])
+}
+
+/// Whether a character, such as an apostrophe, leaves a word going.
+fn is_case_ignorable(char: char) -> bool {
+    match char {
+        '\'' | '.' | ':' | '^' | '`' => true,
+        // The standard library has this property only as part of its rule for a final sigma.
+        _ => !char.is_ascii() && format!("aΣ{char}a").to_lowercase().contains('σ') && !format!("aΣ{char}").to_lowercase().contains('σ'),
+    }
+}
+
+fn titlecase(char: char) -> Vec<char> {
+    match char {
+        'Ǆ'..='ǌ' => char::from_u32(u32::from('ǅ') + (u32::from(char) - u32::from('Ǆ')) / 3 * 3).into_iter().collect(),
+        'Ǳ'..='ǳ' => vec!['ǲ'],
+        // Georgian has capitals only for whole words.
+        'ა'..='ჿ' => vec![char],
+        _ => char.to_uppercase().take(1).chain(char.to_uppercase().skip(1).flat_map(char::to_lowercase)).collect(),
+    }
+}
+
+fn mapped(char: char, case: i64) -> Vec<char> {
+    match case {
+        MB_CASE_UPPER => char.to_uppercase().collect(),
+        MB_CASE_TITLE => titlecase(char),
+        MB_CASE_FOLD if char != 'ı' => char.to_lowercase().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect(),
+        _ => char.to_lowercase().collect(),
+    }
+}
+
+/// The simple modes map each character to exactly one.
+pub fn convert(codes: &[u32], mode: i64) -> Vec<u32> {
+    let (case, is_simple) = (mode % MB_CASE_UPPER_SIMPLE, mode >= MB_CASE_UPPER_SIMPLE);
+    let (mut out, mut is_in_word) = (Vec::with_capacity(codes.len()), false);
+    for (at, &code) in codes.iter().enumerate() {
+        let Some(char) = char::from_u32(code) else {
+            out.push(code);
+            continue;
+        };
+        let case = if case == MB_CASE_TITLE && is_in_word { MB_CASE_LOWER } else { case };
+        let ends_word = || !codes[at + 1..].iter().map_while(|&code| char::from_u32(code)).find(|&next| !is_case_ignorable(next)).is_some_and(is_cased);
+        match mapped(char, case) {
+            _ if char == 'Σ' && case == MB_CASE_LOWER && !is_simple && is_in_word && ends_word() => out.push('ς'.into()),
+            chars if is_simple && chars.len() > 1 => out.push(if case == MB_CASE_LOWER { chars[0].into() } else { code }),
+            chars => out.extend(chars.into_iter().map(u32::from)),
+        }
+        is_in_word = is_cased(char) || is_in_word && is_case_ignorable(char);
+    }
+    out
+}
+
+#[builtin]
+fn mb_convert_case(vm: &mut Vm, string: &[u8], mode: i64, encoding: Option<&[u8]>) -> Result<Vec<u8>> {
+    let encoding = Encoding::given(vm, encoding, 3)?;
+    vm.require((MB_CASE_UPPER..=MB_CASE_FOLD_SIMPLE).contains(&mode), 2, "must be one of the MB_CASE_* constants")?;
+    Ok(convert_text(vm, string, mode, encoding))
+}
+
+fn convert_text(vm: &mut Vm, string: &[u8], mode: i64, encoding: &Encoding) -> Vec<u8> {
+    match (encoding.as_utf8(string), mode) {
+        (Some(text), MB_CASE_UPPER) => text.to_uppercase().into(),
+        (Some(text), MB_CASE_LOWER) => text.to_lowercase().into(),
+        _ => encoding.encode(vm, &convert(&encoding.decode(string), mode)),
+    }
+}
+
+#[builtin]
+fn mb_strtoupper(vm: &mut Vm, string: &[u8], encoding: Option<&[u8]>) -> Result<Vec<u8>> {
+    Encoding::given(vm, encoding, 2).map(|encoding| convert_text(vm, string, MB_CASE_UPPER, encoding))
+}
+
+#[builtin]
+fn mb_strtolower(vm: &mut Vm, string: &[u8], encoding: Option<&[u8]>) -> Result<Vec<u8>> {
+    Encoding::given(vm, encoding, 2).map(|encoding| convert_text(vm, string, MB_CASE_LOWER, encoding))
+}
+
+fn convert_first(vm: &mut Vm, string: &[u8], mode: i64, encoding: Option<&[u8]>) -> Result<Vec<u8>> {
+    let encoding = Encoding::given(vm, encoding, 2)?;
+    let codes = encoding.decode(string);
+    let (first, rest) = codes.split_at(codes.len().min(1));
+    Ok(encoding.encode(vm, &[&convert(first, mode), rest].concat()))
+}
+
+#[builtin]
+fn mb_ucfirst(vm: &mut Vm, string: &[u8], encoding: Option<&[u8]>) -> Result<Vec<u8>> {
+    convert_first(vm, string, MB_CASE_TITLE, encoding)
+}
+
+#[builtin]
+fn mb_lcfirst(vm: &mut Vm, string: &[u8], encoding: Option<&[u8]>) -> Result<Vec<u8>> {
+    convert_first(vm, string, MB_CASE_LOWER, encoding)
+}

@@ -1,0 +1,143 @@
+//! Measuring, cutting and padding, by characters.
+
+use unicode_width::UnicodeWidthChar;
+
+use super::encoding::Encoding;
+use crate::common::*;
+use crate::string::shape::{STR_PAD_RIGHT, left_padding};
+
+const BLANKS: &str = " \x0c\n\r\t\x0b\0\u{a0}\u{1680}\u{2000}\u{2001}\u{2002}\u{2003}\u{2004}\u{2005}\u{2006}\u{2007}\
+    \u{2008}\u{2009}\u{200a}\u{2028}\u{2029}\u{202f}\u{205f}\u{3000}\u{85}\u{180e}";
+
+#[builtin]
+fn mb_strlen(vm: &mut Vm, string: &[u8], encoding: Option<&[u8]>) -> Result<usize> {
+    let encoding = Encoding::given(vm, encoding, 2)?;
+    Ok(match (encoding.as_utf8(string), encoding.fixed_width()) {
+        (Some(text), _) => text.chars().count(),
+        (_, Some(width)) => string.len() / width,
+        _ => encoding.decode(string).len(),
+    })
+}
+
+#[builtin]
+fn mb_substr(vm: &mut Vm, string: &Str, start: i64, length: Option<i64>, encoding: Option<&[u8]>) -> Result<Str> {
+    for (number, int) in [(2, Some(start)), (3, length)] {
+        vm.require(int != Some(i64::MIN), number, "must be between -9223372036854775807 and 9223372036854775807")?;
+    }
+    let encoding = Encoding::given(vm, encoding, 4)?;
+    if let Some(text) = encoding.as_utf8(string) {
+        let count = text.chars().count();
+        let range = span::clamped(count, start, length);
+        if count == text.len() {
+            return Ok(string.slice(range));
+        }
+        let offset = |text: &str, chars: usize| text.char_indices().nth(chars).map_or(text.len(), |(at, _)| at);
+        let from = offset(text, range.start);
+        return Ok(string.slice(from..from + offset(&text[from..], range.len())));
+    }
+    if let Some(width) = encoding.fixed_width() {
+        let range = span::clamped(string.len() / width, start, length);
+        return Ok(string.slice(range.start * width..range.end * width));
+    }
+    let codes = encoding.decode(string);
+    Ok(encoding.encode(vm, &codes[span::clamped(codes.len(), start, length)]).into())
+}
+
+#[builtin]
+fn mb_strcut(vm: &mut Vm, string: &Str, start: i64, length: Option<i64>, encoding: Option<&[u8]>) -> Result<Str> {
+    let encoding = Encoding::given(vm, encoding, 4)?;
+    let wanted = span::clamped(string.len(), start, length);
+    let length = length.filter(|&length| length >= 0).map_or(if length.is_none() { usize::MAX } else { wanted.len() }, span::to_size);
+    if let Some(text) = encoding.as_utf8(string) {
+        let from = text.floor_char_boundary(wanted.start);
+        return Ok(string.slice(from..text.floor_char_boundary(from.saturating_add(length))));
+    }
+    let codes = encoding.decode(string);
+    let mut fitting = |codes: &[u32], bytes: usize| Vec::from_iter(1..=codes.len()).partition_point(|&count| encoding.encode(vm, &codes[..count]).len() <= bytes);
+    let rest = &codes[fitting(&codes, wanted.start)..];
+    let count = fitting(rest, length);
+    Ok(encoding.encode(vm, &rest[..count]).into())
+}
+
+#[builtin]
+fn mb_str_split(vm: &mut Vm, string: &[u8], #[default(1)] length: i64, encoding: Option<&[u8]>) -> Result<Array> {
+    let length = vm.positive(2, length)?;
+    vm.require(length < 1 << 30, 2, "is too large")?;
+    let encoding = Encoding::given(vm, encoding, 3)?;
+    Ok(match encoding.fixed_width() {
+        Some(width) => string.chunks(length * width).map(Value::from).collect(),
+        None => encoding.decode(string).chunks(length).map(|codes| Value::from(encoding.encode(vm, codes))).collect(),
+    })
+}
+
+fn width(codes: &[u32]) -> usize {
+    codes.iter().map(|&code| char::from_u32(code).and_then(UnicodeWidthChar::width).unwrap_or(1).clamp(1, 2)).sum()
+}
+
+#[builtin]
+fn mb_strwidth(vm: &mut Vm, string: &[u8], encoding: Option<&[u8]>) -> Result<usize> {
+    Ok(width(&Encoding::given(vm, encoding, 2)?.decode(string)))
+}
+
+#[builtin]
+fn mb_strimwidth(vm: &mut Vm, string: &[u8], start: i64, width: i64, #[default("")] trim_marker: &[u8], encoding: Option<&[u8]>) -> Result<Vec<u8>> {
+    let encoding = Encoding::given(vm, encoding, 5)?;
+    let (codes, marker) = (encoding.decode(string), encoding.decode(trim_marker));
+    let codes = &codes[span::position(codes.len(), start).ok_or_else(|| vm.invalid(2, "is out of range"))?..];
+    let (whole, mut room) = (self::width(codes), span::to_size(width));
+    if width < 0 {
+        vm.deprecate_here("passing a negative integer to argument #3 ($width) is deprecated")?;
+        room = span::position(whole, width).ok_or_else(|| vm.invalid(3, "is out of range"))?;
+    }
+    if whole <= room {
+        return Ok(encoding.encode(vm, codes));
+    }
+    let mut used = self::width(&marker);
+    let fits = |code: &&u32| {
+        used += self::width(&[**code]);
+        used <= room
+    };
+    Ok(encoding.encode(vm, &codes.iter().take_while(fits).chain(&marker).copied().collect::<Vec<_>>()))
+}
+
+#[builtin]
+fn mb_str_pad(
+    vm: &mut Vm,
+    string: &[u8],
+    length: i64,
+    #[default(" ")] pad_string: &[u8],
+    #[default(STR_PAD_RIGHT)] pad_type: i64,
+    encoding: Option<&[u8]>,
+) -> Result<Vec<u8>> {
+    let encoding = Encoding::given(vm, encoding, 5)?;
+    let (padding, pad) = (span::to_size(length).saturating_sub(encoding.decode(string).len()), encoding.decode(pad_string));
+    vm.require(padding == 0 || !pad.is_empty(), 3, "must not be empty")?;
+    let left = left_padding(vm, pad_type, padding)?;
+    vm.reserve(padding, 4)?;
+    let [left, right] = [left, padding - left].map(|count| encoding.encode(vm, &pad.iter().copied().cycle().take(count).collect::<Vec<_>>()));
+    Ok([&left, string, &right].concat())
+}
+
+fn trim_ends(vm: &mut Vm, string: &[u8], characters: Option<&[u8]>, encoding: Option<&[u8]>, [from_left, from_right]: [bool; 2]) -> Result<Vec<u8>> {
+    let encoding = Encoding::given(vm, encoding, 3)?;
+    let trimmed = characters.map_or_else(|| BLANKS.chars().map(u32::from).collect(), |characters| encoding.decode(characters));
+    let codes = encoding.decode(string);
+    let start = codes.iter().take_while(|code| from_left && trimmed.contains(code)).count();
+    let cut = codes[start..].iter().rev().take_while(|code| from_right && trimmed.contains(code)).count();
+    Ok(if start + cut == 0 { string.to_vec() } else { encoding.encode(vm, &codes[start..codes.len() - cut]) })
+}
+
+#[builtin]
+fn mb_trim(vm: &mut Vm, string: &[u8], characters: Option<&[u8]>, encoding: Option<&[u8]>) -> Result<Vec<u8>> {
+    trim_ends(vm, string, characters, encoding, [true,true])
+}
+
+#[builtin]
+fn mb_ltrim(vm: &mut Vm, string: &[u8], characters: Option<&[u8]>, encoding: Option<&[u8]>) -> Result<Vec<u8>> {
+    trim_ends(vm, string, characters, encoding, [true,false])
+}
+
+#[builtin]
+fn mb_rtrim(vm: &mut Vm, string: &[u8], characters: Option<&[u8]>, encoding: Option<&[u8]>) -> Result<Vec<u8>> {
+    trim_ends(vm, string, characters, encoding, [false,true])
+}

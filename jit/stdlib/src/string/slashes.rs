@@ -1,0 +1,101 @@
+//! Escaping with backslashes, and quoting for the shell.
+
+use super::byte_set::ByteSet;
+use crate::common::*;
+
+/// C's escapes, each with its byte.
+const NAMED: [(u8, u8); 7] = [(b'n', b'\n'), (b't', b'\t'), (b'r', b'\r'), (b'a', 7), (b'v', 11), (b'b', 8), (b'f', 12)];
+
+fn escaped(string: &[u8], special: &[u8]) -> Vec<u8> {
+    let special = ByteSet::of(special);
+    let mut out = Vec::with_capacity(string.len());
+    for &byte in string {
+        if special.contains(byte) { out.extend([b'\\', if byte == 0 { b'0' } else { byte }]) } else { out.push(byte) }
+    }
+    out
+}
+
+#[builtin]
+fn addslashes(string: &[u8]) -> Vec<u8> {
+    escaped(string, b"'\"\\\0")
+}
+
+#[builtin]
+fn quotemeta(string: &[u8]) -> Vec<u8> {
+    escaped(string, b".\\+*?[^$()]")
+}
+
+#[builtin]
+fn stripslashes(string: &[u8]) -> Vec<u8> {
+    let mut bytes = string.iter().copied();
+    let next = || match bytes.next()? {
+        b'\\' => bytes.next().map(|byte| if byte == b'0' { 0 } else { byte }),
+        byte => Some(byte),
+    };
+    std::iter::from_fn(next).collect()
+}
+
+#[builtin]
+fn addcslashes(vm: &mut Vm, string: &[u8], characters: &[u8]) -> Result<Vec<u8>> {
+    let special = ByteSet::with_ranges(vm, if string.is_empty() { b"" } else { characters })?;
+    let mut out = Vec::with_capacity(string.len());
+    for &byte in string {
+        match byte {
+            _ if !special.contains(byte) => out.push(byte),
+            b' '..=b'~' => out.extend([b'\\', byte]),
+            _ if let Some(&(letter, _)) = NAMED.iter().find(|(_, named)| *named == byte) => out.extend([b'\\', letter]),
+            _ => out.extend(format!("\\{byte:03o}").bytes()),
+        }
+    }
+    Ok(out)
+}
+
+/// Takes up to `limit` digits.
+fn take_code(text: &mut &[u8], base: u32, limit: usize) -> u8 {
+    let digits = text.iter().take(limit).map_while(|&byte| char::from(byte).to_digit(base));
+    let (count, code) = digits.fold((0, 0), |(count, code), digit| (count + 1, code * base + digit));
+    *text = &text[count..];
+    code as u8
+}
+
+#[builtin]
+fn stripcslashes(string: &[u8]) -> Vec<u8> {
+    let (mut out, mut rest) = (Vec::with_capacity(string.len()), string);
+    while let Some(&byte) = rest.split_off_first() {
+        out.push(match (byte, rest) {
+            (b'\\', [b'0'..=b'7', ..]) => take_code(&mut rest, 8, 3),
+            (b'\\', [b'x', digit, ..]) if digit.is_ascii_hexdigit() => {
+                rest = &rest[1..];
+                take_code(&mut rest, 16, 2)
+            }
+            (b'\\', [letter, after @ ..]) => {
+                rest = after;
+                NAMED.iter().find(|(name, _)| name == letter).map_or(*letter, |&(_, named)| named)
+            }
+            _ => byte,
+        });
+    }
+    out
+}
+
+#[builtin]
+fn escapeshellarg(arg: Path) -> Vec<u8> {
+    [b"'", &arg.split(|&byte| byte == b'\'').collect::<Vec<_>>().join(&b"'\\''"[..])[..], b"'"].concat()
+}
+
+#[builtin]
+fn escapeshellcmd(command: Path) -> Vec<u8> {
+    let (mut out, mut open_quote) = (Vec::new(), None);
+    for (at, &byte) in command.iter().enumerate() {
+        let is_special = match (byte, open_quote) {
+            (b'"' | b'\'', None) => {
+                open_quote = command[at + 1..].contains(&byte).then_some(byte);
+                open_quote.is_none()
+            }
+            (b'"' | b'\'', Some(_)) => open_quote.take_if(|quote| *quote == byte).is_none(),
+            _ => b"#&;`|*?~<>^()[]{}$\\\n\xff".contains(&byte),
+        };
+        out.extend(is_special.then_some(b'\\').into_iter().chain([byte]));
+    }
+    out
+}

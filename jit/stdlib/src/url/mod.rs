@@ -1,0 +1,4 @@
+//! URLs and query strings.
+
+pub(crate) mod parse;
+pub(crate) mod query;
