@@ -3,7 +3,7 @@
 use std::cell::{Cell as Field, OnceCell, RefCell};
 use std::sync::Arc;
 
-use howdah_bytecode::{Bytes, Function, FunctionKind, Lit, LiteralKey, Local, Modifiers, Pc, StackDepths};
+use howdah_bytecode::{Bytes, Function, FunctionKind, Lit, LiteralKey, Local, Modifiers, Pc, StackDepths, Visibility};
 use rustc_hash::FxHashMap;
 
 use crate::heap::layout::{FRAME_LOCALS, VALUE};
@@ -104,7 +104,8 @@ impl Func {
 
     /// Whether it is one of the prelude's own helpers, which backtraces leave out.
     pub fn is_hidden(&self) -> bool {
-        self.is_internal() && (self.name.starts_with(b"Howdah\\") || self.name.is_empty())
+        let is_helper_method = self.modifiers.visibility != Visibility::Public && self.name.starts_with(b"__");
+        self.is_internal() && (self.name.starts_with(b"Howdah\\") || self.name.is_empty() || is_helper_method)
     }
 
     /// Whether it is what a function calls, as it starts, to act on one of its attributes.

@@ -78,9 +78,9 @@ impl Instruction<'_> {
         let is_set = move |value: Value| Step::done(if truthy { value.to_bool() } else { !value.is_null() });
         match base.view() {
             View::Object(object) if !truthy => {
-                let key = self.read(key)?;
+                let (key, method) = (self.read(key)?, self.vm.offset_variant(object, "offsetexists", "__offsetisset"));
                 self.vm
-                    .offset_call(object, "offsetexists", [key])?
+                    .offset_call(object, method, [key])?
                     .then(self.vm, |_, exists| Ok(Step::done(exists.to_bool())))
             }
             View::Str(string) => Ok(is_set(super::string_offset::peek_offset(string, &self.read(key)?))),
@@ -169,7 +169,8 @@ impl Instruction<'_> {
     /// `offsetGet`, for a chain that goes on to write.
     pub(super) fn offset_get_for_write(&mut self, object: &Object, key: Value) -> Result<Step> {
         let class = self.vm.class_of(object).clone();
-        self.vm.offset_call(object, "offsetget", [key])?.then(self.vm, move |vm, value| {
+        let method = self.vm.offset_variant(object, "offsetget", "__offsetreference");
+        self.vm.offset_call(object, method, [key])?.then(self.vm, move |vm, value| {
             if !matches!(value.tag(), Tag::Ref | Tag::Object) {
                 vm.notice(format!("Indirect modification of overloaded element of {class} has no effect"))?;
             }
@@ -191,6 +192,12 @@ impl Vm {
             Some(method) => Ok(Step::call(Callable::method(method, object), args)),
             None => Err(self.error(format!("Cannot use object of type {class} as array"))),
         }
+    }
+
+    /// A built-in container may have a variant of a method for the VM's use, unless a subclass overrides the method.
+    fn offset_variant<'m>(&self, object: &Object, method: &'m str, variant: &'m str) -> &'m str {
+        let is_built_in = |name: &str| self.class_of(object).method(name.as_bytes()).is_some_and(|it| it.is_internal());
+        if is_built_in(variant) && is_built_in(method) { variant } else { method }
     }
 
     pub(super) fn offset_set(&mut self, object: &Object, key: Value, value: Value) -> Result<Step> {

@@ -24,9 +24,22 @@ pub fn unmangle(name: &[u8]) -> (Option<&[u8]>, &[u8]) {
 }
 
 impl Vm {
+    /// Whether a property is a built-in class's own state, which no listing shows.
+    pub fn is_hidden_prop(&self, prop: &Prop) -> bool {
+        prop.name.starts_with(b"__") && self.class(prop.owner).decl.is_prelude
+    }
+
+    /// Stores a value or a reference in a property, whatever its visibility and without its hooks.
+    pub fn restore_slot(&mut self, object: &Object, prop: &Rc<Prop>, slot: u32, value: Value) -> Result<()> {
+        match value.into_reference() {
+            Ok(reference) => self.bind_prop_cell(prop, object.slot(slot), reference, true),
+            Err(value) => self.assign_prop_cell(prop, object.slot(slot), value, true).map(drop),
+        }
+    }
+
     /// The declared properties that have storage, and then the dynamic ones. No hook runs.
     pub fn object_props(&self, object: &Object) -> Vec<PropEntry> {
-        let declared = self.class_of(object).slots.iter().zip(0..).map(|(prop, slot)| PropEntry {
+        let declared = self.class_of(object).slots.iter().zip(0..).filter(|(prop, _)| !self.is_hidden_prop(prop)).map(|(prop, slot)| PropEntry {
             name: prop.name.clone(),
             prop: Some(prop.clone()),
             value: object.slot(slot).peek().copy_element(),
@@ -108,7 +121,7 @@ impl Vm {
     fn is_listed(&self, object: &Object, prop: &Rc<Prop>, scope: Option<ClassId>) -> bool {
         let found = self.lookup_prop(self.class_of(object), &prop.name, scope);
         let has_value = matches!(prop.storage, Storage::Slot(slot) if object.slot(slot).tag() != Tag::Uninit);
-        matches!(found, Lookup::Declared(found) if Rc::ptr_eq(&found, prop)) && (has_value || prop.get_hook.is_some())
+        !self.is_hidden_prop(prop) && matches!(found, Lookup::Declared(found) if Rc::ptr_eq(&found, prop)) && (has_value || prop.get_hook.is_some())
     }
 
     fn visible_value(&mut self, object: &Object, prop: &Rc<Prop>, scope: Option<ClassId>) -> Result<Option<Value>> {

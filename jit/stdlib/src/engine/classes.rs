@@ -94,7 +94,7 @@ fn get_class_vars(vm: &mut Vm, class: &Str) -> Result<Array> {
     let (instance, statics): (Vec<_>, Vec<_>) = class.props.values().partition(|prop| !prop.is_static());
     let mut vars = Array::new();
     for prop in instance.into_iter().chain(statics).filter(|prop| prop.storage != Storage::Virtual) {
-        if vm.can_see(prop.visibility, prop.owner, prop.root, vm.scope()) {
+        if !vm.is_hidden_prop(prop) && vm.can_see(prop.visibility, prop.owner, prop.root, vm.scope()) {
             vars.insert(&prop.name, vm.default_value(prop)?.or_null());
         }
     }

@@ -45,3 +45,9 @@ fn class_parents(vm: &mut Vm, object_or_class: &Value, #[default(true)] autoload
 fn class_uses(vm: &mut Vm, object_or_class: &Value, #[default(true)] autoload: bool) -> Result<Option<Array>> {
     relatives(vm, object_or_class, autoload, |class| class.traits.iter().map(Rc::as_ref).collect())
 }
+
+/// Makes an object without calling its constructor.
+#[builtin("Howdah\\instantiate")]
+fn instantiate(vm: &mut Vm, class: &[u8]) -> Result<Object> {
+    vm.require_class(class).and_then(|class| vm.instantiate(&class))
+}

@@ -1,5 +1,7 @@
 //! Types of values, and values as text.
 
+pub(crate) mod unserialize;
+pub(crate) mod serialize;
 pub(crate) mod dump;
 pub(crate) mod export;
 pub(crate) mod types;

@@ -1,0 +1,494 @@
+<?php
+
+class SplFileInfo implements Stringable
+{
+    public $__name = null;
+    public $__info_class = SplFileInfo::class;
+    public $__file_class = SplFileObject::class;
+
+    public function __construct(string $filename)
+    {
+        $this->__name = strlen($filename) > 1 ? (rtrim($filename, "/") ?: "/") : $filename;
+    }
+
+    public function getPath(): string
+    {
+        return substr($this->__name ?? "", 0, (int) strrpos($this->__name ?? "", "/"));
+    }
+
+    public function getFilename(): string
+    {
+        $slash = strrpos($this->__path(), "/");
+        return $slash ? substr($this->__name, $slash + 1) : $this->__name;
+    }
+
+    public function getExtension(): string
+    {
+        return pathinfo($this->__path(), PATHINFO_EXTENSION);
+    }
+
+    public function getBasename(string $suffix = ""): string
+    {
+        return basename($this->__path(), $suffix);
+    }
+
+    public function getPathname(): string
+    {
+        return $this->__name ?? "";
+    }
+
+    public function getPerms(): int|false
+    {
+        return $this->__status("mode", __METHOD__);
+    }
+
+    public function getInode(): int|false
+    {
+        return $this->__status("ino", __METHOD__);
+    }
+
+    public function getSize(): int|false
+    {
+        return $this->__status("size", __METHOD__);
+    }
+
+    public function getOwner(): int|false
+    {
+        return $this->__status("uid", __METHOD__);
+    }
+
+    public function getGroup(): int|false
+    {
+        return $this->__status("gid", __METHOD__);
+    }
+
+    public function getATime(): int|false
+    {
+        return $this->__status("atime", __METHOD__);
+    }
+
+    public function getMTime(): int|false
+    {
+        return $this->__status("mtime", __METHOD__);
+    }
+
+    public function getCTime(): int|false
+    {
+        return $this->__status("ctime", __METHOD__);
+    }
+
+    public function getType(): string|false
+    {
+        return Howdah\throwing_warnings(RuntimeException::class, __METHOD__, "filetype", $this->__path());
+    }
+
+    public function isWritable(): bool
+    {
+        return is_writable($this->__path());
+    }
+
+    public function isReadable(): bool
+    {
+        return is_readable($this->__path());
+    }
+
+    public function isExecutable(): bool
+    {
+        return is_executable($this->__path());
+    }
+
+    public function isFile(): bool
+    {
+        return is_file($this->__path());
+    }
+
+    public function isDir(): bool
+    {
+        return is_dir($this->__path());
+    }
+
+    public function isLink(): bool
+    {
+        return is_link($this->__path());
+    }
+
+    public function getLinkTarget(): string|false
+    {
+        return Howdah\throwing_warnings(RuntimeException::class, __METHOD__, "readlink", $this->__path());
+    }
+
+    public function getRealPath(): string|false
+    {
+        return realpath($this->__path());
+    }
+
+    public function getFileInfo(?string $class = null): SplFileInfo
+    {
+        return $this->__info($class, $this->__path());
+    }
+
+    public function getPathInfo(?string $class = null): ?SplFileInfo
+    {
+        return $this->__name ? $this->__info($class, dirname($this->__name)) : null;
+    }
+
+    public function openFile(string $mode = "r", bool $useIncludePath = false, $context = null): SplFileObject
+    {
+        return new $this->__file_class($this->__path(), $mode);
+    }
+
+    public function setFileClass(string $class = SplFileObject::class): void
+    {
+        $this->__file_class = $this->__derived($class, SplFileObject::class);
+    }
+
+    public function setInfoClass(string $class = SplFileInfo::class): void
+    {
+        $this->__info_class = $this->__derived($class, SplFileInfo::class);
+    }
+
+    public function __toString(): string
+    {
+        return self::getPathname();
+    }
+
+    public function __debugInfo(): array
+    {
+        return Howdah\debug_view($this, self::class, $this->__name === null ? ["pathName" => false] : ["pathName" => $this->__name, "fileName" => self::getFilename()]);
+    }
+
+    protected function __path()
+    {
+        return $this->__name ?? throw new Error("Object not initialized");
+    }
+
+    private function __status($field, $method)
+    {
+        return Howdah\throwing_warnings(RuntimeException::class, $method, "stat", $this->__path())[$field] ?? false;
+    }
+
+    private function __derived($class, $base, $or_null = "")
+    {
+        if (!is_a($class, $base, true)) {
+            Howdah\refuse_argument('#1 ($class)', "must be a class name derived from $base$or_null, $class given", TypeError::class);
+        }
+        return $class;
+    }
+
+    private function __info($class, $path)
+    {
+        $info = new ($this->__derived($class ?? $this->__info_class, self::class, " or null"))($path);
+        [$info->__info_class, $info->__file_class] = [$this->__info_class, $this->__file_class];
+        return $info;
+    }
+}
+
+class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIterator
+{
+    public const int DROP_NEW_LINE = 1;
+    public const int READ_AHEAD = 2;
+    public const int SKIP_EMPTY = 4;
+    public const int READ_CSV = 8;
+
+    public $__stream = null;
+    public $__mode = "r";
+    public $__flags = 0;
+    public $__max_length = 0;
+    // The separator, the enclosure and the escape, which is null until it has been chosen.
+    public $__csv = [",", "\"", null];
+    public $__line = null;
+    public $__number = 0;
+
+    public function __construct(string $filename, string $mode = "r", bool $useIncludePath = false, $context = null)
+    {
+        if ($this->__stream) {
+            throw new Error("Cannot call constructor twice");
+        }
+        if (is_dir($filename)) {
+            throw new LogicException("Cannot use SplFileObject with directories");
+        }
+        $this->__stream = Howdah\throwing_warnings(RuntimeException::class, __METHOD__, "fopen", $filename, $mode, $useIncludePath);
+        [$this->__name, $this->__mode] = [$filename, $mode];
+    }
+
+    public function rewind(): void
+    {
+        if (!@rewind($this->__open())) {
+            throw new RuntimeException("Cannot rewind file $this->__name");
+        }
+        [$this->__line, $this->__number] = [null, 0];
+        if ($this->__flags & self::READ_AHEAD) {
+            $this->__read_element();
+        }
+    }
+
+    public function eof(): bool
+    {
+        return feof($this->__open());
+    }
+
+    public function valid(): bool
+    {
+        return $this->__flags & self::READ_AHEAD ? $this->__line !== null : $this->__stream && !feof($this->__stream);
+    }
+
+    public function fgets(): string
+    {
+        if (!$this->__read_line(1)) {
+            throw new RuntimeException("Cannot read from file $this->__name");
+        }
+        return $this->__line;
+    }
+
+    public function fread(int $length): string|false
+    {
+        return $length > 0 ? fread($this->__open(), $length) : Howdah\refuse_argument('#1 ($length)', "must be greater than 0");
+    }
+
+    public function fgetcsv(?string $separator = null, ?string $enclosure = null, ?string $escape = null): array|false
+    {
+        return $this->__read_row($this->__dialect(1, __METHOD__, $separator, $enclosure, $escape)) ? $this->__line : false;
+    }
+
+    public function fputcsv(array $fields, ?string $separator = null, ?string $enclosure = null, ?string $escape = null, string $eol = "\n"): int|false
+    {
+        return fputcsv($this->__open(), $fields, ...$this->__dialect(2, __METHOD__, $separator, $enclosure, $escape), eol: $eol);
+    }
+
+    public function setCsvControl(string $separator = ",", string $enclosure = "\"", ?string $escape = null): void
+    {
+        $this->__csv = $this->__dialect(1, __METHOD__, $separator, $enclosure, $escape);
+    }
+
+    public function getCsvControl(): array
+    {
+        return [$this->__csv[0], $this->__csv[1], $this->__csv[2] ?? "\\"];
+    }
+
+    public function flock(int $operation, &$wouldBlock = null): bool
+    {
+        return flock($this->__open(), $operation, $wouldBlock);
+    }
+
+    public function fflush(): bool
+    {
+        return fflush($this->__open());
+    }
+
+    public function ftell(): int|false
+    {
+        return ftell($this->__open());
+    }
+
+    public function fseek(int $offset, int $whence = SEEK_SET): int
+    {
+        $this->__line = null;
+        return fseek($this->__open(), $offset, $whence);
+    }
+
+    public function fgetc(): string|false
+    {
+        $this->__line = null;
+        $byte = fgetc($this->__open());
+        $this->__number += $byte === "\n" ? 1 : 0;
+        return $byte;
+    }
+
+    public function fpassthru(): int
+    {
+        return fpassthru($this->__open());
+    }
+
+    public function fscanf(string $format, mixed &...$vars): array|int|null
+    {
+        if (!$this->__read_line($this->__line === null ? 0 : 1)) {
+            throw new RuntimeException("Cannot read from file $this->__name");
+        }
+        return sscanf($this->__line, $format, ...$vars);
+    }
+
+    public function fwrite(string $data, ?int $length = null): int|false
+    {
+        return fwrite($this->__open(), $data, $length);
+    }
+
+    public function fstat(): array
+    {
+        return fstat($this->__open());
+    }
+
+    public function ftruncate(int $size): bool
+    {
+        return ftruncate($this->__open(), $size);
+    }
+
+    public function current(): string|array|false
+    {
+        if ($this->__line === null) {
+            $this->__read_element();
+        }
+        return $this->__line ?? false;
+    }
+
+    public function key(): int
+    {
+        return $this->__number;
+    }
+
+    public function next(): void
+    {
+        $this->__line = null;
+        if ($this->__flags & self::READ_AHEAD) {
+            $this->__read_element();
+        }
+        $this->__number++;
+    }
+
+    public function setFlags(int $flags): void
+    {
+        $this->__flags = $flags & 15;
+    }
+
+    public function getFlags(): int
+    {
+        return $this->__flags;
+    }
+
+    public function setMaxLineLen(int $maxLength): void
+    {
+        $this->__max_length = $maxLength >= 0 ? $maxLength : Howdah\refuse_argument('#1 ($maxLength)', "must be greater than or equal to 0");
+    }
+
+    public function getMaxLineLen(): int
+    {
+        return $this->__max_length;
+    }
+
+    public function hasChildren(): false
+    {
+        return false;
+    }
+
+    public function getChildren(): null
+    {
+        return null;
+    }
+
+    public function seek(int $line): void
+    {
+        if ($line < 0) {
+            Howdah\refuse_argument('#1 ($line)', "must be greater than or equal to 0");
+        }
+        self::rewind();
+        for ($left = $line; $left > 0; $left--) {
+            if (!$this->__read_element()) {
+                return;
+            }
+        }
+        if ($line > 0 && !($this->__flags & self::READ_AHEAD)) {
+            self::next();
+        }
+    }
+
+    public function getCurrentLine(): string
+    {
+        return self::fgets();
+    }
+
+    public function __toString(): string
+    {
+        return is_string($this->__line) ? $this->__line : ($this->__read_line(0) ? $this->__line : self::fgets());
+    }
+
+    public function __debugInfo(): array
+    {
+        $state = ["openMode" => $this->__mode, "delimiter" => $this->__csv[0], "enclosure" => $this->__csv[1]];
+        return parent::__debugInfo() + Howdah\debug_view($this, self::class, $state);
+    }
+
+    private function __open()
+    {
+        return $this->__stream ?? throw new Error("Object not initialized");
+    }
+
+    private function __read_line($advance)
+    {
+        $this->__line = null;
+        if (feof($this->__open())) {
+            return false;
+        }
+        $line = (string) fgets($this->__stream, $this->__max_length ? $this->__max_length + 1 : null);
+        if ($this->__flags & self::DROP_NEW_LINE && str_ends_with($line, "\n")) {
+            $line = substr($line, 0, str_ends_with($line, "\r\n") ? -2 : -1);
+        }
+        $this->__line = $line;
+        $this->__number += $advance;
+        return true;
+    }
+
+    private function __read_row($dialect)
+    {
+        $skips_blank = $this->__flags & self::SKIP_EMPTY;
+        do {
+            $advance = $this->__line === null ? 0 : 1;
+            $this->__line = null;
+            if (feof($this->__open())) {
+                return false;
+            }
+            $row = fgetcsv($this->__stream, null, ...$dialect);
+            $this->__line = $row ?: [null];
+            $this->__number += $advance;
+        } while ($skips_blank && (!$row || $row === [null] && $this->__flags & self::DROP_NEW_LINE));
+        return true;
+    }
+
+    private function __read_element()
+    {
+        if ($this->__flags & self::READ_CSV) {
+            return $this->__read_row(self::getCsvControl());
+        }
+        $is_read = $this->__read_line($this->__line === null ? 0 : 1);
+        while ($is_read && $this->__flags & self::SKIP_EMPTY && $this->__line === "") {
+            $is_read = $this->__read_line(0);
+        }
+        return $is_read;
+    }
+
+    private function __dialect($number, $method, $separator, $enclosure, $escape)
+    {
+        $dialect = [$separator ?? $this->__csv[0], $enclosure ?? $this->__csv[1], $escape ?? $this->__csv[2]];
+        foreach (["separator", "enclosure"] as $index => $name) {
+            if (strlen($dialect[$index]) !== 1) {
+                Howdah\refuse_argument("#" . $number + $index . " (\$$name)", "must be one character");
+            }
+        }
+        if (strlen($escape ?? "") > 1) {
+            Howdah\refuse_argument("#" . $number + 2 . ' ($escape)', "must be empty or one character");
+        }
+        if ($dialect[2] === null) {
+            $advice = str_ends_with($method, "Control") ? " as its default value will change"
+                : ", as its default value will change, either explicitly or via SplFileObject::setCsvControl()";
+            Howdah\raise(E_DEPRECATED, "$method(): the \$escape parameter must be provided$advice");
+            $dialect[2] = "\\";
+        }
+        return $dialect;
+    }
+}
+
+class SplTempFileObject extends SplFileObject
+{
+    public function __construct(?int $maxMemory = null)
+    {
+        parent::__construct($maxMemory === null ? "php://temp" : ($maxMemory < 0 ? "php://memory" : "php://temp/maxmemory:$maxMemory"), "wb");
+    }
+
+    public function getFilename(): string
+    {
+        return $this->__path();
+    }
+
+    public function getPath(): string
+    {
+        return "";
+    }
+}

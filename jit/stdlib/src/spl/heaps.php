@@ -1,0 +1,149 @@
+<?php
+
+abstract class SplHeap implements Countable, Iterator
+{
+    use Howdah\BinaryHeap;
+
+    abstract protected function compare(mixed $value1, mixed $value2): int;
+
+    public function extract(): mixed
+    {
+        return $this->__remove();
+    }
+
+    public function insert(mixed $value): true
+    {
+        $this->__add($value);
+        return true;
+    }
+
+    public function top(): mixed
+    {
+        return $this->__peek();
+    }
+
+    public function current(): mixed
+    {
+        return $this->__heap[0] ?? null;
+    }
+
+    public function __debugInfo(): array
+    {
+        return $this->__view(0, $this->__heap);
+    }
+
+    public function __serialize(): array
+    {
+        $this->__check(true);
+        return [get_mangled_object_vars($this), ["flags" => 0, "heap_elements" => $this->__heap]];
+    }
+
+    public function __unserialize(array $data): void
+    {
+        foreach ($this->__restore($data) as $value) {
+            $this->__add($value);
+        }
+    }
+
+    private function __order($a, $b)
+    {
+        return $this->compare($a, $b);
+    }
+}
+
+class SplMinHeap extends SplHeap
+{
+    protected function compare(mixed $value1, mixed $value2): int
+    {
+        return $value2 <=> $value1;
+    }
+}
+
+class SplMaxHeap extends SplHeap
+{
+    protected function compare(mixed $value1, mixed $value2): int
+    {
+        return $value1 <=> $value2;
+    }
+}
+
+// Each entry is a value and its priority.
+class SplPriorityQueue implements Countable, Iterator
+{
+    use Howdah\BinaryHeap;
+
+    public const int EXTR_BOTH = 3;
+    public const int EXTR_PRIORITY = 2;
+    public const int EXTR_DATA = 1;
+
+    public $__flags = self::EXTR_DATA;
+
+    public function compare(mixed $priority1, mixed $priority2): int
+    {
+        return $priority1 <=> $priority2;
+    }
+
+    public function insert(mixed $value, mixed $priority): true
+    {
+        $this->__add([$value, $priority]);
+        return true;
+    }
+
+    public function setExtractFlags(int $flags): int
+    {
+        if (!($flags & self::EXTR_BOTH)) {
+            throw new RuntimeException("Must specify at least one extract flag");
+        }
+        return $this->__flags = $flags & self::EXTR_BOTH;
+    }
+
+    public function getExtractFlags(): int
+    {
+        return $this->__flags;
+    }
+
+    public function top(): mixed
+    {
+        return self::__part($this->__peek(), $this->__flags);
+    }
+
+    public function extract(): mixed
+    {
+        return self::__part($this->__remove(), $this->__flags);
+    }
+
+    public function current(): mixed
+    {
+        return $this->__heap ? self::__part($this->__heap[0], $this->__flags) : null;
+    }
+
+    public function __debugInfo(): array
+    {
+        return $this->__view($this->__flags, array_map(self::__part(...), $this->__heap));
+    }
+
+    public function __serialize(): array
+    {
+        $this->__check(true);
+        $entries = array_map(self::__part(...), $this->__heap);
+        return [get_mangled_object_vars($this), ["flags" => $this->__flags, "heap_elements" => $entries]];
+    }
+
+    public function __unserialize(array $data): void
+    {
+        foreach ($this->__restore($data) as $entry) {
+            $this->__add([$entry["data"], $entry["priority"]]);
+        }
+        self::setExtractFlags($data[1]["flags"]);
+    }
+
+    private function __order($a, $b)
+    {
+        return $this->compare($a[1], $b[1]);
+    }
+
+    private static function __part($entry, $flags = self::EXTR_BOTH)
+    {
+        return $flags === self::EXTR_BOTH ? ["data" => $entry[0], "priority" => $entry[1]] : $entry[$flags - 1];
+    }
+}

@@ -1,0 +1,4 @@
+<?php
+
+#[AllowDynamicProperties]
+final class __PHP_Incomplete_Class {}
