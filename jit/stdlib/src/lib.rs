@@ -35,26 +35,27 @@
 //! that the JIT can inline the callback and a fiber can suspend in it. Names in the `Howdah`
 //! namespace are the prelude's helpers, which programs aren't shown.
 
-mod tokenizer;
-mod mbstring;
-mod random;
-mod url;
 mod array;
 mod common;
 mod ctype;
+mod date;
 mod engine;
 mod file;
 mod hash;
 mod html;
 mod json;
 mod math;
+mod mbstring;
 mod pcre;
+mod random;
 mod reflection;
 mod registry;
 mod signature;
 mod span;
 mod spl;
 mod string;
+mod tokenizer;
+mod url;
 mod utf8;
 mod var;
 

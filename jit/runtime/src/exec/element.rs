@@ -79,9 +79,7 @@ impl Instruction<'_> {
         match base.view() {
             View::Object(object) if !truthy => {
                 let (key, method) = (self.read(key)?, self.vm.offset_variant(object, "offsetexists", "__offsetisset"));
-                self.vm
-                    .offset_call(object, method, [key])?
-                    .then(self.vm, |_, exists| Ok(Step::done(exists.to_bool())))
+                self.vm.offset_call(object, method, [key])?.then(self.vm, |_, exists| Ok(Step::done(exists.to_bool())))
             }
             View::Str(string) => Ok(is_set(super::string_offset::peek_offset(string, &self.read(key)?))),
             _ => self.get_elem(base, key, ReadMode::Quiet)?.then(self.vm, move |_, value| Ok(is_set(value))),

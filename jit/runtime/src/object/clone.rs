@@ -56,7 +56,8 @@ impl Vm {
         })
     }
 
-    fn copy_object(&mut self, object: &Object) -> Object {
+    /// A shallow copy, without native state and without calling `__clone`.
+    pub fn copy_object(&mut self, object: &Object) -> Object {
         let class = self.class_of(object).clone();
         let count = class.slots.len() as u32;
         let values = (0..count).map(|slot| object.slot(slot).peek().copy_element());

@@ -39,11 +39,13 @@ impl Vm {
 
     /// The declared properties that have storage, and then the dynamic ones. No hook runs.
     pub fn object_props(&self, object: &Object) -> Vec<PropEntry> {
-        let declared = self.class_of(object).slots.iter().zip(0..).filter(|(prop, _)| !self.is_hidden_prop(prop)).map(|(prop, slot)| PropEntry {
-            name: prop.name.clone(),
-            prop: Some(prop.clone()),
-            value: object.slot(slot).peek().copy_element(),
-        });
+        let declared = self.class_of(object).slots.iter().zip(0..).filter(|(prop, _)| !self.is_hidden_prop(prop)).map(
+            |(prop, slot)| PropEntry {
+                name: prop.name.clone(),
+                prop: Some(prop.clone()),
+                value: object.slot(slot).peek().copy_element(),
+            },
+        );
         let dynamic = object.dynamic_props().unwrap_or_default();
         let entry = |(name, value): (Key<'_>, &Value)| PropEntry {
             name: name.to_str(),
@@ -121,7 +123,9 @@ impl Vm {
     fn is_listed(&self, object: &Object, prop: &Rc<Prop>, scope: Option<ClassId>) -> bool {
         let found = self.lookup_prop(self.class_of(object), &prop.name, scope);
         let has_value = matches!(prop.storage, Storage::Slot(slot) if object.slot(slot).tag() != Tag::Uninit);
-        !self.is_hidden_prop(prop) && matches!(found, Lookup::Declared(found) if Rc::ptr_eq(&found, prop)) && (has_value || prop.get_hook.is_some())
+        !self.is_hidden_prop(prop)
+            && matches!(found, Lookup::Declared(found) if Rc::ptr_eq(&found, prop))
+            && (has_value || prop.get_hook.is_some())
     }
 
     fn visible_value(&mut self, object: &Object, prop: &Rc<Prop>, scope: Option<ClassId>) -> Result<Option<Value>> {

@@ -27,27 +27,39 @@ fn delegate<const N: usize>(vm: &mut Vm, path: &[u8], args: [Value; N]) -> Resul
 
 #[builtin]
 fn unlink(vm: &mut Vm, filename: Path, _context: Option<&Resource>) -> Result<bool> {
-    delegate(vm, &filename, [filename.0.into()])?.map_or_else(|| change(vm, &filename, PathChange::RemoveFile, &filename), Ok)
+    delegate(vm, &filename, [filename.0.into()])?
+        .map_or_else(|| change(vm, &filename, PathChange::RemoveFile, &filename), Ok)
 }
 
 #[builtin]
 fn rmdir(vm: &mut Vm, directory: Path, _context: Option<&Resource>) -> Result<bool> {
-    delegate(vm, &directory, [directory.0.into(), 0.into()])?.map_or_else(|| change(vm, &directory, PathChange::RemoveDirectory, &directory), Ok)
+    delegate(vm, &directory, [directory.0.into(), 0.into()])?
+        .map_or_else(|| change(vm, &directory, PathChange::RemoveDirectory, &directory), Ok)
 }
 
 #[builtin]
 fn rename(vm: &mut Vm, from: Path, to: Path, _context: Option<&Resource>) -> Result<bool> {
     let delegated = delegate(vm, &from, [from.0.into(), to.0.into()])?;
-    delegated.map_or_else(|| change(vm, &from, PathChange::Rename { to: local(&to) }, &[from.0, b",", to.0].concat()), Ok)
+    delegated
+        .map_or_else(|| change(vm, &from, PathChange::Rename { to: local(&to) }, &[from.0, b",", to.0].concat()), Ok)
 }
 
 #[builtin]
-fn mkdir(vm: &mut Vm, directory: Path, #[default(0o777)] permissions: i64, #[default(false)] recursive: bool, _context: Option<&Resource>) -> Result<bool> {
-    if let Some(made) = delegate(vm, &directory, [directory.0.into(), permissions.into(), i64::from(recursive).into()])? {
+fn mkdir(
+    vm: &mut Vm,
+    directory: Path,
+    #[default(0o777)] permissions: i64,
+    #[default(false)] recursive: bool,
+    _context: Option<&Resource>,
+) -> Result<bool> {
+    if let Some(made) = delegate(vm, &directory, [directory.0.into(), permissions.into(), i64::from(recursive).into()])?
+    {
         return Ok(made);
     }
     let make = PathChange::MakeDirectory { mode: permissions as u32 };
-    let ancestors = std::iter::successors(Some(local(&directory)), |path| Some(parent(path)).filter(|parent| recursive && parent.len() < path.len()));
+    let ancestors = std::iter::successors(Some(local(&directory)), |path| {
+        Some(parent(path)).filter(|parent| recursive && parent.len() < path.len())
+    });
     for ancestor in ancestors.skip(1).collect::<Vec<_>>().into_iter().rev() {
         // Most exist already, and one that can't be made shows when the last can't be.
         let _ = vm.host.change_path(ancestor, make);
@@ -72,7 +84,10 @@ fn readlink(vm: &mut Vm, path: Path) -> Result<Option<Vec<u8>>> {
 
 #[builtin]
 fn linkinfo(vm: &mut Vm, path: Path) -> Result<i64> {
-    vm.host.metadata(&path, false).map(|status| status.device).or_else(|error| vm.warn_here(host::describe(&error)).map(|()| -1))
+    vm.host
+        .metadata(&path, false)
+        .map(|status| status.device)
+        .or_else(|error| vm.warn_here(host::describe(&error)).map(|()| -1))
 }
 
 #[builtin]
@@ -117,12 +132,20 @@ fn getcwd(vm: &mut Vm) -> Option<Vec<u8>> {
 #[builtin]
 fn chdir(vm: &mut Vm, directory: Path) -> Result<bool> {
     let result = vm.host.change_path(&directory, PathChange::Enter);
-    result.map(|()| true).or_else(|error| vm.fail_with(format!("{} (errno {})", host::describe(&error), error.raw_os_error().unwrap_or(0))))
+    result.map(|()| true).or_else(|error| {
+        vm.fail_with(format!("{} (errno {})", host::describe(&error), error.raw_os_error().unwrap_or(0)))
+    })
 }
 
 /// Only the log that the command line has, standard error, and files.
 #[builtin]
-fn error_log(vm: &mut Vm, message: &[u8], #[default(0)] message_type: i64, destination: Option<Path>, _additional_headers: Option<&[u8]>) -> Result<bool> {
+fn error_log(
+    vm: &mut Vm,
+    message: &[u8],
+    #[default(0)] message_type: i64,
+    destination: Option<Path>,
+    _additional_headers: Option<&[u8]>,
+) -> Result<bool> {
     let (path, text) = match (message_type, vm.ini.get("error_log").filter(|path| !path.is_empty())) {
         (1, _) => return Err(vm.unsupported("sending mail")),
         (3, _) => (destination.map_or(Vec::new(), |path| path.to_vec()), message.to_vec()),

@@ -17,7 +17,8 @@ impl Native for Context {
 struct DefaultContext(Option<Resource>);
 
 pub fn default_context(vm: &mut Vm) -> Resource {
-    let context = vm.extension::<DefaultContext>().0.take().unwrap_or_else(|| vm.new_resource(Rc::new(Context::default())));
+    let context =
+        vm.extension::<DefaultContext>().0.take().unwrap_or_else(|| vm.new_resource(Rc::new(Context::default())));
     vm.extension::<DefaultContext>().0.insert(context).clone()
 }
 
@@ -39,5 +40,8 @@ fn stream_context_get_options(stream_or_context: &Resource) -> Array {
 #[builtin]
 fn stream_context_set_option(context: &Resource, wrapper_or_options: &Str, option_name: &Str, value: &Value) -> bool {
     let keys = [wrapper_or_options.clone(), option_name.clone()];
-    context.native::<Context>().map(|context| crate::url::query::assign_path(&mut context.0.borrow_mut(), &keys, value.clone())).is_some()
+    context
+        .native::<Context>()
+        .map(|context| crate::url::query::assign_path(&mut context.0.borrow_mut(), &keys, value.clone()))
+        .is_some()
 }

@@ -29,7 +29,12 @@ impl Dialect {
     }
 
     /// Reads a field from after its opening quote to its closing one, taking further lines as needed.
-    fn read_enclosed(&self, text: &mut Vec<u8>, at: &mut usize, more: &mut impl FnMut() -> Result<Option<Vec<u8>>>) -> Result<Vec<u8>> {
+    fn read_enclosed(
+        &self,
+        text: &mut Vec<u8>,
+        at: &mut usize,
+        more: &mut impl FnMut() -> Result<Option<Vec<u8>>>,
+    ) -> Result<Vec<u8>> {
         let mut field = Vec::new();
         loop {
             let (kept, taken) = match text[*at..] {
@@ -59,7 +64,8 @@ impl Dialect {
         }
         let (mut fields, mut at) = (Array::new(), 0);
         loop {
-            let spaces = text[at..].iter().take_while(|&&byte| byte != self.separator && crate::string::is_space(byte)).count();
+            let spaces =
+                text[at..].iter().take_while(|&&byte| byte != self.separator && crate::string::is_space(byte)).count();
             let (is_enclosed, mut field) = (text.get(at + spaces) == Some(&self.enclosure), Vec::new());
             if is_enclosed {
                 at += spaces + 1;
@@ -76,7 +82,9 @@ impl Dialect {
     }
 
     fn quote(&self, field: &[u8]) -> Vec<u8> {
-        let is_special = |byte: &u8| [self.separator, self.enclosure].contains(byte) || Some(*byte) == self.escape || b"\n\r\t ".contains(byte);
+        let is_special = |byte: &u8| {
+            [self.separator, self.enclosure].contains(byte) || Some(*byte) == self.escape || b"\n\r\t ".contains(byte)
+        };
         if !field.iter().any(is_special) {
             return field.to_vec();
         }
@@ -92,7 +100,13 @@ impl Dialect {
 }
 
 #[builtin]
-fn str_getcsv(vm: &mut Vm, string: &[u8], #[default(",")] separator: &[u8], #[default("\"")] enclosure: &[u8], #[optional] escape: Option<&[u8]>) -> Result<Array> {
+fn str_getcsv(
+    vm: &mut Vm,
+    string: &[u8],
+    #[default(",")] separator: &[u8],
+    #[default("\"")] enclosure: &[u8],
+    #[optional] escape: Option<&[u8]>,
+) -> Result<Array> {
     Dialect::given(vm, 2, separator, enclosure, escape)?.parse(string.to_vec(), || Ok(None))
 }
 

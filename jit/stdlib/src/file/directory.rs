@@ -44,7 +44,8 @@ fn opendir(vm: &mut Vm, directory: Path, _context: Option<&Resource>) -> Result<
     super::context::default_context(vm);
     match names_in(vm, &directory) {
         Ok(names) => {
-            let resource = vm.new_resource(Rc::new(Listing { path: directory.to_vec(), names: names.into(), next: Cell::new(0) }));
+            let resource =
+                vm.new_resource(Rc::new(Listing { path: directory.to_vec(), names: names.into(), next: Cell::new(0) }));
             vm.extension::<LastOpened>().0 = Some(resource.clone());
             Ok(Some(resource))
         }
@@ -71,7 +72,8 @@ fn listing(vm: &mut Vm, handle: Option<&Resource>) -> Result<(Resource, Rc<Listi
     }
     let last = vm.extension::<LastOpened>().0.clone().filter(|last| last.kind().is_some());
     let handle = handle.cloned().or(last).ok_or_else(|| vm.type_error("No resource supplied"))?;
-    let problem = if handle.kind().is_some() { "must be a valid Directory resource" } else { "must be an open stream resource" };
+    let problem =
+        if handle.kind().is_some() { "must be a valid Directory resource" } else { "must be an open stream resource" };
     handle.native().map(|listing| (handle, listing)).ok_or_else(|| vm.argument_error("TypeError", 1, problem))
 }
 
@@ -95,7 +97,12 @@ fn closedir(vm: &mut Vm, dir_handle: Option<&Resource>) -> Result<()> {
 }
 
 #[builtin]
-fn scandir(vm: &mut Vm, directory: Path, #[default(SCANDIR_SORT_ASCENDING)] sorting_order: i64, _context: Option<&Resource>) -> Result<Option<Array>> {
+fn scandir(
+    vm: &mut Vm,
+    directory: Path,
+    #[default(SCANDIR_SORT_ASCENDING)] sorting_order: i64,
+    _context: Option<&Resource>,
+) -> Result<Option<Array>> {
     vm.not_empty(1, &directory)?;
     let mut names = match names_in(vm, &directory) {
         Ok(names) => names,
@@ -120,7 +127,11 @@ fn alternatives(pattern: &[u8]) -> Option<Vec<Vec<u8>>> {
         depth += i32::from(*byte == b'{') - i32::from(*byte == b'}');
         cuts.extend((depth == 0 || depth == 1 && *byte == b',').then_some(at));
         if depth == 0 {
-            return Some(cuts.windows(2).map(|cut| [&pattern[..open], &pattern[cut[0] + 1..cut[1]], &pattern[at + 1..]].concat()).collect());
+            return Some(
+                cuts.windows(2)
+                    .map(|cut| [&pattern[..open], &pattern[cut[0] + 1..cut[1]], &pattern[at + 1..]].concat())
+                    .collect(),
+            );
         }
     }
     None
@@ -133,8 +144,15 @@ fn matching_paths(vm: &mut Vm, pattern: &[u8], flags: i64) -> Vec<Vec<u8>> {
         let (name, slash) = part.split_at(part.len() - usize::from(part.ends_with(b"/")));
         let mut extend = |path: Vec<u8>| {
             let is_literal = !name.iter().any(|byte| b"*?[\\".contains(byte));
-            let names = if is_literal { vec![name.to_vec()] } else { names_in(vm, &[&path[..], b"."].concat()).unwrap_or_default() };
-            names.into_iter().filter(|found| matches_pattern(name, found, match_flags)).map(move |found| [&path, &found, slash].concat())
+            let names = if is_literal {
+                vec![name.to_vec()]
+            } else {
+                names_in(vm, &[&path[..], b"."].concat()).unwrap_or_default()
+            };
+            names
+                .into_iter()
+                .filter(|found| matches_pattern(name, found, match_flags))
+                .map(move |found| [&path, &found, slash].concat())
         };
         paths = paths.into_iter().flat_map(&mut extend).collect();
     }
@@ -162,5 +180,9 @@ fn glob(vm: &mut Vm, pattern: Path, #[default(0)] flags: i64) -> Result<Option<A
             }
         }
     }
-    Ok(Some(if found.is_empty() && flags & (GLOB_NOCHECK | GLOB_ONLYDIR) == GLOB_NOCHECK { list![pattern.0] } else { found }))
+    Ok(Some(if found.is_empty() && flags & (GLOB_NOCHECK | GLOB_ONLYDIR) == GLOB_NOCHECK {
+        list![pattern.0]
+    } else {
+        found
+    }))
 }

@@ -1,17 +1,17 @@
 //! Files, directories and streams.
 
+pub(crate) mod backend;
+pub(crate) mod changes;
+pub(crate) mod context;
 pub(crate) mod csv;
 pub(crate) mod directory;
-pub(crate) mod changes;
+pub(crate) mod open;
 pub(crate) mod paths;
 pub(crate) mod status;
-pub(crate) mod wrapper;
-pub(crate) mod context;
-pub(crate) mod open;
-pub(crate) mod backend;
 pub(crate) mod stream;
 pub(crate) mod transfer;
 pub(crate) mod whole;
+pub(crate) mod wrapper;
 
 use backend::Standard;
 use stream::Stream;

@@ -15,7 +15,8 @@ pub type Opened = std::result::Result<Rc<Stream>, String>;
 
 /// Splits `scheme://rest`.
 pub fn split_scheme(path: &[u8]) -> Option<(&[u8], &[u8])> {
-    let (scheme, rest) = path.split_at(path.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte)).count());
+    let (scheme, rest) =
+        path.split_at(path.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte)).count());
     let rest = rest.strip_prefix(b"://").or_else(|| rest.strip_prefix(b":").filter(|_| scheme == b"data"))?;
     (scheme.len() > 1).then_some((scheme, rest))
 }
@@ -39,7 +40,13 @@ pub fn memory(kind: (&'static str, &'static str), contents: Str, mode: &[u8]) ->
 fn open_special(vm: &mut Vm, path: &[u8], name: &[u8], mode: &[u8]) -> Result<Opened> {
     let in_memory = |kind| {
         let memory = memory(("PHP", kind), Str::empty(), mode);
-        let mode = if memory.appends { "a+b" } else if memory.is_writable { "w+b" } else { "rb" };
+        let mode = if memory.appends {
+            "a+b"
+        } else if memory.is_writable {
+            "w+b"
+        } else {
+            "rb"
+        };
         Stream::new(memory, mode.as_bytes(), path)
     };
     Ok(Ok(match &name.to_ascii_lowercase()[..] {
@@ -50,7 +57,9 @@ fn open_special(vm: &mut Vm, path: &[u8], name: &[u8], mode: &[u8]) -> Result<Op
         b"input" => Stream::new(memory(("PHP", "Input"), Str::empty(), b"rb"), b"rb", path),
         b"memory" => in_memory("MEMORY"),
         name if name.starts_with(b"temp") => in_memory("TEMP"),
-        name if name.starts_with(b"filter/") || name.starts_with(b"fd/") => return Err(vm.unsupported(format!("the stream {}", lossy(path)))),
+        name if name.starts_with(b"filter/") || name.starts_with(b"fd/") => {
+            return Err(vm.unsupported(format!("the stream {}", lossy(path))));
+        }
         _ => return vm.warn_here("Invalid php:// URL specified").map(|()| Err("operation failed".into())),
     }))
 }
@@ -86,7 +95,10 @@ pub fn open(vm: &mut Vm, path: &[u8], mode: &[u8], use_include_path: bool) -> Re
             return Err(vm.unsupported(format!("{}:// streams", lossy(scheme))));
         }
         Some((scheme, _)) if local(path).len() == path.len() => {
-            vm.warn_here(format!("Unable to find the wrapper \"{}\" - did you forget to enable it when you configured PHP?", lossy(scheme)))?;
+            vm.warn_here(format!(
+                "Unable to find the wrapper \"{}\" - did you forget to enable it when you configured PHP?",
+                lossy(scheme)
+            ))?;
             open_plain(vm, path, mode)
         }
         _ => {
@@ -103,13 +115,23 @@ pub fn warn_about(vm: &mut Vm, subject: &[u8], problem: &str) -> Result<()> {
 }
 
 #[builtin]
-fn fopen(vm: &mut Vm, filename: Path, mode: &[u8], #[default(false)] use_include_path: bool, _context: Option<&Resource>) -> Result<Option<Resource>> {
+fn fopen(
+    vm: &mut Vm,
+    filename: Path,
+    mode: &[u8],
+    #[default(false)] use_include_path: bool,
+    _context: Option<&Resource>,
+) -> Result<Option<Resource>> {
     Ok(open(vm, &filename, mode, use_include_path)?.map(|stream| vm.new_resource(stream)))
 }
 
 #[builtin]
 fn sys_get_temp_dir(vm: &mut Vm) -> Str {
-    let configured = vm.ini.get("sys_temp_dir").map(Value::from).or_else(|| crate::engine::environment::getenv(vm, Some(&"TMPDIR".into()), false));
+    let configured = vm
+        .ini
+        .get("sys_temp_dir")
+        .map(Value::from)
+        .or_else(|| crate::engine::environment::getenv(vm, Some(&"TMPDIR".into()), false));
     let directory = configured.and_then(|value| value.into_str().ok()).filter(|directory| directory.len() > 1);
     directory.map_or("/tmp".into(), |directory| directory.strip_suffix(b"/").unwrap_or(&directory).into())
 }
@@ -119,7 +141,9 @@ fn create_unique(vm: &mut Vm, directory: &[u8], prefix: &[u8]) -> Result<Option<
     let Ok(directory) = vm.host.real_path(directory) else { return Ok(None) };
     let suffix = crate::string::encode::bin2hex(&crate::random::functions::random_bytes(vm, 10)?);
     let path = [directory.strip_suffix(b"/").unwrap_or(&directory), b"/", prefix, &suffix[..19]].concat();
-    let stream = open_plain(vm, &path, b"x+b").ok().filter(|_| vm.host.change_path(&path, host::PathChange::SetMode(0o600)).is_ok());
+    let stream = open_plain(vm, &path, b"x+b")
+        .ok()
+        .filter(|_| vm.host.change_path(&path, host::PathChange::SetMode(0o600)).is_ok());
     Ok(stream.map(|stream| (path, stream)))
 }
 
@@ -142,6 +166,7 @@ fn tempnam(vm: &mut Vm, directory: Path, prefix: Path) -> Result<Option<Vec<u8>>
 #[builtin]
 fn tmpfile(vm: &mut Vm) -> Result<Option<Resource>> {
     let directory = sys_get_temp_dir(vm);
-    let created = create_unique(vm, &directory, b"php")?.filter(|(path, _)| vm.host.change_path(path, host::PathChange::RemoveFile).is_ok());
+    let created = create_unique(vm, &directory, b"php")?
+        .filter(|(path, _)| vm.host.change_path(path, host::PathChange::RemoveFile).is_ok());
     Ok(created.map(|(_, stream)| vm.new_resource(stream)))
 }

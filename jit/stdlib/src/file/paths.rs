@@ -45,8 +45,15 @@ fn pathinfo(path: &[u8], #[default(PATHINFO_ALL)] flags: i64) -> Value {
         (PATHINFO_EXTENSION, "extension", dot.map(|dot| &name[dot + 1..])),
         (PATHINFO_FILENAME, "filename", Some(&name[..dot.unwrap_or(name.len())])),
     ];
-    let mut wanted = parts.into_iter().filter(|(flag, ..)| flags & flag != 0).filter_map(|(_, key, part)| Some((KeyBuf::Str(key.into()), Value::from(part?))));
-    if flags == PATHINFO_ALL { wanted.collect::<Array>().into() } else { wanted.next().map_or("".into(), |(_, part)| part) }
+    let mut wanted = parts
+        .into_iter()
+        .filter(|(flag, ..)| flags & flag != 0)
+        .filter_map(|(_, key, part)| Some((KeyBuf::Str(key.into()), Value::from(part?))));
+    if flags == PATHINFO_ALL {
+        wanted.collect::<Array>().into()
+    } else {
+        wanted.next().map_or("".into(), |(_, part)| part)
+    }
 }
 
 /// Matches a byte against what follows a `[`, and gives the rest of the pattern. `None` if there is no `]`.
@@ -83,7 +90,9 @@ pub fn matches_pattern(mut pattern: &[u8], name: &[u8], flags: i64) -> bool {
                 continue;
             }
             [b'?', rest @ ..] => (is_wild_at(at), rest),
-            [b'[', class @ ..] if let Some((is_member, rest)) = match_class(class, byte.unwrap_or(0), has_escapes) => (is_member && is_wild_at(at), rest),
+            [b'[', class @ ..] if let Some((is_member, rest)) = match_class(class, byte.unwrap_or(0), has_escapes) => {
+                (is_member && is_wild_at(at), rest)
+            }
             [b'\\', literal, rest @ ..] if has_escapes => (byte == Some(*literal), rest),
             [literal, rest @ ..] => (byte == Some(*literal) && !(has_escapes && *literal == b'\\'), rest),
             [] => (false, pattern),
@@ -102,6 +111,7 @@ pub fn matches_pattern(mut pattern: &[u8], name: &[u8], flags: i64) -> bool {
 
 #[builtin]
 fn fnmatch(pattern: Path, filename: Path, #[default(0)] flags: i64) -> bool {
-    let [pattern, name] = [pattern, filename].map(|text| if flags & FNM_CASEFOLD != 0 { text.to_ascii_lowercase() } else { text.to_vec() });
+    let [pattern, name] = [pattern, filename]
+        .map(|text| if flags & FNM_CASEFOLD != 0 { text.to_ascii_lowercase() } else { text.to_vec() });
     matches_pattern(&pattern, &name, flags)
 }

@@ -7,11 +7,26 @@ use super::stream::Stream;
 use super::wrapper::{self, STREAM_URL_STAT_LINK, STREAM_URL_STAT_QUIET, Wrapper};
 use crate::common::*;
 
-const FIELD_NAMES: [&str; 13] = ["dev", "ino", "mode", "nlink", "uid", "gid", "rdev", "size", "atime", "mtime", "ctime", "blksize", "blocks"];
+const FIELD_NAMES: [&str; 13] =
+    ["dev", "ino", "mode", "nlink", "uid", "gid", "rdev", "size", "atime", "mtime", "ctime", "blksize", "blocks"];
 
 /// In the order of [`FIELD_NAMES`].
 fn fields(status: &mut Metadata) -> [&mut i64; 13] {
-    let Metadata { device, inode, mode, links, user, group, special_device, size, accessed, modified, changed, block_size, blocks } = status;
+    let Metadata {
+        device,
+        inode,
+        mode,
+        links,
+        user,
+        group,
+        special_device,
+        size,
+        accessed,
+        modified,
+        changed,
+        block_size,
+        blocks,
+    } = status;
     [device, inode, mode, links, user, group, special_device, size, accessed, modified, changed, block_size, blocks]
 }
 
@@ -31,16 +46,22 @@ pub fn from_array(array: &Array) -> Metadata {
 }
 
 pub fn metadata(vm: &mut Vm, path: &[u8], follow_links: bool) -> Result<Option<Metadata>> {
-    let Some(class) = wrapper::registered_for(vm, path) else { return Ok(vm.host.metadata(local(path), follow_links).ok()) };
+    let Some(class) = wrapper::registered_for(vm, path) else {
+        return Ok(vm.host.metadata(local(path), follow_links).ok());
+    };
     let flags = STREAM_URL_STAT_QUIET | if follow_links { 0 } else { STREAM_URL_STAT_LINK };
-    Ok(Wrapper::new(vm, &class)?.try_call(vm, "url_stat", [path.into(), flags.into()])?.and_then(|status| status.as_array().map(from_array)))
+    Ok(Wrapper::new(vm, &class)?
+        .try_call(vm, "url_stat", [path.into(), flags.into()])?
+        .and_then(|status| status.as_array().map(from_array)))
 }
 
 /// Something about a file that is expected to exist.
 fn query<T>(vm: &mut Vm, path: &[u8], follow_links: bool, select: fn(Metadata) -> T) -> Result<Option<T>> {
     match metadata(vm, path, follow_links)? {
         None if path.contains(&0) => vm.fail_with("Filename contains null byte"),
-        None if !path.is_empty() => vm.fail_with([if follow_links { "stat" } else { "Lstat" }.as_bytes(), b" failed for ", path].concat()),
+        None if !path.is_empty() => {
+            vm.fail_with([if follow_links { "stat" } else { "Lstat" }.as_bytes(), b" failed for ", path].concat())
+        }
         status => Ok(status.map(select)),
     }
 }
@@ -51,7 +72,9 @@ fn is_kind(vm: &mut Vm, path: &[u8], kind: i64) -> Result<bool> {
 
 fn may_access(vm: &mut Vm, path: &[u8], permission: u8) -> Result<bool> {
     match wrapper::registered_for(vm, path) {
-        Some(_) => Ok(metadata(vm, path, true)?.is_some_and(|status| status.mode & (i64::from(permission) * 0o111) != 0)),
+        Some(_) => {
+            Ok(metadata(vm, path, true)?.is_some_and(|status| status.mode & (i64::from(permission) * 0o111) != 0))
+        }
         None => Ok(vm.host.may_access(local(path), permission)),
     }
 }

@@ -44,7 +44,9 @@ fn file_get_contents(
 ) -> Result<Option<Vec<u8>>> {
     let limit = length.map_or(Ok(usize::MAX), |length| vm.non_negative(5, length))?;
     with_stream(vm, filename, "rb", use_include_path, |vm, stream| {
-        if offset != 0 && !stream.seek(vm, if offset > 0 { SeekFrom::Start(offset as u64) } else { SeekFrom::End(offset) })? {
+        if offset != 0
+            && !stream.seek(vm, if offset > 0 { SeekFrom::Start(offset as u64) } else { SeekFrom::End(offset) })?
+        {
             return vm.fail_with(format!("Failed to seek to position {offset} in the stream"));
         }
         stream.read_rest(vm, limit).map(Some)
@@ -52,10 +54,22 @@ fn file_get_contents(
 }
 
 #[builtin]
-fn file_put_contents(vm: &mut Vm, filename: Path, data: &Value, #[default(0)] flags: i64, _context: Option<&Resource>) -> Result<Option<usize>> {
+fn file_put_contents(
+    vm: &mut Vm,
+    filename: Path,
+    data: &Value,
+    #[default(0)] flags: i64,
+    _context: Option<&Resource>,
+) -> Result<Option<usize>> {
     let (appends, locks) = (flags & FILE_APPEND != 0, flags & LOCK_EX != 0);
     // A file that is to be locked must not be emptied until it is.
-    let mode = if appends { "ab" } else if locks { "cb" } else { "wb" };
+    let mode = if appends {
+        "ab"
+    } else if locks {
+        "cb"
+    } else {
+        "wb"
+    };
     with_stream(vm, filename, mode, flags & FILE_USE_INCLUDE_PATH != 0, |vm, stream| {
         if locks && !(stream.backend.lock(vm, Lock::Exclusive, true)? && (appends || stream.backend.truncate(vm, 0)?)) {
             return vm.fail_with("Exclusive locks are not supported for this stream");
@@ -87,7 +101,12 @@ fn file(vm: &mut Vm, filename: Path, #[default(0)] flags: i64, _context: Option<
 }
 
 #[builtin]
-fn readfile(vm: &mut Vm, filename: Path, #[default(false)] use_include_path: bool, _context: Option<&Resource>) -> Result<Option<i64>> {
+fn readfile(
+    vm: &mut Vm,
+    filename: Path,
+    #[default(false)] use_include_path: bool,
+    _context: Option<&Resource>,
+) -> Result<Option<i64>> {
     with_stream(vm, filename, "rb", use_include_path, |vm, stream| fpassthru(vm, stream.clone()).map(Some))
 }
 

@@ -28,7 +28,9 @@ pub fn registered_for(vm: &mut Vm, path: &[u8]) -> Option<Rc<Class>> {
 
 #[builtin("stream_wrapper_register", "stream_register_wrapper")]
 fn stream_wrapper_register(vm: &mut Vm, protocol: &Str, class: &Str, #[default(0)] _flags: i64) -> Result<bool> {
-    let class = vm.find_class(class, true)?.ok_or_else(|| vm.argument_error("TypeError", 2, &format!("must be a valid class name, {class} given")))?;
+    let class = vm
+        .find_class(class, true)?
+        .ok_or_else(|| vm.argument_error("TypeError", 2, &format!("must be a valid class name, {class} given")))?;
     if stream_get_wrappers(vm).values().any(|known| known.as_str() == Some(protocol)) {
         return vm.fail_with(format!("Protocol {protocol}:// is already defined."));
     }
@@ -48,7 +50,11 @@ fn stream_wrapper_unregister(vm: &mut Vm, protocol: &Str) -> Result<bool> {
 
 #[builtin]
 fn stream_get_wrappers(vm: &mut Vm) -> Array {
-    BUILT_IN.into_iter().map(Value::from).chain(vm.extension::<Registered>().0.iter().map(|(scheme, _)| scheme.into())).collect()
+    BUILT_IN
+        .into_iter()
+        .map(Value::from)
+        .chain(vm.extension::<Registered>().0.iter().map(|(scheme, _)| scheme.into()))
+        .collect()
 }
 
 /// An instance of a wrapper's class.
@@ -70,18 +76,22 @@ impl Wrapper {
     pub fn call<const N: usize>(&self, vm: &mut Vm, method: &str, args: [Value; N]) -> Result<Value> {
         match self.try_call(vm, method, args)? {
             Some(result) => Ok(result),
-            None => vm.warn_here(format!("{}::{method} is not implemented!", vm.class_of(&self.0))).map(|()| Value::FALSE),
+            None => {
+                vm.warn_here(format!("{}::{method} is not implemented!", vm.class_of(&self.0))).map(|()| Value::FALSE)
+            }
         }
     }
 }
 
 pub fn open(vm: &mut Vm, class: &Rc<Class>, path: &[u8], mode: &[u8]) -> Result<Opened> {
     let wrapper = Wrapper::new(vm, class)?;
-    Ok(match wrapper.try_call(vm, "stream_open", [path.into(), mode.into(), 0.into(), Ref::new(Value::NULL).into()])? {
-        Some(result) if result.to_bool() => Ok(Stream::new(wrapper, mode, path)),
-        Some(_) => Err(format!("\"{class}::stream_open\" call failed")),
-        None => Err(format!("\"{class}::stream_open\" is not implemented")),
-    })
+    Ok(
+        match wrapper.try_call(vm, "stream_open", [path.into(), mode.into(), 0.into(), Ref::new(Value::NULL).into()])? {
+            Some(result) if result.to_bool() => Ok(Stream::new(wrapper, mode, path)),
+            Some(_) => Err(format!("\"{class}::stream_open\" call failed")),
+            None => Err(format!("\"{class}::stream_open\" is not implemented")),
+        },
+    )
 }
 
 impl Backend for Wrapper {
@@ -95,7 +105,10 @@ impl Backend for Wrapper {
             return Ok(None);
         }
         let bytes = vm.to_str(&result)?;
-        Ok(Some((bytes[..count.min(bytes.len())].to_vec(), self.try_call(vm, "stream_eof", [])?.is_none_or(|ended| ended.to_bool()))))
+        Ok(Some((
+            bytes[..count.min(bytes.len())].to_vec(),
+            self.try_call(vm, "stream_eof", [])?.is_none_or(|ended| ended.to_bool()),
+        )))
     }
 
     fn write(&self, vm: &mut Vm, bytes: &[u8]) -> Result<Option<usize>> {

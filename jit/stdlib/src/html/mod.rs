@@ -1,5 +1,5 @@
 //! Escaping text for HTML, and undoing that.
 
-pub(crate) mod strip;
 pub(crate) mod dialect;
 pub(crate) mod escape;
+pub(crate) mod strip;

@@ -16,7 +16,12 @@ enum Inside {
 fn is_allowed(tag: &[u8], allowed: &[u8]) -> bool {
     let inner = tag[1..tag.len() - 1].trim_ascii_start();
     let inner = inner.strip_prefix(b"/").unwrap_or(inner);
-    let name = inner.strip_suffix(b"/").unwrap_or(inner).split(|&byte| is_space(byte) || byte == b'>').next().unwrap_or_default();
+    let name = inner
+        .strip_suffix(b"/")
+        .unwrap_or(inner)
+        .split(|&byte| is_space(byte) || byte == b'>')
+        .next()
+        .unwrap_or_default();
     crate::string::search::find(allowed, &[b"<", &name.to_ascii_lowercase()[..], b">"].concat()).is_some()
 }
 
@@ -80,13 +85,27 @@ impl Stripper {
 }
 
 #[builtin]
-fn strip_tags(vm: &mut Vm, string: &[u8], #[typed("array|string|null")] #[default(null)] allowed_tags: &Value) -> Result<Vec<u8>> {
+fn strip_tags(
+    vm: &mut Vm,
+    string: &[u8],
+    #[typed("array|string|null")]
+    #[default(null)]
+    allowed_tags: &Value,
+) -> Result<Vec<u8>> {
     let mut allowed = allowed_tags.as_str().map_or(Vec::new(), |tags| tags.to_vec());
     for (_, name) in allowed_tags.as_array().into_iter().flatten() {
         allowed.extend([b"<", vm.to_str(name)?.as_bytes(), b">"].concat());
     }
     allowed.make_ascii_lowercase();
-    let mut stripper = Stripper { inside: Inside::Text, quote: None, depth: 0, parentheses: 0, is_xml: false, tag: Vec::new(), out: Vec::new() };
+    let mut stripper = Stripper {
+        inside: Inside::Text,
+        quote: None,
+        depth: 0,
+        parentheses: 0,
+        is_xml: false,
+        tag: Vec::new(),
+        out: Vec::new(),
+    };
     for (at, &byte) in string.iter().enumerate() {
         stripper.step(&string[..at], byte, string.get(at + 1).copied(), &allowed);
     }

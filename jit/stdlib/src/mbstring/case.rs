@@ -17,13 +17,19 @@ fn is_case_ignorable(char: char) -> bool {
     match char {
         '\'' | '.' | ':' | '^' | '`' => true,
         // The standard library has this property only as part of its rule for a final sigma.
-        _ => !char.is_ascii() && format!("aΣ{char}a").to_lowercase().contains('σ') && !format!("aΣ{char}").to_lowercase().contains('σ'),
+        _ => {
+            !char.is_ascii()
+                && format!("aΣ{char}a").to_lowercase().contains('σ')
+                && !format!("aΣ{char}").to_lowercase().contains('σ')
+        }
     }
 }
 
 fn titlecase(char: char) -> Vec<char> {
     match char {
-        'Ǆ'..='ǌ' => char::from_u32(u32::from('ǅ') + (u32::from(char) - u32::from('Ǆ')) / 3 * 3).into_iter().collect(),
+        'Ǆ'..='ǌ' => {
+            char::from_u32(u32::from('ǅ') + (u32::from(char) - u32::from('Ǆ')) / 3 * 3).into_iter().collect()
+        }
         'Ǳ'..='ǳ' => vec!['ǲ'],
         // Georgian has capitals only for whole words.
         'ა'..='ჿ' => vec![char],
@@ -35,7 +41,9 @@ fn mapped(char: char, case: i64) -> Vec<char> {
     match case {
         MB_CASE_UPPER => char.to_uppercase().collect(),
         MB_CASE_TITLE => titlecase(char),
-        MB_CASE_FOLD if char != 'ı' => char.to_lowercase().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect(),
+        MB_CASE_FOLD if char != 'ı' => {
+            char.to_lowercase().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
+        }
         _ => char.to_lowercase().collect(),
     }
 }
@@ -50,10 +58,20 @@ pub fn convert(codes: &[u32], mode: i64) -> Vec<u32> {
             continue;
         };
         let case = if case == MB_CASE_TITLE && is_in_word { MB_CASE_LOWER } else { case };
-        let ends_word = || !codes[at + 1..].iter().map_while(|&code| char::from_u32(code)).find(|&next| !is_case_ignorable(next)).is_some_and(is_cased);
+        let ends_word = || {
+            !codes[at + 1..]
+                .iter()
+                .map_while(|&code| char::from_u32(code))
+                .find(|&next| !is_case_ignorable(next))
+                .is_some_and(is_cased)
+        };
         match mapped(char, case) {
-            _ if char == 'Σ' && case == MB_CASE_LOWER && !is_simple && is_in_word && ends_word() => out.push('ς'.into()),
-            chars if is_simple && chars.len() > 1 => out.push(if case == MB_CASE_LOWER { chars[0].into() } else { code }),
+            _ if char == 'Σ' && case == MB_CASE_LOWER && !is_simple && is_in_word && ends_word() => {
+                out.push('ς'.into())
+            }
+            chars if is_simple && chars.len() > 1 => {
+                out.push(if case == MB_CASE_LOWER { chars[0].into() } else { code })
+            }
             chars => out.extend(chars.into_iter().map(u32::from)),
         }
         is_in_word = is_cased(char) || is_in_word && is_case_ignorable(char);

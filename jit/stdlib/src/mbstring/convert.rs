@@ -25,7 +25,12 @@ fn mb_encoding_aliases(vm: &mut Vm, encoding: &[u8]) -> Result<Array> {
 }
 
 #[builtin]
-fn mb_substitute_character(vm: &mut Vm, #[typed("string|int|null")] #[default(null)] substitute_character: &Value) -> Result<Value> {
+fn mb_substitute_character(
+    vm: &mut Vm,
+    #[typed("string|int|null")]
+    #[default(null)]
+    substitute_character: &Value,
+) -> Result<Value> {
     vm.extension::<Settings>().substitute = match substitute_character.view() {
         View::Int(code) => match u32::try_from(code).ok().and_then(char::from_u32) {
             Some(char) => Substitute::Char(char.into()),
@@ -53,7 +58,11 @@ fn mb_substitute_character(vm: &mut Vm, #[typed("string|int|null")] #[default(nu
 fn encoding_list(vm: &mut Vm, list: &Value, number: usize) -> Result<Vec<&'static Encoding>> {
     let names: Vec<Str> = match list.view() {
         View::Array(names) => names.values().map(|name| vm.to_str(&name)).collect::<Result<_>>()?,
-        View::Str(names) => names.split(|&byte| byte == b',').filter(|_| !names.is_empty()).map(|name| name.trim_ascii().into()).collect(),
+        View::Str(names) => names
+            .split(|&byte| byte == b',')
+            .filter(|_| !names.is_empty())
+            .map(|name| name.trim_ascii().into())
+            .collect(),
         _ => return Ok(vm.extension::<Settings>().detect_order.clone()),
     };
     vm.require(!names.is_empty(), number, "must specify at least one encoding")?;
@@ -69,7 +78,12 @@ fn encoding_list(vm: &mut Vm, list: &Value, number: usize) -> Result<Vec<&'stati
 }
 
 #[builtin]
-fn mb_detect_order(vm: &mut Vm, #[typed("array|string|null")] #[default(null)] encoding: &Value) -> Result<Value> {
+fn mb_detect_order(
+    vm: &mut Vm,
+    #[typed("array|string|null")]
+    #[default(null)]
+    encoding: &Value,
+) -> Result<Value> {
     let order = encoding_list(vm, encoding, 1)?;
     let names: Array = order.iter().map(|encoding| Value::from(encoding.name())).collect();
     vm.extension::<Settings>().detect_order = order;
@@ -84,7 +98,8 @@ fn detect(text: &[u8], candidates: &[&'static Encoding], is_strict: bool) -> Opt
         0x09..=0x0d | 0x20..0x7f | 0xc0..0x100 | 0x400..0x460 | 0x3000..0x3100 | 0x4e00..0xa000 | 0xac00..0xd7a4 => 1,
         _ => 30,
     };
-    let possible = candidates.iter().copied().filter(|encoding| !is_strict && candidates.len() > 1 || encoding.is_valid(text));
+    let possible =
+        candidates.iter().copied().filter(|encoding| !is_strict && candidates.len() > 1 || encoding.is_valid(text));
     possible.min_by_key(|encoding| encoding.decode(text).iter().map(penalty).sum::<u64>())
 }
 
@@ -92,14 +107,21 @@ fn detect(text: &[u8], candidates: &[&'static Encoding], is_strict: bool) -> Opt
 fn mb_detect_encoding(
     vm: &mut Vm,
     string: &[u8],
-    #[typed("array|string|null")] #[default(null)] encodings: &Value,
+    #[typed("array|string|null")]
+    #[default(null)]
+    encodings: &Value,
     #[default(false)] strict: bool,
 ) -> Result<Option<&'static str>> {
     Ok(detect(string, &encoding_list(vm, encodings, 2)?, strict).map(Encoding::name))
 }
 
 /// Applies a change to a string, or to every string among an array's keys and values.
-fn map_strings(vm: &mut Vm, value: &Value, path: &mut Ancestors, change: &mut dyn FnMut(&mut Vm, &Str) -> Result<Value>) -> Result<Value> {
+fn map_strings(
+    vm: &mut Vm,
+    value: &Value,
+    path: &mut Ancestors,
+    change: &mut dyn FnMut(&mut Vm, &Str) -> Result<Value>,
+) -> Result<Value> {
     match value.view() {
         View::Str(text) => change(vm, text),
         View::Array(array) => {
@@ -110,7 +132,8 @@ fn map_strings(vm: &mut Vm, value: &Value, path: &mut Ancestors, change: &mut dy
                 };
                 array.iter().map(|(key, value)| entry(key, value)).collect()
             })?;
-            mapped.map_or_else(|| vm.fail_with("Cannot convert recursively referenced values"), |array| Ok(array.into()))
+            mapped
+                .map_or_else(|| vm.fail_with("Cannot convert recursively referenced values"), |array| Ok(array.into()))
         }
         _ => Ok(value.clone()),
     }
@@ -121,10 +144,16 @@ fn mb_convert_encoding(
     vm: &mut Vm,
     #[typed("array|string")] string: &Value,
     to_encoding: &[u8],
-    #[typed("array|string|null")] #[default(null)] from_encoding: &Value,
+    #[typed("array|string|null")]
+    #[default(null)]
+    from_encoding: &Value,
 ) -> Result<Value> {
     let to = Encoding::given(vm, Some(to_encoding), 2)?;
-    let candidates = if from_encoding.is_null() { vec![Encoding::given(vm, None, 3)?] } else { encoding_list(vm, from_encoding, 3)? };
+    let candidates = if from_encoding.is_null() {
+        vec![Encoding::given(vm, None, 3)?]
+    } else {
+        encoding_list(vm, from_encoding, 3)?
+    };
     map_strings(vm, string, &mut Ancestors::default(), &mut |vm, text| {
         let from = detect(text, if candidates.len() > 1 { &candidates } else { &[] }, false).unwrap_or(candidates[0]);
         Ok(to.encode(vm, &from.decode(text)).into())
@@ -132,7 +161,13 @@ fn mb_convert_encoding(
 }
 
 #[builtin]
-fn mb_check_encoding(vm: &mut Vm, #[typed("array|string|null")] #[default(null)] value: &Value, encoding: Option<&[u8]>) -> Result<bool> {
+fn mb_check_encoding(
+    vm: &mut Vm,
+    #[typed("array|string|null")]
+    #[default(null)]
+    value: &Value,
+    encoding: Option<&[u8]>,
+) -> Result<bool> {
     let (encoding, mut is_valid) = (Encoding::given(vm, encoding, 2)?, true);
     if value.is_null() {
         vm.deprecate_here("Calling mb_check_encoding() without argument is deprecated")?;
@@ -152,29 +187,53 @@ fn mb_scrub(vm: &mut Vm, string: &[u8], encoding: Option<&[u8]>) -> Result<Vec<u
 #[builtin]
 fn mb_ord(vm: &mut Vm, string: &[u8], encoding: Option<&[u8]>) -> Result<Option<u32>> {
     vm.not_empty(1, string)?;
-    Ok(Encoding::given(vm, encoding, 2)?.decode(&string[..string.len().min(8)]).first().copied().filter(|&code| code != BAD))
+    Ok(Encoding::given(vm, encoding, 2)?
+        .decode(&string[..string.len().min(8)])
+        .first()
+        .copied()
+        .filter(|&code| code != BAD))
 }
 
 #[builtin]
 fn mb_chr(vm: &mut Vm, codepoint: i64, encoding: Option<&[u8]>) -> Result<Option<Vec<u8>>> {
     let encoding = Encoding::given(vm, encoding, 2)?;
-    Ok(u32::try_from(codepoint).ok().filter(|&code| code <= char::MAX.into() && encoding.has(code)).map(|code| encoding.encode(vm, &[code])))
+    Ok(u32::try_from(codepoint)
+        .ok()
+        .filter(|&code| code <= char::MAX.into() && encoding.has(code))
+        .map(|code| encoding.encode(vm, &[code])))
 }
 
 /// Groups of first code, last code, offset and mask.
 fn conversion_map(vm: &mut Vm, map: &Array) -> Result<Vec<[u32; 4]>> {
     vm.require(map.len().is_multiple_of(4), 2, "must have a multiple of 4 elements")?;
-    let int = |value: Value| Some(Number::of(&value).or_else(|| ops::parse_numeric(value.as_str()?).whole())?.to_float() as i64 as u32);
-    let ints = map.values().map(int).collect::<Option<Vec<u32>>>().ok_or_else(|| vm.invalid(2, "must only be composed of values of type int"))?;
+    let int = |value: Value| {
+        Some(Number::of(&value).or_else(|| ops::parse_numeric(value.as_str()?).whole())?.to_float() as i64 as u32)
+    };
+    let ints = map
+        .values()
+        .map(int)
+        .collect::<Option<Vec<u32>>>()
+        .ok_or_else(|| vm.invalid(2, "must only be composed of values of type int"))?;
     Ok(ints.as_chunks().0.to_vec())
 }
 
 #[builtin]
-fn mb_encode_numericentity(vm: &mut Vm, string: &[u8], map: &Array, encoding: Option<&[u8]>, #[default(false)] hex: bool) -> Result<Vec<u8>> {
+fn mb_encode_numericentity(
+    vm: &mut Vm,
+    string: &[u8],
+    map: &Array,
+    encoding: Option<&[u8]>,
+    #[default(false)] hex: bool,
+) -> Result<Vec<u8>> {
     let (encoding, map, mut codes) = (Encoding::given(vm, encoding, 3)?, conversion_map(vm, map)?, Vec::new());
     for code in encoding.decode(string) {
-        match map.iter().find(|[first, last, ..]| (*first..=*last).contains(&code)).map(|[.., offset, mask]| code.wrapping_add(*offset) & mask) {
-            Some(number) => codes.extend(if hex { format!("&#x{number:X};") } else { format!("&#{number};") }.chars().map(u32::from)),
+        match map
+            .iter()
+            .find(|[first, last, ..]| (*first..=*last).contains(&code))
+            .map(|[.., offset, mask]| code.wrapping_add(*offset) & mask)
+        {
+            Some(number) => codes
+                .extend(if hex { format!("&#x{number:X};") } else { format!("&#{number};") }.chars().map(u32::from)),
             None => codes.push(code),
         }
     }
@@ -190,12 +249,15 @@ fn mb_decode_numericentity(vm: &mut Vm, string: &[u8], map: &Array, encoding: Op
         let digits = (start..).map_while(|at| char_at(at)?.to_digit(base));
         let end = Some(start + digits.clone().count()).filter(|&end| end > start && end <= 12)?;
         let number = digits.into_iter().try_fold(0u32, |number, digit| number.checked_mul(base)?.checked_add(digit))?;
-        let code = map.iter().find_map(|&[first, last, offset, _]| Some(number.wrapping_sub(offset)).filter(|code| (first..=last).contains(code)))?;
+        let code = map.iter().find_map(|&[first, last, offset, _]| {
+            Some(number.wrapping_sub(offset)).filter(|code| (first..=last).contains(code))
+        })?;
         Some((code, end + usize::from(char_at(end) == Some(';'))))
     };
     let (source, mut codes, mut at) = (encoding.decode(string), Vec::new(), 0);
     while let rest @ [first, ..] = &source[at..] {
-        let (code, length) = rest.starts_with(&['&'.into(), '#'.into()]).then(|| entity(rest)).flatten().unwrap_or((*first, 1));
+        let (code, length) =
+            rest.starts_with(&['&'.into(), '#'.into()]).then(|| entity(rest)).flatten().unwrap_or((*first, 1));
         codes.push(code);
         at += length;
     }

@@ -13,7 +13,11 @@ enum Form {
     /// Each byte below this bound is its own code point.
     Bytes(u32),
     /// Code units of a size, which may pair up as surrogates.
-    Units { size: usize, order: Order, is_utf: bool },
+    Units {
+        size: usize,
+        order: Order,
+        is_utf: bool,
+    },
     Table(&'static web::Encoding),
 }
 
@@ -116,7 +120,11 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { internal: None, substitute: Substitute::Char('?'.into()), detect_order: vec![&ENCODINGS[1], &ENCODINGS[0]] }
+        Self {
+            internal: None,
+            substitute: Substitute::Char('?'.into()),
+            detect_order: vec![&ENCODINGS[1], &ENCODINGS[0]],
+        }
     }
 }
 
@@ -130,7 +138,10 @@ impl Encoding {
     }
 
     pub fn find(vm: &mut Vm, name: &[u8]) -> Result<Option<&'static Self>> {
-        match ENCODINGS.iter().find(|encoding| encoding.names().any(|known| known.as_bytes().eq_ignore_ascii_case(name))) {
+        match ENCODINGS
+            .iter()
+            .find(|encoding| encoding.names().any(|known| known.as_bytes().eq_ignore_ascii_case(name)))
+        {
             None if MISSING.split(' ').any(|start| name.to_ascii_lowercase().starts_with(start.as_bytes())) => {
                 Err(vm.unsupported(format!("the encoding {}", lossy(name))))
             }
@@ -143,10 +154,12 @@ impl Encoding {
     pub fn given(vm: &mut Vm, name: Option<&[u8]>, number: usize) -> Result<&'static Self> {
         match name {
             Some(b"UTF-8" | b"utf-8") => Ok(&ENCODINGS[0]),
-            Some(name) => Self::find(vm, name)?.ok_or_else(|| vm.invalid(number, format!("must be a valid encoding, \"{}\" given", lossy(name)))),
+            Some(name) => Self::find(vm, name)?
+                .ok_or_else(|| vm.invalid(number, format!("must be a valid encoding, \"{}\" given", lossy(name)))),
             None if let Some(internal) = vm.extension::<Settings>().internal => Ok(internal),
             None => {
-                let name = vm.ini.get("internal_encoding").filter(|name| !name.is_empty()).or(vm.ini.get("default_charset"));
+                let name =
+                    vm.ini.get("internal_encoding").filter(|name| !name.is_empty()).or(vm.ini.get("default_charset"));
                 Ok(Self::find(vm, &Str::from(name.unwrap_or_default()))?.unwrap_or(&ENCODINGS[0]))
             }
         }
@@ -174,8 +187,13 @@ impl Encoding {
 
     pub fn decode(&self, bytes: &[u8]) -> Vec<u32> {
         match self.form {
-            Form::Utf8 => bytes.utf8_chunks().flat_map(|chunk| chunk.valid().chars().map(u32::from).chain(chunk.invalid().first().map(|_| BAD))).collect(),
-            Form::Bytes(bound) => bytes.iter().map(|&byte| if u32::from(byte) < bound { byte.into() } else { BAD }).collect(),
+            Form::Utf8 => bytes
+                .utf8_chunks()
+                .flat_map(|chunk| chunk.valid().chars().map(u32::from).chain(chunk.invalid().first().map(|_| BAD)))
+                .collect(),
+            Form::Bytes(bound) => {
+                bytes.iter().map(|&byte| if u32::from(byte) < bound { byte.into() } else { BAD }).collect()
+            }
             Form::Units { size, order, is_utf } => decode_units(bytes, size, order, is_utf),
             Form::Table(table) => {
                 let code = |char| if char == char::REPLACEMENT_CHARACTER { BAD } else { u32::from(char) };
@@ -189,7 +207,9 @@ impl Encoding {
             Form::Bytes(bound) => code < bound,
             Form::Units { size, is_utf: false, .. } => code != BAD && (size == 4 || code <= 0xffff),
             Form::Utf8 | Form::Units { .. } => char::from_u32(code).is_some(),
-            Form::Table(table) => char::from_u32(code).is_some_and(|char| !table.encode(char.encode_utf8(&mut [0; 4])).2),
+            Form::Table(table) => {
+                char::from_u32(code).is_some_and(|char| !table.encode(char.encode_utf8(&mut [0; 4])).2)
+            }
         }
     }
 
@@ -213,7 +233,9 @@ impl Encoding {
             Form::Table(table) => table.encode(&text()).0.into(),
             Form::Units { size, order, is_utf } => {
                 let units = if size == 2 && is_utf { text().encode_utf16().map(u32::from).collect() } else { known };
-                let bytes = |unit: u32| if order == Order::Little { unit.to_le_bytes() } else { (unit << (32 - 8 * size)).to_be_bytes() };
+                let bytes = |unit: u32| {
+                    if order == Order::Little { unit.to_le_bytes() } else { (unit << (32 - 8 * size)).to_be_bytes() }
+                };
                 units.into_iter().flat_map(|unit| bytes(unit).into_iter().take(size)).collect()
             }
         }
@@ -232,7 +254,9 @@ fn decode_units(mut bytes: &[u8], size: usize, mut order: Order, is_utf: bool) -
     }
     let units = bytes.chunks_exact(size).map(|unit| read(unit, order));
     let mut codes: Vec<u32> = match (is_utf, size) {
-        (true, 2) => char::decode_utf16(units.map(|unit| unit as u16)).map(|char| char.map_or(BAD, u32::from)).collect(),
+        (true, 2) => {
+            char::decode_utf16(units.map(|unit| unit as u16)).map(|char| char.map_or(BAD, u32::from)).collect()
+        }
         (true, _) => units.map(|code| char::from_u32(code).map_or(BAD, u32::from)).collect(),
         (false, _) => units.collect(),
     };

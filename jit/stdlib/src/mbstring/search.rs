@@ -18,8 +18,11 @@ const LAST_IN_ANY_CASE: Search = Search { ignores_case: true, ..LAST };
 impl Search {
     fn position(self, vm: &mut Vm, texts: [&[u8]; 2], offset: i64, encoding: Option<&[u8]>) -> Result<Option<usize>> {
         let encoding = Encoding::given(vm, encoding, 4)?;
-        let [haystack, needle] = texts.map(|text| encoding.decode(text)).map(|codes| if self.ignores_case { convert(&codes, MB_CASE_FOLD_SIMPLE) } else { codes });
-        let at = span::position(haystack.len(), offset).ok_or_else(|| vm.invalid(3, "must be contained in argument #1 ($haystack)"))?;
+        let [haystack, needle] = texts
+            .map(|text| encoding.decode(text))
+            .map(|codes| if self.ignores_case { convert(&codes, MB_CASE_FOLD_SIMPLE) } else { codes });
+        let at = span::position(haystack.len(), offset)
+            .ok_or_else(|| vm.invalid(3, "must be contained in argument #1 ($haystack)"))?;
         let mut starts = if self.is_backward && offset < 0 { 0..=at } else { at..=haystack.len() };
         let matches = |&start: &usize| haystack[start..].starts_with(&needle);
         Ok(if self.is_backward { starts.rfind(matches) } else { starts.find(matches) })
@@ -47,41 +50,89 @@ fn mb_substr_count(vm: &mut Vm, haystack: &[u8], needle: &[u8], encoding: Option
 }
 
 #[builtin]
-fn mb_strpos(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(0)] offset: i64, encoding: Option<&[u8]>) -> Result<Option<usize>> {
+fn mb_strpos(
+    vm: &mut Vm,
+    haystack: &[u8],
+    needle: &[u8],
+    #[default(0)] offset: i64,
+    encoding: Option<&[u8]>,
+) -> Result<Option<usize>> {
     FIRST.position(vm, [haystack, needle], offset, encoding)
 }
 
 #[builtin]
-fn mb_strrpos(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(0)] offset: i64, encoding: Option<&[u8]>) -> Result<Option<usize>> {
+fn mb_strrpos(
+    vm: &mut Vm,
+    haystack: &[u8],
+    needle: &[u8],
+    #[default(0)] offset: i64,
+    encoding: Option<&[u8]>,
+) -> Result<Option<usize>> {
     LAST.position(vm, [haystack, needle], offset, encoding)
 }
 
 #[builtin]
-fn mb_stripos(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(0)] offset: i64, encoding: Option<&[u8]>) -> Result<Option<usize>> {
+fn mb_stripos(
+    vm: &mut Vm,
+    haystack: &[u8],
+    needle: &[u8],
+    #[default(0)] offset: i64,
+    encoding: Option<&[u8]>,
+) -> Result<Option<usize>> {
     FIRST_IN_ANY_CASE.position(vm, [haystack, needle], offset, encoding)
 }
 
 #[builtin]
-fn mb_strripos(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(0)] offset: i64, encoding: Option<&[u8]>) -> Result<Option<usize>> {
+fn mb_strripos(
+    vm: &mut Vm,
+    haystack: &[u8],
+    needle: &[u8],
+    #[default(0)] offset: i64,
+    encoding: Option<&[u8]>,
+) -> Result<Option<usize>> {
     LAST_IN_ANY_CASE.position(vm, [haystack, needle], offset, encoding)
 }
 
 #[builtin]
-fn mb_strstr(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(false)] before_needle: bool, encoding: Option<&[u8]>) -> Result<Option<Vec<u8>>> {
+fn mb_strstr(
+    vm: &mut Vm,
+    haystack: &[u8],
+    needle: &[u8],
+    #[default(false)] before_needle: bool,
+    encoding: Option<&[u8]>,
+) -> Result<Option<Vec<u8>>> {
     FIRST.part(vm, [haystack, needle], before_needle, encoding)
 }
 
 #[builtin]
-fn mb_strrchr(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(false)] before_needle: bool, encoding: Option<&[u8]>) -> Result<Option<Vec<u8>>> {
+fn mb_strrchr(
+    vm: &mut Vm,
+    haystack: &[u8],
+    needle: &[u8],
+    #[default(false)] before_needle: bool,
+    encoding: Option<&[u8]>,
+) -> Result<Option<Vec<u8>>> {
     LAST.part(vm, [haystack, needle], before_needle, encoding)
 }
 
 #[builtin]
-fn mb_stristr(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(false)] before_needle: bool, encoding: Option<&[u8]>) -> Result<Option<Vec<u8>>> {
+fn mb_stristr(
+    vm: &mut Vm,
+    haystack: &[u8],
+    needle: &[u8],
+    #[default(false)] before_needle: bool,
+    encoding: Option<&[u8]>,
+) -> Result<Option<Vec<u8>>> {
     FIRST_IN_ANY_CASE.part(vm, [haystack, needle], before_needle, encoding)
 }
 
 #[builtin]
-fn mb_strrichr(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(false)] before_needle: bool, encoding: Option<&[u8]>) -> Result<Option<Vec<u8>>> {
+fn mb_strrichr(
+    vm: &mut Vm,
+    haystack: &[u8],
+    needle: &[u8],
+    #[default(false)] before_needle: bool,
+    encoding: Option<&[u8]>,
+) -> Result<Option<Vec<u8>>> {
     LAST_IN_ANY_CASE.part(vm, [haystack, needle], before_needle, encoding)
 }

@@ -47,13 +47,17 @@ fn mb_substr(vm: &mut Vm, string: &Str, start: i64, length: Option<i64>, encodin
 fn mb_strcut(vm: &mut Vm, string: &Str, start: i64, length: Option<i64>, encoding: Option<&[u8]>) -> Result<Str> {
     let encoding = Encoding::given(vm, encoding, 4)?;
     let wanted = span::clamped(string.len(), start, length);
-    let length = length.filter(|&length| length >= 0).map_or(if length.is_none() { usize::MAX } else { wanted.len() }, span::to_size);
+    let length = length
+        .filter(|&length| length >= 0)
+        .map_or(if length.is_none() { usize::MAX } else { wanted.len() }, span::to_size);
     if let Some(text) = encoding.as_utf8(string) {
         let from = text.floor_char_boundary(wanted.start);
         return Ok(string.slice(from..text.floor_char_boundary(from.saturating_add(length))));
     }
     let codes = encoding.decode(string);
-    let mut fitting = |codes: &[u32], bytes: usize| Vec::from_iter(1..=codes.len()).partition_point(|&count| encoding.encode(vm, &codes[..count]).len() <= bytes);
+    let mut fitting = |codes: &[u32], bytes: usize| {
+        Vec::from_iter(1..=codes.len()).partition_point(|&count| encoding.encode(vm, &codes[..count]).len() <= bytes)
+    };
     let rest = &codes[fitting(&codes, wanted.start)..];
     let count = fitting(rest, length);
     Ok(encoding.encode(vm, &rest[..count]).into())
@@ -80,7 +84,14 @@ fn mb_strwidth(vm: &mut Vm, string: &[u8], encoding: Option<&[u8]>) -> Result<us
 }
 
 #[builtin]
-fn mb_strimwidth(vm: &mut Vm, string: &[u8], start: i64, width: i64, #[default("")] trim_marker: &[u8], encoding: Option<&[u8]>) -> Result<Vec<u8>> {
+fn mb_strimwidth(
+    vm: &mut Vm,
+    string: &[u8],
+    start: i64,
+    width: i64,
+    #[default("")] trim_marker: &[u8],
+    encoding: Option<&[u8]>,
+) -> Result<Vec<u8>> {
     let encoding = Encoding::given(vm, encoding, 5)?;
     let (codes, marker) = (encoding.decode(string), encoding.decode(trim_marker));
     let codes = &codes[span::position(codes.len(), start).ok_or_else(|| vm.invalid(2, "is out of range"))?..];
@@ -110,17 +121,26 @@ fn mb_str_pad(
     encoding: Option<&[u8]>,
 ) -> Result<Vec<u8>> {
     let encoding = Encoding::given(vm, encoding, 5)?;
-    let (padding, pad) = (span::to_size(length).saturating_sub(encoding.decode(string).len()), encoding.decode(pad_string));
+    let (padding, pad) =
+        (span::to_size(length).saturating_sub(encoding.decode(string).len()), encoding.decode(pad_string));
     vm.require(padding == 0 || !pad.is_empty(), 3, "must not be empty")?;
     let left = left_padding(vm, pad_type, padding)?;
     vm.reserve(padding, 4)?;
-    let [left, right] = [left, padding - left].map(|count| encoding.encode(vm, &pad.iter().copied().cycle().take(count).collect::<Vec<_>>()));
+    let [left, right] = [left, padding - left]
+        .map(|count| encoding.encode(vm, &pad.iter().copied().cycle().take(count).collect::<Vec<_>>()));
     Ok([&left, string, &right].concat())
 }
 
-fn trim_ends(vm: &mut Vm, string: &[u8], characters: Option<&[u8]>, encoding: Option<&[u8]>, [from_left, from_right]: [bool; 2]) -> Result<Vec<u8>> {
+fn trim_ends(
+    vm: &mut Vm,
+    string: &[u8],
+    characters: Option<&[u8]>,
+    encoding: Option<&[u8]>,
+    [from_left, from_right]: [bool; 2],
+) -> Result<Vec<u8>> {
     let encoding = Encoding::given(vm, encoding, 3)?;
-    let trimmed = characters.map_or_else(|| BLANKS.chars().map(u32::from).collect(), |characters| encoding.decode(characters));
+    let trimmed =
+        characters.map_or_else(|| BLANKS.chars().map(u32::from).collect(), |characters| encoding.decode(characters));
     let codes = encoding.decode(string);
     let start = codes.iter().take_while(|code| from_left && trimmed.contains(code)).count();
     let cut = codes[start..].iter().rev().take_while(|code| from_right && trimmed.contains(code)).count();
@@ -129,15 +149,15 @@ fn trim_ends(vm: &mut Vm, string: &[u8], characters: Option<&[u8]>, encoding: Op
 
 #[builtin]
 fn mb_trim(vm: &mut Vm, string: &[u8], characters: Option<&[u8]>, encoding: Option<&[u8]>) -> Result<Vec<u8>> {
-    trim_ends(vm, string, characters, encoding, [true,true])
+    trim_ends(vm, string, characters, encoding, [true, true])
 }
 
 #[builtin]
 fn mb_ltrim(vm: &mut Vm, string: &[u8], characters: Option<&[u8]>, encoding: Option<&[u8]>) -> Result<Vec<u8>> {
-    trim_ends(vm, string, characters, encoding, [true,false])
+    trim_ends(vm, string, characters, encoding, [true, false])
 }
 
 #[builtin]
 fn mb_rtrim(vm: &mut Vm, string: &[u8], characters: Option<&[u8]>, encoding: Option<&[u8]>) -> Result<Vec<u8>> {
-    trim_ends(vm, string, characters, encoding, [false,true])
+    trim_ends(vm, string, characters, encoding, [false, true])
 }

@@ -59,7 +59,11 @@ fn mt_rand(vm: &mut Vm, #[optional] min: Option<i64>, #[optional] max: Option<i6
     let (min, max) = match (min, max) {
         (None, None) => return Ok((global(vm).generate() >> 1).into()),
         (Some(min), Some(max)) => (min, max),
-        _ => return Err(vm.throw("ArgumentCountError", format!("{}() expects exactly 2 arguments, 1 given", vm.builtin_name()))),
+        _ => {
+            return Err(
+                vm.throw("ArgumentCountError", format!("{}() expects exactly 2 arguments, 1 given", vm.builtin_name()))
+            );
+        }
     };
     vm.require(min <= max, 2, "must be greater than or equal to argument #1 ($min)")?;
     if !global(vm).is_legacy {
@@ -85,7 +89,10 @@ pub fn random_bytes(vm: &mut Vm, length: i64) -> Result<Vec<u8>> {
     let length = vm.positive(1, length)?;
     vm.reserve(length, 1)?;
     let mut bytes = vec![0; length];
-    vm.host.fill_random(&mut bytes).map(|()| bytes).map_err(|_| vm.throw("Random\\RandomException", "Failed to retrieve randomness from the operating system"))
+    vm.host
+        .fill_random(&mut bytes)
+        .map(|()| bytes)
+        .map_err(|_| vm.throw("Random\\RandomException", "Failed to retrieve randomness from the operating system"))
 }
 
 #[builtin]
@@ -119,6 +126,7 @@ struct LastUnique(u128);
 pub fn uniqid(vm: &mut Vm, #[default("")] prefix: &[u8], #[default(false)] more_entropy: bool) -> Vec<u8> {
     let micros = vm.host.now().as_micros().max(vm.extension::<LastUnique>().0 + 1);
     vm.extension::<LastUnique>().0 = micros;
-    let entropy = if more_entropy { format!("{:.8}", f64::from(fresh_seed(vm) % 1_000_000_000) / 1e8) } else { String::new() };
+    let entropy =
+        if more_entropy { format!("{:.8}", f64::from(fresh_seed(vm) % 1_000_000_000) / 1e8) } else { String::new() };
     [prefix, format!("{:08x}{:05x}{entropy}", micros / 1_000_000, micros % 1_000_000).as_bytes()].concat()
 }

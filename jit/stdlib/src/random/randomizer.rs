@@ -15,7 +15,9 @@ enum State {
 }
 
 fn pcg_step(state: u128) -> u128 {
-    state.wrapping_mul(0x2360_ed05_1fc6_5da4_4385_df64_9fcc_f645).wrapping_add(0x5851_f42d_4c95_7f2d_1405_7b7e_f767_814f)
+    state
+        .wrapping_mul(0x2360_ed05_1fc6_5da4_4385_df64_9fcc_f645)
+        .wrapping_add(0x5851_f42d_4c95_7f2d_1405_7b7e_f767_814f)
 }
 
 impl State {
@@ -60,31 +62,55 @@ fn seed_words<const N: usize>(vm: &mut Vm, seed: &Value) -> Result<[u64; N]> {
 }
 
 #[builtin("Random\\Engine\\Mt19937::__construct")]
-fn construct_twister(vm: &mut Vm, this: &Object, seed: Option<i64>, #[default(MT_RAND_MT19937)] mode: i64) -> Result<Value> {
+fn construct_twister(
+    vm: &mut Vm,
+    this: &Object,
+    seed: Option<i64>,
+    #[default(MT_RAND_MT19937)] mode: i64,
+) -> Result<Value> {
     vm.require(matches!(mode, MT_RAND_MT19937 | MT_RAND_PHP), 2, "must be either MT_RAND_MT19937 or MT_RAND_PHP")?;
     let seed = seed.map_or_else(|| Secure.bits(vm, 4), |seed| Ok(seed as u64))?;
     Ok(install(this, State::Twister(Twister::new(seed as u32, mode == MT_RAND_PHP).into())))
 }
 
 #[builtin("Random\\Engine\\Xoshiro256StarStar::__construct")]
-fn construct_xoshiro(vm: &mut Vm, this: &Object, #[typed("string|int|null")] #[default(null)] seed: &Value) -> Result<Value> {
+fn construct_xoshiro(
+    vm: &mut Vm,
+    this: &Object,
+    #[typed("string|int|null")]
+    #[default(null)]
+    seed: &Value,
+) -> Result<Value> {
     let split_mix = |seed: i64, step: u64| {
         let word = (seed as u64).wrapping_add(step.wrapping_mul(0x9e37_79b9_7f4a_7c15));
         let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
         word ^ word >> 31
     };
-    let words = seed.as_int().map_or_else(|| seed_words(vm, seed), |seed| Ok([1, 2, 3, 4].map(|step| split_mix(seed, step))))?;
-    vm.require(words != [0; 4], 1, "must not consist entirely of NUL bytes").map(|()| install(this, State::Xoshiro(words)))
+    let words = seed
+        .as_int()
+        .map_or_else(|| seed_words(vm, seed), |seed| Ok([1, 2, 3, 4].map(|step| split_mix(seed, step))))?;
+    vm.require(words != [0; 4], 1, "must not consist entirely of NUL bytes")
+        .map(|()| install(this, State::Xoshiro(words)))
 }
 
 #[builtin("Random\\Engine\\PcgOneseq128XslRr64::__construct")]
-fn construct_pcg(vm: &mut Vm, this: &Object, #[typed("string|int|null")] #[default(null)] seed: &Value) -> Result<Value> {
+fn construct_pcg(
+    vm: &mut Vm,
+    this: &Object,
+    #[typed("string|int|null")]
+    #[default(null)]
+    seed: &Value,
+) -> Result<Value> {
     let [high, low] = seed.as_int().map_or_else(|| seed_words(vm, seed), |seed| Ok([0, seed as u64]))?;
     Ok(install(this, State::Pcg(pcg_step(pcg_step(0).wrapping_add(u128::from(high) << 64 | u128::from(low))))))
 }
 
-#[builtin("Random\\Engine\\Mt19937::generate", "Random\\Engine\\Xoshiro256StarStar::generate", "Random\\Engine\\PcgOneseq128XslRr64::generate")]
+#[builtin(
+    "Random\\Engine\\Mt19937::generate",
+    "Random\\Engine\\Xoshiro256StarStar::generate",
+    "Random\\Engine\\PcgOneseq128XslRr64::generate"
+)]
 fn generate(vm: &mut Vm, this: &Object) -> Result<Vec<u8>> {
     let seeded = this.native::<Seeded>().ok_or_else(|| vm.error("The engine has not been seeded"))?;
     let (bits, size) = seeded.0.borrow_mut().draw();

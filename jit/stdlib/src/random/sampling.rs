@@ -32,7 +32,10 @@ pub trait Source {
                 return Ok(min.wrapping_add_unsigned(bits % (width + 1)));
             }
         }
-        Err(vm.throw("Random\\BrokenRandomEngineError", format!("Failed to generate an acceptable random number in {ATTEMPTS} attempts")))
+        Err(vm.throw(
+            "Random\\BrokenRandomEngineError",
+            format!("Failed to generate an acceptable random number in {ATTEMPTS} attempts"),
+        ))
     }
 
     fn index(&mut self, vm: &mut Vm, count: usize) -> Result<usize> {
@@ -53,7 +56,11 @@ pub trait Source {
     /// Some of an array's keys, in the order that it has them.
     fn pick_keys(&mut self, vm: &mut Vm, array: &Array, count: i64) -> Result<Array> {
         vm.require(!array.is_empty(), 1, "must not be empty")?;
-        vm.require((1..=array.len() as i64).contains(&count), 2, "must be between 1 and the number of elements in argument #1 ($array)")?;
+        vm.require(
+            (1..=array.len() as i64).contains(&count),
+            2,
+            "must be between 1 and the number of elements in argument #1 ($array)",
+        )?;
         let positions = array.end_position() as usize;
         while count == 1 && array.len() * 2 >= positions {
             if let Some((key, _)) = array.entry_at(self.index(vm, positions)? as u32) {
@@ -62,10 +69,16 @@ pub trait Source {
         }
         // To take most of the keys, it is quicker to choose those to leave.
         let marks_kept = count == 1 || count as usize <= array.len() / 2;
-        let (mut marks, mut left) = (vec![false; array.len()], if marks_kept { count as usize } else { array.len() - count as usize });
+        let (mut marks, mut left) =
+            (vec![false; array.len()], if marks_kept { count as usize } else { array.len() - count as usize });
         while left > 0 {
             left -= usize::from(!std::mem::replace(&mut marks[self.index(vm, array.len())?], true));
         }
-        Ok(array.keys().zip(marks).filter(|&(_, is_marked)| is_marked == marks_kept).map(|(key, _)| Value::from(key)).collect())
+        Ok(array
+            .keys()
+            .zip(marks)
+            .filter(|&(_, is_marked)| is_marked == marks_kept)
+            .map(|(key, _)| Value::from(key))
+            .collect())
     }
 }

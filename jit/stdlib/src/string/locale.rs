@@ -22,9 +22,13 @@ fn setlocale(vm: &mut Vm, _category: i64, locales: &Value, rest: &[Value]) -> Re
 #[builtin]
 fn localeconv() -> Array {
     let mut conventions = record! { "decimal_point" => "." };
-    let texts = "thousands_sep int_curr_symbol currency_symbol mon_decimal_point mon_thousands_sep positive_sign negative_sign";
-    let numbers = "int_frac_digits frac_digits p_cs_precedes p_sep_by_space n_cs_precedes n_sep_by_space p_sign_posn n_sign_posn";
-    for (names, unspecified) in [(texts, "".into()), (numbers, CHAR_MAX.into()), ("grouping mon_grouping", Value::from(Array::new()))] {
+    let texts =
+        "thousands_sep int_curr_symbol currency_symbol mon_decimal_point mon_thousands_sep positive_sign negative_sign";
+    let numbers =
+        "int_frac_digits frac_digits p_cs_precedes p_sep_by_space n_cs_precedes n_sep_by_space p_sign_posn n_sign_posn";
+    for (names, unspecified) in
+        [(texts, "".into()), (numbers, CHAR_MAX.into()), ("grouping mon_grouping", Value::from(Array::new()))]
+    {
         names.split(' ').for_each(|name| conventions.insert_named(name, unspecified.clone()));
     }
     conventions
@@ -32,7 +36,9 @@ fn localeconv() -> Array {
 
 fn deprecate_latin1(vm: &mut Vm) -> Result<()> {
     let name = vm.builtin_name();
-    vm.deprecated(format!("Function {name}() is deprecated since 8.2, visit the php.net documentation for various alternatives"))
+    vm.deprecated(format!(
+        "Function {name}() is deprecated since 8.2, visit the php.net documentation for various alternatives"
+    ))
 }
 
 #[builtin]

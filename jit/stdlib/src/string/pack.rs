@@ -21,7 +21,8 @@ impl Layout {
             b'q' | b'Q' | b'J' | b'P' | b'd' | b'e' | b'E' => 8,
             _ => return None,
         };
-        let [is_big_endian, is_signed, is_float] = ["nNJGE", "csilq", "fgGdeE"].map(|codes| codes.as_bytes().contains(&code));
+        let [is_big_endian, is_signed, is_float] =
+            ["nNJGE", "csilq", "fgGdeE"].map(|codes| codes.as_bytes().contains(&code));
         Some(Self { size, is_big_endian, is_signed, is_float })
     }
 
@@ -32,7 +33,11 @@ impl Layout {
             (false, _) => vm.to_int(value)? as u64,
         };
         let bytes = bits.to_le_bytes().into_iter().take(self.size);
-        if self.is_big_endian { out.extend(bytes.rev()) } else { out.extend(bytes) }
+        if self.is_big_endian {
+            out.extend(bytes.rev())
+        } else {
+            out.extend(bytes)
+        }
         Ok(())
     }
 
@@ -91,7 +96,9 @@ fn pack(vm: &mut Vm, format: &[u8], values: &[Value]) -> Result<Vec<u8>> {
             return Err(refuse(vm, code, "integer overflow in format string"));
         }
         if let Some(layout) = Layout::of(code) {
-            let taken = values.split_off(..count.unwrap_or(values.len())).ok_or_else(|| refuse(vm, code, "too few arguments"))?;
+            let taken = values
+                .split_off(..count.unwrap_or(values.len()))
+                .ok_or_else(|| refuse(vm, code, "too few arguments"))?;
             taken.iter().try_for_each(|value| layout.write(vm, &mut out, value))?;
             continue;
         }
@@ -130,7 +137,8 @@ fn unpack_text(code: u8, bytes: &[u8], count: Option<usize>) -> Value {
         b'A' => bytes[..bytes.iter().rposition(|byte| !b"\0 \t\r\n".contains(byte)).map_or(0, |last| last + 1)].into(),
         b'Z' => crate::var::dump::until_nul(bytes).into(),
         b'h' | b'H' => {
-            let bytes: Vec<u8> = bytes.iter().map(|byte| if code == b'h' { byte.rotate_left(4) } else { *byte }).collect();
+            let bytes: Vec<u8> =
+                bytes.iter().map(|byte| if code == b'h' { byte.rotate_left(4) } else { *byte }).collect();
             bin2hex(&bytes)[..count.unwrap_or(bytes.len() * 2)].into()
         }
         _ => bytes.into(),
@@ -167,12 +175,21 @@ fn unpack(vm: &mut Vm, format: &[u8], string: &[u8], #[default(0)] offset: i64) 
             let Some(bytes) = data[at..].get(..size) else {
                 let left = data.len() - at;
                 let verb = if left == 1 { "was" } else { "were" };
-                return warn(vm, code, &format!("not enough input, need {size} values but only {left} {verb} provided")).map(|()| None);
+                return warn(
+                    vm,
+                    code,
+                    &format!("not enough input, need {size} values but only {left} {verb} provided"),
+                )
+                .map(|()| None);
             };
             at += size;
-            let number = if repeats == Some(1) && !name.is_empty() { Str::empty() } else { ops::int_to_str(index as i64 + 1) };
+            let number =
+                if repeats == Some(1) && !name.is_empty() { Str::empty() } else { ops::int_to_str(index as i64 + 1) };
             if code != b'x' {
-                fields.insert(&Str::concat(&[name, &number]), layout.map_or_else(|| unpack_text(code, bytes, count), |layout| layout.read(bytes)));
+                fields.insert(
+                    &Str::concat(&[name, &number]),
+                    layout.map_or_else(|| unpack_text(code, bytes, count), |layout| layout.read(bytes)),
+                );
             }
         }
     }

@@ -53,7 +53,8 @@ fn parse_format(mut format: &[u8], variables: usize) -> std::result::Result<(Vec
             continue;
         }
         let mut after_position = format;
-        let position = Some(take_number(&mut after_position)).filter(|_| after_position.len() < format.len() && after_position.starts_with(b"$"));
+        let position = Some(take_number(&mut after_position))
+            .filter(|_| after_position.len() < format.len() && after_position.starts_with(b"$"));
         let target;
         (target, format) = match (format.strip_prefix(b"*"), position) {
             (Some(rest), _) => (None, rest),
@@ -64,7 +65,9 @@ fn parse_format(mut format: &[u8], variables: usize) -> std::result::Result<(Vec
                 return Err("\"%n$\" argument index out of range".into());
             }
             (_, Some(position)) => (Some(position - 1), &after_position[1..]),
-            _ if variables > 0 && targets.len() >= variables => return Err("Different numbers of variable names and field specifiers".into()),
+            _ if variables > 0 && targets.len() >= variables => {
+                return Err("Different numbers of variable names and field specifiers".into());
+            }
             _ => (Some(targets.len()), format),
         };
         targets.extend(target);
@@ -76,9 +79,17 @@ fn parse_format(mut format: &[u8], variables: usize) -> std::result::Result<(Vec
         let set = match conversion {
             b'[' => take_set(&mut format).ok_or("Unmatched [ in format string")?,
             _ if b"ndDioxXufeEgsc".contains(&conversion) => ByteSet::matching(|byte| !is_space(byte)),
-            _ => return Err(format!("Bad scan conversion character \"{}\"", lossy(&[conversion]).replace('\0', "\\0"))),
+            _ => {
+                return Err(format!("Bad scan conversion character \"{}\"", lossy(&[conversion]).replace('\0', "\\0")));
+            }
         };
-        let width = if width > 0 { width } else if conversion == b'c' { 1 } else { usize::MAX };
+        let width = if width > 0 {
+            width
+        } else if conversion == b'c' {
+            1
+        } else {
+            usize::MAX
+        };
         directives.push(Directive::Field { conversion, width, set, target });
     }
     let count = targets.iter().max().map_or(0, |last| last + 1).max(variables);
@@ -111,17 +122,29 @@ fn scan_field(text: &[u8], conversion: u8, set: &ByteSet) -> Option<(Value, usiz
     };
     let (int, length) = crate::var::types::parse_int_prefix(&text[..text.len().min(63)], base);
     let digits = text[..length].iter().any(u8::is_ascii_alphanumeric).then(|| &text[..length])?;
-    let unsigned = || lossy(digits).parse::<i128>().ok().filter(|wide| wide.unsigned_abs() <= u64::MAX.into()).map_or(u64::MAX, |wide| wide as u64);
-    Some((if conversion == b'u' && unsigned() > i64::MAX as u64 { unsigned().to_string().into() } else { int.into() }, length))
+    let unsigned = || {
+        lossy(digits)
+            .parse::<i128>()
+            .ok()
+            .filter(|wide| wide.unsigned_abs() <= u64::MAX.into())
+            .map_or(u64::MAX, |wide| wide as u64)
+    };
+    Some((
+        if conversion == b'u' && unsigned() > i64::MAX as u64 { unsigned().to_string().into() } else { int.into() },
+        length,
+    ))
 }
 
 #[builtin]
 fn sscanf(vm: &mut Vm, string: &[u8], format: &[u8], #[by_ref] vars: &[Value]) -> Result<Value> {
-    let (directives, count) = parse_format(until_nul(format), vars.len()).map_err(|message| vm.throw("ValueError", message))?;
+    let (directives, count) =
+        parse_format(until_nul(format), vars.len()).map_err(|message| vm.throw("ValueError", message))?;
     let (input, mut results) = (until_nul(string), vec![Value::NULL; count]);
     let (mut rest, mut converted, mut ran_out) = (input, 0, false);
     for directive in &directives {
-        if matches!(directive, Directive::Field { conversion, .. } if !b"[cn".contains(conversion)) || matches!(directive, Directive::Space) {
+        if matches!(directive, Directive::Field { conversion, .. } if !b"[cn".contains(conversion))
+            || matches!(directive, Directive::Space)
+        {
             take_while(&mut rest, is_space);
         }
         let (scanned, target) = match *directive {
@@ -133,7 +156,9 @@ fn sscanf(vm: &mut Vm, string: &[u8], format: &[u8], #[by_ref] vars: &[Value]) -
             }
             Directive::Literal(byte) if rest.split_off_first() == Some(&byte) => continue,
             Directive::Literal(_) => break,
-            Directive::Field { conversion, width, ref set, target } => (scan_field(&rest[..width.min(rest.len())], conversion, set), target),
+            Directive::Field { conversion, width, ref set, target } => {
+                (scan_field(&rest[..width.min(rest.len())], conversion, set), target)
+            }
         };
         let Some((value, length)) = scanned else { break };
         (rest, converted) = (&rest[length..], converted + 1);
@@ -152,6 +177,8 @@ fn sscanf(vm: &mut Vm, string: &[u8], format: &[u8], #[by_ref] vars: &[Value]) -
 
 #[builtin]
 fn fscanf(vm: &mut Vm, stream: &Resource, format: &[u8], #[by_ref] vars: &[Value]) -> Result<Option<Value>> {
-    let stream = stream.native::<Stream>().ok_or_else(|| vm.throw_here("TypeError", "supplied resource is not a valid File-Handle resource"))?;
+    let stream = stream
+        .native::<Stream>()
+        .ok_or_else(|| vm.throw_here("TypeError", "supplied resource is not a valid File-Handle resource"))?;
     stream.read_line(vm)?.map(|line| sscanf(vm, &line, format, vars)).transpose()
 }

@@ -4,7 +4,8 @@ use super::byte_set::ByteSet;
 use crate::common::*;
 
 /// C's escapes, each with its byte.
-const NAMED: [(u8, u8); 7] = [(b'n', b'\n'), (b't', b'\t'), (b'r', b'\r'), (b'a', 7), (b'v', 11), (b'b', 8), (b'f', 12)];
+const NAMED: [(u8, u8); 7] =
+    [(b'n', b'\n'), (b't', b'\t'), (b'r', b'\r'), (b'a', 7), (b'v', 11), (b'b', 8), (b'f', 12)];
 
 fn escaped(string: &[u8], special: &[u8]) -> Vec<u8> {
     let special = ByteSet::of(special);

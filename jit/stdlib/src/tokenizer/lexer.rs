@@ -21,7 +21,10 @@ enum Mode<'a> {
     Offset,
     /// Inside `"` or backticks.
     Quoted(u8),
-    Heredoc { label: &'a [u8], interpolates: bool },
+    Heredoc {
+        label: &'a [u8],
+        interpolates: bool,
+    },
 }
 
 /// A token's kind and length.
@@ -63,9 +66,12 @@ fn trivia(text: &[u8]) -> Option<Found> {
     match text {
         [b' ' | b'\t' | b'\n' | b'\r', ..] => Some((T_WHITESPACE, count(text, |byte| b" \t\n\r".contains(&byte)))),
         [b'#', b'[', ..] => None,
-        [b'#', ..] | [b'/', b'/', ..] => {
-            Some((T_COMMENT, (0..text.len()).find(|&at| matches!(text[at..], [b'\n' | b'\r', ..] | [b'?', b'>', ..])).unwrap_or(text.len())))
-        }
+        [b'#', ..] | [b'/', b'/', ..] => Some((
+            T_COMMENT,
+            (0..text.len())
+                .find(|&at| matches!(text[at..], [b'\n' | b'\r', ..] | [b'?', b'>', ..]))
+                .unwrap_or(text.len()),
+        )),
         [b'/', b'*', rest @ ..] => {
             let kind = if matches!(rest, [b'*', b' ' | b'\t' | b'\n' | b'\r', ..]) { T_DOC_COMMENT } else { T_COMMENT };
             Some((kind, memchr::memmem::find(rest, b"*/").map_or(text.len(), |end| end + 4)))
@@ -101,14 +107,18 @@ fn number(text: &[u8]) -> Found {
     if start > 0 && int_end == start {
         return (T_LNUMBER, 1);
     }
-    let mut end = if base == 10 && text.get(int_end) == Some(&b'.') { digits_end(text, int_end + 1, 10) } else { int_end };
+    let mut end =
+        if base == 10 && text.get(int_end) == Some(&b'.') { digits_end(text, int_end + 1, 10) } else { int_end };
     let exponent = end + 1 + usize::from(matches!(text.get(end + 1), Some(b'+' | b'-')));
     if base == 10 && matches!(text.get(end), Some(b'e' | b'E')) && digits_end(text, exponent, 10) > exponent {
         end = digits_end(text, exponent, 10);
     }
     let base = if start == 0 && text[0] == b'0' { 8 } else { base };
-    let append = |number, digit: u32| ops::add_numbers(ops::multiply_numbers(number, Number::Int(base.into())), Number::Int(digit.into()));
-    let value = text[start..int_end].iter().filter_map(|&byte| char::from(byte).to_digit(base)).fold(Number::Int(0), append);
+    let append = |number, digit: u32| {
+        ops::add_numbers(ops::multiply_numbers(number, Number::Int(base.into())), Number::Int(digit.into()))
+    };
+    let value =
+        text[start..int_end].iter().filter_map(|&byte| char::from(byte).to_digit(base)).fold(Number::Int(0), append);
     (if end == int_end && matches!(value, Number::Int(_)) { T_LNUMBER } else { T_DNUMBER }, end)
 }
 
@@ -127,14 +137,19 @@ fn name(text: &[u8]) -> Found {
         Some(T_NAMESPACE) if end > first => (T_NAME_RELATIVE, end),
         _ if end > first => (T_NAME_QUALIFIED, end),
         Some(T_YIELD) if is_next("from") && name_length(next()) == 4 => (T_YIELD_FROM, text.len() - next().len() + 4),
-        Some(kind @ T_PRIVATE..=T_PUBLIC) if starts_with_word(rest, "(set)") => (kind - T_PRIVATE + T_PRIVATE_SET, end + 5),
-        None if word == b"enum" && name_length(next()) > 0 && !is_next("extends") && !is_next("implements") => (T_ENUM, end),
+        Some(kind @ T_PRIVATE..=T_PUBLIC) if starts_with_word(rest, "(set)") => {
+            (kind - T_PRIVATE + T_PRIVATE_SET, end + 5)
+        }
+        None if word == b"enum" && name_length(next()) > 0 && !is_next("extends") && !is_next("implements") => {
+            (T_ENUM, end)
+        }
         kind => (kind.unwrap_or(T_STRING), end),
     }
 }
 
 fn starts_interpolation(text: &[u8]) -> bool {
-    matches!(text, [b'$', b'{', ..] | [b'{', b'$', ..]) || text.first() == Some(&b'$') && name_length(&text[1..text.len().min(2)]) > 0
+    matches!(text, [b'$', b'{', ..] | [b'{', b'$', ..])
+        || text.first() == Some(&b'$') && name_length(&text[1..text.len().min(2)]) > 0
 }
 
 /// How far it is to the first unescaped place where `stops` holds.
@@ -171,15 +186,23 @@ impl<'a> Lexer<'a> {
             }),
             Mode::VariableName => {
                 self.mode = Mode::Code;
-                (T_STRING_VARNAME, Some(name_length(text)).filter(|&end| matches!(text.get(end), Some(b'[' | b'}'))).unwrap_or(0))
+                (
+                    T_STRING_VARNAME,
+                    Some(name_length(text)).filter(|&end| matches!(text.get(end), Some(b'[' | b'}'))).unwrap_or(0),
+                )
             }
             Mode::Offset => self.offset(text),
             Mode::Quoted(quote) if text[0] == quote => {
                 self.mode = Mode::Code;
                 (quote.into(), 1)
             }
-            Mode::Quoted(_) | Mode::Heredoc { interpolates: true, .. } if starts_interpolation(text) => self.interpolation(text),
-            Mode::Quoted(quote) => (T_ENCAPSED_AND_WHITESPACE, literal_length(text, true, |at| text[at] == quote || starts_interpolation(&text[at..]))),
+            Mode::Quoted(_) | Mode::Heredoc { interpolates: true, .. } if starts_interpolation(text) => {
+                self.interpolation(text)
+            }
+            Mode::Quoted(quote) => (
+                T_ENCAPSED_AND_WHITESPACE,
+                literal_length(text, true, |at| text[at] == quote || starts_interpolation(&text[at..])),
+            ),
             Mode::Heredoc { label, interpolates } => self.heredoc(text, label, interpolates),
         }
     }
@@ -220,7 +243,9 @@ impl<'a> Lexer<'a> {
         }
         match (OPERATORS.iter().find(|(operator, _)| text.starts_with(operator.as_bytes())), text[0]) {
             (Some((operator, kind)), _) => (*kind, operator.len()),
-            (_, b'&') if matches!(after_trivia(&text[1..]), [b'$', ..] | [b'.', b'.', b'.', ..]) => (T_AMPERSAND_FOLLOWED_BY_VAR_OR_VARARG, 1),
+            (_, b'&') if matches!(after_trivia(&text[1..]), [b'$', ..] | [b'.', b'.', b'.', ..]) => {
+                (T_AMPERSAND_FOLLOWED_BY_VAR_OR_VARARG, 1)
+            }
             (_, b'&') => (T_AMPERSAND_NOT_FOLLOWED_BY_VAR_OR_VARARG, 1),
             (_, byte) => (if byte.is_ascii_graphic() { byte.into() } else { T_BAD_CHARACTER }, 1),
         }
@@ -241,7 +266,8 @@ impl<'a> Lexer<'a> {
         if !matches!(quote, b'\'' | b'"' | b'`') {
             return None;
         }
-        let length = literal_length(body, true, |at| body[at] == quote || quote != b'\'' && starts_interpolation(&body[at..]));
+        let length =
+            literal_length(body, true, |at| body[at] == quote || quote != b'\'' && starts_interpolation(&body[at..]));
         Some(match (quote, body.get(length) == Some(&quote)) {
             (b'\'' | b'"', true) => (T_CONSTANT_ENCAPSED_STRING, prefix + length + 2),
             (b'\'', false) => (T_ENCAPSED_AND_WHITESPACE, text.len()),
@@ -258,7 +284,9 @@ impl<'a> Lexer<'a> {
             ([b'{', ..], _) => (Mode::Code, (T_CURLY_OPEN, 1)),
             ([_, b'{', ..], _) => (Mode::VariableName, (T_DOLLAR_OPEN_CURLY_BRACES, 2)),
             (_, [b'[', ..]) => (Mode::Offset, (T_VARIABLE, length)),
-            (_, [b'-', b'>', rest @ ..] | [b'?', b'-', b'>', rest @ ..]) if name_length(rest) > 0 => (Mode::Property, (T_VARIABLE, length)),
+            (_, [b'-', b'>', rest @ ..] | [b'?', b'-', b'>', rest @ ..]) if name_length(rest) > 0 => {
+                (Mode::Property, (T_VARIABLE, length))
+            }
             _ => return (T_VARIABLE, length),
         };
         self.enter(mode);
@@ -281,7 +309,8 @@ impl<'a> Lexer<'a> {
     fn heredoc(&mut self, text: &[u8], label: &[u8], interpolates: bool) -> Found {
         let closing_at = |at: usize| {
             let indent = matches!(self.source[self.at + at - 1], b'\n' | b'\r').then(|| blanks(&text[at..]))?;
-            (text[at + indent..].starts_with(label) && name_length(&text[at + indent..]) == label.len()).then_some(indent + label.len())
+            (text[at + indent..].starts_with(label) && name_length(&text[at + indent..]) == label.len())
+                .then_some(indent + label.len())
         };
         if let Some(length) = closing_at(0) {
             self.mode = Mode::Code;
@@ -301,12 +330,14 @@ pub fn tokenize(source: &[u8]) -> Vec<Token<'_>> {
     // After `__halt_compiler` and three more tokens, the rest is data.
     let (mut tokens, mut line, mut until_data) = (Vec::new(), 1, None);
     while lexer.at < source.len() {
-        let (kind, length) = if until_data == Some(0) { (T_INLINE_HTML, source.len() - lexer.at) } else { lexer.next() };
+        let (kind, length) =
+            if until_data == Some(0) { (T_INLINE_HTML, source.len() - lexer.at) } else { lexer.next() };
         let text = &source[lexer.at..lexer.at + length];
         tokens.extend((length > 0).then_some(Token { kind, text, line }));
         lexer.at += length;
         line += (0..length).filter(|&at| newline_length(&text[at..]) == 1).count() as u32;
-        until_data = until_data.map(|left: i32| left - i32::from(!is_trivia(kind))).or((kind == T_HALT_COMPILER).then_some(3));
+        until_data =
+            until_data.map(|left: i32| left - i32::from(!is_trivia(kind))).or((kind == T_HALT_COMPILER).then_some(3));
     }
     tokens
 }

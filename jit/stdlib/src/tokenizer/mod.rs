@@ -24,7 +24,9 @@ fn token_get_all(vm: &mut Vm, code: &[u8], #[default(0)] flags: i64) -> Result<A
 
 #[builtin]
 fn token_name(id: i64) -> &'static str {
-    let is_named = |(name, constant): &&(&str, Constant)| name.starts_with("T_") && matches!(constant, Constant::Int(kind) if *kind == id);
+    let is_named = |(name, constant): &&(&str, Constant)| {
+        name.starts_with("T_") && matches!(constant, Constant::Int(kind) if *kind == id)
+    };
     let tokens = &CONSTANTS[CONSTANTS.partition_point(|(name, _)| *name < "T_")..];
     tokens.iter().find(is_named).map_or("UNKNOWN", |(name, _)| name)
 }

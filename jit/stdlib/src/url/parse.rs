@@ -34,7 +34,8 @@ impl Parts {
         let (scheme, Some(rest)) = split_at_first(url, b':') else { return self.read_reference(url) };
         let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
         let is_port = |longest| (1..=longest).contains(&digits) && matches!(rest.get(digits), None | Some(b'/'));
-        let is_scheme = !scheme.is_empty() && scheme.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+.-".contains(byte));
+        let is_scheme =
+            !scheme.is_empty() && scheme.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+.-".contains(byte));
         if is_scheme && !is_port(5) {
             self.set(PHP_URL_SCHEME, Some(scheme));
             return match rest {
@@ -94,7 +95,9 @@ fn parse_url(vm: &mut Vm, url: &[u8], #[default(-1)] component: i64) -> Result<O
     }
     if component >= 0 {
         let part = parts.0.get(span::to_size(component)).cloned();
-        return part.map(Some).ok_or_else(|| vm.invalid(2, format!("must be a valid URL component identifier, {component} given")));
+        return part
+            .map(Some)
+            .ok_or_else(|| vm.invalid(2, format!("must be a valid URL component identifier, {component} given")));
     }
     let present = NAMES.into_iter().zip(parts.0).filter(|(_, part)| !part.is_null());
     Ok(Some(present.map(|(name, part)| (KeyBuf::Str(name.into()), part)).collect::<Array>().into()))

@@ -60,7 +60,13 @@ struct QueryBuilder<'a> {
 }
 
 impl QueryBuilder<'_> {
-    fn add_members(&mut self, vm: &mut Vm, container: &Value, outer: Option<&[u8]>, path: &mut Ancestors) -> Result<()> {
+    fn add_members(
+        &mut self,
+        vm: &mut Vm,
+        container: &Value,
+        outer: Option<&[u8]>,
+        path: &mut Ancestors,
+    ) -> Result<()> {
         let members = match container.as_object() {
             Some(object) => vm.visible_props(object, vm.scope())?,
             None => vm.to_array(container)?,
@@ -84,7 +90,12 @@ impl QueryBuilder<'_> {
             View::Null | View::Resource(_) => return Ok(()),
             View::Object(case) if vm.class_of(case).is_enum() => match case.slot_value(1) {
                 backing if !backing.is_uninit() => vm.to_str(&backing)?,
-                _ => return Err(vm.throw("ValueError", format!("Unbacked enum {} cannot be converted to a string", vm.class_of(case)))),
+                _ => {
+                    return Err(vm.throw(
+                        "ValueError",
+                        format!("Unbacked enum {} cannot be converted to a string", vm.class_of(case)),
+                    ));
+                }
             },
             View::Array(_) | View::Object(_) => return self.add_members(vm, &value, Some(name), path),
             View::Bool(false) => "0".into(),
@@ -114,7 +125,8 @@ fn key_path(name: &[u8]) -> Vec<Str> {
     let name = &name[name.iter().take_while(|&&byte| byte == b' ').count()..];
     let open = memchr::memchr(b'[', name).filter(|&open| open == 0 || name[open..].contains(&b']'));
     let (variable, mut rest) = name.split_at(open.unwrap_or(name.len()));
-    let mut keys = vec![variable.iter().map(|&byte| if b" .[".contains(&byte) { b'_' } else { byte }).collect::<Vec<u8>>().into()];
+    let mut keys =
+        vec![variable.iter().map(|&byte| if b" .[".contains(&byte) { b'_' } else { byte }).collect::<Vec<u8>>().into()];
     while let (Some(b'['), Some(close)) = (rest.first(), memchr::memchr(b']', rest)) {
         keys.push(if matches!(rest[1..close], [b' ']) { Str::empty() } else { rest[1..close].into() });
         rest = &rest[close + 1..];
@@ -136,10 +148,13 @@ fn parse_str(vm: &mut Vm, string: &[u8], result: &Ref) -> Result<()> {
     let separators = vm.ini.get("arg_separator.input").unwrap_or(b"&").to_vec();
     let (most_vars, most_levels) = (vm.ini.int("max_input_vars"), vm.ini.int("max_input_nesting_level").min(1000));
     let mut variables = Value::from(Array::new());
-    let pairs = crate::var::dump::until_nul(string).split(|byte| separators.contains(byte)).filter(|pair| !pair.is_empty());
+    let pairs =
+        crate::var::dump::until_nul(string).split(|byte| separators.contains(byte)).filter(|pair| !pair.is_empty());
     for (pair, number) in pairs.zip(1..) {
         if number > most_vars {
-            vm.warn(format!("Input variables exceeded {most_vars}. To increase the limit change max_input_vars in php.ini."))?;
+            vm.warn(format!(
+                "Input variables exceeded {most_vars}. To increase the limit change max_input_vars in php.ini."
+            ))?;
             break;
         }
         let mut halves = pair.splitn(2, |&byte| byte == b'=').map(urldecode);

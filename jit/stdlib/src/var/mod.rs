@@ -1,10 +1,10 @@
 //! Types of values, and values as text.
 
-pub(crate) mod unserialize;
-pub(crate) mod serialize;
 pub(crate) mod dump;
 pub(crate) mod export;
+pub(crate) mod serialize;
 pub(crate) mod types;
+pub(crate) mod unserialize;
 
 use howdah_runtime::object::Access;
 

@@ -14,7 +14,12 @@ const UNSERIALIZABLE: &str = "Closure Generator Fiber WeakReference WeakMap Refl
 
 pub fn refuse_unserializable(vm: &mut Vm, class: &Class, action: &str) -> Result<()> {
     let is_built_in = class.lineage().any(|class| class.decl.is_prelude);
-    let is_listed = || UNSERIALIZABLE.split(' ').filter_map(|name| vm.declared_class(name.as_bytes())).any(|listed| class.is_a(listed.id));
+    let is_listed = || {
+        UNSERIALIZABLE
+            .split(' ')
+            .filter_map(|name| vm.declared_class(name.as_bytes()))
+            .any(|listed| class.is_a(listed.id))
+    };
     if class.name.contains(&0) || is_built_in && is_listed() {
         return Err(vm.throw("Exception", format!("{action} of '{class}' is not allowed")));
     }
@@ -59,7 +64,9 @@ impl Serializer {
             return Ok(());
         }
         self.numbering.count += 1;
-        self.numbering.known.extend(identity.map(|identity| (identity.payload(), (self.numbering.count, identity.clone()))));
+        self.numbering
+            .known
+            .extend(identity.map(|identity| (identity.payload(), (self.numbering.count, identity.clone()))));
         match value.view() {
             View::Null | View::Ref(_) => self.text("N;"),
             View::Bool(bool) => self.text(if bool { "b:1;" } else { "b:0;" }),
@@ -106,13 +113,20 @@ impl Serializer {
         } else if class.method(b"__sleep").is_some() {
             chosen_props(vm, object, &class)?
         } else {
-            Some(vm.mangled_props(object).iter().map(|(key, value)| (KeyBuf::Str(key.to_str()), value.clone())).collect())
+            Some(
+                vm.mangled_props(object)
+                    .iter()
+                    .map(|(key, value)| (KeyBuf::Str(key.to_str()), value.clone()))
+                    .collect(),
+            )
         };
         let Some(mut members) = members else {
             self.text("N;");
             return Ok(());
         };
-        let original_name = (*class.name == *INCOMPLETE_CLASS.as_bytes()).then(|| members.remove(&Str::from(INCOMPLETE_NAME))).flatten();
+        let original_name = (*class.name == *INCOMPLETE_CLASS.as_bytes())
+            .then(|| members.remove(&Str::from(INCOMPLETE_NAME)))
+            .flatten();
         self.quoted(b'O', original_name.as_ref().and_then(Value::as_str).unwrap_or(&class.name), b':');
         self.members(vm, &members)
     }
@@ -138,7 +152,9 @@ impl Serializer {
 
 /// The properties that `__sleep` names.
 fn chosen_props(vm: &mut Vm, object: &Object, class: &Class) -> Result<Option<Array>> {
-    let complaint = format!("{class}::__sleep() should return an array only containing the names of instance-variables to serialize");
+    let complaint = format!(
+        "{class}::__sleep() should return an array only containing the names of instance-variables to serialize"
+    );
     let Ok(names) = vm.call_method(object, "__sleep", [])?.into_array() else { return vm.fail_with(complaint) };
     let (props, mut chosen) = (vm.mangled_props(object), Array::new());
     for name in names.values() {
@@ -146,12 +162,20 @@ fn chosen_props(vm: &mut Vm, object: &Object, class: &Class) -> Result<Option<Ar
             vm.warn_here(&complaint)?;
         }
         let name = vm.to_str(&name)?;
-        let spellings = [name.clone(), Str::concat(&[b"\0", &class.name, b"\0", &name]), Str::concat(&[b"\0*\0", &name])];
+        let spellings =
+            [name.clone(), Str::concat(&[b"\0", &class.name, b"\0", &name]), Str::concat(&[b"\0*\0", &name])];
         match spellings.iter().find_map(|key| Some((Key::Str(key), props.get(key)?))) {
-            Some((key, _)) if chosen.contains_key(key) => vm.warn_here(format!("\"{name}\" is returned from __sleep() multiple times"))?,
+            Some((key, _)) if chosen.contains_key(key) => {
+                vm.warn_here(format!("\"{name}\" is returned from __sleep() multiple times"))?
+            }
             Some((key, value)) => chosen.insert(key, value.clone()),
-            None if class.props.get(name.as_bytes()).is_some_and(|prop| prop.type_check.is_some() && !prop.is_static()) => {}
-            None => vm.warn_here(format!("\"{name}\" returned as member variable from __sleep() but does not exist"))?,
+            None if class
+                .props
+                .get(name.as_bytes())
+                .is_some_and(|prop| prop.type_check.is_some() && !prop.is_static()) => {}
+            None => {
+                vm.warn_here(format!("\"{name}\" returned as member variable from __sleep() but does not exist"))?
+            }
         }
     }
     Ok(Some(chosen))

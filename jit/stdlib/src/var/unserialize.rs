@@ -68,7 +68,9 @@ impl<'a> Reader<'a> {
     }
 
     fn size(&mut self, skip: usize, end: u8) -> Progress<usize> {
-        self.field(skip, end, |text| text.first().filter(|_| text.iter().all(u8::is_ascii_digit)).map(|_| span::to_size(ops::str_to_int(text))))
+        self.field(skip, end, |text| {
+            text.first().filter(|_| text.iter().all(u8::is_ascii_digit)).map(|_| span::to_size(ops::str_to_int(text)))
+        })
     }
 
     /// Reads `s:3:"abc"` and the byte after it.
@@ -90,7 +92,9 @@ impl<'a> Reader<'a> {
                 let is_int = |text: &[u8]| text.iter().all(|byte| b"+-0123456789".contains(byte));
                 match self.field(2, b';', |text| ops::parse_numeric(text).whole().filter(|_| is_int(text)))? {
                     Number::Int(int) => int.into(),
-                    Number::Float(huge) => vm.warn_here("Numerical result out of range").map(|()| (huge as i64).into())?,
+                    Number::Float(huge) => {
+                        vm.warn_here("Numerical result out of range").map(|()| (huge as i64).into())?
+                    }
                 }
             }
             [b'd', b':', ..] => self.field(2, b';', |text| {
@@ -107,7 +111,9 @@ impl<'a> Reader<'a> {
     fn value(&mut self, vm: &mut Vm) -> Progress<Value> {
         if let [kind @ (b'R' | b'r'), b':', ..] = self.data[self.at..] {
             let earlier = self.size(2, b';')?.checked_sub(1).and_then(|index| self.history.values.get(index).cloned());
-            let earlier = earlier.filter(|earlier| earlier.tag() == Tag::Ref || earlier.tag() == Tag::Object).ok_or(Stop::Malformed)?;
+            let earlier = earlier
+                .filter(|earlier| earlier.tag() == Tag::Ref || earlier.tag() == Tag::Object)
+                .ok_or(Stop::Malformed)?;
             if kind == b'R' {
                 return Ok(earlier);
             }
@@ -118,7 +124,10 @@ impl<'a> Reader<'a> {
         let value = match self.data[self.at..] {
             [b'a', b':', ..] => {
                 let start = self.at;
-                let count = self.size(2, b':').and_then(|count| self.expect(b"{").map(|()| count)).inspect_err(|_| self.at = start)?;
+                let count = self
+                    .size(2, b':')
+                    .and_then(|count| self.expect(b"{").map(|()| count))
+                    .inspect_err(|_| self.at = start)?;
                 self.array(vm, count)?.into()
             }
             [b'O' | b'C', b':', ..] => return self.object(vm, slot).map(|()| self.history.values[slot].clone()),
@@ -130,7 +139,11 @@ impl<'a> Reader<'a> {
 
     fn open_slot(&mut self) -> usize {
         let History { values, referenced, .. } = &mut self.history;
-        values.push(if referenced.contains(&(values.len() as i64 + 1)) { Ref::new(Value::NULL).into() } else { Value::UNINIT });
+        values.push(if referenced.contains(&(values.len() as i64 + 1)) {
+            Ref::new(Value::NULL).into()
+        } else {
+            Value::UNINIT
+        });
         values.len() - 1
     }
 
@@ -144,16 +157,30 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads keys and values up to the closing brace.
-    fn members(&mut self, vm: &mut Vm, count: usize, mut add: impl FnMut(&mut Vm, KeyBuf, Value) -> Progress<()>) -> Progress<()> {
+    fn members(
+        &mut self,
+        vm: &mut Vm,
+        count: usize,
+        mut add: impl FnMut(&mut Vm, KeyBuf, Value) -> Progress<()>,
+    ) -> Progress<()> {
         let History { depth, max_depth, .. } = self.history;
         if count > self.data.len() - self.at {
-            return complain(vm, format!("Insufficient data for unserializing - {count} required, {} present", self.data.len() - self.at));
+            return complain(
+                vm,
+                format!(
+                    "Insufficient data for unserializing - {count} required, {} present",
+                    self.data.len() - self.at
+                ),
+            );
         }
         if count > 0 && (1..=depth).contains(&max_depth) {
-            return complain(vm, format!(
-                "Maximum depth of {max_depth} exceeded. The depth limit can be changed using the max_depth \
+            return complain(
+                vm,
+                format!(
+                    "Maximum depth of {max_depth} exceeded. The depth limit can be changed using the max_depth \
                  unserialize() option or the unserialize_max_depth ini setting"
-            ));
+                ),
+            );
         }
         vm.check_native_stack()?;
         self.history.depth += 1;
@@ -182,8 +209,12 @@ impl<'a> Reader<'a> {
         let start = self.at;
         let text = lossy(self.quoted(b';')?);
         let end = std::mem::replace(&mut self.at, start);
-        let Some((class, case)) = text.split_once(':') else { return complain(vm, format!("Invalid enum name '{text}' (missing colon)")) };
-        let Some(found) = vm.find_class(class.as_bytes(), true)? else { return complain(vm, format!("Class '{class}' not found")) };
+        let Some((class, case)) = text.split_once(':') else {
+            return complain(vm, format!("Invalid enum name '{text}' (missing colon)"));
+        };
+        let Some(found) = vm.find_class(class.as_bytes(), true)? else {
+            return complain(vm, format!("Class '{class}' not found"));
+        };
         if !found.is_enum() {
             return complain(vm, format!("Class '{class}' is not an enum"));
         }
@@ -199,11 +230,14 @@ impl<'a> Reader<'a> {
         if self.history.allowed_classes.as_ref().is_some_and(|allowed| !allowed.contains(&name.to_ascii_lowercase())) {
             return Ok(None);
         }
-        let (class, callback) = (vm.find_class(name, true)?, Str::from(vm.ini.get("unserialize_callback_func").unwrap_or_default()));
+        let (class, callback) =
+            (vm.find_class(name, true)?, Str::from(vm.ini.get("unserialize_callback_func").unwrap_or_default()));
         if class.is_some() || callback.is_empty() {
             return Ok(class);
         }
-        let callable = vm.resolve_callable(&(&callback).into())?.map_err(|reason| vm.error(format!("Invalid callback {callback}, {reason}")))?;
+        let callable = vm
+            .resolve_callable(&(&callback).into())?
+            .map_err(|reason| vm.error(format!("Invalid callback {callback}, {reason}")))?;
         vm.call(&callable, [name.into()])?;
         match vm.find_class(name, true)? {
             None => vm.fail_with(format!("Function {callback}() hasn't defined the class it was called for")),
@@ -214,7 +248,9 @@ impl<'a> Reader<'a> {
     fn object(&mut self, vm: &mut Vm, slot: usize) -> Progress<()> {
         let (start, is_custom) = (self.at, self.data[self.at] == b'C');
         let name = self.quoted(b':')?;
-        if name.first().is_none_or(|&first| first == b'\\') || !name.iter().all(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\\' | 0x80..)) {
+        if name.first().is_none_or(|&first| first == b'\\')
+            || !name.iter().all(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\\' | 0x80..))
+        {
             self.at = start + 2 * usize::from(name.is_empty());
             return Err(Stop::Malformed);
         }
@@ -274,10 +310,17 @@ impl<'a> Reader<'a> {
 fn restore_prop(vm: &mut Vm, object: &Object, mangled: &Str, value: Value) -> Result<()> {
     let (class, (owner, name)) = (vm.class_of(object).clone(), unmangle(mangled));
     let exact = class.slots.iter().find(|prop| *prop.name == *name && vm.mangled_name(prop) == *mangled);
-    let renamed = || class.props.get(name).filter(|_| owner.is_none_or(|owner| owner == b"*" || owner.eq_ignore_ascii_case(&class.name)));
+    let renamed = || {
+        class
+            .props
+            .get(name)
+            .filter(|_| owner.is_none_or(|owner| owner == b"*" || owner.eq_ignore_ascii_case(&class.name)))
+    };
     match exact.or_else(renamed).filter(|prop| !vm.is_hidden_prop(prop)).map(|prop| (prop, prop.storage)) {
         Some((prop, Storage::Slot(slot))) => vm.restore_slot(object, prop, slot, value),
-        Some((_, Storage::Virtual)) => Err(vm.error(format!("Cannot unserialize value for virtual property {class}::${}", lossy(name)))),
+        Some((_, Storage::Virtual)) => {
+            Err(vm.error(format!("Cannot unserialize value for virtual property {class}::${}", lossy(name))))
+        }
         _ => {
             vm.check_new_dynamic(object, &name.into())?;
             object.update_dynamic_props(|props| props.insert(Key::Str(mangled), value));
@@ -294,12 +337,17 @@ pub fn restore_properties(vm: &mut Vm, object: &Object, members: &Array) -> Resu
 
 fn apply_options(vm: &mut Vm, history: &mut History, options: &Array) -> Result<()> {
     let mistyped = |vm: &mut Vm, option: &str, expected: &str, given: &Value| {
-        vm.throw_here("TypeError", &format!("Option \"{option}\" must be of type {expected}, {} given", vm.type_name(given)))
+        vm.throw_here(
+            "TypeError",
+            &format!("Option \"{option}\" must be of type {expected}, {} given", vm.type_name(given)),
+        )
     };
     if let Some(allowed) = options.get_named("allowed_classes").map(Value::read) {
         history.allowed_classes = match allowed.view() {
             View::Bool(allows_all) => (!allows_all).then(Vec::new),
-            View::Array(names) => Some(names.values().map(|name| Ok(vm.to_str(&name)?.to_ascii_lowercase())).collect::<Result<_>>()?),
+            View::Array(names) => {
+                Some(names.values().map(|name| Ok(vm.to_str(&name)?.to_ascii_lowercase())).collect::<Result<_>>()?)
+            }
             _ => return Err(mistyped(vm, "allowed_classes", "array|bool", &allowed)),
         };
     }
@@ -316,7 +364,8 @@ fn apply_options(vm: &mut Vm, history: &mut History, options: &Array) -> Result<
 fn read_from(vm: &mut Vm, data: &[u8], at: usize, options: &Array) -> Result<(Option<Value>, usize)> {
     let lent = vm.extension::<Lent>().0.take();
     let is_nested = lent.is_some();
-    let mut history = lent.unwrap_or_else(|| History { max_depth: vm.ini.int("unserialize_max_depth"), ..History::default() });
+    let mut history =
+        lent.unwrap_or_else(|| History { max_depth: vm.ini.int("unserialize_max_depth"), ..History::default() });
     apply_options(vm, &mut history, options)?;
     if !is_nested {
         history.referenced.extend(memchr::memmem::find_iter(data, b"R:").map(|at| ops::str_to_int(&data[at + 2..])));
@@ -331,7 +380,11 @@ fn read_from(vm: &mut Vm, data: &[u8], at: usize, options: &Array) -> Result<(Op
         Err(Stop::Thrown(thrown)) => return Err(thrown),
     };
     for (object, members) in sleeping {
-        vm.call_method(&object, if members.is_some() { "__unserialize" } else { "__wakeup" }, members.map(Value::from))?;
+        vm.call_method(
+            &object,
+            if members.is_some() { "__unserialize" } else { "__wakeup" },
+            members.map(Value::from),
+        )?;
         object.mark(ObjectFlags::DESTRUCTIBLE, vm.class_of(&object).magic.destruct.is_some());
     }
     Ok((Some(value), reader.at))
@@ -341,7 +394,11 @@ fn read_from(vm: &mut Vm, data: &[u8], at: usize, options: &Array) -> Result<(Op
 fn unserialize(vm: &mut Vm, data: &[u8], #[default([])] options: &Array) -> Result<Option<Value>> {
     let (value, at) = read_from(vm, data, 0, options)?;
     if value.is_none() || at < data.len() {
-        vm.warn_here(format!("{} at offset {at} of {} bytes", if value.is_none() { "Error" } else { "Extra data starting" }, data.len()))?;
+        vm.warn_here(format!(
+            "{} at offset {at} of {} bytes",
+            if value.is_none() { "Error" } else { "Extra data starting" },
+            data.len()
+        ))?;
     }
     Ok(value)
 }
@@ -350,7 +407,11 @@ fn unserialize(vm: &mut Vm, data: &[u8], #[default([])] options: &Array) -> Resu
 #[builtin("Howdah\\unserialize_next")]
 fn unserialize_next(vm: &mut Vm, data: &[u8], offset: &Ref, prefix: &[u8]) -> Result<Value> {
     let start = span::to_size(vm.to_int(&offset.get())?).min(data.len());
-    let (value, at) = if data[start..].starts_with(prefix) { read_from(vm, data, start + prefix.len(), &Array::new())? } else { (None, start) };
+    let (value, at) = if data[start..].starts_with(prefix) {
+        read_from(vm, data, start + prefix.len(), &Array::new())?
+    } else {
+        (None, start)
+    };
     offset.set_unchecked(at.into());
     value.ok_or_else(|| vm.throw("UnexpectedValueException", format!("Error at offset {at} of {} bytes", data.len())))
 }
