@@ -8,8 +8,8 @@ pub struct Output {
     pub buffers: Vec<Buffer>,
     /// Whether a buffer's handler is running. Meanwhile, output is dropped.
     pub is_in_handler: bool,
-    /// Whether anything has reached the host.
-    pub has_started: bool,
+    /// The file and line of the first output that reached the host.
+    pub started_at: Option<(howdah_bytecode::Bytes, u32)>,
 }
 
 pub struct Buffer {
@@ -54,7 +54,9 @@ impl Vm {
     fn write_below(&mut self, level: usize, bytes: &[u8]) -> Result<()> {
         let Some(level) = self.output.buffers[..level].iter().rposition(|buffer| buffer.flags & Buffer::DISABLED == 0)
         else {
-            self.output.has_started |= !bytes.is_empty();
+            if self.output.started_at.is_none() && !bytes.is_empty() {
+                self.output.started_at = Some(self.location());
+            }
             return self.host.write_output(bytes).map_err(|_| self.exit(255));
         };
         self.reserve(bytes.len(), 1)?;

@@ -40,11 +40,13 @@ pub fn index(index: &mut Index, path: &Path, text: &str) {
 
 fn add_builtin(index: &mut Index, module: &str, function: String, names: Vec<String>) {
     let descriptor = format!("{module}::{}_BUILTIN", function.to_uppercase());
-    let named = |name: &str| format!("Builtin {{ name: {name:?}, ..{descriptor} }}");
+    let named = |name: &str, more: &str| format!("Builtin {{ name: {name:?}, {more}..{descriptor} }}");
     for name in if names.is_empty() { vec![function] } else { names } {
         match name.split_once("::") {
-            Some((class, method)) => index.class(class).methods.push(named(method)),
-            None => index.add_function(&name, format!("LibraryFunction::Native(&{})", named(&name))),
+            Some((class, method)) => index.class(class).methods.push(named(method, "")),
+            None => {
+                index.add_function(&name, format!("LibraryFunction::Native(&{})", named(&name, "is_static: false, ")))
+            }
         }
     }
 }

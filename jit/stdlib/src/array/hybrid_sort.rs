@@ -67,7 +67,7 @@ fn sort_places(items: &mut [usize], places: &[usize], follows: Follows) -> Resul
         unsorted = 2;
         if follows(items[a], items[b])? {
             unsorted = 3;
-            if follows(items[b], items[c])? {
+            if !follows(items[c], items[b])? {
                 items.swap(a, c);
             } else {
                 items.swap(a, b);

@@ -85,10 +85,7 @@ fn array_key_exists(vm: &mut Vm, key: &Value, array: &Array) -> Result<bool> {
             )?;
             Ok(array.contains_key(&Str::empty()))
         }
-        _ => match vm.to_key(key)? {
-            Some(key) => Ok(array.contains_key(&key)),
-            None => Err(vm.argument_error("TypeError", 1, "must be a valid array offset type")),
-        },
+        _ => Ok(array.contains_key(&super::key_of(vm, key)?)),
     }
 }
 
@@ -117,7 +114,7 @@ fn array_last(array: &Array) -> Value {
     array.values().next_back().into()
 }
 
-/// The first of the least or greatest values, by `is_better(candidate, best)`.
+/// The least or greatest value, by `is_better(candidate, best)`.
 #[inline]
 fn extreme(
     vm: &mut Vm,
@@ -140,7 +137,12 @@ fn extreme(
 #[builtin]
 fn min(vm: &mut Vm, value: &Value, values: &[Value]) -> Result<Value> {
     extreme(vm, value, values, |vm, candidate, best| {
-        Ok(if values.is_empty() { vm.compare(best, candidate)? > 0 } else { vm.compare(candidate, best)? < 0 })
+        // Which of two equal or uncomparable values wins depends on how they are passed.
+        Ok(match values.len() {
+            0 => vm.compare(best, candidate)? > 0,
+            1 => vm.compare(best, candidate)? >= 0,
+            _ => vm.compare(candidate, best)? < 0,
+        })
     })
 }
 

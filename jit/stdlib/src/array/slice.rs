@@ -66,7 +66,10 @@ fn array_pop(array: ArrayRef) -> Value {
 
 #[builtin]
 fn array_shift(array: ArrayRef) -> Value {
-    array.update(|array| splice(array, 0..array.len().min(1), [].iter()).pop()).unwrap_or_default().into_read()
+    array
+        .update(|array| array.shift_list().or_else(|| splice(array, 0..array.len().min(1), [].iter()).pop()))
+        .unwrap_or_default()
+        .into_read()
 }
 
 #[builtin]

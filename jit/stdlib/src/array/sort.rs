@@ -145,6 +145,7 @@ struct Column<'a> {
 
 #[builtin]
 fn array_multisort(vm: &mut Vm, #[prefer_ref] array: &Value, #[prefer_ref] rest: &[Value]) -> Result<bool> {
+    const REPEATED: &str = "must be an array or a sort flag that has not already been specified";
     let mut columns: Vec<Column> = Vec::new();
     for (argument, number) in std::iter::once(array).chain(rest).zip(1..) {
         match (argument.read().view(), columns.last_mut()) {
@@ -159,12 +160,11 @@ fn array_multisort(vm: &mut Vm, #[prefer_ref] array: &Value, #[prefer_ref] rest:
                     _ => return Err(vm.invalid(number, "must be a valid sort flag")),
                 };
                 if setting.replace(flag).is_some() {
-                    return Err(vm.argument_error(
-                        "TypeError",
-                        number,
-                        "must be an array or a sort flag that has not already been specified",
-                    ));
+                    return Err(vm.argument_error("TypeError", number, REPEATED));
                 }
+            }
+            (View::Int(SORT_REGULAR..=SORT_NATURAL), None) => {
+                return Err(vm.argument_error("TypeError", number, REPEATED));
             }
             _ => return Err(vm.argument_error("TypeError", number, "must be an array or a sort flag")),
         }

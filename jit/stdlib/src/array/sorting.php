@@ -97,7 +97,7 @@ function sort_places(&$items, $places, $values, $callback, &$caller)
     [$a, $b] = $places;
     $next = 2;
     if (follows($items[$a], $items[$b], $values, $callback, $caller)) {
-        if ($count > 2 && follows($items[$b], $items[$places[2]], $values, $callback, $caller)) {
+        if ($count > 2 && !follows($items[$places[2]], $items[$b], $values, $callback, $caller)) {
             swap($items, $a, $places[2]);
         } else {
             swap($items, $a, $b);

@@ -2,7 +2,7 @@
 
 pub const DAY: i128 = 86400;
 pub const MICROS: i128 = 1_000_000;
-const DAYS_IN_400_YEARS: i128 = 146_097;
+pub const DAYS_IN_400_YEARS: i128 = 146_097;
 /// From 1 March of year 0 to 1970. Counting from March puts the leap day last.
 const EPOCH: i128 = 719_468;
 

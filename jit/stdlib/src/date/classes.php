@@ -10,6 +10,7 @@ interface DateTimeInterface
     public const string RFC850 = DATE_RFC850;
     public const string RFC1036 = DATE_RFC1036;
     public const string RFC1123 = DATE_RFC1123;
+    #[Deprecated("as this format ignores the associated timezone and always uses GMT", since: "8.5")]
     public const string RFC7231 = DATE_RFC7231;
     public const string RFC2822 = DATE_RFC2822;
     public const string RFC3339 = DATE_RFC3339;
@@ -26,7 +27,23 @@ interface DateTimeInterface
 
 class DateTime implements DateTimeInterface {}
 class DateTimeImmutable implements DateTimeInterface {}
-class DateTimeZone {}
+class DateTimeZone
+{
+    public const int AFRICA = 1;
+    public const int AMERICA = 2;
+    public const int ANTARCTICA = 4;
+    public const int ARCTIC = 8;
+    public const int ASIA = 16;
+    public const int ATLANTIC = 32;
+    public const int AUSTRALIA = 64;
+    public const int EUROPE = 128;
+    public const int INDIAN = 256;
+    public const int PACIFIC = 512;
+    public const int UTC = 1024;
+    public const int ALL = 2047;
+    public const int ALL_WITH_BC = 4095;
+    public const int PER_COUNTRY = 4096;
+}
 
 #[AllowDynamicProperties]
 class DateInterval {}
@@ -121,12 +138,17 @@ class DatePeriod implements IteratorAggregate
     {
         $class = $this->start instanceof DateTime ? DateTime::class : DateTimeImmutable::class;
         $date = DateTime::createFromInterface($this->start);
-        for ($index = 0; $this->__includes($date, $index); $index++) {
-            if ($index > 0 || $this->include_start_date) {
-                yield $index => $class::createFromInterface($date);
+        $index = 0;
+        return new InternalIterator(function ($steps) use ($class, &$date, &$index) {
+            $wanted = $steps + !$this->include_start_date;
+            if ($wanted < $index) {
+                [$date, $index] = [DateTime::createFromInterface($this->start), 0];
             }
-            $date->add($this->interval);
-        }
+            for (; $index < $wanted; $index++) {
+                $date->add($this->interval);
+            }
+            return $this->__includes($date, $index) ? [$index, $class::createFromInterface($date)] : null;
+        });
     }
 
     private function __includes($date, $index)

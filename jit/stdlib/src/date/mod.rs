@@ -1,6 +1,7 @@
 //! The `date` extension.
 
 mod calendar;
+pub(crate) mod database;
 pub(crate) mod format;
 pub(crate) mod functions;
 pub(crate) mod interval;

@@ -143,15 +143,20 @@ fn create_from_format(
     Ok(holding(new_called(vm, called)?, parsed.resolve_anew(Moment::now(vm, zone))))
 }
 
-#[builtin(
-    "DateTime::createFromInterface",
-    "DateTime::createFromImmutable",
-    "DateTimeImmutable::createFromInterface",
-    "DateTimeImmutable::createFromMutable"
-)]
+#[builtin("DateTime::createFromInterface", "DateTimeImmutable::createFromInterface")]
 fn create_from_interface(vm: &mut Vm, called: &Value, #[typed("DateTimeInterface")] object: &Object) -> Result<Value> {
     let moment = state_of::<Moment>(vm, object)?;
     Ok(holding(new_called(vm, called)?, (*moment).clone()))
+}
+
+#[builtin("DateTime::createFromImmutable")]
+fn create_from_immutable(vm: &mut Vm, called: &Value, #[typed("DateTimeImmutable")] object: &Object) -> Result<Value> {
+    create_from_interface(vm, called, object)
+}
+
+#[builtin("DateTimeImmutable::createFromMutable")]
+fn create_from_mutable(vm: &mut Vm, called: &Value, #[typed("DateTime")] object: &Object) -> Result<Value> {
+    create_from_interface(vm, called, object)
 }
 
 #[builtin("DateTime::createFromTimestamp", "DateTimeImmutable::createFromTimestamp")]

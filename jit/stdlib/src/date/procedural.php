@@ -112,5 +112,15 @@ function date_interval_format(DateInterval $object, string $format)
 
 function date_interval_create_from_date_string(string $datetime)
 {
-    return DateInterval::createFromDateString($datetime);
+    try {
+        return DateInterval::createFromDateString($datetime);
+    } catch (DateMalformedIntervalStringException $exception) {
+        Howdah\raise(E_WARNING, __FUNCTION__ . "(): " . $exception->getMessage());
+        return false;
+    }
+}
+
+function timezone_transitions_get(DateTimeZone $object, int $timestampBegin = PHP_INT_MIN, int $timestampEnd = 2147483647)
+{
+    return $object->getTransitions($timestampBegin, $timestampEnd);
 }

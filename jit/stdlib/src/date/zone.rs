@@ -2,7 +2,7 @@
 
 use howdah_runtime::class::Behavior;
 
-use super::calendar::{DAY, MICROS};
+use super::calendar::{DAY, DAYS_IN_400_YEARS, MICROS};
 use super::moment::Moment;
 use super::{new_called, state_of, with_props};
 use crate::common::*;
@@ -13,6 +13,8 @@ const ABBREVIATIONS: &str = "GMT 0,Z 0,UT 0,WET 0,WEST 60 dst,BST 60 dst,CET 60,
     EEST 180 dst,MSK 180,MSD 240 dst,IST 120,IDT 180 dst,WAT 60,CAT 120,EAT 180,SAST 120,PKT 300,HKT 480,JST 540,KST 540,AWST 480,\
     ACST 570,ACDT 630 dst,AEST 600,AEDT 660 dst,NZST 720,NZDT 780 dst,NST -210,NDT -150 dst,AST -240,ADT -180 dst,EST -300,\
     EDT -240 dst,CST -360,CDT -300 dst,MST -420,MDT -360 dst,PST -480,PDT -420 dst,AKST -540,AKDT -480 dst,HST -600";
+
+const CYCLE: i64 = (DAYS_IN_400_YEARS * DAY) as i64;
 
 #[derive(Clone)]
 pub enum Zone {
@@ -120,6 +122,8 @@ impl Zone {
             Self::Offset(offset) => Period { offset: *offset, is_dst: false, abbreviation: offset_text(*offset, ":") },
             Self::Abbreviation(period) => period.clone(),
             Self::Named(_, rules) => {
+                // The calendar repeats every 400 years, and the rules can be followed only so far.
+                let timestamp = if timestamp > 100 * CYCLE { timestamp % CYCLE + CYCLE } else { timestamp };
                 let found = rules.find_local_time_type(timestamp).map_or(tz::LocalTimeType::utc(), |found| *found);
                 Period {
                     offset: found.ut_offset(),
@@ -158,7 +162,7 @@ fn properties(vm: &mut Vm, object: &Object) -> Result<Array> {
 fn compare(vm: &mut Vm, left: &Object, right: &Object) -> Result<i32> {
     match left.native::<Zone>().zip(right.native::<Zone>()) {
         Some((a, b)) if a.kind() != b.kind() => {
-            vm.warn("Trying to compare different kinds of DateTimeZone objects").map(|()| 1)
+            Err(vm.throw("DateException", "Cannot compare two different kinds of DateTimeZone objects"))
         }
         Some((a, b)) => Ok((a.name() != b.name()).into()),
         None if !vm.is_instance(right, "DateTimeZone") => Ok(1),

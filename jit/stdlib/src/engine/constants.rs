@@ -73,8 +73,8 @@ fn constant(vm: &mut Vm, name: &Str) -> Result<Value> {
     let Some((class, name)) = split_class_constant(name) else {
         return vm.use_constant(name)?.ok_or_else(|| vm.error(format!("Undefined constant \"{name}\"")));
     };
-    let class =
-        find_relative_class(vm, class)?.ok_or_else(|| vm.error(format!("Class \"{}\" not found", lossy(class))))?;
+    let class = find_relative_class(vm, class)?
+        .ok_or_else(|| vm.error(format!("Class \"{}\" not found", lossy(class).trim_start_matches('\\'))))?;
     vm.class_constant(&class, name, vm.scope())
 }
 

@@ -8,8 +8,20 @@ use super::constants::{PHP_OS, PHP_SAPI, PHP_VERSION};
 use crate::common::*;
 
 /// The extensions whose functions are all, or nearly all, here.
-const EXTENSIONS: [&str; 11] =
-    ["Core", "date", "pcre", "ctype", "hash", "json", "mbstring", "SPL", "random", "standard", "tokenizer"];
+const EXTENSIONS: [&str; 12] = [
+    "Core",
+    "date",
+    "pcre",
+    "ctype",
+    "hash",
+    "json",
+    "mbstring",
+    "SPL",
+    "random",
+    "Reflection",
+    "standard",
+    "tokenizer",
+];
 
 /// The environment, with the changes that `putenv` has made.
 #[derive(Default)]

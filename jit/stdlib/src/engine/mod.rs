@@ -12,6 +12,7 @@ pub(crate) mod functions;
 pub(crate) mod generator;
 pub(crate) mod memory;
 pub(crate) mod output;
+pub(crate) mod request;
 pub(crate) mod settings;
 pub(crate) mod weak;
 

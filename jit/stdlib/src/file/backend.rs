@@ -48,8 +48,8 @@ pub trait Backend {
         Ok(true)
     }
 
-    fn sync(&self, vm: &mut Vm) -> Result<bool> {
-        vm.fail_with("Can't fsync this stream!")
+    fn sync(&self, _vm: &mut Vm) -> Result<bool> {
+        Ok(false)
     }
 
     fn close(&self, _vm: &mut Vm) -> Result<()> {

@@ -19,10 +19,10 @@ fn without_line_end(line: &[u8]) -> &[u8] {
 impl Dialect {
     /// Reads three arguments, of which the first has this number.
     fn given(vm: &mut Vm, number: usize, separator: &[u8], enclosure: &[u8], escape: Option<&[u8]>) -> Result<Self> {
-        vm.require(separator.len() == 1, number, "must be one character")?;
-        vm.require(enclosure.len() == 1, number + 1, "must be one character")?;
+        vm.require(separator.len() == 1, number, "must be a single character")?;
+        vm.require(enclosure.len() == 1, number + 1, "must be a single character")?;
         match escape {
-            Some(escape) => vm.require(escape.len() <= 1, number + 2, "must be empty or one character")?,
+            Some(escape) => vm.require(escape.len() <= 1, number + 2, "must be empty or a single character")?,
             None => vm.deprecate_here("the $escape parameter must be provided as its default value will change")?,
         }
         Ok(Self { separator: separator[0], enclosure: enclosure[0], escape: escape.unwrap_or(b"\\").first().copied() })

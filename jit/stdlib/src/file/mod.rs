@@ -5,6 +5,7 @@ pub(crate) mod changes;
 pub(crate) mod context;
 pub(crate) mod csv;
 pub(crate) mod directory;
+pub(crate) mod ini;
 pub(crate) mod open;
 pub(crate) mod paths;
 pub(crate) mod status;

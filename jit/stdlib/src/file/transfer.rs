@@ -174,3 +174,20 @@ fn stream_get_meta_data(stream: Rc<Stream>) -> Array {
         "seekable" => stream.backend.is_seekable(), "uri" => &stream.uri[..],
     }
 }
+
+/// Howdah's streams always block.
+#[builtin("stream_set_blocking", "socket_set_blocking")]
+fn stream_set_blocking(_stream: Rc<Stream>, enable: bool) -> bool {
+    enable
+}
+
+/// Buffering can't be changed, which -1 says.
+#[builtin("stream_set_write_buffer", "stream_set_read_buffer", "set_file_buffer")]
+fn stream_set_write_buffer(_stream: Rc<Stream>, _size: i64) -> i64 {
+    -1
+}
+
+#[builtin]
+fn stream_supports_lock(stream: Rc<Stream>) -> bool {
+    stream.backend.kind().1 == "STDIO"
+}

@@ -130,7 +130,10 @@ fn htmlentities(
 ) -> Result<Str> {
     let dialect = Dialect::new(vm, flags, encoding)?;
     if dialect.is_multibyte_legacy() {
-        vm.notice_here("Only basic entities substitution is supported for multi-byte encodings other than UTF-8")?;
+        vm.notice_here(
+            "Only basic entities substitution is supported for multi-byte encodings other than UTF-8; \
+             functionality is equivalent to htmlspecialchars",
+        )?;
     }
     Ok(escape(string, dialect, !dialect.is_multibyte_legacy(), double_encode))
 }

@@ -70,7 +70,7 @@ impl Decoder<'_> {
     fn container(&mut self, vm: &mut Vm, close: u8) -> Progress<Value> {
         self.rest = &self.rest[1..];
         self.depth_left -= 1;
-        if self.depth_left < 0 {
+        if self.depth_left <= 0 {
             return invalid(JSON_ERROR_DEPTH);
         }
         vm.check_native_stack()?;

@@ -25,7 +25,7 @@ const MESSAGES: [&str; 12] = [
     "Inf and NaN cannot be JSON encoded",
     "Type is not supported",
     "The decoded property name is invalid",
-    "Single unpaired high surrogate in Unicode escape",
+    "Single unpaired UTF-16 surrogate in unicode escape",
     "Non-backed enums have no default serialization",
 ];
 

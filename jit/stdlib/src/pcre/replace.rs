@@ -172,7 +172,9 @@ fn preg_replace_callback_array(
 ) -> Result<Value> {
     let (mut replacer, mut subject) = (Replacer { limit, count: 0 }, subject.clone());
     for (pattern, callback) in pattern {
-        let Key::Str(pattern) = pattern else { return Err(vm.invalid(1, "must contain only string patterns as keys")) };
+        let Key::Str(pattern) = pattern else {
+            return Err(vm.argument_error("TypeError", 1, "must contain only string patterns as keys"));
+        };
         let callback = vm
             .resolve_callable(callback)?
             .map_err(|_| vm.argument_error("TypeError", 1, "must contain only valid callbacks"))?;

@@ -68,7 +68,8 @@ pub trait Blame {
 
 impl Blame for Vm {
     fn builtin_name(&self) -> String {
-        self.func_name(self.running()).to_string()
+        // One of the prelude's helpers speaks for the built-in that called it.
+        self.func_name(self.activations().map(|it| it.func).find(|func| !func.is_hidden()).unwrap_or(self.running()))
     }
 
     fn argument_label(&self, number: usize) -> String {

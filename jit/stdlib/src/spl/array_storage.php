@@ -49,7 +49,7 @@ trait ArrayStorage
     public function append(mixed $value): void
     {
         if (\is_object($this->__holder()->__storage)) {
-            throw new \Error("Cannot append properties to objects, use ArrayObject::offsetSet() instead");
+            throw new \Error("Cannot append properties to objects, use " . self::class . "::offsetSet() instead");
         }
         $this->offsetSet(null, $value);
     }

@@ -30,7 +30,7 @@ fn spl_autoload_register(
     if !throw {
         vm.notice_here("Argument #2 ($do_throw) has been ignored, spl_autoload_register() will always throw")?;
     }
-    vm.require(!is_named(&loader, "spl_autoload_call"), 1, "must not be the spl_autoload_call function")?;
+    vm.require(!is_named(&loader, "spl_autoload_call"), 1, "must not be the spl_autoload_call() function")?;
     let loaders = &mut vm.callbacks.autoloaders;
     if !loaders.iter().any(|(_, known)| known.is_same(&loader)) {
         loaders.insert(if prepend { 0 } else { loaders.len() }, (given, loader));

@@ -70,7 +70,7 @@ class CachingIterator extends IteratorIterator implements ArrayAccess, Countable
             throw new InvalidArgumentException("Unsetting flag CALL_TO_STRING is not possible");
         }
         if ($dropped & self::TOSTRING_USE_INNER) {
-            throw new InvalidArgumentException("Unsetting flag USE_INNER is not possible");
+            throw new InvalidArgumentException("Unsetting flag TOSTRING_USE_INNER is not possible");
         }
         if ($flags & ~$this->__flags & self::FULL_CACHE) {
             $this->__cache = [];

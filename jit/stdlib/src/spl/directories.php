@@ -83,6 +83,11 @@ class DirectoryIterator extends SplFileInfo implements SeekableIterator
         if ($this->__directory !== null) {
             throw new Error("Directory object is already initialized");
         }
+        if (str_starts_with($directory, "glob://")) {
+            $this->__directory = dirname(substr($directory, 7));
+            $this->__entries = glob(substr($directory, 7)) ?: [];
+            return $this->__move_to(0);
+        }
         $names = Howdah\throwing_warnings(UnexpectedValueException::class, $method, "scandir", $directory, SCANDIR_SORT_NONE);
         $this->__directory = strlen($directory) > 1 && $directory[-1] === "/" ? substr($directory, 0, -1) : $directory;
         foreach ($skips_dots ? array_diff($names, [".", ".."]) : $names as $name) {
@@ -186,8 +191,7 @@ class GlobIterator extends FilesystemIterator implements Countable
     public function __construct(string $pattern, int $flags = 0)
     {
         $this->__flags = $flags;
-        $this->__entries = glob(str_starts_with($pattern, "glob://") ? substr($pattern, 7) : $pattern) ?: [];
-        $this->__move_to(0);
+        $this->__start(str_starts_with($pattern, "glob://") ? $pattern : "glob://$pattern", __METHOD__);
     }
 
     public function getPath(): string

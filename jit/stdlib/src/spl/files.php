@@ -8,6 +8,9 @@ class SplFileInfo implements Stringable
 
     public function __construct(string $filename)
     {
+        if (str_contains($filename, "\0")) {
+            Howdah\refuse_argument('#1 ($filename)', "must not contain any null bytes");
+        }
         $this->__name = strlen($filename) > 1 ? (rtrim($filename, "/") ?: "/") : $filename;
     }
 
@@ -154,7 +157,7 @@ class SplFileInfo implements Stringable
 
     public function __debugInfo(): array
     {
-        return Howdah\debug_view($this, self::class, $this->__name === null ? ["pathName" => false] : ["pathName" => $this->__name, "fileName" => self::getFilename()]);
+        return Howdah\debug_view($this, self::class, $this->__name === null ? ["pathName" => false] : ["pathName" => $this->__name, "fileName" => $this instanceof SplTempFileObject ? $this->__name : self::getFilename()]);
     }
 
     protected function __path()
@@ -459,11 +462,11 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
         $dialect = [$separator ?? $this->__csv[0], $enclosure ?? $this->__csv[1], $escape ?? $this->__csv[2]];
         foreach (["separator", "enclosure"] as $index => $name) {
             if (strlen($dialect[$index]) !== 1) {
-                Howdah\refuse_argument("#" . $number + $index . " (\$$name)", "must be one character");
+                Howdah\refuse_argument("#" . $number + $index . " (\$$name)", "must be a single character");
             }
         }
         if (strlen($escape ?? "") > 1) {
-            Howdah\refuse_argument("#" . $number + 2 . ' ($escape)', "must be empty or one character");
+            Howdah\refuse_argument("#" . $number + 2 . ' ($escape)', "must be empty or a single character");
         }
         if ($dialect[2] === null) {
             $advice = str_ends_with($method, "Control") ? " as its default value will change"

@@ -201,10 +201,11 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess, Serializa
 
     private function __key($index)
     {
-        if (!self::offsetExists($index)) {
+        $index = $this->__integer($index);
+        if ($index < 0 || $index >= count($this->__items)) {
             Howdah\refuse_argument('#1 ($index)', "is out of range", OutOfRangeException::class);
         }
-        return $this->__first + ($this->__flags & self::IT_MODE_LIFO ? count($this->__items) - 1 - (int) $index : (int) $index);
+        return $this->__first + ($this->__flags & self::IT_MODE_LIFO ? count($this->__items) - 1 - $index : $index);
     }
 
     private function __splice($key, $removed, $added)

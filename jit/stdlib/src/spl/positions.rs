@@ -33,7 +33,17 @@ fn public_properties(vm: &mut Vm, object: &Object) -> Result<Array> {
 
 /// What a built-in class shows of itself is up to its `__properties` method.
 #[behavior("ArrayObject", "ArrayIterator", "SplFixedArray")]
-pub const LISTS_ITSELF: Behavior = Behavior {
-    properties: Some(|vm, object| Ok(vm.call_method(object, "__properties", [])?.into_array().unwrap_or_default())),
-    ..Behavior::PLAIN
-};
+pub const LISTS_ITSELF: Behavior = Behavior { properties: Some(properties), compare: Some(compare), ..Behavior::PLAIN };
+
+fn properties(vm: &mut Vm, object: &Object) -> Result<Array> {
+    Ok(vm.call_method(object, "__properties", [])?.into_array().unwrap_or_default())
+}
+
+fn compare(vm: &mut Vm, left: &Object, right: &Object) -> Result<i32> {
+    if left.class_id() != right.class_id() {
+        return Ok(1);
+    }
+    let left = list![properties(vm, left)?, vm.mangled_props(left)];
+    let right = list![properties(vm, right)?, vm.mangled_props(right)];
+    vm.compare(&left.into(), &right.into())
+}

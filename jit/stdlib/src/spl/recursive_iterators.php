@@ -27,7 +27,8 @@ class RecursiveIteratorIterator implements OuterIterator
     public function rewind(): void
     {
         while (count($this->__levels) > 1) {
-            $this->__leave();
+            array_pop($this->__levels);
+            $this->endChildren();
         }
         $this->__steps = ["check"];
         $this->__innermost()->rewind();
@@ -189,8 +190,10 @@ class RecursiveIteratorIterator implements OuterIterator
 
     private function __leave()
     {
-        array_pop($this->__levels);
         $this->__guarded($this, "endChildren");
+        if (count($this->__levels) > 1) {
+            array_pop($this->__levels);
+        }
     }
 }
 
@@ -209,7 +212,7 @@ class RecursiveTreeIterator extends RecursiveIteratorIterator
     public $__postfix = "";
 
     public function __construct(
-        RecursiveIterator|IteratorAggregate $iterator,
+        $iterator,
         int $flags = self::BYPASS_KEY,
         int $cachingIteratorFlags = CachingIterator::CATCH_GET_CHILD,
         int $mode = self::SELF_FIRST,

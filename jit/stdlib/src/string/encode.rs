@@ -98,16 +98,17 @@ fn convert_uuencode(string: &[u8]) -> Vec<u8> {
 
 #[builtin]
 fn convert_uudecode(vm: &mut Vm, string: &[u8]) -> Result<Option<Vec<u8>>> {
+    const INVALID: &str = "Argument #1 ($data) is not a valid uuencoded string";
     let mut out = Vec::new();
-    for line in string.split(|&byte| byte == b'\n') {
+    for line in string.split_inclusive(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end) {
         let sextets: Vec<u8> = line.iter().map(|byte| byte.wrapping_sub(b' ') & 63).collect();
         let Some((&length @ 1.., data)) = sextets.split_first() else { break };
         if data.len() < usize::from(length).div_ceil(3) * 4 {
-            return vm.fail_with("Argument #1 ($data) is not a valid uuencoded string");
+            return vm.fail_with(INVALID);
         }
         out.extend(from_sextets(data).take(length.into()));
     }
-    Ok((!string.is_empty()).then_some(out))
+    if string.is_empty() { vm.fail_with(INVALID) } else { Ok(Some(out)) }
 }
 
 #[builtin]

@@ -83,7 +83,7 @@ impl<'a> Formatter<'a> {
     /// Reads `2$`, if it is there.
     fn position(&mut self, vm: &mut Vm) -> Result<Option<usize>> {
         let start = self.rest;
-        match self.number().filter(|_| self.eat(b'$')) {
+        match Some(self.number().unwrap_or(0)).filter(|_| self.eat(b'$')) {
             Some(number @ 1..INT_MAX) => Ok(Some(number as usize - 1)),
             Some(_) => {
                 value_error(vm, format!("Argument number specifier must be greater than zero and less than {INT_MAX}"))
@@ -154,7 +154,7 @@ impl<'a> Formatter<'a> {
             return value_error(vm, "Missing format specifier at end of string");
         };
         if spec.precision == Some(-1) && !b"gGhH".contains(&conversion) {
-            return value_error(vm, "Precision -1 is only supported for \"g\", \"G\", \"h\" and \"H\" specifiers");
+            return value_error(vm, "Precision -1 is only supported for %g, %G, %h and %H");
         }
         let start = self.out.len();
         match conversion {

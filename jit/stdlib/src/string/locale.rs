@@ -11,8 +11,10 @@ constants! {
 fn setlocale(vm: &mut Vm, _category: i64, locales: &Value, rest: &[Value]) -> Result<Option<&'static str>> {
     for argument in std::iter::once(locales).chain(rest) {
         for name in argument.as_array().cloned().unwrap_or_else(|| list![argument.clone()]).values() {
-            if matches!(vm.to_str(&name)?.as_bytes(), b"" | b"0" | b"C" | b"POSIX") {
-                return Ok(Some("C"));
+            match vm.to_str(&name)?.as_bytes() {
+                b"" | b"0" | b"C" | b"POSIX" => return Ok(Some("C")),
+                name if name.len() >= 255 => vm.warn_here("Specified locale name is too long")?,
+                _ => {}
             }
         }
     }

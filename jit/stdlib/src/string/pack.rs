@@ -178,7 +178,7 @@ fn unpack(vm: &mut Vm, format: &[u8], string: &[u8], #[default(0)] offset: i64) 
                 return warn(
                     vm,
                     code,
-                    &format!("not enough input, need {size} values but only {left} {verb} provided"),
+                    &format!("not enough input values, need {size} values but only {left} {verb} provided"),
                 )
                 .map(|()| None);
             };

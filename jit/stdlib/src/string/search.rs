@@ -156,7 +156,7 @@ fn substr_count(
 
 #[builtin]
 fn count_chars(vm: &mut Vm, string: &[u8], #[default(0)] mode: i64) -> Result<Value> {
-    vm.require((0..=4).contains(&mode), 2, "must be between 1 and 4 (inclusive)")?;
+    vm.require((0..=4).contains(&mode), 2, "must be between 0 and 4 (inclusive)")?;
     let mut counts = [0usize; 256];
     string.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
     let wanted = (0..=255u8).zip(counts).filter(|&(_, count)| mode == 0 || (count > 0) == (mode % 2 == 1));

@@ -70,20 +70,19 @@ fn str_split(vm: &mut Vm, string: &[u8], #[default(1)] length: i64) -> Result<Ar
 
 /// The string that `strtok` is working through, and how far it has come.
 #[derive(Default)]
-struct Tokenizing(Str, usize);
+struct Tokenizing(Option<(Str, usize)>);
 
 #[builtin]
-fn strtok(vm: &mut Vm, string: &Str, token: Option<&Str>) -> Option<Str> {
-    let Tokenizing(text, at) = vm.extension();
-    if token.is_some() {
-        (*text, *at) = (string.clone(), 0);
-    }
+fn strtok(vm: &mut Vm, string: &Str, token: Option<&Str>) -> Result<Option<Str>> {
+    let Some((text, from)) = token.map(|_| (string.clone(), 0)).or(vm.extension::<Tokenizing>().0.take()) else {
+        return vm.fail_with("Both arguments must be provided when starting tokenization");
+    };
     let delimiters = ByteSet::of(token.unwrap_or(string));
-    let from = std::mem::replace(at, text.len());
-    let start = from + text[from..].iter().position(|&byte| !delimiters.contains(byte))?;
+    let start = from + text[from..].iter().take_while(|&&byte| delimiters.contains(byte)).count();
     let end = start + text[start..].iter().take_while(|&&byte| !delimiters.contains(byte)).count();
-    *at = text.len().min(end + 1);
-    Some(text.slice(start..end))
+    // Finding only delimiters ends the tokenizing, whereas being at the end doesn't.
+    vm.extension::<Tokenizing>().0 = (start < end || from == end).then(|| (text.clone(), text.len().min(end + 1)));
+    Ok((start < end).then(|| text.slice(start..end)))
 }
 
 #[builtin]

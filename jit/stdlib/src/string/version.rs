@@ -35,7 +35,7 @@ fn version_compare(vm: &mut Vm, version1: &[u8], version2: &[u8], operator: Opti
         Some(b"<=" | b"le") => order.is_le(),
         Some(b">" | b"gt") => order.is_gt(),
         Some(b">=" | b"ge") => order.is_ge(),
-        Some(b"==" | b"eq") => order.is_eq(),
+        Some(b"==" | b"=" | b"eq") => order.is_eq(),
         Some(b"!=" | b"<>" | b"ne") => order.is_ne(),
         Some(_) => return Err(vm.invalid(3, "must be a valid comparison operator")),
     }))

@@ -58,7 +58,7 @@ fn export_container(
 ) -> Result<()> {
     let margin = " ".repeat(depth * 2);
     if depth > 0 {
-        out.extend(format!("\n{margin}").bytes());
+        out.extend(format!("\n{margin}{}", if container.tag() == Tag::Object { "   " } else { "  " }).bytes());
     }
     let (members, opening, closing) = match container.as_object().map(|object| (object, vm.class_of(object).clone())) {
         None => (vm.to_array(container)?, b"array (".to_vec(), ")"),
@@ -67,7 +67,7 @@ fn export_container(
             return Ok(());
         }
         Some((object, class)) if *class.name == *b"stdClass" => {
-            (vm.mangled_props(object), b"(object) array(".to_vec(), ")")
+            (object.dynamic_props().unwrap_or_default(), b"(object) array(".to_vec(), ")")
         }
         Some((object, class)) => {
             (super::exported_props(vm, object)?, [b"\\", &*class.name, b"::__set_state(array("].concat(), "))")
@@ -77,11 +77,8 @@ fn export_container(
     for (key, value) in &members {
         out.extend(format!("\n{margin}  ").bytes());
         match key {
-            _ if container.tag() == Tag::Array => export(vm, out, &key.into(), depth, path)?,
-            _ => {
-                out.push(b' ');
-                export_string(out, unmangle(&key.to_str()).1);
-            }
+            Key::Str(name) if container.tag() == Tag::Object => export_string(out, unmangle(name).1),
+            _ => export(vm, out, &key.into(), depth, path)?,
         }
         out.extend(b" => ");
         export(vm, out, value, depth + 1, path)?;

@@ -165,13 +165,7 @@ impl<'a> Reader<'a> {
     ) -> Progress<()> {
         let History { depth, max_depth, .. } = self.history;
         if count > self.data.len() - self.at {
-            return complain(
-                vm,
-                format!(
-                    "Insufficient data for unserializing - {count} required, {} present",
-                    self.data.len() - self.at
-                ),
-            );
+            return Err(Stop::Malformed);
         }
         if count > 0 && (1..=depth).contains(&max_depth) {
             return complain(

@@ -183,6 +183,18 @@ impl Array {
         Some(value)
     }
 
+    /// Removes the first element of a list by moving the rest down. `None` if it is empty or not a plain list.
+    pub fn shift_list(&mut self) -> Option<Value> {
+        let left = self.as_slice().filter(|_| !self.is_pinned())?.len().checked_sub(1)? as u32;
+        self.separate(0);
+        let (value, data) = (self.cell_at(0).move_out(), self.data());
+        self.cell_at(0).nth(1).move_run(self.cell_at(0), left);
+        data.len.set(left);
+        data.used.set(left);
+        data.cursor.set(0);
+        Some(value)
+    }
+
     /// One past the last position. Positions order the elements, and may have gaps.
     #[inline(always)]
     pub fn end_position(&self) -> u32 {
