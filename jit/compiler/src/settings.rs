@@ -212,4 +212,66 @@ macro_rules! settings {
 settings! {
     /// Compile on the main thread, for repeatable runs.
     sync: bool = false, eager true;
+    /// Check each region, and the IR after each pass. A failure of the compiler is then fatal.
+    verify: bool = false, eager true;
+    /// Have compiled code check the types and counts that it takes on trust.
+    asserts: bool = false;
+    /// How to select from live state. Any but tracelet turns pgo_selector off.
+    selector: Selector = Selector::Tracelet;
+    /// How to select from a profile.
+    pgo_selector: PgoSelector = PgoSelector::HotCfg;
+    /// Let regions hold loops.
+    loops: bool = true;
+    /// Inline calls.
+    inline: bool = true;
+    /// The passes not to run.
+    disable: Vec<Pass> = Vec::new();
+    /// Calls and iterations before a function is profiled.
+    warm: u32 = 400, eager 2;
+    /// Blocks that a function runs while it is profiled.
+    window: u32 = 2500, eager 24;
+    /// Further calls and iterations before it is compiled.
+    hot: u32 = 1500, eager 0;
+    /// Exits from a function's regions before they are compiled again. It doubles each time.
+    exits: u32 = 600, eager 6;
+    /// Times that an exit is taken before it gets a live translation.
+    live_exits: u32 = 50, eager 2;
+    /// Times that a function may be compiled again.
+    recompilations: u32 = 6, eager 3;
+    /// Blocks under this share of their region's head are cold.
+    cold_per_100000: u32 = 230;
+    /// Instructions in a tracelet.
+    live_budget: u32 = 50;
+    /// Instructions in a region.
+    region_budget: u32 = 3000;
+    /// Regions that one batch forms for a function.
+    max_regions: u32 = 40;
+    /// Guards in a tracelet.
+    max_guards: u32 = 8;
+    /// Jumps that a tracelet follows.
+    max_jumps: u32 = 5;
+    /// Locals and stack cells in a frame that is compiled.
+    max_live_locations: u32 = 2000;
+    /// Live translations at one source key.
+    live_chain: u32 = 10;
+    /// Profiling blocks at one source key.
+    profile_chain: u32 = 30;
+    /// Classes or functions that a site is specialized for.
+    polymorphism: u32 = 4;
+    /// Frames in a nest of inlined calls.
+    inline_depth: u32 = 8;
+    /// Times that a function is inlined into itself.
+    inline_recursion: u32 = 1;
+    /// Cells of stack that a nest of inlined calls may use.
+    inline_stack: u32 = 200;
+    /// The cost of a callee that is inlined.
+    inline_cost: u32 = 90;
+    /// The cost of a translation, past which only tiny callees are inlined.
+    inline_budget: u32 = 700;
+    /// Modules, past which nothing more is compiled.
+    max_modules: u32 = 5000;
+    /// Bytes of WebAssembly, likewise.
+    max_bytes: u32 = 64_000_000;
+    /// Name compiled code for perf.
+    perf_map: bool = false;
 }

@@ -1,62 +1,114 @@
 //! Howdah's engine: the runtime, the front end, the library and the JIT, put together.
 //!
-//! This crate is internal to Howdah and has no stable API.
+//! This crate is internal to Howdah and has no stable API. A host gives it a [`Backend`] that can run
+//! WebAssembly. [`Jit`] decides what to profile and compile, and serves the code that results.
+
+mod backend;
+mod cache;
+mod compile;
+mod entry;
+mod exits;
+mod helpers;
+mod jit;
+mod observe;
+mod profiler;
+mod stats;
+mod tiering;
 
 use std::rc::Rc;
 
+pub use backend::{Backend, CompiledModule, ModuleCompiler, Registers, Returned};
+pub use helpers::{HelperFunction, Operands, helper_function};
 use howdah_bytecode::{Diagnostic, Pc, SourceKind, Unit};
+use howdah_compiler::settings::Settings;
 use howdah_runtime::heap::Heap;
 use howdah_runtime::{Entered, Func, Heat, Hooks, Host, Vm};
+pub use jit::Jit;
+pub use stats::{Dump, Stats};
 
 /// One PHP process's worth of state.
 pub struct Engine {
-    vm: Option<Vm>,
+    /// These two hold values, so they go before the heap does.
+    parts: Option<(Vm, Rc<Tiers>)>,
     heap: Heap,
+}
+
+pub struct Options {
+    /// `None` turns the JIT off.
+    pub jit: Option<Settings>,
+    pub dumps: Vec<Dump>,
+    /// How many bytes of the thread's stack the engine may use.
+    pub native_stack: usize,
 }
 
 struct Tiers {
     frontend: howdah_frontend::Options,
-    dump_bytecode: bool,
+    dumps_bytecode: bool,
+    jit: Option<Jit>,
 }
 
 impl Hooks for Tiers {
-    fn compile(&self, _: &Vm, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Unit, Diagnostic> {
+    fn compile(&self, vm: &mut Vm, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Unit, Diagnostic> {
         let unit = howdah_frontend::compile(source, path, kind, &self.frontend)?;
-        if self.dump_bytecode && kind != SourceKind::Prelude {
-            eprint!("{unit}");
+        if self.dumps_bytecode && kind != SourceKind::Prelude {
+            vm.host.write_error(unit.to_string().as_bytes());
         }
         Ok(unit)
     }
 
-    fn heat(&self, _: &mut Vm, _: &Rc<Func>, _: Heat) {}
+    fn heat(&self, vm: &mut Vm, func: &Rc<Func>, heat: Heat) -> howdah_runtime::Result<()> {
+        self.jit.as_ref().map_or(Ok(()), |jit| jit.heat(vm, func, heat))
+    }
 
-    fn reached(&self, _: &mut Vm, _: &Rc<Func>, _: Pc) -> Entered {
-        Entered::No
+    fn reached(&self, vm: &mut Vm, func: &Rc<Func>, pc: Pc) -> Entered {
+        self.jit.as_ref().map_or(Entered::No, |jit| jit.reached(vm, func, pc))
     }
 }
 
 impl Engine {
-    pub fn new(host: Box<dyn Host>, native_stack: usize, dump_bytecode: bool) -> std::io::Result<Self> {
+    /// `backend` is only called with the JIT on. It fails only if the heap can't be reserved.
+    pub fn new(
+        host: Box<dyn Host>,
+        options: Options,
+        backend: impl FnOnce(&Heap, &Settings) -> Box<dyn Backend>,
+    ) -> std::io::Result<Self> {
         let heap = Heap::new()?;
         let entry = heap.enter();
-        let hooks = Rc::new(Tiers { frontend: Default::default(), dump_bytecode });
-        let mut vm = Vm::new(host, hooks, &howdah_stdlib::LIBRARY, native_stack);
+        let dumps_bytecode = options.dumps.contains(&Dump::Bytecode);
+        let jit = options.jit.map(|settings| Jit::new(backend(&heap, &settings), settings, options.dumps));
+        let tiers = Rc::new(Tiers { frontend: Default::default(), dumps_bytecode, jit });
+        let mut vm = Vm::new(host, tiers.clone(), &howdah_stdlib::LIBRARY, options.native_stack);
+        vm.program.initial_heat = tiers.jit.as_ref().map_or(i32::MAX, Jit::initial_heat);
         vm.set_ini(b"memory_limit", b"128M");
         drop(entry);
-        Ok(Self { vm: Some(vm), heap })
+        Ok(Self { parts: Some((vm, tiers)), heap })
+    }
+
+    fn with_parts<T>(&mut self, action: impl FnOnce(&mut Vm, &Tiers) -> T) -> T {
+        let _entry = self.heap.enter();
+        let (vm, tiers) = self.parts.as_mut().expect("the parts last until the engine is dropped");
+        action(vm, tiers)
     }
 
     /// Enters the engine's heap, and works with its VM.
     pub fn with_vm<T>(&mut self, action: impl FnOnce(&mut Vm) -> T) -> T {
-        let _entry = self.heap.enter();
-        action(self.vm.as_mut().expect("the VM lasts until the engine is dropped"))
+        self.with_parts(|vm, _| action(vm))
     }
 
     /// Runs a script with its arguments, the first of which is its name. Returns the exit status.
     pub fn run(&mut self, source: &[u8], path: &[u8], kind: SourceKind, args: &[Vec<u8>]) -> i32 {
-        self.with_vm(|vm| {
+        self.with_parts(|vm, tiers| {
             howdah_stdlib::start(vm, args);
-            vm.run_script(source, path, kind)
+            let status = vm.run_script(source, path, kind);
+            let is_sound = tiers.jit.as_ref().is_none_or(|jit| jit.check_at_exit(vm).is_ok());
+            if is_sound { status } else { 255 }
+        })
+    }
+
+    pub fn stats(&mut self) -> Stats {
+        self.with_parts(|vm, tiers| Stats {
+            interpreted_instructions: vm.interpreted,
+            ..tiers.jit.as_ref().map(Jit::stats).unwrap_or_default()
         })
     }
 }
@@ -64,6 +116,6 @@ impl Engine {
 impl Drop for Engine {
     fn drop(&mut self) {
         let _entry = self.heap.enter();
-        self.vm = None;
+        self.parts = None;
     }
 }

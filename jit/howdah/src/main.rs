@@ -1,5 +1,6 @@
 //! The `howdah` command's entry point.
 
+mod backend;
 mod command;
 mod host;
 

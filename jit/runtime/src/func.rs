@@ -3,7 +3,7 @@
 use std::cell::{Cell as Field, OnceCell, RefCell};
 use std::sync::Arc;
 
-use howdah_bytecode::{Bytes, Function, FunctionKind, Lit, LiteralKey, Local, Modifiers, Pc, StackDepths, Visibility};
+use howdah_bytecode::{Bytes, Function, FunctionKind, JumpTable, Lit, LiteralKey, Local, Modifiers, Pc, StackDepths, Visibility};
 use rustc_hash::FxHashMap;
 
 use crate::heap::layout::{FRAME_LOCALS, VALUE};
@@ -66,7 +66,7 @@ pub struct Code {
     pub frame_size: u32,
     pub(crate) literals: Cell,
     pub(crate) lowered: Lowered,
-    /// For each `NewShape` that has run, a cell with an array of its keys.
+    /// For each `NewShape` that has run, a cell with an array of its keys. For a `Switch`, its cases.
     shapes: RefCell<FxHashMap<Pc, Cell>>,
     locals_by_name: OnceCell<FxHashMap<Str, Local>>,
 }
@@ -184,6 +184,16 @@ impl Code {
             cell.init(template.into());
             cell
         })
+    }
+
+    /// A cell with the nth case of the `Switch` at `pc`. It lives as long as the code.
+    pub fn switch_case(&self, pc: Pc, table: &JumpTable, index: usize) -> Cell {
+        let cases = *self.shapes.borrow_mut().entry(pc).or_insert_with(|| {
+            let cells = Cell::allocate_run(table.cases.len() as u32);
+            table.cases.iter().zip(0..).for_each(|((key, _), nth)| cells.nth(nth).init(KeyBuf::from(key).into()));
+            cells
+        });
+        cases.nth(index as u32)
     }
 
     /// The depth of the stack before an instruction that control can reach.

@@ -7,10 +7,10 @@ use howdah_bytecode::{Diagnostic, Pc, SourceKind, Unit};
 use crate::{Func, FuncId, Value, Vm};
 
 pub trait Hooks {
-    fn compile(&self, vm: &Vm, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Unit, Diagnostic>;
+    fn compile(&self, vm: &mut Vm, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Unit, Diagnostic>;
 
     /// The running function has used up its [`Func::heat`], at its entry or a loop's head.
-    fn heat(&self, vm: &mut Vm, func: &Rc<Func>, heat: Heat);
+    fn heat(&self, vm: &mut Vm, func: &Rc<Func>, heat: Heat) -> crate::Result<()>;
 
     /// The interpreter is about to run an instruction that [`crate::Code::watch`] marked. If the JIT
     /// has code for it, this runs that.

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use howdah_compiler::named_enum;
 use howdah_compiler::settings::{Named, Settings};
+use howdah_engine::Dump;
 
 named_enum! {
     JitMode {
@@ -37,7 +38,7 @@ pub struct Run {
     pub ini: Vec<(Vec<u8>, Vec<u8>)>,
     /// `None` with the JIT off.
     pub jit: Option<Settings>,
-    pub dumps: Vec<String>,
+    pub dumps: Vec<Dump>,
     pub stats: Option<PathBuf>,
 }
 
@@ -121,7 +122,9 @@ pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, String> {
                 mode = JitMode::named(&text(&value))
                     .ok_or_else(|| format!("--jit takes one of {}", JitMode::all_names()))?
             }
-            "dump" => run.dumps.push(text(&value)),
+            "dump" => run
+                .dumps
+                .extend(Dump::list(&text(&value)).ok_or_else(|| format!("--dump takes any of {}", Dump::all_names()))?),
             "stats" => run.stats = Some(OsString::from_vec(value).into()),
             // Howdah reads no php.ini, so `-n` has nothing to turn off.
             _ => {}

@@ -8,8 +8,9 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use arguments::{Request, Run, Source};
 use howdah_bytecode::SourceKind;
-use howdah_engine::Engine;
+use howdah_engine::{Engine, Options};
 
+use crate::backend::Wasmtime;
 use crate::host::ProcessHost;
 
 /// The status for a command line that makes no sense, or a script that can't be read.
@@ -71,8 +72,11 @@ impl Script {
 }
 
 fn start_engine(run: &Run, native_stack: usize) -> Result<Engine, String> {
-    let mut engine = Engine::new(Box::new(ProcessHost::new()), native_stack, !run.dumps.is_empty())
-        .map_err(|error| format!("can't reserve the heap: {error}"))?;
+    let options = Options { jit: run.jit.clone(), dumps: run.dumps.clone(), native_stack };
+    let mut engine = Engine::new(Box::new(ProcessHost::new()), options, |heap, settings| {
+        Box::new(Wasmtime::new(heap, settings, native_stack))
+    })
+    .map_err(|error| format!("can't reserve the heap: {error}"))?;
     // Like PHP, this passes over a setting that it doesn't know.
     engine.with_vm(|vm| run.ini.iter().for_each(|(name, value)| _ = vm.set_ini(name, value)));
     Ok(engine)
@@ -87,7 +91,10 @@ fn execute(run: &Run, native_stack: usize) -> Result<i32, String> {
     let args: Vec<Vec<u8>> = std::iter::once(script.name).chain(run.script_args.iter().cloned()).collect();
     let status = engine.run(&script.text, &script.path, script.kind, &args);
     let flushed = engine.with_vm(|vm| vm.host.flush_output());
-    let _ = (&run.jit, &run.stats);
+    if let Some(path) = &run.stats {
+        std::fs::write(path, engine.stats().to_json())
+            .map_err(|error| format!("can't write {}: {error}", path.display()))?;
+    }
     // The process is about to end, so there is no point in freeing the heap piece by piece.
     std::mem::forget(engine);
     match flushed {

@@ -27,7 +27,7 @@ pub(crate) fn copy(closure: &Object, func: Value, context: Value) -> Object {
     let captures = (CAPTURES..count).map(|slot| closure.slot_value(slot));
     Object::new(
         closure.class_id(),
-        ObjectFlags::NONE,
+        if closure.has(ObjectFlags::WRAPS) { ObjectFlags::WRAPS } else { ObjectFlags::NONE },
         count,
         [func, context, statics.into()].into_iter().chain(captures),
     )
@@ -75,6 +75,11 @@ impl Vm {
         self.classes.closure_class
     }
 
+    /// A closure's function in one scope, if one has been made there.
+    pub fn known_closure_func(&self, decl: &Arc<Function>, scope: Option<ClassId>) -> Option<&Rc<Func>> {
+        self.classes.closure_funcs.get(&(Arc::as_ptr(decl), scope))
+    }
+
     /// A closure's function in one scope.
     pub fn closure_func(&mut self, decl: &Arc<Function>, scope: Option<ClassId>) -> Rc<Func> {
         let key = (Arc::as_ptr(decl), scope);
@@ -100,7 +105,7 @@ impl Vm {
         let capacity = CAPTURES + captures.len() as u32;
         Ok(Object::new(
             class,
-            ObjectFlags::NONE,
+            if func.is_closure() { ObjectFlags::NONE } else { ObjectFlags::WRAPS },
             capacity,
             [func.id.into(), context, Value::NULL].into_iter().chain(captures),
         ))

@@ -231,6 +231,25 @@ impl Generator {
         frame
     }
 
+    /// Where it goes on, if it is suspended at a plain `yield`.
+    #[inline]
+    pub fn resumption(&self) -> Option<(crate::FuncId, Pc)> {
+        let is_plain =
+            matches!(self.state(), State::AtFirstYield | State::Suspended) && self.0.slot(DELEGATION).peek().is_null();
+        is_plain.then(|| (crate::FuncId(self.int(FUNC) as u32), self.pc() + 1))
+    }
+
+    /// Readies its frame to go on at its [resumption](Self::resumption) with null, if compiled code can just call that.
+    #[inline]
+    pub fn restore_for_compiled(&self, vm: &mut Vm) -> Option<Frame> {
+        let func = self.func(vm);
+        let code = func.code()?;
+        let fits = vm.next_frame().addr().saturating_add(code.frame_size) <= crate::heap::globals().stack_limit.get();
+        let frame = (fits && self.0.any_native().is_none()).then(|| self.restore(vm))?;
+        code.stack_cell(frame, code.lowered.base_depth(self.pc())).init(Value::NULL);
+        Some(frame)
+    }
+
     /// Suspends the running frame, which is this generator's.
     fn suspend(&self, vm: &mut Vm, func: &Func, depth: u32) {
         self.set_state(if self.state() == State::Starting { State::AtFirstYield } else { State::Suspended });
@@ -292,7 +311,7 @@ impl Vm {
                     match (delegate, rest) {
                         (Some(delegate), rest) => (generator, input) = (delegate, rest),
                         (None, Input::Send(value)) => {
-                            self.warm(&generator.func(self), crate::Heat::Resume);
+                            self.warm(&generator.func(self), crate::Heat::Resume)?;
                             return self.finish_instruction(value);
                         }
                         (None, Input::Throw(exception)) => return Err(self.throw_object(exception)),

@@ -184,7 +184,7 @@ impl Instruction<'_> {
                 Outcome::Jump(switch_target(table, &self.read_quietly(src)).unwrap_or(self.pc + 1))
             }
             Op::LoopHead => {
-                self.vm.warm(self.func, Heat::Loop);
+                self.vm.warm(self.func, Heat::Loop)?;
                 Outcome::Jump(self.pc + 1)
             }
             Op::Throw { rethrow } => return Err(self.throw(rethrow)),

@@ -164,6 +164,11 @@ impl Frame {
         self.cell(FRAME_LOCALS + index * VALUE)
     }
 
+    /// Fills in the context and the first arguments, which compiled code passed as Wasm values.
+    pub fn receive(self, values: impl Iterator<Item = Value>) {
+        values.zip(0..).for_each(|(value, index)| self.context().nth(index).init(value));
+    }
+
     /// Moves the header, the context and the first `locals` cells to another place.
     pub(crate) fn move_to(self, to: Self, locals: u32) {
         let caller = self.caller();

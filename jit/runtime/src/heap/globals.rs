@@ -23,6 +23,8 @@ pub struct Globals {
     pub(super) release_depth: Cell<u32>,
     /// The size of the request that passed `memory_limit`.
     pub refused_bytes: Cell<u32>,
+    /// What compiled code points at in place of a missing element: an undefined cell, and a null one.
+    pub(super) stand_ins: [Cell<u64>; 4],
     pub(super) objects: HandleTable,
     pub(super) references: HandleTable,
     pub(super) free_lists: [Cell<Addr>; CLASS_COUNT],
@@ -81,11 +83,27 @@ impl Globals {
         entry.question.set(question);
         entry.answer.set(answer);
     }
+}
 
-    /// The bytes that the heap's own tables take, which are not a program's to release.
-    pub fn table_bytes(&self) -> u64 {
-        let sizes = [self.function_capacity.get() * FUNCTION_FACTS, self.objects.bytes(), self.references.bytes()];
-        sizes.into_iter().map(|size| u64::from(super::alloc::usable_size(size))).sum()
+/// A word in the heap that compiled code can test. It lasts as long as the heap.
+#[derive(Clone, Copy, Debug)]
+pub struct Flag(Addr);
+
+impl Flag {
+    #[expect(clippy::new_without_default, reason = "it allocates")]
+    pub fn new() -> Self {
+        let flag = Self(allocate(8));
+        zero_bytes(flag.0, 8);
+        flag
+    }
+
+    pub fn addr(self) -> Addr {
+        self.0
+    }
+
+    pub fn set(self) {
+        // SAFETY: the word is never freed.
+        unsafe { view::<Cell<u32>>(self.0) }.set(1);
     }
 }
 
@@ -100,6 +118,10 @@ impl Interrupts {
 
     pub(crate) fn raise(self) {
         globals().interrupts.fetch_or(self.0, Ordering::Relaxed);
+        // Recursion can allocate without passing a loop's head, so its next compiled call makes way.
+        if self != Self::DESTRUCTORS {
+            globals().stack_limit.set(0);
+        }
     }
 
     #[inline(always)]

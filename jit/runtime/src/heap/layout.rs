@@ -110,10 +110,15 @@ pub const fn lookup_salt(question: u32) -> u32 {
 pub struct FixedAddresses {
     pub globals: Addr,
     pub shared_strings: Addr,
+    /// An undefined cell, and a null one. Nothing writes them.
+    pub missing_cell: Addr,
+    pub null_cell: Addr,
 }
 
 impl FixedAddresses {
     pub fn of_entered_heap() -> Self {
-        Self { globals: super::globals_addr(), shared_strings: globals().shared_strings.get() }
+        let (start, shared_strings) = (super::globals_addr(), globals().shared_strings.get());
+        let missing_cell = start + offset_of!(Globals, stand_ins) as u32;
+        Self { globals: start, shared_strings, missing_cell, null_cell: missing_cell + VALUE }
     }
 }

@@ -33,7 +33,7 @@ pub use array::{Array, ArrayIter, Key, KeyBuf};
 pub use cell::Cell;
 pub(crate) use collect::{Collected, collect_cycles, live_objects};
 pub use frame::{Args, Frame, FrameFlags, ReturnTo, StackSegment};
-pub use globals::{Globals, Interrupts, globals};
+pub use globals::{Flag, Globals, Interrupts, globals};
 pub use object::{Native, Object, ObjectFlags};
 pub use reference::Ref;
 pub use release::release_dead;
@@ -104,6 +104,7 @@ impl Heap {
         let _entry = heap.enter();
         string::make_shared_strings();
         array::make_shared_empty();
+        Cell(layout::FixedAddresses::of_entered_heap().null_cell).init(Value::NULL);
         Ok(heap)
     }
 

@@ -40,6 +40,10 @@ impl ObjectFlags {
     pub const DESTRUCTIBLE: Self = Self(1);
     /// It is being cloned, so its readonly properties may be written again.
     pub const CLONING: Self = Self(1 << 1);
+    /// Its class has hooks or `__set`, so an inherited property may not be a plain slot.
+    pub const INTERCEPTS: Self = Self(1 << 8);
+    /// It is a closure made from a named function, which it passes that function's own context.
+    pub const WRAPS: Self = Self(1 << 9);
     /// Something holds it weakly, and must hear of its death.
     pub const WATCHED: Self = Self(1 << 2);
 }
@@ -110,12 +114,7 @@ pub(super) fn free(addr: Addr) {
 impl Object {
     /// Makes an object whose first slots are `values`, with room for `capacity` in all.
     #[inline]
-    pub(crate) fn new(
-        class: ClassId,
-        flags: ObjectFlags,
-        capacity: u32,
-        values: impl IntoIterator<Item = Value>,
-    ) -> Self {
+    pub fn new(class: ClassId, flags: ObjectFlags, capacity: u32, values: impl IntoIterator<Item = Value>) -> Self {
         let object = Self::adopt(alloc::allocate(OBJECT_SLOTS + capacity * VALUE));
         let data = object.data();
         data.count.set(1);

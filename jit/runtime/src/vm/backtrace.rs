@@ -40,6 +40,10 @@ impl Default for TraceOptions {
 impl Activation<'_> {
     /// `$this`, the called class, or null.
     pub fn context(&self) -> Value {
+        // Compiled code doesn't write a plain function's.
+        if self.func.decl.kind == FunctionKind::Function {
+            return Value::NULL;
+        }
         let context = self.frame.context().get();
         match context.as_object() {
             Some(closure) if self.func.is_closure() => closure.slot_value(closure::CONTEXT),

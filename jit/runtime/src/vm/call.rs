@@ -250,17 +250,18 @@ impl Vm {
         if Interrupts::any() {
             self.serve_interrupts()?;
         }
-        self.warm(func, Heat::Call);
+        self.warm(func, Heat::Call)?;
         Ok(Flow::Moved)
     }
 
     #[inline(always)]
-    pub(crate) fn warm(&mut self, func: &Rc<Func>, heat: Heat) {
+    pub(crate) fn warm(&mut self, func: &Rc<Func>, heat: Heat) -> Result<()> {
         func.heat.update(|left| left - 1);
         if func.heat.get() < 0 {
             func.heat.set(i32::MAX);
-            self.hooks.clone().heat(self, func, heat);
+            self.hooks.clone().heat(self, func, heat)?;
         }
+        Ok(())
     }
 
     /// Checks that named arguments have left no required parameter out.

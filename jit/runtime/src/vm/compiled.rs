@@ -9,8 +9,9 @@ use std::rc::Rc;
 use howdah_bytecode::Pc;
 
 use crate::exec::{Flow, Outcome};
+use crate::generator::Input;
 use crate::heap::{Frame, FrameFlags, Interrupts, ReturnTo, globals};
-use crate::{Body, Func, Result, SiteId, Step, Thrown, Value, Vm};
+use crate::{Body, Func, Generator, Result, SiteId, Step, Thrown, Value, Vm};
 
 /// Compiled code may use this many bytes of native stack for each byte of the VM's stack. A prologue
 /// then needs one comparison to stay inside both.
@@ -142,6 +143,37 @@ impl Vm {
             return Completion::Suspended;
         }
         self.run(caller, true, begin)
+    }
+
+    /// Says that a `Throw` status stands for the unwinding that is in progress.
+    pub fn still_unwinding(&self) -> Thrown {
+        debug_assert!(self.unwinding.is_some());
+        Thrown(())
+    }
+
+    /// Serves the interrupts that a compiled frame has left due as it returned, unless the interpreter is about to.
+    pub fn return_with_interrupts(&mut self, frame: Frame, value: Value) -> Result<Value> {
+        if let Some(caller) = frame.caller().filter(|_| Self::is_called_by_compiled(frame)) {
+            (self.frame, self.at) = (caller, frame.return_to());
+            self.serve_interrupts()?;
+        }
+        Ok(value)
+    }
+
+    /// Ends the script after a trap in the code that a frame entered at `pc`. What the frame held is lost.
+    pub fn abandon(&mut self, frame: Frame, pc: Pc, trap: &str) -> Thrown {
+        let cells = self.func(frame.func()).code().map_or(0, |code| 1 + code.local_count + code.depths.max);
+        frame.context().run(cells).for_each(|cell| cell.init(Value::UNINIT));
+        (self.frame, self.at) = (frame, ReturnTo::interpreted(pc));
+        self.fatal(format!("Internal error: compiled code trapped: {trap}"))
+    }
+
+    /// Runs a generator to the next element of a `foreach` in compiled code.
+    pub fn advance_for_compiled(&mut self, generator: &Generator, is_first: bool) -> Completion {
+        match if is_first { generator.start() } else { generator.resume(Input::Send(Value::NULL)) } {
+            Step::Done(value) => Completion::Returned(value),
+            Step::Pending(pending) => self.run(self.frame, true, |vm| vm.start(*pending, true)),
+        }
     }
 
     /// Makes a call that compiled code has opened a frame for, to a function that it has no code for.

@@ -101,7 +101,10 @@ impl Vm {
 
     /// Releases all that a finished run holds, and returns how many objects are left. Any that are
     /// have lost a count. The VM must not run PHP afterwards.
-    pub fn count_leaked_objects(&mut self) -> usize {
+    pub fn count_leaked_objects(&mut self) -> Option<usize> {
+        if self.errors.has_failed {
+            return None;
+        }
         heap::live_objects().for_each(|object| object.mark(ObjectFlags::DESTRUCTIBLE, false));
         heap::take_destructible();
         self.globals = Default::default();
@@ -117,6 +120,6 @@ impl Vm {
             func.code().into_iter().for_each(|code| code.lowered.release_constants());
         }
         heap::collect_cycles();
-        heap::live_objects().count()
+        Some(heap::live_objects().count())
     }
 }

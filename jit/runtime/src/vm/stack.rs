@@ -148,14 +148,21 @@ impl Vm {
         self.frame.context().init(Value::NULL);
     }
 
-    /// A place for a frame of `size` bytes, above everything that the running frame uses.
-    pub(crate) fn place_frame(&mut self, size: u32) -> (Frame, FrameFlags) {
+    /// The place just above everything that the running frame uses.
+    #[inline]
+    pub(crate) fn next_frame(&self) -> Frame {
         let extent = |func: &Func, args: u32| func.code().map_or(FRAME_LOCALS + args * VALUE, |code| code.frame_size);
         let used = match self.at.site().and_then(|site| self.program.sites[site.0 as usize].frames.last()) {
             Some(inlined) => inlined.offset + extent(self.func(inlined.func), inlined.args),
             None => extent(self.func(self.frame.func()), self.frame.arg_count()),
         };
-        let frame = Frame::at(self.frame.cell(used));
+        Frame::at(self.frame.cell(used))
+    }
+
+    /// A place for a frame of `size` bytes: the next, or the start of a new segment.
+    #[inline]
+    pub(crate) fn place_frame(&mut self, size: u32) -> (Frame, FrameFlags) {
+        let frame = self.next_frame();
         if frame.addr().saturating_add(size) <= self.stack.end {
             (frame, FrameFlags::IMPLICIT)
         } else {

@@ -215,6 +215,9 @@ impl Linker<'_> {
         if class.magic.destruct.is_some() {
             class.object_flags = ObjectFlags::DESTRUCTIBLE;
         }
+        if class.magic.set.is_some() || class.slots.iter().any(|prop| prop.has_hooks()) {
+            class.object_flags.0 |= ObjectFlags::INTERCEPTS.0;
+        }
         if let Some(builtin) = builtin {
             class.behavior = builtin.behavior.or(class.behavior);
         }

@@ -102,7 +102,7 @@ impl Array {
 
     /// Makes the array unshared, expecting to add `extra` elements.
     #[inline(always)]
-    pub(crate) fn separate(&mut self, extra: u32) {
+    pub fn separate(&mut self, extra: u32) {
         if self.count() > 1 {
             *self = self.duplicate(extra);
         }

@@ -1,0 +1,92 @@
+//! The runtime's functions that compiled code calls. The engine implements each.
+//!
+//! All have one Wasm signature: a word that packs the operands' tags, the site and the frame, and three
+//! payloads; and they return a payload and a tag. See [`crate::abi`]. Operands are borrowed unless a
+//! row says otherwise, and results are owned.
+
+use super::op::{ACTS, Effects, Memory, PURE, RUNS_PHP, reads, writes};
+
+macro_rules! helpers {
+    ($($(#[doc = $doc:literal])+ $name:ident = $text:literal, $effects:expr;)*) => {
+        crate::named_enum! {
+            Helper {
+                $($(#[doc = $doc])+ $name = $text,)*
+            }
+        }
+
+        impl Helper {
+            pub fn effects(self) -> Effects {
+                match self {
+                    $(Self::$name => $effects,)*
+                }
+            }
+        }
+    };
+}
+
+const SHAPES_AND_ELEMS: Memory = Memory::SHAPES.or(Memory::ELEMS);
+
+helpers! {
+    // The slow paths of instructions whose fast paths are inline.
+
+    /// Frees a value whose count has reached zero.
+    Free = "free", writes(Memory::COUNTS);
+    /// See `Op::Separate`.
+    Separate = "separate", writes(Memory::COUNTS);
+    /// See `Op::Find`.
+    Find = "find", reads(Memory::SHAPES);
+    /// See `Op::FindOrAdd`.
+    FindOrAdd = "find_or_add", writes(SHAPES_AND_ELEMS);
+    /// See `Op::Push`.
+    Push = "push", writes(Memory::SHAPES);
+    /// See `Op::NewList`. Takes the length.
+    NewList = "new_list", ACTS;
+    /// See `Op::NewObject`. Takes the class, the flags and the number of slots.
+    NewObject = "new_object", ACTS;
+    /// See `Op::Lookup`. Takes the class and the question.
+    Lookup = "lookup", PURE;
+    /// See `Op::SameStr`.
+    SameStr = "same_str", reads(Memory::STRINGS);
+    /// Takes over a string, and appends a string, an integer, a boolean, null or a float that is a number.
+    Append = "append", writes(Memory::STRINGS.or(Memory::COUNTS));
+    /// Calls the function of the frame at an address, which has its header and its arguments.
+    Call = "call", RUNS_PHP;
+    /// Pushes a generator's frame and gives it with its slot, or runs it to its next `yield` and gives null.
+    Resume = "resume", RUNS_PHP;
+
+    // Helpers that can't run PHP.
+
+    /// Joins up to three values of the types that `Append` takes.
+    Concat = "concat", writes(Memory::NONE);
+    /// Compares two strings as `<=>` does.
+    CompareStrs = "compare_strs", reads(Memory::STRINGS);
+    /// Whether a value that is not a float is truthy.
+    Truth = "truth", reads(Memory::STRINGS.or(Memory::SHAPES));
+    /// Adds, subtracts or multiplies two integers by the operator given third, into a float on overflow.
+    Overflowing = "overflowing", PURE;
+    /// A copy of a `NewShape`'s template, whose cells own nothing.
+    CopyShape = "copy_shape", ACTS;
+    /// Removes the element with a key from an unshared array, and gives it.
+    Remove = "remove", writes(SHAPES_AND_ELEMS.or(Memory::COUNTS));
+    /// Appends to an unshared array, and gives the cell's address, or an undefined cell's if it can't.
+    PushAny = "push_any", writes(SHAPES_AND_ELEMS);
+    /// Takes over an array and gives it back with a second one spread into it, if the first is a list or empty.
+    Spread = "spread", writes(SHAPES_AND_ELEMS.or(Memory::COUNTS));
+    /// The position of an array's first element at or after one, or its end.
+    NextPosition = "next_position", reads(SHAPES_AND_ELEMS);
+    /// Takes over a value, and gives a new reference to it.
+    NewRef = "new_ref", ACTS;
+
+    // Helpers that can.
+
+    /// Applies the operator given third to two values.
+    Binary = "binary", RUNS_PHP;
+    /// Compares two values by the operator given third.
+    Compare = "compare", RUNS_PHP;
+    /// Casts a value to the type given second.
+    Cast = "cast", RUNS_PHP;
+    /// Has the interpreter run one instruction, and gives the next one's index.
+    Interpret = "interpret", RUNS_PHP;
+    /// Takes over a key, which may be undefined, and a value, and suspends the generator with them.
+    Yield = "yield", RUNS_PHP;
+}

@@ -1,0 +1,244 @@
+//! Arithmetic, concatenation and casts.
+
+use howdah_bytecode::{BinaryOp, CastKind, Src, StepOp};
+
+use super::builder::Builder;
+use super::operands::left_of;
+use super::state::Place;
+use super::{Punt, Result, step_size, supported};
+use crate::abi::BINARY_OPS;
+use crate::ir::{Comparison, FloatFn, FloatOp, Helper, IntOp, Op, Value};
+use crate::types::{Constraint, Type};
+
+/// The floats from here up, in magnitude, have no integer.
+const INT_RANGE: f64 = 9_223_372_036_854_775_808.0;
+
+impl Builder<'_> {
+    /// An operand of arithmetic as an integer or a float.
+    pub(super) fn number(&mut self, value: Value) -> Result<Value> {
+        match self.need(value, Constraint::Tag)? {
+            ty if ty.is(Type::NUMBER) => Ok(value),
+            ty if ty.is(Type::NULL) => Ok(self.int(0)),
+            ty if ty.is(Type::BOOL) => Ok(self.bits(value)),
+            _ => Err(Punt::Unsupported),
+        }
+    }
+
+    /// Both operands' types are asked for before either is refused, so that each pair gets its own block.
+    fn numbers(&mut self, lhs: Value, rhs: Value) -> Result<(Value, Value)> {
+        self.need(lhs, Constraint::Tag)?;
+        self.need(rhs, Constraint::Tag)?;
+        Ok((self.number(lhs)?, self.number(rhs)?))
+    }
+
+    pub(super) fn to_float(&mut self, number: Value) -> Value {
+        if self.ty(number).is(Type::INT) { self.emit(Op::IntToFloat, &[number], Type::FLOAT) } else { number }
+    }
+
+    pub(super) fn compare_floats(&mut self, comparison: Comparison, a: Value, b: Value) -> Value {
+        self.emit(Op::CompareFloats(comparison), &[a, b], Type::BOOL)
+    }
+
+    pub(super) fn guard_not_nan(&mut self, float: Value) {
+        let is_number = self.compare_floats(Comparison::Eq, float, float);
+        self.guard(is_number, true);
+    }
+
+    /// Applies an operator other than `.`.
+    fn arithmetic(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Result<Value> {
+        let (lhs, rhs) = self.numbers(lhs, rhs)?;
+        match op {
+            BinaryOp::Pow if self.ty(rhs) == Type::int(2) => self.arithmetic(BinaryOp::Mul, lhs, lhs),
+            _ if self.ty(lhs).is(Type::INT) && self.ty(rhs).is(Type::INT) => self.int_arithmetic(op, lhs, rhs),
+            BinaryOp::Add => Ok(self.float_op(FloatOp::Add, lhs, rhs)),
+            BinaryOp::Sub => Ok(self.float_op(FloatOp::Sub, lhs, rhs)),
+            BinaryOp::Mul => Ok(self.float_op(FloatOp::Mul, lhs, rhs)),
+            BinaryOp::Div => {
+                let (divisor, zero) = (self.to_float(rhs), self.constant(Type::float(0.0)));
+                let is_zero = self.compare_floats(Comparison::Eq, divisor, zero);
+                self.guard(is_zero, false);
+                Ok(self.float_op(FloatOp::Div, lhs, divisor))
+            }
+            _ => Err(Punt::Unsupported),
+        }
+    }
+
+    fn float_op(&mut self, op: FloatOp, lhs: Value, rhs: Value) -> Value {
+        let operands = [self.to_float(lhs), self.to_float(rhs)];
+        self.emit(Op::Float(op), &operands, Type::FLOAT)
+    }
+
+    pub(super) fn divisor(&mut self, int: Value) -> Result<Value> {
+        supported(!self.is_irregular() && !matches!(self.ty(int).int_constant(), Some(0 | -1)))?;
+        Ok(self.emit_guard(Op::Divisor, &[int], self.ty(int)))
+    }
+
+    fn int_arithmetic(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Result<Value> {
+        let int_op = match op {
+            BinaryOp::Add => IntOp::Add,
+            BinaryOp::Sub => IntOp::Sub,
+            BinaryOp::Mul => IntOp::Mul,
+            BinaryOp::Div => IntOp::Div,
+            BinaryOp::Mod => IntOp::Rem,
+            BinaryOp::BitAnd => IntOp::And,
+            BinaryOp::BitOr => IntOp::Or,
+            BinaryOp::BitXor => IntOp::Xor,
+            BinaryOp::Shl => IntOp::Shl,
+            BinaryOp::Shr => IntOp::Shr,
+            BinaryOp::Pow | BinaryOp::Concat => return Err(Punt::Unsupported),
+        };
+        Ok(match int_op {
+            IntOp::Add | IntOp::Sub | IntOp::Mul if self.is_irregular() => {
+                let op = self.int(BINARY_OPS.iter().position(|&known| known == op).unwrap_or(0) as i64);
+                self.helper(Helper::Overflowing, &[lhs, rhs, op], Type::NUMBER)
+            }
+            IntOp::Add | IntOp::Sub | IntOp::Mul => self.emit_guard(Op::Checked(int_op), &[lhs, rhs], Type::INT),
+            IntOp::Div => {
+                let rhs = self.divisor(rhs)?;
+                let (whole, fraction) = (self.int_op(IntOp::Div, lhs, rhs), self.float_op(FloatOp::Div, lhs, rhs));
+                let product = self.int_op(IntOp::Mul, whole, rhs);
+                let is_exact = self.compare_ints(Comparison::Eq, product, lhs);
+                self.select(is_exact, whole, fraction)
+            }
+            IntOp::Rem => self.divisor(rhs).map(|rhs| self.int_op(int_op, lhs, rhs))?,
+            IntOp::Shl | IntOp::Shr => {
+                supported(!self.is_irregular())?;
+                let width = self.int(64);
+                let count = self.emit_guard(Op::InBounds, &[rhs, width], self.ty(rhs));
+                self.int_op(int_op, lhs, count)
+            }
+            IntOp::And | IntOp::Or | IntOp::Xor => self.int_op(int_op, lhs, rhs),
+        })
+    }
+
+    pub(super) fn binary(&mut self, op: BinaryOp, lhs: Src, rhs: Src) -> Result {
+        let (left, right) = self.read_pair(lhs, rhs)?;
+        let result = match op {
+            BinaryOp::Concat => self.join_strings(&[(left_of(lhs, rhs), left), (rhs, right)])?,
+            _ => self.arithmetic(op, left, right)?,
+        };
+        self.finish_with(result);
+        Ok(())
+    }
+
+    pub(super) fn concat(&mut self, count: u32) -> Result {
+        let parts = (0..count)
+            .rev()
+            .map(|below| Ok((Src::Peek(below), self.read(Src::Peek(below))?)))
+            .collect::<Result<Vec<_>>>()?;
+        self.join_strings(&parts).map(|joined| self.finish_with(joined))
+    }
+
+    /// Makes sure that a value becomes a string without a warning or a call.
+    fn printable(&mut self, value: Value) -> Result<Value> {
+        let quiet = Type::STR | Type::INT | Type::BOOL | Type::NULL;
+        if self.ty(value).is(Type::FLOAT) {
+            self.demand(value, Constraint::Tag);
+            self.guard_not_nan(value);
+            return Ok(value);
+        }
+        supported(self.ty(value).is(quiet) || !self.is_irregular())?;
+        self.check(value, quiet).inspect_err(|_| _ = self.demand(value, Constraint::Tag))
+    }
+
+    fn join_strings(&mut self, parts: &[(Src, Value)]) -> Result<Value> {
+        let values = parts.iter().map(|&(_, value)| self.printable(value)).collect::<Result<Vec<_>>>()?;
+        // A string that is already a temporary is likely to be unshared, and so to have room to append.
+        let (mut joined, taken) = match parts[0].0 {
+            src @ (Src::Pop | Src::Peek(_))
+                if self.ty(values[0]).is(Type::STR) && self.ty(values[0]).constant().is_none() && parts.len() == 2 =>
+            {
+                (self.own(src, values[0]), 1)
+            }
+            _ => (self.helper(Helper::Concat, &values[..values.len().min(3)], Type::STR), values.len().min(3)),
+        };
+        values[taken..].iter().for_each(|&more| joined = self.append(joined, more));
+        self.must_poll |= values
+            .iter()
+            .filter(|&&value| self.ty(value).may_be(Type::STR) && self.ty(value).constant().is_none())
+            .count()
+            > 1;
+        Ok(joined)
+    }
+
+    fn append(&mut self, string: Value, more: Value) -> Value {
+        self.emit(
+            if self.ty(more).is(Type::STR) { Op::Append } else { Op::Helper(Helper::Append) },
+            &[string, more],
+            Type::STR,
+        )
+    }
+
+    /// Applies an assigning operator, and finishes. With `keeps_type`, the result must have the old value's type.
+    pub(super) fn modify(
+        &mut self,
+        place: Place,
+        old: Value,
+        op: BinaryOp,
+        operand: Value,
+        keeps_type: bool,
+    ) -> Result {
+        let new = if op == BinaryOp::Concat {
+            self.demand(old, Constraint::Tag);
+            let (string, more) = (self.check(old, Type::STR)?, self.printable(operand)?);
+            // Only appending a string to itself, or to a copy, can outgrow the heap between two loop heads.
+            self.must_poll |= self.ty(more).may_be(Type::STR)
+                && self.ty(more).constant().is_none()
+                && self.graph[self.graph.root(more)].op != Op::Char;
+            self.append(string, more)
+        } else {
+            let new = self.arithmetic(op, old, operand)?;
+            if keeps_type { self.check(new, self.ty(old).only_tags())? } else { new }
+        };
+        self.write(place, Some(old), new);
+        self.finish_keeping(new);
+        Ok(())
+    }
+
+    /// Increments or decrements, and finishes. The type stays, as an overflow exits.
+    pub(super) fn step(&mut self, place: Place, old: Value, op: StepOp) -> Result {
+        supported(self.need(old, Constraint::Tag)?.is(Type::NUMBER))?;
+        let by = self.int(step_size(op));
+        let new = match self.ty(old).is(Type::INT) {
+            true => self.emit_guard(Op::Checked(IntOp::Add), &[old, by], Type::INT),
+            false => self.float_op(FloatOp::Add, old, by),
+        };
+        self.write(place, Some(old), new);
+        self.finish_keeping(if op.is_postfix() { old } else { new });
+        Ok(())
+    }
+
+    pub(super) fn bit_not(&mut self, src: Src) -> Result {
+        let (value, ones) = (self.read(src)?, self.int(-1));
+        supported(self.need(value, Constraint::Tag)?.is(Type::INT))?;
+        let result = self.int_op(IntOp::Xor, value, ones);
+        self.finish_with(result);
+        Ok(())
+    }
+
+    pub(super) fn cast(&mut self, to: CastKind, src: Src) -> Result {
+        let value = self.read(src)?;
+        let ty = self.need(value, Constraint::Tag)?;
+        let result = match to {
+            CastKind::Bool => self.truth(value)?,
+            CastKind::Int if ty.is(Type::FLOAT) => {
+                supported(!self.is_irregular())?;
+                let (magnitude, range) = (
+                    self.emit(Op::FloatFn(FloatFn::Abs), &[value], Type::FLOAT),
+                    self.constant(Type::float(INT_RANGE)),
+                );
+                let fits = self.compare_floats(Comparison::Lt, magnitude, range);
+                self.guard(fits, true);
+                self.emit(Op::FloatToInt, &[value], Type::INT)
+            }
+            CastKind::Int => self.number(value)?,
+            CastKind::Float => self.number(value).map(|number| self.to_float(number))?,
+            CastKind::Str if ty.is(Type::STR) => self.own(src, value),
+            CastKind::Str => self.join_strings(&[(src, value)])?,
+            CastKind::Array if ty.is(Type::ARRAY) => self.own(src, value),
+            CastKind::Array | CastKind::Object => return Err(Punt::Unsupported),
+        };
+        self.finish_with(result);
+        Ok(())
+    }
+}

@@ -1,0 +1,296 @@
+//! Setting up calls, making or inlining them, and returning.
+
+use howdah_bytecode::{ArgSite, CallResult, ClassKind, ClassRef, FunctionKind, GlobalName, Lit, Src, Visibility};
+use howdah_runtime::class::closure;
+use howdah_runtime::heap::ObjectFlags;
+use howdah_runtime::heap::layout::VALUE;
+use howdah_runtime::{Body, Func, FuncId};
+
+use super::builder::{Builder, context_type};
+use super::state::{Activation, HEADER_SLOTS, Known};
+use super::{OrPunt, Punt, Result, supported};
+use crate::abi::Question;
+use crate::context::Location;
+use crate::ir::{Alias, Callee, ExitKind, Op, Slot, VALUE_ARGS, Value};
+use crate::select::inline::{Candidate, Decision, Refusal};
+use crate::types::{Constraint, Type};
+
+impl<'a> Builder<'a> {
+    /// Finishes setting up a call, with a context that the instruction owns.
+    fn finish_set_up(&mut self, func: Value, context: Value) {
+        self.finish_with(func);
+        self.push(context);
+    }
+
+    fn finish_set_up_known(&mut self, func: FuncId, context: Value) {
+        let func = self.constant(Type::func(func));
+        self.finish_set_up(func, context);
+    }
+
+    pub(super) fn init_call(&mut self, name: GlobalName) -> Result {
+        let find = |name| self.context.vm.known_function(&self.func().decl.name_at(name));
+        let func = find(name.name).or_else(|| find(name.fallback?)).or_punt()?;
+        let null = self.constant(Type::NULL);
+        self.finish_set_up_known(func.id, null);
+        Ok(())
+    }
+
+    pub(super) fn init_method(&mut self, src: Src, name: Lit) -> Result {
+        let (vm, caller, name) = (self.context.vm, self.func(), self.func().decl.name_at(name));
+        let object = self.read(src)?;
+        // No subclass can replace a private or final method.
+        let own_class = caller
+            .scope
+            .filter(|_| src == Src::This && caller.decl.kind == FunctionKind::Method)
+            .map(|scope| vm.class(scope));
+        let own = own_class.and_then(|class| vm.known_method(class, &name, caller.scope));
+        let method = match own
+            .filter(|method| method.modifiers.is_final || method.modifiers.visibility == Visibility::Private)
+        {
+            Some(method) => method,
+            None if self.is_irregular() && (self.demands.is_some() || self.ty(object).class().is_none()) => {
+                let object = self.check(object, Type::OBJECT)?;
+                let id = self.lookup(object, Question::Method(caller.id, name));
+                let is_missing = self.equals(id, 0);
+                let is_found = self.not(is_missing);
+                return self.unless_general(is_found, |this| {
+                    let (func, object) =
+                        (this.emit(Op::FromBits(Type::FUNC), &[id], Type::FUNC), this.own(src, object));
+                    this.finish_set_up(func, object);
+                    Ok(())
+                });
+            }
+            None => vm
+                .known_method(
+                    vm.class(self.need(object, Constraint::Specialized)?.class().or_punt()?),
+                    &name,
+                    caller.scope,
+                )
+                .or_punt()?,
+        };
+        supported(
+            !method.modifiers.is_static
+                && !(method.scope == vm.closure_class() && name.eq_ignore_ascii_case(b"__invoke")),
+        )?;
+        let object = self.own(src, object);
+        self.finish_set_up_known(method.id, object);
+        Ok(())
+    }
+
+    pub(super) fn init_static(&mut self, class_ref: &ClassRef, name: Lit) -> Result {
+        let (vm, class, scope) = (self.context.vm, self.class(class_ref)?, self.func().scope);
+        let method = vm.known_method(class, &self.func().decl.name_at(name), scope).or_punt()?;
+        let is_own = method.modifiers.visibility != Visibility::Private
+            || class.lineage().next().map(|it| it.id) == method.scope;
+        supported(is_own && !method.modifiers.is_abstract && class.decl.kind != ClassKind::Trait)?;
+        let context = if !method.modifiers.is_static {
+            supported(self.func().decl.kind == FunctionKind::Method && vm.class(scope.or_punt()?).is_a(class.id))?;
+            let this = self.this()?;
+            self.own(Src::This, this)
+        } else if matches!(class_ref, ClassRef::SelfClass | ClassRef::Parent) {
+            self.bound().and_then(|bound| self.called_class(bound))?
+        } else {
+            self.class_value(class.id)
+        };
+        self.finish_set_up_known(method.id, context);
+        Ok(())
+    }
+
+    pub(super) fn init_closure(&mut self, src: Src) -> Result {
+        let (closure_class, callee) = (self.context.vm.closure_class().or_punt()?, self.read(src)?);
+        supported(self.need(callee, Constraint::Specialized)?.class() == Some(closure_class))?;
+        let location = match src {
+            Src::Local(local) if !self.known(self.local_slot(local)).ty.is(Type::REF) => {
+                Some(Location::FuncOfLocal(local))
+            }
+            Src::Pop => Some(Location::FuncOfStack(self.frame().code.depth(self.frame().pc) - 1)),
+            _ => None,
+        };
+        let func = match location.filter(|_| !self.is_irregular()).and_then(|location| self.value_at(location)) {
+            Some(func) if self.demand(func, Constraint::Specialized) || self.demands.is_none() => func,
+            Some(_) => return Err(Punt::UnknownInput),
+            None => self.load_slot_of(callee, closure::FUNC, Alias::Fixed, Type::FUNC),
+        };
+        // A closure that was made from a named function passes on that function's own context.
+        let wraps = match self.ty(func).func_constant() {
+            Some(known) => self.constant(Type::bool(!self.context.func(known).is_closure())),
+            None => self.has_flag(callee, ObjectFlags::WRAPS),
+        };
+        let context = if self.ty(wraps) == Type::bool(false) {
+            self.own(src, callee)
+        } else {
+            let bound = self.ty(func).func_constant().map_or(Type::NULL | Type::CLASS | Type::OBJECT, |known| {
+                context_type(self.context, self.context.func(known))
+            });
+            let bound = self.load_slot_of(callee, closure::CONTEXT, Alias::Fixed, bound);
+            let context = self.select(wraps, bound, callee);
+            self.inc_ref(context);
+            context
+        };
+        self.finish_set_up(func, context);
+        Ok(())
+    }
+
+    /// The callee whose cell is this far below the top, and which function it is, if that is known.
+    fn callee(&mut self, below: u32) -> Result<(Value, Option<&'a Func>)> {
+        let value = self.top(below);
+        let value = self.refine(value, Type::FUNC);
+        let is_known =
+            if self.is_irregular() { self.demands.is_none() } else { self.demand(value, Constraint::Specialized) };
+        Ok((value, self.ty(value).func_constant().filter(|_| is_known).map(|id| self.context.func(id))))
+    }
+
+    pub(super) fn is_by_ref(&mut self, arg: ArgSite) -> Result<bool> {
+        match self.callee(arg.callee)? {
+            (_, Some(callee)) => {
+                let named = |name| callee.param_named(&self.func().decl.name_at(name)).unwrap_or(callee.fixed_params);
+                Ok(callee.takes_by_ref(arg.name.map_or(arg.position, named)))
+            }
+            (callee, None) => {
+                let takes_refs = self.emit(Op::TakesRefs, &[callee], Type::BOOL);
+                self.guard(takes_refs, false);
+                Ok(false)
+            }
+        }
+    }
+
+    pub(super) fn call(&mut self, args: u32, result: CallResult) -> Result {
+        let (base, (func, callee)) = (self.top_slot(args + 1), self.callee(args + 1)?);
+        self.callee = callee.map(|callee| callee.id);
+        let Some(callee) = callee else {
+            self.decide(None, Err(Refusal::UnknownCallee));
+            return self.emit_call(Callee::Unknown, func, args, result, Type::MIXED);
+        };
+        if callee.id == FuncId::NOTHING && !result.is_pushed() {
+            self.finish();
+            return Ok(());
+        }
+        if self.intrinsic(callee, args, result)? {
+            return Ok(());
+        }
+        let is_ref = |this: &mut Self, position: u32| {
+            let arg = this.load(base + HEADER_SLOTS + position);
+            this.demand(arg, Constraint::Tag) && this.ty(arg).is(Type::REF)
+        };
+        let is_plain = matches!(callee.body, Body::Bytecode)
+            && callee.code().is_some()
+            && (callee.required..=callee.fixed_params).contains(&args)
+            && !callee.decl.is_variadic()
+            && (0..args).all(|position| !callee.takes_by_ref(position) || is_ref(self, position));
+        if is_plain && self.inline(callee, base, args, result) {
+            return Ok(());
+        }
+        if !is_plain && matches!(callee.body, Body::Bytecode) {
+            self.decide(Some(callee.id), Err(Refusal::UnpackedArguments));
+        }
+        let declared = callee.return_type.as_ref().map(|check| self.declared_type(check, callee.scope));
+        let ty = declared.filter(|&ty| ty != Type::NEVER && !callee.decl.is_generator).unwrap_or(Type::MIXED);
+        let ty = if callee.decl.returns_ref && result != CallResult::Value { Type::MIXED | Type::REF } else { ty };
+        self.emit_call(if is_plain { Callee::Known(callee.id) } else { Callee::Runtime }, func, args, result, ty)
+    }
+
+    fn emit_call(&mut self, callee: Callee, func: Value, args: u32, result: CallResult, ty: Type) -> Result {
+        let (base, top) = (self.top_slot(args + 1), self.path.slots.len() as Slot);
+        let first_in_frame =
+            if callee == Callee::Runtime { base + 1 } else { (base + HEADER_SLOTS + VALUE_ARGS).min(top) };
+        let mut operands = vec![func];
+        operands.extend((base + 1..first_in_frame.max(base + HEADER_SLOTS)).map(|slot| self.load(slot)));
+        let point = self.point(first_in_frame..top, base..self.graph.slot_count.max(top));
+        let exit = self.exit_with(ExitKind::Call, self.frame().pc, base);
+        let value = self.emit_with_exit(Op::Call(callee, base, args, point), &operands, ty, exit);
+        self.path.slots.truncate(base as usize);
+        self.after_point(point);
+        if result.is_pushed() {
+            self.push(value)
+        } else {
+            self.dec_ref(value)
+        }
+        Ok(())
+    }
+
+    fn decide(&mut self, callee: Option<FuncId>, outcome: std::result::Result<u32, Refusal>) {
+        let (frame, depth) = (self.frame(), self.frames.len() as u32 - 1);
+        self.decisions.extend(self.inlines.then_some(Decision {
+            caller: frame.func.id,
+            pc: frame.pc,
+            callee,
+            depth,
+            outcome,
+        }));
+    }
+
+    /// Generates the callee's region in place of the call, if it is worth it.
+    fn inline(&mut self, callee: &'a Func, base: Slot, args: u32, result: CallResult) -> bool {
+        if !self.inlines {
+            return false;
+        }
+        let frame = Activation { func: callee, code: self.context.code(callee.id), base, args, pc: 0, cost: 0 };
+        let type_at = |slot: Slot| self.path.slots.get(slot as usize).map_or(Type::UNINIT, |known| known.ty);
+        let candidate = Candidate {
+            callee,
+            types: (base + 1..frame.local_slots().end).map(|slot| (frame.location_of(slot), type_at(slot))).collect(),
+            args,
+            nest: self.frames.iter().map(|frame| frame.func.id).collect(),
+            nest_cost: self.frames.iter().map(|frame| frame.cost).sum(),
+            stack_cells: base,
+            total_cost: self.total_cost,
+            frequency: self.frequency,
+        };
+        let decision = candidate.decide(self.context);
+        self.decide(Some(callee.id), decision.as_ref().map(|(_, cost)| *cost).map_err(|refusal| *refusal));
+        let Ok((region, cost)) = decision else { return false };
+
+        self.total_cost += cost;
+        self.graph.frame_size = self.graph.frame_size.max(base * VALUE + frame.code.frame_size);
+        self.graph.slot_count = self.graph.frame_size / VALUE;
+        let (context, known) = (self.load(base + 1), context_type(self.context, callee));
+        let context = self.refine(context, known);
+        self.narrow(base + 1, context);
+        *self.known(base + 1) = Known { inner: None, ..*self.known(base + 1) };
+        let uninit = self.constant(Type::UNINIT);
+        (args..frame.code.local_count).for_each(|_| self.push(uninit));
+
+        let (outer_returns, frequency, next) = (std::mem::take(&mut self.returns), self.frequency, self.next);
+        self.frames.push(Activation { cost, ..frame });
+        self.region(&region, frequency);
+        self.frames.pop();
+        for path in std::mem::replace(&mut self.returns, outer_returns) {
+            self.path = path;
+            if !result.is_pushed() {
+                self.drop_top();
+            }
+            self.branches.push((next, std::mem::take(&mut self.path)));
+        }
+        (self.frequency, self.is_open, self.must_poll) = (frequency, false, true);
+        true
+    }
+
+    pub(super) fn return_value(&mut self, src: Src) -> Result {
+        let frame = self.frame();
+        supported(!frame.func.decl.is_generator && !frame.is_exposed())?;
+        let value = self.read(src)?;
+        // A local that is returned keeps its count.
+        let moved = match src {
+            Src::Local(local) if !self.known(self.local_slot(local)).ty.is(Type::REF) => Some(self.local_slot(local)),
+            _ => None,
+        };
+        if moved.is_none() {
+            self.own(src, value);
+        }
+        for slot in frame.local_slots().chain([self.context_slot()]).filter(|&slot| Some(slot) != moved) {
+            if self.known(slot).ty.may_be(Type::COUNTED) {
+                let released = self.load(slot);
+                self.dec_ref(released);
+            }
+        }
+        if self.frames.len() == 1 {
+            self.terminate(Op::Return(true), &[value], None);
+        } else {
+            self.path.slots.truncate(frame.base as usize);
+            self.push(value);
+            self.returns.push(std::mem::take(&mut self.path));
+        }
+        self.is_open = false;
+        Ok(())
+    }
+}

@@ -1,0 +1,384 @@
+//! Arrays and string offsets: literals, and the steps of member chains that index.
+
+use howdah_bytecode::{DimMode, LiteralKey, Op as Bytecode, ReadMode, Src};
+use howdah_runtime::heap::layout::{BUCKET, MAX_INLINE_ELEMENTS, REF_VALUE, VALUE};
+
+use super::builder::Builder;
+use super::loops::writes_member;
+use super::operands::left_of;
+use super::state::Place;
+use super::{OrPunt, Punt, Result, supported};
+use crate::context::Location;
+use crate::ir::{Alias, Comparison, Field, Helper, Op, Value};
+use crate::types::{Constraint, Layout, Type};
+
+/// A cell that a step has reached, and what is in it.
+#[derive(Clone, Copy)]
+pub(super) struct Reached {
+    pub base: Value,
+    pub offset: u32,
+    pub alias: Alias,
+    pub value: Value,
+}
+
+impl Reached {
+    pub fn place(self) -> Place {
+        Place::Cell { base: self.base, offset: self.offset, alias: self.alias, holder: None }
+    }
+}
+
+impl Builder<'_> {
+    /// The container that a step works on, and its place if it has one that may be written.
+    pub(super) fn base(&mut self, base: Src) -> Result<(Option<Place>, Value)> {
+        let top = self.top_slot(0);
+        match base {
+            Src::Local(local) => self.variable(local).map(|(place, value)| (Some(place), value)),
+            Src::Peek(0) if self.known(top).ty.may_be(Type::POINTER) && self.follows_dim() => {
+                let (value, pointer) = (self.value_at(Location::Base).or_punt()?, self.load(top));
+                Ok((
+                    Some(Place::Cell { base: pointer, offset: 0, alias: self.known(top).points_to, holder: Some(top) }),
+                    value,
+                ))
+            }
+            _ => self.read(base).map(|value| (None, value)),
+        }
+    }
+
+    pub(super) fn follows_dim(&self) -> bool {
+        self.frame()
+            .pc
+            .checked_sub(1)
+            .is_some_and(|before| matches!(self.func().decl.code[before as usize], Bytecode::Dim { .. }))
+    }
+
+    /// Loads a cell, expecting no reference. Where there have been some, it looks through them.
+    pub(super) fn reach(
+        &mut self,
+        base: Value,
+        offset: u32,
+        alias: Alias,
+        declared: Type,
+        looks_through: bool,
+    ) -> Result<Reached> {
+        let value = self.emit(Op::Load(alias, offset), &[base], declared | Type::UNINIT | Type::REF);
+        if !(looks_through && self.is_irregular()) {
+            return Ok(Reached { base, offset, alias, value });
+        }
+        let (is_ref, inner) = (self.is(value, Type::REF), self.emit(Op::Offset(REF_VALUE), &[value], Type::POINTER));
+        let direct = self.emit(Op::Offset(offset), &[base], Type::POINTER);
+        let base = self.select(is_ref, inner, direct);
+        Ok(Reached {
+            base,
+            offset: 0,
+            alias: Alias::Any,
+            value: self.emit(Op::Load(Alias::Any, 0), &[base], declared | Type::UNINIT),
+        })
+    }
+
+    /// Finishes any step that only reads, or that passes a cell on to the next.
+    pub(super) fn finish_reading(&mut self, op: &Bytecode, cell: Reached, may_be_missing: bool) -> Result {
+        let value = self.check(cell.value, if may_be_missing { Type::MIXED | Type::UNINIT } else { Type::MIXED })?;
+        match op {
+            Bytecode::Isset { .. } => self.finish_isset(value),
+            Bytecode::Empty { .. } => {
+                let value = self.or_null(value);
+                let value = self.check(value, Type::MIXED - Type::FLOAT)?;
+                let truth = self.helper(Helper::Truth, &[value], Type::BOOL);
+                let is_empty = self.not(truth);
+                self.finish_with(is_empty);
+            }
+            Bytecode::Dim { drop, .. } => {
+                // Popping a base that the stack owns could free the cell.
+                supported(*drop == 0 || self.known(self.top_slot(0)).ty.is(Type::POINTER))?;
+                let mut pointer = self.emit(Op::Offset(cell.offset), &[cell.base], Type::POINTER);
+                if self.ty(value).may_be(Type::UNINIT) {
+                    let (is_missing, null) =
+                        (self.is(value, Type::UNINIT), self.address(self.context.addresses.null_cell));
+                    pointer = self.select(is_missing, null, pointer);
+                }
+                let inner = self.or_null(value);
+                self.finish_with(pointer);
+                let known = self.known(self.top_slot(0));
+                (known.inner, known.points_to) = (Some(inner), cell.alias);
+            }
+            _ => {
+                let value = self.or_null(value);
+                self.finish_keeping(value);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn element(&mut self, op: &Bytecode, base: Src, key: Option<Src>) -> Result {
+        let (place, container) = self.base(base)?;
+        let ty = self.need(container, Constraint::Tag)?;
+        let key = key.map(|key| self.key(key)).transpose()?;
+        match (ty.only_tags(), key) {
+            (Type::STR, Some(key)) => self.string_offset(op, place, container, key),
+            (Type::ARRAY, _) if writes_member(op) => self.write_element(op, place.or_punt()?, container, key),
+            (Type::ARRAY, Some(key)) => {
+                let is_quiet = is_quiet(op);
+                let cell = self.find(container, key, !is_quiet)?;
+                let cell = self.reach(cell, 0, Alias::Elem, Type::MIXED, true)?;
+                self.finish_reading(op, cell, is_quiet)
+            }
+            (Type::NULL | Type::UNINIT, Some(_)) if is_quiet(op) => {
+                let (base, value) = (self.address(self.context.addresses.null_cell), self.constant(Type::NULL));
+                self.finish_reading(op, Reached { base, offset: 0, alias: Alias::Fixed, value }, true)
+            }
+            _ => Err(Punt::Unsupported),
+        }
+    }
+
+    fn key(&mut self, key: Src) -> Result<Value> {
+        let key = self.read(key)?;
+        self.array_key(key)
+    }
+
+    /// An integer or a string.
+    pub(super) fn array_key(&mut self, key: Value) -> Result<Value> {
+        if !self.is_irregular() {
+            self.need(key, Constraint::Tag)?;
+        }
+        self.check(key, Type::INT | Type::STR)
+    }
+
+    /// Whether an index can go straight into a packed array.
+    fn is_direct(&mut self, array: Value, key: Value) -> Result<bool> {
+        Ok(self.ty(key).is(Type::INT)
+            && !self.is_irregular()
+            && self.need(array, Constraint::Specialized)?.is(Type::PACKED))
+    }
+
+    /// The address of an element, or of an undefined cell. If it `must_exist`, that may be an exit instead.
+    pub(super) fn find(&mut self, array: Value, key: Value, must_exist: bool) -> Result<Value> {
+        if !(self.is_direct(array, key)? && must_exist) {
+            return Ok(self.emit(Op::Find, &[array, key], Type::POINTER));
+        }
+        let (used, elements) = (self.field(Field::ArrayUsed, array), self.field(Field::ArrayElements, array));
+        let index = self.emit_guard(Op::InBounds, &[key, used], self.ty(key));
+        Ok(self.emit(Op::Index(VALUE), &[elements, index], Type::POINTER))
+    }
+
+    /// Makes the array or string in a place unshared. That doesn't show, so the instruction may still exit.
+    fn separate(&mut self, place: Place, old: Value, ty: Type) -> Value {
+        let unshared = self.emit(Op::Separate, &[old], ty);
+        self.write(place, Some(old), unshared);
+        unshared
+    }
+
+    /// What an array is known to be after it has been written, which may have added a key.
+    fn written_type(&self, array: Value, keeps_layout: bool) -> Type {
+        let layout = self.ty(array).layout().filter(|&layout| keeps_layout || layout == Layout::Hash);
+        layout.map_or(Type::ARRAY, |layout| Type::ARRAY.with_layout(layout))
+    }
+
+    fn write_element(&mut self, op: &Bytecode, place: Place, array: Value, key: Option<Value>) -> Result {
+        let assigned = match *op {
+            Bytecode::Set { value, .. } | Bytecode::Modify { value, .. } => Some((value, self.read(value)?)),
+            _ => None,
+        };
+        // The value may be this very array, through a reference, so it gets its count before that is looked at.
+        if let (Bytecode::Set { .. }, Some((Src::Local(local), value))) = (op, assigned) {
+            supported(!(self.ty(value).may_be(Type::ARRAY) && self.known(self.local_slot(local)).ty.is(Type::REF)))?;
+        }
+        let Some(key) = key else { return self.push_element(op, place, array, assigned.or_punt()?) };
+        let is_direct = self.is_direct(array, key)?;
+        let may_add = matches!(op, Bytecode::Set { .. } | Bytecode::Dim { mode: DimMode::Write, .. }) && !is_direct;
+        let array = self.separate(place, array, self.written_type(array, !may_add));
+        if let Bytecode::Unset { .. } = op {
+            let removed = self.helper(Helper::Remove, &[array, key], Type::VARIABLE);
+            self.forget_cells(Alias::Elem);
+            self.dec_ref(removed);
+            self.finish();
+            return Ok(());
+        }
+        let cell =
+            if may_add { self.emit(Op::FindOrAdd, &[array, key], Type::POINTER) } else { self.find(array, key, true)? };
+        let cell = self.reach(cell, 0, Alias::Elem, Type::MIXED, matches!(op, Bytecode::Dim { .. }))?;
+        match (op, assigned) {
+            (Bytecode::Dim { .. }, _) => self.finish_reading(op, cell, false),
+            (Bytecode::Set { .. }, Some((src, value))) => {
+                let old = self.check(cell.value, Type::MIXED)?;
+                let value = self.own(src, value);
+                self.assign(cell.place(), old, value);
+                Ok(())
+            }
+            _ => self.change(op, cell, assigned.map(|(_, operand)| operand), false),
+        }
+    }
+
+    /// Finishes a `Modify` or a `Step`.
+    ///
+    /// No guard can give the old value's type, as it is loaded in mid-instruction. So this goes by what the
+    /// declaration or the profile says, and failing those, by the operand's type.
+    pub(super) fn change(&mut self, op: &Bytecode, cell: Reached, operand: Option<Value>, keeps_type: bool) -> Result {
+        let declared = self.ty(cell.value) & Type::MIXED;
+        let frame = self.frame();
+        let seen =
+            self.context.profiles.get(&frame.func.id).and_then(|profile| profile.changed_types.get(&frame.pc).copied());
+        let expected = match (op, operand) {
+            _ if declared.tag().is_some() => declared,
+            _ if seen.is_some() => seen.filter(|seen| seen.tag().is_some() && !self.is_irregular()).or_punt()?,
+            (Bytecode::Modify { op: howdah_bytecode::BinaryOp::Concat, .. }, _) => Type::STR,
+            (_, Some(operand)) => self.need(operand, Constraint::Tag)?.only_tags(),
+            _ => Type::INT,
+        };
+        supported(declared.tag().is_some() || !self.is_irregular())?;
+        let old = self.check(cell.value, expected)?;
+        match (op, operand) {
+            (&Bytecode::Modify { op, .. }, Some(operand)) => self.modify(cell.place(), old, op, operand, keeps_type),
+            (&Bytecode::Step { op, .. }, _) => self.step(cell.place(), old, op),
+            _ => Err(Punt::Unsupported),
+        }
+    }
+
+    fn push_element(&mut self, op: &Bytecode, place: Place, array: Value, (src, value): (Src, Value)) -> Result {
+        supported(matches!(op, Bytecode::Set { .. }))?;
+        let cell = self.new_last_cell(place, array)?;
+        let (value, nothing) = (self.own(src, value), self.constant(Type::UNINIT));
+        self.assign(Place::Cell { base: cell, offset: 0, alias: Alias::Elem, holder: None }, nothing, value);
+        Ok(())
+    }
+
+    fn new_last_cell(&mut self, place: Place, array: Value) -> Result<Value> {
+        let is_packed = !self.is_irregular() && self.need(array, Constraint::Specialized)?.is(Type::PACKED);
+        let array = self.separate(place, array, self.written_type(array, true));
+        if is_packed {
+            return Ok(self.emit(Op::Push, &[array], Type::POINTER));
+        }
+        let (cell, missing) =
+            (self.helper(Helper::PushAny, &[array], Type::POINTER), self.context.addresses.missing_cell);
+        let bits = self.bits(cell);
+        let has_failed = self.equals(bits, missing.into());
+        self.guard(has_failed, false);
+        Ok(cell)
+    }
+
+    fn string_offset(&mut self, op: &Bytecode, place: Option<Place>, string: Value, key: Value) -> Result {
+        let key = self.check(key, Type::INT)?;
+        let length = self.field(Field::StrLen, string);
+        let char_at = |this: &mut Self, index: Value| {
+            let byte = this.emit(Op::Byte, &[string, index], Type::INT);
+            this.emit(Op::Char, &[byte], Type::STR)
+        };
+        match *op {
+            Bytecode::Get { mode: ReadMode::Read | ReadMode::Quiet, .. } if !self.is_irregular() => {
+                // Past the end is as rare as the end of a text, so it is an exit until it proves common.
+                let index = self.emit_guard(Op::InBounds, &[key, length], self.ty(key));
+                let char = char_at(self, index);
+                self.finish_keeping(char);
+            }
+            Bytecode::Get { mode: ReadMode::Quiet, .. } | Bytecode::Isset { .. } => {
+                let zero = self.int(0);
+                let is_negative = self.compare_ints(Comparison::Lt, key, zero);
+                self.guard(is_negative, false);
+                let is_inside = self.compare_ints(Comparison::Lt, key, length);
+                let read = |this: &mut Self| {
+                    let index = this.emit(Op::Pin, &[key], Type::INT);
+                    char_at(this, index)
+                };
+                let result = if matches!(op, Bytecode::Isset { .. }) {
+                    is_inside
+                } else {
+                    self.either(is_inside, read, |this| this.constant(Type::NULL))
+                };
+                self.finish_keeping(result);
+            }
+            Bytecode::Set { value, keep: false, .. } if !self.is_irregular() => {
+                let value = self.read(value)?;
+                supported(self.need(value, Constraint::Tag)?.is(Type::STR))?;
+                let byte = match self.constant_str(value).as_deref() {
+                    Some(&[byte]) => self.int(byte.into()),
+                    _ => {
+                        let value_length = self.field(Field::StrLen, value);
+                        let is_char = self.equals(value_length, 1);
+                        self.guard(is_char, true);
+                        self.first_byte(value)
+                    }
+                };
+                let index = self.emit_guard(Op::InBounds, &[key, length], self.ty(key));
+                let string = self.separate(place.or_punt()?, string, Type::STR);
+                self.emit(Op::SetByte, &[string, index, byte], Type::NEVER);
+                self.finish();
+            }
+            _ => return Err(Punt::Unsupported),
+        }
+        Ok(())
+    }
+
+    /// Moves the top cells into a new array's elements, and finishes with the array.
+    fn finish_filling(&mut self, array: Value, count: u32, stride: u32) -> Result {
+        let elements = self.field(Field::ArrayElements, array);
+        for index in 0..count {
+            let value = self.take(count - 1 - index)?;
+            self.emit(Op::Store(Alias::Elem, index * stride), &[elements, value], Type::NEVER);
+        }
+        self.finish_with(array);
+        Ok(())
+    }
+
+    pub(super) fn new_list(&mut self, count: u32) -> Result {
+        supported(count <= MAX_INLINE_ELEMENTS)?;
+        let array = self.emit(Op::NewList(count), &[], Type::PACKED);
+        self.finish_filling(array, count, VALUE)
+    }
+
+    pub(super) fn new_shape(&mut self, keys: &[LiteralKey]) -> Result {
+        supported(keys.len() <= 64)?;
+        let template = self.literal(&self.frame().code.shape(self.frame().pc, keys).peek());
+        let array = self.helper(Helper::CopyShape, &[template], Type::HASH);
+        self.finish_filling(array, keys.len() as u32, BUCKET)
+    }
+
+    /// The array literal that the instruction adds to.
+    fn literal_in_progress(&mut self) -> Result<(Place, Value)> {
+        let slot = self.first_popped();
+        let array = self.load(slot);
+        self.demand(array, Constraint::Tag);
+        Ok((Place::Slot(slot), self.check(array, Type::ARRAY)?))
+    }
+
+    fn finish_literal(&mut self) -> Result {
+        let array = self.take(self.top_slot(0) - self.first_popped())?;
+        self.finish_with(array);
+        Ok(())
+    }
+
+    pub(super) fn add_elem(&mut self, key: Option<Src>, src: Src) -> Result {
+        let ((place, array), value) = (self.literal_in_progress()?, self.read(src)?);
+        let (base, old) = match key {
+            None => (self.new_last_cell(place, array)?, self.constant(Type::UNINIT)),
+            Some(key) => {
+                let key = self.key(left_of(key, src))?;
+                let array = self.separate(place, array, self.written_type(array, false));
+                let cell = self.emit(Op::FindOrAdd, &[array, key], Type::POINTER);
+                (cell, self.emit(Op::Load(Alias::Elem, 0), &[cell], Type::VARIABLE))
+            }
+        };
+        let value = self.own(src, value);
+        self.write(Place::Cell { base, offset: 0, alias: Alias::Elem, holder: None }, None, value);
+        self.dec_ref(old);
+        self.finish_literal()
+    }
+
+    pub(super) fn add_spread(&mut self, src: Src) -> Result {
+        let ((place, array), source) = (self.literal_in_progress()?, self.read(src)?);
+        supported(self.need(source, Constraint::Tag)?.is(Type::ARRAY))?;
+        let array = self.check(array, Type::PACKED)?;
+        let spread = self.helper(Helper::Spread, &[array, source], Type::ARRAY);
+        self.write(place, None, spread);
+        self.must_poll = true;
+        self.finish_literal()
+    }
+}
+
+pub(super) fn is_quiet(op: &Bytecode) -> bool {
+    matches!(
+        op,
+        Bytecode::Isset { .. }
+            | Bytecode::Empty { .. }
+            | Bytecode::Get { mode: ReadMode::Quiet, .. }
+            | Bytecode::Dim { mode: DimMode::Quiet, .. }
+    )
+}

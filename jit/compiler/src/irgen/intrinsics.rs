@@ -1,0 +1,111 @@
+//! Pure built-ins, expanded into IR for the arguments that they take without coercion.
+
+use howdah_bytecode::{CallResult, Src};
+use howdah_runtime::{Body, Func};
+
+use super::builder::Builder;
+use super::{Punt, Result, supported};
+use crate::ir::{Alias, Comparison, Field, FloatFn, IntOp, Op, Value};
+use crate::types::{Constraint, Type};
+
+impl Builder<'_> {
+    /// Expands a call and finishes it, if it can. Otherwise it leaves no more than some guards.
+    pub(super) fn intrinsic(&mut self, callee: &Func, args: u32, result: CallResult) -> Result<bool> {
+        let Body::Builtin(builtin) = callee.body else { return Ok(false) };
+        if callee.scope.is_some() || callee.by_ref != 0 || !result.is_pushed() || args > 2 || self.is_irregular() {
+            return Ok(false);
+        }
+        let args = (0..args).rev().map(|below| self.top(below)).collect::<Vec<_>>();
+        match self.expand(builtin.name, &args) {
+            Ok(value) => self.finish_keeping(value),
+            Err(Punt::UnknownInput) if self.demands.is_some() && self.frame().pc != self.graph.key.pc => {
+                return Err(Punt::UnknownInput);
+            }
+            Err(_) => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn argument(&mut self, value: Value, ty: Type) -> Result<Value> {
+        supported(self.need(value, Constraint::Tag)?.is(ty))?;
+        Ok(value)
+    }
+
+    fn expand(&mut self, name: &str, args: &[Value]) -> Result<Value> {
+        Ok(match (name, args) {
+            ("strlen", &[string]) => {
+                self.argument(string, Type::STR).map(|string| self.field(Field::StrLen, string))?
+            }
+            ("count" | "sizeof", &[array]) => {
+                self.argument(array, Type::ARRAY).map(|array| self.field(Field::ArrayLen, array))?
+            }
+            ("ord", &[string]) => {
+                let length = self.argument(string, Type::STR).map(|string| self.field(Field::StrLen, string))?;
+                let is_char = self.equals(length, 1);
+                self.guard(is_char, true);
+                self.first_byte(string)
+            }
+            ("chr", &[code]) => {
+                let (code, limit) = (self.argument(code, Type::INT)?, self.int(256));
+                let byte = self.emit_guard(Op::InBounds, &[code, limit], self.ty(code));
+                self.emit(Op::Char, &[byte], Type::STR)
+            }
+            ("sqrt", &[number]) => self.float_fn(FloatFn::Sqrt, number)?,
+            ("floor", &[number]) => self.float_fn(FloatFn::Floor, number)?,
+            ("ceil", &[number]) => self.float_fn(FloatFn::Ceil, number)?,
+            ("abs", &[number]) if self.need(number, Constraint::Tag)?.is(Type::INT) => {
+                let zero = self.int(0);
+                let negated = self.emit_guard(Op::Checked(IntOp::Sub), &[zero, number], Type::INT);
+                let is_negative = self.compare_ints(Comparison::Lt, number, zero);
+                self.select(is_negative, negated, number)
+            }
+            ("abs", &[number]) => self.float_fn(FloatFn::Abs, number)?,
+            ("intdiv", &[dividend, divisor]) => {
+                let (dividend, divisor) = (self.argument(dividend, Type::INT)?, self.argument(divisor, Type::INT)?);
+                self.divisor(divisor).map(|divisor| self.int_op(IntOp::Div, dividend, divisor))?
+            }
+            ("min" | "max", &[a, b]) => self.extreme(a, b, name == "min")?,
+            ("array_key_exists", &[key, array]) => {
+                let (array, key) = (self.argument(array, Type::ARRAY)?, self.array_key(key)?);
+                let cell = self.find(array, key, false)?;
+                let value = self.emit(Op::Load(Alias::Elem, 0), &[cell], Type::VARIABLE);
+                self.is(value, Type::VARIABLE - Type::UNINIT)
+            }
+            (_, &[_]) => {
+                let ty = match name {
+                    "is_null" => Type::NULL,
+                    "is_bool" => Type::BOOL,
+                    "is_int" | "is_integer" | "is_long" => Type::INT,
+                    "is_float" | "is_double" => Type::FLOAT,
+                    "is_string" => Type::STR,
+                    "is_array" => Type::ARRAY,
+                    "is_object" => Type::OBJECT,
+                    "is_scalar" => Type::BOOL | Type::NUMBER | Type::STR,
+                    _ => return Err(Punt::Unsupported),
+                };
+                self.read(Src::Pop).map(|value| self.is(value, ty))?
+            }
+            _ => return Err(Punt::Unsupported),
+        })
+    }
+
+    fn float_fn(&mut self, function: FloatFn, number: Value) -> Result<Value> {
+        let float = self.argument(number, Type::NUMBER).map(|number| self.to_float(number))?;
+        Ok(self.emit(Op::FloatFn(function), &[float], Type::FLOAT))
+    }
+
+    /// The lesser or the greater of two integers or two floats. Of equals, it is the first.
+    fn extreme(&mut self, a: Value, b: Value, is_min: bool) -> Result<Value> {
+        let ty = self.argument(a, Type::NUMBER).map(|a| self.ty(a).only_tags())?;
+        let b = self.argument(b, ty)?;
+        let (lesser, greater) = if is_min { (b, a) } else { (a, b) };
+        let takes_second = if ty == Type::INT {
+            self.compare_ints(Comparison::Lt, lesser, greater)
+        } else {
+            self.guard_not_nan(a);
+            self.guard_not_nan(b);
+            self.compare_floats(Comparison::Lt, lesser, greater)
+        };
+        Ok(self.select(takes_second, b, a))
+    }
+}

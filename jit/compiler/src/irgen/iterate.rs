@@ -1,0 +1,119 @@
+//! `foreach` over arrays and generators, and `yield`.
+
+use howdah_bytecode::{Local, Src, Target};
+use howdah_runtime::generator::{self, State};
+use howdah_runtime::heap::layout::{BUCKET, VALUE};
+
+use super::builder::Builder;
+use super::operands::left_of;
+use super::{Punt, Result, supported};
+use crate::ir::{Alias, Comparison, ExitKind, Field, Helper, IntOp, Op, Value};
+use crate::types::{Constraint, Type};
+
+impl Builder<'_> {
+    pub(super) fn iter_init(&mut self) -> Result {
+        let subject = self.read(Src::Pop)?;
+        supported(self.need(subject, Constraint::Tag)?.is(Type::ARRAY))?;
+        let zero = self.int(0);
+        self.push(zero);
+        Ok(())
+    }
+
+    pub(super) fn iter_next(&mut self, value: Local, key: Option<Local>, done: Target) -> Result {
+        let (subject, position) = (self.top(1), self.top(0));
+        self.demand(position, Constraint::Tag);
+        let position = self.refine(position, Type::INT);
+        self.narrow(self.top_slot(0), position);
+        supported(key != Some(value))?;
+        let is_array = self.need(subject, Constraint::Tag)?.is(Type::ARRAY);
+        let is_generator = |ty: Type| ty.class().is_some() && ty.class() == self.context.vm.generator_class;
+        let (entry, next) = match is_generator(self.ty(subject)) {
+            _ if is_array => self.next_of_array(subject, position, key.is_some(), done)?,
+            true if self.demand(subject, Constraint::Specialized) => self.next_of_generator(subject, position, done)?,
+            _ => return self.need(subject, Constraint::Specialized).and(Err(Punt::Unsupported)),
+        };
+        let targets = [Some(value), key].into_iter().zip(entry).filter_map(|(local, new)| Some((local?, new)));
+        let targets = targets.map(|(local, new)| Ok((self.assignable(local)?, new))).collect::<Result<Vec<_>>>()?;
+        // Two references could be one, and the second's old value would then be stale.
+        supported(
+            targets.iter().filter(|((place, _), _)| matches!(place, super::state::Place::Cell { .. })).count() < 2,
+        )?;
+        self.store(self.top_slot(0), next);
+        for ((place, old), new) in targets {
+            self.inc_ref(new);
+            self.write(place, Some(old), new);
+            self.dec_ref(old);
+        }
+        Ok(())
+    }
+
+    /// Branches off where the array is done. Gives the next value and key, without counts, and the position after them.
+    fn next_of_array(
+        &mut self,
+        array: Value,
+        position: Value,
+        needs_key: bool,
+        done: Target,
+    ) -> Result<([Value; 2], Value)> {
+        let position = match self.is_irregular() {
+            true => self.helper(Helper::NextPosition, &[array, position], Type::INT),
+            false => self.need(array, Constraint::Specialized).map(|_| position)?,
+        };
+        let used = self.field(Field::ArrayUsed, array);
+        let is_done = self.compare_ints(Comparison::Le, used, position);
+        let finished = self.fork(is_done);
+        self.branches.push((done.0, finished));
+
+        let (is_packed, position) = (self.is(array, Type::PACKED), self.emit(Op::Pin, &[position], Type::INT));
+        let elements = self.field(Field::ArrayElements, array);
+        let index = |stride| move |this: &mut Self| this.emit(Op::Index(stride), &[elements, position], Type::POINTER);
+        let cell = self.either(is_packed, index(VALUE), index(BUCKET));
+        let value = self.reach(cell, 0, Alias::Elem, Type::MIXED, true)?.value;
+        let value = self.check(value, Type::MIXED)?;
+        let bucket_key = |this: &mut Self| {
+            let (name, index) = (this.field(Field::BucketKey, cell), this.field(Field::BucketHash, cell));
+            let (is_index, name) = (this.equals(name, 0), this.emit(Op::FromBits(Type::STR), &[name], Type::STR));
+            this.select(is_index, index, name)
+        };
+        let key = if needs_key { self.either(is_packed, |_| position, bucket_key) } else { position };
+        let one = self.int(1);
+        Ok(([value, key], self.int_op(IntOp::Add, position, one)))
+    }
+
+    fn next_of_generator(&mut self, generator: Value, position: Value, done: Target) -> Result<([Value; 2], Value)> {
+        let advanced = self.int(1);
+        self.store(self.top_slot(0), advanced);
+        let (point, exit) = (self.point([], []), self.exit(ExitKind::Failed));
+        self.emit_with_exit(Op::Resume(point), &[generator, position], Type::NEVER, exit);
+        self.after_point(point);
+        self.guard_kind = ExitKind::Resumed;
+
+        let state = self.load_slot_of(generator, generator::STATE, Alias::Prop, Type::INT);
+        let is_done = self.equals(state, State::Finished as i64);
+        let finished = self.fork(is_done);
+        self.branches.push((done.0, finished));
+        let delegation =
+            self.load_slot_of(generator, generator::DELEGATION, Alias::Prop, Type::NULL | Type::BOOL | Type::INT);
+        self.check(delegation, Type::NULL | Type::INT)?;
+        let value = self.load_slot_of(generator, generator::CURRENT, Alias::Prop, Type::MIXED | Type::REF);
+        let key = self.load_slot_of(generator, generator::KEY, Alias::Prop, Type::MIXED);
+        Ok(([self.check(value, Type::MIXED)?, key], advanced))
+    }
+
+    pub(super) fn yield_value(&mut self, key: Option<Src>, src: Src) -> Result {
+        supported(!self.func().decl.returns_ref)?;
+        let value = self.read(src)?;
+        let key = match key.map(|key| left_of(key, src)) {
+            Some(key) => self.read(key).map(|value| self.own(key, value))?,
+            None => self.constant(Type::UNINIT),
+        };
+        let (value, first_popped) = (self.own(src, value), self.first_popped());
+        let point = self.point(self.context_slot()..first_popped, self.context_slot()..self.graph.slot_count);
+        let exit = self.exit_with(ExitKind::Failed, self.frame().pc, first_popped);
+        self.emit_with_exit(Op::Invoke(Helper::Yield, point), &[key, value], Type::NEVER, exit);
+        let null = self.constant(Type::NULL);
+        self.terminate(Op::Return(true), &[null], None);
+        self.is_open = false;
+        Ok(())
+    }
+}

@@ -1,0 +1,178 @@
+//! Instance and static properties.
+
+use std::rc::Rc;
+
+use howdah_bytecode::{ClassRef, FunctionKind, Lit, Op as Bytecode, Src, Visibility};
+use howdah_runtime::Class;
+use howdah_runtime::class::{Prop, Storage};
+use howdah_runtime::heap::ObjectFlags;
+use howdah_runtime::heap::layout::{OBJECT_SLOTS, VALUE};
+use howdah_runtime::object::Access;
+
+use super::builder::Builder;
+use super::elements::{Reached, is_quiet};
+use super::loops::writes_member;
+use super::{OrPunt, Punt, Result, supported};
+use crate::abi::Question;
+use crate::ir::{Alias, Field, IntOp, Op, Value};
+use crate::types::{Constraint, Type};
+
+impl<'a> Builder<'a> {
+    pub(super) fn has_flag(&mut self, object: Value, flag: ObjectFlags) -> Value {
+        let (flags, flag) = (self.field(Field::ObjectFlags, object), self.int(flag.0.into()));
+        let masked = self.int_op(IntOp::And, flags, flag);
+        let lacks = self.equals(masked, 0);
+        self.not(lacks)
+    }
+
+    /// The class that says where a property of `$this` is, whatever subclass the object has.
+    /// Subclasses keep their parents' slots and types, so only hooks or `__set` can get in the way.
+    fn class_for_this(&mut self, this: Value, name: &[u8], writing: bool) -> Option<(&'a Class, Rc<Prop>)> {
+        let (vm, func) = (self.context.vm, self.func());
+        let class = vm.class(func.scope.filter(|_| func.decl.kind == FunctionKind::Method)?);
+        let prop = vm.known_prop(class, name, &Access::of(func, true), writing)?;
+        let intercepts = |class: &Class| class.object_flags.0 & ObjectFlags::INTERCEPTS.0 != 0;
+        match self.ty(this).class() {
+            _ if prop.visibility == Visibility::Private && !writing => {}
+            Some(exact) if intercepts(vm.class(exact)) => return None,
+            Some(_) => {}
+            None if intercepts(class) || self.is_irregular() => return None,
+            None => {
+                let is_intercepted = self.has_flag(this, ObjectFlags::INTERCEPTS);
+                self.guard(is_intercepted, false);
+            }
+        }
+        Some((class, prop))
+    }
+
+    pub(super) fn instance_prop(&mut self, op: &Bytecode, base: Src, name: Lit) -> Result {
+        let (vm, func, name) = (self.context.vm, self.func(), self.func().decl.name_at(name));
+        supported(base == Src::This || !matches!(func.decl.kind, FunctionKind::Hook(..)))?;
+        let (_, object) = self.base(base)?;
+        let passes_through = matches!(op, Bytecode::Dim { .. });
+        let writing = writes_member(op);
+        let (class, prop) = match (base == Src::This).then(|| self.class_for_this(object, &name, writing)).flatten() {
+            Some(found) => found,
+            None => {
+                if base != Src::This {
+                    supported(self.need(object, Constraint::Tag)?.is(Type::OBJECT))?;
+                }
+                if self.is_irregular() && (self.demands.is_some() || self.ty(object).class().is_none()) {
+                    return self.prop_by_lookup(op, object, name);
+                }
+                let class = vm.class(self.need(object, Constraint::Specialized)?.class().or_punt()?);
+                let access = Access::of(func, base == Src::This);
+                // A chain may go on through an object in a property that it couldn't assign.
+                let through =
+                    || vm.known_prop(class, &name, &access, false).filter(|_| passes_through && self.next_is_prop());
+                (&**class, vm.known_prop(class, &name, &access, writing).or_else(through).or_punt()?)
+            }
+        };
+        let Storage::Slot(slot) = prop.storage else { return Err(Punt::Unsupported) };
+        let cell = self.reach(
+            object,
+            OBJECT_SLOTS + slot * VALUE,
+            Alias::Prop,
+            self.prop_type(&prop),
+            !writing || passes_through,
+        )?;
+        let has_magic = class.magic.get.is_some() || class.magic.isset.is_some() || self.ty(object).class().is_none();
+        self.access_prop(op, &prop, cell, class.magic.set.is_none(), !has_magic)
+    }
+
+    fn next_is_prop(&self) -> bool {
+        matches!(self.func().decl.code[self.frame().pc as usize + 1].member(), Some(howdah_bytecode::Member::Prop(..)))
+    }
+
+    pub(super) fn static_prop(&mut self, op: &Bytecode, class: &ClassRef, name: Lit) -> Result {
+        let (class, access) = (self.class(class)?, Access::of(self.func(), false));
+        let prop = self
+            .context
+            .vm
+            .known_static_prop(class, &self.func().decl.name_at(name), &access, writes_member(op))
+            .or_punt()?;
+        let Storage::Static(cell) = prop.storage else { return Err(Punt::Unsupported) };
+        let address = self.address(cell.addr());
+        let cell = self.reach(
+            address,
+            0,
+            Alias::Static,
+            self.prop_type(&prop),
+            !writes_member(op) || matches!(op, Bytecode::Dim { .. }),
+        )?;
+        self.access_prop(op, &prop, cell, true, true)
+    }
+
+    fn prop_type(&self, prop: &Prop) -> Type {
+        prop.type_check.as_ref().map_or(Type::MIXED, |check| self.declared_type(check, Some(prop.owner)))
+    }
+
+    /// Finishes a step on a declared property. The flags say whether an undefined one is plainly missing.
+    fn access_prop(
+        &mut self,
+        op: &Bytecode,
+        prop: &Prop,
+        cell: Reached,
+        can_initialize: bool,
+        can_be_missing: bool,
+    ) -> Result {
+        match *op {
+            Bytecode::Dim { mode, .. } if mode.writes() => {
+                // What isn't a container yet is for the interpreter to make one, if its type allows.
+                let containers = if prop.is_readonly || self.next_is_prop() {
+                    Type::OBJECT
+                } else {
+                    Type::ARRAY | Type::OBJECT | Type::STR
+                };
+                let value = self.check(cell.value, containers)?;
+                self.finish_reading(op, Reached { value, ..cell }, false)
+            }
+            Bytecode::Set { value: src, .. } => {
+                let mut value = self.read(src)?;
+                if let Some(check) = &prop.type_check {
+                    value = self.fit(value, check, Some(prop.owner))?;
+                }
+                let defined = if prop.is_readonly { Type::NEVER } else { Type::MIXED };
+                let old = self.check(cell.value, if can_initialize { defined | Type::UNINIT } else { defined })?;
+                let value = self.own(src, value);
+                self.assign(cell.place(), old, value);
+                Ok(())
+            }
+            Bytecode::Modify { value, .. } if !prop.is_readonly => {
+                let operand = self.read(value)?;
+                self.change(op, cell, Some(operand), prop.type_check.is_some())
+            }
+            Bytecode::Step { .. } if !prop.is_readonly => self.change(op, cell, None, true),
+            _ if writes_member(op) => Err(Punt::Unsupported),
+            _ => self.finish_reading(op, cell, can_be_missing && is_quiet(op)),
+        }
+    }
+
+    /// A step at a site that has seen too many classes to guard.
+    fn prop_by_lookup(&mut self, op: &Bytecode, object: Value, name: howdah_bytecode::Bytes) -> Result {
+        let (object, func) = (self.check(object, Type::OBJECT)?, self.func().id);
+        let assigned = match *op {
+            Bytecode::Set { value, .. } => Some((value, self.read(value)?)),
+            Bytecode::Dim { .. } if self.next_is_prop() => None,
+            _ if writes_member(op) => return Err(Punt::Unsupported),
+            _ => None,
+        };
+        let question = assigned.map_or(Question::Prop(func, name.clone()), |(_, value)| {
+            Question::WritableProp(func, name, self.ty(value).only_tags())
+        });
+        let offset = self.lookup(object, question);
+        let is_plain = self.equals(offset, 0);
+        let is_plain = self.not(is_plain);
+        self.unless_general(is_plain, |this| {
+            let offset = this.emit(Op::Pin, &[offset], Type::INT);
+            let address = this.emit(Op::Index(1), &[object, offset], Type::POINTER);
+            let mut cell = this.reach(address, 0, Alias::Any, Type::MIXED, assigned.is_none())?;
+            cell.value = this
+                .check(cell.value, if writes_member(op) && assigned.is_none() { Type::OBJECT } else { Type::MIXED })?;
+            let Some((src, value)) = assigned else { return this.finish_reading(op, cell, false) };
+            let value = this.own(src, value);
+            this.assign(cell.place(), cell.value, value);
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! Declared types: what they prove of a value, and checking values against them.
+
+use howdah_bytecode::{Local, Src, TypeMask};
+use howdah_runtime::ClassId;
+use howdah_runtime::types::TypeCheck;
+
+use super::builder::Builder;
+use super::state::Place;
+use super::{OrPunt, Result, supported};
+use crate::ir::Value;
+use crate::types::{Constraint, Type};
+
+impl Builder<'_> {
+    /// The type of any value that has passed a check.
+    pub(super) fn declared_type(&self, check: &TypeCheck, scope: Option<ClassId>) -> Type {
+        let (vm, mask) = (self.context.vm, check.decl.mask);
+        let implied = [
+            (TypeMask::BOOL, Type::BOOL),
+            (TypeMask::VOID, Type::NULL),
+            (TypeMask::CALLABLE, Type::STR | Type::ARRAY | Type::OBJECT),
+            (TypeMask::ITERABLE.or(TypeMask::STATIC), Type::OBJECT),
+        ];
+        let ty = implied
+            .into_iter()
+            .filter(|(part, _)| mask.intersects(*part))
+            .fold(Type::accepted_by(mask), |all, (_, part)| all | part);
+        match (check.decl.classes.len(), &vm.type_classes(check, scope)[..]) {
+            (0, _) => ty,
+            (1, &[class]) if vm.class(class).is_final() => ty | Type::OBJECT.with_class(class),
+            _ => ty | Type::OBJECT,
+        }
+    }
+
+    /// A value as a declared type takes it: as it is, or an integer as a float. Other coercions exit.
+    pub(super) fn fit(&mut self, value: Value, check: &TypeCheck, scope: Option<ClassId>) -> Result<Value> {
+        let (vm, mask) = (self.context.vm, check.decl.mask);
+        let plain = Type::accepted_by(mask);
+        if self.ty(value).is(Type::INT) && mask.contains(TypeMask::FLOAT) && !mask.contains(TypeMask::INT) {
+            self.demand(value, Constraint::Tag);
+            return Ok(self.to_float(value));
+        }
+        let mut classes = vm.type_classes(check, scope);
+        classes.extend(vm.closure_class().filter(|_| mask.contains(TypeMask::CALLABLE)));
+        classes.extend(
+            vm.declared_class(b"Traversable").filter(|_| mask.contains(TypeMask::ITERABLE)).map(|class| class.id),
+        );
+        let objects = match classes[..] {
+            [] => Type::NEVER,
+            [class] if vm.class(class).is_final() => Type::OBJECT.with_class(class),
+            _ => Type::OBJECT,
+        };
+        supported(self.ty(value).is(plain | objects) || !self.is_irregular())?;
+        let value =
+            self.check(value, plain | objects).inspect_err(|_| _ = self.demand(value, Constraint::Specialized))?;
+        if plain.may_be(Type::OBJECT) || objects.class().is_some() || !self.ty(value).may_be(Type::OBJECT) {
+            return Ok(value);
+        }
+        let is_object = self.is(value, Type::OBJECT);
+        let is_instance = |this: &mut Self| {
+            let object = this.refine(value, Type::OBJECT);
+            let tests = classes.iter().map(|&class| this.is_a(object, vm.class(class))).collect::<Vec<_>>();
+            let (yes, no) = (this.constant(Type::bool(true)), this.constant(Type::bool(false)));
+            tests.into_iter().fold(no, |any, test| this.select(test, yes, any))
+        };
+        let fits = self.either(is_object, is_instance, |this| this.constant(Type::bool(true)));
+        supported(self.ty(fits) != Type::bool(false))?;
+        self.guard(fits, true);
+        Ok(value)
+    }
+
+    pub(super) fn verify_param(&mut self, param: Local) -> Result {
+        let func = self.func();
+        let check = func.param_types[param.0 as usize].as_ref().filter(|_| param.0 < func.fixed_params).or_punt()?;
+        let (place, value) = self.variable(param)?;
+        let fitted = self.fit(value, check, func.scope)?;
+        match place {
+            _ if self.graph.root(fitted) != self.graph.root(value) => {
+                supported(matches!(place, Place::Slot(_)))?;
+                self.write(place, Some(value), fitted);
+            }
+            Place::Slot(slot) => self.narrow(slot, fitted),
+            Place::Cell { .. } => self.learn(crate::context::Location::Referent(param), fitted),
+        }
+        Ok(())
+    }
+
+    pub(super) fn verify_return(&mut self) -> Result {
+        let (func, value) = (self.func(), self.read(Src::Pop)?);
+        let check = func.return_type.as_ref().or_punt()?;
+        let this = (func.scope.is_some() && !func.is_closure()).then(|| self.load(self.context_slot()));
+        if check.decl.mask.contains(TypeMask::STATIC)
+            && this.is_some_and(|this| self.graph.root(this) == self.graph.root(value))
+        {
+            return Ok(());
+        }
+        let fitted = self.fit(value, check, func.scope)?;
+        self.store(self.top_slot(0), fitted);
+        Ok(())
+    }
+}

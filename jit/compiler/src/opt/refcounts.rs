@@ -1,0 +1,93 @@
+//! Cancels increments against the decrements that follow them.
+//!
+//! Tracking who owns what would take an alias analysis. This instead puts each increment off, for as
+//! long as nothing can look at that count: no other release, which might free the value through its
+//! container; no test for sharing; and no call. If its own decrement comes first, both go. As nothing
+//! was freed or copied in between, no destructor moves. Exits on the way make the increments they owe.
+
+use rustc_hash::FxHashSet;
+
+use crate::ir::{Action, BlockRef, Graph, Helper, Inst, Memory, Op, Value};
+use crate::types::Type;
+
+pub(super) fn run(graph: &mut Graph) -> u32 {
+    let cfg = graph.cfg();
+    let insts = cfg.order.iter().flat_map(|&block| &graph.blocks[block].insts);
+    let released: FxHashSet<Value> =
+        insts.filter(|&&value| graph[value].op == Op::DecRef).map(|&value| graph.root(graph[value].args[0])).collect();
+    let mut at_end: Vec<Vec<Value>> = vec![Vec::new(); graph.blocks.len()];
+    let mut cancelled = 0;
+    for &block in &cfg.order {
+        let predecessors = &cfg.predecessors[block];
+        let mut owed = match predecessors[..] {
+            [only] => at_end[only].clone(),
+            _ => join(graph, predecessors, &at_end),
+        };
+        let mut kept = Vec::new();
+        for value in std::mem::take(&mut graph.blocks[block].insts) {
+            let subject = graph[value].args.first().map(|&arg| graph.root(arg));
+            match (graph[value].op, owed.iter().position(|&debt| Some(graph.root(debt)) == subject)) {
+                (Op::IncRef, _) if subject.is_some_and(|subject| released.contains(&subject)) => {
+                    owed.push(graph[value].args[0])
+                }
+                (Op::DecRef, Some(debt)) => {
+                    owed.remove(debt);
+                    cancelled += 1;
+                }
+                (op, _) => {
+                    let enters_loop = matches!(op, Op::Jump(target) if cfg.latches(target).next().is_some());
+                    let seen = if enters_loop { Type::ANY } else { visible_counts(graph, value) };
+                    let due: Vec<Value> = owed.extract_if(.., |debt| graph.ty(*debt).may_be(seen)).collect();
+                    kept.extend(due.into_iter().map(|debt| increment(graph, debt)));
+                    graph[value]
+                        .exit
+                        .iter_mut()
+                        .for_each(|exit| exit.actions.extend(owed.iter().copied().map(Action::IncRef)));
+                    kept.push(value);
+                }
+            }
+        }
+        graph.blocks[block].insts = kept;
+        at_end[block] = owed;
+    }
+    cancelled
+}
+
+fn increment(graph: &mut Graph, value: Value) -> Value {
+    graph.add(Inst::new(Op::IncRef, &[value], Type::NEVER))
+}
+
+/// The type of the values whose counts an instruction may act on.
+fn visible_counts(graph: &Graph, value: Value) -> Type {
+    let subject = graph[value].args.first().map_or(Type::NEVER, |&arg| graph.ty(arg));
+    match graph[value].op {
+        Op::Append | Op::Helper(Helper::Append) => Type::STR,
+        Op::DecRef | Op::Separate if !subject.may_be(Type::CONTAINER) => Type::STR,
+        // Copying an array looks at whether its references are shared.
+        Op::Separate => Type::ARRAY | Type::REF,
+        Op::Return(_) | Op::Placeholder => Type::ANY,
+        op if op.effects().reads.overlaps(Memory::COUNTS) => Type::ANY,
+        _ => Type::NEVER,
+    }
+}
+
+/// Keeps what every predecessor owes. Each pays the rest before it jumps.
+fn join(graph: &mut Graph, predecessors: &[BlockRef], at_end: &[Vec<Value>]) -> Vec<Value> {
+    let mut debts: Vec<Vec<Value>> = predecessors.iter().map(|&from| at_end[from].clone()).collect();
+    let mut shared = Vec::new();
+    for debt in debts.first().cloned().unwrap_or_default() {
+        if debts.iter().all(|theirs| theirs.contains(&debt)) {
+            for theirs in &mut debts {
+                theirs.iter().position(|&it| it == debt).map(|at| theirs.remove(at));
+            }
+            shared.push(debt);
+        }
+    }
+    for (&from, rest) in predecessors.iter().zip(debts) {
+        for debt in rest {
+            let increment = increment(graph, debt);
+            graph.append(from, increment);
+        }
+    }
+    shared
+}

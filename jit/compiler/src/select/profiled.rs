@@ -1,0 +1,177 @@
+//! The selectors that work from a profile: `hotblock`, `hottrace`, `wholecfg` and `hotcfg`.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use howdah_bytecode::{Flags, Op, Pc};
+use howdah_runtime::Func;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::context::{Context, Location, SourceKey};
+use crate::profile::Profile;
+use crate::region::{Block, BlockId, Region};
+use crate::settings::PgoSelector;
+use crate::types::Type;
+
+/// Forms regions from `heads`, and then from wherever those leave for warm code, until all of it is covered.
+pub fn cover(context: Context<'_>, heads: &[SourceKey]) -> Vec<Region> {
+    let mut keys = heads.to_vec();
+    let mut regions: Vec<Region> = Vec::new();
+    let mut next = 0;
+    while let Some(&key) = keys.get(next).filter(|_| regions.len() < context.settings.max_regions as usize) {
+        next += 1;
+        let Some(region) = select_profiled(context, key, context.settings.pgo_selector) else { continue };
+        let (func, profile) = (context.func(key.func), &context.profiles[&key.func]);
+        let cold = cold_count(context, profile, key.pc);
+        for block in &region.blocks {
+            let hands_over = matches!(block.last_op(func), Op::CreateGenerator | Op::Include { .. });
+            for pc in region.exits(block, func).into_iter().filter(|&pc| !hands_over && profile.count_at(pc) > cold) {
+                let key = SourceKey::within(key.func, pc);
+                keys.extend((!keys.contains(&key)).then_some(key));
+            }
+        }
+        regions.push(region);
+    }
+    regions
+}
+
+/// The count up to which a block is too cold for a region with this head.
+fn cold_count(context: Context<'_>, profile: &Profile, head: Pc) -> u64 {
+    profile.count_at(head) * u64::from(context.settings.cold_per_100000) / 100_000
+}
+
+pub fn select_profiled(context: Context<'_>, key: SourceKey, selector: PgoSelector) -> Option<Region> {
+    let profile = context.profiles.get(&key.func)?;
+    let mut selection = Selection { context, profile, func: context.func(key.func), region: Region::new(key), cost: 0 };
+    let heads: Vec<&Block> = profile.chain(key.pc).collect();
+    match selector {
+        PgoSelector::Off => return None,
+        PgoSelector::HotBlock => heads.iter().for_each(|head| _ = selection.take(head)),
+        PgoSelector::HotTrace => selection.hot_trace(&heads),
+        PgoSelector::WholeCfg => selection.whole_cfg(&heads),
+        PgoSelector::HotCfg => selection.hot_cfg(&heads),
+    }
+    selection.region.blocks.first()?;
+    Some(arrange(context, selection.region))
+}
+
+struct Selection<'a> {
+    context: Context<'a>,
+    profile: &'a Profile,
+    func: &'a Func,
+    region: Region,
+    cost: u32,
+}
+
+impl<'a> Selection<'a> {
+    /// Adds a block, unless it is there already or the budget is spent.
+    fn take(&mut self, block: &Block) -> bool {
+        let cost = self.cost + block.cost(self.func);
+        let is_taken =
+            self.region.block(block.id).is_none() && (cost <= self.context.settings.region_budget || self.cost == 0);
+        if is_taken {
+            self.cost = cost;
+            self.region.blocks.push(block.clone());
+        }
+        is_taken
+    }
+
+    /// The blocks whose preconditions can hold after `block`, where `known` does.
+    fn successors(&self, block: &Block, known: &[(Location, Type)], follows_switch: bool) -> Vec<&'a Block> {
+        let op = block.last_op(self.func);
+        if op.has(Flags::ENDS_REGION) && !(follows_switch && matches!(op, Op::Switch { .. })) {
+            return Vec::new();
+        }
+        let profile = self.profile;
+        block
+            .successors(self.func)
+            .into_iter()
+            .flat_map(|pc| profile.chain(pc))
+            .filter(|next| next.can_follow(known))
+            .collect()
+    }
+
+    fn is_optimized(&self, pc: Pc) -> bool {
+        pc != self.region.key.pc && (self.context.is_translated)(SourceKey::within(self.func.id, pc))
+    }
+
+    fn hot_trace(&mut self, heads: &[&'a Block]) {
+        heads.iter().for_each(|head| _ = self.take(head));
+        let Some(mut block) = heads.iter().copied().max_by_key(|head| head.count) else { return };
+        let mut known: Vec<(Location, Type)> = Vec::new();
+        loop {
+            // What a block doesn't mention, it hasn't written. Cells that it has popped are forgotten.
+            let depth = self.context.code(self.func.id).depth(block.end);
+            known.retain(|(location, _)| {
+                matches!(*location, Location::Local(_) | Location::Context)
+                    || matches!(*location, Location::Stack(cell) if cell < depth)
+            });
+            known.retain(|(location, _)| block.postconditions.iter().all(|(written, _)| written != location));
+            known.extend(&block.postconditions);
+            let successors = self.successors(block, &known, false).into_iter();
+            let next = successors.max_by_key(|next| (self.profile.arc(block.id, next.id), next.count));
+            let is_new = |next: &&Block| {
+                next.start != 0 && self.region.chain(next.start).next().is_none() && !self.is_optimized(next.start)
+            };
+            let Some(next) = next.filter(is_new).filter(|next| self.take(next)) else { return };
+            self.region.arcs.push((block.id, next.id));
+            block = next;
+        }
+    }
+
+    fn whole_cfg(&mut self, heads: &[&'a Block]) {
+        let mut work: Vec<&Block> = heads.iter().rev().copied().collect();
+        while let Some(block) = work.pop() {
+            if self.take(block) {
+                for next in self
+                    .successors(block, &[], false)
+                    .into_iter()
+                    .filter(|next| !self.is_optimized(next.start))
+                    .collect::<Vec<_>>()
+                {
+                    self.region.arcs.push((block.id, next.id));
+                    work.push(next);
+                }
+            }
+        }
+    }
+
+    fn hot_cfg(&mut self, heads: &[&'a Block]) {
+        let cold = cold_count(self.context, self.profile, self.region.key.pc);
+        let mut work: BinaryHeap<(u64, Reverse<BlockId>)> =
+            heads.iter().map(|head| (head.count, Reverse(head.id))).collect();
+        while let Some((_, Reverse(id))) = work.pop() {
+            let block = self.profile.block(id);
+            if self.take(block) {
+                for next in
+                    self.successors(block, &block.postconditions, true).into_iter().filter(|next| next.count > cold)
+                {
+                    self.region.arcs.push((id, next.id));
+                    work.push((next.count, Reverse(next.id)));
+                }
+            }
+        }
+    }
+}
+
+/// Makes a well-formed region of chosen blocks: chained, in reverse postorder, and reducible.
+///
+/// An arc that enters a loop from the side is dropped. Control then leaves by an exit, and [`cover`]
+/// gives its target a region of its own, which splits the node as structured Wasm needs.
+pub(super) fn arrange(context: Context<'_>, mut region: Region) -> Region {
+    let starts: FxHashMap<BlockId, Pc> = region.blocks.iter().map(|block| (block.id, block.start)).collect();
+    region.arcs.retain(|(_, to)| starts.contains_key(to));
+    region.order_chains();
+
+    let (cfg, nodes) = region.cfg();
+    let node = |id: &BlockId| nodes[&starts[id]];
+
+    let closes_loop = |from, to| context.settings.loops && cfg.dominates(to, from);
+    region.arcs.retain(|(from, to)| !cfg.retreats(node(from), node(to)) || closes_loop(node(from), node(to)));
+    let ranks: FxHashMap<usize, usize> = cfg.order.iter().copied().zip(0..).collect();
+    region.blocks.retain(|block| cfg.is_reachable(node(&block.id)));
+    region.blocks.sort_by_key(|block| ranks[&node(&block.id)]);
+    let kept: FxHashSet<BlockId> = region.blocks.iter().map(|block| block.id).collect();
+    region.arcs.retain(|(from, _)| kept.contains(from));
+    region
+}

@@ -1,0 +1,232 @@
+//! Calls to translations and helpers, and returns. [`crate::abi`] describes the protocol.
+
+use howdah_runtime::heap::ReturnTo;
+use howdah_runtime::heap::layout::*;
+use howdah_runtime::{SiteId, Tag};
+use wasm_encoder::ValType;
+
+use super::values::{Emitter, FIRST_PAYLOAD, FRAME, WORD, at, kind_of};
+use super::{Linkage, TRANSLATION_PARAMS, TRANSLATION_TYPE};
+use crate::abi::{EXITED, HIGH_HALF, RETURNING, SITE_SHIFT, STUB_SLOT, Status, TAG_BITS};
+use crate::ir::{Callee, Helper, Op, PointRef, VALUE_ARGS, Value};
+use crate::types::Type;
+
+/// How many numbers of arguments a function's facts have a slot for.
+const KNOWN_ARITIES: u32 = (FUNCTION_FACTS - FUNCTION_SLOTS) / 4;
+
+impl Emitter<'_> {
+    pub fn add_table_base(&mut self) {
+        let base = self.linkage.target.table_base;
+        if base != 0 {
+            self.op().i32_const(base as i32).i32_add();
+        }
+    }
+
+    fn push_slot(&mut self, slot: u32) -> wasm_encoder::InstructionSink<'_> {
+        let index = self.linkage.target.table_base + slot;
+        let mut sink = self.op();
+        sink.i32_const(index as i32);
+        sink
+    }
+
+    /// A direct call can't be relinked, so a translation that has one passes it on once it is replaced.
+    pub fn forward_if_replaced(&mut self) {
+        let key = self.graph.key;
+        let calls_it = |op: Op| matches!(op, Op::Call(Callee::Known(func), _, args, _) if func == key.func && Some(args) == key.args);
+        let graphs = self.linkage.translations.iter().map(|translation| &translation.graph);
+        if graphs
+            .into_iter()
+            .any(|graph| graph.blocks.iter().flat_map(|block| &block.insts).any(|&value| calls_it(graph[value].op)))
+        {
+            let (flag, slot) = (self.links.replaced_flag, self.links.slot);
+            self.op().i32_const(flag as i32).i32_load(at(0));
+            self.open_if(true);
+            (0..TRANSLATION_PARAMS.len() as u32).for_each(|param| _ = self.op().local_get(param));
+            self.push_slot(slot).return_call_indirect(0, TRANSLATION_TYPE);
+            self.close();
+        }
+    }
+
+    pub fn argument(&mut self, value: Value, index: u32) {
+        let home = self.house(value);
+        if let Some(tag) = home.tag {
+            self.op().local_get(WORD).i32_wrap_i64().i32_const((index * TAG_BITS) as i32).i32_shr_u();
+            self.op().i32_const((1 << TAG_BITS) - 1).i32_and().local_set(tag);
+        }
+        match index.checked_sub(1).map(|index| FIRST_PAYLOAD + index) {
+            None => {
+                self.op().local_get(WORD).i64_const(HIGH_HALF.into()).i64_shr_u();
+                self.define(value, ValType::I64);
+            }
+            Some(param) => {
+                self.op().local_get(param);
+                self.define(value, TRANSLATION_PARAMS[param as usize]);
+            }
+        }
+    }
+
+    /// Pushes a word with the values' tags, and these further bits.
+    fn push_tags(&mut self, values: &[Value], bits: u64) {
+        let shifted =
+            |(&value, index): (&Value, u32)| self.graph.ty(value).tag().map(|tag| (tag as u64) << (index * TAG_BITS));
+        let known = values.iter().zip(0..).filter_map(shifted).fold(bits, |word, tag| word | tag);
+        self.op().i64_const(known as i64);
+        for (&value, index) in values.iter().zip(0..) {
+            if self.graph.ty(value).tag().is_none() {
+                self.push_tag(value);
+                self.op().i64_extend_i32_u().i64_const((index * TAG_BITS).into()).i64_shl().i64_or();
+            }
+        }
+    }
+
+    fn or_into_high_half(&mut self) {
+        self.op().i64_extend_i32_u().i64_const(HIGH_HALF.into()).i64_shl().i64_or();
+    }
+
+    fn keep_returned(&mut self) {
+        let returned = self.returned;
+        returned.tag.into_iter().chain([returned.payload]).for_each(|local| _ = self.op().local_set(local));
+    }
+
+    fn push_returned_tag(&mut self) -> wasm_encoder::InstructionSink<'_> {
+        let (tag, mut sink) = (self.returned.tag, self.op());
+        tag.into_iter().for_each(|tag| _ = sink.local_get(tag));
+        sink
+    }
+
+    pub fn finish_helper_call(&mut self, helper: Helper) {
+        self.op().call(Linkage::helper_index(helper));
+        self.keep_returned();
+    }
+
+    pub fn call_helper(&mut self, helper: Helper, args: &[Value], point: Option<PointRef>) {
+        self.push_tags(args, point.map_or(0, |point| u64::from(self.links.sites[point as usize]) << SITE_SHIFT));
+        if point.is_some() {
+            self.op().local_get(FRAME);
+            self.or_into_high_half();
+        }
+        args.iter().for_each(|&arg| self.push_i64(arg));
+        (args.len()..3).for_each(|_| _ = self.op().i64_const(0));
+        self.finish_helper_call(helper);
+    }
+
+    pub fn call_helper_on_ints(&mut self, helper: Helper, ints: &[u32]) {
+        self.op().i64_const(0);
+        (0..3).for_each(|index| _ = self.op().i64_const(ints.get(index).copied().unwrap_or(0).into()));
+        self.finish_helper_call(helper);
+    }
+
+    pub fn exit_on_status(&mut self, value: Value) {
+        self.push_returned_tag().i32_const(Status::Throw as i32).i32_ge_u();
+        self.exit_if(value);
+    }
+
+    /// Replaces a function's id on the stack by one of its facts.
+    pub fn load_function_fact(&mut self, offset: u32) {
+        self.op().i32_const(FUNCTION_FACTS as i32).i32_mul();
+        self.push_globals().i32_load(at(GLOBAL_FUNCTIONS)).i32_add().i32_load(at(offset));
+    }
+
+    /// Calls a function whose frame starts `offset` bytes into this one.
+    pub fn call(&mut self, value: Value, callee: Callee, offset: u32, count: u32, point: PointRef) {
+        let (func, passed) = (self.graph[value].args[0], &self.graph[value].args[1..]);
+        let return_to = ReturnTo::compiled(SiteId(self.links.sites[point as usize]));
+        const { assert!(FRAME_INFO == FRAME_FUNC + 4 && FRAME_RETURN_TO == FRAME_CALLER_DISTANCE + 4) };
+        self.op().local_get(FRAME);
+        self.push_i64(func);
+        self.op().i64_const(i64::from(count) << 32).i64_or().i64_store(at(offset + FRAME_FUNC));
+        self.op().local_get(FRAME).i64_const((u64::from(return_to.0) << 32 | u64::from(offset)) as i64);
+        self.op().i64_store(at(offset + FRAME_CALLER_DISTANCE));
+
+        if callee == Callee::Runtime {
+            self.op()
+                .i64_const(0)
+                .local_get(FRAME)
+                .i32_const(offset as i32)
+                .i32_add()
+                .i64_extend_i32_u()
+                .i64_const(0)
+                .i64_const(0);
+            self.finish_helper_call(Helper::Call);
+            return self.check_result(value);
+        }
+        self.op().local_get(FRAME).i32_const(offset as i32).i32_add();
+        self.push_tags(passed, 0);
+        self.push_i32(passed[0]);
+        self.or_into_high_half();
+        for (index, &kind) in TRANSLATION_PARAMS[FIRST_PAYLOAD as usize..].iter().enumerate().take(VALUE_ARGS as usize)
+        {
+            match (passed.get(index + 1), kind) {
+                (Some(&arg), _) => self.push(arg, kind),
+                (None, ValType::I64) => _ = self.op().i64_const(0),
+                (None, _) => _ = self.op().f64_const(0.0.into()),
+            }
+        }
+        match callee {
+            Callee::Known(id) => match self.linkage.function_index(|key| key.func == id && key.args == Some(count)) {
+                Some(index) => _ = self.op().call(index),
+                None => _ = self.push_slot(self.links.callees[&(id, count)]).call_indirect(0, TRANSLATION_TYPE),
+            },
+            _ if count >= KNOWN_ARITIES => _ = self.push_slot(STUB_SLOT).call_indirect(0, TRANSLATION_TYPE),
+            _ => {
+                self.push_i32(func);
+                self.load_function_fact(FUNCTION_SLOTS + count * 4);
+                self.add_table_base();
+                self.op().call_indirect(0, TRANSLATION_TYPE);
+            }
+        }
+        self.keep_returned();
+        self.check_result(value);
+    }
+
+    /// One test of the tag catches both a status and a result of the wrong type.
+    fn check_result(&mut self, value: Value) {
+        let ty = self.graph.ty(value);
+        self.push_returned_tag();
+        self.test_tag(!(Type::ANY - Type::MIXED - Type::REF).tags(), !ty.tags());
+        self.exit_if(value);
+        self.house_as(value, kind_of(ty));
+        self.define_returned(value);
+        if ty.constant().is_some() && !ty.is(Type::NULL) {
+            let (payload, constant) = (self.returned.payload, ty.constant().unwrap_or(0));
+            self.op().local_get(payload).i64_const(constant as i64).i64_ne();
+            self.exit_if(value);
+        } else if self.test_details(value, ty.only_tags(), ty) {
+            self.exit_unless(value);
+        }
+    }
+
+    pub fn resume(&mut self, value: Value, point: PointRef) {
+        self.call_helper(Helper::Resume, &self.graph[value].args, Some(point));
+        let payload = self.returned.payload;
+        self.push_returned_tag().i32_const(Tag::Int as i32).i32_eq();
+        self.open_if(false);
+        self.op()
+            .local_get(payload)
+            .i32_wrap_i64()
+            .i64_const((u64::from(crate::abi::NO_EXIT) << HIGH_HALF | EXITED) as i64);
+        self.op().i64_const(0).i64_const(0).f64_const(0.0.into()).f64_const(0.0.into());
+        self.op().local_get(payload).i64_const(HIGH_HALF.into()).i64_shr_u().i32_wrap_i64();
+        self.add_table_base();
+        self.op().call_indirect(0, TRANSLATION_TYPE);
+        self.keep_returned();
+        self.close();
+        self.exit_on_status(value);
+    }
+
+    pub fn return_value(&mut self, value: Value, polls: bool) {
+        if polls {
+            self.push_globals().i32_load(at(GLOBAL_INTERRUPTS));
+            self.open_if(true);
+            self.op().local_get(FRAME).i64_const((u64::from(RETURNING) << HIGH_HALF | EXITED) as i64);
+            self.push_i64(value);
+            self.push_tag(value);
+            self.op().i64_extend_i32_u().f64_const(0.0.into()).f64_const(0.0.into());
+            self.push_slot(STUB_SLOT).return_call_indirect(0, TRANSLATION_TYPE);
+            self.close();
+        }
+        self.push_i64(value);
+        self.push_tag(value);
+        self.op().return_();
+    }
+}

@@ -1,0 +1,154 @@
+//! Exits, and the code that they share.
+//!
+//! Compile time follows the amount of code, and most of a translation's would be its exits' stores.
+//! But nearby exits mostly write the same things. So their actions, the commonest first, are laid out as
+//! a tree: an exit starts at its own node, and runs the actions from there to the root, which leaves.
+
+use std::cmp::Reverse;
+
+use howdah_runtime::heap::layout::VALUE;
+use rustc_hash::FxHashMap;
+use wasm_encoder::ValType;
+
+use super::TRANSLATION_TYPE;
+use super::control::Label;
+use super::values::{Emitter, FRAME};
+use crate::abi::{EXITED, HIGH_HALF, SLOTS};
+use crate::cfg::Cfg;
+use crate::ir::{Action, ExitKind, Graph, Value};
+
+#[derive(Clone, Default)]
+struct Node {
+    parent: usize,
+    actions: Vec<Action>,
+    /// The exit state that starts here, for a leaf.
+    state: Option<u32>,
+}
+
+#[derive(Default)]
+pub(super) struct ExitTree {
+    /// The root is first, and each node comes after its parent.
+    nodes: Vec<Node>,
+    leaves: FxHashMap<Value, usize>,
+    /// The locals that the root passes on: the word, and a failed call's payload and tag.
+    locals: [u32; 3],
+}
+
+impl ExitTree {
+    pub fn new(graph: &Graph, cfg: &Cfg) -> Self {
+        let insts = cfg
+            .order
+            .iter()
+            .flat_map(|&block| &graph.blocks[block].insts)
+            .filter(|&&value| graph[value].op != crate::ir::Op::Placeholder);
+        let exits: Vec<_> = insts.filter_map(|&value| Some((value, graph[value].exit.as_deref()?))).collect();
+        let mut frequency: FxHashMap<Action, u32> = FxHashMap::default();
+        exits.iter().flat_map(|(_, exit)| &exit.actions).for_each(|&action| *frequency.entry(action).or_default() += 1);
+        let mut paths: Vec<(Vec<Action>, u32, Value)> =
+            exits.into_iter().map(|(value, exit)| (exit.actions.clone(), exit.state, value)).collect();
+        paths
+            .iter_mut()
+            .for_each(|(actions, ..)| actions.sort_unstable_by_key(|action| (Reverse(frequency[action]), *action)));
+        paths.sort_unstable();
+        let mut tree = Self { nodes: vec![Node::default()], ..Self::default() };
+        tree.grow(0, &paths, 0);
+        tree
+    }
+
+    /// Adds nodes under `parent` for sorted paths, whose first `done` actions it has run.
+    fn grow(&mut self, parent: usize, paths: &[(Vec<Action>, u32, Value)], done: usize) {
+        for group in paths.chunk_by(|a, b| a.0.get(done) == b.0.get(done) && (a.0.len() > done || a.1 == b.1)) {
+            let (first, last) = (&group[0], &group[group.len() - 1]);
+            let shared = first.0.iter().zip(&last.0).take_while(|(a, b)| a == b).count();
+            let is_leaf = first.0 == last.0 && first.1 == last.1;
+            self.nodes.push(Node {
+                parent,
+                actions: first.0[done..shared].to_vec(),
+                state: is_leaf.then_some(first.1),
+            });
+            let node = self.nodes.len() - 1;
+            if is_leaf {
+                self.leaves.extend(group.iter().map(|path| (path.2, node)))
+            } else {
+                self.grow(node, group, shared)
+            }
+        }
+    }
+}
+
+impl Emitter<'_> {
+    /// Opens a block for each node, around the whole body.
+    pub fn open_exits(&mut self) {
+        self.exits.locals = [(); 3].map(|()| self.new_local(ValType::I64));
+        (0..self.exits.nodes.len()).for_each(|node| self.open(Label::ExitNode(node)));
+    }
+
+    /// Emits each node's code after its block.
+    pub fn close_exits(&mut self) {
+        let [word, payload, tag] = self.exits.locals;
+        for (index, node) in std::mem::take(&mut self.exits.nodes).into_iter().enumerate().rev() {
+            self.close();
+            if let Some(state) = node.state {
+                let ((id, slot), returned) = (self.links.exits[state as usize], self.returned);
+                self.op().i64_const((u64::from(id) << HIGH_HALF | EXITED | u64::from(slot)) as i64).local_set(word);
+                if let (ExitKind::Call | ExitKind::Failed, Some(returned_tag)) =
+                    (self.graph.exits[state as usize].kind, returned.tag)
+                {
+                    self.op()
+                        .local_get(returned.payload)
+                        .local_set(payload)
+                        .local_get(returned_tag)
+                        .i64_extend_i32_u()
+                        .local_set(tag);
+                }
+            }
+            node.actions.into_iter().for_each(|action| self.act(action));
+            if index > 0 {
+                let depth = self.depth_of(Label::ExitNode(node.parent));
+                self.op().br(depth);
+            }
+        }
+        self.op()
+            .local_get(FRAME)
+            .local_get(word)
+            .local_get(payload)
+            .local_get(tag)
+            .f64_const(0.0.into())
+            .f64_const(0.0.into());
+        self.op().local_get(word).i32_wrap_i64().i32_const(SLOTS as i32 - 1).i32_and();
+        self.add_table_base();
+        self.op().return_call_indirect(0, TRANSLATION_TYPE);
+    }
+
+    pub fn act(&mut self, action: Action) {
+        match action {
+            Action::IncRef(value) => self.inc_ref(value),
+            Action::Store(slot, value) | Action::StorePayload(slot, value) => {
+                self.store(
+                    value,
+                    |this| _ = this.op().local_get(FRAME),
+                    slot * VALUE,
+                    matches!(action, Action::Store(..)),
+                );
+            }
+        }
+    }
+
+    /// Takes an instruction's exit.
+    pub fn exit(&mut self, value: Value) {
+        let depth = self.depth_of(Label::ExitNode(self.exits.leaves[&value]));
+        self.op().br(depth);
+    }
+
+    /// Takes an instruction's exit if the condition on the stack holds.
+    pub fn exit_if(&mut self, value: Value) {
+        let depth = self.depth_of(Label::ExitNode(self.exits.leaves[&value]));
+        self.unlikely.push(self.code.len() as u32);
+        self.op().br_if(depth);
+    }
+
+    pub fn exit_unless(&mut self, value: Value) {
+        self.op().i32_eqz();
+        self.exit_if(value);
+    }
+}

@@ -1,0 +1,337 @@
+//! The inline fast paths on counts, strings, arrays and objects. Each has a helper for the rest.
+
+use howdah_runtime::heap::layout::*;
+use wasm_encoder::{BlockType, ValType};
+
+use super::control::Label;
+use super::values::{Emitter, at};
+use crate::ir::{Helper, Op, Value};
+use crate::types::{Layout, Type};
+
+impl Emitter<'_> {
+    /// Emits `code` for when a value is counted.
+    fn if_counted(&mut self, value: Value, code: impl FnOnce(&mut Self)) {
+        let ty = self.graph.ty(value);
+        if ty.is(Type::COUNTED) {
+            code(self);
+        } else if ty.may_be(Type::COUNTED) {
+            self.test(value, Type::COUNTED);
+            self.open_if(false);
+            code(self);
+            self.close();
+        }
+    }
+
+    pub fn inc_ref(&mut self, value: Value) {
+        self.if_counted(value, |this| {
+            this.push_i32(value);
+            this.push_field(value, COUNT);
+            this.op().i32_const(1).i32_add().i32_store(at(COUNT));
+        });
+    }
+
+    pub fn dec_ref(&mut self, value: Value) {
+        let (count, inst) = (self.scratch[0], &self.graph[self.graph.root(value)]);
+        // A literal or a shared string has an owner that outlives the code.
+        let is_immortal = matches!(inst.op, Op::Const | Op::Char);
+        self.if_counted(value, |this| {
+            this.push_i32(value);
+            this.push_field(value, COUNT);
+            this.op().i32_const(1).i32_sub().local_tee(count).i32_store(at(COUNT));
+            if !is_immortal {
+                this.op().local_get(count).i32_eqz();
+                this.open_if(true);
+                this.call_helper(Helper::Free, &[value], None);
+                this.close();
+            }
+        });
+    }
+
+    /// Emits an instruction as a fast path, which defines its value unless it branches to the label
+    /// that it is given, and a helper that defines it otherwise.
+    fn with_slow_path(&mut self, value: Value, slow: impl FnOnce(&mut Self), fast: impl FnOnce(&mut Self)) {
+        self.open(Label::Local);
+        self.open(Label::Slow);
+        fast(self);
+        self.op().br(1);
+        self.close();
+        slow(self);
+        self.define_returned(value);
+        self.close();
+    }
+
+    fn with_helper(&mut self, value: Value, helper: Helper, args: &[Value], fast: impl FnOnce(&mut Self)) {
+        self.with_slow_path(value, |this| this.call_helper(helper, args, None), fast);
+    }
+
+    /// Takes the slow path if the condition on the stack holds.
+    fn slow_if(&mut self) {
+        let depth = self.depth_of(Label::Slow);
+        self.unlikely.push(self.code.len() as u32);
+        self.op().br_if(depth);
+    }
+
+    fn slow_if_shared(&mut self, value: Value) {
+        self.push_field(value, COUNT);
+        self.op().i32_const(1).i32_ne();
+        self.slow_if();
+    }
+
+    pub fn separate(&mut self, value: Value, args: &[Value]) {
+        self.with_helper(value, Helper::Separate, args, |this| {
+            this.slow_if_shared(args[0]);
+            this.push_i32(args[0]);
+            this.define(value, ValType::I32);
+        });
+    }
+
+    /// Addresses, lengths and first bytes settle most comparisons.
+    pub fn same_str(&mut self, value: Value, args: &[Value]) {
+        self.with_helper(value, Helper::SameStr, args, |this| {
+            args.iter().for_each(|&string| this.push_i32(string));
+            this.op().i32_eq();
+            this.define(value, ValType::I32);
+            this.push_i32(value);
+            this.op().br_if(1);
+            args.iter().for_each(|&string| this.push_field(string, STR_LEN));
+            this.op().i32_ne().br_if(1);
+            this.push_field(args[0], STR_LEN);
+            this.op().i32_eqz();
+            this.slow_if();
+            for &string in args {
+                this.push_i32(string);
+                this.op().i32_load8_u(at(STR_BYTES));
+            }
+            this.op().i32_eq().br_if(0);
+        });
+    }
+
+    /// One byte is appended in place.
+    pub fn append(&mut self, value: Value, args: &[Value]) {
+        let (string, more, length) = (args[0], args[1], self.scratch[0]);
+        self.with_helper(value, Helper::Append, args, |this| {
+            this.push_field(more, STR_LEN);
+            this.op().i32_const(1).i32_ne().br_if(0);
+            this.slow_if_shared(string);
+            this.push_field(string, STR_LEN);
+            this.op().local_tee(length);
+            this.push_field(string, STR_CAPACITY);
+            this.op().i32_ge_u();
+            this.slow_if();
+            this.push_i32(string);
+            this.op().local_get(length).i32_add();
+            this.push_i32(more);
+            this.op().i32_load8_u(at(STR_BYTES)).i32_store8(at(STR_BYTES));
+            this.push_i32(string);
+            this.op().local_get(length).i32_const(1).i32_add().i32_store(at(STR_LEN));
+            this.push_i32(string);
+            this.op().i32_const(0).i32_store(at(STR_HASH));
+            this.push_i32(string);
+            this.define(value, ValType::I32);
+        });
+    }
+
+    pub fn find(&mut self, value: Value, args: &[Value], adds: bool) {
+        let (array, key) = (args[0], args[1]);
+        let (layout, key_type) = (self.graph.ty(array).layout(), self.graph.ty(key));
+        self.with_helper(value, if adds { Helper::FindOrAdd } else { Helper::Find }, args, |this| {
+            if key_type.tag().is_none() {
+                this.op().br(0);
+                return;
+            }
+            if layout != Some(Layout::Hash) {
+                this.push_i32(array);
+                this.op().i32_load8_u(at(ARRAY_IS_HASH)).i32_eqz();
+                if key_type.is(Type::STR) {
+                    this.slow_if();
+                } else {
+                    this.open_if(false);
+                    this.find_packed(value, array, key, adds);
+                    this.op().br(2);
+                    this.close();
+                }
+            }
+            this.find_hashed(value, array, key, adds);
+        });
+    }
+
+    fn find_packed(&mut self, value: Value, array: Value, index: Value, adds: bool) {
+        let missing = self.linkage.target.addresses.missing_cell;
+        self.push_field(array, ARRAY_ELEMENTS);
+        self.push_i32(index);
+        self.op().i32_const(VALUE as i32).i32_mul().i32_add().i32_const(missing as i32);
+        self.push_i64(index);
+        self.push_field(array, ARRAY_USED);
+        self.op().i64_extend_i32_u().i64_lt_u().select();
+        self.define(value, ValType::I32);
+        if adds {
+            self.push_field(value, VALUE_TAG);
+            self.op().i32_eqz();
+            self.slow_if();
+        }
+    }
+
+    /// Walks the key's chain. A string must be the very same one, so a copy of it takes the slow path.
+    fn find_hashed(&mut self, value: Value, array: Value, key: Value, adds: bool) {
+        let ([bucket, capacity, _], is_int) = (self.scratch, self.graph.ty(key).is(Type::INT));
+        self.push_field(array, ARRAY_CAPACITY);
+        self.op().local_tee(capacity).i32_const(BUCKET as i32).i32_mul();
+        self.push_field(array, ARRAY_ELEMENTS);
+        self.op().i32_add();
+        if is_int {
+            self.push_i32(key)
+        } else {
+            self.push_field(key, STR_HASH)
+        }
+        self.op().local_get(capacity).i32_const(2).i32_mul().i32_const(1).i32_sub().i32_and();
+        self.op().i32_const(4).i32_mul().i32_add().i32_load(at(0)).local_set(bucket);
+
+        self.op().loop_(BlockType::Empty);
+        self.labels.push(Label::Local);
+        self.op().local_get(bucket).i32_eqz();
+        if is_int && !adds {
+            let missing = self.linkage.target.addresses.missing_cell;
+            self.open_if(false);
+            self.op().i32_const(missing as i32);
+            self.define(value, ValType::I32);
+            self.op().br(3);
+            self.close();
+        } else {
+            self.op().br_if(1);
+        }
+        self.op().local_get(bucket);
+        self.define(value, ValType::I32);
+        self.op().local_get(bucket).i32_load(at(BUCKET_KEY));
+        if is_int {
+            self.op().local_get(bucket).i64_load(at(BUCKET_HASH));
+            self.push_i64(key);
+            self.op().i64_ne().i32_or();
+        } else {
+            self.push_i32(key);
+            self.op().i32_ne();
+        }
+        self.open_if(false);
+        self.op().local_get(bucket).i32_load(at(BUCKET_NEXT)).local_set(bucket).br(1);
+        self.close();
+        self.close();
+    }
+
+    pub fn push_element(&mut self, value: Value, args: &[Value]) {
+        let (array, used) = (args[0], self.scratch[0]);
+        self.with_helper(value, Helper::Push, args, |this| {
+            this.push_field(array, ARRAY_USED);
+            this.op().local_tee(used);
+            this.push_field(array, ARRAY_CAPACITY);
+            this.op().i32_ge_u();
+            this.slow_if();
+            for field in [ARRAY_USED, ARRAY_LEN] {
+                this.push_i32(array);
+                this.push_field(array, field);
+                this.op().i32_const(1).i32_add().i32_store(at(field));
+            }
+            this.push_field(array, ARRAY_ELEMENTS);
+            this.op().local_get(used).i32_const(VALUE as i32).i32_mul().i32_add();
+            this.define(value, ValType::I32);
+        });
+    }
+
+    /// Pops a block off its free list, as `value`.
+    fn allocate(&mut self, value: Value, size: u32) {
+        let (list, block) = (free_list(size).expect("only small blocks are allocated inline"), self.scratch[0]);
+        self.push_globals().i32_load(at(list)).local_tee(block).i32_eqz();
+        self.slow_if();
+        self.push_globals().local_get(block).i32_load(at(0)).i32_store(at(list));
+        self.op().local_get(block);
+        self.define(value, ValType::I32);
+    }
+
+    /// Writes a new header from the constants among its fields. The rest are zero.
+    fn write_header(&mut self, value: Value, size: u32, fields: &[(u32, u64)]) {
+        for offset in (0..size).step_by(8) {
+            let within = fields.iter().filter(|(field, _)| (offset..offset + 8).contains(field));
+            self.push_i32(value);
+            self.op()
+                .i64_const(within.fold(0, |word, (field, bits)| word | bits << ((field - offset) * 8)) as i64)
+                .i64_store(at(offset));
+        }
+    }
+
+    pub fn new_list(&mut self, value: Value, length: u32) {
+        let (count, bytes) = (u64::from(length), u64::from(length * VALUE));
+        let fast = |this: &mut Self| {
+            this.allocate(value, ARRAY_HEADER + length * VALUE);
+            let fields =
+                [(ARRAY_LEN, count), (ARRAY_USED, count), (ARRAY_CAPACITY, count), (ARRAY_NEXT_INDEX, i64::MIN as u64)];
+            this.write_header(value, ARRAY_HEADER, &[&fields[..], &[(COUNT, 1), (ARRAY_INLINE_BYTES, bytes)]].concat());
+            this.push_i32(value);
+            this.push_i32(value);
+            this.op().i32_const(ARRAY_HEADER as i32).i32_add().i32_store(at(ARRAY_ELEMENTS));
+        };
+        self.with_slow_path(value, |this| this.call_helper_on_ints(Helper::NewList, &[length]), fast);
+    }
+
+    pub fn new_object(&mut self, value: Value, class: u32, flags: u32, slots: u32) {
+        let [_, handle, entry] = self.scratch;
+        let (first_free, entries) = (GLOBAL_OBJECTS + HANDLES_FIRST_FREE, GLOBAL_OBJECTS + HANDLES_ENTRIES);
+        let fast = |this: &mut Self| {
+            this.push_globals().i32_load(at(first_free)).local_tee(handle).i32_eqz();
+            this.slow_if();
+            this.allocate(value, OBJECT_SLOTS + slots * VALUE);
+            let fields = [
+                (COUNT, 1),
+                (OBJECT_FLAGS, flags),
+                (OBJECT_CLASS, class),
+                (OBJECT_USED, slots),
+                (OBJECT_CAPACITY, slots),
+            ];
+            this.write_header(value, OBJECT_SLOTS, &fields.map(|(field, word)| (field, word.into())));
+            this.push_i32(value);
+            this.op().local_get(handle).i32_store(at(OBJECT_HANDLE));
+            this.push_globals();
+            this.push_globals()
+                .i32_load(at(entries))
+                .local_get(handle)
+                .i32_const(4)
+                .i32_mul()
+                .i32_add()
+                .local_tee(entry);
+            this.op().i32_load(at(0)).i32_const(1).i32_shr_u().i32_store(at(first_free)).local_get(entry);
+            this.push_i32(value);
+            this.op().i32_store(at(0));
+        };
+        self.with_slow_path(value, |this| this.call_helper_on_ints(Helper::NewObject, &[class, flags, slots]), fast);
+    }
+
+    pub fn lookup(&mut self, value: Value, class: Value, question: u32) {
+        let (question, entry) = (self.links.questions[question as usize], self.scratch[0]);
+        let lookups = self.linkage.target.addresses.globals + GLOBAL_LOOKUPS;
+        let slow = |this: &mut Self| {
+            this.op().i64_const(0);
+            this.push_i64(class);
+            this.op().i64_const(question.into()).i64_const(0);
+            this.finish_helper_call(Helper::Lookup);
+        };
+        self.with_slow_path(value, slow, |this| {
+            this.push_i32(class);
+            this.op()
+                .i32_const(lookup_salt(question) as i32)
+                .i32_add()
+                .i32_const(LOOKUP_CACHE_ENTRIES as i32 - 1)
+                .i32_and();
+            // The class and the question are adjacent, so one comparison checks both.
+            const { assert!(LOOKUP_QUESTION == LOOKUP_CLASS + 4) };
+            this.op()
+                .i32_const(LOOKUP as i32)
+                .i32_mul()
+                .i32_const(lookups as i32)
+                .i32_add()
+                .local_tee(entry)
+                .i64_load(at(LOOKUP_CLASS));
+            this.push_i64(class);
+            this.op().i64_const(i64::from(question) << 32).i64_or().i64_ne();
+            this.slow_if();
+            this.op().local_get(entry).i64_load(at(LOOKUP_ANSWER));
+            this.define(value, ValType::I64);
+        });
+    }
+}

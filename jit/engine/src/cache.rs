@@ -1,0 +1,181 @@
+//! The translation cache: which slot serves each source key, and what compiled code's numbers stand for.
+
+use howdah_compiler::SourceKey;
+use howdah_compiler::abi::{MAX_SITES, Question, SLOTS, STUB_SLOT};
+use howdah_compiler::ir::{Callee, ExitKind, Graph, Op};
+use howdah_compiler::wasm::Links;
+use howdah_runtime::heap::Flag;
+use howdah_runtime::{FuncId, Site, SiteId, Vm};
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tier {
+    Live,
+    Optimized,
+}
+
+#[derive(Default)]
+pub(crate) struct Cache {
+    chains: FxHashMap<SourceKey, Chain>,
+    /// The highest slot that has been handed out.
+    pub last_slot: u32,
+    pub exits: Vec<ExitRecord>,
+    /// By id, less one.
+    questions: Vec<Question>,
+    question_ids: FxHashMap<Question, u32>,
+}
+
+/// The translations at one source key. Each one's failed entry guards lead to the next's slot.
+struct Chain {
+    first: u32,
+    /// The empty slot at its end.
+    last: u32,
+    length: u32,
+    is_installed: bool,
+    /// Whether one is being compiled.
+    is_pending: bool,
+    is_optimized: bool,
+    /// The flag that retires the first.
+    replaced: Option<Flag>,
+}
+
+pub(crate) struct ExitRecord {
+    pub kind: ExitKind,
+    pub site: SiteId,
+    pub next: u32,
+    pub target: Option<SourceKey>,
+    /// The function whose translation it leaves, and how often that had been compiled again by then.
+    pub owner: FuncId,
+    pub generation: u32,
+    pub count: u32,
+}
+
+/// What a translation takes over when it is installed.
+#[derive(Clone, Copy)]
+pub(crate) struct Placement {
+    pub key: SourceKey,
+    pub tier: Tier,
+    pub slot: u32,
+    next: u32,
+    replaced: Flag,
+}
+
+impl Cache {
+    fn new_slot(&mut self) -> Option<u32> {
+        (self.last_slot + 1 < SLOTS).then(|| {
+            self.last_slot += 1;
+            self.last_slot
+        })
+    }
+
+    fn chain(&mut self, key: SourceKey) -> Option<&mut Chain> {
+        if !self.chains.contains_key(&key) {
+            let slot = self.new_slot()?;
+            let chain = Chain {
+                first: slot,
+                last: slot,
+                length: 0,
+                is_installed: false,
+                is_pending: false,
+                is_optimized: false,
+                replaced: None,
+            };
+            self.chains.insert(key, chain);
+        }
+        self.chains.get_mut(&key)
+    }
+
+    fn first_slot(&mut self, key: SourceKey) -> u32 {
+        self.chain(key).map_or(STUB_SLOT, |chain| chain.first)
+    }
+
+    #[inline]
+    pub fn slot_to_enter(&self, key: SourceKey) -> Option<u32> {
+        self.chains.get(&key).filter(|chain| chain.is_installed).map(|chain| chain.first)
+    }
+
+    /// Whether a key has an optimized translation, or will soon have some.
+    pub fn is_taken(&self, key: SourceKey) -> bool {
+        self.chains.get(&key).is_some_and(|chain| chain.is_optimized || chain.is_pending)
+    }
+
+    pub fn can_extend(&self, key: SourceKey, limit: u32) -> bool {
+        self.chains.get(&key).is_none_or(|chain| !chain.is_pending && chain.length < limit)
+    }
+
+    /// Gives numbers to all that a graph names, unless they have run out.
+    pub fn link(&mut self, vm: &mut Vm, graph: &Graph, tier: Tier, generation: u32) -> Option<(Placement, Links)> {
+        let (key, next) = (graph.key, self.new_slot()?);
+        let fits = vm.program.sites.len() + graph.points.len() + graph.exits.len() < MAX_SITES as usize;
+        let chain = self.chain(key).filter(|_| fits)?;
+        chain.is_pending = true;
+        let slot = if tier == Tier::Optimized { chain.first } else { chain.last };
+        let placement = Placement { key, tier, slot, next, replaced: Flag::new() };
+        let mut links = Links { slot, replaced_flag: placement.replaced.addr(), ..Links::default() };
+
+        let mut site_ids: FxHashMap<&Site, SiteId> = FxHashMap::default();
+        let mut site_id = |site| {
+            *site_ids.entry(site).or_insert_with(|| {
+                vm.program.sites.push(Site::clone(site));
+                SiteId(vm.program.sites.len() as u32 - 1)
+            })
+        };
+        links.sites = graph.points.iter().map(|point| site_id(&point.site).0).collect();
+        for exit in &graph.exits {
+            let (kind, target) = (exit.kind, exit.target());
+            let slot =
+                if kind == ExitKind::Miss { next } else { target.map_or(STUB_SLOT, |target| self.first_slot(target)) };
+            links.exits.push((self.exits.len() as u32, slot));
+            self.exits.push(ExitRecord {
+                kind,
+                site: site_id(&exit.site),
+                next: exit.next,
+                target,
+                owner: key.func,
+                generation,
+                count: 0,
+            });
+        }
+        links.questions = graph.questions.iter().map(|question| self.question_id(question)).collect();
+        for callee in callees(vm, graph) {
+            links.callees.insert((callee.func, callee.args.unwrap_or(0)), self.first_slot(callee));
+        }
+        Some((placement, links))
+    }
+
+    fn question_id(&mut self, question: &Question) -> u32 {
+        *self.question_ids.entry(question.clone()).or_insert_with(|| {
+            self.questions.push(question.clone());
+            self.questions.len() as u32
+        })
+    }
+
+    pub fn question(&self, id: u32) -> &Question {
+        &self.questions[id as usize - 1]
+    }
+
+    /// Notes that a translation is in its slot. An optimized one replaces the whole chain.
+    pub fn install(&mut self, placement: Placement) {
+        let Some(chain) = self.chains.get_mut(&placement.key) else { return };
+        if placement.slot == chain.first {
+            chain.replaced.replace(placement.replaced).into_iter().for_each(Flag::set);
+            chain.length = 0;
+        }
+        (chain.last, chain.length) = (placement.next, chain.length + 1);
+        (chain.is_installed, chain.is_pending) = (true, false);
+        chain.is_optimized |= placement.tier == Tier::Optimized;
+    }
+}
+
+/// The entries of the known functions that a graph calls.
+pub(crate) fn callees(vm: &Vm, graph: &Graph) -> Vec<SourceKey> {
+    let ops = graph.blocks.iter().flat_map(|block| &block.insts).map(|&value| graph[value].op);
+    ops.filter_map(|op| {
+        if let Op::Call(Callee::Known(func), _, args, _) = op {
+            Some(SourceKey::entry(vm.func(func), args))
+        } else {
+            None
+        }
+    })
+    .collect()
+}

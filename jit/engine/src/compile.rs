@@ -1,0 +1,205 @@
+//! From regions to installed code.
+//!
+//! Generating IR needs the VM, so it happens at once. The graphs then wait in a queue. Whenever the
+//! background is free, all that are waiting go to it as one batch, which becomes one module.
+
+use std::fmt::Write;
+use std::sync::mpsc::{Receiver, channel};
+
+use howdah_compiler::SourceKey;
+use howdah_compiler::irgen::generate;
+use howdah_compiler::opt::optimize;
+use howdah_compiler::region::Region;
+use howdah_compiler::settings::{Pass, PgoSelector, Settings};
+use howdah_compiler::wasm::{Target, Translation, emit_module};
+use howdah_runtime::Vm;
+use howdah_runtime::heap::globals;
+
+use crate::cache::{Placement, Tier, callees};
+use crate::jit::State;
+use crate::stats::milliseconds;
+use crate::{CompiledModule, Dump, ModuleCompiler};
+
+#[derive(Default)]
+pub(crate) struct Queue {
+    waiting: Vec<(Placement, Translation)>,
+    running: Option<(Vec<Placement>, Receiver<Report>)>,
+}
+
+/// What became of a batch.
+#[derive(Default)]
+struct Report {
+    module: Option<CompiledModule>,
+    problem: String,
+    wasm_bytes: usize,
+    nanos: u64,
+    passes: Vec<(Pass, u32, u64)>,
+    dump: String,
+}
+
+impl State {
+    pub fn is_within_budget(&self) -> bool {
+        self.stats.modules < self.settings.max_modules && self.stats.wasm_bytes < self.settings.max_bytes.into()
+    }
+
+    /// Generates a region's IR and queues it. Returns the entries of the known functions that it calls.
+    pub fn translate(&mut self, vm: &mut Vm, mut region: Region, tier: Tier) -> Vec<SourceKey> {
+        let (func, started) = (vm.func(region.key.func).clone(), self.backend.compiler().nanos());
+        let name = format!("{}@{}", vm.func_name(&func), region.key);
+        if !self.settings.disable.contains(&Pass::Relax) {
+            let is_straight = tier == Tier::Live || self.settings.pgo_selector == PgoSelector::HotTrace;
+            let changes = region.merge_chains() + if is_straight { region.relax_guards() } else { 0 };
+            self.stats.count_pass(Pass::Relax, changes, self.backend.compiler().nanos() - started);
+        }
+        if let Some(Err(rule)) = self.settings.verify.then(|| region.check(&func, self.settings.loops)) {
+            self.fail(format!("the region {name} breaks the rule that {rule}\n{}", region.show(&func)));
+            return Vec::new();
+        }
+        let Some(generated) = self.attempt(vm, |context| generate(context, &region, tier == Tier::Optimized)) else {
+            return Vec::new();
+        };
+
+        if self.dumps.contains(&Dump::Region) {
+            let mut text = format!(
+                "region {name}, {}\n{}",
+                if tier == Tier::Live { "live" } else { "optimized" },
+                region.show(&func)
+            );
+            for decision in &generated.inlining {
+                let callee = decision.callee.map_or("?".to_owned(), |callee| vm.func_name(vm.func(callee)));
+                let outcome = decision
+                    .outcome
+                    .map_or_else(|refusal| format!("called: {refusal}"), |cost| format!("inlined: cost {cost}"));
+                let _ = writeln!(
+                    text,
+                    "{}call at {} to {callee} {outcome}",
+                    "  ".repeat(decision.depth as usize),
+                    decision.pc
+                );
+            }
+            vm.host.write_error((text + "\n").as_bytes());
+        }
+        self.stats.inlined_calls +=
+            generated.inlining.iter().filter(|decision| decision.outcome.is_ok()).count() as u64;
+        self.stats.compile_ms += milliseconds(self.backend.compiler().nanos() - started);
+        let (graph, generation) = (generated.graph, self.tiering(func.id).recompilations);
+        let Some((placement, links)) = self.cache.link(vm, &graph, tier, generation) else { return Vec::new() };
+        let callees = callees(vm, &graph);
+        self.tiering(func.id).pending += 1;
+        self.queue.waiting.push((placement, Translation { name, graph, links }));
+        callees
+    }
+
+    /// Installs the batch that has finished, if any, and starts the next.
+    pub fn pump(&mut self, vm: &mut Vm) {
+        if let Some((_, receiver)) = &self.queue.running
+            && let Ok(report) = receiver.try_recv()
+            && let Some((placements, _)) = self.queue.running.take()
+        {
+            self.finish_batch(vm, &placements, report);
+        }
+        if self.queue.running.is_some() || self.queue.waiting.is_empty() {
+            return;
+        }
+        let (placements, translations): (Vec<_>, Vec<_>) = std::mem::take(&mut self.queue.waiting).into_iter().unzip();
+        let (compiler, settings, dumps) = (self.backend.compiler(), self.settings.clone(), self.dumps.clone());
+        let target = Target { addresses: self.addresses, ..self.backend.target() };
+        let job = move || {
+            let attempt =
+                std::panic::AssertUnwindSafe(|| compile_batch(translations, &*compiler, target, &settings, &dumps));
+            std::panic::catch_unwind(attempt)
+                .unwrap_or_else(|_| Report { problem: "the compiler panicked".to_owned(), ..Report::default() })
+        };
+        if self.settings.sync {
+            return self.finish_batch(vm, &placements, job());
+        }
+        let (sender, receiver) = channel();
+        self.queue.running = Some((placements, receiver));
+        self.backend.spawn(Box::new(move || _ = sender.send(job())));
+    }
+
+    pub fn is_compiling(&self) -> bool {
+        self.queue.running.is_some()
+    }
+
+    fn finish_batch(&mut self, vm: &mut Vm, placements: &[Placement], report: Report) {
+        let started = self.backend.compiler().nanos();
+        if !report.dump.is_empty() {
+            vm.host.write_error(report.dump.as_bytes());
+        }
+        report.passes.iter().for_each(|&(pass, changes, nanos)| self.stats.count_pass(pass, changes, nanos));
+        self.stats.modules += 1;
+        self.stats.wasm_bytes += report.wasm_bytes as u64;
+        placements.iter().for_each(|placement| self.tiering(placement.key.func).pending -= 1);
+        let slots: Vec<u32> = placements.iter().map(|placement| placement.slot).collect();
+        // The keys of a batch that fails stay pending, so they aren't tried again.
+        match report
+            .module
+            .ok_or(report.problem)
+            .and_then(|module| self.backend.install(module, &slots, self.cache.last_slot + 1))
+        {
+            Ok(()) => placements.iter().for_each(|&placement| self.publish(vm, placement)),
+            Err(problem) => self.fail(problem),
+        }
+        self.stats.compile_ms += milliseconds(report.nanos + self.backend.compiler().nanos() - started);
+    }
+
+    /// Lets the interpreter, and calls to unknown callees, find a translation.
+    fn publish(&mut self, vm: &Vm, placement: Placement) {
+        let (key, func) = (placement.key, vm.func(placement.key.func));
+        self.cache.install(placement);
+        *if placement.tier == Tier::Live {
+            &mut self.stats.translations.live
+        } else {
+            &mut self.stats.translations.optimized
+        } += 1;
+        self.tiering(key.func).entry_points.insert(key.pc);
+        func.code().into_iter().for_each(|code| code.watch(&func.decl, key.pc, true));
+        // Any other call needs the runtime to check or pack its arguments.
+        if let (Some(args), Some(slot)) =
+            (key.args.filter(|_| func.by_ref == 0 && !func.decl.is_variadic()), self.cache.slot_to_enter(key))
+        {
+            globals().with_function(key.func, |facts| {
+                facts.slots.get(args as usize).into_iter().for_each(|entry| entry.set(slot))
+            });
+        }
+    }
+}
+
+fn compile_batch(
+    mut translations: Vec<Translation>,
+    compiler: &dyn ModuleCompiler,
+    target: Target,
+    settings: &Settings,
+    dumps: &[Dump],
+) -> Report {
+    let (mut report, started) = (Report::default(), compiler.nanos());
+    for Translation { name, graph, .. } in &mut translations {
+        if dumps.contains(&Dump::Passes) {
+            let _ = writeln!(report.dump, "ir {name}, as generated\n{graph}");
+        }
+        let mut before = compiler.nanos();
+        let outcome = optimize(graph, settings, |pass, graph, changes| {
+            report.passes.push((pass, changes, compiler.nanos() - before));
+            if dumps.contains(&Dump::Passes) && changes > 0 {
+                let _ = writeln!(report.dump, "ir {name}, after {pass} made {changes} changes\n{graph}");
+            }
+            before = compiler.nanos();
+        });
+        if let Err(problem) = outcome {
+            return Report { problem: format!("{name}: {problem}"), ..report };
+        }
+        if dumps.contains(&Dump::Ir) {
+            let _ = writeln!(report.dump, "ir {name}\n{graph}");
+        }
+    }
+    let wasm = emit_module(&translations, target, settings.asserts);
+    if dumps.contains(&Dump::Wat) {
+        let _ = writeln!(report.dump, "{}", wasmprinter::print_bytes(&wasm).unwrap_or_else(|error| error.to_string()));
+    }
+    match compiler.compile(&wasm) {
+        Ok(module) => report.module = Some(module),
+        Err(problem) => report.problem = problem,
+    }
+    Report { wasm_bytes: wasm.len(), nanos: compiler.nanos() - started, ..report }
+}

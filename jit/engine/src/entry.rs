@@ -1,0 +1,78 @@
+//! Entering compiled code from the interpreter.
+
+use std::rc::Rc;
+
+use howdah_bytecode::Pc;
+use howdah_compiler::abi::{EXITED, HIGH_HALF, NO_EXIT, Status, TAG_BITS};
+use howdah_compiler::{LiveFrame, SourceKey};
+use howdah_runtime::heap::Frame;
+use howdah_runtime::vm::{Completion, Reentry};
+use howdah_runtime::{Entered, Func, Vm};
+
+use crate::{Jit, Registers};
+
+/// The function's entry that a frame is at, if it is at one: it has its arguments, and nothing else.
+pub(crate) fn entry_key(func: &Func, frame: Frame, pc: Pc) -> Option<SourceKey> {
+    let is_set = |index: &u32| !frame.local(*index).peek().is_uninit();
+    let args = (0..func.decl.params.len() as u32).take_while(is_set).count() as u32;
+    let is_fresh = func.decl.entry_for(args) == pc
+        && args >= func.required
+        && !(args..func.code()?.local_count).any(|index| is_set(&index));
+    let is_plain =
+        || (0..args).all(|index| func.takes_by_ref(index) || frame.local(index).peek().as_reference().is_none());
+    (is_fresh && func.decl.kind != howdah_bytecode::FunctionKind::Script && is_plain())
+        .then(|| SourceKey::entry(func, args))
+}
+
+/// The registers that a caller would have passed for a frame.
+fn call_registers(frame: Frame, args: u32) -> Registers {
+    let context = frame.context().peek();
+    let mut registers = Registers {
+        frame: frame.addr(),
+        word: context.payload() << HIGH_HALF | context.tag() as u64,
+        payloads: [0; 4],
+    };
+    for (payload, index) in registers.payloads.iter_mut().zip(0..args) {
+        let arg = frame.local(index).peek();
+        *payload = arg.payload();
+        registers.word |= (arg.tag() as u64) << ((index + 1) * TAG_BITS);
+    }
+    registers
+}
+
+impl Jit {
+    pub(crate) fn reached(&self, vm: &mut Vm, func: &Rc<Func>, pc: Pc) -> Entered {
+        let (frame, mut state) = (vm.position().0, self.state.borrow_mut());
+        let tiering = state.tiering(func.id);
+        let (is_profiling, is_entry_point) = (tiering.window.is_some(), tiering.entry_points.contains(&pc));
+        let called = || {
+            entry_key(func, frame, pc)
+                .and_then(|key| Some((state.cache.slot_to_enter(key)?, call_registers(frame, key.args?))))
+        };
+        let resumed = || {
+            let registers =
+                Registers { frame: frame.addr(), word: u64::from(NO_EXIT) << HIGH_HALF | EXITED, payloads: [0; 4] };
+            state.cache.slot_to_enter(SourceKey::within(func.id, pc)).map(|slot| (slot, registers))
+        };
+        let Some((slot, registers)) = is_entry_point.then(|| called().or_else(resumed)).flatten() else {
+            state.profile(vm, func);
+            return Entered::No;
+        };
+        if let Some(code) = func.code().filter(|_| is_profiling) {
+            state.record_loop_types(&LiveFrame { vm, code, frame, pc }, func);
+        }
+        drop(state);
+
+        match vm.with_stack_limit(|vm| self.backend.enter(self, vm, slot, registers)) {
+            None => Entered::No,
+            Some(Ok(returned)) if returned.tag == Status::Resume as u32 => {
+                Entered::Exited(self.reentry.take().unwrap_or(Reentry::Execute))
+            }
+            Some(Ok(returned)) => match returned.into_completion(vm) {
+                Completion::Returned(value) => Entered::Returned(value),
+                _ => unreachable!("a frame that the interpreter entered leaves by an exit or returns a value"),
+            },
+            Some(Err(trap)) => Entered::Exited(Reentry::Executed(Completion::Thrown(vm.abandon(frame, pc, &trap)))),
+        }
+    }
+}

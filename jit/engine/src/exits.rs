@@ -1,0 +1,107 @@
+//! What an empty slot does: it takes exits from compiled code, and calls to functions that have none.
+
+use howdah_compiler::abi::{EXITED, HIGH_HALF, RETURNING, Status, tag_in};
+use howdah_compiler::ir::{ExitKind, VALUE_ARGS};
+use howdah_runtime::heap::{Cell, Frame};
+use howdah_runtime::vm::{Completion, Reentry};
+use howdah_runtime::{Value, Vm};
+
+use crate::jit::State;
+use crate::{Jit, Registers, Returned};
+
+impl Jit {
+    /// # Safety
+    /// The registers must be those that compiled code passed to a slot.
+    pub unsafe fn stub(&self, vm: &mut Vm, registers: Registers) -> Returned {
+        let Registers { word, payloads, .. } = registers;
+        // SAFETY: a translation's first parameter is its frame.
+        let frame = Frame::at(unsafe { Cell::at(registers.frame) });
+        let returned = Returned { payload: payloads[0], tag: payloads[1] as u32 };
+        match (word >> HIGH_HALF) as u32 {
+            context if word & EXITED == 0 => {
+                let passed = std::iter::once(context.into()).chain(payloads).zip(0..=frame.arg_count().min(VALUE_ARGS));
+                // SAFETY: the caller has given up these values, and the word has their tags.
+                frame.receive(passed.map(|(payload, index)| unsafe { Value::from_raw(tag_in(word, index), payload) }));
+                vm.call_for_compiled(frame).into()
+            }
+            RETURNING => match returned.into_completion(vm) {
+                Completion::Returned(value) => vm.return_with_interrupts(frame, value).into(),
+                _ => returned,
+            },
+            id => self.exit(vm, frame, id as usize, returned),
+        }
+    }
+
+    fn exit(&self, vm: &mut Vm, frame: Frame, id: usize, returned: Returned) -> Returned {
+        let mut state = self.state.borrow_mut();
+        let (record, is_called_by_compiled) = (&state.cache.exits[id], Vm::is_called_by_compiled(frame));
+        vm.rebuild_frames(frame, record.site);
+        let reentry = match record.kind {
+            ExitKind::Interrupt => Reentry::Interrupted(record.next),
+            ExitKind::Call => Reentry::Called(returned.into_completion(vm)),
+            ExitKind::Failed => Reentry::Executed(returned.into_completion(vm)),
+            ExitKind::Resumed => Reentry::Executed(Completion::Returned(Value::NULL)),
+            ExitKind::Overflow if is_called_by_compiled => Reentry::Overflowed,
+            _ => Reentry::Execute,
+        };
+        let is_unplanned = match record.kind {
+            ExitKind::Branch | ExitKind::Guard | ExitKind::Miss | ExitKind::Slow | ExitKind::Hoisted => true,
+            _ => matches!(reentry, Reentry::Called(Completion::Returned(_))),
+        };
+        state.stats.side_exits += 1;
+        if is_unplanned {
+            state.count_exit(vm, id);
+        }
+        state.pump(vm);
+        // The interpreter runs this instruction without showing it.
+        if matches!(reentry, Reentry::Execute) {
+            state.profile(vm, vm.func(vm.position().0.func()));
+        }
+        drop(state);
+        if is_called_by_compiled {
+            return vm.finish_frame(frame, reentry).into();
+        }
+        self.reentry.set(Some(reentry));
+        Status::Resume.into()
+    }
+}
+
+impl State {
+    /// A function that keeps leaving its regions has what happens next profiled, and is then compiled
+    /// again. Its old code stays in use meanwhile, so the profile gains just the paths that were missing.
+    /// Once it may not be compiled again, an exit that is hot gets a live translation.
+    fn count_exit(&mut self, vm: &mut Vm, id: usize) {
+        let record = &mut self.cache.exits[id];
+        record.count = record.count.saturating_add(1);
+        let (kind, site, target, owner, generation, count) =
+            (record.kind, record.site, record.target, record.owner, record.generation, record.count);
+        let can_recompile =
+            self.is_optimized(owner) && self.is_within_budget() && generation < self.settings.recompilations;
+        let patience = self.settings.exits.saturating_mul(1 << generation.min(20));
+        let tiering = self.tiering(owner);
+        if !can_recompile {
+            if let Some(target) = target.filter(|_| count % self.settings.live_exits.max(1) == 0) {
+                self.translate_live(vm, target);
+            }
+            return;
+        }
+        if tiering.pending > 0 || generation != tiering.recompilations {
+            return;
+        }
+        tiering.exits += 1;
+        let exits = tiering.exits;
+        if exits >= patience {
+            return self.recompile(vm, owner);
+        }
+        let frames = &vm.program.sites[site.0 as usize].frames;
+        // A hoisted guard is given one round to be explained by a new type.
+        let is_irregular = kind == ExitKind::Slow || kind == ExitKind::Hoisted && generation > 1;
+        if let Some(innermost) = frames.last().filter(|_| is_irregular && count >= (patience / 16).max(2)) {
+            self.profiles.entry(innermost.func).or_default().mark_irregular(innermost.pc);
+        }
+        for frame in frames.iter().filter(|_| exits >= patience / 2) {
+            self.tiering(owner).exited_in.insert(frame.func);
+            self.start_profiling(vm.func(frame.func));
+        }
+    }
+}

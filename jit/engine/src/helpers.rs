@@ -1,0 +1,226 @@
+//! The helpers that compiled code calls. [`Helper`] says what each takes and gives.
+
+use std::mem::ManuallyDrop;
+
+use howdah_compiler::SourceKey;
+use howdah_compiler::abi::{BINARY_OPS, CASTS, COMPARE_OPS, HIGH_HALF, Question, SITE_SHIFT, tag_in};
+use howdah_compiler::ir::Helper;
+use howdah_compiler::types::Type;
+use howdah_runtime::class::Storage;
+use howdah_runtime::heap::layout::{FixedAddresses, OBJECT_SLOTS, VALUE};
+use howdah_runtime::heap::{self, Cell, Frame, ObjectFlags};
+use howdah_runtime::object::Access;
+use howdah_runtime::{Array, ClassId, Generator, Key, Object, Ref, SiteId, Str, Value, View, Vm, ops};
+
+use crate::{Jit, Returned};
+
+/// A helper's operands, as compiled code passed them.
+pub struct Operands {
+    word: u64,
+    payloads: [u64; 3],
+}
+
+pub type HelperFunction = fn(&Jit, &mut Vm, &Operands) -> Returned;
+
+impl Operands {
+    /// # Safety
+    /// These must be what compiled code passed to the helper that gets them.
+    #[inline(always)]
+    pub unsafe fn new(word: u64, payloads: [u64; 3]) -> Self {
+        Self { word, payloads }
+    }
+
+    /// Takes over an operand.
+    #[inline(always)]
+    fn take(&self, index: usize) -> Value {
+        // SAFETY: the word has each operand's tag, and undefined for one that wasn't passed.
+        unsafe { Value::from_raw(tag_in(self.word, index as u32), self.payloads[index]) }
+    }
+
+    #[inline(always)]
+    fn get(&self, index: usize) -> ManuallyDrop<Value> {
+        ManuallyDrop::new(self.take(index))
+    }
+
+    #[inline(always)]
+    fn int(&self, index: usize) -> u32 {
+        self.payloads[index] as u32
+    }
+
+    /// Changes an unshared array, which stays where it is.
+    #[inline(always)]
+    fn update_array<T: Into<Value>>(&self, change: impl FnOnce(&mut Array, Key<'_>) -> Option<T>) -> Option<Value> {
+        change(self.get(0).as_array_mut()?, key(&self.get(1))).map(Into::into)
+    }
+
+    #[inline(always)]
+    fn place(&self) -> (Frame, SiteId) {
+        // SAFETY: a helper that can run PHP gets its caller's frame.
+        (Frame::at(unsafe { Cell::at((self.word >> HIGH_HALF) as u32) }), SiteId(self.word as u32 >> SITE_SHIFT))
+    }
+
+    /// Tells the VM where the caller is.
+    #[inline(always)]
+    fn standing<'v>(&self, vm: &'v mut Vm) -> &'v mut Vm {
+        let (frame, site) = self.place();
+        vm.stand_at(frame, site);
+        vm
+    }
+}
+
+#[inline(always)]
+fn key(value: &Value) -> Key<'_> {
+    value.as_str().map_or(Key::Int(value.payload() as i64), Key::from)
+}
+
+#[inline(always)]
+fn give(value: impl Into<Value>) -> Returned {
+    value.into().into()
+}
+
+fn missing() -> Value {
+    FixedAddresses::of_entered_heap().missing_cell.into()
+}
+
+/// Appends a value that becomes a string without a warning.
+#[inline(always)]
+fn append(vm: &mut Vm, string: &mut Str, more: &Value) {
+    match more.view() {
+        View::Str(more) => string.push(more),
+        View::Null => {}
+        _ => string.push(&vm.to_str(more).unwrap_or_default()),
+    }
+}
+
+pub fn helper_function(helper: Helper) -> HelperFunction {
+    match helper {
+        Helper::Free => |_, _, it| {
+            // SAFETY: compiled code calls this on what it has just taken the last count from.
+            unsafe { heap::release_dead(tag_in(it.word, 0), it.int(0)) };
+            give(())
+        },
+        Helper::Separate => |_, _, it| {
+            let mut value = it.take(0);
+            value.as_array_mut().into_iter().for_each(|array| array.separate(0));
+            value.as_str_mut().into_iter().for_each(|string| _ = string.make_mut());
+            value.into()
+        },
+        Helper::Find => |_, _, it| it.update_array(|array, key| array.find(key)).unwrap_or_else(missing).into(),
+        Helper::FindOrAdd => |_, _, it| give(it.update_array(|array, key| Some(array.find_or_add(key)))),
+        Helper::Push | Helper::PushAny => {
+            |_, _, it| it.update_array(|array, _| array.try_push(Value::NULL)).unwrap_or_else(missing).into()
+        }
+        Helper::Remove => |_, _, it| give(it.update_array(|array, key| array.remove(key))),
+        Helper::NewList => |_, _, it| give((0..it.int(0)).map(|_| Value::NULL).collect::<Array>()),
+        Helper::NewObject => |_, _, it| {
+            give(Object::new(
+                ClassId(it.int(0)),
+                ObjectFlags(it.int(1)),
+                it.int(2),
+                std::iter::repeat_with(Value::default),
+            ))
+        },
+        Helper::NewRef => |_, _, it| give(Ref::new(it.take(0))),
+        Helper::CopyShape => |_, _, it| {
+            let mut copy = Value::clone(&it.get(0));
+            copy.as_array_mut().into_iter().for_each(|array| array.separate(0));
+            copy.into()
+        },
+        Helper::Spread => |_, _, it| {
+            give(it.take(0).into_array().ok().zip(it.get(1).as_array()).map(|(array, more)| spread(array, more)))
+        },
+        Helper::NextPosition => |_, _, it| {
+            give(it.get(0).as_array().map(|array| array.position_from(it.int(1)).unwrap_or(array.end_position())))
+        },
+        Helper::Lookup => |jit, vm, it| {
+            let answer = answer(vm, ClassId(it.int(0)), jit.state.borrow().cache.question(it.int(1))).unwrap_or(0);
+            heap::globals().remember(ClassId(it.int(0)), it.int(1), answer.into());
+            give(answer)
+        },
+
+        Helper::SameStr => |_, _, it| give(it.get(0).as_str() == it.get(1).as_str()),
+        Helper::CompareStrs => {
+            |_, _, it| give(it.get(0).as_str().zip(it.get(1).as_str()).map(|(a, b)| ops::compare_strs(a, b)))
+        }
+        Helper::Truth => |_, _, it| give(it.get(0).to_bool()),
+        Helper::Append => |_, vm, it| {
+            let mut string = it.take(0).into_str().unwrap_or_default();
+            // A string that is appended to itself needs a count of its own, or it would be grown in place.
+            append(vm, &mut string, &Value::clone(&it.get(1)));
+            give(string)
+        },
+        Helper::Concat => |_, vm, it| {
+            let parts = [it.get(0), it.get(1), it.get(2)];
+            let mut string = Str::with_capacity(
+                parts
+                    .iter()
+                    .map(|part| part.as_str().map_or(if part.is_null() { 0 } else { 10 }, |part| part.len()))
+                    .sum(),
+            );
+            parts.iter().for_each(|part| append(vm, &mut string, part));
+            give(string)
+        },
+        Helper::Overflowing => |_, vm, it| vm.binary(BINARY_OPS[it.int(2) as usize], &it.get(0), &it.get(1)).into(),
+
+        // PHP may overwrite the variables that these operands were borrowed from.
+        Helper::Binary => |_, vm, it| {
+            it.standing(vm).binary(BINARY_OPS[it.int(2) as usize], &it.get(0).read(), &it.get(1).read()).into()
+        },
+        Helper::Compare => |_, vm, it| {
+            it.standing(vm).compare_op(COMPARE_OPS[it.int(2) as usize], &it.get(0).read(), &it.get(1).read()).into()
+        },
+        Helper::Cast => |_, vm, it| it.standing(vm).cast(CASTS[it.int(1) as usize], &it.get(0).read()).into(),
+        Helper::Interpret => |_, vm, it| vm.execute_for_compiled(it.place().0, it.place().1).into(),
+        // SAFETY: the operand is the address of a frame that compiled code has opened.
+        Helper::Call => |_, vm, it| vm.call_for_compiled(Frame::at(unsafe { Cell::at(it.int(0)) })).into(),
+        Helper::Yield => |_, vm, it| {
+            vm.rebuild_frames(it.place().0, it.place().1);
+            Generator::yield_from_frame(vm, Some(it.take(0)).filter(|key| !key.is_uninit()), it.take(1)).into()
+        },
+        Helper::Resume => |jit, vm, it| {
+            let Some(generator) = it.get(0).as_object().and_then(|object| Generator::of(vm, object)) else {
+                return give(());
+            };
+            let (vm, is_first) = (it.standing(vm), it.payloads[1] == 0);
+            let slot = generator
+                .resumption()
+                .filter(|_| !is_first)
+                .and_then(|(func, pc)| jit.state.borrow().cache.slot_to_enter(SourceKey::within(func, pc)));
+            match slot.and_then(|slot| Some((slot, generator.restore_for_compiled(vm)?))) {
+                Some((slot, frame)) => give((u64::from(slot) << HIGH_HALF | u64::from(frame.addr())) as i64),
+                None => vm.advance_for_compiled(&generator, is_first).into(),
+            }
+        },
+    }
+}
+
+/// The array is packed, so it always has a next index.
+fn spread(mut array: Array, more: &Array) -> Array {
+    if array.is_empty() && more.keys().all(|key| matches!(key, Key::Str(_))) {
+        return more.clone();
+    }
+    for (key, value) in more {
+        match key {
+            Key::Str(_) => array.insert(key, value.copy_element()),
+            Key::Int(_) => array.push(value.copy_element()),
+        }
+    }
+    array
+}
+
+fn answer(vm: &Vm, class: ClassId, question: &Question) -> Option<u32> {
+    let class = vm.class(class);
+    let prop = |func, name, writing| vm.known_prop(class, name, &Access::of(vm.func(func), false), writing);
+    let prop = match question {
+        Question::IsA(other) => return Some(class.is_a(*other).into()),
+        Question::Method(func, name) => {
+            let method = vm.known_method(class, name, vm.func(*func).scope)?;
+            return (!method.modifiers.is_static && Some(class.id) != vm.closure_class()).then_some(method.id.0);
+        }
+        Question::Prop(func, name) => prop(*func, name, false)?,
+        Question::WritableProp(func, name, ty) => prop(*func, name, true).filter(|prop| {
+            !prop.is_readonly && prop.type_check.as_ref().is_none_or(|check| ty.is(Type::accepted_by(check.decl.mask)))
+        })?,
+    };
+    if let Storage::Slot(slot) = prop.storage { Some(OBJECT_SLOTS + slot * VALUE) } else { None }
+}

@@ -1,0 +1,92 @@
+//! What the profiler can see of an instruction that no type says: that it is about to overflow, say,
+//! or to add an element. Compiled code would find the same by exiting, but only after being compiled twice.
+
+use howdah_bytecode::{BinaryOp, DimMode, Member, Op, Src};
+use howdah_compiler::LiveFrame;
+use howdah_compiler::types::Type;
+use howdah_runtime::class::{Storage, closure};
+use howdah_runtime::object::Access;
+use howdah_runtime::{Func, Key, Tag, Value};
+
+pub(crate) enum Observation {
+    /// It is leaving the case that special code would cover.
+    Irregular,
+    /// It is changing a member of this type.
+    Changes(Type),
+}
+
+pub(crate) fn observe(live: &LiveFrame<'_>, func: &Func, op: &Op) -> Option<Observation> {
+    let operand = |src| operand(live, func, src);
+    let is_irregular = match *op {
+        Op::Binary { op, lhs: Src::Pop, rhs: Src::Pop } => overflows(op, &operand(Src::Peek(1)), &operand(Src::Pop)),
+        Op::Binary { op, lhs, rhs } => overflows(op, &operand(lhs), &operand(rhs)),
+        Op::ModifyLocal { local, op, src, .. } => overflows(op, &operand(Src::Local(local)), &operand(src)),
+        Op::IterNext { .. } => {
+            let (subject, position) = (operand(Src::Peek(1)), operand(Src::Peek(0)).as_int()? as u32);
+            let array = subject.as_array().filter(|array| position < array.end_position())?;
+            array.entry_at(position).is_none_or(|(_, value)| value.tag() == Tag::Ref)
+        }
+        _ => return observe_member(live, func, op),
+    };
+    is_irregular.then_some(Observation::Irregular)
+}
+
+fn observe_member(live: &LiveFrame<'_>, func: &Func, op: &Op) -> Option<Observation> {
+    let found = match *op.member()? {
+        Member::Elem(base, key) => {
+            let (base, key) = (operand(live, func, base), operand(live, func, key));
+            let (array, key) = (base.as_array()?, key.as_int().map(Key::Int).or_else(|| key.as_str().map(Key::from))?);
+            let adds = matches!(op, Op::Set { .. } | Op::Dim { mode: DimMode::Write, .. });
+            match array.get(key) {
+                None => {
+                    return (adds && array.is_packed() && matches!(key, Key::Int(_))).then_some(Observation::Irregular);
+                }
+                Some(value) => value.clone(),
+            }
+        }
+        Member::Prop(base, Src::Lit(name)) => {
+            let object = operand(live, func, base).into_object().ok()?;
+            let prop = live.vm.known_prop(
+                live.vm.class_of(&object),
+                &func.decl.name_at(name),
+                &Access::of(func, base == Src::This),
+                false,
+            );
+            let Storage::Slot(slot) = prop?.storage else { return None };
+            object.slot_value(slot)
+        }
+        _ => return None,
+    };
+    match op {
+        _ if found.tag() == Tag::Ref => Some(Observation::Irregular),
+        Op::Modify { .. } | Op::Step { .. } => Some(Observation::Changes(Type::of_tag(found.tag()))),
+        _ => None,
+    }
+}
+
+fn operand(live: &LiveFrame<'_>, func: &Func, src: Src) -> Value {
+    let stack = |below: u32| {
+        let cell = live.code.stack_cell(live.frame, live.code.depth(live.pc) - 1 - below);
+        cell.peek().as_indirect().unwrap_or(cell).read()
+    };
+    match src {
+        Src::Pop => stack(0),
+        Src::Peek(below) => stack(below),
+        Src::Local(local) => live.frame.local(local.0).read(),
+        Src::Lit(lit) => live.code.literal(lit).get(),
+        Src::This => match live.frame.context().get().into_object() {
+            Ok(closure) if func.is_closure() => closure.slot_value(closure::CONTEXT),
+            this => this.map_or(Value::NULL, Value::from),
+        },
+    }
+}
+
+fn overflows(op: BinaryOp, lhs: &Value, rhs: &Value) -> bool {
+    let (Some(a), Some(b)) = (lhs.as_int(), rhs.as_int()) else { return false };
+    match op {
+        BinaryOp::Add => a.checked_add(b).is_none(),
+        BinaryOp::Sub => a.checked_sub(b).is_none(),
+        BinaryOp::Mul => a.checked_mul(b).is_none(),
+        _ => false,
+    }
+}

@@ -1,0 +1,188 @@
+//! Deciding when a function is profiled, and which of its source keys are compiled.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use howdah_bytecode::{Op, Pc};
+use howdah_compiler::select::{Purpose, cover, select_method, select_tracelet};
+use howdah_compiler::settings::Selector;
+use howdah_compiler::{LiveFrame, SourceKey};
+use howdah_runtime::{Func, FuncId, Heat, Result, Vm};
+
+use crate::Dump;
+use crate::cache::Tier;
+use crate::entry::entry_key;
+use crate::jit::{Jit, State};
+use crate::profiler::Window;
+
+/// How many calls and iterations pass between looks at whether a batch has finished.
+const POLL_INTERVAL: i32 = 200;
+/// The most functions that one request brings along, as its callees, to be called directly.
+const MAX_CALLEES: usize = 12;
+
+/// Where one function stands.
+#[derive(Default)]
+pub(crate) struct Tiering {
+    /// Set while it is being profiled.
+    pub window: Option<Window>,
+    /// How many windows its heat has opened.
+    windows: u32,
+    /// The keys that its optimized regions were asked for at.
+    heads: Vec<SourceKey>,
+    /// The instructions where a translation starts.
+    pub entry_points: BTreeSet<Pc>,
+    /// How many of its translations are being compiled.
+    pub pending: u32,
+    pub recompilations: u32,
+    /// Unplanned exits from its translations since it was last compiled.
+    pub exits: u32,
+    /// The functions whose profiles those exits have had extended.
+    pub exited_in: BTreeSet<FuncId>,
+}
+
+impl Jit {
+    pub(crate) fn heat(&self, vm: &mut Vm, func: &Rc<Func>, heat: Heat) -> Result<()> {
+        self.state.borrow_mut().heat(vm, func, heat);
+        self.raise_failure(vm)
+    }
+}
+
+impl State {
+    fn heat(&mut self, vm: &mut Vm, func: &Rc<Func>, heat: Heat) {
+        self.pump(vm);
+        let (frame, pc) = vm.position();
+        let key = match heat {
+            Heat::Call => entry_key(func, frame, pc),
+            Heat::Loop => Some(SourceKey::within(func.id, pc)),
+            Heat::Resume => {
+                (!matches!(func.decl.code[pc as usize], Op::YieldFrom)).then(|| SourceKey::within(func.id, pc + 1))
+            }
+        };
+        let tiering = self.tiering(func.id);
+        let is_busy = tiering.window.is_some() || tiering.pending > 0;
+        if let Some(key) = key.filter(|&key| !is_busy && !self.cache.is_taken(key) && self.is_within_budget()) {
+            self.request(vm, func, key, heat);
+            self.pump(vm);
+        }
+        func.heat.set(if self.is_compiling() { POLL_INTERVAL } else { self.settings.hot as i32 });
+    }
+
+    /// Does the next thing for a key that has no optimized translation.
+    fn request(&mut self, vm: &mut Vm, func: &Rc<Func>, key: SourceKey, heat: Heat) {
+        let is_profiled = self.profiles.get(&func.id).is_some_and(|profile| profile.count_at(key.pc) > 0);
+        if is_profiled {
+            let heads = self.heads_for(func, key, heat);
+            self.tiering(func.id).heads.extend(&heads);
+            self.optimize(vm, func.id, &heads);
+        } else if self.has_profiles() && self.tiering(func.id).windows <= self.settings.recompilations {
+            self.tiering(func.id).windows += 1;
+            self.start_profiling(func);
+        } else if self.cache.slot_to_enter(key).is_none() {
+            // A generator that is being resumed has yet to get what is sent to it, so its types are not live yet.
+            match heat {
+                Heat::Resume => self.translate_unguarded(vm, key),
+                Heat::Call | Heat::Loop => self.translate_live(vm, key),
+            }
+        }
+    }
+
+    /// The keys to compile when `key` is hot.
+    fn heads_for(&self, func: &Func, key: SourceKey, heat: Heat) -> Vec<SourceKey> {
+        let profile = &self.profiles[&func.id];
+        let entries =
+            profile.entries.iter().filter(|(_, count)| **count > 1).map(|(&args, _)| SourceKey::entry(func, args));
+        let entries: Vec<SourceKey> = entries.filter(|&entry| !self.cache.is_taken(entry)).collect();
+        match heat {
+            // A function that is called often will soon come to its loops by its entry.
+            Heat::Loop if !entries.is_empty() && !func.decl.is_generator => entries,
+            // The interpreter will soon be at the head of the outermost loop that it has gone round.
+            Heat::Loop => {
+                let back_jumps =
+                    func.decl.code.iter().zip(0..).skip(key.pc as usize).flat_map(|(op, pc)| op.successors(pc));
+                let outer = back_jumps.filter(|&head| {
+                    head < key.pc && matches!(func.decl.code[head as usize], Op::LoopHead) && profile.count_at(head) > 1
+                });
+                vec![
+                    outer
+                        .min()
+                        .map(|head| SourceKey::within(func.id, head))
+                        .filter(|&outer| !self.cache.is_taken(outer))
+                        .unwrap_or(key),
+                ]
+            }
+            Heat::Call | Heat::Resume => vec![key],
+        }
+    }
+
+    /// Queues optimized regions for a function from these keys, and for the profiled functions that they call.
+    fn optimize(&mut self, vm: &mut Vm, func: FuncId, heads: &[SourceKey]) {
+        let mut callees = self.optimize_alone(vm, func, heads);
+        let mut brought = 0;
+        while let Some(key) = callees.pop().filter(|_| brought < MAX_CALLEES) {
+            let count = self.profiles.get(&key.func).map_or(0, |profile| profile.count_at(key.pc));
+            if count > u64::from(self.settings.window / 200) && !self.cache.is_taken(key) {
+                self.tiering(key.func).heads.push(key);
+                callees.extend(self.optimize_alone(vm, key.func, &[key]));
+                brought += 1;
+            }
+        }
+    }
+
+    fn optimize_alone(&mut self, vm: &mut Vm, id: FuncId, heads: &[SourceKey]) -> Vec<SourceKey> {
+        let func = vm.func(id).clone();
+        self.stop_profiling(&func);
+        let mut regions = self.attempt(vm, |context| cover(context, heads)).unwrap_or_default();
+        regions.retain(|region| heads.contains(&region.key) || !self.cache.is_taken(region.key));
+        if self.dumps.contains(&Dump::Profile) {
+            let selected: Vec<_> = regions.iter().flat_map(|region| &region.blocks).map(|block| block.id).collect();
+            vm.host.write_error(self.profiles[&id].to_dot(&func, &selected).as_bytes());
+        }
+        let covering = regions.iter().map(|region| region.key).filter(|key| !heads.contains(key));
+        self.tiering(id).heads.extend(covering);
+        regions.into_iter().flat_map(|region| self.translate(vm, region, Tier::Optimized)).collect()
+    }
+
+    /// Compiles all of a function's regions again, from what its exits have added to the profiles.
+    pub fn recompile(&mut self, vm: &mut Vm, id: FuncId) {
+        let tiering = self.tiering(id);
+        tiering.recompilations += 1;
+        tiering.exits = 0;
+        let (heads, exited_in) = (tiering.heads.clone(), std::mem::take(&mut tiering.exited_in));
+        exited_in.into_iter().for_each(|func| self.stop_profiling(vm.func(func)));
+        self.optimize(vm, id, &heads);
+    }
+
+    pub fn is_optimized(&mut self, func: FuncId) -> bool {
+        !self.tiering(func).heads.is_empty()
+    }
+
+    /// Queues a translation from the types in the running frame, which is at `key`.
+    pub fn translate_live(&mut self, vm: &mut Vm, key: SourceKey) {
+        self.translate_selected(vm, key, |context| {
+            let live =
+                LiveFrame { vm: context.vm, code: context.code(key.func), frame: context.vm.position().0, pc: key.pc };
+            select_tracelet(context, key, &live, Purpose::Live)
+        });
+    }
+
+    fn translate_unguarded(&mut self, vm: &mut Vm, key: SourceKey) {
+        self.translate_selected(vm, key, |context| select_tracelet(context, key, &Vec::new(), Purpose::Live));
+    }
+
+    fn translate_selected(
+        &mut self,
+        vm: &mut Vm,
+        key: SourceKey,
+        tracelet: impl FnOnce(howdah_compiler::Context<'_>) -> Option<howdah_compiler::region::Region>,
+    ) {
+        if !self.cache.can_extend(key, self.settings.live_chain) || !self.is_within_budget() {
+            return;
+        }
+        let region = self.attempt(vm, |context| {
+            if context.settings.selector == Selector::Method { select_method(context, key) } else { tracelet(context) }
+        });
+        if let Some(region) = region.flatten() {
+            self.translate(vm, region, Tier::Live);
+        }
+    }
+}
