@@ -27,6 +27,8 @@ pub const SLOTS: u32 = 1 << 16;
 
 pub const TAG_BITS: u32 = 4;
 pub const EXITED: u64 = 1 << 31;
+/// See [`crate::ir::Exit::is_hoisted`].
+pub const HOISTED: u64 = 1 << 30;
 /// The id in the word of a translation that is entered with its frame in memory, but not by an exit.
 pub const NO_EXIT: u32 = u32::MAX;
 /// The id in the word of a frame that is returning `a` and `b`, with an interrupt due.

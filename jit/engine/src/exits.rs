@@ -1,6 +1,6 @@
 //! What an empty slot does: it takes exits from compiled code, and calls to functions that have none.
 
-use howdah_compiler::abi::{EXITED, HIGH_HALF, RETURNING, Status, tag_in};
+use howdah_compiler::abi::{EXITED, HIGH_HALF, HOISTED, RETURNING, Status, tag_in};
 use howdah_compiler::ir::{ExitKind, VALUE_ARGS};
 use howdah_runtime::heap::{Cell, Frame};
 use howdah_runtime::vm::{Completion, Reentry};
@@ -28,11 +28,11 @@ impl Jit {
                 Completion::Returned(value) => vm.return_with_interrupts(frame, value).into(),
                 _ => returned,
             },
-            id => self.exit(vm, frame, id as usize, returned),
+            id => self.exit(vm, frame, id as usize, word & HOISTED != 0, returned),
         }
     }
 
-    fn exit(&self, vm: &mut Vm, frame: Frame, id: usize, returned: Returned) -> Returned {
+    fn exit(&self, vm: &mut Vm, frame: Frame, id: usize, is_hoisted: bool, returned: Returned) -> Returned {
         let mut state = self.state.borrow_mut();
         let (record, is_called_by_compiled) = (&state.cache.exits[id], Vm::is_called_by_compiled(frame));
         vm.rebuild_frames(frame, record.site);
@@ -45,12 +45,12 @@ impl Jit {
             _ => Reentry::Execute,
         };
         let is_unplanned = match record.kind {
-            ExitKind::Branch | ExitKind::Guard | ExitKind::Miss | ExitKind::Slow | ExitKind::Hoisted => true,
+            ExitKind::Branch | ExitKind::Guard | ExitKind::Miss | ExitKind::Slow => true,
             _ => matches!(reentry, Reentry::Called(Completion::Returned(_))),
         };
         state.stats.side_exits += 1;
         if is_unplanned {
-            state.count_exit(vm, id);
+            state.count_exit(vm, id, is_hoisted);
         }
         state.pump(vm);
         // The interpreter runs this instruction without showing it.
@@ -70,7 +70,7 @@ impl State {
     /// A function that keeps leaving its regions has what happens next profiled, and is then compiled
     /// again. Its old code stays in use meanwhile, so the profile gains just the paths that were missing.
     /// Once it may not be compiled again, an exit that is hot gets a live translation.
-    fn count_exit(&mut self, vm: &mut Vm, id: usize) {
+    fn count_exit(&mut self, vm: &mut Vm, id: usize, is_hoisted: bool) {
         let record = &mut self.cache.exits[id];
         record.count = record.count.saturating_add(1);
         let (kind, site, target, owner, generation, count) =
@@ -95,7 +95,7 @@ impl State {
         }
         let frames = &vm.program.sites[site.0 as usize].frames;
         // A hoisted guard is given one round to be explained by a new type.
-        let is_irregular = kind == ExitKind::Slow || kind == ExitKind::Hoisted && generation > 1;
+        let is_irregular = kind == ExitKind::Slow && (!is_hoisted || generation > 1);
         if let Some(innermost) = frames.last().filter(|_| is_irregular && count >= (patience / 16).max(2)) {
             self.profiles.entry(innermost.func).or_default().mark_irregular(innermost.pc);
         }

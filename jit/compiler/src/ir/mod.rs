@@ -57,6 +57,8 @@ pub struct Block {
 pub struct Exit {
     /// An index into [`Graph::exits`].
     pub state: u32,
+    /// Whether a later guard has been moved up to it, so that taking it may not be its instruction's doing.
+    pub is_hoisted: bool,
     pub actions: Vec<Action>,
 }
 
@@ -79,8 +81,6 @@ named_enum! {
         Miss = "miss",
         /// An instruction met a case that it has no code for. The interpreter must run it.
         Slow = "slow",
-        /// A later guard that was moved up to this instruction failed.
-        Hoisted = "hoisted",
         /// An instruction that leaves the frame in a way that only the interpreter does.
         Handover = "handover",
         /// An interrupt is due. The instruction is done.
@@ -135,6 +135,12 @@ pub struct Graph {
     constants: FxHashMap<Type, Value>,
     /// What each value has been replaced by, or itself.
     replacements: Vec<Value>,
+}
+
+impl Exit {
+    pub fn new(state: u32) -> Self {
+        Self { state, is_hoisted: false, actions: Vec::new() }
+    }
 }
 
 impl ExitState {

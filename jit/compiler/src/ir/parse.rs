@@ -141,6 +141,6 @@ impl<'t> Parser<'t> {
             (.., payload) => Some(Action::StorePayload(payload?.0.parse().ok()?, self.value(payload?.1)?)),
         };
         let actions = actions.split_whitespace().map(action).collect::<Option<_>>()?;
-        Some(Exit { state: self.graph.exits.len() as u32 - 1, actions })
+        Some(Exit { actions, ..Exit::new(self.graph.exits.len() as u32 - 1) })
     }
 }

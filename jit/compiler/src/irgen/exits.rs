@@ -31,7 +31,7 @@ impl Builder<'_> {
     /// An exit that needs the slots below `top`.
     pub(super) fn exit_with(&mut self, kind: ExitKind, next: Pc, top: Slot) -> Exit {
         if self.demands.is_some() {
-            return Exit { state: 0, actions: Vec::new() };
+            return Exit::new(0);
         }
         let (mut live, mut dead) = (SlotSet::with_capacity(top as usize), SlotSet::with_capacity(top as usize));
         live.insert_range(..);
@@ -54,7 +54,7 @@ impl Builder<'_> {
             exits.push(state.clone());
             exits.len() as u32 - 1
         });
-        Exit { state, actions: Vec::new() }
+        Exit::new(state)
     }
 
     /// Ends the path with an exit at the instruction.

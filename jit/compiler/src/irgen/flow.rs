@@ -95,9 +95,10 @@ impl Builder<'_> {
                             let proven = region
                                 .chain(next)
                                 .find(|member| !is_header && member.guards.iter().all(|guard| self.is_proven(guard)));
-                            let paths = proven.map_or(waiting.at_chains.entry(next).or_default(), |member| {
-                                waiting.at_blocks.entry(member.id).or_default()
-                            });
+                            let paths = match proven {
+                                Some(member) => waiting.at_blocks.entry(member.id).or_default(),
+                                None => waiting.at_chains.entry(next).or_default(),
+                            };
                             paths.push(std::mem::take(&mut self.path));
                         }
                     }

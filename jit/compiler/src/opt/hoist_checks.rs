@@ -4,7 +4,7 @@
 //! block that uses the value then checks its tag again. One test does for both, and everything between
 //! them works on a known type.
 
-use crate::ir::{ExitKind, ExitState, Graph, Op, Value};
+use crate::ir::{Graph, Op, Value};
 
 pub(super) fn run(graph: &mut Graph) -> u32 {
     let mut changes = 0;
@@ -22,7 +22,7 @@ pub(super) fn run(graph: &mut Graph) -> u32 {
                     graph[source].ty = graph.ty(source) & ty;
                     if let Op::Check(earlier) = graph[source].op {
                         graph[source].op = Op::Check(earlier & ty);
-                        mark_hoisted(graph, source);
+                        graph[source].exit.iter_mut().for_each(|exit| exit.is_hoisted = true);
                     }
                     graph.replace(value, source);
                     changes += 1;
@@ -33,13 +33,4 @@ pub(super) fn run(graph: &mut Graph) -> u32 {
         graph.blocks[block].insts = kept;
     }
     changes
-}
-
-/// The exit no longer means that its instruction is irregular.
-fn mark_hoisted(graph: &mut Graph, check: Value) {
-    if let Some(state) = graph.exit_state(check).filter(|state| state.kind == ExitKind::Slow) {
-        graph.exits.push(ExitState { kind: ExitKind::Hoisted, ..state.clone() });
-        let state = graph.exits.len() as u32 - 1;
-        graph[check].exit.iter_mut().for_each(|exit| exit.state = state);
-    }
 }

@@ -13,16 +13,19 @@ use wasm_encoder::ValType;
 use super::TRANSLATION_TYPE;
 use super::control::Label;
 use super::values::{Emitter, FRAME};
-use crate::abi::{EXITED, HIGH_HALF, SLOTS};
+use crate::abi::{EXITED, HIGH_HALF, HOISTED, SLOTS};
 use crate::cfg::Cfg;
 use crate::ir::{Action, ExitKind, Graph, Value};
+
+/// An exit's state, and whether it is hoisted.
+type Start = (u32, bool);
 
 #[derive(Clone, Default)]
 struct Node {
     parent: usize,
     actions: Vec<Action>,
     /// The exit state that starts here, for a leaf.
-    state: Option<u32>,
+    state: Option<Start>,
 }
 
 #[derive(Default)]
@@ -44,8 +47,10 @@ impl ExitTree {
         let exits: Vec<_> = insts.filter_map(|&value| Some((value, graph[value].exit.as_deref()?))).collect();
         let mut frequency: FxHashMap<Action, u32> = FxHashMap::default();
         exits.iter().flat_map(|(_, exit)| &exit.actions).for_each(|&action| *frequency.entry(action).or_default() += 1);
-        let mut paths: Vec<(Vec<Action>, u32, Value)> =
-            exits.into_iter().map(|(value, exit)| (exit.actions.clone(), exit.state, value)).collect();
+        let mut paths: Vec<(Vec<Action>, Start, Value)> = exits
+            .into_iter()
+            .map(|(value, exit)| (exit.actions.clone(), (exit.state, exit.is_hoisted), value))
+            .collect();
         paths
             .iter_mut()
             .for_each(|(actions, ..)| actions.sort_unstable_by_key(|action| (Reverse(frequency[action]), *action)));
@@ -56,7 +61,7 @@ impl ExitTree {
     }
 
     /// Adds nodes under `parent` for sorted paths, whose first `done` actions it has run.
-    fn grow(&mut self, parent: usize, paths: &[(Vec<Action>, u32, Value)], done: usize) {
+    fn grow(&mut self, parent: usize, paths: &[(Vec<Action>, Start, Value)], done: usize) {
         for group in paths.chunk_by(|a, b| a.0.get(done) == b.0.get(done) && (a.0.len() > done || a.1 == b.1)) {
             let (first, last) = (&group[0], &group[group.len() - 1]);
             let shared = first.0.iter().zip(&last.0).take_while(|(a, b)| a == b).count();
@@ -88,9 +93,14 @@ impl Emitter<'_> {
         let [word, payload, tag] = self.exits.locals;
         for (index, node) in std::mem::take(&mut self.exits.nodes).into_iter().enumerate().rev() {
             self.close();
-            if let Some(state) = node.state {
+            if let Some((state, is_hoisted)) = node.state {
                 let ((id, slot), returned) = (self.links.exits[state as usize], self.returned);
-                self.op().i64_const((u64::from(id) << HIGH_HALF | EXITED | u64::from(slot)) as i64).local_set(word);
+                self.op()
+                    .i64_const(
+                        (u64::from(id) << HIGH_HALF | EXITED | if is_hoisted { HOISTED } else { 0 } | u64::from(slot))
+                            as i64,
+                    )
+                    .local_set(word);
                 if let (ExitKind::Call | ExitKind::Failed, Some(returned_tag)) =
                     (self.graph.exits[state as usize].kind, returned.tag)
                 {

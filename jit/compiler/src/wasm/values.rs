@@ -203,15 +203,13 @@ impl Emitter<'_> {
     pub fn test_tag(&mut self, possible: u16, wanted: u16) {
         let (yes, no) = (possible & wanted, possible & !wanted);
         let (lowest, highest) = (|set: u16| set.trailing_zeros() as i32, |set: u16| 15 - set.leading_zeros() as i32);
-        let scratch = self.scratch[2];
+        let (scratch, mut code) = (self.scratch[2], self.op());
         match () {
-            _ if yes.is_power_of_two() => self.op().i32_const(lowest(yes)).i32_eq(),
-            _ if no.is_power_of_two() => self.op().i32_const(lowest(no)).i32_ne(),
-            _ if highest(yes) < lowest(no) => self.op().i32_const(highest(yes)).i32_le_u(),
-            _ if lowest(yes) > highest(no) => self.op().i32_const(lowest(yes)).i32_ge_u(),
-            _ => {
-                self.op().local_set(scratch).i32_const(yes.into()).local_get(scratch).i32_shr_u().i32_const(1).i32_and()
-            }
+            _ if yes.is_power_of_two() => code.i32_const(lowest(yes)).i32_eq(),
+            _ if no.is_power_of_two() => code.i32_const(lowest(no)).i32_ne(),
+            _ if highest(yes) < lowest(no) => code.i32_const(highest(yes)).i32_le_u(),
+            _ if lowest(yes) > highest(no) => code.i32_const(lowest(yes)).i32_ge_u(),
+            _ => code.local_set(scratch).i32_const(yes.into()).local_get(scratch).i32_shr_u().i32_const(1).i32_and(),
         };
     }
 
