@@ -31,7 +31,7 @@ impl Builder<'_> {
         Ok((self.number(lhs)?, self.number(rhs)?))
     }
 
-    pub(super) fn to_float(&mut self, number: Value) -> Value {
+    pub(super) fn widen(&mut self, number: Value) -> Value {
         if self.ty(number).is(Type::INT) { self.emit(Op::IntToFloat, &[number], Type::FLOAT) } else { number }
     }
 
@@ -54,7 +54,7 @@ impl Builder<'_> {
             BinaryOp::Sub => Ok(self.float_op(FloatOp::Sub, lhs, rhs)),
             BinaryOp::Mul => Ok(self.float_op(FloatOp::Mul, lhs, rhs)),
             BinaryOp::Div => {
-                let (divisor, zero) = (self.to_float(rhs), self.constant(Type::float(0.0)));
+                let (divisor, zero) = (self.widen(rhs), self.constant(Type::float(0.0)));
                 let is_zero = self.compare_floats(Comparison::Eq, divisor, zero);
                 self.guard(is_zero, false);
                 Ok(self.float_op(FloatOp::Div, lhs, divisor))
@@ -64,7 +64,7 @@ impl Builder<'_> {
     }
 
     fn float_op(&mut self, op: FloatOp, lhs: Value, rhs: Value) -> Value {
-        let operands = [self.to_float(lhs), self.to_float(rhs)];
+        let operands = [self.widen(lhs), self.widen(rhs)];
         self.emit(Op::Float(op), &operands, Type::FLOAT)
     }
 
@@ -232,7 +232,7 @@ impl Builder<'_> {
                 self.emit(Op::FloatToInt, &[value], Type::INT)
             }
             CastKind::Int => self.number(value)?,
-            CastKind::Float => self.number(value).map(|number| self.to_float(number))?,
+            CastKind::Float => self.number(value).map(|number| self.widen(number))?,
             CastKind::Str if ty.is(Type::STR) => self.own(src, value),
             CastKind::Str => self.join_strings(&[(src, value)])?,
             CastKind::Array if ty.is(Type::ARRAY) => self.own(src, value),

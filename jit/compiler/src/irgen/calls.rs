@@ -68,10 +68,8 @@ impl<'a> Builder<'a> {
                 )
                 .or_punt()?,
         };
-        supported(
-            !method.modifiers.is_static
-                && !(method.scope == vm.closure_class() && name.eq_ignore_ascii_case(b"__invoke")),
-        )?;
+        let invokes_closure = method.scope == vm.closure_class() && name.eq_ignore_ascii_case(b"__invoke");
+        supported(!method.modifiers.is_static && !invokes_closure)?;
         let object = self.own(src, object);
         self.finish_set_up_known(method.id, object);
         Ok(())

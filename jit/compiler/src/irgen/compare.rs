@@ -104,8 +104,7 @@ impl Builder<'_> {
             return Ok(self.compare_strs(op, lhs, rhs));
         }
         if (left | right).is(Type::NUMBER) {
-            let operands =
-                if (left | right).is(Type::INT) { (lhs, rhs) } else { (self.to_float(lhs), self.to_float(rhs)) };
+            let operands = if (left | right).is(Type::INT) { (lhs, rhs) } else { (self.widen(lhs), self.widen(rhs)) };
             return Ok(self.order(op, operands));
         }
         // Against a boolean, or null and anything but a string, both sides are compared as booleans.

@@ -90,22 +90,21 @@ impl Builder<'_> {
     }
 
     fn float_fn(&mut self, function: FloatFn, number: Value) -> Result<Value> {
-        let float = self.argument(number, Type::NUMBER).map(|number| self.to_float(number))?;
+        let float = self.argument(number, Type::NUMBER).map(|number| self.widen(number))?;
         Ok(self.emit(Op::FloatFn(function), &[float], Type::FLOAT))
     }
 
-    /// The lesser or the greater of two integers or two floats. Of equals, it is the first.
+    /// The lesser or the greater of two integers or two floats. Of equals, the first is the greater.
     fn extreme(&mut self, a: Value, b: Value, is_min: bool) -> Result<Value> {
         let ty = self.argument(a, Type::NUMBER).map(|a| self.ty(a).only_tags())?;
         let b = self.argument(b, ty)?;
-        let (lesser, greater) = if is_min { (b, a) } else { (a, b) };
-        let takes_second = if ty == Type::INT {
-            self.compare_ints(Comparison::Lt, lesser, greater)
+        let is_less = if ty == Type::INT {
+            self.compare_ints(Comparison::Lt, a, b)
         } else {
             self.guard_not_nan(a);
             self.guard_not_nan(b);
-            self.compare_floats(Comparison::Lt, lesser, greater)
+            self.compare_floats(Comparison::Lt, a, b)
         };
-        Ok(self.select(takes_second, b, a))
+        Ok(if is_min { self.select(is_less, a, b) } else { self.select(is_less, b, a) })
     }
 }

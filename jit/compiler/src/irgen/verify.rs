@@ -37,7 +37,7 @@ impl Builder<'_> {
         let plain = Type::accepted_by(mask);
         if self.ty(value).is(Type::INT) && mask.contains(TypeMask::FLOAT) && !mask.contains(TypeMask::INT) {
             self.demand(value, Constraint::Tag);
-            return Ok(self.to_float(value));
+            return Ok(self.widen(value));
         }
         let mut classes = vm.type_classes(check, scope);
         classes.extend(vm.closure_class().filter(|_| mask.contains(TypeMask::CALLABLE)));

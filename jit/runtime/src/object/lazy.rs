@@ -145,6 +145,8 @@ impl Vm {
     /// A lazy object's destructor doesn't run: there is nothing to destroy, or the real instance has it.
     fn set_laziness(&mut self, object: &Object, is_lazy: bool) {
         let class = self.class(self.class_of(object).id).clone();
+        // Compiled code takes an inherited slot of `$this` for a plain one unless this says otherwise.
+        object.mark(ObjectFlags::INTERCEPTS, is_lazy || class.object_flags.0 & ObjectFlags::INTERCEPTS.0 != 0);
         object.set_class(if is_lazy { self.lazy_twin(&class) } else { class.id });
         object.mark(ObjectFlags::DESTRUCTIBLE, !is_lazy && class.magic.destruct.is_some());
     }
