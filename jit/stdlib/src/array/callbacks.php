@@ -105,7 +105,7 @@ function array_walk_recursive(&$array, callable $callback, mixed ...$arg): true
 function usort(array &$array, callable $callback): true
 {
     $unsorted = $array;
-    $order = Howdah\sorted_order(array_values($unsorted), $callback, __FUNCTION__);
+    $order = Howdah\sorted_order(array_values($unsorted), $callback);
     $array = Howdah\rearrange($unsorted, $order, false);
     return true;
 }
@@ -113,7 +113,7 @@ function usort(array &$array, callable $callback): true
 function uasort(array &$array, callable $callback): true
 {
     $unsorted = $array;
-    $order = Howdah\sorted_order(array_values($unsorted), $callback, __FUNCTION__);
+    $order = Howdah\sorted_order(array_values($unsorted), $callback);
     $array = Howdah\rearrange($unsorted, $order, true);
     return true;
 }
@@ -121,7 +121,7 @@ function uasort(array &$array, callable $callback): true
 function uksort(array &$array, callable $callback): true
 {
     $unsorted = $array;
-    $order = Howdah\sorted_order(array_keys($unsorted), $callback, __FUNCTION__);
+    $order = Howdah\sorted_order(array_keys($unsorted), $callback);
     $array = Howdah\rearrange($unsorted, $order, true);
     return true;
 }

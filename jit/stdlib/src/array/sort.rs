@@ -87,6 +87,26 @@ fn sort_in_place(vm: &mut Vm, target: ArrayRef, by: By, flags: i64, is_descendin
     Ok(true)
 }
 
+/// Whether the running sort has deprecated its callback's boolean results, which it does only once.
+#[derive(Default)]
+struct HasDeprecatedBool(bool);
+
+#[builtin("Howdah\\begin_sort")]
+fn begin_sort(vm: &mut Vm) {
+    vm.extension::<HasDeprecatedBool>().0 = false;
+}
+
+#[builtin("Howdah\\deprecate_bool_order")]
+fn deprecate_bool_order(vm: &mut Vm) -> Result<()> {
+    if std::mem::replace(&mut vm.extension::<HasDeprecatedBool>().0, true) {
+        return Ok(());
+    }
+    vm.deprecate_here(
+        "Returning bool from comparison function is deprecated, \
+         return an integer less than, equal to, or greater than zero",
+    )
+}
+
 /// Applies an order that `sorting.php` has found.
 #[builtin("Howdah\\rearrange")]
 fn rearrange(array: &Array, order: &Array, keeps_keys: bool) -> Array {

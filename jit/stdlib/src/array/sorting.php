@@ -3,75 +3,104 @@
 namespace Howdah;
 
 // Sorting with a callback. It is the algorithm of `hybrid_sort.rs`, on a list of indexes into `$values`.
-//
-// `$caller` names the built-in for the one deprecation that a sort can raise, and is null after it.
+// Nothing here is passed by reference, so that compiled code can keep every array in a local.
 
-function sorted_order($values, $callback, $caller)
+function sorted_order($values, $callback)
 {
     if (!$callback instanceof \Closure) {
         $callback = \Closure::fromCallable($callback);
     }
+    begin_sort();
     $items = \array_keys($values);
-    sort_range($items, 0, \count($items), $values, $callback, $caller);
+    $ranges = [[0, \count($items)]];
+    while ($ranges) {
+        [$start, $end] = \array_pop($ranges);
+        $count = $end - $start;
+        if ($count <= 16) {
+            $run = \array_slice($items, $start, $count);
+            foreach ($count > 5 ? sorted_run($run, $values, $callback) : sorted_few($run, $values, $callback) as $item) {
+                $items[$start++] = $item;
+            }
+            continue;
+        }
+
+        $middle = $start + ($count >> 1);
+        $high = $end - 1;
+        $places = $count >= 1024
+            ? [$start, $start + ($count >> 2), $middle, $middle + ($count >> 2), $high]
+            : [$start, $middle, $high];
+        $sample = [];
+        foreach ($places as $place) {
+            $sample[] = $items[$place];
+        }
+        foreach (sorted_few($sample, $values, $callback) as $index => $item) {
+            $items[$places[$index]] = $item;
+        }
+        $pivot = $items[$middle];
+        $items[$middle] = $items[$start + 1];
+
+        for ($low = $start + 2; $low < $high; $low++) {
+            $item = $items[$low];
+            if (!follows($pivot, $item, $values, $callback)) {
+                do {
+                    $high--;
+                } while ($low < $high && follows($items[$high], $pivot, $values, $callback));
+                if ($low === $high) {
+                    break;
+                }
+                $items[$low] = $items[$high];
+                $items[$high] = $item;
+            }
+        }
+        $items[$start + 1] = $items[$low - 1];
+        $items[$low - 1] = $pivot;
+
+        // The shorter side is sorted first.
+        $is_left_shorter = $low - 1 - $start < $end - $low;
+        $ranges[] = $is_left_shorter ? [$low, $end] : [$start, $low - 1];
+        $ranges[] = $is_left_shorter ? [$start, $low - 1] : [$low, $end];
+    }
     return $items;
 }
 
 // Whether the value at one index belongs after that at another. Equal values keep their order.
-function follows($a, $b, $values, $callback, &$caller)
+function follows($a, $b, $values, $callback)
 {
-    $order = $callback($values[$a], $values[$b]);
+    $left = $values[$a];
+    $right = $values[$b];
+    $order = $callback($left, $right);
     if (!\is_int($order)) {
-        $order = integer_order($order, $values[$a], $values[$b], $callback, $caller);
+        $order = integer_order($order, $left, $right, $callback);
     }
     return $order > 0 || $order === 0 && $a > $b;
 }
 
-function integer_order($order, $a, $b, $callback, &$caller)
+function integer_order($order, $left, $right, $callback)
 {
-    if (\is_bool($order) && $caller !== null) {
-        raise(\E_DEPRECATED, "$caller(): Returning bool from comparison function is deprecated, "
-            . "return an integer less than, equal to, or greater than zero");
-        $caller = null;
+    if (\is_bool($order)) {
+        deprecate_bool_order();
     }
     // False may mean either less or equal.
-    return $order === false ? 0 <=> (int) $callback($b, $a) : (int) $order;
+    return $order === false ? 0 <=> (int) $callback($right, $left) : (int) $order;
 }
 
-function sort_range(&$items, $start, $end, $values, $callback, &$caller)
+// Insertion sort, which looks back in strides of two once it has sorted six items.
+function sorted_run($items, $values, $callback)
 {
-    while ($end - $start > 16) {
-        $pivot = partition($items, $start, $end, $values, $callback, $caller);
-        if ($pivot - $start < $end - $pivot - 1) {
-            sort_range($items, $start, $pivot, $values, $callback, $caller);
-            $start = $pivot + 1;
-        } else {
-            sort_range($items, $pivot + 1, $end, $values, $callback, $caller);
-            $end = $pivot;
-        }
-    }
-    if ($end - $start > 5) {
-        insertion_sort($items, $start, $end, $values, $callback, $caller);
-    } elseif ($end - $start > 1) {
-        sort_places($items, \range($start, $end - 1), $values, $callback, $caller);
-    }
-}
-
-function insertion_sort(&$items, $start, $end, $values, $callback, &$caller)
-{
-    for ($next = $start + 1; $next < $end; $next++) {
+    for ($next = 1, $count = \count($items); $next < $count; $next++) {
         $item = $items[$next];
-        if (!follows($items[$next - 1], $item, $values, $callback, $caller)) {
+        $place = $next - 1;
+        if (!follows($items[$place], $item, $values, $callback)) {
             continue;
         }
-        $place = $next - 1;
-        $stride = $next - $start > 5 ? 2 : 1;
-        while ($place - $stride >= $start && follows($items[$place - $stride], $item, $values, $callback, $caller)) {
+        $stride = $next > 5 ? 2 : 1;
+        while ($place >= $stride && follows($items[$place - $stride], $item, $values, $callback)) {
             $place -= $stride;
         }
-        if ($stride === 2 && $place > $start) {
-            $goes_before = $place === $start + 1
-                ? !follows($item, $items[$start], $values, $callback, $caller)
-                : follows($items[$place - 1], $item, $values, $callback, $caller);
+        if ($stride === 2 && $place > 0) {
+            $goes_before = $place === 1
+                ? !follows($item, $items[0], $values, $callback)
+                : follows($items[$place - 1], $item, $values, $callback);
             if ($goes_before) {
                 $place--;
             }
@@ -81,64 +110,30 @@ function insertion_sort(&$items, $start, $end, $values, $callback, &$caller)
         }
         $items[$place] = $item;
     }
+    return $items;
 }
 
-function swap(&$items, $a, $b)
+// Sorts up to five items.
+function sorted_few($items, $values, $callback)
 {
-    $item = $items[$a];
-    $items[$a] = $items[$b];
-    $items[$b] = $item;
-}
-
-// Sorts the items at two to five places among themselves.
-function sort_places(&$items, $places, $values, $callback, &$caller)
-{
-    $count = \count($places);
-    [$a, $b] = $places;
+    $count = \count($items);
     $next = 2;
-    if (follows($items[$a], $items[$b], $values, $callback, $caller)) {
-        if ($count > 2 && !follows($items[$places[2]], $items[$b], $values, $callback, $caller)) {
-            swap($items, $a, $places[2]);
-        } else {
-            swap($items, $a, $b);
-            if ($count > 2 && follows($items[$b], $items[$places[2]], $values, $callback, $caller)) {
-                swap($items, $b, $places[2]);
-            }
+    if ($count > 1 && follows($a = $items[0], $b = $items[1], $values, $callback)) {
+        $items[0] = $b;
+        $items[1] = $a;
+        if ($count > 2 && !follows($items[2], $b, $values, $callback)) {
+            [$items[0], $items[1], $items[2]] = [$items[2], $b, $a];
+        } elseif ($count > 2 && follows($a, $items[2], $values, $callback)) {
+            [$items[1], $items[2]] = [$items[2], $a];
         }
         $next = 3;
     }
     for (; $next < $count; $next++) {
-        for ($at = $next; $at > 0; $at--) {
-            if (!follows($items[$places[$at - 1]], $items[$places[$at]], $values, $callback, $caller)) {
-                break;
-            }
-            swap($items, $places[$at - 1], $places[$at]);
+        $item = $items[$next];
+        for ($place = $next; $place > 0 && follows($items[$place - 1], $item, $values, $callback); $place--) {
+            $items[$place] = $items[$place - 1];
         }
+        $items[$place] = $item;
     }
-}
-
-function partition(&$items, $start, $end, $values, $callback, &$caller)
-{
-    $half = ($end - $start) >> 1;
-    $middle = $start + $half;
-    $high = $end - 1;
-    $sample = $end - $start >= 1024
-        ? [$start, $start + ($half >> 1), $middle, $middle + ($half >> 1), $high]
-        : [$start, $middle, $high];
-    sort_places($items, $sample, $values, $callback, $caller);
-    swap($items, $start + 1, $middle);
-    $pivot = $items[$start + 1];
-    for ($low = $start + 2; $low < $high; $low++) {
-        if (!follows($pivot, $items[$low], $values, $callback, $caller)) {
-            do {
-                $high--;
-            } while ($low < $high && follows($items[$high], $pivot, $values, $callback, $caller));
-            if ($low === $high) {
-                break;
-            }
-            swap($items, $low, $high);
-        }
-    }
-    swap($items, $start + 1, $low - 1);
-    return $low - 1;
+    return $items;
 }

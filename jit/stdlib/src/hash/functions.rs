@@ -92,7 +92,7 @@ fn hash_hmac_algos() -> Array {
 
 /// Takes a time that depends only on the lengths.
 #[builtin]
-fn hash_equals(vm: &mut Vm, known_string: &Value, user_string: &Value) -> Result<bool> {
+pub fn hash_equals(vm: &mut Vm, known_string: &Value, user_string: &Value) -> Result<bool> {
     let known = known_string.as_str().ok_or_else(|| vm.wrong_type(1, "string", known_string))?;
     let user = user_string.as_str().ok_or_else(|| vm.wrong_type(2, "string", user_string))?;
     Ok(known.len() == user.len()

@@ -4,3 +4,4 @@ pub(crate) mod algorithms;
 pub(crate) mod checksums;
 pub(crate) mod context;
 pub(crate) mod functions;
+pub(crate) mod password;
