@@ -3,7 +3,9 @@
 use std::cell::{Cell as Field, OnceCell, RefCell};
 use std::sync::Arc;
 
-use howdah_bytecode::{Bytes, Function, FunctionKind, JumpTable, Lit, LiteralKey, Local, Modifiers, Pc, StackDepths, Visibility};
+use howdah_bytecode::{
+    Bytes, Function, FunctionKind, JumpTable, Lit, LiteralKey, Local, Modifiers, Pc, StackDepths, Visibility,
+};
 use rustc_hash::FxHashMap;
 
 use crate::heap::layout::{FRAME_LOCALS, VALUE};

@@ -81,7 +81,14 @@ impl Instruction<'_> {
                 let (key, method) = (self.read(key)?, self.vm.offset_variant(object, "offsetexists", "__offsetisset"));
                 self.vm.offset_call(object, method, [key])?.then(self.vm, |_, exists| Ok(Step::done(exists.to_bool())))
             }
-            View::Str(string) => Ok(is_set(super::string_offset::peek_offset(string, &self.read(key)?))),
+            View::Str(string) => {
+                let key = self.read(key)?;
+                let key = match key.as_float() {
+                    Some(float) => self.vm.float_to_int_implicitly(float)?.into(),
+                    None => key,
+                };
+                Ok(is_set(super::string_offset::peek_offset(string, &key)))
+            }
             _ => self.get_elem(base, key, ReadMode::Quiet)?.then(self.vm, move |_, value| Ok(is_set(value))),
         }
     }

@@ -18,7 +18,6 @@ pub(super) fn peek_offset(string: &Str, key: &Value) -> Value {
         View::Int(offset) => Some(offset),
         View::Null => Some(0),
         View::Bool(bool) => Some(bool.into()),
-        View::Float(float) => Some(float as i64),
         View::Str(text) => match parse_numeric(text) {
             Numeric::Whole(Number::Int(offset)) => Some(offset),
             _ => None,

@@ -58,7 +58,7 @@ fn export_container(
 ) -> Result<()> {
     let margin = " ".repeat(depth * 2);
     if depth > 0 {
-        out.extend(format!("\n{margin}{}", if container.tag() == Tag::Object { "   " } else { "  " }).bytes());
+        out.extend(format!("\n{margin}").bytes());
     }
     let (members, opening, closing) = match container.as_object().map(|object| (object, vm.class_of(object).clone())) {
         None => (vm.to_array(container)?, b"array (".to_vec(), ")"),
@@ -75,7 +75,7 @@ fn export_container(
     };
     out.extend(opening);
     for (key, value) in &members {
-        out.extend(format!("\n{margin}  ").bytes());
+        out.extend(format!("\n{margin}{}", if container.tag() == Tag::Object { "   " } else { "  " }).bytes());
         match key {
             Key::Str(name) if container.tag() == Tag::Object => export_string(out, unmangle(name).1),
             _ => export(vm, out, &key.into(), depth, path)?,

@@ -114,7 +114,7 @@ impl Serializer {
             chosen_props(vm, object, &class)?
         } else {
             Some(
-                vm.mangled_props(object)
+                stored_props(vm, object)?
                     .iter()
                     .map(|(key, value)| (KeyBuf::Str(key.to_str()), value.clone()))
                     .collect(),
@@ -150,13 +150,21 @@ impl Serializer {
     }
 }
 
+/// A lazy object is initialized first, unless it was told not to be.
+fn stored_props(vm: &mut Vm, object: &Object) -> Result<Array> {
+    if vm.lazy_state(object).is_some_and(|lazy| lazy.initializes_on_serialize) {
+        vm.initialized(object)?;
+    }
+    Ok(vm.mangled_props(object))
+}
+
 /// The properties that `__sleep` names.
 fn chosen_props(vm: &mut Vm, object: &Object, class: &Class) -> Result<Option<Array>> {
     let complaint = format!(
         "{class}::__sleep() should return an array only containing the names of instance-variables to serialize"
     );
     let Ok(names) = vm.call_method(object, "__sleep", [])?.into_array() else { return vm.fail_with(complaint) };
-    let (props, mut chosen) = (vm.mangled_props(object), Array::new());
+    let (props, mut chosen) = (stored_props(vm, object)?, Array::new());
     for name in names.values() {
         if name.tag() != Tag::Str {
             vm.warn_here(&complaint)?;
