@@ -30,7 +30,11 @@ function array_filter(array $array, ?callable $callback = null, int $mode = 0): 
     }
     $result = [];
     foreach ($array as $key => $value) {
-        if ($mode === 0 ? $callback($value) : ($mode === ARRAY_FILTER_USE_KEY ? $callback($key) : $callback($value, $key))) {
+        if (
+            $mode === 0
+            ? $callback($value)
+            : ($mode === ARRAY_FILTER_USE_KEY ? $callback($key) : $callback($value, $key))
+        ) {
             $result[$key] = $value;
         }
     }

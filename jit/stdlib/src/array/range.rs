@@ -69,7 +69,8 @@ fn range(
     let (start, end) = (Bound::read(vm, start, 1)?, Bound::read(vm, end, 2)?);
     let ignoring = |other, this| {
         format!(
-            "Argument {other} must be a single byte string if argument {this} is a single byte string, argument {this} converted to 0"
+            "Argument {other} must be a single byte string if argument {this} is a single byte string, \
+             argument {this} converted to 0"
         )
     };
     match (start.byte().zip(end.byte()), whole_step, start, end) {

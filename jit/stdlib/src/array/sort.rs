@@ -183,7 +183,10 @@ fn array_multisort(vm: &mut Vm, #[prefer_ref] array: &Value, #[prefer_ref] rest:
                     return Err(vm.argument_error("TypeError", number, REPEATED));
                 }
             }
-            (View::Int(SORT_REGULAR..=SORT_NATURAL), None) => {
+            (View::Int(flag), None) if !(SORT_REGULAR..=SORT_NATURAL).contains(&flag) => {
+                return Err(vm.invalid(number, "must be a valid sort flag"));
+            }
+            (View::Int(_), None) => {
                 return Err(vm.argument_error("TypeError", number, REPEATED));
             }
             _ => return Err(vm.argument_error("TypeError", number, "must be an array or a sort flag")),

@@ -24,7 +24,9 @@ function check_walk($function, $subject, $extra)
         throw new \ArgumentCountError("$function() expects at most 3 arguments, " . (\count($extra) + 2) . " given");
     }
     if (!\is_array($subject) && !\is_object($subject)) {
-        throw new \TypeError("$function(): Argument #1 (\$array) must be of type array, " . type_name($subject) . " given");
+        throw new \TypeError(
+            "$function(): Argument #1 (\$array) must be of type array, " . type_name($subject) . " given"
+        );
     }
 }
 

@@ -77,7 +77,11 @@ class DatePeriod implements IteratorAggregate
             Howdah\raise(E_DEPRECATED, 'Calling DatePeriod::__construct(string $isostr, int $options = 0) is deprecated, '
                 . "use DatePeriod::createFromISO8601String() instead");
             $this->__read($start, (int) $interval, DateTime::class, __METHOD__);
-        } elseif ($start instanceof DateTimeInterface && $interval instanceof DateInterval && (is_int($end) || $end instanceof DateTimeInterface)) {
+        } elseif (
+            $start instanceof DateTimeInterface
+            && $interval instanceof DateInterval
+            && (is_int($end) || $end instanceof DateTimeInterface)
+        ) {
             $this->__fill($start, $interval, $end, (int) $options, __METHOD__);
         } else {
             throw new TypeError("DatePeriod::__construct() accepts (DateTimeInterface, DateInterval, int [, int]), "
@@ -121,8 +125,10 @@ class DatePeriod implements IteratorAggregate
     {
         try {
             Howdah\restore_properties($this, $data);
-            [$this->start, $this->current, $this->end, $this->interval, $this->recurrences, $this->include_start_date, $this->include_end_date];
-        } catch (Error) {
+        } catch (TypeError) {
+            // The property is left without a value, which is reported below.
+        }
+        if (array_diff_key(get_class_vars(self::class), get_object_vars($this)) || !$this->start || !$this->interval) {
             throw new Error("Invalid serialization data for DatePeriod object");
         }
     }
@@ -153,7 +159,9 @@ class DatePeriod implements IteratorAggregate
 
     private function __includes($date, $index)
     {
-        return $this->end ? ($date <=> $this->end) < (int) $this->include_end_date : $index < $this->recurrences + !$this->include_start_date;
+        return $this->end
+            ? ($date <=> $this->end) < (int) $this->include_end_date
+            : $index < $this->recurrences + !$this->include_start_date;
     }
 
     private function __read($specification, $options, $class, $method)
@@ -161,13 +169,21 @@ class DatePeriod implements IteratorAggregate
         if (!preg_match('~^R(\d+)/(\d[^/]*)/(P[^/]*)$~', $specification, $parts)) {
             throw new DateMalformedPeriodStringException("Unknown or bad format ($specification)");
         }
-        $this->__fill(new $class(rtrim($parts[2], "Z"), new DateTimeZone("UTC")), new DateInterval($parts[3]), (int) $parts[1], $options, $method);
+        $this->__fill(
+            new $class(rtrim($parts[2], "Z"), new DateTimeZone("UTC")),
+            new DateInterval($parts[3]),
+            (int) $parts[1],
+            $options,
+            $method,
+        );
     }
 
     private function __fill($start, $interval, $end, $options, $method)
     {
         if (is_int($end) && ($end < 1 || $end > 2147483639)) {
-            throw new DateMalformedPeriodStringException("$method(): Recurrence count must be greater or equal to 1 and lower than 2147483640");
+            throw new DateMalformedPeriodStringException(
+                "$method(): Recurrence count must be greater or equal to 1 and lower than 2147483640"
+            );
         }
         $this->start = clone $start;
         $this->current = null;

@@ -77,9 +77,10 @@ fn get_transitions(
     let describe = |time: i64| {
         let (period, text) =
             (zone.period_at(time), format(&Moment::at(i128::from(time) * MICROS, Zone::Offset(0)), b"x-m-d\\TH:i:sP"));
-        Value::from(
-            record! { "ts" => time, "time" => text, "offset" => period.offset, "isdst" => period.is_dst, "abbr" => period.abbreviation },
-        )
+        Value::from(record! {
+            "ts" => time, "time" => text, "offset" => period.offset, "isdst" => period.is_dst,
+            "abbr" => period.abbreviation,
+        })
     };
     Ok(Some(
         std::iter::once(begin)

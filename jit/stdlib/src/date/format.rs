@@ -78,7 +78,8 @@ pub fn format(moment: &Moment, mut layout: &[u8]) -> Vec<u8> {
 
 /// C's `strftime`, in the C locale.
 pub fn format_like_c(moment: &Moment, mut layout: &[u8]) -> Vec<u8> {
-    const EQUIVALENTS: &str = "a=D|A=l|d=d|u=N|w=w|V=W|G=o|b=M|h=M|B=F|m=m|y=y|Y=Y|H=H|I=h|M=i|p=A|P=a|r=h:i:s A|R=H:i|S=s|\
+    const EQUIVALENTS: &str = "a=D|A=l|d=d|u=N|w=w|V=W|G=o|b=M|h=M|B=F|m=m|y=y|Y=Y|H=H|I=h|M=i|\
+        p=A|P=a|r=h:i:s A|R=H:i|S=s|\
         T=H:i:s|X=H:i:s|z=O|Z=T|D=m/d/y|x=m/d/y|F=Y-m-d|s=U|n=\n|t=\t|%=%";
     let [year, month, date, hour, ..] = moment.fields();
     let (day, new_year) = (day_number(year, month, date), day_number(year, 1, 1));

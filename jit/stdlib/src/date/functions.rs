@@ -87,8 +87,9 @@ fn localtime(vm: &mut Vm, timestamp: Option<i64>, #[default(false)] associative:
     let moment = moment(vm, timestamp, true);
     let int = |letter: &[u8]| ops::str_to_int(&format(&moment, letter));
     let parts = record! {
-        "tm_sec" => int(b"s"), "tm_min" => int(b"i"), "tm_hour" => int(b"G"), "tm_mday" => int(b"j"), "tm_mon" => int(b"n") - 1,
-        "tm_year" => int(b"Y") - 1900, "tm_wday" => int(b"w"), "tm_yday" => int(b"z"), "tm_isdst" => int(b"I"),
+        "tm_sec" => int(b"s"), "tm_min" => int(b"i"), "tm_hour" => int(b"G"), "tm_mday" => int(b"j"),
+        "tm_mon" => int(b"n") - 1, "tm_year" => int(b"Y") - 1900, "tm_wday" => int(b"w"), "tm_yday" => int(b"z"),
+        "tm_isdst" => int(b"I"),
     };
     if associative { parts } else { parts.values().collect() }
 }

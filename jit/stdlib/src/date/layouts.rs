@@ -1,6 +1,7 @@
 //! The absolute dates and times that `strtotime` knows, and a matcher for them.
 //!
-//! In a layout, a letter is a field. `<…>` is any run of those bytes, `[…]` is one of them, and `(…)` is at most one.
+//! In a layout, a letter is a field. `<…>` is any run of those bytes, `[…]` is one of them, and
+//! `(…)` is at most one.
 
 use super::calendar::*;
 

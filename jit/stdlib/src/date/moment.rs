@@ -54,7 +54,8 @@ impl Moment {
     }
 
     fn state(&self) -> Array {
-        record! { "date" => format::format(self, b"x-m-d H:i:s.u"), "timezone_type" => self.zone.kind(), "timezone" => self.zone.name() }
+        let date = format::format(self, b"x-m-d H:i:s.u");
+        record! { "date" => date, "timezone_type" => self.zone.kind(), "timezone" => self.zone.name() }
     }
 }
 

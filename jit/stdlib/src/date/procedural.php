@@ -25,8 +25,11 @@ function date_create_immutable(string $datetime = "now", ?DateTimeZone $timezone
     }
 }
 
-function date_create_immutable_from_format(string $format, string $datetime, ?DateTimeZone $timezone = null): DateTimeImmutable|false
-{
+function date_create_immutable_from_format(
+    string $format,
+    string $datetime,
+    ?DateTimeZone $timezone = null,
+): DateTimeImmutable|false {
     return DateTimeImmutable::createFromFormat($format, $datetime, $timezone);
 }
 
@@ -120,7 +123,10 @@ function date_interval_create_from_date_string(string $datetime)
     }
 }
 
-function timezone_transitions_get(DateTimeZone $object, int $timestampBegin = PHP_INT_MIN, int $timestampEnd = 2147483647)
-{
+function timezone_transitions_get(
+    DateTimeZone $object,
+    int $timestampBegin = PHP_INT_MIN,
+    int $timestampEnd = 2147483647,
+) {
     return $object->getTransitions($timestampBegin, $timestampEnd);
 }

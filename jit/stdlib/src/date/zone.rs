@@ -9,10 +9,12 @@ use crate::common::*;
 use crate::var::unserialize::restore_properties;
 
 /// Each with its offset in minutes, and whether that includes daylight saving.
-const ABBREVIATIONS: &str = "GMT 0,Z 0,UT 0,WET 0,WEST 60 dst,BST 60 dst,CET 60,CEST 120 dst,MET 60,MEST 120 dst,EET 120,\
-    EEST 180 dst,MSK 180,MSD 240 dst,IST 120,IDT 180 dst,WAT 60,CAT 120,EAT 180,SAST 120,PKT 300,HKT 480,JST 540,KST 540,AWST 480,\
-    ACST 570,ACDT 630 dst,AEST 600,AEDT 660 dst,NZST 720,NZDT 780 dst,NST -210,NDT -150 dst,AST -240,ADT -180 dst,EST -300,\
-    EDT -240 dst,CST -360,CDT -300 dst,MST -420,MDT -360 dst,PST -480,PDT -420 dst,AKST -540,AKDT -480 dst,HST -600";
+const ABBREVIATIONS: &str = "\
+    GMT 0,Z 0,UT 0,WET 0,WEST 60 dst,BST 60 dst,CET 60,CEST 120 dst,MET 60,MEST 120 dst,EET 120,EEST 180 dst,\
+    MSK 180,MSD 240 dst,IST 120,IDT 180 dst,WAT 60,CAT 120,EAT 180,SAST 120,PKT 300,HKT 480,JST 540,KST 540,\
+    AWST 480,ACST 570,ACDT 630 dst,AEST 600,AEDT 660 dst,NZST 720,NZDT 780 dst,NST -210,NDT -150 dst,AST -240,\
+    ADT -180 dst,EST -300,EDT -240 dst,CST -360,CDT -300 dst,MST -420,MDT -360 dst,PST -480,PDT -420 dst,AKST -540,\
+    AKDT -480 dst,HST -600";
 
 const CYCLE: i64 = (DAYS_IN_400_YEARS * DAY) as i64;
 

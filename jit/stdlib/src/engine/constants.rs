@@ -37,7 +37,10 @@ fn split_class_constant(name: &[u8]) -> Option<(&[u8], &[u8])> {
 fn define(vm: &mut Vm, constant_name: &[u8], value: &Value, #[default(false)] case_insensitive: bool) -> Result<bool> {
     vm.require(split_class_constant(constant_name).is_none(), 1, "cannot be a class constant")?;
     if case_insensitive {
-        vm.warn_here("Argument #3 ($case_insensitive) is ignored since declaration of case-insensitive constants is no longer supported")?;
+        vm.warn_here(
+            "Argument #3 ($case_insensitive) is ignored since declaration of \
+             case-insensitive constants is no longer supported",
+        )?;
     }
     let value = frozen(vm, value.clone(), &mut Ancestors::default())?;
     vm.define_constant(constant_name, value)

@@ -75,10 +75,14 @@ fn restore_exception_handler(vm: &mut Vm) -> bool {
 fn trigger_error(vm: &mut Vm, message: &[u8], #[default(E_USER_NOTICE)] error_level: i64) -> Result<bool> {
     match error_level {
         E_USER_ERROR => vm.deprecated(
-            "Passing E_USER_ERROR to trigger_error() is deprecated since 8.4, throw an exception or call exit with a string message instead",
+            "Passing E_USER_ERROR to trigger_error() is deprecated since 8.4, \
+             throw an exception or call exit with a string message instead",
         )?,
         E_USER_WARNING | E_USER_NOTICE | E_USER_DEPRECATED => {}
-        _ => return Err(vm.invalid(2, "must be one of E_USER_ERROR, E_USER_WARNING, E_USER_NOTICE, or E_USER_DEPRECATED")),
+        _ => {
+            let levels = "E_USER_ERROR, E_USER_WARNING, E_USER_NOTICE, or E_USER_DEPRECATED";
+            return Err(vm.invalid(2, format!("must be one of {levels}")));
+        }
     }
     vm.raise(Level(error_level), message).map(|()| true)
 }

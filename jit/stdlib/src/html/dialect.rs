@@ -27,6 +27,28 @@ const HTML4_NAMES: &str = "\
     lowast radic prop infin ang and or cap cup int there4 sim cong asymp ne equiv le ge sub sup nsub sube supe oplus \
     otimes perp sdot lceil rceil lfloor rfloor loz spades clubs hearts diams";
 
+/// The names that PHP writes for characters that have several in HTML 5, where that isn't the first.
+const HTML5_PREFERRED: &str = "\
+    Because Bscr Cedilla CenterDot Cfr CirclePlus CircleTimes Congruent ContourIntegral Coproduct CupCap \
+    DiacriticalAcute DiacriticalDoubleAcute DiacriticalTilde DifferentialD DoubleContourIntegral DoubleDot \
+    DoubleLeftArrow DoubleUpArrow Downarrow Exists Hacek HilbertSpace HorizontalLine HumpEqual Ifr ImaginaryI \
+    Implies Integral LeftArrowBar LeftFloor LessTilde NotCongruent NotEqual NotGreaterFullEqual NotGreaterGreater \
+    NotLess NotLessEqual OpenCurlyDoubleQuote OpenCurlyQuote PrecedesSlantEqual ReverseElement ReverseUpEquilibrium \
+    Rfr RightAngleBracket RightArrowBar RightCeiling RightDownVector RightFloor Ropf Sqrt Square SquareSubsetEqual \
+    SquareSupersetEqual Star SubsetEqual SucceedsEqual SucceedsTilde Supset ThinSpace TildeFullEqual TripleDot \
+    UpTeeArrow Updownarrow UpperRightArrow ZeroWidthSpace Zfr Zopf aleph angle approx bcong bsim coloneq curlyeqprec \
+    curvearrowleft cwconint diamond diamondsuit divonx dot doublebarwedge downdownarrows epsi eqcolon esdot esim \
+    expectation exponentiale fallingdotseq gammad geqq ges gneqq grave gtrdot gtreqless half hyphen inodot iprod \
+    isinv langle larrhk leftharpoondown leq les lesseqgtr lesseqqgtr lessgtr llarr llcorner lneqq longleftarrow \
+    lozenge lozf lrarr lthree maltese minusd mumap nLeftarrow napprox ngeq nges ngtr nleftarrow nleftrightarrow nles \
+    notniva nparallel npr nshortmid nsime nsupset nsupseteqq ntlg ntriangleright nwarrow oS oast ocir odash olarr \
+    ominus orarr orderof pitchfork planck plusdo prec precapprox preceq precsim primes rarrhk rationals rcub rhard \
+    rightleftarrows rightleftharpoons risingdotseq rrarr rsh rsqb rthree sdotb searhk shortparallel sigmav simeq \
+    spadesuit sqsupset squarf srarr ssetmn starf straightepsilon straightphi subsetneq subsetneqq succ succapprox \
+    succcurlyeq succnapprox supseteqq supsetneq swarhk swarr timesb tint toea triangledown twoheadrightarrow uharl \
+    ulcorner upsi urcorner varkappa vartriangleleft vdash vert vnsub vrtri vsubnE vsubne vsupne wp wr xhArr xlArr \
+    xmap xodot xvee xwedge";
+
 /// Names are without `&` and `;`.
 #[derive(Default)]
 pub struct Entities {
@@ -53,12 +75,13 @@ static HTML4: LazyLock<Entities> = LazyLock::new(|| {
     shared.chain([("lang", "\u{2329}"), ("rang", "\u{232a}")]).collect()
 });
 
-/// Of several names for a character, one from HTML 4 is preferred.
+/// A character that isn't among [`HTML5_PREFERRED`] takes its name from HTML 4, if it has one there.
 static HTML5: LazyLock<Entities> = LazyLock::new(|| {
     let all =
         entities::ENTITIES.iter().filter_map(|entity| Some((entity.entity[1..].strip_suffix(';')?, entity.characters)));
-    let older: rustc_hash::FxHashSet<&str> = HTML4_NAMES.split(' ').collect();
-    all.clone().filter(|(name, _)| older.contains(name)).chain(all).collect()
+    let characters: FxHashMap<&str, &str> = all.clone().collect();
+    let preferred = HTML5_PREFERRED.split(' ').chain(HTML4_NAMES.split(' '));
+    preferred.filter_map(|name| Some((name, *characters.get(name)?))).chain(all).collect()
 });
 
 #[derive(Clone, Copy, PartialEq)]

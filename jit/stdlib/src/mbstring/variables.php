@@ -1,7 +1,11 @@
 <?php
 
-function mb_convert_variables(string $to_encoding, array|string $from_encoding, mixed &$var, mixed &...$vars): string|false
-{
+function mb_convert_variables(
+    string $to_encoding,
+    array|string $from_encoding,
+    mixed &$var,
+    mixed &...$vars,
+): string|false {
     $all = [&$var, &$vars];
     $text = "";
     array_walk_recursive($all, static function ($value) use (&$text) {

@@ -15,7 +15,9 @@ trait ArrayStorage
 
     public function offsetExists(mixed $key): bool
     {
-        return \array_key_exists($this->__key($key, "Cannot access offset of type %s in isset or empty"), $this->__entries());
+        return \array_key_exists(
+            $this->__key($key, "Cannot access offset of type %s in isset or empty"), $this->__entries()
+        );
     }
 
     public function offsetGet(mixed $key): mixed
@@ -123,7 +125,12 @@ trait ArrayStorage
     public function __serialize(): array
     {
         $class = $this->__iterator_class ?? \ArrayIterator::class;
-        return [$this->__flags, $this->__storage, \get_mangled_object_vars($this), $class === \ArrayIterator::class ? null : $class];
+        return [
+            $this->__flags,
+            $this->__storage,
+            \get_mangled_object_vars($this),
+            $class === \ArrayIterator::class ? null : $class,
+        ];
     }
 
     public function __unserialize(array $data): void
@@ -142,7 +149,9 @@ trait ArrayStorage
 
     public function __debugInfo(): array
     {
-        return $this->__storage === $this ? \get_mangled_object_vars($this) : debug_view($this, self::class, ["storage" => $this->__storage]);
+        return $this->__storage === $this
+            ? \get_mangled_object_vars($this)
+            : debug_view($this, self::class, ["storage" => $this->__storage]);
     }
 
     // Without ARRAY_AS_PROPS these only repeat the access, which then doesn't come back to them.
@@ -206,7 +215,11 @@ trait ArrayStorage
     private function __holder()
     {
         $holder = $this;
-        while (($inner = $holder->__storage) !== $holder && $inner !== $this && ($inner instanceof \ArrayObject || $inner instanceof \ArrayIterator)) {
+        while (
+            ($inner = $holder->__storage) !== $holder
+            && $inner !== $this
+            && ($inner instanceof \ArrayObject || $inner instanceof \ArrayIterator)
+        ) {
             $holder = $inner;
         }
         return $holder;

@@ -201,7 +201,9 @@ class SplFixedArray implements IteratorAggregate, ArrayAccess, Countable, JsonSe
 
     public function getIterator(): Iterator
     {
-        return new InternalIterator(fn($index) => $index < count($this->__items) ? [$index, $this->__items[$index]] : null);
+        return new InternalIterator(
+            fn($index) => $index < count($this->__items) ? [$index, $this->__items[$index]] : null
+        );
     }
 
     public function jsonSerialize(): array
@@ -220,7 +222,9 @@ class SplFixedArray implements IteratorAggregate, ArrayAccess, Countable, JsonSe
             throw new Error("[] operator not supported for SplFixedArray");
         }
         $key = is_array($index) || is_object($index) ? null : array_key_first([$index => true]);
-        return is_int($key) ? $key : throw new TypeError("Cannot access offset of type " . get_debug_type($index) . " on SplFixedArray");
+        return is_int($key)
+            ? $key
+            : throw new TypeError("Cannot access offset of type " . get_debug_type($index) . " on SplFixedArray");
     }
 
     private function __index($index)

@@ -43,7 +43,8 @@ fn spl_autoload_unregister(vm: &mut Vm, callback: Callable) -> Result<bool> {
     if is_named(&callback, "spl_autoload_call") {
         vm.deprecate_here(
             "Using spl_autoload_call() as a callback for spl_autoload_unregister() is deprecated, to remove all \
-             registered autoloaders, call spl_autoload_unregister() for all values returned from spl_autoload_functions()",
+             registered autoloaders, call spl_autoload_unregister() for all values returned \
+             from spl_autoload_functions()",
         )?;
         vm.callbacks.autoloaders.clear();
         return Ok(true);

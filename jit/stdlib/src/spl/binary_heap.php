@@ -114,13 +114,20 @@ trait BinaryHeap
 
     private function __view($flags, $entries)
     {
-        return debug_view($this, self::class, ["flags" => $flags, "isCorrupted" => $this->__is_corrupted, "heap" => $entries]);
+        return debug_view(
+            $this, self::class, ["flags" => $flags, "isCorrupted" => $this->__is_corrupted, "heap" => $entries]
+        );
     }
 
     private function __restore($data)
     {
         $this->__check(true);
-        if (\count($data) !== 2 || !\is_array($data[0] ?? null) || !\is_int($data[1]["flags"] ?? null) || !\is_array($data[1]["heap_elements"] ?? null)) {
+        if (
+            \count($data) !== 2
+            || !\is_array($data[0] ?? null)
+            || !\is_int($data[1]["flags"] ?? null)
+            || !\is_array($data[1]["heap_elements"] ?? null)
+        ) {
             throw new \Exception("Invalid serialization data for " . static::class . " object");
         }
         restore_properties($this, $data[0]);

@@ -51,7 +51,9 @@ class CachingIterator extends IteratorIterator implements ArrayAccess, Countable
     public function __toString(): string
     {
         return (string) match ($this->__checked()->__flags & 15) {
-            0 => throw new BadMethodCallException(static::class . " does not fetch string value (see CachingIterator::__construct)"),
+            0 => throw new BadMethodCallException(
+                static::class . " does not fetch string value (see CachingIterator::__construct)"
+            ),
             self::TOSTRING_USE_KEY => $this->__key,
             self::TOSTRING_USE_CURRENT => $this->__current,
             default => $this->__string,
@@ -113,7 +115,9 @@ class CachingIterator extends IteratorIterator implements ArrayAccess, Countable
     private function __caching()
     {
         if (!($this->__checked()->__flags & self::FULL_CACHE)) {
-            throw new BadMethodCallException(static::class . " does not use a full cache (see CachingIterator::__construct)");
+            throw new BadMethodCallException(
+                static::class . " does not use a full cache (see CachingIterator::__construct)"
+            );
         }
         return $this;
     }

@@ -88,7 +88,9 @@ class DirectoryIterator extends SplFileInfo implements SeekableIterator
             $this->__entries = glob(substr($directory, 7)) ?: [];
             return $this->__move_to(0);
         }
-        $names = Howdah\throwing_warnings(UnexpectedValueException::class, $method, "scandir", $directory, SCANDIR_SORT_NONE);
+        $names = Howdah\throwing_warnings(
+            UnexpectedValueException::class, $method, "scandir", $directory, SCANDIR_SORT_NONE
+        );
         $this->__directory = strlen($directory) > 1 && $directory[-1] === "/" ? substr($directory, 0, -1) : $directory;
         foreach ($skips_dots ? array_diff($names, [".", ".."]) : $names as $name) {
             $this->__entries[] = "$this->__directory/$name";

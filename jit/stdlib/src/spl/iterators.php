@@ -162,7 +162,8 @@ class CallbackFilterIterator extends FilterIterator
 
     public function accept(): bool
     {
-        return $this->__checked()->__is_valid && call_user_func($this->__callback, $this->__current, $this->__key, $this->__inner);
+        return $this->__checked()->__is_valid
+            && call_user_func($this->__callback, $this->__current, $this->__key, $this->__inner);
     }
 }
 
@@ -259,7 +260,9 @@ class LimitIterator extends IteratorIterator
             throw new OutOfBoundsException("Cannot seek to $offset which is below the offset $this->__offset");
         }
         if (!$this->__is_within($offset)) {
-            throw new OutOfBoundsException("Cannot seek to $offset which is behind offset $this->__offset plus count $this->__limit");
+            throw new OutOfBoundsException(
+                "Cannot seek to $offset which is behind offset $this->__offset plus count $this->__limit"
+            );
         }
         if ($offset !== $this->__position && $this->__inner instanceof SeekableIterator) {
             $this->__inner->seek($offset);

@@ -181,12 +181,16 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess, Serializa
 
     private function __peek($key)
     {
-        return $this->__items ? $this->__items[$key] : throw new RuntimeException("Can't peek at an empty datastructure");
+        return $this->__items
+            ? $this->__items[$key]
+            : throw new RuntimeException("Can't peek at an empty datastructure");
     }
 
     private function __take($key, $verb)
     {
-        $value = $this->__items ? $this->__items[$key] : throw new RuntimeException("Can't $verb from an empty datastructure");
+        $value = $this->__items
+            ? $this->__items[$key]
+            : throw new RuntimeException("Can't $verb from an empty datastructure");
         unset($this->__items[$key]);
         return $value;
     }
@@ -194,7 +198,9 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess, Serializa
     private function __integer($index)
     {
         if (!is_numeric($index) && !is_bool($index) && $index !== null) {
-            Howdah\refuse_argument('#1 ($index)', "must be of type int, " . Howdah\type_name($index) . " given", TypeError::class);
+            Howdah\refuse_argument(
+                '#1 ($index)', "must be of type int, " . Howdah\type_name($index) . " given", TypeError::class
+            );
         }
         return (int) $index;
     }
@@ -214,7 +220,9 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess, Serializa
         array_splice($items, $key - $this->__first, $removed, $added);
         if ($this->__current !== null) {
             $shift = $this->__current >= $key ? count($added) - $removed : 0;
-            $this->__current = $removed && $this->__current === $key ? null : $this->__current - $this->__first + $shift;
+            $this->__current = $removed && $this->__current === $key
+                ? null
+                : $this->__current - $this->__first + $shift;
         }
         $this->__first = 0;
         $this->__items = $items;

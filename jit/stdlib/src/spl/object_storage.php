@@ -85,7 +85,8 @@ class SplObjectStorage implements Countable, SeekableIterator, Serializable, Arr
 
     public function current(): object
     {
-        return Howdah\value_from($this->__entries, $this->__position)[0] ?? throw new RuntimeException("Called current() on invalid iterator");
+        return Howdah\value_from($this->__entries, $this->__position)[0]
+            ?? throw new RuntimeException("Called current() on invalid iterator");
     }
 
     public function next(): void
@@ -188,13 +189,20 @@ class SplObjectStorage implements Countable, SeekableIterator, Serializable, Arr
     private function __hash($object)
     {
         if (!is_object($object)) {
-            Howdah\refuse_argument('#1 ($object)', "must be of type object, " . Howdah\type_name($object) . " given", TypeError::class);
+            Howdah\refuse_argument(
+                '#1 ($object)', "must be of type object, " . Howdah\type_name($object) . " given", TypeError::class
+            );
         }
         if (static::class === self::class) {
             return spl_object_id($object);
         }
         $hash = $this->getHash($object);
-        return is_string($hash) ? $hash : throw new TypeError(static::class . "::getHash(): Return value must be of type string, " . get_debug_type($hash) . " returned");
+        return is_string($hash)
+            ? $hash
+            : throw new TypeError(
+                static::class . "::getHash(): Return value must be of type string, " . get_debug_type($hash)
+                    . " returned"
+            );
     }
 }
 
@@ -283,7 +291,9 @@ class MultipleIterator implements Iterator
 
     public function __debugInfo(): array
     {
-        return Howdah\debug_view($this, SplObjectStorage::class, ["storage" => Howdah\labelled_entries($this->__entries)]);
+        return Howdah\debug_view(
+            $this, SplObjectStorage::class, ["storage" => Howdah\labelled_entries($this->__entries)]
+        );
     }
 
     private function __gather($method)
@@ -298,7 +308,9 @@ class MultipleIterator implements Iterator
                 throw new RuntimeException("Called $method() with non valid sub iterator");
             }
             $key = $this->__flags & self::MIT_KEYS_ASSOC ? $info : count($gathered);
-            $gathered[$key ?? throw new InvalidArgumentException("Sub-Iterator is associated with NULL")] = $is_valid ? $iterator->$method() : null;
+            $gathered[$key ?? throw new InvalidArgumentException("Sub-Iterator is associated with NULL")] = $is_valid
+                ? $iterator->$method()
+                : null;
         }
         return $gathered;
     }

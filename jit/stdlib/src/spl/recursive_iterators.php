@@ -15,11 +15,16 @@ class RecursiveIteratorIterator implements OuterIterator
     public $__max_depth = false;
     public $__is_iterating = false;
 
-    public function __construct(Traversable $iterator, int $mode = RecursiveIteratorIterator::LEAVES_ONLY, int $flags = 0)
-    {
+    public function __construct(
+        Traversable $iterator,
+        int $mode = RecursiveIteratorIterator::LEAVES_ONLY,
+        int $flags = 0,
+    ) {
         $iterator = Howdah\iterator_of($iterator);
         if (!$iterator instanceof RecursiveIterator) {
-            throw new InvalidArgumentException("An instance of RecursiveIterator or IteratorAggregate creating it is required");
+            throw new InvalidArgumentException(
+                "An instance of RecursiveIterator or IteratorAggregate creating it is required"
+            );
         }
         [$this->__levels, $this->__steps, $this->__mode, $this->__flags] = [[$iterator], ["check"], $mode, $flags];
     }
@@ -179,7 +184,9 @@ class RecursiveIteratorIterator implements OuterIterator
             return;
         }
         if (!$children instanceof RecursiveIterator) {
-            throw new UnexpectedValueException("Objects returned by RecursiveIterator::getChildren() must implement RecursiveIterator");
+            throw new UnexpectedValueException(
+                "Objects returned by RecursiveIterator::getChildren() must implement RecursiveIterator"
+            );
         }
         $this->__steps[$depth] = $this->__mode === self::CHILD_FIRST ? "show" : "advance";
         $this->__steps[$depth + 1] = "check";
@@ -217,7 +224,9 @@ class RecursiveTreeIterator extends RecursiveIteratorIterator
         int $cachingIteratorFlags = CachingIterator::CATCH_GET_CHILD,
         int $mode = self::SELF_FIRST,
     ) {
-        parent::__construct(new RecursiveCachingIterator(Howdah\iterator_of($iterator), $cachingIteratorFlags), $mode, $flags);
+        parent::__construct(
+            new RecursiveCachingIterator(Howdah\iterator_of($iterator), $cachingIteratorFlags), $mode, $flags
+        );
     }
 
     public function key(): mixed
@@ -227,7 +236,9 @@ class RecursiveTreeIterator extends RecursiveIteratorIterator
 
     public function current(): mixed
     {
-        return $this->__flags & self::BYPASS_CURRENT ? parent::current() : self::getPrefix() . self::getEntry() . $this->__postfix;
+        return $this->__flags & self::BYPASS_CURRENT
+            ? parent::current()
+            : self::getPrefix() . self::getEntry() . $this->__postfix;
     }
 
     public function getPrefix(): string

@@ -16,8 +16,13 @@ class RegexIterator extends FilterIterator
     public $__flags = 0;
     public $__preg_flags = 0;
 
-    public function __construct(Iterator $iterator, string $pattern, int $mode = RegexIterator::MATCH, int $flags = 0, int $pregFlags = 0)
-    {
+    public function __construct(
+        Iterator $iterator,
+        string $pattern,
+        int $mode = RegexIterator::MATCH,
+        int $flags = 0,
+        int $pregFlags = 0,
+    ) {
         $this->__mode = $this->__checked_mode($mode, "#3");
         [$this->__pattern, $this->__flags, $this->__preg_flags] = [$pattern, $flags, $pregFlags];
         $this->__wrap($iterator, self::class);
@@ -93,8 +98,13 @@ class RegexIterator extends FilterIterator
 
 class RecursiveRegexIterator extends RegexIterator implements RecursiveIterator
 {
-    public function __construct(RecursiveIterator $iterator, string $pattern, int $mode = RecursiveRegexIterator::MATCH, int $flags = 0, int $pregFlags = 0)
-    {
+    public function __construct(
+        RecursiveIterator $iterator,
+        string $pattern,
+        int $mode = RecursiveRegexIterator::MATCH,
+        int $flags = 0,
+        int $pregFlags = 0,
+    ) {
         parent::__construct($iterator, $pattern, $mode, $flags, $pregFlags);
     }
 

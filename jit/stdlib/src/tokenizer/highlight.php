@@ -2,7 +2,13 @@
 
 function highlight_string(string $string, bool $return = false): string|true
 {
-    $colors = ["html" => "#000000", "comment" => "#FF8000", "string" => "#DD0000", "default" => "#0000BB", "keyword" => "#007700"];
+    $colors = [
+        "html" => "#000000",
+        "comment" => "#FF8000",
+        "string" => "#DD0000",
+        "default" => "#0000BB",
+        "keyword" => "#007700",
+    ];
     $html = "<pre><code style=\"color: $colors[html]\">";
     $current = "html";
     foreach (PhpToken::tokenize($string) as $token) {
@@ -12,10 +18,13 @@ function highlight_string(string $string, bool $return = false): string|true
             T_COMMENT, T_DOC_COMMENT => "comment",
             ord('"'), T_ENCAPSED_AND_WHITESPACE, T_CONSTANT_ENCAPSED_STRING => "string",
             T_OPEN_TAG, T_OPEN_TAG_WITH_ECHO, T_CLOSE_TAG => "default",
-            default => $token->is([...range(T_LNUMBER, T_NUM_STRING), ...range(T_LINE, T_NS_C)]) ? "default" : "keyword",
+            default => $token->is([...range(T_LNUMBER, T_NUM_STRING), ...range(T_LINE, T_NS_C)])
+                ? "default"
+                : "keyword",
         };
         if ($kind !== $current) {
-            $html .= ($current === "html" ? "" : "</span>") . ($kind === "html" ? "" : "<span style=\"color: $colors[$kind]\">");
+            $html .= ($current === "html" ? "" : "</span>")
+                . ($kind === "html" ? "" : "<span style=\"color: $colors[$kind]\">");
             $current = $kind;
         }
         $html .= strtr($token->text, ["<" => "&lt;", ">" => "&gt;", "&" => "&amp;", "\t" => "    "]);

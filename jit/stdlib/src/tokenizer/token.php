@@ -33,7 +33,9 @@ class PhpToken implements Stringable
     {
         foreach (is_array($kind) ? $kind : [$kind] as $one) {
             if (!is_int($one) && !is_string($one)) {
-                $expected = is_array($kind) ? "only have elements of type string or int" : "be of type string|int|array";
+                $expected = is_array($kind)
+                    ? "only have elements of type string or int"
+                    : "be of type string|int|array";
                 throw new TypeError("PhpToken::is(): Argument #1 (\$kind) must $expected");
             }
             if ($one === (is_int($one) ? $this->id : $this->text)) {

@@ -43,7 +43,12 @@ fn settype(vm: &mut Vm, #[typed("mixed")] var: &Ref, r#type: &[u8]) -> Result<bo
         b"string" => CastKind::Str,
         b"array" => CastKind::Array,
         b"object" => CastKind::Object,
-        b"null" => return vm.give_back(Some(var), ()).map(|()| true),
+        b"null" => {
+            if var.get().as_float().is_some_and(f64::is_nan) {
+                vm.warn("unexpected NAN value was coerced to null")?;
+            }
+            return vm.give_back(Some(var), ()).map(|()| true);
+        }
         b"resource" => return Err(vm.throw("ValueError", "Cannot convert to resource type")),
         _ => return Err(vm.invalid(2, "must be a valid type")),
     };

@@ -1,191 +1,5 @@
 <?php
 
-class SplFileInfo implements Stringable
-{
-    public $__name = null;
-    public $__info_class = SplFileInfo::class;
-    public $__file_class = SplFileObject::class;
-
-    public function __construct(string $filename)
-    {
-        if (str_contains($filename, "\0")) {
-            Howdah\refuse_argument('#1 ($filename)', "must not contain any null bytes");
-        }
-        $this->__name = strlen($filename) > 1 ? (rtrim($filename, "/") ?: "/") : $filename;
-    }
-
-    public function getPath(): string
-    {
-        return substr($this->__name ?? "", 0, (int) strrpos($this->__name ?? "", "/"));
-    }
-
-    public function getFilename(): string
-    {
-        $slash = strrpos($this->__path(), "/");
-        return $slash ? substr($this->__name, $slash + 1) : $this->__name;
-    }
-
-    public function getExtension(): string
-    {
-        return pathinfo($this->__path(), PATHINFO_EXTENSION);
-    }
-
-    public function getBasename(string $suffix = ""): string
-    {
-        return basename($this->__path(), $suffix);
-    }
-
-    public function getPathname(): string
-    {
-        return $this->__name ?? "";
-    }
-
-    public function getPerms(): int|false
-    {
-        return $this->__status("mode", __METHOD__);
-    }
-
-    public function getInode(): int|false
-    {
-        return $this->__status("ino", __METHOD__);
-    }
-
-    public function getSize(): int|false
-    {
-        return $this->__status("size", __METHOD__);
-    }
-
-    public function getOwner(): int|false
-    {
-        return $this->__status("uid", __METHOD__);
-    }
-
-    public function getGroup(): int|false
-    {
-        return $this->__status("gid", __METHOD__);
-    }
-
-    public function getATime(): int|false
-    {
-        return $this->__status("atime", __METHOD__);
-    }
-
-    public function getMTime(): int|false
-    {
-        return $this->__status("mtime", __METHOD__);
-    }
-
-    public function getCTime(): int|false
-    {
-        return $this->__status("ctime", __METHOD__);
-    }
-
-    public function getType(): string|false
-    {
-        return Howdah\throwing_warnings(RuntimeException::class, __METHOD__, "filetype", $this->__path());
-    }
-
-    public function isWritable(): bool
-    {
-        return is_writable($this->__path());
-    }
-
-    public function isReadable(): bool
-    {
-        return is_readable($this->__path());
-    }
-
-    public function isExecutable(): bool
-    {
-        return is_executable($this->__path());
-    }
-
-    public function isFile(): bool
-    {
-        return is_file($this->__path());
-    }
-
-    public function isDir(): bool
-    {
-        return is_dir($this->__path());
-    }
-
-    public function isLink(): bool
-    {
-        return is_link($this->__path());
-    }
-
-    public function getLinkTarget(): string|false
-    {
-        return Howdah\throwing_warnings(RuntimeException::class, __METHOD__, "readlink", $this->__path());
-    }
-
-    public function getRealPath(): string|false
-    {
-        return realpath($this->__path());
-    }
-
-    public function getFileInfo(?string $class = null): SplFileInfo
-    {
-        return $this->__info($class, $this->__path());
-    }
-
-    public function getPathInfo(?string $class = null): ?SplFileInfo
-    {
-        return $this->__name ? $this->__info($class, dirname($this->__name)) : null;
-    }
-
-    public function openFile(string $mode = "r", bool $useIncludePath = false, $context = null): SplFileObject
-    {
-        return new $this->__file_class($this->__path(), $mode);
-    }
-
-    public function setFileClass(string $class = SplFileObject::class): void
-    {
-        $this->__file_class = $this->__derived($class, SplFileObject::class);
-    }
-
-    public function setInfoClass(string $class = SplFileInfo::class): void
-    {
-        $this->__info_class = $this->__derived($class, SplFileInfo::class);
-    }
-
-    public function __toString(): string
-    {
-        return self::getPathname();
-    }
-
-    public function __debugInfo(): array
-    {
-        return Howdah\debug_view($this, self::class, $this->__name === null ? ["pathName" => false] : ["pathName" => $this->__name, "fileName" => $this instanceof SplTempFileObject ? $this->__name : self::getFilename()]);
-    }
-
-    protected function __path()
-    {
-        return $this->__name ?? throw new Error("Object not initialized");
-    }
-
-    private function __status($field, $method)
-    {
-        return Howdah\throwing_warnings(RuntimeException::class, $method, "stat", $this->__path())[$field] ?? false;
-    }
-
-    private function __derived($class, $base, $or_null = "")
-    {
-        if (!is_a($class, $base, true)) {
-            Howdah\refuse_argument('#1 ($class)', "must be a class name derived from $base$or_null, $class given", TypeError::class);
-        }
-        return $class;
-    }
-
-    private function __info($class, $path)
-    {
-        $info = new ($this->__derived($class ?? $this->__info_class, self::class, " or null"))($path);
-        [$info->__info_class, $info->__file_class] = [$this->__info_class, $this->__file_class];
-        return $info;
-    }
-}
-
 class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIterator
 {
     public const int DROP_NEW_LINE = 1;
@@ -210,7 +24,9 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
         if (is_dir($filename)) {
             throw new LogicException("Cannot use SplFileObject with directories");
         }
-        $this->__stream = Howdah\throwing_warnings(RuntimeException::class, __METHOD__, "fopen", $filename, $mode, $useIncludePath);
+        $this->__stream = Howdah\throwing_warnings(
+            RuntimeException::class, __METHOD__, "fopen", $filename, $mode, $useIncludePath
+        );
         [$this->__name, $this->__mode] = [$filename, $mode];
     }
 
@@ -245,17 +61,28 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
 
     public function fread(int $length): string|false
     {
-        return $length > 0 ? fread($this->__open(), $length) : Howdah\refuse_argument('#1 ($length)', "must be greater than 0");
+        return $length > 0
+            ? fread($this->__open(), $length)
+            : Howdah\refuse_argument('#1 ($length)', "must be greater than 0");
     }
 
     public function fgetcsv(?string $separator = null, ?string $enclosure = null, ?string $escape = null): array|false
     {
-        return $this->__read_row($this->__dialect(1, __METHOD__, $separator, $enclosure, $escape)) ? $this->__line : false;
+        return $this->__read_row($this->__dialect(1, __METHOD__, $separator, $enclosure, $escape))
+            ? $this->__line
+            : false;
     }
 
-    public function fputcsv(array $fields, ?string $separator = null, ?string $enclosure = null, ?string $escape = null, string $eol = "\n"): int|false
-    {
-        return fputcsv($this->__open(), $fields, ...$this->__dialect(2, __METHOD__, $separator, $enclosure, $escape), eol: $eol);
+    public function fputcsv(
+        array $fields,
+        ?string $separator = null,
+        ?string $enclosure = null,
+        ?string $escape = null,
+        string $eol = "\n",
+    ): int|false {
+        return fputcsv(
+            $this->__open(), $fields, ...$this->__dialect(2, __METHOD__, $separator, $enclosure, $escape), eol: $eol
+        );
     }
 
     public function setCsvControl(string $separator = ",", string $enclosure = "\"", ?string $escape = null): void
@@ -359,7 +186,9 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
 
     public function setMaxLineLen(int $maxLength): void
     {
-        $this->__max_length = $maxLength >= 0 ? $maxLength : Howdah\refuse_argument('#1 ($maxLength)', "must be greater than or equal to 0");
+        $this->__max_length = $maxLength >= 0
+            ? $maxLength
+            : Howdah\refuse_argument('#1 ($maxLength)', "must be greater than or equal to 0");
     }
 
     public function getMaxLineLen(): int
@@ -482,7 +311,10 @@ class SplTempFileObject extends SplFileObject
 {
     public function __construct(?int $maxMemory = null)
     {
-        parent::__construct($maxMemory === null ? "php://temp" : ($maxMemory < 0 ? "php://memory" : "php://temp/maxmemory:$maxMemory"), "wb");
+        parent::__construct(
+            $maxMemory === null ? "php://temp" : ($maxMemory < 0 ? "php://memory" : "php://temp/maxmemory:$maxMemory"),
+            "wb",
+        );
     }
 
     public function getFilename(): string
