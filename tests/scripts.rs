@@ -1,7 +1,8 @@
 //! Runs each script under `tests/php` with the JIT off and eager, and compares what it prints with
 //! the `.out` file beside it, which is what `php -n` prints. The script's own path shows as its name.
 //!
-//! A script whose name starts with `_` is only for others to include.
+//! A script whose name starts with `_` is only for others to include. If a folder has a file named
+//! `args`, each of its scripts gets the words in that as arguments. Eager runs also check for leaks.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -21,7 +22,9 @@ fn scripts(folder: &Path) -> Vec<PathBuf> {
 fn check(script: &Path, mode: &str) -> Result<(), Failed> {
     let folder = script.parent().unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_howdah"));
-    let output = command.args(["--jit", mode]).arg(script).current_dir(folder).stdin(Stdio::null()).output()?;
+    let args = std::fs::read_to_string(folder.join("args")).unwrap_or_default();
+    command.args(["--jit", mode, "-d", "jit.asserts=1"]).arg(script).args(args.split_whitespace());
+    let output = command.current_dir(folder).stdin(Stdio::null()).output()?;
     let printed = String::from_utf8_lossy(&output.stdout).replace(&format!("{}/", folder.display()), "");
     let expected = String::from_utf8_lossy(&std::fs::read(script.with_extension("out"))?).into_owned();
     if printed != expected || !output.stderr.is_empty() || output.status.code().is_none() {

@@ -22,8 +22,8 @@ pub struct Profile {
     pub entries: BTreeMap<u32, u64>,
     /// The union of the types that each location has had at each loop's head.
     pub loop_types: FxHashMap<Pc, Vec<(Location, Type)>>,
-    /// For each `Modify` and `Step`, the union of the tags that its member has had.
-    pub changed_types: FxHashMap<Pc, Type>,
+    /// For each step of a member chain and each `IterNext`, the union of the tags that it has found.
+    pub found_types: FxHashMap<Pc, Type>,
     /// See [`crate::Context::is_irregular`].
     pub irregular: BTreeSet<Pc>,
 }

@@ -267,7 +267,7 @@ settings! {
     /// The cost of a callee that is inlined.
     inline_cost: u32 = 90;
     /// The cost of a translation, past which only tiny callees are inlined.
-    inline_budget: u32 = 700;
+    inline_budget: u32 = 450;
     /// Modules, past which nothing more is compiled.
     max_modules: u32 = 5000;
     /// Bytes of WebAssembly, likewise.

@@ -3,7 +3,6 @@
 
 use howdah_bytecode::{BinaryOp, DimMode, Member, Op, Src};
 use howdah_compiler::LiveFrame;
-use howdah_compiler::types::Type;
 use howdah_runtime::class::{Storage, closure};
 use howdah_runtime::object::Access;
 use howdah_runtime::{Func, Key, Tag, Value};
@@ -11,8 +10,8 @@ use howdah_runtime::{Func, Key, Tag, Value};
 pub(crate) enum Observation {
     /// It is leaving the case that special code would cover.
     Irregular,
-    /// It is changing a member of this type.
-    Changes(Type),
+    /// It is finding a member or an element with this tag.
+    Finds(Tag),
 }
 
 pub(crate) fn observe(live: &LiveFrame<'_>, func: &Func, op: &Op) -> Option<Observation> {
@@ -24,7 +23,7 @@ pub(crate) fn observe(live: &LiveFrame<'_>, func: &Func, op: &Op) -> Option<Obse
         Op::IterNext { .. } => {
             let (subject, position) = (operand(Src::Peek(1)), operand(Src::Peek(0)).as_int()? as u32);
             let array = subject.as_array().filter(|array| position < array.end_position())?;
-            array.entry_at(position).is_none_or(|(_, value)| value.tag() == Tag::Ref)
+            return Some(array.entry_at(position).map_or(Observation::Irregular, |(_, value)| finds(value)));
         }
         _ => return observe_member(live, func, op),
     };
@@ -38,9 +37,8 @@ fn observe_member(live: &LiveFrame<'_>, func: &Func, op: &Op) -> Option<Observat
             let (array, key) = (base.as_array()?, key.as_int().map(Key::Int).or_else(|| key.as_str().map(Key::from))?);
             let adds = matches!(op, Op::Set { .. } | Op::Dim { mode: DimMode::Write, .. });
             match array.get(key) {
-                None => {
-                    return (adds && array.is_packed() && matches!(key, Key::Int(_))).then_some(Observation::Irregular);
-                }
+                None if adds && array.is_packed() && matches!(key, Key::Int(_)) => return Some(Observation::Irregular),
+                None => Value::UNINIT,
                 Some(value) => value.clone(),
             }
         }
@@ -57,11 +55,11 @@ fn observe_member(live: &LiveFrame<'_>, func: &Func, op: &Op) -> Option<Observat
         }
         _ => return None,
     };
-    match op {
-        _ if found.tag() == Tag::Ref => Some(Observation::Irregular),
-        Op::Modify { .. } | Op::Step { .. } => Some(Observation::Changes(Type::of_tag(found.tag()))),
-        _ => None,
-    }
+    Some(finds(&found))
+}
+
+fn finds(value: &Value) -> Observation {
+    if value.tag() == Tag::Ref { Observation::Irregular } else { Observation::Finds(value.tag()) }
 }
 
 fn operand(live: &LiveFrame<'_>, func: &Func, src: Src) -> Value {

@@ -8,7 +8,7 @@ use howdah_compiler::profile::Profile;
 use howdah_compiler::region::BlockId;
 use howdah_compiler::select::{Purpose, select_tracelet};
 use howdah_compiler::settings::Settings;
-use howdah_compiler::types::Constraint;
+use howdah_compiler::types::{Constraint, Type};
 use howdah_compiler::{LiveFrame, LiveTypes, Location, SourceKey};
 use howdah_runtime::heap::Frame;
 use howdah_runtime::{Func, Vm};
@@ -53,8 +53,9 @@ impl State {
         if let Some(observation) = observe(&live, func, op) {
             match observation {
                 Observation::Irregular => _ = profile.mark_irregular(pc),
-                Observation::Changes(ty) => {
-                    _ = profile.changed_types.entry(pc).and_modify(|seen| *seen = *seen | ty).or_insert(ty)
+                Observation::Finds(tag) => {
+                    let found = profile.found_types.entry(pc).or_insert(Type::NEVER);
+                    *found = *found | Type::of_tag(tag);
                 }
             }
         }

@@ -57,7 +57,7 @@ pub struct Block {
 pub struct Exit {
     /// An index into [`Graph::exits`].
     pub state: u32,
-    /// Whether a later guard has been moved up to it, so that taking it may not be its instruction's doing.
+    /// Whether it also stands for a guess at a type, so that taking it may not be its instruction's doing.
     pub is_hoisted: bool,
     pub actions: Vec<Action>,
 }

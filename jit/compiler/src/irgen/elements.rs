@@ -9,7 +9,7 @@ use super::operands::left_of;
 use super::state::Place;
 use super::{OrPunt, Punt, Result, supported};
 use crate::context::Location;
-use crate::ir::{Alias, Comparison, Field, Helper, Op, Value};
+use crate::ir::{Alias, Comparison, Exit, Field, Helper, Op, Value};
 use crate::types::{Constraint, Layout, Type};
 
 /// A cell that a step has reached, and what is in it.
@@ -75,9 +75,47 @@ impl Builder<'_> {
         })
     }
 
+    /// The tags that the profile has seen the instruction find.
+    fn found_type(&self) -> Option<Type> {
+        self.context.profiles.get(&self.func().id)?.found_types.get(&self.frame().pc).copied()
+    }
+
+    /// Checks what the instruction has found against a type, and more narrowly where the profile allows,
+    /// which mostly saves counting it. A tracelet doesn't, as its blocks must outlast a new type here.
+    pub(super) fn check_found(&mut self, value: Value, ty: Type) -> Result<Value> {
+        let is_telling =
+            |found: &Type| (*found & Type::COUNTED).tags().count_ones() < 2 && found.may_be(self.ty(value) & ty);
+        match self.found_type().filter(is_telling).filter(|_| self.demands.is_none() && !self.is_irregular()) {
+            Some(found) if !self.ty(value).is(found & ty) => {
+                let exit = Exit { is_hoisted: true, ..self.exit(self.guard_kind) };
+                Ok(self.emit_with_exit(Op::Check(found & ty), &[value], self.ty(value) & found & ty, exit))
+            }
+            _ => self.check(value, ty),
+        }
+    }
+
+    /// Likewise for a value that is about to be overwritten, of which only the count matters.
+    pub(super) fn check_overwritten(&mut self, value: Value, ty: Type) -> Result<Value> {
+        match self.found_type() {
+            Some(found)
+                if found.is(Type::UNCOUNTED)
+                    && !self.is_irregular()
+                    && (self.ty(value) & ty).may_be(Type::UNCOUNTED) =>
+            {
+                self.check(value, ty & Type::UNCOUNTED)
+            }
+            _ => self.check(value, ty),
+        }
+    }
+
     /// Finishes any step that only reads, or that passes a cell on to the next.
     pub(super) fn finish_reading(&mut self, op: &Bytecode, cell: Reached, may_be_missing: bool) -> Result {
-        let value = self.check(cell.value, if may_be_missing { Type::MIXED | Type::UNINIT } else { Type::MIXED })?;
+        let ty = if may_be_missing { Type::MIXED | Type::UNINIT } else { Type::MIXED };
+        let value = if matches!(op, Bytecode::Get { .. }) {
+            self.check_found(cell.value, ty)?
+        } else {
+            self.check(cell.value, ty)?
+        };
         match op {
             Bytecode::Isset { .. } => self.finish_isset(value),
             Bytecode::Empty { .. } => {
@@ -199,7 +237,7 @@ impl Builder<'_> {
         match (op, assigned) {
             (Bytecode::Dim { .. }, _) => self.finish_reading(op, cell, false),
             (Bytecode::Set { .. }, Some((src, value))) => {
-                let old = self.check(cell.value, Type::MIXED)?;
+                let old = self.check_overwritten(cell.value, Type::MIXED)?;
                 let value = self.own(src, value);
                 self.assign(cell.place(), old, value);
                 Ok(())
@@ -214,9 +252,7 @@ impl Builder<'_> {
     /// declaration or the profile says, and failing those, by the operand's type.
     pub(super) fn change(&mut self, op: &Bytecode, cell: Reached, operand: Option<Value>, keeps_type: bool) -> Result {
         let declared = self.ty(cell.value) & Type::MIXED;
-        let frame = self.frame();
-        let seen =
-            self.context.profiles.get(&frame.func.id).and_then(|profile| profile.changed_types.get(&frame.pc).copied());
+        let seen = self.found_type().map(|found| found - Type::UNINIT);
         let expected = match (op, operand) {
             _ if declared.tag().is_some() => declared,
             _ if seen.is_some() => seen.filter(|seen| seen.tag().is_some() && !self.is_irregular()).or_punt()?,

@@ -69,7 +69,7 @@ impl Builder<'_> {
         let index = |stride| move |this: &mut Self| this.emit(Op::Index(stride), &[elements, position], Type::POINTER);
         let cell = self.either(is_packed, index(VALUE), index(BUCKET));
         let value = self.reach(cell, 0, Alias::Elem, Type::MIXED, true)?.value;
-        let value = self.check(value, Type::MIXED)?;
+        let value = self.check_found(value, Type::MIXED)?;
         let bucket_key = |this: &mut Self| {
             let (name, index) = (this.field(Field::BucketKey, cell), this.field(Field::BucketHash, cell));
             let (is_index, name) = (this.equals(name, 0), this.emit(Op::FromBits(Type::STR), &[name], Type::STR));

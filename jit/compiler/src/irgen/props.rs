@@ -133,7 +133,8 @@ impl<'a> Builder<'a> {
                     value = self.fit(value, check, Some(prop.owner))?;
                 }
                 let defined = if prop.is_readonly { Type::NEVER } else { Type::MIXED };
-                let old = self.check(cell.value, if can_initialize { defined | Type::UNINIT } else { defined })?;
+                let old =
+                    self.check_overwritten(cell.value, if can_initialize { defined | Type::UNINIT } else { defined })?;
                 let value = self.own(src, value);
                 self.assign(cell.place(), old, value);
                 Ok(())

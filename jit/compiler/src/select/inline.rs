@@ -59,7 +59,7 @@ pub struct Candidate<'a> {
 
 /// A callee this small costs less than a call to it.
 const TINY: u32 = 12;
-const COLD: f64 = 0.02;
+const COLD: f64 = 0.05;
 
 impl Candidate<'_> {
     /// The callee's region, with its cost.

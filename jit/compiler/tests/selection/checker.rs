@@ -1,0 +1,41 @@
+use howdah_compiler::SourceKey;
+use howdah_compiler::region::{BlockId, BrokenRule, Region};
+use howdah_compiler::select::select_method;
+
+use crate::with_function;
+
+const DIAMOND: &str = "function f($a) { if ($a) echo 1; else echo 2; echo 3; }";
+const LOOP: &str = "function f($a) { while ($a) $a--; }";
+
+/// Checks a whole function's region, once `damage` has been done to it.
+fn check(source: &str, allows_loops: bool, damage: impl FnOnce(&mut Region)) -> Result<(), BrokenRule> {
+    with_function(source, &[], |context, func| {
+        let mut region = select_method(context, SourceKey::within(func.id, 0)).unwrap();
+        damage(&mut region);
+        region.check(func, allows_loops)
+    })
+}
+
+#[test]
+fn what_a_selector_makes_passes() {
+    assert_eq!(check(DIAMOND, false, |_| ()), Ok(()));
+    assert_eq!(check(LOOP, true, |_| ()), Ok(()));
+}
+
+#[test]
+fn each_broken_rule_is_named() {
+    let broken = |damage: fn(&mut Region)| check(DIAMOND, false, damage).unwrap_err();
+    assert_eq!(broken(|region| region.blocks.clear()), BrokenRule::Empty);
+    assert_eq!(broken(|region| region.blocks[1].id = region.blocks[0].id), BrokenRule::DuplicateId);
+    assert_eq!(broken(|region| region.arcs.push((BlockId(0), BlockId(99)))), BrokenRule::StrayArc);
+    assert_eq!(
+        broken(|region| region.arcs.push((region.blocks[0].id, region.blocks[3].id))),
+        BrokenRule::ImpossibleArc
+    );
+    assert_eq!(broken(|region| region.arcs.push(region.arcs[0])), BrokenRule::AmbiguousArc);
+    assert_eq!(check(LOOP, false, |_| ()), Err(BrokenRule::Cycle));
+    assert_eq!(broken(|region| _ = region.arcs.remove(0)), BrokenRule::Unreachable);
+    assert_eq!(broken(|region| region.blocks[1..].rotate_right(1)), BrokenRule::Misplaced);
+    assert_eq!(broken(|region| region.blocks.swap(2, 3)), BrokenRule::NotTopological);
+    assert_eq!(broken(|region| region.blocks[0].end += 1), BrokenRule::BadRange);
+}

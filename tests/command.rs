@@ -1,0 +1,153 @@
+//! The command's options, messages and exit statuses.
+
+mod support;
+
+use support::{howdah, scratch_file, with_stats};
+
+#[track_caller]
+fn check(args: &[&str], input: &str, out: &str, status: i32) {
+    let run = howdah(args, input);
+    assert_eq!((run.out.as_str(), run.err.as_str(), run.status), (out, "", Some(status)));
+}
+
+fn script(source: &str) -> String {
+    let path = scratch_file(" é.php");
+    std::fs::write(&path, source).unwrap();
+    path
+}
+
+#[test]
+fn a_script_gets_the_arguments_after_it() {
+    let path = script("<?php echo $argc, implode('|', array_slice($argv, 1));");
+    check(&[&path, "-v", "two words"], "", "3-v|two words", 0);
+    check(&["-n", "-f", &path, "--", "-h"], "", "2-h", 0);
+}
+
+#[test]
+fn code_comes_from_an_option_or_standard_input() {
+    check(&["-r", "echo $argv[1], fgets(STDIN);", "--", "-x"], "line\nmore", "-xline\n", 0);
+    check(&[], "<?php echo __FILE__;", "Standard input code", 0);
+}
+
+#[test]
+fn the_standard_streams_are_apart() {
+    let run = howdah(&["-r", "fwrite(STDOUT, 'a'); fwrite(STDERR, 'b'); echo 'c';"], "");
+    assert_eq!((run.out.as_str(), run.err.as_str()), ("ac", "b"));
+}
+
+#[test]
+fn ini_settings_apply() {
+    check(&["-d", "precision=3", "-dmemory_limit=8M", "-r", "echo 1 / 3, ini_get('memory_limit');"], "", "0.3338M", 0);
+}
+
+#[test]
+fn exit_sets_the_status() {
+    check(&["-r", "exit(7);"], "", "", 7);
+    check(&["-r", "exit('bye');"], "", "bye", 0);
+}
+
+#[test]
+fn a_missing_file_is_named() {
+    check(&["no/such.php"], "", "Could not open input file: no/such.php\n", 1);
+}
+
+#[test]
+fn a_syntax_error_is_a_parse_error() {
+    let message = "\nParse error: syntax error, unexpected token \";\" in Command line code on line 1\n";
+    check(&["-r", "echo 1 +;"], "", message, 255);
+}
+
+#[test]
+fn linting_runs_nothing() {
+    let (good, bad) = (script("<?php echo 'ran';"), script("<?php echo 1 +;"));
+    check(&["-l", &good], "", &format!("No syntax errors detected in {good}\n"), 0);
+    let error =
+        format!("\nParse error: syntax error, unexpected token \";\" in {bad} on line 1\nErrors parsing {bad}\n");
+    check(&["-l", &bad], "", &error, 255);
+}
+
+#[test]
+fn an_uncaught_exception_shows_its_trace() {
+    let message = "\nFatal error: Uncaught Exception: no in Command line code:1\nStack trace:\n\
+                   #0 Command line code(1): f(1)\n#1 {main}\n  thrown in Command line code on line 1\n";
+    check(&["-r", "function f($x) { throw new Exception('no'); } f(1);"], "", message, 255);
+}
+
+#[test]
+fn runaway_recursion_meets_the_memory_limit() {
+    for mode in ["off", "on", "eager"] {
+        let run = howdah(&["--jit", mode, "-r", "function f($n) { return f($n + 1) + 1; } f(0);"], "");
+        assert!(run.out.starts_with("\nFatal error: Allowed memory size of 134217728 bytes exhausted"), "{run:?}");
+        assert_eq!((run.err.as_str(), run.status), ("", Some(255)));
+    }
+}
+
+#[test]
+fn runaway_recursion_through_rust_throws() {
+    let code = "class A { function __toString() { return \"$this\"; } } try { echo new A; } catch (Error $e) { echo $e->getMessage(); }";
+    check(&["-r", code], "", "Maximum call stack size reached. Infinite recursion?", 0);
+}
+
+#[test]
+fn a_bad_option_lists_the_good_ones() {
+    let cases = [
+        (["-d", "jit.selectr=none"], "there is no setting jit.selectr; there are: sync, "),
+        (["-d", "jit.selector=trace"], "it takes one of tracelet, method, none"),
+        (["-d", "jit.disable=dce,cse"], "any of relax, dce, "),
+        (["-d", "jit.warm=-1"], "it takes a whole number"),
+        (["--jit", "fast"], "--jit takes one of on, off, eager"),
+        (["--dump", "asm"], "--dump takes any of bytecode, region, profile, ir, passes, wat"),
+        (["-n", "--frobnicate"], "unknown option --frobnicate"),
+    ];
+    for (args, expected) in cases {
+        let run = howdah(&args, "<?php echo 'ran';");
+        assert!(run.err.contains(expected) && run.out.is_empty() && run.status == Some(1), "{run:?}");
+    }
+}
+
+#[test]
+fn help_lists_the_settings() {
+    assert!(howdah(&["--help"], "").out.contains("jit.pgo_selector=hotcfg"));
+    assert!(howdah(&["-v"], "").out.starts_with("PHP 8.5"));
+}
+
+#[test]
+fn each_dump_goes_to_standard_error() {
+    let code = "for ($i = $sum = 0; $i < 100; $i++) $sum += $i; echo $sum;";
+    let signs = [
+        ("bytecode", "LoopHead"),
+        ("region", "guard $i: int"),
+        ("profile", "digraph"),
+        ("ir", "Checked<add>"),
+        ("passes", "after loads"),
+        ("wat", "i64.add"),
+    ];
+    for (dump, sign) in signs {
+        let run = howdah(&["--jit", "eager", "--dump", dump, "-r", code], "");
+        assert!(run.out == "4950" && run.err.contains(sign), "{dump}: {run:?}");
+    }
+}
+
+#[test]
+fn stats_keep_their_keys() {
+    let (_, stats) = with_stats(&["--jit", "off"], "echo 1;");
+    let numbers = [
+        "/interpreted_instructions",
+        "/translations/live",
+        "/translations/profile",
+        "/translations/optimized",
+        "/side_exits",
+    ];
+    let more = [
+        "/inlined_calls",
+        "/wasm_bytes",
+        "/compile_ms",
+        "/passes/loads/changes",
+        "/passes/hoist-checks/ms",
+        "/modules",
+        "/compiler_failures",
+    ];
+    for key in numbers.into_iter().chain(more) {
+        assert!(stats.pointer(key).is_some_and(|value| value.is_number()), "{key}");
+    }
+}

@@ -1,0 +1,126 @@
+//! Seeded PHP programs whose types change while they are hot.
+//!
+//! Variables are named for the type that they usually have: `$i0` an integer, `$n0` a number, `$s0` a
+//! string, `$a0` an array, `$o0` an object, and `$m0` anything. So most code takes fast paths, until a
+//! late round slips in another type. Every warning, exception and destructor goes into the output.
+
+use fastrand::Rng;
+
+const FUNCTIONS: u32 = 3;
+
+struct Generator<'r> {
+    rng: &'r mut Rng,
+    /// How many functions the code may call.
+    callable: u32,
+    loops: u32,
+}
+
+/// Each rule's choices. `{x}` expands by rule `x`, and `#` is a digit that picks a variable.
+#[rustfmt::skip]
+fn choices(rule: &str, is_leaf: bool) -> &'static [&'static str] {
+    match (rule, is_leaf) {
+        ("int", true) => &["$i#", "$i#", "$r", "0", "1", "2", "3", "7", "-1", "255", "$o#->count", "Box::$total"],
+        ("int", false) => &[
+            "({int} + {int})", "({int} - {int})", "({int} * {int})", "({int} % 7)", "({int} % {int})", "({int} & {int})",
+            "({int} ^ {int})", "({int} >> 2)", "({int} << {index})", "count($a#)", "strlen({str})", "(int) {num}", "$i#++", "--$i#",
+            "({any} <=> {any})", "({bool} ? {int} : {int})", "intdiv({int}, {int})", "abs({int})", "min({int}, {int})",
+            "$o#->bump({int})", "$o#->count++", "tick()", "match ({index}) { 0 => {int}, 1, 2 => {int}, 3 => 9, default => 5 }",
+            "({int} + PHP_INT_MAX - 40)", "ord({str})", "typed({num})", "(~{int})",
+        ],
+        ("num", true) => &["$n#", "$n#", "$i#", "0.5", "2.0", "-0.0", "$o#->weight"],
+        ("num", false) => &["({num} + {num})", "({num} * {num})", "({num} - {int})", "({num} / {num})", "({int} / 4)", "sqrt({num})", "floor({num})", "max({num}, {num})", "({num} ** 2)", "(- {num})", "{int}", "({any} + 1)"],
+        ("str", true) => &["$s#", "$s#", "'a'", "''", "'12'", "'0'", "'key'"],
+        ("str", false) => &["({str} . {str})", "({str} . {int})", "\"<$i#$s#>\"", "$s#[{index}]", "($s#[{index}] ?? 'z')", "chr({int} & 127)", "(string) {num}", "substr({str}, 1)"],
+        ("arr", true) => &["$a#", "$a#", "[]", "[1, 2, 3]", "$o#->items"],
+        ("arr", false) => &["[{any}, {any}]", "['key' => {any}, 'a' => {int}]", "[{key} => {any}, {int}]", "[...{arr}, {int}]", "array_map(fn($x) => [$x, $i#], {arr})", "[[{int}], [{num}]]"],
+        ("obj", true) => &["$o#"],
+        ("obj", false) => &["new Box({int})", "new Loud({int})", "new Hooked({int})", "make({int})", "$o#->me()", "($o#->next ?? $o#)", "(clone $o#)"],
+        ("bool", true) => &["$m#", "$i#", "$s#", "($r & 1)", "($r > 20)"],
+        ("bool", false) => &[
+            "({int} < {int})", "({num} >= {num})", "({any} == {any})", "({any} === {any})", "({str} == {str})", "({str} < {str})", "({str} === {str})",
+            "({bool} && {bool})", "({bool} || {bool})", "!{bool}", "isset($a#[{key}])", "empty($a#[{key}])", "isset($o#->next)",
+            "is_int({any})", "($m# instanceof Loud)", "($m# === null)", "array_key_exists({key}, $a#)", "isset($a#[{key}][0])",
+        ],
+        ("any", true) => &["$m#", "$m#", "$i#", "$n#", "$s#", "null", "true", "$o#->any"],
+        ("any", false) => &["{int}", "{int}", "{num}", "{str}", "{bool}", "{arr}", "{obj}", "$a#[{key}]", "($a#[{key}] ?? {any})", "($a#[{key}][0] ?? null)", "{call}", "{call}", "pass({any})", "$c({any})", "$o#->next?->count", "({any} ?: {any})", "$o#->missing"],
+        ("index", _) => &["0", "1", "2", "($r % 3)", "($i# & 3)"],
+        ("key", _) => &["{index}", "{index}", "{index}", "'key'", "$s#", "$i#"],
+        ("odd", _) => &["PHP_INT_MAX", "PHP_INT_MIN", "0.5", "'7'", "'x'", "null", "1e19", "[]", "false", "-1", "0"],
+        ("statement", true) => &[
+            "$i# = {int};", "$i# += {int};", "$i#++;", "$n# = {num};", "$n# *= {num};", "$s# = substr({str}, 0, 9);", "$s# .= chr(97 + $r % 9);",
+            "$m# = {any};", "$m# = {any};", "$a# = array_slice({arr}, 0, 5);", "$a# = $a#;", "$a#[{key}] = {any};", "$a#[{key}] += {int};",
+            "$a#[{index}]++;", "$a#[] = {int};", "$a#[{key}][{index}] = {int};", "unset($a#[{key}]);", "$a#[{key}] ??= {any};", "$o# = {obj};",
+            "$o#->any = {any};", "$o#->count += {int};", "$o#->weight = {num};", "$o#->next = {obj};", "$o#->next = null;",
+            "$o#->items[{index}] = {int};", "Box::$total = {int};", "[$m#, $i#] = [{any}, {int}];", "$s#[0] = 'q';", "note({any});",
+            "note({int});", "{call};", "change($i#, {int});", "change($a#[{index}], {int});", "unset($m#);", "if ($r === 25) $i# = {odd};",
+            "if ($r % 16 === 15) $n# = {odd};", "if ($r === 30) $m# = &$i#;", "if ($r === 28) $a#[1] = &$m#;", "if ($r === 33) $o#->any = &$m#;",
+            "if ($r % 11 === 10) fail({int});", "$c = fn($x) => [$x, $i#][$r & 1];", "$c = function ($x) use (&$i#) { return $x; };",
+        ],
+        ("statement", false) => &[
+            "if ({bool}) { {block} }", "if ({bool}) { {block} } else { {block} }", "for (@ = 0; @ < 3; @++) { {block} }",
+            "foreach (array_slice($a#, 0, 3, true) as $m# => $m#) { {block} }", "foreach ([{int}, {any}] as $m#) { if ({bool}) continue; {block} }",
+            "foreach (pairs({int}) as $i# => $m#) { {block} if ({bool}) break; }", "try { {block} } catch (Throwable $e) { report($e); }",
+            "try { {block} } finally { note({int}); }", "switch ({any}) { case 0: {block} break; case 1: {block} case 2: {block} break; default: {block} }",
+        ],
+        _ => panic!("there is no rule {rule}"),
+    }
+}
+
+impl Generator<'_> {
+    fn expand(&mut self, rule: &str, depth: u32) -> String {
+        match rule {
+            "block" => return (0..self.rng.u32(1..3)).map(|_| self.expand("statement", depth) + "\n").collect(),
+            "call" if self.callable == 0 => return self.expand("int", depth),
+            "call" => {
+                let call = format!("f{}($r, {{int}}, {{any}}, $a#, $o#)", self.rng.u32(..self.callable));
+                return self.fill(&call, depth.min(1));
+            }
+            _ => {}
+        }
+        let is_statement = rule == "statement";
+        let is_leaf = depth == 0 || self.rng.u8(..3) < if is_statement { 2 } else { 1 };
+        let template = self.rng.choice(choices(rule, is_leaf)).unwrap();
+        self.fill(template, if is_statement && is_leaf { 2 } else { depth.saturating_sub(1) })
+    }
+
+    fn fill(&mut self, template: &str, depth: u32) -> String {
+        self.loops += 1;
+        let template = template.replace('@', &format!("$k{}", self.loops));
+        let (mut text, mut rest) = (String::new(), template.as_str());
+        while let Some(next) = rest.chars().next() {
+            rest = &rest[1..];
+            match (next, rest.split_once('}').filter(|(name, _)| name.bytes().all(|byte| byte.is_ascii_lowercase()))) {
+                ('#', _) => text.push(self.rng.char('0'..='1')),
+                ('{', Some((rule, after))) => {
+                    text += &self.expand(rule, depth);
+                    rest = after;
+                }
+                _ => text.push(next),
+            }
+        }
+        text
+    }
+
+    fn body(&mut self) -> String {
+        (0..self.rng.u32(2..6)).map(|_| self.expand("statement", 2) + "\n").collect()
+    }
+}
+
+pub fn program(rng: &mut Rng) -> String {
+    const START: &str = "$i1 = $r; $n0 = 1.5; $n1 = $r / 2; $s0 = 'abc'; $s1 = '5'; $m1 = null; $a1 = ['key' => 1, 0 => 2]; $o1 = new Box(1); $c = pass(...);";
+    let mut generator = Generator { rng, callable: 0, loops: 0 };
+    let mut text = include_str!("prelude.php").to_owned();
+    for index in 0..FUNCTIONS {
+        let (body, result) = (generator.body(), generator.expand("any", 1));
+        text += &format!("function f{index}($r, $i0, $m0, $a0, $o0) {{\n{START}\n{body}return {result};\n}}\n");
+        generator.callable += 1;
+    }
+    let main = format!(
+        "$r = 0; $i0 = 3; $m0 = 1; $a0 = [4, 5, 6]; $o0 = new Box(2); {START}\n\
+         for ($r = 0; $r < 40; $r++) {{\ntry {{\n{}note(f{}($r, $i0, $m0 ?? 0, $a0, $o0));\n}} catch (Throwable $e) {{ report($e); }}\n\
+         $a0 = array_slice($a0, 0, 6); $e = null; note([$i0, $i1, $n0, $n1, $s0, $s1, $a0, $a1, $o0]); echo \"\\n\";\n}}\n",
+        generator.body(),
+        FUNCTIONS - 1,
+    );
+    text + &if generator.rng.bool() { main } else { format!("function main() {{\n{main}}}\nmain();\n") }
+}

@@ -1,0 +1,75 @@
+//! Runs generated programs in the interpreter and under randomly chosen JIT settings, and compares.
+//!
+//! `SEEDS=from..to` chooses the programs. With `PHP` set to a PHP 8.5 binary, they run there too.
+
+mod generate;
+#[path = "../support/mod.rs"]
+mod support;
+
+use fastrand::Rng;
+use support::{Run, howdah, run_program};
+
+const PASSES: [&str; 11] =
+    ["relax", "dce", "hoist-checks", "predict", "simplify", "jumps", "gvn", "loads", "stores", "refcounts", "licm"];
+
+fn settings(rng: &mut Rng) -> Vec<String> {
+    let selectors = [
+        "pgo_selector=hotcfg",
+        "pgo_selector=hotcfg",
+        "pgo_selector=hotcfg",
+        "pgo_selector=wholecfg",
+        "pgo_selector=hottrace",
+    ];
+    let selectors = [&selectors[..], &["pgo_selector=hotblock", "pgo_selector=off", "selector=method"]].concat();
+    let disabled: Vec<&str> = PASSES.into_iter().filter(|_| rng.u8(..16) == 0).collect();
+    let settings = [
+        rng.choice(selectors).unwrap().to_owned(),
+        format!("disable={}", disabled.join(",")),
+        format!("loops={}", u8::from(rng.u8(..8) != 0)),
+        format!("inline={}", u8::from(rng.u8(..8) != 0)),
+        format!("window={}", rng.u32(10..300)),
+        format!("hot={}", rng.u32(0..10)),
+        format!("max_modules={}", rng.u32(4..24)),
+        "asserts=1".to_owned(),
+    ];
+    std::iter::once("--jit=eager".to_owned()).chain(settings.map(|setting| format!("-djit.{setting}"))).collect()
+}
+
+/// Where two runs part, if they do.
+fn difference(expected: &Run, actual: &Run) -> Option<String> {
+    let lines = expected.out.lines().zip(actual.out.lines()).find(|(expected, actual)| expected != actual);
+    let ending = || {
+        (
+            expected.out.lines().last(),
+            actual.out.lines().last(),
+            actual.status,
+            actual.err.lines().take(3).collect::<Vec<_>>(),
+        )
+    };
+    (expected != actual).then(|| lines.map_or_else(|| format!("{:?}", ending()), |lines| format!("{lines:?}")))
+}
+
+fn check(seed: u64) -> Option<String> {
+    let mut rng = Rng::with_seed(seed);
+    let (program, settings) = (generate::program(&mut rng), settings(&mut rng));
+    let interpreted = howdah(&["--jit", "off"], &program);
+    let compiled = howdah(&settings.iter().map(String::as_str).collect::<Vec<_>>(), &program);
+    let from_php = || {
+        difference(&run_program(&std::env::var("PHP").ok()?, &["-n"], &program), &interpreted)
+            .map(|it| format!("PHP: {it}"))
+    };
+    let did_not_finish = || (interpreted.status != Some(0)).then(|| format!("status {:?}", interpreted.status));
+    let problem = difference(&interpreted, &compiled).or_else(from_php).or_else(did_not_finish)?;
+    let path = format!("{}/differential-{seed}.php", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(&path, program).unwrap();
+    Some(format!("{} {path}\n  {problem:.400}", settings.join(" ")))
+}
+
+#[test]
+fn the_jit_changes_nothing() {
+    let seeds = std::env::var("SEEDS").unwrap_or("0..150".to_owned());
+    let (from, to) = seeds.split_once("..").expect("SEEDS is from..to");
+    let failures =
+        (from.parse().unwrap()..to.parse().unwrap()).filter_map(check).inspect(|failure| eprintln!("{failure}"));
+    assert_eq!(failures.count(), 0);
+}

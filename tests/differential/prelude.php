@@ -1,0 +1,55 @@
+<?php
+// What every generated program starts with.
+
+gc_disable();
+set_error_handler(function ($level, $message, $file, $line) { echo "[$message@$line]"; });
+
+class Box
+{
+    public static $total = 0;
+    public float $weight = 1.0;
+    public $any;
+    public $items = [1, 2];
+    public ?Box $next = null;
+
+    public function __construct(public int $count) {}
+    public function bump($by) { return $this->count = ($this->count + $by) % 1000; }
+    public function me() { return $this; }
+}
+
+class Loud extends Box
+{
+    public function __destruct() { echo "~$this->count"; Box::$total = $this->count & 7; }
+    public function __get($name) { return $this->count; }
+    public function bump($by) { return parent::bump($by) + 1; }
+}
+
+class Hooked extends Box
+{
+    public float $weight = 2.0 { get => $this->weight + 1; }
+}
+
+function make($n) { return $n & 1 ? new Box($n & 15) : new Loud($n & 15); }
+function pass($x) { return $x; }
+function typed(int|float $x): int { return $x > 100 || $x < -100 ? 0 : 1; }
+function tick() { static $n = 0; return $n++; }
+function change(&$x, $by) { $x = $by; }
+function fail($n) { throw new RuntimeException("failed $n"); }
+function pairs($n) { try { yield 1 => $n; yield 2 => 0.5; yield 3 => [$n]; } finally { echo '.'; } }
+
+function show($x, $depth)
+{
+    if (is_object($x)) return $x::class . $x->count;
+    if (!is_array($x)) return var_export($x, true);
+    $parts = '';
+    if ($depth < 3) foreach ($x as $key => $item) $parts .= "$key:" . show($item, $depth + 1) . ',';
+    return "[$parts]";
+}
+
+function note($x) { echo show($x, 0), ' '; }
+
+function report(Throwable $e)
+{
+    echo '!', $e->getMessage(), '@', $e->getLine();
+    foreach ($e->getTrace() as $frame) echo '<', $frame['function'], $frame['line'] ?? '', show($frame['args'] ?? [], 2);
+}

@@ -1,0 +1,148 @@
+//! That the JIT's mechanisms do their work, as `--stats` and `--dump` show it.
+
+mod support;
+
+use support::{howdah, with_stats};
+
+/// Runs code with the JIT off and under these settings, and gives the latter's statistics, and the share
+/// of the former's instructions that it interpreted.
+#[track_caller]
+fn compare(settings: &[&str], code: &str) -> (serde_json::Value, f64) {
+    let (expected, interpreted) = with_stats(&["--jit", "off"], code);
+    let settings = ["sync=1", "verify=1", "asserts=1"].iter().chain(settings).map(|setting| format!("-djit.{setting}"));
+    let (run, stats) = with_stats(&settings.collect::<Vec<_>>().iter().map(String::as_str).collect::<Vec<_>>(), code);
+    assert_eq!(run, expected);
+    assert_eq!(run.status, Some(0));
+    let count = |stats: &serde_json::Value| stats["interpreted_instructions"].as_f64().unwrap();
+    let share = count(&stats) / count(&interpreted);
+    (stats, share)
+}
+
+#[track_caller]
+fn runs_compiled(code: &str) {
+    let (_, share) = compare(&[], code);
+    assert!(share < 0.05, "{share} of it was interpreted");
+}
+
+const LOOP: &str =
+    "function f($x) { return $x & 1 ? $x : 2; } for ($i = $s = 0; $i < 300000; $i++) $s += f($i); echo $s;";
+
+#[test]
+fn a_running_loop_over_globals_is_entered() {
+    runs_compiled(LOOP);
+}
+
+#[test]
+fn recursion_runs_compiled() {
+    runs_compiled("function fib($n) { return $n < 2 ? $n : fib($n - 1) + fib($n - 2); } echo fib(28);");
+}
+
+#[test]
+fn generators_run_compiled() {
+    runs_compiled(
+        "function g() { for ($i = 0; $i < 300000; $i++) yield $i => $i * 2; } $s = 0; foreach (g() as $k => $v) $s += $k + $v; echo $s;",
+    );
+}
+
+#[test]
+fn switch_and_match_run_compiled() {
+    runs_compiled(
+        "for ($i = $s = 0; $i < 300000; $i++) {
+            switch ($i % 4) { case 0: $s++; break; case 1: $s += 2; case 2: $s += 3; break; default: $s--; }
+            $s += match ('abc'[$i % 3]) { 'a' => 1, 'b' => 2, 'c' => 3 };
+        } echo $s;",
+    );
+}
+
+#[test]
+fn closures_references_and_statics_run_compiled() {
+    runs_compiled(
+        "class A { static $n = 0; } function next_id() { static $id = 0; return ++$id; }
+        $sum = 0; $add = function ($x) use (&$sum) { $sum += $x; A::$n++; };
+        for ($i = 0; $i < 300000; $i++) $add(next_id()); echo $sum, ' ', A::$n;",
+    );
+}
+
+#[test]
+fn code_around_rare_exceptions_runs_compiled() {
+    runs_compiled(
+        "function f($i) { if ($i % 1000 === 999) throw new Exception; return 1; }
+        for ($i = $s = 0; $i < 300000; $i++) try { $s += f($i); } catch (Exception) { $s -= 7; } finally { $s++; } echo $s;",
+    );
+}
+
+#[test]
+fn a_change_of_type_is_compiled_again() {
+    runs_compiled(
+        "function f($s) { for ($i = 0; $i < 200000; $i++) $s += 1; return $s; } echo f(0), f(0.5), f(PHP_INT_MAX - 1000);",
+    );
+}
+
+#[test]
+fn a_megamorphic_site_runs_compiled() {
+    let classes: String = (0..9)
+        .map(|n| format!("class C{n} {{ public $p = {n}; function m() {{ return {n}; }} }} $all[] = new C{n};"))
+        .collect();
+    runs_compiled(&format!(
+        "{classes} for ($i = $s = 0; $i < 500000; $i++) {{ $o = $all[$i % 9]; $s += $o->m() + $o->p; }} echo $s;"
+    ));
+}
+
+#[test]
+fn every_selector_but_none_translates() {
+    for selector in ["hotcfg", "wholecfg", "hottrace", "hotblock"] {
+        let (stats, share) = compare(&[&format!("pgo_selector={selector}")], LOOP);
+        assert!(stats["translations"]["optimized"] != 0 && share < 0.1, "{selector}: {share} {stats}");
+    }
+    for setting in ["pgo_selector=off", "selector=method"] {
+        let (stats, _) = compare(&[setting], LOOP);
+        assert!(stats["translations"]["live"] != 0 && stats["translations"]["profile"] == 0, "{setting}: {stats}");
+    }
+    assert_eq!(compare(&["selector=none"], LOOP).0["wasm_bytes"], 0);
+}
+
+#[test]
+fn inlining_can_be_turned_off() {
+    assert_ne!(compare(&[], LOOP).0["inlined_calls"], 0);
+    assert_eq!(compare(&["inline=0"], LOOP).0["inlined_calls"], 0);
+}
+
+#[test]
+fn a_refusal_to_inline_has_its_reason() {
+    let cases = [
+        ("function f($x) { return func_num_args(); }", "f($i)", "needs a real frame"),
+        ("function f(...$x) { return 1; }", "f($i)", "named, unpacked or surplus arguments"),
+        ("function f($x) { return $x < 1 ? 0 : f($x - 1); }", "f(5)", "too deep"),
+        (
+            "function f($x) { return $x + 1 + 2 + 3 + 4 + 5 + 6 + 7 + 8 + 9 + 10 + 11 + 12 + 13 + 14 + 15 + 16 + 17 + 18 + 19; }",
+            "f($i)",
+            "too expensive",
+        ),
+    ];
+    for (callee, call, reason) in cases {
+        let code = format!("{callee} for ($i = 0; $i < 20000; $i++) {call};");
+        let run = howdah(&["-djit.sync=1", "-djit.inline_cost=15", "--dump", "region", "-r", &code], "");
+        assert!(run.err.contains(&format!("to f called: {reason}")), "{}", run.err);
+    }
+}
+
+#[test]
+fn code_that_only_moves_a_value_is_compiled_once() {
+    let code = "function keep($x) { $y = $x; return $y; } $all = [1, 2.5, null, true]; for ($i = 0; $i < 20000; $i++) keep($all[$i & 3]);";
+    let run = howdah(&["-djit.sync=1", "-djit.inline=0", "--dump", "region", "-r", code], "");
+    let region = run.err.split("\n\n").find(|region| region.starts_with("region keep")).unwrap();
+    assert_eq!(region.matches("SetLocal $y").count(), 1, "{region}");
+}
+
+#[test]
+fn past_its_budget_the_program_goes_on() {
+    let (stats, _) = compare(&["max_modules=1", "inline=0", "pgo_selector=off"], LOOP);
+    assert_eq!(stats["modules"], 1);
+}
+
+#[test]
+fn past_its_recompilations_an_exit_gets_a_live_translation() {
+    let code = "for ($i = $s = 0; $i < 100000; $i++) if ($i > 50000) $s += 2; echo $s;";
+    let (stats, share) = compare(&["recompilations=0"], code);
+    assert!(stats["translations"]["live"] != 0 && share < 0.1, "{share} {stats}");
+}
