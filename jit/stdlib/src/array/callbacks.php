@@ -30,11 +30,10 @@ function array_filter(array $array, ?callable $callback = null, int $mode = 0): 
     }
     $result = [];
     foreach ($array as $key => $value) {
-        if (
-            $mode === 0
+        $is_kept = $mode === 0
             ? $callback($value)
-            : ($mode === ARRAY_FILTER_USE_KEY ? $callback($key) : $callback($value, $key))
-        ) {
+            : ($mode === ARRAY_FILTER_USE_KEY ? $callback($key) : $callback($value, $key));
+        if ($is_kept) {
             $result[$key] = $value;
         }
     }

@@ -18,11 +18,8 @@ function sorted_order($values, $callback)
         $count = $end - $start;
         if ($count <= 16) {
             $run = \array_slice($items, $start, $count);
-            foreach (
-                $count > 5
-                ? sorted_run($run, $values, $callback)
-                : sorted_few($run, $values, $callback) as $item
-            ) {
+            $run = $count > 5 ? sorted_run($run, $values, $callback) : sorted_few($run, $values, $callback);
+            foreach ($run as $item) {
                 $items[$start++] = $item;
             }
             continue;

@@ -74,8 +74,8 @@ class DatePeriod implements IteratorAggregate
     public function __construct($start, $interval = null, $end = null, $options = null)
     {
         if (is_string($start)) {
-            Howdah\raise(E_DEPRECATED, 'Calling DatePeriod::__construct(string $isostr, int $options = 0) is deprecated, '
-                . "use DatePeriod::createFromISO8601String() instead");
+            Howdah\raise(E_DEPRECATED, 'Calling DatePeriod::__construct(string $isostr, int $options = 0)'
+                . " is deprecated, use DatePeriod::createFromISO8601String() instead");
             $this->__read($start, (int) $interval, DateTime::class, __METHOD__);
         } elseif (
             $start instanceof DateTimeInterface

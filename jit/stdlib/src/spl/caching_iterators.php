@@ -126,7 +126,8 @@ class CachingIterator extends IteratorIterator implements ArrayAccess, Countable
     {
         if (!in_array($flags & 15, [0, 1, 2, 4, 8])) {
             Howdah\refuse_argument("$number (\$flags)", "must contain only one of CachingIterator::CALL_TOSTRING, "
-                . "CachingIterator::TOSTRING_USE_KEY, CachingIterator::TOSTRING_USE_CURRENT, or CachingIterator::TOSTRING_USE_INNER");
+                . "CachingIterator::TOSTRING_USE_KEY, CachingIterator::TOSTRING_USE_CURRENT, "
+                . "or CachingIterator::TOSTRING_USE_INNER");
         }
         return $flags & 0xffff;
     }
