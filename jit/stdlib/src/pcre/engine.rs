@@ -32,6 +32,7 @@ pub type Spans = smallvec::SmallVec<[[usize; 2]; 12]>;
 pub const UNSET: [usize; 2] = [usize::MAX; 2];
 
 #[derive(Clone, Copy)]
+#[cfg_attr(target_family = "wasm", expect(dead_code, reason = "there is no engine to obey them"))]
 pub struct Limits {
     pub backtrack: u32,
     pub recursion: u32,
