@@ -72,6 +72,31 @@ fn code_around_rare_exceptions_runs_compiled() {
 }
 
 #[test]
+fn a_catch_body_runs_compiled() {
+    runs_compiled(
+        "$e = new Exception; for ($i = $s = 0; $i < 60000; $i++) try { throw $e; } catch (Exception) {
+            $s += $i * 2 + $i * 3 + $i * 4 + $i * 5 + $i * 6 + $i * 7 + $i * 8 + $i * 9 + $i * 10 + $i * 11 + $i * 12 + $i * 13;
+            $s ^= $i * 2 + $i * 3 + $i * 4 + $i * 5 + $i * 6 + $i * 7 + $i * 8 + $i * 9 + $i * 10 + $i * 11 + $i * 12 + $i * 13;
+        } echo $s;",
+    );
+}
+
+#[test]
+fn a_selector_says_why_it_left_a_block_out() {
+    let code = "for ($i = $s = 0; $i < 9000; $i++) { if ($i === 500) $s *= 2; elseif ($i % 4) $s++; else $s--; }";
+    let cases = [
+        ("cold_per_100000=1000", ": cold"),
+        ("pgo_selector=hottrace", ": not the heaviest arc"),
+        ("loops=0", ": a back arc, with loops off"),
+        ("region_budget=6", ": out of budget"),
+    ];
+    for (setting, reason) in cases {
+        let run = howdah(&["-djit.sync=1", &format!("-djit.{setting}"), "--dump", "region", "-r", code], "");
+        assert!(run.err.contains(reason), "{setting}: {}", run.err);
+    }
+}
+
+#[test]
 fn a_change_of_type_is_compiled_again() {
     runs_compiled(
         "function f($s) { for ($i = 0; $i < 200000; $i++) $s += 1; return $s; } echo f(0), f(0.5), f(PHP_INT_MAX - 1000);",

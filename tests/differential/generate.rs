@@ -6,8 +6,6 @@
 
 use fastrand::Rng;
 
-const FUNCTIONS: u32 = 3;
-
 struct Generator<'r> {
     rng: &'r mut Rng,
     /// How many functions the code may call.
@@ -110,7 +108,7 @@ pub fn program(rng: &mut Rng) -> String {
     const START: &str = "$i1 = $r; $n0 = 1.5; $n1 = $r / 2; $s0 = 'abc'; $s1 = '5'; $m1 = null; $a1 = ['key' => 1, 0 => 2]; $o1 = new Box(1); $c = pass(...);";
     let mut generator = Generator { rng, callable: 0, loops: 0 };
     let mut text = include_str!("prelude.php").to_owned();
-    for index in 0..FUNCTIONS {
+    for index in 0..generator.rng.u32(1..4) {
         let (body, result) = (generator.body(), generator.expand("any", 1));
         text += &format!("function f{index}($r, $i0, $m0, $a0, $o0) {{\n{START}\n{body}return {result};\n}}\n");
         generator.callable += 1;
@@ -120,7 +118,7 @@ pub fn program(rng: &mut Rng) -> String {
          for ($r = 0; $r < 40; $r++) {{\ntry {{\n{}note(f{}($r, $i0, $m0 ?? 0, $a0, $o0));\n}} catch (Throwable $e) {{ report($e); }}\n\
          $a0 = array_slice($a0, 0, 6); $e = null; note([$i0, $i1, $n0, $n1, $s0, $s1, $a0, $a1, $o0]); echo \"\\n\";\n}}\n",
         generator.body(),
-        FUNCTIONS - 1,
+        generator.callable - 1,
     );
     text + &if generator.rng.bool() { main } else { format!("function main() {{\n{main}}}\nmain();\n") }
 }

@@ -208,6 +208,7 @@ impl Function {
     }
 
     /// Where a call with `passed` positional arguments starts.
+    #[inline]
     pub fn entry_for(&self, passed: u32) -> Pc {
         let first_missing = self.params.get(passed as usize);
         first_missing.and_then(|param| param.default.as_ref()).map_or(0, |default| default.entry)

@@ -139,6 +139,7 @@ macro_rules! opcodes {
             }
 
             /// How many cells the instruction pushes.
+            #[inline]
             pub fn pushes(&self) -> u32 {
                 match self {
                     $(Self::$name $({ $($field),* })? => $pushes,)*

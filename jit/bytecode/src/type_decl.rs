@@ -47,6 +47,7 @@ impl TypeMask {
         (Self::NULL, "null"),
     ];
 
+    #[inline]
     pub const fn or(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
@@ -55,10 +56,12 @@ impl TypeMask {
         Self(self.0 & !other.0)
     }
 
+    #[inline]
     pub const fn contains(self, other: Self) -> bool {
         self.0 & other.0 == other.0
     }
 
+    #[inline]
     pub const fn intersects(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }

@@ -53,7 +53,7 @@ impl State {
         let (frame, pc) = vm.position();
         let key = match heat {
             Heat::Call => entry_key(func, frame, pc),
-            Heat::Loop => Some(SourceKey::within(func.id, pc)),
+            Heat::Loop | Heat::Catch => Some(SourceKey::within(func.id, pc)),
             Heat::Resume => {
                 (!matches!(func.decl.code[pc as usize], Op::YieldFrom)).then(|| SourceKey::within(func.id, pc + 1))
             }
@@ -81,7 +81,7 @@ impl State {
             // A generator that is being resumed has yet to get what is sent to it, so its types are not live yet.
             match heat {
                 Heat::Resume => self.translate_unguarded(vm, key),
-                Heat::Call | Heat::Loop => self.translate_live(vm, key),
+                Heat::Call | Heat::Loop | Heat::Catch => self.translate_live(vm, key),
             }
         }
     }
@@ -110,7 +110,7 @@ impl State {
                         .unwrap_or(key),
                 ]
             }
-            Heat::Call | Heat::Resume => vec![key],
+            Heat::Call | Heat::Catch | Heat::Resume => vec![key],
         }
     }
 

@@ -104,6 +104,11 @@ impl Func {
         self.decl.is_prelude
     }
 
+    #[inline(always)]
+    pub fn is_variadic(&self) -> bool {
+        self.fixed_params as usize != self.param_types.len()
+    }
+
     /// Whether it is one of the prelude's own helpers, which backtraces leave out.
     pub fn is_hidden(&self) -> bool {
         let is_helper_method = self.modifiers.visibility != Visibility::Public && self.name.starts_with(b"__");

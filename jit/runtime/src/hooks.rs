@@ -9,7 +9,7 @@ use crate::{Func, FuncId, Value, Vm};
 pub trait Hooks {
     fn compile(&self, vm: &mut Vm, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Unit, Diagnostic>;
 
-    /// The running function has used up its [`Func::heat`], at its entry or a loop's head.
+    /// The running function has used up its [`Func::heat`], at a place where a translation could start.
     fn heat(&self, vm: &mut Vm, func: &Rc<Func>, heat: Heat) -> crate::Result<()>;
 
     /// The interpreter is about to run an instruction that [`crate::Code::watch`] marked. If the JIT
@@ -21,6 +21,8 @@ pub trait Hooks {
 pub enum Heat {
     Call,
     Loop,
+    /// An exception has reached its handler.
+    Catch,
     /// A generator is about to go on from the instruction after the VM's.
     Resume,
 }

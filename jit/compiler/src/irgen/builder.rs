@@ -46,6 +46,8 @@ pub(super) struct Builder<'a> {
     /// The callee of the last call, if it was known.
     pub callee: Option<FuncId>,
 
+    /// How many slots were in use at each point.
+    pub point_tops: Vec<usize>,
     pub exit_ids: FxHashMap<ExitState, u32>,
     pub liveness: FxHashMap<FuncId, Rc<Liveness>>,
     /// The strings that are constants, by their addresses.
@@ -79,6 +81,7 @@ impl<'a> Builder<'a> {
             total_cost: 0,
             frequency: 1.0,
             callee: None,
+            point_tops: Vec::new(),
             exit_ids: FxHashMap::default(),
             liveness: FxHashMap::default(),
             strings: FxHashMap::default(),

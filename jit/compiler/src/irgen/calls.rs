@@ -193,7 +193,7 @@ impl<'a> Builder<'a> {
             if callee == Callee::Runtime { base + 1 } else { (base + HEADER_SLOTS + VALUE_ARGS).min(top) };
         let mut operands = vec![func];
         operands.extend((base + 1..first_in_frame.max(base + HEADER_SLOTS)).map(|slot| self.load(slot)));
-        let point = self.point(first_in_frame..top, base..self.graph.slot_count.max(top));
+        let point = self.point(first_in_frame..top, base..top);
         let exit = self.exit_with(ExitKind::Call, self.frame().pc, base);
         let value = self.emit_with_exit(Op::Call(callee, base, args, point), &operands, ty, exit);
         self.path.slots.truncate(base as usize);

@@ -85,7 +85,18 @@ impl Builder<'_> {
         }
         let set = |slots: Vec<Slot>| slots.into_iter().map(|slot| slot as usize).collect();
         self.graph.points.push(Point { site: self.site(), reads: set(reads), writes: set(writes) });
+        self.point_tops.push(self.path.slots.len());
         self.graph.points.len() as PointRef - 1
+    }
+
+    /// Whatever runs at a point pushes its frames over the slots above the stack's top. How many of those
+    /// there are is known only once everything has been inlined.
+    pub(super) fn finish_points(&mut self) {
+        let slot_count = self.graph.slot_count as usize;
+        for (point, &top) in self.graph.points.iter_mut().zip(&self.point_tops) {
+            point.writes.grow(slot_count);
+            point.writes.insert_range(top.min(slot_count)..slot_count);
+        }
     }
 
     /// Notes that any PHP may have run at a point.

@@ -104,7 +104,7 @@ impl Builder<'_> {
         let (frame, op, first_popped, top) =
             (self.frame(), self.op(), self.first_popped(), self.path.slots.len() as Slot);
         let mut reads: Vec<Slot> = (first_popped..top).chain([self.context_slot()]).collect();
-        let mut writes: Vec<Slot> = (first_popped..self.graph.slot_count).collect();
+        let mut writes: Vec<Slot> = (first_popped..top).collect();
         let changes_operands = writes_member(op) || matches!(op, Bytecode::Unpack { .. });
         op.uses(|used| {
             let (slot, is_written) = match used {

@@ -108,7 +108,7 @@ impl Builder<'_> {
             None => self.constant(Type::UNINIT),
         };
         let (value, first_popped) = (self.own(src, value), self.first_popped());
-        let point = self.point(self.context_slot()..first_popped, self.context_slot()..self.graph.slot_count);
+        let point = self.point(self.context_slot()..first_popped, self.context_slot()..self.path.slots.len() as u32);
         let exit = self.exit_with(ExitKind::Failed, self.frame().pc, first_popped);
         self.emit_with_exit(Op::Invoke(Helper::Yield, point), &[key, value], Type::NEVER, exit);
         let null = self.constant(Type::NULL);

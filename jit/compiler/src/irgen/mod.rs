@@ -74,7 +74,7 @@ pub fn generate(context: Context<'_>, region: &Region, inlines: bool) -> Generat
     builder.total_cost = region.cost(builder.func());
     builder.prologue();
     builder.region(region, 1.0);
-    builder.graph.resolve_all();
+    builder.finish_points();
     Generated { graph: builder.graph, inlining: builder.decisions }
 }
 

@@ -46,6 +46,21 @@ named_enum! {
     }
 }
 
+named_enum! {
+    /// Why a selector left out a block, or an arc to it, that the profile has.
+    Omission {
+        Cold = "cold",
+        Types = "its preconditions can't hold",
+        Budget = "out of budget",
+        RegionEnder = "past a region ender",
+        Translated = "already optimized",
+        Lighter = "not the heaviest arc",
+        Taken = "its source key is already in the trace",
+        BackArc = "a back arc, with loops off",
+        SideEntry = "it enters a loop from the side",
+    }
+}
+
 /// A precondition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Guard {
@@ -80,6 +95,8 @@ pub struct Region {
     /// The first is the entry. The members of a chain are in the order that they are tried.
     pub blocks: Vec<Block>,
     pub arcs: Vec<(BlockId, BlockId)>,
+    /// The arcs that were considered and not taken.
+    pub omitted: Vec<(BlockId, BlockId, Omission)>,
 }
 
 impl Block {
@@ -141,7 +158,7 @@ impl Block {
 
 impl Region {
     pub fn new(key: SourceKey) -> Self {
-        Self { key, blocks: Vec::new(), arcs: Vec::new() }
+        Self { key, blocks: Vec::new(), arcs: Vec::new(), omitted: Vec::new() }
     }
 
     pub fn block(&self, id: BlockId) -> Option<&Block> {
@@ -187,6 +204,11 @@ impl Region {
         self.blocks.iter().map(|block| block.cost(func)).sum()
     }
 
+    /// Drops the arcs that there is a reason to, and records it.
+    pub fn omit_arcs(&mut self, reason: impl Fn(BlockId, BlockId) -> Option<Omission>) {
+        self.arcs.retain(|&(from, to)| reason(from, to).map(|why| self.omitted.push((from, to, why))).is_none());
+    }
+
     /// Removes a block. Arcs into it go to `heir` instead, and so do arcs out of it.
     pub fn replace_block(&mut self, id: BlockId, heir: BlockId) {
         self.blocks.retain(|block| block.id != id);
@@ -214,6 +236,8 @@ impl Region {
             }
             let mut ends: Vec<String> = self.targets(block.id).map(|target| format!("-> {}", target.id)).collect();
             ends.extend(self.exits(block, func).iter().map(|pc| format!("exit to {pc}")));
+            let omitted = self.omitted.iter().filter(|(from, ..)| *from == block.id);
+            ends.extend(omitted.map(|(_, to, why)| format!("not {to}: {why}")));
             ends.extend(self.next_in_chain(block).map(|next| format!("else {}", next.id)));
             let _ = writeln!(
                 text,

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::context::{Context, Location, SourceKey};
 use crate::profile::Profile;
-use crate::region::{Block, BlockId, Region};
+use crate::region::{Block, BlockId, Omission, Region};
 use crate::settings::PgoSelector;
 use crate::types::Type;
 
@@ -42,7 +42,14 @@ fn cold_count(context: Context<'_>, profile: &Profile, head: Pc) -> u64 {
 
 pub fn select_profiled(context: Context<'_>, key: SourceKey, selector: PgoSelector) -> Option<Region> {
     let profile = context.profiles.get(&key.func)?;
-    let mut selection = Selection { context, profile, func: context.func(key.func), region: Region::new(key), cost: 0 };
+    let mut selection = Selection {
+        context,
+        profile,
+        func: context.func(key.func),
+        region: Region::new(key),
+        cost: 0,
+        follows_switches: selector == PgoSelector::HotCfg,
+    };
     let heads: Vec<&Block> = profile.chain(key.pc).collect();
     match selector {
         PgoSelector::Off => return None,
@@ -61,6 +68,7 @@ struct Selection<'a> {
     func: &'a Func,
     region: Region,
     cost: u32,
+    follows_switches: bool,
 }
 
 impl<'a> Selection<'a> {
@@ -76,19 +84,27 @@ impl<'a> Selection<'a> {
         is_taken
     }
 
-    /// The blocks whose preconditions can hold after `block`, where `known` does.
-    fn successors(&self, block: &Block, known: &[(Location, Type)], follows_switch: bool) -> Vec<&'a Block> {
-        let op = block.last_op(self.func);
-        if op.has(Flags::ENDS_REGION) && !(follows_switch && matches!(op, Op::Switch { .. })) {
-            return Vec::new();
-        }
-        let profile = self.profile;
-        block
-            .successors(self.func)
-            .into_iter()
-            .flat_map(|pc| profile.chain(pc))
-            .filter(|next| next.can_follow(known))
-            .collect()
+    /// The blocks that can follow `block`, where `known` holds, and that `objection` lets pass.
+    fn successors(
+        &mut self,
+        block: &Block,
+        known: &[(Location, Type)],
+        objection: impl Fn(&Self, &Block) -> Option<Omission>,
+    ) -> Vec<&'a Block> {
+        let (op, profile) = (block.last_op(self.func), self.profile);
+        let ends_region = op.has(Flags::ENDS_REGION) && !(self.follows_switches && matches!(op, Op::Switch { .. }));
+        let mut successors: Vec<&Block> =
+            block.successors(self.func).into_iter().flat_map(|pc| profile.chain(pc)).collect();
+        successors.retain(|next| {
+            let omission = match next.can_follow(known) {
+                _ if ends_region => Some(Omission::RegionEnder),
+                false => Some(Omission::Types),
+                true => objection(self, next),
+            };
+            self.region.omitted.extend(omission.map(|why| (block.id, next.id, why)));
+            omission.is_none()
+        });
+        successors
     }
 
     fn is_optimized(&self, pc: Pc) -> bool {
@@ -108,12 +124,18 @@ impl<'a> Selection<'a> {
             });
             known.retain(|(location, _)| block.postconditions.iter().all(|(written, _)| written != location));
             known.extend(&block.postconditions);
-            let successors = self.successors(block, &known, false).into_iter();
-            let next = successors.max_by_key(|next| (self.profile.arc(block.id, next.id), next.count));
-            let is_new = |next: &&Block| {
-                next.start != 0 && self.region.chain(next.start).next().is_none() && !self.is_optimized(next.start)
+            let mut successors = self.successors(block, &known, |_, _| None);
+            successors.sort_by_key(|next| (self.profile.arc(block.id, next.id), next.count));
+            let Some(next) = successors.pop() else { return };
+            self.region.omitted.extend(successors.iter().map(|lighter| (block.id, lighter.id, Omission::Lighter)));
+            let omission = match next.start {
+                start if start == 0 || self.region.chain(start).next().is_some() => Some(Omission::Taken),
+                start if self.is_optimized(start) => Some(Omission::Translated),
+                _ => (!self.take(next)).then_some(Omission::Budget),
             };
-            let Some(next) = next.filter(is_new).filter(|next| self.take(next)) else { return };
+            if let Some(why) = omission {
+                return self.region.omitted.push((block.id, next.id, why));
+            }
             self.region.arcs.push((block.id, next.id));
             block = next;
         }
@@ -124,10 +146,7 @@ impl<'a> Selection<'a> {
         while let Some(block) = work.pop() {
             if self.take(block) {
                 for next in self
-                    .successors(block, &[], false)
-                    .into_iter()
-                    .filter(|next| !self.is_optimized(next.start))
-                    .collect::<Vec<_>>()
+                    .successors(block, &[], |this, next| this.is_optimized(next.start).then_some(Omission::Translated))
                 {
                     self.region.arcs.push((block.id, next.id));
                     work.push(next);
@@ -143,8 +162,8 @@ impl<'a> Selection<'a> {
         while let Some((_, Reverse(id))) = work.pop() {
             let block = self.profile.block(id);
             if self.take(block) {
-                for next in
-                    self.successors(block, &block.postconditions, true).into_iter().filter(|next| next.count > cold)
+                for next in self
+                    .successors(block, &block.postconditions, |_, next| (next.count <= cold).then_some(Omission::Cold))
                 {
                     self.region.arcs.push((id, next.id));
                     work.push((next.count, Reverse(next.id)));
@@ -160,14 +179,17 @@ impl<'a> Selection<'a> {
 /// gives its target a region of its own, which splits the node as structured Wasm needs.
 pub(super) fn arrange(context: Context<'_>, mut region: Region) -> Region {
     let starts: FxHashMap<BlockId, Pc> = region.blocks.iter().map(|block| (block.id, block.start)).collect();
-    region.arcs.retain(|(_, to)| starts.contains_key(to));
+    region.omit_arcs(|_, to| (!starts.contains_key(&to)).then_some(Omission::Budget));
     region.order_chains();
 
     let (cfg, nodes) = region.cfg();
     let node = |id: &BlockId| nodes[&starts[id]];
 
-    let closes_loop = |from, to| context.settings.loops && cfg.dominates(to, from);
-    region.arcs.retain(|(from, to)| !cfg.retreats(node(from), node(to)) || closes_loop(node(from), node(to)));
+    region.omit_arcs(|from, to| match (node(&from), node(&to)) {
+        (from, to) if !cfg.retreats(from, to) => None,
+        (from, to) if !cfg.dominates(to, from) => Some(Omission::SideEntry),
+        _ => (!context.settings.loops).then_some(Omission::BackArc),
+    });
     let ranks: FxHashMap<usize, usize> = cfg.order.iter().copied().zip(0..).collect();
     region.blocks.retain(|block| cfg.is_reachable(node(&block.id)));
     region.blocks.sort_by_key(|block| ranks[&node(&block.id)]);

@@ -86,7 +86,7 @@ pub fn select_tracelet(context: Context<'_>, key: SourceKey, live: &dyn LiveType
     blocks.first_mut()?.guards = probe.guards();
     blocks.iter_mut().zip(0..).for_each(|(block, id)| block.id = BlockId(id));
     let arcs = blocks.windows(2).map(|pair| (pair[0].id, pair[1].id)).collect();
-    Some(Region { key, blocks, arcs })
+    Some(Region { blocks, arcs, ..Region::new(key) })
 }
 
 /// Whether the tracelet goes on at the only place that a jump at `pc` can lead.

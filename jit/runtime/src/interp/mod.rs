@@ -140,7 +140,9 @@ impl Vm {
                     };
                 }
 
-                match instrs[pc as usize].get() {
+                // SAFETY: each arm copies its fields out before anything can rewrite the instruction. Copying it
+                // whole would load every field for every instruction.
+                match *unsafe { &*instrs[pc as usize].as_ptr() } {
                     Instr::General => {}
                     Instr::Watched => {
                         self.at = ReturnTo::interpreted(pc);
@@ -410,8 +412,7 @@ impl Vm {
                         }
                         let callee_code = need!(callee.code());
                         let fits = callee_frame.addr().saturating_add(callee_code.frame_size) <= self.stack.end;
-                        let is_plain =
-                            args <= callee.fixed_params && args >= callee.required && !callee.decl.is_variadic();
+                        let is_plain = args <= callee.fixed_params && args >= callee.required && !callee.is_variadic();
                         need!((fits && is_plain && callee.heat.get() > 0).then_some(()));
                         callee.heat.update(|left| left - 1);
                         callee_frame.open(callee.id, args, Some(frame), ReturnTo::interpreted(pc));

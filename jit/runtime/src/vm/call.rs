@@ -142,11 +142,11 @@ impl Vm {
                     args.resize(args.len().max(position + 1), Value::UNINIT);
                     args[position] = value.clone();
                 }
-                None if func.decl.is_variadic() && !collects_named(func) => {
+                None if func.is_variadic() && !collects_named(func) => {
                     let message = format!("{}() does not accept unknown named parameters", self.func_name(func));
                     return Err(self.throw("ArgumentCountError", message));
                 }
-                None if func.decl.is_variadic() => {
+                None if func.is_variadic() => {
                     let value = if func.takes_by_ref(func.fixed_params) { value.clone() } else { value.read() };
                     collected.get_or_insert_default().insert(key, value);
                 }
@@ -195,7 +195,7 @@ impl Vm {
     #[inline(always)]
     pub(crate) fn invoke(&mut self, builtin: &Builtin, func: &Func, frame: Frame) -> Result<Step> {
         let args = frame.arg_count();
-        if args < func.required || args > func.fixed_params && !func.decl.is_variadic() {
+        if args < func.required || args > func.fixed_params && !func.is_variadic() {
             return Err(self.wrong_argument_count(func, args));
         }
         if frame.has(FrameFlags::IMPLICIT) {
@@ -227,18 +227,17 @@ impl Vm {
         let (args, fixed) = (frame.arg_count(), func.fixed_params);
         let surplus: SmallVec<[Value; 4]> = (fixed..args).map(|index| frame.local(index).move_out()).collect();
         (args.min(fixed)..code.local_count).for_each(|index| frame.local(index).init(Value::UNINIT));
-        if !surplus.is_empty() && (func.decl.needs_frame || !func.decl.is_variadic()) {
+        if !surplus.is_empty() && (func.decl.needs_frame || !func.is_variadic()) {
             self.stack.extras(frame).args = surplus.to_vec();
         }
-        if func.decl.is_variadic() {
+        if func.is_variadic() {
             let mut rest: Array = surplus.into_iter().collect();
             let named = frame.has(FrameFlags::HAS_EXTRAS).then(|| self.stack.extras(frame).named.clone()).flatten();
             named.iter().flatten().for_each(|(key, value)| rest.insert(key, value.clone()));
             frame.local(fixed).init(rest.into());
         }
         (self.frame, self.at) = (frame, ReturnTo::interpreted(0));
-        if args < func.required || args > fixed && func.is_internal() && !func.decl.is_variadic() && !func.is_closure()
-        {
+        if args < func.required || args > fixed && func.is_internal() && !func.is_variadic() && !func.is_closure() {
             return Err(self.wrong_argument_count(func, args));
         }
         let mut first_missing = args;
@@ -278,7 +277,7 @@ impl Vm {
         let is_exact = func.required == func.fixed_params;
         let message = if func.is_internal() {
             let (bound, expected) = match args < func.required {
-                _ if is_exact && !func.decl.is_variadic() => ("exactly", func.required),
+                _ if is_exact && !func.is_variadic() => ("exactly", func.required),
                 true => ("at least", func.required),
                 false => ("at most", func.fixed_params),
             };

@@ -5,7 +5,7 @@ use howdah_bytecode::{CallResult, HandlerKind, Op};
 use crate::exec::Flow;
 use crate::heap::{Cell, Frame, FrameFlags, ObjectFlags, ReturnTo};
 use crate::vm::Completion;
-use crate::{Func, FuncId, Generator, Object, Result, Thrown, Value, Vm};
+use crate::{Func, FuncId, Generator, Heat, Object, Result, Thrown, Value, Vm};
 
 /// Why the VM is unwinding.
 pub(crate) enum Unwind {
@@ -57,7 +57,9 @@ impl Vm {
                 Ok(Flow::Finished(value)) => break Completion::Returned(value),
                 Ok(Flow::Suspend) if under_compiled_code => break Completion::Suspended,
                 Ok(Flow::Suspend) => self.after_suspending(),
-                Err(_) if self.unwind() => Ok(Flow::Moved),
+                Err(_) if self.unwind() => {
+                    self.warm(&self.func(self.frame.func()).clone(), Heat::Catch).map(|()| Flow::Moved)
+                }
                 Err(thrown) => break Completion::Thrown(thrown),
             };
         };
