@@ -424,12 +424,11 @@ impl<'a> Builder<'a> {
 /// What the context of any of a function's frames can be.
 pub(super) fn context_type(context: Context<'_>, func: &Func) -> Type {
     use howdah_bytecode::FunctionKind::*;
-    let exactly = |class: Option<_>| class.map_or(Type::OBJECT, |class| Type::OBJECT.with_class(class));
     match func.decl.kind {
         Function => Type::NULL,
-        Closure => exactly(context.vm.closure_class()),
+        Closure => context.vm.closure_class().map_or(Type::OBJECT, |class| Type::OBJECT.with_class(class)),
         Method if func.modifiers.is_static => Type::CLASS,
-        Method | Hook(..) => exactly(func.scope.filter(|&scope| context.vm.class(scope).is_final())),
+        Method | Hook(..) => Type::OBJECT,
         Script | Initializer => Type::NULL | Type::CLASS | Type::OBJECT,
     }
 }

@@ -181,7 +181,7 @@ impl<'a> Builder<'a> {
         if !is_plain && matches!(callee.body, Body::Bytecode) {
             self.decide(Some(callee.id), Err(Refusal::UnpackedArguments));
         }
-        let declared = callee.return_type.as_ref().map(|check| self.declared_type(check, callee.scope));
+        let declared = callee.return_type.as_ref().map(Self::declared_type);
         let ty = declared.filter(|&ty| ty != Type::NEVER && !callee.decl.is_generator).unwrap_or(Type::MIXED);
         let ty = if callee.decl.returns_ref && result != CallResult::Value { Type::MIXED | Type::REF } else { ty };
         self.emit_call(if is_plain { Callee::Known(callee.id) } else { Callee::Runtime }, func, args, result, ty)

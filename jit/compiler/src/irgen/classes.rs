@@ -71,7 +71,6 @@ impl<'a> Builder<'a> {
     pub(super) fn is_a(&mut self, object: Value, class: &Class) -> Value {
         match self.ty(object).class() {
             Some(exact) => self.constant(Type::bool(self.context.vm.class(exact).is_a(class.id))),
-            None if class.is_final() => self.is(object, Type::OBJECT.with_class(class.id)),
             None => {
                 let answer = self.lookup(object, Question::IsA(class.id));
                 self.equals(answer, 1)

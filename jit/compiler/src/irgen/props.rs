@@ -73,7 +73,7 @@ impl<'a> Builder<'a> {
             object,
             OBJECT_SLOTS + slot * VALUE,
             Alias::Prop,
-            self.prop_type(&prop),
+            Self::prop_type(&prop),
             !writing || passes_through,
         )?;
         let has_magic = class.magic.get.is_some() || class.magic.isset.is_some() || self.ty(object).class().is_none();
@@ -97,14 +97,14 @@ impl<'a> Builder<'a> {
             address,
             0,
             Alias::Static,
-            self.prop_type(&prop),
+            Self::prop_type(&prop),
             !writes_member(op) || matches!(op, Bytecode::Dim { .. }),
         )?;
         self.access_prop(op, &prop, cell, true, true)
     }
 
-    fn prop_type(&self, prop: &Prop) -> Type {
-        prop.type_check.as_ref().map_or(Type::MIXED, |check| self.declared_type(check, Some(prop.owner)))
+    fn prop_type(prop: &Prop) -> Type {
+        prop.type_check.as_ref().map_or(Type::MIXED, Self::declared_type)
     }
 
     /// Finishes a step on a declared property. The flags say whether an undefined one is plainly missing.

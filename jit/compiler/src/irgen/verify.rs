@@ -11,9 +11,10 @@ use crate::ir::Value;
 use crate::types::{Constraint, Type};
 
 impl Builder<'_> {
-    /// The type of any value that has passed a check.
-    pub(super) fn declared_type(&self, check: &TypeCheck, scope: Option<ClassId>) -> Type {
-        let (vm, mask) = (self.context.vm, check.decl.mask);
+    /// The type of any value that has passed a check. Not even a final class is exact, as a lazy object
+    /// has another class's id.
+    pub(super) fn declared_type(check: &TypeCheck) -> Type {
+        let mask = check.decl.mask;
         let implied = [
             (TypeMask::BOOL, Type::BOOL),
             (TypeMask::VOID, Type::NULL),
@@ -24,11 +25,7 @@ impl Builder<'_> {
             .into_iter()
             .filter(|(part, _)| mask.intersects(*part))
             .fold(Type::accepted_by(mask), |all, (_, part)| all | part);
-        match (check.decl.classes.len(), &vm.type_classes(check, scope)[..]) {
-            (0, _) => ty,
-            (1, &[class]) if vm.class(class).is_final() => ty | Type::OBJECT.with_class(class),
-            _ => ty | Type::OBJECT,
-        }
+        if check.decl.classes.is_empty() { ty } else { ty | Type::OBJECT }
     }
 
     /// A value as a declared type takes it: as it is, or an integer as a float. Other coercions exit.

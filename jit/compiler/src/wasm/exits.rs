@@ -16,6 +16,7 @@ use super::values::{Emitter, FRAME};
 use crate::abi::{EXITED, HIGH_HALF, HOISTED, SLOTS};
 use crate::cfg::Cfg;
 use crate::ir::{Action, ExitKind, Graph, Value};
+use crate::types::Type;
 
 /// An exit's state, and whether it is hoisted.
 type Start = (u32, bool);
@@ -139,6 +140,7 @@ impl Emitter<'_> {
                     |this| _ = this.op().local_get(FRAME),
                     slot * VALUE,
                     matches!(action, Action::Store(..)),
+                    Type::UNINIT | Type::NULL,
                 );
             }
         }

@@ -54,8 +54,10 @@ impl Emitter<'_> {
             Op::StoreSlot(slot) => self.act(Action::Store(slot, args[0])),
             Op::StoreSlotPayload(slot) => self.act(Action::StorePayload(slot, args[0])),
             Op::Load(_, offset) => self.load(value, load_kind, |this| this.push_i32(args[0]), offset),
-            Op::Store(_, offset) => self.store(args[1], |this| this.push_i32(args[0]), offset, true),
-            Op::StorePayload(_, offset) => self.store(args[1], |this| this.push_i32(args[0]), offset, false),
+            Op::Store(_, offset) => self.store(args[1], |this| this.push_i32(args[0]), offset, true, Type::NULL),
+            Op::StorePayload(_, offset) => {
+                self.store(args[1], |this| this.push_i32(args[0]), offset, false, Type::NULL)
+            }
             Op::IncRef => self.inc_ref(args[0]),
             Op::DecRef => self.dec_ref(args[0]),
             Op::Poll(in_loop) => {

@@ -180,14 +180,15 @@ impl Emitter<'_> {
         };
     }
 
-    /// Writes a cell. The runtime reads all 64 bits of a payload, and none of null's.
-    pub fn store(&mut self, value: Value, base: impl Fn(&mut Self), offset: u32, with_tag: bool) {
+    /// Writes a cell. The runtime reads all 64 bits of a payload. It reads none of null's, and an undefined
+    /// value's only in a property, where that says whether it was unset.
+    pub fn store(&mut self, value: Value, base: impl Fn(&mut Self), offset: u32, with_tag: bool, unread: Type) {
         let ty = self.graph.ty(value);
         if ty.is(Type::FLOAT) {
             base(self);
             self.push(value, ValType::F64);
             self.op().f64_store(at(offset + VALUE_PAYLOAD));
-        } else if !ty.is(Type::UNINIT | Type::NULL) {
+        } else if !ty.is(unread) {
             base(self);
             self.push_i64(value);
             self.op().i64_store(at(offset + VALUE_PAYLOAD));

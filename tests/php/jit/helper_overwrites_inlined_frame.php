@@ -6,14 +6,16 @@ function real(...$args) { $a = $b = $c = $d = $e = $f = $g = $h = $j = $k = $l =
 
 function inlined($i, $p, $q, $r, $s, $t, $u) { return real() + ($i === 9000 ? print(implode(',', [$p, $q, $r, $s, $t, $u]) . "\n") : 0); }
 
+function outer($i) { return inlined($i, 1, 2, 3, 4, 5, 6); }
+
 class Text { function __toString() { return (string) real(); } }
 
 function drive($text)
 {
     for ($i = $sum = 0; $i < 9010; $i++) {
-        $sum += inlined($i, 1, 2, 3, 4, 5, 6);
+        $sum += outer(-1);
         $sum += strlen((string) $text);
-        $sum += inlined($i, 1, 2, 3, 4, 5, 6);
+        $sum += outer($i);
     }
     return $sum;
 }
