@@ -10,7 +10,7 @@ fn check(args: &[&str], input: &str, out: &str, status: i32) {
     assert_eq!((run.out.as_str(), run.err.as_str(), run.status), (out, "", Some(status)));
 }
 
-fn script(source: &str) -> String {
+fn script(source: impl AsRef<[u8]>) -> String {
     let path = scratch_file(" é.php");
     std::fs::write(&path, source).unwrap();
     path
@@ -21,6 +21,20 @@ fn a_script_gets_the_arguments_after_it() {
     let path = script("<?php echo $argc, implode('|', array_slice($argv, 1));");
     check(&[&path, "-v", "two words"], "", "3-v|two words", 0);
     check(&["-n", "-f", &path, "--", "-h"], "", "2-h", 0);
+}
+
+#[test]
+fn files_run_as_people_save_them() {
+    let cases: [(&[u8], &str); 5] = [
+        (b"<?php\r\necho __LINE__, <<<END\r\n a\r\n END;\r\n?>\r\nb", "2ab"),
+        (b"\xef\xbb\xbf<?php echo 1;", "\u{feff}1"),
+        (b"#!/usr/bin/env php\n<?php echo __LINE__;", "2"),
+        (b"<?php $caf\xe9 = '\xe9'; echo bin2hex($caf\xe9);", "e9"),
+        (b"<p><?= 1 + 1 ?></p>", "<p>2</p>"),
+    ];
+    for (source, expected) in cases {
+        check(&[&script(source)], "", expected, 0);
+    }
 }
 
 #[test]

@@ -146,3 +146,7 @@ fn assert(
     }
     if vm.ini.flag("assert.bail") { Err(vm.exit(255)) } else { Ok(false) }
 }
+
+/// Nothing here parses XML, so there is never an error to clear. PHPUnit calls this after every test.
+#[builtin]
+fn libxml_clear_errors() {}
