@@ -10,6 +10,6 @@ function total($prices)
     return $sum;
 }
 
-for ($round = 0; $round < 1000; $round++) {
+for ($round = 0; $round < 10_000; $round++) {
     total([3, 5, 8, 13]);
 }

@@ -4,12 +4,21 @@ mod support;
 
 use support::{howdah, with_stats};
 
+/// Thresholds that these small programs soon pass.
+const QUICK: [&str; 5] = ["-djit.sync=1", "-djit.warm=400", "-djit.window=2500", "-djit.hot=1500", "-djit.exits=600"];
+
+/// The regions that code is compiled as, under one more setting.
+fn regions(setting: &str, code: &str) -> String {
+    howdah(&[&QUICK[..], &[&format!("-djit.{setting}"), "--dump", "region", "-r", code]].concat(), "").err
+}
+
 /// Runs code with the JIT off and under these settings, and gives the latter's statistics, and the share
 /// of the former's instructions that it interpreted.
 #[track_caller]
 fn compare(settings: &[&str], code: &str) -> (serde_json::Value, f64) {
     let (expected, interpreted) = with_stats(&["--jit", "off"], code);
-    let settings = ["sync=1", "verify=1", "asserts=1"].iter().chain(settings).map(|setting| format!("-djit.{setting}"));
+    let settings = ["verify=1", "asserts=1"].iter().chain(settings).map(|setting| format!("-djit.{setting}"));
+    let settings = QUICK.map(String::from).into_iter().chain(settings);
     let (run, stats) = with_stats(&settings.collect::<Vec<_>>().iter().map(String::as_str).collect::<Vec<_>>(), code);
     assert_eq!(run, expected);
     assert_eq!(run.status, Some(0));
@@ -91,8 +100,8 @@ fn a_selector_says_why_it_left_a_block_out() {
         ("region_budget=6", ": out of budget"),
     ];
     for (setting, reason) in cases {
-        let run = howdah(&["-djit.sync=1", &format!("-djit.{setting}"), "--dump", "region", "-r", code], "");
-        assert!(run.err.contains(reason), "{setting}: {}", run.err);
+        let regions = regions(setting, code);
+        assert!(regions.contains(reason), "{setting}: {regions}");
     }
 }
 
@@ -146,16 +155,16 @@ fn a_refusal_to_inline_has_its_reason() {
     ];
     for (callee, call, reason) in cases {
         let code = format!("{callee} for ($i = 0; $i < 20000; $i++) {call};");
-        let run = howdah(&["-djit.sync=1", "-djit.inline_cost=15", "--dump", "region", "-r", &code], "");
-        assert!(run.err.contains(&format!("to f called: {reason}")), "{}", run.err);
+        let regions = regions("inline_cost=15", &code);
+        assert!(regions.contains(&format!("to f called: {reason}")), "{regions}");
     }
 }
 
 #[test]
 fn code_that_only_moves_a_value_is_compiled_once() {
     let code = "function keep($x) { $y = $x; return $y; } $all = [1, 2.5, null, true]; for ($i = 0; $i < 20000; $i++) keep($all[$i & 3]);";
-    let run = howdah(&["-djit.sync=1", "-djit.inline=0", "--dump", "region", "-r", code], "");
-    let region = run.err.split("\n\n").find(|region| region.starts_with("region keep")).unwrap();
+    let regions = regions("inline=0", code);
+    let region = regions.split("\n\n").find(|region| region.starts_with("region keep")).unwrap();
     assert_eq!(region.matches("SetLocal $y").count(), 1, "{region}");
 }
 

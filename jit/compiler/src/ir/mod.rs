@@ -105,7 +105,7 @@ pub struct ExitState {
     pub next: Pc,
     /// The slots whose values must be in memory.
     pub live: SlotSet,
-    /// Locals that will never be read and hold no count. Memory only has to hold no count there either.
+    /// Locals that will never be read and hold no count. Any such value will do for them in memory.
     pub dead: SlotSet,
 }
 

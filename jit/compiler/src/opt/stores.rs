@@ -21,6 +21,13 @@ struct Cell {
     memory: Type,
 }
 
+impl Cell {
+    /// Whether memory may hold something that a dead local must not: a count, or what no variable holds.
+    fn is_stale(&self) -> bool {
+        self.is_dirty && !self.memory.is(Type::UNCOUNTED & Type::VARIABLE)
+    }
+}
+
 const UNKNOWN: Cell = Cell { value: None, is_dirty: false, memory: Type::ANY };
 
 struct Sinker<'g> {
@@ -151,11 +158,7 @@ impl Sinker<'_> {
             let is_live = self.live_in[header].contains(slot as usize);
             for &from in entries {
                 let cell = &mut self.at_end[from][slot as usize];
-                if !is_live
-                    && needs_no_count.contains(slot as usize)
-                    && cell.is_dirty
-                    && cell.memory.may_be(Type::COUNTED)
-                {
+                if !is_live && needs_no_count.contains(slot as usize) && cell.is_stale() {
                     cell.value = Some(self.graph.constant(Type::UNINIT));
                 } else if !is_live {
                     continue;
@@ -259,7 +262,7 @@ fn add_actions(graph: &mut Graph, value: Value, cells: &[Cell]) {
     let Some(state) = graph[value].exit.as_ref().map(|exit| exit.state as usize) else { return };
     let (uninit, state) = (graph.constant(Type::UNINIT), &graph.exits[state]);
     let live = state.live.ones().filter_map(|slot| pending(graph, slot as Slot, *cells.get(slot)?));
-    let stale = state.dead.ones().filter(|&slot| cells[slot].is_dirty && cells[slot].memory.may_be(Type::COUNTED));
+    let stale = state.dead.ones().filter(|&slot| cells[slot].is_stale());
     let actions: Vec<Action> = live.chain(stale.map(|slot| Action::Store(slot as Slot, uninit))).collect();
     graph[value].exit.iter_mut().for_each(|exit| exit.actions.extend(&actions));
 }
