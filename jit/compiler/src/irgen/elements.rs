@@ -19,6 +19,8 @@ pub(super) struct Reached {
     pub offset: u32,
     pub alias: Alias,
     pub value: Value,
+    /// If the cell may be inside a reference, the address of the member itself.
+    pub member: Option<Value>,
 }
 
 impl Reached {
@@ -35,6 +37,7 @@ impl Builder<'_> {
             Src::Local(local) => self.variable(local).map(|(place, value)| (Some(place), value)),
             Src::Peek(0) if self.known(top).ty.may_be(Type::POINTER) && self.follows_dim() => {
                 let (value, pointer) = (self.value_at(Location::Base).or_punt()?, self.load(top));
+                let pointer = self.known(top).target.unwrap_or(pointer);
                 Ok((
                     Some(Place::Cell { base: pointer, offset: 0, alias: self.known(top).points_to, holder: Some(top) }),
                     value,
@@ -62,7 +65,7 @@ impl Builder<'_> {
     ) -> Result<Reached> {
         let value = self.emit(Op::Load(alias, offset), &[base], declared | Type::UNINIT | Type::REF);
         if !(looks_through && self.is_irregular()) {
-            return Ok(Reached { base, offset, alias, value });
+            return Ok(Reached { base, offset, alias, value, member: None });
         }
         let (is_ref, inner) = (self.is(value, Type::REF), self.emit(Op::Offset(REF_VALUE), &[value], Type::POINTER));
         let direct = self.emit(Op::Offset(offset), &[base], Type::POINTER);
@@ -72,6 +75,7 @@ impl Builder<'_> {
             offset: 0,
             alias: Alias::Any,
             value: self.emit(Op::Load(Alias::Any, 0), &[base], declared | Type::UNINIT),
+            member: Some(direct),
         })
     }
 
@@ -135,9 +139,11 @@ impl Builder<'_> {
                     pointer = self.select(is_missing, null, pointer);
                 }
                 let inner = self.or_null(value);
-                self.finish_with(pointer);
+                // The interpreter may take over and make the base a reference, which one can't be made inside of.
+                let member = cell.member.filter(|_| writes_member(op));
+                self.finish_with(member.unwrap_or(pointer));
                 let known = self.known(self.top_slot(0));
-                (known.inner, known.points_to) = (Some(inner), cell.alias);
+                (known.inner, known.target, known.points_to) = (Some(inner), member.and(Some(pointer)), cell.alias);
             }
             _ => {
                 let value = self.or_null(value);
@@ -162,7 +168,7 @@ impl Builder<'_> {
             }
             (Type::NULL | Type::UNINIT, Some(_)) if is_quiet(op) => {
                 let (base, value) = (self.address(self.context.addresses.null_cell), self.constant(Type::NULL));
-                self.finish_reading(op, Reached { base, offset: 0, alias: Alias::Fixed, value }, true)
+                self.finish_reading(op, Reached { base, offset: 0, alias: Alias::Fixed, value, member: None }, true)
             }
             _ => Err(Punt::Unsupported),
         }

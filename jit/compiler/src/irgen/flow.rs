@@ -197,6 +197,7 @@ impl Builder<'_> {
         };
         self.ty(holder).is(holder_type).then_some(())?;
         let inner = self.known(slot).inner.or_else(|| self.first_inner_use(slot, location, ty));
+        let holder = self.known(slot).target.unwrap_or(holder);
         let inner = inner.unwrap_or_else(|| self.emit(Op::Load(alias, offset), &[holder], ty));
         self.known(slot).inner = Some(inner);
         Some(inner)

@@ -17,19 +17,22 @@ pub(super) struct Known {
     pub value: Option<Value>,
     /// Likewise, what it leads to: a reference's value, a chain's base, or a closure's function or context.
     pub inner: Option<Value>,
+    /// For a chain's base that may be a reference, the address of the value inside that.
+    pub target: Option<Value>,
     /// For a chain's base, the kind of cell that it is.
     pub points_to: Alias,
 }
 
 impl Known {
     pub fn of_type(ty: Type) -> Self {
-        Self { ty, value: None, inner: None, points_to: Alias::Any }
+        Self { ty, value: None, inner: None, target: None, points_to: Alias::Any }
     }
 
     pub fn merge(&mut self, other: &Self) {
         self.ty = self.ty | other.ty;
         self.value = self.value.filter(|_| self.value == other.value);
-        self.inner = self.inner.filter(|_| self.inner == other.inner);
+        self.inner = self.inner.filter(|_| self.inner == other.inner && self.target == other.target);
+        self.target = self.target.filter(|_| self.target == other.target);
         if self.points_to != other.points_to {
             self.points_to = Alias::Any;
         }
