@@ -1,5 +1,7 @@
 //! Finding text, by characters.
 
+use std::borrow::Cow;
+
 use super::case::{MB_CASE_FOLD_SIMPLE, convert};
 use super::encoding::Encoding;
 use crate::common::*;
@@ -18,9 +20,13 @@ const LAST_IN_ANY_CASE: Search = Search { ignores_case: true, ..LAST };
 impl Search {
     fn position(self, vm: &mut Vm, texts: [&[u8]; 2], offset: i64, encoding: Option<&[u8]>) -> Result<Option<usize>> {
         let encoding = Encoding::given(vm, encoding, 4)?;
+        let [haystack, needle] = texts.map(|text| encoding.decode(text));
+        self.locate(vm, [&haystack, &needle], offset)
+    }
+
+    fn locate(self, vm: &mut Vm, texts: [&[u32]; 2], offset: i64) -> Result<Option<usize>> {
         let [haystack, needle] = texts
-            .map(|text| encoding.decode(text))
-            .map(|codes| if self.ignores_case { convert(&codes, MB_CASE_FOLD_SIMPLE) } else { codes });
+            .map(|codes| if self.ignores_case { convert(codes, MB_CASE_FOLD_SIMPLE).into() } else { Cow::from(codes) });
         let at = span::position(haystack.len(), offset)
             .ok_or_else(|| vm.invalid(3, "must be contained in argument #1 ($haystack)"))?;
         let mut starts = if self.is_backward && offset < 0 { 0..=at } else { at..=haystack.len() };
@@ -29,9 +35,9 @@ impl Search {
     }
 
     fn part(self, vm: &mut Vm, texts: [&[u8]; 2], is_before: bool, encoding: Option<&[u8]>) -> Result<Option<Vec<u8>>> {
-        let Some(at) = self.position(vm, texts, 0, encoding)? else { return Ok(None) };
         let encoding = Encoding::given(vm, encoding, 4)?;
-        let codes = encoding.decode(texts[0]);
+        let [codes, needle] = texts.map(|text| encoding.decode(text));
+        let Some(at) = self.locate(vm, [&codes, &needle], 0)? else { return Ok(None) };
         Ok(Some(encoding.encode(vm, if is_before { &codes[..at] } else { &codes[at..] })))
     }
 }
