@@ -9,7 +9,10 @@ use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
 use howdah_runtime::Host;
+use howdah_runtime::heap::Alarm;
 use howdah_runtime::host::{File, Lock, Metadata, OpenMode, PathChange};
+
+use crate::watchdog::Watchdog;
 
 const OUTPUT_BUFFER: usize = 64 << 10;
 
@@ -21,11 +24,18 @@ pub struct ProcessHost {
     started: Instant,
     /// The script's own mask, which applies on top of the process's.
     umask: u32,
+    watchdog: Watchdog,
 }
 
 impl ProcessHost {
     pub fn new() -> Self {
-        Self { output: Vec::new(), is_interactive: io::stdout().is_terminal(), started: Instant::now(), umask: 0o022 }
+        Self {
+            output: Vec::new(),
+            is_interactive: io::stdout().is_terminal(),
+            started: Instant::now(),
+            umask: 0o022,
+            watchdog: Watchdog::default(),
+        }
     }
 }
 
@@ -77,6 +87,14 @@ impl Host for ProcessHost {
 
     fn monotonic_nanos(&self) -> u64 {
         self.started.elapsed().as_nanos() as u64
+    }
+
+    fn set_alarm(&mut self, alarm: Alarm, due: Option<u64>) {
+        self.watchdog.set(alarm, due.and_then(|nanos| self.started.checked_add(Duration::from_nanos(nanos))));
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.watchdog.is_interrupted()
     }
 
     fn read_input(&mut self, buffer: &mut [u8]) -> io::Result<usize> {

@@ -3,6 +3,7 @@
 mod backend;
 mod command;
 mod host;
+mod watchdog;
 
 /// PHP recurses on the VM's own stack, but compiled code, destructors and error handlers use this one.
 /// Only the pages that are touched cost anything.

@@ -3,6 +3,8 @@
 use std::io::{self, ErrorKind, SeekFrom};
 use std::time::Duration;
 
+use crate::heap::Alarm;
+
 fn refuse<T>() -> io::Result<T> {
     Err(ErrorKind::Unsupported.into())
 }
@@ -18,6 +20,21 @@ pub trait Host {
 
     /// Nanoseconds since some fixed moment.
     fn monotonic_nanos(&self) -> u64;
+
+    /// Rings `alarm` from another thread, again and again from when [`Host::monotonic_nanos`] reaches
+    /// `due`, or while the script [is interrupted](Host::is_interrupted). Each call replaces the last.
+    /// A browser's host needn't: there the VM counts its steps, and asks for the time.
+    fn set_alarm(&mut self, _alarm: Alarm, _due: Option<u64>) {}
+
+    /// Whether the host wants the script to end.
+    fn is_interrupted(&self) -> bool {
+        false
+    }
+
+    /// Whether [`Host::is_interrupted`] could come to be true.
+    fn can_interrupt(&self) -> bool {
+        false
+    }
 
     /// Reads standard input, giving 0 at its end.
     fn read_input(&mut self, _buffer: &mut [u8]) -> io::Result<usize> {

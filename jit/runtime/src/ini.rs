@@ -56,13 +56,17 @@ pub static SETTINGS: &[Setting] = &[
     }),
     Setting::new("fatal_error_backtraces", "1"),
     Setting::unset("fiber.stack_size"),
+    Setting::new("hard_timeout", "2").at_startup(),
     Setting::new("html_errors", "0"),
     Setting::new("ignore_user_abort", "0"),
     Setting::new("implicit_flush", "1"),
     Setting::new("include_path", ".:").applied(is_not_empty),
     Setting::unset("internal_encoding"),
     Setting::new("log_errors", "0"),
-    Setting::new("max_execution_time", "0"),
+    Setting::new("max_execution_time", "0").applied(|vm, value| {
+        vm.set_script_deadline(str_to_int(value));
+        true
+    }),
     Setting::new("max_input_nesting_level", "64").at_startup(),
     Setting::new("max_input_vars", "1000").at_startup(),
     Setting::new("memory_limit", "128M").applied(limit_memory),
@@ -104,9 +108,10 @@ fn set_limit(limit: &mut u32, value: &[u8]) -> bool {
     true
 }
 
-fn limit_memory(_: &mut Vm, value: &[u8]) -> bool {
+fn limit_memory(vm: &mut Vm, value: &[u8]) -> bool {
     let limit = u64::try_from(parse_quantity(value)).ok();
-    let is_possible = limit.is_none_or(|limit| limit >= heap::bytes_in_use());
+    let is_allowed = vm.limits.memory_ceiling.is_none_or(|ceiling| limit.is_some_and(|limit| limit <= ceiling));
+    let is_possible = is_allowed && limit.is_none_or(|limit| limit >= heap::bytes_in_use());
     if is_possible {
         heap::set_limit(limit);
     }

@@ -104,9 +104,14 @@ impl Vm {
 
     /// Flushes and removes every buffer, as the script ends.
     pub fn end_output(&mut self) -> Result<()> {
+        // A handler that fails must not take the output in the other buffers with it.
+        let mut result = Ok(());
         while let Some(level) = self.output.buffers.len().checked_sub(1) {
-            self.drain_buffer(level, Drain::EndAndFlush)?;
+            if result.is_err() {
+                self.output.buffers.iter_mut().for_each(|buffer| buffer.handler = None);
+            }
+            result = self.drain_buffer(level, Drain::EndAndFlush).and(result);
         }
-        self.host.flush_output().map_err(|_| self.exit(255))
+        self.host.flush_output().map_err(|_| self.exit(255)).and(result)
     }
 }

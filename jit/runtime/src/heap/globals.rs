@@ -6,14 +6,19 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use super::alloc::{CLASS_COUNT, allocate, grow};
 use super::handles::HandleTable;
 use super::layout::{FUNCTION_FACTS, LOOKUP_CACHE_ENTRIES};
-use super::{Addr, globals_addr, view, zero_bytes};
+use super::{Addr, SharedWord, globals_addr, view, zero_bytes};
 use crate::{ClassId, FuncId};
+
+/// Few enough steps that even slow ones soon pass, and enough that asking the time costs little.
+const STEPS_PER_LOOK: u32 = 2000;
 
 #[repr(C)]
 pub struct Globals {
     pub(super) interrupts: AtomicU32,
     /// Compiled code suspends rather than push a frame that ends past this.
-    pub stack_limit: Cell<Addr>,
+    pub stack_limit: SharedWord,
+    /// How many more steps may pass before the VM looks at the clock.
+    countdown: Cell<u32>,
     /// Where each function's [`FunctionFacts`] are, by id.
     pub(super) functions: Cell<Addr>,
     function_capacity: Cell<u32>,
@@ -56,6 +61,17 @@ pub fn globals<'a>() -> &'a Globals {
 }
 
 impl Globals {
+    /// Counts steps, and says whether it is time to look at the clock.
+    #[inline(always)]
+    pub(crate) fn count_down(&self, steps: usize) -> bool {
+        self.countdown.update(|left| (left as usize).saturating_sub(steps) as u32);
+        self.countdown.get() == 0
+    }
+
+    pub(crate) fn restart_countdown(&self) {
+        self.countdown.set(STEPS_PER_LOOK);
+    }
+
     /// Makes room for the facts of the next function.
     pub(crate) fn add_function(&self, id: FuncId, by_ref: u32) {
         let size = self.function_capacity.get() * FUNCTION_FACTS;
@@ -109,12 +125,14 @@ impl Flag {
 
 /// Reasons for the VM to stop between two instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Interrupts(u32);
+pub struct Interrupts(pub(super) u32);
 
 impl Interrupts {
     pub const DESTRUCTORS: Self = Self(1);
     pub const MEMORY: Self = Self(1 << 1);
     pub const COLLECT: Self = Self(1 << 2);
+    /// The script may be out of time, or interrupted.
+    pub const CLOCK: Self = Self(1 << 3);
 
     pub(crate) fn raise(self) {
         globals().interrupts.fetch_or(self.0, Ordering::Relaxed);
@@ -126,11 +144,19 @@ impl Interrupts {
 
     #[inline(always)]
     pub fn any() -> bool {
+        // A browser has no other thread to ring an alarm.
+        if cfg!(target_family = "wasm") && globals().count_down(1) {
+            globals().interrupts.fetch_or(Self::CLOCK.0, Ordering::Relaxed);
+        }
         globals().interrupts.load(Ordering::Relaxed) != 0
+    }
+
+    pub(crate) fn is_raised(self) -> bool {
+        globals().interrupts.load(Ordering::Relaxed) & self.0 != 0
     }
 
     /// Lowers this interrupt, and says whether it was raised.
     pub(crate) fn take(self) -> bool {
-        globals().interrupts.fetch_and(!self.0, Ordering::Relaxed) & self.0 != 0
+        self.is_raised() && globals().interrupts.fetch_and(!self.0, Ordering::Relaxed) & self.0 != 0
     }
 }

@@ -8,6 +8,7 @@
 //! Releasing a value never runs PHP. An object that needs its destructor is queued, and
 //! [`Interrupts::DESTRUCTORS`] asks the VM to run it before the next instruction.
 
+mod alarm;
 mod alloc;
 mod array;
 mod cell;
@@ -28,6 +29,7 @@ mod watch;
 use std::cell::{self as std_cell, RefCell};
 use std::rc::Rc;
 
+pub use alarm::{Alarm, SharedWord};
 pub use alloc::{bytes_in_use, bytes_reserved, fits, limit, peak_bytes, set_limit};
 pub use array::{Array, ArrayIter, Key, KeyBuf};
 pub use cell::Cell;
@@ -63,6 +65,7 @@ struct State {
     /// Dead values too deeply nested to free by recursion.
     postponed: RefCell<Vec<(Tag, Addr)>>,
     collector: collect::Schedule,
+    alarm: Alarm,
 }
 
 /// What a thread knows of the heap that it has entered.
@@ -99,6 +102,7 @@ impl Heap {
                 destructible: RefCell::default(),
                 postponed: RefCell::default(),
                 collector: collect::Schedule::default(),
+                alarm: Alarm::default(),
             }),
         };
         let _entry = heap.enter();
@@ -128,6 +132,7 @@ impl Drop for Entry {
 
 impl Drop for Heap {
     fn drop(&mut self) {
+        self.state.alarm.disconnect();
         // Natives may own values, which can only be released inside the heap.
         let _entry = self.enter();
         drop(self.state.natives.take());

@@ -5,7 +5,7 @@
 
 use howdah_bytecode::CompareOp;
 
-use super::{Number, float_to_str, int_to_str, parse_numeric};
+use super::{Ancestors, Number, float_to_str, int_to_str, parse_numeric};
 use crate::heap::Addr;
 use crate::{Array, Object, Result, Tag, Value, View, Vm};
 
@@ -48,9 +48,6 @@ fn compare_numeric_strs(a: &[u8], b: &[u8]) -> Option<i32> {
     }
 }
 
-/// The arrays and objects on the left that are being compared, outermost first.
-type Path = smallvec::SmallVec<[Addr; 8]>;
-
 impl Vm {
     pub fn compare_op(&mut self, op: CompareOp, left: &Value, right: &Value) -> Result<Value> {
         Ok(Value::from(match op {
@@ -71,7 +68,7 @@ impl Vm {
     pub fn compare(&mut self, left: &Value, right: &Value) -> Result<i32> {
         match (Number::of(left), Number::of(right)) {
             (Some(a), Some(b)) => Ok(compare_numbers(a, b)),
-            _ => self.compare_within(left, right, &mut Path::new()),
+            _ => self.compare_within(left, right, &mut Ancestors::default()),
         }
     }
 
@@ -90,11 +87,11 @@ impl Vm {
         match (left.view(), right.view()) {
             (View::Int(a), View::Int(b)) => Ok(a == b),
             (View::Str(a), View::Str(b)) => Ok(a == b),
-            _ => self.identical_within(left, right, &mut Path::new()),
+            _ => self.identical_within(left, right, &mut Ancestors::default()),
         }
     }
 
-    fn identical_within(&mut self, left: &Value, right: &Value, path: &mut Path) -> Result<bool> {
+    fn identical_within(&mut self, left: &Value, right: &Value, path: &mut Ancestors) -> Result<bool> {
         match (left.view(), right.view()) {
             (View::Ref(_), _) | (_, View::Ref(_)) => self.identical_within(&left.read(), &right.read(), path),
             (View::Null, View::Null) => Ok(true),
@@ -103,6 +100,7 @@ impl Vm {
             (View::Array(a), View::Array(b)) if a.addr() != b.addr() && a.len() == b.len() => {
                 self.descend(a.addr(), path, |vm, path| {
                     for ((key, value), (other_key, other)) in a.iter().zip(b) {
+                        vm.pace_value(value)?;
                         if key != other_key || !vm.identical_within(value, other, path)? {
                             return Ok(false);
                         }
@@ -114,7 +112,7 @@ impl Vm {
         }
     }
 
-    fn compare_within(&mut self, left: &Value, right: &Value, path: &mut Path) -> Result<i32> {
+    fn compare_within(&mut self, left: &Value, right: &Value, path: &mut Ancestors) -> Result<i32> {
         Ok(match (left.view(), right.view()) {
             (View::Str(a), View::Str(b)) => compare_strs(a, b),
             (View::Ref(_), _) | (_, View::Ref(_)) => self.compare_within(&left.read(), &right.read(), path)?,
@@ -164,12 +162,13 @@ impl Vm {
         }
     }
 
-    fn compare_arrays(&mut self, left: &Array, right: &Array, path: &mut Path) -> Result<i32> {
+    fn compare_arrays(&mut self, left: &Array, right: &Array, path: &mut Ancestors) -> Result<i32> {
         if left.addr() == right.addr() || left.len() != right.len() {
             return Ok(left.len().cmp(&right.len()) as i32);
         }
         self.descend(left.addr(), path, |vm, path| {
             for (key, value) in left {
+                vm.pace_value(value)?;
                 let order = right.get(key).map_or(Ok(UNCOMPARABLE), |other| vm.compare_within(value, other, path))?;
                 if order != 0 {
                     return Ok(order);
@@ -179,7 +178,7 @@ impl Vm {
         })
     }
 
-    fn compare_objects(&mut self, left: &Object, right: &Object, path: &mut Path) -> Result<i32> {
+    fn compare_objects(&mut self, left: &Object, right: &Object, path: &mut Ancestors) -> Result<i32> {
         if left == right {
             return Ok(0);
         }
@@ -215,17 +214,11 @@ impl Vm {
     fn descend<T>(
         &mut self,
         container: Addr,
-        path: &mut Path,
-        compare: impl FnOnce(&mut Self, &mut Path) -> Result<T>,
+        path: &mut Ancestors,
+        compare: impl FnOnce(&mut Self, &mut Ancestors) -> Result<T>,
     ) -> Result<T> {
-        if path.contains(&container) {
-            return Err(self.error("Nesting level too deep - recursive dependency?"));
-        }
-        self.check_native_stack()?;
-        path.push(container);
-        let result = compare(self, path);
-        path.pop();
-        result
+        path.within(self, container, compare)?
+            .ok_or_else(|| self.error("Nesting level too deep - recursive dependency?"))
     }
 }
 

@@ -3,6 +3,7 @@
 //! Everything here looks through references and takes an undefined value as null. A diagnostic can
 //! run an error handler, so most operations can throw.
 
+mod ancestors;
 mod arithmetic;
 mod compare;
 mod convert;
@@ -10,6 +11,7 @@ mod increment;
 mod number_text;
 mod numeric;
 
+pub use ancestors::Ancestors;
 pub use arithmetic::{add_numbers, multiply_numbers, power};
 pub use compare::{compare_floats, compare_strs, loose_equal_strs};
 pub use convert::{escape, exact_int, saturating_int, str_to_float, str_to_int, wrapping_int};

@@ -1,7 +1,7 @@
 //! Warnings, exceptions and fatal errors: raising them, and showing those that nothing handles.
 
 use super::{TraceOptions, Unwind};
-use crate::{Callable, Object, Result, Str, Thrown, Value, Vm, heap};
+use crate::{Callable, Object, Result, Str, Thrown, Value, Vm};
 
 /// One of PHP's `E_*` levels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -230,23 +230,6 @@ impl Vm {
         let had_failed = self.errors.has_failed;
         let thrown = self.fail(LastError { level, message, file, line }, false);
         self.errors.has_failed = had_failed;
-        thrown
-    }
-
-    /// Checks that `count` things of `size` bytes fit within `memory_limit`, before making them.
-    pub fn reserve(&mut self, count: usize, size: usize) -> Result<()> {
-        let bytes = (count as u64).saturating_mul(size as u64);
-        if bytes < 1 << 20 || heap::fits(bytes) { Ok(()) } else { Err(self.out_of_memory(bytes)) }
-    }
-
-    pub(super) fn out_of_memory(&mut self, requested: u64) -> Thrown {
-        let limit = heap::limit();
-        heap::set_limit(None);
-        let thrown =
-            self.fatal(format!("Allowed memory size of {limit} bytes exhausted (tried to allocate {requested} bytes)"));
-        // Shutdown functions get as much room again as the script had.
-        heap::set_limit(Some(heap::bytes_in_use() + limit));
-        heap::Interrupts::MEMORY.take();
         thrown
     }
 }

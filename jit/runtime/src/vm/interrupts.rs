@@ -1,4 +1,4 @@
-//! What happens between two instructions: destructors, cycle collection and the memory limit.
+//! What happens between two instructions: destructors, cycle collection and the limits.
 
 use super::Unwind;
 use crate::heap::{self, Interrupts};
@@ -8,6 +8,9 @@ use crate::{Callable, Generator, Object, Result, Vm};
 impl Vm {
     #[cold]
     pub fn serve_interrupts(&mut self) -> Result<()> {
+        if Interrupts::CLOCK.take() {
+            self.check_clock()?;
+        }
         self.run_destructors()?;
         if Interrupts::COLLECT.take() && self.ini.flag("zend.enable_gc") {
             self.collect_garbage()?;

@@ -8,6 +8,7 @@ mod fiber;
 mod include;
 mod interrupts;
 mod lifecycle;
+mod limits;
 mod names;
 mod stack;
 mod unwind;
@@ -25,6 +26,7 @@ pub use errors::{ErrorState, LastError, Level};
 pub(crate) use fiber::FiberSwitch;
 pub use fiber::{Fiber, FiberState};
 pub use lifecycle::Callbacks;
+pub use limits::{Limits, Stop, WAIT_SLICE};
 pub(crate) use stack::Extras;
 pub(crate) use unwind::Unwind;
 pub use variables::Scope;
@@ -38,6 +40,7 @@ pub struct Vm {
     pub output: crate::output::Output,
     pub ini: crate::ini::Settings,
     pub errors: ErrorState,
+    pub limits: Limits,
     pub callbacks: Callbacks,
     pub classes: crate::class::Classes,
     /// How many instructions the interpreter has run.
@@ -78,6 +81,7 @@ impl Vm {
             output: Default::default(),
             ini: Default::default(),
             errors: ErrorState::default(),
+            limits: Limits::default(),
             callbacks: Callbacks::default(),
             classes: Default::default(),
             interpreted: 0,

@@ -12,6 +12,8 @@ pub(crate) mod sort;
 pub(crate) mod variables;
 pub(crate) mod walking;
 
+pub use howdah_runtime::ops::Ancestors;
+
 use crate::common::*;
 
 /// The most elements that PHP lets an array have.
@@ -59,27 +61,4 @@ fn arrays_in(values: &[Value]) -> impl Iterator<Item = &Array> + Clone {
 pub fn key_of(vm: &mut Vm, value: &Value) -> Result<KeyBuf> {
     vm.to_key(value)?
         .ok_or_else(|| vm.type_error(format!("Cannot access offset of type {} on array", vm.debug_type(value))))
-}
-
-/// The arrays that enclose the one being visited, to notice one that contains itself.
-#[derive(Default)]
-pub struct Ancestors(Vec<u32>);
-
-impl Ancestors {
-    /// Runs `visit` inside the array or object at an address, or gives `None` if it is already inside it.
-    pub fn within<T>(
-        &mut self,
-        vm: &mut Vm,
-        address: u32,
-        visit: impl FnOnce(&mut Vm, &mut Self) -> Result<T>,
-    ) -> Result<Option<T>> {
-        if self.0.contains(&address) {
-            return Ok(None);
-        }
-        vm.check_native_stack()?;
-        self.0.push(address);
-        let result = visit(vm, self);
-        self.0.pop();
-        result.map(Some)
-    }
 }

@@ -21,6 +21,7 @@ fn count(vm: &mut Vm, #[typed("Countable|array")] value: &Value, #[default(COUNT
 
 fn count_nested(vm: &mut Vm, value: &Value, path: &mut Ancestors) -> Result<usize> {
     let Some(array) = value.as_array() else { return Ok(0) };
+    vm.pace(array.len())?;
     let total = path.within(vm, array.addr(), |vm, path| {
         array.values().map(|value| Ok(1 + count_nested(vm, &value, path)?)).sum()
     })?;
@@ -29,6 +30,7 @@ fn count_nested(vm: &mut Vm, value: &Value, path: &mut Ancestors) -> Result<usiz
 
 #[inline]
 fn is_match(vm: &mut Vm, needle: &Value, value: &Value, is_strict: bool) -> Result<bool> {
+    vm.pace_value(needle)?;
     if is_strict { vm.strict_equals(needle, value) } else { vm.loose_equals(needle, value) }
 }
 
@@ -122,7 +124,10 @@ fn extreme(
     rest: &[Value],
     is_better: impl Fn(&mut Vm, &Value, &Value) -> Result<bool>,
 ) -> Result<Value> {
-    let mut keep_better = |best, value| Ok(if is_better(vm, value, best)? { value } else { best });
+    let mut keep_better = |best, value| {
+        vm.pace_value(value)?;
+        Ok(if is_better(vm, value, best)? { value } else { best })
+    };
     if !rest.is_empty() {
         return rest.iter().try_fold(first, keep_better).cloned();
     }

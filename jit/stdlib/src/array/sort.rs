@@ -13,6 +13,7 @@ constants! {
 
 /// Compares two values as the `SORT_*` flags say.
 pub fn compare_by(vm: &mut Vm, flags: i64, a: &Value, b: &Value) -> Result<i32> {
+    vm.pace_value(a)?;
     let ignores_case = flags & SORT_FLAG_CASE != 0;
     Ok(match flags & !SORT_FLAG_CASE {
         SORT_NUMERIC => ops::compare_floats(vm.to_float(a)?, vm.to_float(b)?),
@@ -31,32 +32,69 @@ fn enum_id(vm: &Vm, value: &Value) -> Option<u32> {
     value.read().as_object().filter(|object| vm.class_of(object).is_enum()).map(Object::id)
 }
 
-/// Sorts by a total order, for which the choice of algorithm can't be seen.
-fn order_of<T>(keys: Option<Vec<T>>, is_descending: bool, compare: impl Fn(&T, &T) -> Ordering) -> Option<Vec<usize>> {
-    let mut keyed: Vec<(T, usize)> = keys?.into_iter().zip(0..).collect();
-    keyed.sort_by(|(a, _), (b, _)| if is_descending { compare(b, a) } else { compare(a, b) });
-    Some(keyed.into_iter().map(|(_, index)| index).collect())
+/// A sort that a limit may have to end works on this many steps' worth of keys at a time.
+const STEPS_PER_RUN: usize = 1 << 16;
+
+/// Sorts by a total order, for which the choice of algorithm can't be seen. A comparison takes up to `steps`.
+fn order_of<T: Copy>(
+    vm: &mut Vm,
+    keys: Vec<T>,
+    steps: usize,
+    is_descending: bool,
+    compare: impl Fn(&T, &T) -> Ordering,
+) -> Result<Vec<usize>> {
+    let compare = |(a, _): &(T, usize), (b, _): &(T, usize)| if is_descending { compare(b, a) } else { compare(a, b) };
+    let mut keyed: Vec<(T, usize)> = keys.into_iter().zip(0..).collect();
+    let mut run = STEPS_PER_RUN.div_ceil(steps);
+    if keyed.len() > run && !vm.is_watched() {
+        run = keyed.len();
+    }
+    for keys in keyed.chunks_mut(run) {
+        vm.pace(keys.len() * steps)?;
+        keys.sort_by(compare);
+    }
+    while run < keyed.len() {
+        let mut merged = Vec::with_capacity(keyed.len());
+        for pair in keyed.chunks(run * 2) {
+            let (mut left, mut right) = pair.split_at(run.min(pair.len()));
+            while let ([a, ..], [b, ..]) = (left, right) {
+                vm.pace(steps)?;
+                merged.extend(if compare(a, b).is_le() { left.split_off_first() } else { right.split_off_first() });
+            }
+            merged.extend(left.iter().chain(right));
+        }
+        (keyed, run) = (merged, run * 2);
+    }
+    Ok(keyed.into_iter().map(|(_, index)| index).collect())
+}
+
+/// The values' bytes, if they are all strings that are compared so.
+fn plain_strings<'a>(vm: &mut Vm, values: &'a [Value], flags: i64) -> Result<Option<Vec<&'a [u8]>>> {
+    let is_plain = |text: &&Str| flags == SORT_STRING || ops::parse_numeric(text).whole().is_none();
+    values
+        .iter()
+        .map(|value| vm.pace_value(value).map(|()| value.as_str().filter(is_plain).map(Str::as_bytes)))
+        .collect()
 }
 
 /// The indexes of some values, in sorted order.
 pub fn sorted_order(vm: &mut Vm, values: &[Value], flags: i64, is_descending: bool) -> Result<Vec<usize>> {
-    let ints = || values.iter().map(Value::as_int).collect();
-    let floats = || values.iter().map(|value| value.as_float().filter(|float| !float.is_nan())).collect();
-    let is_plain = |text: &&Str| flags == SORT_STRING || ops::parse_numeric(text).whole().is_none();
-    let strings = || values.iter().map(|value| value.as_str().filter(is_plain).map(Str::as_bytes)).collect();
-    let by_bytes = || order_of(strings(), is_descending, Ord::cmp);
-    let uniform = match flags {
-        SORT_REGULAR => order_of(ints(), is_descending, Ord::cmp)
-            .or_else(|| order_of(floats(), is_descending, |a: &f64, b| (a + 0.0).total_cmp(&(b + 0.0))))
-            .or_else(by_bytes),
-        SORT_STRING => by_bytes(),
-        _ => None,
-    };
+    if flags == SORT_REGULAR {
+        if let Some(ints) = values.iter().map(Value::as_int).collect() {
+            return order_of(vm, ints, 1, is_descending, Ord::cmp);
+        }
+        if let Some(floats) = values.iter().map(|value| value.as_float().filter(|float| !float.is_nan())).collect() {
+            return order_of(vm, floats, 1, is_descending, |a: &f64, b| (a + 0.0).total_cmp(&(b + 0.0)));
+        }
+    }
+    if matches!(flags, SORT_REGULAR | SORT_STRING)
+        && let Some(strings) = plain_strings(vm, values, flags)?
+    {
+        let longest = strings.iter().map(|text| text.len()).max().unwrap_or(0);
+        return order_of(vm, strings, 2 + longest / 256, is_descending, Ord::cmp);
+    }
     let direction = if is_descending { -1 } else { 1 };
-    uniform.map_or_else(
-        || stable_order(values.len(), |a, b| Ok(direction * compare_by(vm, flags, &values[a], &values[b])?)),
-        Ok,
-    )
+    stable_order(values.len(), |a, b| Ok(direction * compare_by(vm, flags, &values[a], &values[b])?))
 }
 
 /// An array's entries in a new order. `keeps` says which keys stay, and the rest are numbered afresh.

@@ -146,20 +146,16 @@ fn hrtime(vm: &mut Vm, #[default(false)] as_number: bool) -> Value {
     if as_number { nanos.into() } else { list![nanos / 1_000_000_000, nanos % 1_000_000_000].into() }
 }
 
-fn pause(vm: &mut Vm, duration: Duration) -> Result<()> {
-    vm.host.sleep(duration).map_err(|_| vm.unsupported("sleeping on this host"))
-}
-
 #[builtin]
 fn sleep(vm: &mut Vm, seconds: i64) -> Result<i64> {
     vm.non_negative(1, seconds)?;
-    pause(vm, Duration::from_secs(seconds as u64)).map(|()| 0)
+    vm.sleep(Duration::from_secs(seconds as u64)).map(|()| 0)
 }
 
 #[builtin]
 fn usleep(vm: &mut Vm, microseconds: i64) -> Result<()> {
     vm.non_negative(1, microseconds)?;
-    pause(vm, Duration::from_micros(microseconds as u64))
+    vm.sleep(Duration::from_micros(microseconds as u64))
 }
 
 #[builtin]
@@ -168,5 +164,5 @@ fn time_nanosleep(vm: &mut Vm, seconds: i64, nanoseconds: i64) -> Result<bool> {
     if vm.non_negative(2, nanoseconds)? > 999_999_999 {
         return Err(vm.throw("ValueError", "Nanoseconds was not in the range 0 to 999 999 999 or seconds was negative"));
     }
-    pause(vm, Duration::new(seconds as u64, nanoseconds as u32)).map(|()| true)
+    vm.sleep(Duration::new(seconds as u64, nanoseconds as u32)).map(|()| true)
 }

@@ -5,6 +5,7 @@ use sha2::digest::core_api::BlockSizeUser;
 use sha2::digest::typenum::Unsigned;
 
 use super::checksums::{adler32, crc32_bzip2, crc32_castagnoli, fnv, joaat};
+use crate::common::{Result, Vm};
 
 /// A hash in progress.
 pub trait Hasher {
@@ -13,6 +14,13 @@ pub trait Hasher {
     fn finish(&self) -> Vec<u8>;
 
     fn duplicate(&self) -> Box<dyn Hasher>;
+}
+
+impl dyn Hasher {
+    /// Takes in bytes a piece at a time, so that a limit can end the script meanwhile.
+    pub fn feed(&mut self, vm: &mut Vm, bytes: &[u8]) -> Result<()> {
+        bytes.chunks(16 << 10).try_for_each(|piece| vm.pace_bytes(piece.len()).map(|()| self.update(piece)))
+    }
 }
 
 /// A state, with the functions that feed it and read it.
@@ -110,22 +118,23 @@ impl Algorithm {
         ALGORITHMS.iter().find(|algorithm| algorithm.name.as_bytes().eq_ignore_ascii_case(name))
     }
 
-    pub fn digest(&self, parts: &[&[u8]]) -> Vec<u8> {
+    pub fn digest(&self, vm: &mut Vm, parts: &[&[u8]]) -> Result<Vec<u8>> {
         let mut hasher = (self.start)(0);
-        parts.iter().for_each(|part| hasher.update(part));
-        hasher.finish()
+        parts.iter().try_for_each(|part| hasher.feed(vm, part))?;
+        Ok(hasher.finish())
     }
 
     /// The blocks that start HMAC's inner and outer hashes.
-    pub fn padded_keys(&self, key: &[u8]) -> [Vec<u8>; 2] {
+    pub fn padded_keys(&self, vm: &mut Vm, key: &[u8]) -> Result<[Vec<u8>; 2]> {
         let size = self.block_size.unwrap_or(0);
-        let mut key = if key.len() > size { self.digest(&[key]) } else { key.to_vec() };
+        let mut key = if key.len() > size { self.digest(vm, &[key])? } else { key.to_vec() };
         key.resize(size, 0);
-        [0x36, 0x5c].map(|pad| key.iter().map(|byte| byte ^ pad).collect())
+        Ok([0x36, 0x5c].map(|pad| key.iter().map(|byte| byte ^ pad).collect()))
     }
 
-    pub fn hmac(&self, key: &[u8], message: &[u8]) -> Vec<u8> {
-        let [inner, outer] = self.padded_keys(key);
-        self.digest(&[&outer, &self.digest(&[&inner, message])])
+    pub fn hmac(&self, vm: &mut Vm, key: &[u8], message: &[u8]) -> Result<Vec<u8>> {
+        let [inner, outer] = self.padded_keys(vm, key)?;
+        let digest = self.digest(vm, &[&inner, message])?;
+        self.digest(vm, &[&outer, &digest])
     }
 }

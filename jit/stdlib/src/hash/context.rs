@@ -46,7 +46,7 @@ fn hash_init(
             "must be a cryptographic hashing algorithm if HMAC is requested",
         )?;
         vm.require(!key.is_empty(), 3, "must not be empty when HMAC is requested")?;
-        let [inner, outer] = algorithm.padded_keys(key);
+        let [inner, outer] = algorithm.padded_keys(vm, key)?;
         hasher.update(&inner);
         outer_key = Some(outer);
     }
@@ -59,8 +59,12 @@ fn hash_init(
 
 #[builtin]
 fn hash_update(vm: &mut Vm, #[typed("HashContext")] context: &Object, data: &[u8]) -> Result<bool> {
-    unfinished(vm, context)?.hasher.borrow_mut().iter_mut().for_each(|hasher| hasher.update(data));
-    Ok(true)
+    let context = unfinished(vm, context)?;
+    // A limit's fatal error can reach an output handler, which must not find the hasher borrowed.
+    let mut hasher = context.hasher.take();
+    let fed = hasher.iter_mut().try_for_each(|hasher| hasher.feed(vm, data));
+    context.hasher.replace(hasher);
+    fed.map(|()| true)
 }
 
 #[builtin]
@@ -92,10 +96,8 @@ fn hash_final(
 ) -> Result<Vec<u8>> {
     let context = unfinished(vm, context)?;
     let digest = context.hasher.take().map(|hasher| hasher.finish()).unwrap_or_default();
-    Ok(spelled(
-        context.outer_key.as_ref().map(|key| context.algorithm.digest(&[key, &digest])).unwrap_or(digest),
-        binary,
-    ))
+    let outer = context.outer_key.as_ref().map(|key| context.algorithm.digest(vm, &[key, &digest])).transpose()?;
+    Ok(spelled(outer.unwrap_or(digest), binary))
 }
 
 #[builtin]

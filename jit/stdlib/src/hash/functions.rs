@@ -43,7 +43,7 @@ fn hash(
 ) -> Result<Vec<u8>> {
     let algorithm = algorithm(vm, algo, UNKNOWN)?;
     let mut hasher = start(vm, algorithm, options)?;
-    hasher.update(data);
+    hasher.feed(vm, data)?;
     Ok(spelled(hasher.finish(), binary))
 }
 
@@ -61,7 +61,7 @@ fn hash_file(
 
 #[builtin]
 fn hash_hmac(vm: &mut Vm, algo: &[u8], data: &[u8], key: &[u8], #[default(false)] binary: bool) -> Result<Vec<u8>> {
-    Ok(spelled(cryptographic(vm, algo)?.hmac(key, data), binary))
+    Ok(spelled(cryptographic(vm, algo)?.hmac(vm, key, data)?, binary))
 }
 
 #[builtin]
@@ -73,7 +73,7 @@ fn hash_hmac_file(
     #[default(false)] binary: bool,
 ) -> Result<Option<Vec<u8>>> {
     let algorithm = cryptographic(vm, algo)?;
-    Ok(read_file(vm, filename)?.map(|data| spelled(algorithm.hmac(key, &data), binary)))
+    read_file(vm, filename)?.map(|data| Ok(spelled(algorithm.hmac(vm, key, &data)?, binary))).transpose()
 }
 
 #[builtin]
@@ -115,10 +115,10 @@ fn hash_pbkdf2(
     vm.reserve(length, 1)?;
     let mut key = Vec::new();
     for number in 1u32.. {
-        let mut round = algorithm.hmac(password, &[salt, &number.to_be_bytes()].concat());
+        let mut round = algorithm.hmac(vm, password, &[salt, &number.to_be_bytes()].concat())?;
         let mut block = round.clone();
         for _ in 1..iterations {
-            round = algorithm.hmac(password, &round);
+            round = algorithm.hmac(vm, password, &round)?;
             block.iter_mut().zip(&round).for_each(|(byte, other)| *byte ^= other);
         }
         key.extend(spelled(block, binary));
@@ -141,34 +141,36 @@ fn hash_hkdf(
 ) -> Result<Vec<u8>> {
     let algorithm = cryptographic(vm, algo)?;
     vm.not_empty(2, key)?;
-    let secret = algorithm.hmac(salt, key);
+    let secret = algorithm.hmac(vm, salt, key)?;
     let length = if vm.non_negative(3, length)? == 0 { secret.len() } else { span::to_size(length) };
     vm.require(length <= secret.len() * 255, 3, &format!("must be less than or equal to {}", secret.len() * 255))?;
-    let blocks = (1..=255).scan(Vec::new(), |block, number| {
-        *block = algorithm.hmac(&secret, &[block, info, &[number]].concat());
-        Some(block.clone())
-    });
-    Ok(blocks.flatten().take(length).collect())
+    let mut derived = Vec::new();
+    for number in (1..=255).take(length.div_ceil(secret.len())) {
+        let previous = &derived[derived.len().saturating_sub(secret.len())..];
+        derived.extend(algorithm.hmac(vm, &secret, &[previous, info, &[number]].concat())?);
+    }
+    derived.truncate(length);
+    Ok(derived)
 }
 
 #[builtin]
-fn md5(string: &[u8], #[default(false)] binary: bool) -> Vec<u8> {
-    spelled(MD5.digest(&[string]), binary)
+fn md5(vm: &mut Vm, string: &[u8], #[default(false)] binary: bool) -> Result<Vec<u8>> {
+    Ok(spelled(MD5.digest(vm, &[string])?, binary))
 }
 
 #[builtin]
-fn sha1(string: &[u8], #[default(false)] binary: bool) -> Vec<u8> {
-    spelled(SHA1.digest(&[string]), binary)
+fn sha1(vm: &mut Vm, string: &[u8], #[default(false)] binary: bool) -> Result<Vec<u8>> {
+    Ok(spelled(SHA1.digest(vm, &[string])?, binary))
 }
 
 #[builtin]
 fn md5_file(vm: &mut Vm, filename: Path, #[default(false)] binary: bool) -> Result<Option<Vec<u8>>> {
-    Ok(read_file(vm, filename)?.map(|data| md5(&data, binary)))
+    read_file(vm, filename)?.map(|data| md5(vm, &data, binary)).transpose()
 }
 
 #[builtin]
 fn sha1_file(vm: &mut Vm, filename: Path, #[default(false)] binary: bool) -> Result<Option<Vec<u8>>> {
-    Ok(read_file(vm, filename)?.map(|data| sha1(&data, binary)))
+    read_file(vm, filename)?.map(|data| sha1(vm, &data, binary)).transpose()
 }
 
 #[builtin]

@@ -45,6 +45,22 @@ fn cost_of(hash: &[u8]) -> Option<i64> {
     parse_setting(hash).filter(|_| hash.starts_with(b"$2y") && hash.len() == HASH_LENGTH).map(|(cost, _)| cost.into())
 }
 
+/// The rounds are run here, as a limit must be able to end the 2³¹ that a script can ask for.
+fn bcrypt(vm: &mut Vm, cost: u32, salt: &[u8], key: &[u8]) -> Result<Vec<u8>> {
+    let mut cipher = blowfish::Blowfish::bc_init_state();
+    cipher.salted_expand_key(salt, key);
+    for _ in 0..1u64 << cost {
+        vm.pace(1000)?;
+        cipher.bc_expand_key(key);
+        cipher.bc_expand_key(salt);
+    }
+    let words =
+        b"OrpheanBeholderScryDoubt".as_chunks().0.iter().map(|&word| u32::from_be_bytes(word)).collect::<Vec<_>>();
+    let encrypted =
+        words.as_chunks().0.iter().flat_map(|&block| (0..64).fold(block, |block, _| cipher.bc_encrypt(block)));
+    Ok(encrypted.flat_map(u32::to_be_bytes).collect())
+}
+
 /// A failure is a result that can't equal the salt.
 #[builtin]
 fn crypt(vm: &mut Vm, string: &[u8], salt: &[u8]) -> Result<Vec<u8>> {
@@ -57,7 +73,7 @@ fn crypt(vm: &mut Vm, string: &[u8], salt: &[u8]) -> Result<Vec<u8>> {
         return Ok(if salt.starts_with(b"*0") { "*1" } else { "*0" }.into());
     };
     let key: Vec<u8> = crate::var::dump::until_nul(string).iter().copied().chain([0]).take(72).collect();
-    Ok([&salt[..7], &encode(&salt_bytes), &encode(&bcrypt::bcrypt(cost, salt_bytes, &key)[..23])].concat())
+    Ok([&salt[..7], &encode(&salt_bytes), &encode(&bcrypt(vm, cost, &salt_bytes, &key)?[..23])].concat())
 }
 
 #[builtin]

@@ -11,14 +11,13 @@ constants! {
 
 /// The objects whose `jsonSerialize` is being encoded, by id. It may call `json_encode` itself.
 #[derive(Default)]
-struct Serializing(Vec<u32>);
+struct Serializing(rustc_hash::FxHashSet<u32>);
 
 struct Encoder {
     out: Vec<u8>,
     flags: i64,
     max_depth: i64,
-    /// The addresses of the arrays and objects that are open.
-    open: Vec<u32>,
+    open: ops::Ancestors,
     /// The last error that was passed over.
     error: i64,
 }
@@ -72,10 +71,9 @@ impl Encoder {
 
     fn serializable(&mut self, vm: &mut Vm, object: &Object) -> Progress<()> {
         let Serializing(active) = vm.extension();
-        if active.contains(&object.id()) {
+        if !active.insert(object.id()) {
             return self.fail(JSON_ERROR_RECURSION, b"null");
         }
-        active.push(object.id());
         let encoded = vm.call_method(object, "jsonserialize", []).map_err(Stop::from).and_then(|replacement| {
             if replacement.as_object() == Some(object) {
                 self.properties(vm, object)
@@ -83,7 +81,7 @@ impl Encoder {
                 self.value(vm, &replacement)
             }
         });
-        vm.extension::<Serializing>().0.pop();
+        vm.extension::<Serializing>().0.remove(&object.id());
         encoded
     }
 
@@ -95,24 +93,22 @@ impl Encoder {
     fn new_line(&mut self) {
         if self.has(JSON_PRETTY_PRINT) {
             self.out.push(b'\n');
-            self.out.extend(std::iter::repeat_n(b' ', self.open.len() * 4));
+            self.out.extend(std::iter::repeat_n(b' ', self.open.depth() * 4));
         }
     }
 
     fn container(&mut self, vm: &mut Vm, owner: &Value, members: &Array, is_list: bool) -> Progress<()> {
         let address = owner.payload() as u32;
-        if self.open.contains(&address) {
+        if !self.open.enter(vm, address)? {
             return self.fail(JSON_ERROR_RECURSION, b"null");
         }
-        vm.check_native_stack()?;
-        vm.reserve(self.out.len(), 1)?;
-        self.open.push(address);
         self.out.push(if is_list { b'[' } else { b'{' });
         let mut is_empty = true;
         for (key, value) in members {
             if owner.tag() == Tag::Object && matches!(key, Key::Str(name) if name.first() == Some(&0)) {
                 continue;
             }
+            vm.pace_output(&self.out)?;
             self.out.extend((!std::mem::take(&mut is_empty)).then_some(b','));
             self.new_line();
             if !is_list {
@@ -121,10 +117,10 @@ impl Encoder {
             }
             self.value(vm, value)?;
         }
-        if self.open.len() as i64 > self.max_depth {
+        if self.open.depth() as i64 > self.max_depth {
             self.fail(JSON_ERROR_DEPTH, b"")?;
         }
-        self.open.pop();
+        self.open.leave(address);
         if !is_empty {
             self.new_line();
         }
@@ -192,7 +188,8 @@ fn json_encode(
     #[default(0)] flags: i64,
     #[default(512)] depth: i64,
 ) -> Result<Option<Vec<u8>>> {
-    let mut encoder = Encoder { out: Vec::new(), flags, max_depth: depth, open: Vec::new(), error: JSON_ERROR_NONE };
+    let mut encoder =
+        Encoder { out: Vec::new(), flags, max_depth: depth, open: Default::default(), error: JSON_ERROR_NONE };
     match encoder.value(vm, value) {
         Ok(()) if encoder.has(JSON_PARTIAL_OUTPUT_ON_ERROR) => {
             vm.extension::<LastError>().0 = encoder.error;

@@ -99,14 +99,17 @@ pub fn natural_order<'a>(mut a: &'a [u8], mut b: &'a [u8], ignores_case: bool) -
 
 #[builtin]
 fn levenshtein(
+    vm: &mut Vm,
     string1: &[u8],
     string2: &[u8],
     #[default(1)] insertion_cost: i64,
     #[default(1)] replacement_cost: i64,
     #[default(1)] deletion_cost: i64,
-) -> i64 {
+) -> Result<i64> {
+    vm.reserve(string2.len(), size_of::<i64>())?;
     let mut row: Vec<i64> = (0..=string2.len() as i64).map(|count| count.wrapping_mul(insertion_cost)).collect();
     for a in string1 {
+        vm.pace_bytes(string2.len())?;
         let mut diagonal = row[0];
         row[0] = diagonal.wrapping_add(deletion_cost);
         for (column, b) in string2.iter().enumerate() {
@@ -116,7 +119,7 @@ fn levenshtein(
                 replaced.min(diagonal.wrapping_add(deletion_cost)).min(row[column].wrapping_add(insertion_cost));
         }
     }
-    row[string2.len()]
+    Ok(row[string2.len()])
 }
 
 #[builtin]
@@ -126,6 +129,7 @@ fn similar_text(vm: &mut Vm, string1: &[u8], string2: &[u8], percent: Option<&Re
         let (mut longest, mut improvements) = ((0, 0, 0), 0);
         for (i, j) in (0..a.len()).flat_map(|i| (0..b.len()).map(move |j| (i, j))) {
             let length = a[i..].iter().zip(&b[j..]).take_while(|(a, b)| a == b).count();
+            vm.pace_bytes(length)?;
             if length > longest.2 {
                 (longest, improvements) = ((i, j, length), improvements + 1);
             }

@@ -15,6 +15,7 @@ struct Replacer {
 
 impl Replacer {
     fn replace_one(&mut self, vm: &mut Vm, subject: Str, search: &Str, replacement: &[u8]) -> Result<Str> {
+        vm.pace_bytes(subject.len())?;
         if search.is_empty() || search.len() > subject.len() {
             return Ok(subject);
         }
@@ -34,6 +35,7 @@ impl Replacer {
             Str::with_capacity(subject.len() - starts.len() * search.len() + starts.len() * replacement.len());
         let mut copied = 0;
         for start in starts {
+            vm.pace(1)?;
             out.push(&subject[copied..start as usize]);
             out.push(replacement);
             copied = start as usize + search.len();
@@ -135,6 +137,8 @@ fn substr_replace(
         let length = lengths().map(|length| vm.to_int(&length)).transpose()?;
         let replacement = vm.to_str(&replacements().unwrap_or_default())?;
         let range = span::clamped(subject.len(), offset, length);
+        vm.reserve(subject.len() + replacement.len(), 1)?;
+        vm.pace_bytes(subject.len() + replacement.len())?;
         Ok(Str::concat(&[&subject[..range.start], &replacement, &subject[range.end..]]))
     })
 }
@@ -174,9 +178,11 @@ fn translate_words(vm: &mut Vm, string: &Str, pairs: &Array) -> Result<Str> {
     }
     lengths.sort_unstable();
     lengths.dedup();
+    let hashed_per_try = lengths.iter().sum();
     let (mut out, mut copied, mut at) = (Str::empty(), 0, 0);
     while let Some(skipped) = string[at..].iter().position(|&byte| firsts.contains(byte)) {
         at += skipped;
+        vm.pace_bytes(hashed_per_try)?;
         match lengths.iter().rev().find_map(|&length| words.get_key_value(string.get(at..at + length)?)) {
             Some((word, replacement)) => {
                 let replacement = vm.to_str(replacement)?;

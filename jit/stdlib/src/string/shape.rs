@@ -55,6 +55,7 @@ fn str_repeat(vm: &mut Vm, string: &Str, times: i64) -> Result<Str> {
     let total = times * string.len();
     let mut out = Str::with_capacity(total);
     while out.len() < total {
+        vm.pace_bytes(unit.len())?;
         out.push(&unit[..unit.len().min(total - out.len())]);
     }
     Ok(out)

@@ -66,6 +66,7 @@ fn line(vm: &mut Vm, depth: usize, parts: &[&[u8]]) -> Result<()> {
     let mut text = vec![b' '; depth * 2];
     parts.iter().for_each(|part| text.extend_from_slice(part));
     text.push(b'\n');
+    vm.pace_bytes(text.len())?;
     vm.echo(&text)
 }
 
@@ -158,12 +159,13 @@ fn print_readably(vm: &mut Vm, out: &mut Vec<u8>, value: &Value, indent: usize, 
         };
         out.extend([&margin[..], b"(\n"].concat());
         for (key, member) in props.iter().filter(|(key, _)| !unset_types.contains_key(*key)) {
+            vm.pace_output(out)?;
             let label = if value.tag() == Tag::Object { property_label(key, b"") } else { key.to_str().to_vec() };
             out.extend([&margin[..], b"    [", &label, b"] => "].concat());
             print_readably(vm, out, &member.read(), indent + 8, path)?;
             out.push(b'\n');
         }
-        vm.reserve(out.len(), 1)
+        vm.pace_output(out)
     })?;
     out.extend(if printed.is_some() { [&margin[..], b")\n"].concat() } else { b" *RECURSION*".to_vec() });
     Ok(())

@@ -75,6 +75,7 @@ fn export_container(
     };
     out.extend(opening);
     for (key, value) in &members {
+        vm.pace_output(out)?;
         out.extend(format!("\n{margin}{}", if container.tag() == Tag::Object { "   " } else { "  " }).bytes());
         match key {
             Key::Str(name) if container.tag() == Tag::Object => export_string(out, unmangle(name).1),
@@ -85,7 +86,7 @@ fn export_container(
         out.push(b',');
     }
     out.extend(format!("\n{margin}{closing}").bytes());
-    vm.reserve(out.len(), 1)
+    vm.pace_output(out)
 }
 
 #[builtin]

@@ -86,9 +86,9 @@ impl Serializer {
 
     fn members(&mut self, vm: &mut Vm, members: &Array) -> Result<()> {
         vm.check_native_stack()?;
-        vm.reserve(self.out.len(), 1)?;
         self.text(format!("{}:{{", members.len()));
         for (key, value) in members {
+            vm.pace_output(&self.out)?;
             match key {
                 Key::Int(int) => self.text(format!("i:{int};")),
                 Key::Str(name) => self.quoted(b's', name, b';'),

@@ -1,0 +1,81 @@
+//! The thread that rings an engine's alarm, when its time is up or it is interrupted.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use howdah_runtime::heap::Alarm;
+
+/// How often the alarm rings until the engine answers.
+const RING_INTERVAL: Duration = Duration::from_millis(2);
+
+/// Its thread starts when there is first something to wait for, and ends when this is dropped.
+#[derive(Default)]
+pub struct Watchdog(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    orders: Mutex<Orders>,
+    changed: Condvar,
+    is_interrupted: AtomicBool,
+}
+
+#[derive(Default)]
+struct Orders {
+    alarm: Alarm,
+    due: Option<Instant>,
+    /// When the thread will next look by itself. Only an earlier order needs to wake it.
+    next_look: Option<Instant>,
+    has_thread: bool,
+    is_dismissed: bool,
+}
+
+impl Watchdog {
+    pub fn set(&self, alarm: Alarm, due: Option<Instant>) {
+        let mut orders = self.0.orders();
+        (orders.alarm, orders.due) = (alarm, due);
+        if due.is_some_and(|due| orders.next_look.is_none_or(|look| due < look)) {
+            self.0.wake(&mut orders);
+        }
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.0.is_interrupted.load(Ordering::Relaxed)
+    }
+}
+
+impl Drop for Watchdog {
+    fn drop(&mut self) {
+        self.0.orders().is_dismissed = true;
+        self.0.changed.notify_one();
+    }
+}
+
+impl Shared {
+    fn orders(&self) -> MutexGuard<'_, Orders> {
+        self.orders.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn wake(self: &Arc<Self>, orders: &mut Orders) {
+        if !orders.has_thread {
+            let shared = self.clone();
+            let thread = std::thread::Builder::new().name("watchdog".to_owned()).stack_size(64 << 10);
+            orders.has_thread = thread.spawn(move || shared.watch()).is_ok();
+        }
+        self.changed.notify_one();
+    }
+
+    fn watch(&self) {
+        let mut orders = self.orders();
+        while !orders.is_dismissed {
+            let now = Instant::now();
+            orders.next_look = orders.due;
+            if self.is_interrupted.load(Ordering::Relaxed) || orders.due.is_some_and(|due| due <= now) {
+                orders.alarm.ring();
+                orders.next_look = Some(now + RING_INTERVAL);
+            }
+            let wait = orders.next_look.map_or(Duration::MAX, |look| look - now);
+            orders = self.changed.wait_timeout(orders, wait).unwrap_or_else(PoisonError::into_inner).0;
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! Ending a script that has run out of time or memory, or that its host has interrupted.
+//!
+//! [`Interrupts::CLOCK`] only asks the VM to look: the [`Host`](crate::Host) has the last word on the
+//! time and on interruption. Natively the host raises it from another thread, by an [`Alarm`]. In a
+//! browser there is no such thread, so the interpreter raises it each time that a count runs down.
+//! A built-in that can run for long counts its own work on both, through [`Vm::pace`].
+
+use std::time::Duration;
+
+use super::Unwind;
+use crate::heap::{self, Alarm, Interrupts, globals};
+use crate::{Result, Thrown, Value, Vm};
+
+/// How long shutdown functions and output handlers get, once the host has stopped a script.
+const HOST_GRACE: Duration = Duration::from_millis(50);
+/// How long a wait lasts between two looks at the limits.
+pub const WAIT_SLICE: Duration = Duration::from_millis(20);
+/// A request smaller than this can't take the heap far past its limit.
+const SMALL_REQUEST: u64 = 1 << 20;
+/// What is about to be made may take a while, but this may also be one of many small additions to it.
+const STEPS_PER_LARGE_REQUEST: usize = 100;
+
+/// Which limit has ended a script.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Time,
+    Memory,
+    Interrupt,
+}
+
+#[derive(Clone, Copy)]
+struct Deadline {
+    /// By the host's monotonic clock.
+    nanos: u64,
+    allowed: Duration,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Stage {
+    #[default]
+    Running,
+    /// The script has been stopped, and what runs at its end has until this time.
+    Closing(u64),
+    /// No more PHP may run.
+    Over,
+}
+
+#[derive(Default)]
+pub struct Limits {
+    /// From `max_execution_time`, which a script may change.
+    script: Option<Deadline>,
+    /// From the host, which a script can't extend.
+    host: Option<Deadline>,
+    /// The most that a script may set `memory_limit` to.
+    pub memory_ceiling: Option<u64>,
+    stage: Stage,
+    /// The first limit that was reached.
+    pub reached: Option<Stop>,
+}
+
+impl Limits {
+    fn deadline(&self) -> Option<Deadline> {
+        self.script.into_iter().chain(self.host).min_by_key(|deadline| deadline.nanos)
+    }
+}
+
+impl Vm {
+    /// Starts the clock on a piece of work, for which the host allows this long.
+    pub fn start_clock(&mut self, allowed: Option<Duration>) {
+        self.limits.host = allowed.map(|allowed| self.deadline_after(allowed));
+        (self.limits.stage, self.limits.reached) = (Stage::Running, None);
+        self.set_script_deadline(self.ini.int("max_execution_time"));
+    }
+
+    /// Stops the clock, so that the host needn't ring while the VM is idle.
+    pub fn stop_clock(&mut self) {
+        (self.limits.host, self.limits.script, self.limits.stage) = (None, None, Stage::Running);
+        self.set_alarm();
+    }
+
+    /// Puts `max_execution_time` into effect. It counts from now.
+    pub(crate) fn set_script_deadline(&mut self, seconds: i64) {
+        self.limits.script = (seconds > 0).then(|| self.deadline_after(Duration::from_secs(seconds as u64)));
+        self.set_alarm();
+    }
+
+    fn deadline_after(&self, allowed: Duration) -> Deadline {
+        let nanos = self.host.monotonic_nanos().saturating_add(allowed.as_nanos().try_into().unwrap_or(u64::MAX));
+        Deadline { nanos, allowed }
+    }
+
+    fn set_alarm(&mut self) {
+        let due = match self.limits.stage {
+            Stage::Running => self.limits.deadline().map(|deadline| deadline.nanos),
+            Stage::Closing(until) => Some(until),
+            Stage::Over => None,
+        };
+        self.host.set_alarm(Alarm::of_entered_heap(), due);
+    }
+
+    /// Whether anything could stop the script before it ends by itself.
+    pub fn is_watched(&self) -> bool {
+        self.limits.deadline().is_some() || self.limits.stage != Stage::Running || self.host.can_interrupt()
+    }
+
+    /// Whether [`Vm::check_clock`] would end the script.
+    pub fn is_out_of_time(&self) -> bool {
+        match self.limits.stage {
+            Stage::Running => {
+                self.host.is_interrupted()
+                    || self.limits.deadline().is_some_and(|deadline| self.host.monotonic_nanos() >= deadline.nanos)
+            }
+            Stage::Closing(until) => self.host.monotonic_nanos() >= until,
+            Stage::Over => true,
+        }
+    }
+
+    /// Ends the script if its time is up or the host has interrupted it. Unless it does, no PHP runs.
+    #[cold]
+    pub fn check_clock(&mut self) -> Result<()> {
+        globals().restart_countdown();
+        if self.is_out_of_time() { Err(self.stop()) } else { Ok(()) }
+    }
+
+    fn stop(&mut self) -> Thrown {
+        if self.limits.stage != Stage::Running {
+            self.limits.stage = Stage::Over;
+            Interrupts::CLOCK.raise();
+            return self.start_unwinding(Unwind::Fatal);
+        }
+        let passed = self.limits.deadline().filter(|_| !self.host.is_interrupted());
+        let grace = match (passed, self.limits.host) {
+            (Some(_), None) => Duration::from_secs(self.ini.int("hard_timeout").max(0) as u64),
+            _ => HOST_GRACE,
+        };
+        self.limits.stage = Stage::Closing(self.deadline_after(grace).nanos);
+        self.set_alarm();
+        self.limits.reached.get_or_insert(if passed.is_some() { Stop::Time } else { Stop::Interrupt });
+        match passed.map(|deadline| deadline.allowed.as_secs_f64()) {
+            Some(1.0) => self.fatal("Maximum execution time of 1 second exceeded"),
+            Some(seconds) => self.fatal(format!("Maximum execution time of {seconds} seconds exceeded")),
+            None => self.fatal("Execution was interrupted by the host"),
+        }
+    }
+
+    /// Counts a built-in's work, and now and then checks time and memory. A step is about what it
+    /// takes to visit one element, or to scan a few dozen bytes.
+    #[inline]
+    pub fn pace(&mut self, steps: usize) -> Result<()> {
+        if globals().count_down(steps) { self.check_limits() } else { Ok(()) }
+    }
+
+    /// Counts the work of scanning this many bytes.
+    #[inline]
+    pub fn pace_bytes(&mut self, bytes: usize) -> Result<()> {
+        self.pace(1 + bytes / 32)
+    }
+
+    /// Counts the work of comparing or converting a value, but not what it contains.
+    #[inline]
+    pub fn pace_value(&mut self, value: &Value) -> Result<()> {
+        let length = |value: &Value| value.as_str().map_or(0, |text| text.len());
+        self.pace_bytes(value.as_reference().map_or_else(|| length(value), |reference| length(&reference.get())))
+    }
+
+    #[cold]
+    fn check_limits(&mut self) -> Result<()> {
+        self.check_clock()?;
+        // Near the limit, collecting cycles may yet make room, but that has to wait for the built-in to return.
+        if Interrupts::MEMORY.is_raised() && heap::bytes_reserved() / 2 > heap::limit() {
+            return Err(self.out_of_memory(globals().refused_bytes.get().into()));
+        }
+        Ok(())
+    }
+
+    /// Sleeps, unless a limit ends the script first.
+    pub fn sleep(&mut self, duration: Duration) -> Result<()> {
+        let until = self.deadline_after(duration).nanos;
+        loop {
+            let left = Duration::from_nanos(until.saturating_sub(self.host.monotonic_nanos()));
+            self.host.sleep(left.min(WAIT_SLICE)).map_err(|_| self.unsupported("sleeping on this host"))?;
+            self.check_clock()?;
+            if left <= WAIT_SLICE {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Checks that `count` things of `size` bytes fit within `memory_limit`, before making them.
+    #[inline]
+    pub fn reserve(&mut self, count: usize, size: usize) -> Result<()> {
+        let bytes = (count as u64).saturating_mul(size as u64);
+        if bytes < SMALL_REQUEST { Ok(()) } else { self.reserve_much(bytes) }
+    }
+
+    fn reserve_much(&mut self, bytes: u64) -> Result<()> {
+        if heap::fits(bytes) { self.pace(STEPS_PER_LARGE_REQUEST) } else { Err(self.out_of_memory(bytes)) }
+    }
+
+    /// Counts one step of a built-in that is making a string outside the heap, and checks that it will fit.
+    #[inline]
+    pub fn pace_output(&mut self, out: &[u8]) -> Result<()> {
+        self.reserve(out.len(), 1)?;
+        self.pace(1)
+    }
+
+    pub(super) fn out_of_memory(&mut self, requested: u64) -> Thrown {
+        let limit = heap::limit();
+        let is_first = self.limits.reached.is_none();
+        self.limits.reached.get_or_insert(Stop::Memory);
+        heap::set_limit(None);
+        Interrupts::MEMORY.take();
+        let thrown =
+            self.fatal(format!("Allowed memory size of {limit} bytes exhausted (tried to allocate {requested} bytes)"));
+        // Shutdown functions get as much room again as the script had, once.
+        heap::set_limit(Some(if is_first { heap::bytes_in_use() + limit } else { limit }));
+        Interrupts::MEMORY.take();
+        thrown
+    }
+}
