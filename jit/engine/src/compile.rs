@@ -17,6 +17,7 @@ use howdah_runtime::heap::globals;
 
 use crate::cache::{Placement, Tier, callees};
 use crate::jit::State;
+use crate::record::Batch;
 use crate::stats::milliseconds;
 use crate::{CompiledModule, Dump, ModuleCompiler};
 
@@ -35,6 +36,7 @@ struct Report {
     nanos: u64,
     passes: Vec<(Pass, u32, u64)>,
     dump: String,
+    recorded: Batch,
 }
 
 impl State {
@@ -55,7 +57,8 @@ impl State {
             self.fail(format!("the region {name} breaks the rule that {rule}\n{}", region.show(&func)));
             return Vec::new();
         }
-        let Some(generated) = self.attempt(vm, |context| generate(context, &region, tier == Tier::Optimized)) else {
+        let (inlines, provenance) = (tier == Tier::Optimized, self.recorder.as_ref().map(|_| Default::default()));
+        let Some(generated) = self.attempt(vm, |context| generate(context, &region, inlines, provenance)) else {
             return Vec::new();
         };
 
@@ -86,7 +89,9 @@ impl State {
         let Some((placement, links)) = self.cache.link(vm, &graph, tier, generation) else { return Vec::new() };
         let callees = callees(vm, &graph);
         self.tiering(func.id).pending += 1;
-        self.queue.waiting.push((placement, Translation { name, graph, links }));
+        let translation = Translation { name, graph, links };
+        self.record_translation(&translation, generated.provenance, generated.inlining, tier);
+        self.queue.waiting.push((placement, translation));
         callees
     }
 
@@ -104,9 +109,11 @@ impl State {
         let (placements, translations): (Vec<_>, Vec<_>) = std::mem::take(&mut self.queue.waiting).into_iter().unzip();
         let (compiler, settings, dumps) = (self.backend.compiler(), self.settings.clone(), self.dumps.clone());
         let target = Target { addresses: self.addresses, ..self.backend.target() };
+        let recorded = self.recorder.as_mut().map(|recorder| recorder.take_batch()).unwrap_or_default();
         let job = move || {
-            let attempt =
-                std::panic::AssertUnwindSafe(|| compile_batch(translations, &*compiler, target, &settings, &dumps));
+            let attempt = std::panic::AssertUnwindSafe(|| {
+                compile_batch(translations, recorded, &*compiler, target, &settings, &dumps)
+            });
             std::panic::catch_unwind(attempt)
                 .unwrap_or_else(|_| Report { problem: "the compiler panicked".to_owned(), ..Report::default() })
         };
@@ -133,11 +140,12 @@ impl State {
         placements.iter().for_each(|placement| self.tiering(placement.key.func).pending -= 1);
         let slots: Vec<u32> = placements.iter().map(|placement| placement.slot).collect();
         // The keys of a batch that fails stay pending, so they aren't tried again.
-        match report
+        let installed = report
             .module
             .ok_or(report.problem)
-            .and_then(|module| self.backend.install(module, &slots, self.cache.last_slot + 1))
-        {
+            .and_then(|module| self.backend.install(module, &slots, self.cache.last_slot + 1));
+        self.record(|recorder| recorder.finish_batch(report.recorded, installed.is_ok()));
+        match installed {
             Ok(()) => placements.iter().for_each(|&placement| self.publish(vm, placement)),
             Err(problem) => self.fail(problem),
         }
@@ -168,26 +176,29 @@ impl State {
 
 fn compile_batch(
     mut translations: Vec<Translation>,
+    mut recorded: Batch,
     compiler: &dyn ModuleCompiler,
     target: Target,
     settings: &Settings,
     dumps: &[Dump],
 ) -> Report {
     let (mut report, started) = (Report::default(), compiler.nanos());
-    for Translation { name, graph, .. } in &mut translations {
+    for (index, Translation { name, graph, .. }) in translations.iter_mut().enumerate() {
+        recorded.stage(index, graph, None);
         if dumps.contains(&Dump::Passes) {
             let _ = writeln!(report.dump, "ir {name}, as generated\n{graph}");
         }
         let mut before = compiler.nanos();
         let outcome = optimize(graph, settings, |pass, graph, changes| {
             report.passes.push((pass, changes, compiler.nanos() - before));
+            recorded.stage(index, graph, report.passes.last().copied());
             if dumps.contains(&Dump::Passes) && changes > 0 {
                 let _ = writeln!(report.dump, "ir {name}, after {pass} made {changes} changes\n{graph}");
             }
             before = compiler.nanos();
         });
         if let Err(problem) = outcome {
-            return Report { problem: format!("{name}: {problem}"), ..report };
+            return Report { problem: format!("{name}: {problem}"), recorded, ..report };
         }
         if dumps.contains(&Dump::Ir) {
             let _ = writeln!(report.dump, "ir {name}\n{graph}");
@@ -197,9 +208,10 @@ fn compile_batch(
     if dumps.contains(&Dump::Wat) {
         let _ = writeln!(report.dump, "{}", wasmprinter::print_bytes(&wasm).unwrap_or_else(|error| error.to_string()));
     }
-    match compiler.compile(&wasm) {
+    let counting = recorded.instrument(&mut translations, target, settings.asserts);
+    match compiler.compile(counting.as_ref().unwrap_or(&wasm)) {
         Ok(module) => report.module = Some(module),
         Err(problem) => report.problem = problem,
     }
-    Report { wasm_bytes: wasm.len(), nanos: compiler.nanos() - started, ..report }
+    Report { wasm_bytes: wasm.len(), nanos: compiler.nanos() - started, recorded, ..report }
 }

@@ -49,6 +49,7 @@ impl Jit {
             _ => matches!(reentry, Reentry::Called(Completion::Returned(_))),
         };
         state.stats.side_exits += 1;
+        state.record(|recorder| recorder.exit(vm, id as u32));
         if is_unplanned {
             state.count_exit(vm, id, is_hoisted);
         }

@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 use crate::cache::Cache;
 use crate::compile::Queue;
+use crate::record::Recorder;
 use crate::tiering::Tiering;
 use crate::{Backend, Dump, Stats};
 
@@ -37,6 +38,8 @@ pub(crate) struct State {
     pub stats: Stats,
     /// A failure of the compiler that must end the script.
     pub failure: Option<String>,
+    /// Set while a trace is being recorded.
+    pub recorder: Option<Recorder>,
 }
 
 impl Jit {
@@ -57,6 +60,7 @@ impl Jit {
             queue: Queue::default(),
             stats: Stats::default(),
             failure: None,
+            recorder: None,
         };
         Self { backend, state: RefCell::new(state), reentry: Cell::new(None) }
     }
@@ -115,6 +119,7 @@ impl State {
     /// Notes a failure of the compiler. Unless `jit.verify` is on, the code is simply left to the interpreter.
     pub fn fail(&mut self, problem: String) {
         self.stats.compiler_failures += 1;
+        self.record(|recorder| recorder.failed(&problem));
         if self.settings.verify {
             self.failure.get_or_insert(problem);
         }

@@ -12,9 +12,11 @@ mod helpers;
 mod jit;
 mod observe;
 mod profiler;
+mod record;
 mod stats;
 mod tiering;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 pub use backend::{Backend, CompiledModule, ModuleCompiler, Registers, Returned};
@@ -45,11 +47,15 @@ struct Tiers {
     frontend: howdah_frontend::Options,
     dumps_bytecode: bool,
     jit: Option<Jit>,
+    /// Set while a trace is being recorded.
+    sources: RefCell<Option<record::Sources>>,
 }
 
 impl Hooks for Tiers {
     fn compile(&self, vm: &mut Vm, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Unit, Diagnostic> {
-        let unit = howdah_frontend::compile(source, path, kind, &self.frontend)?;
+        let unit = howdah_frontend::compile(source, path, kind, &self.frontend);
+        self.sources.borrow_mut().iter_mut().for_each(|sources| sources.add(source, path, kind, unit.as_ref().ok()));
+        let unit = unit?;
         if self.dumps_bytecode && kind != SourceKind::Prelude {
             vm.host.write_error(unit.to_string().as_bytes());
         }
@@ -76,7 +82,7 @@ impl Engine {
         let entry = heap.enter();
         let dumps_bytecode = options.dumps.contains(&Dump::Bytecode);
         let jit = options.jit.map(|settings| Jit::new(backend(&heap, &settings), settings, options.dumps));
-        let tiers = Rc::new(Tiers { frontend: Default::default(), dumps_bytecode, jit });
+        let tiers = Rc::new(Tiers { frontend: Default::default(), dumps_bytecode, jit, sources: RefCell::default() });
         let mut vm = Vm::new(host, tiers.clone(), &howdah_stdlib::LIBRARY, options.native_stack);
         vm.program.initial_heat = tiers.jit.as_ref().map_or(i32::MAX, Jit::initial_heat);
         vm.set_ini(b"memory_limit", b"128M");

@@ -12,6 +12,7 @@ use howdah_compiler::types::{Constraint, Type};
 use howdah_compiler::{LiveFrame, LiveTypes, Location, SourceKey};
 use howdah_runtime::heap::Frame;
 use howdah_runtime::{Func, Vm};
+use howdah_trace::Event;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::entry::entry_key;
@@ -31,6 +32,7 @@ impl State {
             *window = Some(Window { blocks_left, cursors: FxHashMap::default() });
             (0..func.decl.code.len() as Pc).for_each(|pc| code.watch(&func.decl, pc, true));
             self.profiles.entry(func.id).or_default();
+            self.record(|recorder| recorder.event(func.id, Event::PROFILING));
         }
     }
 
@@ -40,6 +42,7 @@ impl State {
             (0..func.decl.code.len() as Pc)
                 .for_each(|pc| code.watch(&func.decl, pc, tiering.entry_points.contains(&pc)));
             func.heat.set(self.settings.hot as i32);
+            self.record(|recorder| recorder.event(func.id, Event::PROFILED));
         }
     }
 

@@ -8,6 +8,7 @@ use howdah_compiler::select::{Purpose, cover, select_method, select_tracelet};
 use howdah_compiler::settings::Selector;
 use howdah_compiler::{LiveFrame, SourceKey};
 use howdah_runtime::{Func, FuncId, Heat, Result, Vm};
+use howdah_trace::Event;
 
 use crate::Dump;
 use crate::cache::Tier;
@@ -144,6 +145,7 @@ impl State {
 
     /// Compiles all of a function's regions again, from what its exits have added to the profiles.
     pub fn recompile(&mut self, vm: &mut Vm, id: FuncId) {
+        self.record(|recorder| recorder.event(id, Event::RECOMPILING));
         let tiering = self.tiering(id);
         tiering.recompilations += 1;
         tiering.exits = 0;

@@ -3,6 +3,7 @@
 mod backend;
 mod command;
 mod host;
+mod inspect;
 mod watchdog;
 
 /// PHP recurses on the VM's own stack, but compiled code, destructors and error handlers use this one.

@@ -275,6 +275,9 @@ macro_rules! ops {
                 }
             }
 
+            /// Each instruction's name, and what it does.
+            pub const DESCRIPTIONS: &[(&str, &str)] = &[$((stringify!($name), concat!($($doc),+).trim_ascii_start())),*];
+
             pub(super) fn operand_types(self) -> Vec<Type> {
                 match self {
                     $(Self::$name $(($($field),*))? => vec![$($operand),*],)*
@@ -282,7 +285,7 @@ macro_rules! ops {
             }
 
             /// Its name, and then its immediates.
-            pub(super) fn words(self) -> Vec<String> {
+            pub fn words(self) -> Vec<String> {
                 match self {
                     $(Self::$name $(($($field),*))? => vec![stringify!($name).to_owned() $($(, $field.show())*)?],)*
                 }

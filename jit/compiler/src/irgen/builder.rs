@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::probe::Demands;
 use super::state::{Activation, HEADER_SLOTS, Known, Path, Place};
-use super::{Punt, Result};
+use super::{Provenance, Punt, Result};
 use crate::abi::Question;
 use crate::context::{Context, SourceKey};
 use crate::ir::*;
@@ -25,6 +25,8 @@ pub(super) struct Builder<'a> {
     pub frames: Vec<Activation<'a>>,
     /// Set while a tracelet is being selected.
     pub demands: Option<Demands<'a>>,
+    /// Set while a trace is being recorded.
+    pub provenance: Option<Provenance>,
 
     /// Where `path` leads after the instruction, if it is still open.
     pub next: Pc,
@@ -70,6 +72,7 @@ impl<'a> Builder<'a> {
             path: Path { block: 0, slots },
             frames: vec![frame],
             demands: None,
+            provenance: None,
             next: key.pc,
             is_open: true,
             branches: Vec::new(),

@@ -156,7 +156,7 @@ impl<'a> Builder<'a> {
         let (base, (func, callee)) = (self.top_slot(args + 1), self.callee(args + 1)?);
         self.callee = callee.map(|callee| callee.id);
         let Some(callee) = callee else {
-            self.decide(None, Err(Refusal::UnknownCallee));
+            self.decide(None, None, Err(Refusal::UnknownCallee));
             return self.emit_call(Callee::Unknown, func, args, result, Type::MIXED);
         };
         if callee.id == FuncId::NOTHING && !result.is_pushed() {
@@ -179,7 +179,7 @@ impl<'a> Builder<'a> {
             return Ok(());
         }
         if !is_plain && matches!(callee.body, Body::Bytecode) {
-            self.decide(Some(callee.id), Err(Refusal::UnpackedArguments));
+            self.decide(Some(callee.id), None, Err(Refusal::UnpackedArguments));
         }
         let declared = callee.return_type.as_ref().map(Self::declared_type);
         let ty = declared.filter(|&ty| ty != Type::NEVER && !callee.decl.is_generator).unwrap_or(Type::MIXED);
@@ -206,14 +206,16 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    fn decide(&mut self, callee: Option<FuncId>, outcome: std::result::Result<u32, Refusal>) {
-        let (frame, depth) = (self.frame(), self.frames.len() as u32 - 1);
+    fn decide(&mut self, callee: Option<FuncId>, cost: Option<u32>, outcome: std::result::Result<u32, Refusal>) {
+        let (frame, depth, origin) = (self.frame(), self.frames.len() as u32 - 1, self.origin());
         self.decisions.extend(self.inlines.then_some(Decision {
             caller: frame.func.id,
             pc: frame.pc,
             callee,
             depth,
+            cost,
             outcome,
+            origin,
         }));
     }
 
@@ -224,7 +226,7 @@ impl<'a> Builder<'a> {
         }
         let frame = Activation { func: callee, code: self.context.code(callee.id), base, args, pc: 0, cost: 0 };
         let type_at = |slot: Slot| self.path.slots.get(slot as usize).map_or(Type::UNINIT, |known| known.ty);
-        let candidate = Candidate {
+        let mut candidate = Candidate {
             callee,
             types: (base + 1..frame.local_slots().end).map(|slot| (frame.location_of(slot), type_at(slot))).collect(),
             args,
@@ -233,9 +235,14 @@ impl<'a> Builder<'a> {
             stack_cells: base,
             total_cost: self.total_cost,
             frequency: self.frequency,
+            cost: None,
         };
         let decision = candidate.decide(self.context);
-        self.decide(Some(callee.id), decision.as_ref().map(|(_, cost)| *cost).map_err(|refusal| *refusal));
+        self.decide(
+            Some(callee.id),
+            candidate.cost,
+            decision.as_ref().map(|(_, cost)| *cost).map_err(|refusal| *refusal),
+        );
         let Ok((region, cost)) = decision else { return false };
 
         self.total_cost += cost;

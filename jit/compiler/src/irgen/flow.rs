@@ -5,10 +5,10 @@ use howdah_runtime::class::closure;
 use howdah_runtime::heap::layout::REF_VALUE;
 use rustc_hash::FxHashMap;
 
-use super::Result;
 use super::builder::Builder;
 use super::loops::OpenLoop;
 use super::state::{HEADER_SLOTS, Path};
+use super::{Result, Role};
 use crate::context::Location;
 use crate::ir::{Alias, ExitKind, Op, Slot, VALUE_ARGS, Value};
 use crate::region::{Block, BlockId, Guard, Region};
@@ -66,12 +66,13 @@ impl Builder<'_> {
             1 => region.blocks.iter().map(|block| block.count).max().unwrap_or(0),
             _ => region.chain(region.key.pc).map(|block| block.count).sum(),
         };
-        let mut waiting = Waiting::default();
+        let (mut waiting, call) = (Waiting::default(), self.mark_region(region));
         waiting.at_chains.insert(region.key.pc, vec![std::mem::take(&mut self.path)]);
 
         for chain in region.blocks.chunk_by(|a, b| a.start == b.start) {
             let pc = chain[0].start;
             if let Some(paths) = waiting.at_chains.remove(&pc) {
+                self.mark(chain[0].id, pc, Role::Arrival);
                 self.join(paths);
                 self.stand_before(pc);
                 if let Some(found) = cfg.loop_at(nodes[&pc]) {
@@ -82,6 +83,7 @@ impl Builder<'_> {
             }
             for block in chain {
                 let Some(paths) = waiting.at_blocks.remove(&block.id) else { continue };
+                self.mark(block.id, pc, Role::Arrival);
                 self.join(paths);
                 self.frequency = if per_count == 0 { scale } else { scale * block.count as f64 / per_count as f64 };
                 for (next, path) in self.block(block) {
@@ -105,6 +107,7 @@ impl Builder<'_> {
                 }
             }
         }
+        self.resume_origin(call);
     }
 
     /// Moves to the start of a block, where guards leave by its source key.
@@ -126,11 +129,10 @@ impl Builder<'_> {
         for (index, member) in members.iter().enumerate() {
             let mut failures = Vec::new();
             let is_last = index + 1 == members.len();
-            match member
-                .guards
-                .iter()
-                .try_for_each(|guard| self.apply_guard(guard, (!is_last).then_some(&mut failures)))
-            {
+            match member.guards.iter().try_for_each(|guard| {
+                self.mark(member.id, member.start, Role::Guard(guard.location));
+                self.apply_guard(guard, (!is_last).then_some(&mut failures))
+            }) {
                 Ok(()) => waiting.at_blocks.entry(member.id).or_default().push(std::mem::take(&mut self.path)),
                 Err(_) => failures.push(std::mem::take(&mut self.path)),
             }
@@ -229,6 +231,7 @@ impl Builder<'_> {
     /// Generates a block's instructions, and returns its ways on.
     fn block(&mut self, block: &Block) -> Vec<(Pc, Path)> {
         for pc in block.start..block.end {
+            self.mark(block.id, pc, Role::Instruction);
             if self.try_special(pc).is_err() {
                 self.general();
             }

@@ -92,13 +92,15 @@ impl Builder<'_> {
     }
 
     fn enter_header(&mut self, open: &OpenLoop, hoists_guards: bool) {
+        let origin = self.origin();
         for (&ty, slot) in open.types.iter().zip(self.context_slot()..) {
             if !self.known(slot).ty.is(ty) {
+                self.mark_chain_guard(self.frame().location_of(slot));
                 let value = self.load(slot);
-                match self.check(value, ty) {
-                    Ok(checked) => self.narrow(slot, checked),
-                    Err(_) => return self.leave(self.guard_kind),
-                }
+                let checked = self.check(value, ty).inspect_err(|_| self.leave(self.guard_kind));
+                self.resume_origin(origin);
+                let Ok(checked) = checked else { return };
+                self.narrow(slot, checked);
             }
         }
         if hoists_guards {

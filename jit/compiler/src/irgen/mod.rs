@@ -23,6 +23,7 @@ mod loops;
 mod operands;
 mod probe;
 mod props;
+mod provenance;
 mod state;
 mod verify;
 
@@ -30,6 +31,7 @@ use builder::Builder;
 use howdah_bytecode::{Member, Op as Bytecode, Src, StepOp};
 use howdah_runtime::class::closure;
 pub use probe::{Probe, Probed};
+pub use provenance::{Origin, Provenance, Role};
 
 use crate::context::Context;
 use crate::ir::{Alias, ExitKind, Graph, Op};
@@ -65,17 +67,18 @@ fn supported(is_supported: bool) -> Result {
 pub struct Generated {
     pub graph: Graph,
     pub inlining: Vec<Decision>,
+    pub provenance: Option<Provenance>,
 }
 
-/// Calls are inlined only if `inlines`.
-pub fn generate(context: Context<'_>, region: &Region, inlines: bool) -> Generated {
+/// Calls are inlined only if `inlines`. Given a `provenance`, it fills that in.
+pub fn generate(context: Context<'_>, region: &Region, inlines: bool, provenance: Option<Provenance>) -> Generated {
     let mut builder = Builder::new(context, region.key);
-    builder.inlines = inlines;
+    (builder.inlines, builder.provenance) = (inlines, provenance);
     builder.total_cost = region.cost(builder.func());
     builder.prologue();
     builder.region(region, 1.0);
     builder.finish_points();
-    Generated { graph: builder.graph, inlining: builder.decisions }
+    Generated { graph: builder.graph, inlining: builder.decisions, provenance: builder.provenance }
 }
 
 impl Builder<'_> {

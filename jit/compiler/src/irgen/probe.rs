@@ -181,6 +181,7 @@ impl<'a> Probe<'a> {
             (live.satisfies(Constraint::Countedness) && constraint > Constraint::Generic).then_some(Guard {
                 location,
                 ty,
+                live,
                 constraint,
                 demanded_by,
             })

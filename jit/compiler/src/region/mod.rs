@@ -66,6 +66,8 @@ named_enum! {
 pub struct Guard {
     pub location: Location,
     pub ty: Type,
+    /// The type that the location had when the block was selected.
+    pub live: Type,
     /// How much of `ty` the block relies on.
     pub constraint: Constraint,
     /// The instruction that raised the constraint that far.

@@ -5,6 +5,7 @@ use howdah_runtime::{Func, FuncId};
 
 use super::{Purpose, select_profiled, select_tracelet};
 use crate::context::{Context, Location, SourceKey};
+use crate::irgen::Origin;
 use crate::named_enum;
 use crate::region::Region;
 use crate::settings::PgoSelector;
@@ -35,8 +36,11 @@ pub struct Decision {
     pub callee: Option<FuncId>,
     /// How many inlined frames the caller is under.
     pub depth: u32,
+    /// See [`Candidate::cost`].
+    pub cost: Option<u32>,
     /// The callee's cost, or why it stayed out.
     pub outcome: Result<u32, Refusal>,
+    pub origin: Option<Origin>,
 }
 
 /// A call that might be inlined, and the nest of inlined calls that it is in.
@@ -55,6 +59,8 @@ pub struct Candidate<'a> {
     pub total_cost: u32,
     /// How often the call runs, for each time that the translation's hottest block does.
     pub frequency: f64,
+    /// The callee's cost, once its region has been selected.
+    pub cost: Option<u32>,
 }
 
 /// A callee this small costs less than a call to it.
@@ -63,7 +69,7 @@ const COLD: f64 = 0.05;
 
 impl Candidate<'_> {
     /// The callee's region, with its cost.
-    pub fn decide(&self, context: Context<'_>) -> Result<(Region, u32), Refusal> {
+    pub fn decide(&mut self, context: Context<'_>) -> Result<(Region, u32), Refusal> {
         let (settings, callee) = (context.settings, self.callee);
         let refuse_if = |applies: bool, refusal| if applies { Err(refusal) } else { Ok(()) };
         let recursion = self.nest.iter().filter(|&&func| func == callee.id).count() as u32;
@@ -76,7 +82,7 @@ impl Candidate<'_> {
         refuse_if(self.stack_cells > settings.inline_stack, Refusal::TooMuchStack)?;
 
         let region = self.select(context).ok_or(Refusal::NoRegion)?;
-        let cost = region.cost(callee);
+        let cost = *self.cost.insert(region.cost(callee));
         refuse_if(
             !region.blocks.iter().any(|block| matches!(block.last_op(callee), Op::Return { .. })),
             Refusal::NoReturn,

@@ -15,17 +15,9 @@ use crate::types::Type;
 const KNOWN_ARITIES: u32 = (FUNCTION_FACTS - FUNCTION_SLOTS) / 4;
 
 impl Emitter<'_> {
-    pub fn add_table_base(&mut self) {
-        let base = self.linkage.target.table_base;
-        if base != 0 {
-            self.op().i32_const(base as i32).i32_add();
-        }
-    }
-
     fn push_slot(&mut self, slot: u32) -> wasm_encoder::InstructionSink<'_> {
-        let index = self.linkage.target.table_base + slot;
         let mut sink = self.op();
-        sink.i32_const(index as i32);
+        sink.i32_const(slot as i32);
         sink
     }
 
@@ -171,7 +163,6 @@ impl Emitter<'_> {
             _ => {
                 self.push_i32(func);
                 self.load_function_fact(FUNCTION_SLOTS + count * 4);
-                self.add_table_base();
                 self.op().call_indirect(0, TRANSLATION_TYPE);
             }
         }
@@ -207,7 +198,6 @@ impl Emitter<'_> {
             .i64_const((u64::from(crate::abi::NO_EXIT) << HIGH_HALF | EXITED) as i64);
         self.op().i64_const(0).i64_const(0).f64_const(0.0.into()).f64_const(0.0.into());
         self.op().local_get(payload).i64_const(HIGH_HALF.into()).i64_shr_u().i32_wrap_i64();
-        self.add_table_base();
         self.op().call_indirect(0, TRANSLATION_TYPE);
         self.keep_returned();
         self.close();

@@ -8,7 +8,7 @@ use wasm_encoder::{BlockType, Function, ValType};
 
 use super::exits::ExitTree;
 use super::values::{Emitter, Home};
-use super::{Linkage, Translation};
+use super::{Linkage, Marks, Translation};
 use crate::cfg::Cfg;
 use crate::ir::{BlockRef, Op, Value};
 
@@ -37,8 +37,8 @@ impl Shape {
     }
 }
 
-/// A translation's body, and the offsets in it of the branches that are seldom taken.
-pub(super) fn emit_function(translation: &Translation, linkage: &Linkage<'_>) -> (Function, Vec<u32>) {
+/// A translation's body, the offsets in it of the branches that are seldom taken, and its marks.
+pub(super) fn emit_function(translation: &Translation, linkage: &Linkage<'_>) -> (Function, Vec<u32>, Marks) {
     let (graph, cfg) = (&translation.graph, translation.graph.cfg());
     let mut emitter = Emitter {
         graph,
@@ -49,9 +49,10 @@ pub(super) fn emit_function(translation: &Translation, linkage: &Linkage<'_>) ->
         homes: vec![None; graph.value_count()],
         labels: Vec::new(),
         unlikely: Vec::new(),
+        marks: Vec::new(),
         returned: Home { payload: 0, kind: ValType::I64, tag: None },
         scratch: [0; 3],
-        exits: ExitTree::new(graph, &cfg),
+        exits: ExitTree::new(graph, &cfg, &translation.links.counters),
     };
     emitter.returned = Home {
         payload: emitter.new_local(ValType::I64),
@@ -70,7 +71,8 @@ pub(super) fn emit_function(translation: &Translation, linkage: &Linkage<'_>) ->
     let mut function = Function::new_with_locals_types(emitter.locals);
     let start = function.byte_len() as u32;
     function.raw(emitter.code);
-    (function, emitter.unlikely.into_iter().map(|offset| start + offset).collect())
+    emitter.marks.iter_mut().for_each(|(offset, _)| *offset += start);
+    (function, emitter.unlikely.into_iter().map(|offset| start + offset).collect(), emitter.marks)
 }
 
 impl Emitter<'_> {
@@ -103,6 +105,7 @@ impl Emitter<'_> {
         let outer = self.labels.len();
         // The last thing that a node emits is another's tree, which this loops to rather than recurse.
         'trees: loop {
+            self.mark(None);
             if shape.cfg.latches(block).next().is_some() {
                 self.open(Label::LoopAt(block));
             }
@@ -112,6 +115,7 @@ impl Emitter<'_> {
             let mut next = self.block(block, shape);
             for join in joins {
                 next.into_iter().for_each(|next| self.tree(next, shape));
+                self.mark(None);
                 self.close();
                 next = Some(join);
             }
@@ -120,6 +124,7 @@ impl Emitter<'_> {
                 None => break 'trees,
             }
         }
+        self.mark(None);
         while self.labels.len() > outer {
             self.close();
             self.op().unreachable();
@@ -129,9 +134,12 @@ impl Emitter<'_> {
     /// Emits a block's instructions. Returns the block that must be emitted next, in place, if any.
     fn block(&mut self, block: BlockRef, shape: &Shape) -> Option<BlockRef> {
         let (graph, terminator) = (self.graph, self.graph.terminator(block));
+        self.count(self.links.counters.blocks.get(block).copied());
         for &value in graph.blocks[block].insts.iter().filter(|&&value| value != terminator) {
+            self.mark(Some(value));
             self.instruction(value, shape.kinds[value.0 as usize]);
         }
+        self.mark(Some(terminator));
         match graph[terminator].op {
             Op::Jump(target) => {
                 self.pass_arguments(&graph[terminator].args, &graph.blocks[target].params);

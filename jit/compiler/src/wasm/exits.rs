@@ -10,16 +10,16 @@ use howdah_runtime::heap::layout::VALUE;
 use rustc_hash::FxHashMap;
 use wasm_encoder::ValType;
 
-use super::TRANSLATION_TYPE;
 use super::control::Label;
 use super::values::{Emitter, FRAME};
+use super::{Counters, TRANSLATION_TYPE};
 use crate::abi::{EXITED, HIGH_HALF, HOISTED, SLOTS};
 use crate::cfg::Cfg;
 use crate::ir::{Action, ExitKind, Graph, Value};
 use crate::types::Type;
 
-/// An exit's state, and whether it is hoisted.
-type Start = (u32, bool);
+/// An exit's state, whether it is hoisted, and its counter.
+type Start = (u32, bool, Option<u32>);
 
 #[derive(Clone, Default)]
 struct Node {
@@ -39,7 +39,7 @@ pub(super) struct ExitTree {
 }
 
 impl ExitTree {
-    pub fn new(graph: &Graph, cfg: &Cfg) -> Self {
+    pub fn new(graph: &Graph, cfg: &Cfg, counters: &Counters) -> Self {
         let insts = cfg
             .order
             .iter()
@@ -50,7 +50,9 @@ impl ExitTree {
         exits.iter().flat_map(|(_, exit)| &exit.actions).for_each(|&action| *frequency.entry(action).or_default() += 1);
         let mut paths: Vec<(Vec<Action>, Start, Value)> = exits
             .into_iter()
-            .map(|(value, exit)| (exit.actions.clone(), (exit.state, exit.is_hoisted), value))
+            .map(|(value, exit)| {
+                (exit.actions.clone(), (exit.state, exit.is_hoisted, counters.exits.get(&value).copied()), value)
+            })
             .collect();
         paths
             .iter_mut()
@@ -94,7 +96,8 @@ impl Emitter<'_> {
         let [word, payload, tag] = self.exits.locals;
         for (index, node) in std::mem::take(&mut self.exits.nodes).into_iter().enumerate().rev() {
             self.close();
-            if let Some((state, is_hoisted)) = node.state {
+            if let Some((state, is_hoisted, counter)) = node.state {
+                self.count(counter);
                 let ((id, slot), returned) = (self.links.exits[state as usize], self.returned);
                 self.op()
                     .i64_const(
@@ -127,7 +130,6 @@ impl Emitter<'_> {
             .f64_const(0.0.into())
             .f64_const(0.0.into());
         self.op().local_get(word).i32_wrap_i64().i32_const(SLOTS as i32 - 1).i32_and();
-        self.add_table_base();
         self.op().return_call_indirect(0, TRANSLATION_TYPE);
     }
 

@@ -4,11 +4,13 @@
 
 mod calls;
 mod control;
+mod counters;
 mod exits;
 mod heap;
 mod instructions;
 mod values;
 
+pub use counters::{Counters, Marks};
 use howdah_runtime::heap::layout::FixedAddresses;
 use rustc_hash::FxHashMap;
 use wasm_encoder::*;
@@ -27,8 +29,6 @@ const RESULTS: [ValType; 2] = [ValType::I64, ValType::I32];
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Target {
     pub addresses: FixedAddresses,
-    /// Where slot 0 is in the table.
-    pub table_base: u32,
     /// Whether another thread can raise an interrupt, so that loops must poll with an atomic load.
     pub has_threads: bool,
 }
@@ -46,6 +46,7 @@ pub struct Links {
     pub questions: Vec<u32>,
     /// The slots of the functions that it calls.
     pub callees: FxHashMap<(howdah_runtime::FuncId, u32), u32>,
+    pub counters: Counters,
 }
 
 pub struct Translation {
@@ -59,6 +60,7 @@ struct Linkage<'a> {
     target: Target,
     translations: &'a [Translation],
     asserts: bool,
+    keeps_marks: bool,
 }
 
 impl Linkage<'_> {
@@ -89,21 +91,31 @@ fn table_type(size: u64, maximum: Option<u64>) -> TableType {
 
 /// The module for a batch. It exports each translation under its index.
 pub fn emit_module(translations: &[Translation], target: Target, asserts: bool) -> Vec<u8> {
-    let linkage = Linkage { target, translations, asserts };
+    emit(&Linkage { target, translations, asserts, keeps_marks: false }).0
+}
+
+/// The same module, and which instruction each translation's code is for.
+pub fn emit_marked_module(translations: &[Translation], target: Target, asserts: bool) -> (Vec<u8>, Vec<Marks>) {
+    emit(&Linkage { target, translations, asserts, keeps_marks: true })
+}
+
+fn emit(linkage: &Linkage<'_>) -> (Vec<u8>, Vec<Marks>) {
     let mut imports = ImportSection::new();
     for helper in Helper::ALL {
         imports.import("env", helper.name(), EntityType::Function(HELPER_TYPE));
     }
     // A table of a fixed size needs no bounds check for a constant slot.
     let slots = u64::from(crate::abi::SLOTS);
-    imports.import("env", "table", table_type(slots, (target.table_base == 0).then_some(slots)));
+    imports.import("env", "table", table_type(slots, Some(slots)));
     imports.import("env", "memory", memory_type(0));
 
     let (mut functions, mut exports, mut code) = (FunctionSection::new(), ExportSection::new(), CodeSection::new());
-    let (mut hints, mut names) = (BranchHints::new(), NameMap::new());
-    for (translation, number) in translations.iter().zip(0..) {
+    let (mut hints, mut names, mut all_marks) = (BranchHints::new(), NameMap::new(), Vec::new());
+    Helper::ALL.iter().for_each(|&helper| names.append(Linkage::helper_index(helper), helper.name()));
+    for (translation, number) in linkage.translations.iter().zip(0..) {
         let index = Helper::ALL.len() as u32 + number;
-        let (body, unlikely) = control::emit_function(translation, &linkage);
+        let (body, unlikely, marks) = control::emit_function(translation, linkage);
+        all_marks.push(marks);
         functions.function(TRANSLATION_TYPE);
         exports.export(&number.to_string(), ExportKind::Func, index);
         code.function(&body);
@@ -118,7 +130,7 @@ pub fn emit_module(translations: &[Translation], target: Target, asserts: bool) 
     let mut module = Module::new();
     module.section(&types()).section(&imports).section(&functions).section(&exports);
     module.section(&hints).section(&code).section(&name_section);
-    module.finish()
+    (module.finish(), all_marks)
 }
 
 /// The module that a native backend starts with. It defines the `memory` and the `table`, and wraps

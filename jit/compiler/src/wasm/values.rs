@@ -36,6 +36,7 @@ pub(super) struct Emitter<'a> {
     pub labels: Vec<Label>,
     /// Where the branches are that are seldom taken.
     pub unlikely: Vec<u32>,
+    pub marks: super::Marks,
     /// Locals for use within one instruction: a pair for what a call returns, and three addresses.
     pub returned: Home,
     pub scratch: [u32; 3],

@@ -8,6 +8,8 @@ use howdah_compiler::named_enum;
 use howdah_compiler::settings::{Named, Settings};
 use howdah_engine::Dump;
 
+use crate::inspect::Inspection;
+
 named_enum! {
     JitMode {
         On = "on",
@@ -40,10 +42,11 @@ pub struct Run {
     pub jit: Option<Settings>,
     pub dumps: Vec<Dump>,
     pub stats: Option<PathBuf>,
+    pub inspection: Inspection,
 }
 
 /// Each option's short and long names, and whether it takes a value.
-const OPTIONS: [(Option<u8>, &str, bool); 11] = [
+const OPTIONS: [(Option<u8>, &str, bool); 15] = [
     (Some(b'f'), "file", true),
     (Some(b'r'), "run", true),
     (Some(b'l'), "syntax-check", false),
@@ -55,6 +58,10 @@ const OPTIONS: [(Option<u8>, &str, bool); 11] = [
     (None, "jit", true),
     (None, "dump", true),
     (None, "stats", true),
+    (None, "trace", true),
+    (None, "explain", false),
+    (None, "explore", false),
+    (None, "port", true),
 ];
 
 type Words = std::collections::VecDeque<Vec<u8>>;
@@ -100,6 +107,7 @@ pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, String> {
         jit: None,
         dumps: Vec::new(),
         stats: None,
+        inspection: Inspection::default(),
     };
     let (mut mode, mut jit_settings) = (JitMode::On, Vec::new());
     while let Some((option, value)) = next_option(&mut words)? {
@@ -126,6 +134,7 @@ pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, String> {
                 .dumps
                 .extend(Dump::list(&text(&value)).ok_or_else(|| format!("--dump takes any of {}", Dump::all_names()))?),
             "stats" => run.stats = Some(OsString::from_vec(value).into()),
+            "trace" | "explain" | "explore" | "port" => run.inspection.set(option, value)?,
             // Howdah reads no php.ini, so `-n` has nothing to turn off.
             _ => {}
         }

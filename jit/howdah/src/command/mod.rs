@@ -5,6 +5,7 @@ mod arguments;
 use std::ffi::OsStr;
 use std::io::{Read, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
 
 use arguments::{Request, Run, Source};
 use howdah_bytecode::SourceKind;
@@ -83,11 +84,19 @@ fn start_engine(run: &Run, native_stack: usize) -> Result<Engine, String> {
 }
 
 fn execute(run: &Run, native_stack: usize) -> Result<i32, String> {
+    let file = if let Source::File(name) = &run.source { Some(Path::new(OsStr::from_bytes(name))) } else { None };
+    let inspection = run.inspection.prepare(file)?;
+    if inspection.given.is_some() {
+        return inspection.finish(None).map(|()| 0);
+    }
     let script = match Script::read(&run.source) {
         Ok(script) => script,
         Err(status) => return Ok(status),
     };
     let mut engine = start_engine(run, native_stack)?;
+    if run.inspection.wants_trace() {
+        engine.start_recording();
+    }
     let args: Vec<Vec<u8>> = std::iter::once(script.name).chain(run.script_args.iter().cloned()).collect();
     let status = engine.run(&script.text, &script.path, script.kind, &args);
     let flushed = engine.with_vm(|vm| vm.host.flush_output());
@@ -95,6 +104,7 @@ fn execute(run: &Run, native_stack: usize) -> Result<i32, String> {
         std::fs::write(path, engine.stats().to_json())
             .map_err(|error| format!("can't write {}: {error}", path.display()))?;
     }
+    inspection.finish(engine.trace(status))?;
     // The process is about to end, so there is no point in freeing the heap piece by piece.
     std::mem::forget(engine);
     match flushed {

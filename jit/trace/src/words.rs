@@ -1,0 +1,30 @@
+//! Numbers and lists, as a sentence has them.
+
+/// With commas between the thousands.
+pub fn number(count: u64) -> String {
+    let digits = count.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+/// A number and a noun whose plural takes an `s`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
+}
+
+/// Joins items by commas, with a conjunction before the last.
+pub fn listed(items: &[String], conjunction: &str) -> String {
+    match items {
+        [most @ .., last] if !most.is_empty() => format!("{} {conjunction} {last}", most.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+pub fn duration(ms: f64) -> String {
+    match ms {
+        ..0.1 => format!("{:.0} µs", ms * 1000.0),
+        ..10.0 => format!("{ms:.1} ms"),
+        ..1000.0 => format!("{ms:.0} ms"),
+        _ => format!("{:.2} s", ms / 1000.0),
+    }
+}
