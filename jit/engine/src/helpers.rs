@@ -121,6 +121,10 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             ))
         },
         Helper::NewRef => |_, _, it| give(Ref::new(it.take(0))),
+        Helper::Tick => |jit, vm, _| {
+            jit.backend.tick(vm);
+            give(())
+        },
         Helper::CopyShape => |_, _, it| {
             let mut copy = Value::clone(&it.get(0));
             copy.as_array_mut().into_iter().for_each(|array| array.separate(0));

@@ -76,6 +76,8 @@ helpers! {
     NextPosition = "next_position", reads(SHAPES_AND_ELEMS);
     /// Takes over a value, and gives a new reference to it.
     NewRef = "new_ref", ACTS;
+    /// Has the backend restart its countdown and look at the clock.
+    Tick = "tick", ACTS;
 
     // Helpers that can.
 

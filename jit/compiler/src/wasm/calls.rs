@@ -108,6 +108,17 @@ impl Emitter<'_> {
         self.finish_helper_call(helper);
     }
 
+    /// Gives a host without threads a turn now and then. What it raises, the test that follows finds.
+    pub fn count_down(&mut self) {
+        let Some(address) = self.linkage.target.countdown.map(|address| address as i32) else { return };
+        let left = self.scratch[0];
+        self.op().i32_const(address).i32_const(address).i32_load(at(0)).i32_const(1).i32_sub();
+        self.op().local_tee(left).i32_store(at(0)).local_get(left).i32_eqz();
+        self.open_if(true);
+        self.call_helper_on_ints(Helper::Tick, &[]);
+        self.close();
+    }
+
     pub fn exit_on_status(&mut self, value: Value) {
         self.push_returned_tag().i32_const(Status::Throw as i32).i32_ge_u();
         self.exit_if(value);

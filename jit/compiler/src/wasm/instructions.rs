@@ -61,6 +61,9 @@ impl Emitter<'_> {
             Op::IncRef => self.inc_ref(args[0]),
             Op::DecRef => self.dec_ref(args[0]),
             Op::Poll(in_loop) => {
+                if in_loop {
+                    self.count_down();
+                }
                 if in_loop && self.linkage.target.has_threads {
                     self.push_globals().i32_atomic_load(MemArg { align: 2, ..at(GLOBAL_INTERRUPTS) });
                 } else {
@@ -69,6 +72,7 @@ impl Emitter<'_> {
                 self.exit_if(value);
             }
             Op::CheckStack => {
+                self.count_down();
                 self.op().local_get(FRAME).i32_const(graph.frame_size as i32).i32_add();
                 self.push_globals().i32_load(at(GLOBAL_STACK_LIMIT)).i32_gt_u();
                 self.exit_if(value);

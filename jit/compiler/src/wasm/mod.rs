@@ -31,6 +31,8 @@ pub struct Target {
     pub addresses: FixedAddresses,
     /// Whether another thread can raise an interrupt, so that loops must poll with an atomic load.
     pub has_threads: bool,
+    /// Where none can, the address of a word that loops and calls count down, to call [`Helper::Tick`] at zero.
+    pub countdown: Option<u32>,
 }
 
 /// The engine's numbers for the things that a graph names.
