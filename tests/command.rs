@@ -2,7 +2,10 @@
 
 mod support;
 
-use support::{howdah, scratch_file, with_stats};
+use std::io::Read;
+use std::process::{Command, Stdio};
+
+use support::{howdah, run_program, scratch_file, with_stats};
 
 #[track_caller]
 fn check(args: &[&str], input: &str, out: &str, status: i32) {
@@ -164,4 +167,85 @@ fn stats_keep_their_keys() {
     for key in numbers.into_iter().chain(more) {
         assert!(stats.pointer(key).is_some_and(|value| value.is_number()), "{key}");
     }
+}
+
+#[test]
+fn the_sandbox_takes_away_what_the_command_otherwise_has() {
+    let folder = tempfile::tempdir().unwrap();
+    let name = folder.path().to_str().unwrap();
+    std::fs::write(folder.path().join("in"), "read").unwrap();
+    let code = "echo @file_get_contents(\"$argv[1]/in\"), '|', @file_put_contents(\"$argv[1]/out\", 'x'), '|',
+        (bool) getenv('PATH'), '|', ini_set('memory_limit', '512M');";
+    let cases: [(&[&str], &str); 5] = [
+        (&[], "read|1|1|128M"),
+        (&["--sandbox"], "|||"),
+        (&["--sandbox", "--allow-read", name], "read|||"),
+        (&["--allow-write", name], "read|1||"),
+        (&["-d", "memory_limit=1G", "--sandbox"], "|||1G"),
+    ];
+    for (options, expected) in cases {
+        check(&[options, &["-r", code, name]].concat(), "", expected, 0);
+    }
+}
+
+fn command_for(code: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_howdah"));
+    command.args(["-r", code]).stderr(Stdio::piped());
+    command
+}
+
+#[test]
+fn a_closed_pipe_ends_the_command_quietly() {
+    for code in ["while (true) echo 'y';", "while (true) { echo 'y'; usleep(1); }", "while (true) fwrite(STDOUT, 'y');"]
+    {
+        let mut child = command_for(code).stdout(Stdio::piped()).spawn().unwrap();
+        child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+        let run = child.wait_with_output().unwrap();
+        assert_eq!((&run.stderr[..], run.status.code()), (&b""[..], Some(255)), "{code}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_reported() {
+    for code in ["echo 'y';", "while (true) echo 'y';", "echo 'y'; fwrite(STDERR, '');  usleep(1);"] {
+        let run = command_for(code).stdout(std::fs::File::create("/dev/full").unwrap()).output().unwrap();
+        let said = String::from_utf8_lossy(&run.stderr);
+        assert!(said.starts_with("howdah: can't write the output: No space left") && !run.status.success(), "{run:?}");
+    }
+}
+
+#[test]
+fn output_before_a_fatal_error_is_not_lost() {
+    for ending in ["f();", "str_repeat('x', 1 << 40);", "while (true) $all[] = 1;", "class A extends B {}"] {
+        let run = howdah(&["-r", &format!("echo 'a'; ob_start(); echo 'b'; {ending}")], "");
+        assert!(run.out.starts_with("ab\nFatal error: "), "{run:?}");
+    }
+}
+
+#[test]
+fn a_report_is_replaced_only_by_a_complete_one() {
+    for option in ["--stats", "--trace"] {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("report.json");
+        std::fs::write(&file, "earlier").unwrap();
+        // No file may grow past one block, so the new report fails part of the way through.
+        let limited = ["-c", "ulimit -f 1; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_howdah")];
+        let args = [option, file.to_str().unwrap(), "--jit", "eager", "-r", "for ($i = 0; $i < 99; $i++);"];
+        let run = run_program("sh", &[&limited[..], &args].concat(), "");
+        assert!(run.err.starts_with("howdah: can't write ") && run.status == Some(1), "{run:?}");
+        assert_eq!(std::fs::read_to_string(&file).unwrap(), "earlier");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+
+        check(&args, "", "", 0);
+        assert!(serde_json::from_slice::<serde_json::Value>(&std::fs::read(&file).unwrap()).unwrap().is_object());
+    }
+}
+
+#[test]
+fn a_report_can_go_to_a_stream_but_not_over_a_script() {
+    assert!(howdah(&["--stats", "/dev/stdout", "-r", "echo 1;"], "").out.starts_with("1{"));
+    let path = script("<?php echo 1;");
+    assert!(howdah(&["--stats", &path], "").err.contains("--stats would overwrite"));
+    assert_eq!(std::fs::read_to_string(path).unwrap(), "<?php echo 1;");
 }

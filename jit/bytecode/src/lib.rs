@@ -30,3 +30,6 @@ pub use operator::*;
 pub use table::{Flags, Use};
 pub use type_decl::*;
 pub use verify::{StackDepths, VerifyError, verify};
+
+/// The longest source that is compiled. Compiling takes memory and time that no other limit counts.
+pub const MAX_SOURCE_BYTES: usize = 32 << 20;

@@ -20,7 +20,7 @@ mod syntax;
 
 use std::cell::Cell;
 
-use howdah_bytecode::{Diagnostic, Literal, SourceKind, Unit};
+use howdah_bytecode::{Diagnostic, Literal, MAX_SOURCE_BYTES, Severity, SourceKind, Unit};
 use php_rs_parser::bumpalo::Bump;
 
 use crate::{compiler::Compiler, syntax::Source};
@@ -47,6 +47,10 @@ impl Default for Options {
 
 /// Compiles a file or an `eval` string, or returns the error that PHP would stop at.
 pub fn compile(source: &[u8], path: &[u8], kind: SourceKind, options: &Options) -> Result<Unit, Diagnostic> {
+    if source.len() > MAX_SOURCE_BYTES {
+        let message = format!("The source is larger than the limit of {} MiB", MAX_SOURCE_BYTES >> 20);
+        return Err(Diagnostic { severity: Severity::Fatal, message: message.as_bytes().into(), line: 1 });
+    }
     let source = Source::new(source, kind, options.short_open_tags);
     let arena = Bump::with_capacity(source.text().len().min(1 << 20) * 8);
     with_stack_for(&source, || {
@@ -63,7 +67,8 @@ fn with_stack_for<T>(source: &Source, compile: impl FnOnce() -> T) -> T {
     // Nesting takes more for each byte than a chain does, but its depth is limited.
     let (nesting, chains) = (length.clamp(64, 1024) * 4096, length.min(1 << 21) * 512);
     let needed = nesting + chains;
-    stacker::maybe_grow(needed, needed, compile)
+    // `stacker` can't measure an engine's own stack, but that always has this much to spare.
+    if needed <= 32 << 20 { stacker::maybe_grow(needed, needed, compile) } else { stacker::grow(needed, compile) }
 }
 
 #[cfg(target_family = "wasm")]

@@ -13,11 +13,16 @@ const RING_INTERVAL: Duration = Duration::from_millis(2);
 #[derive(Default)]
 pub struct Watchdog(Arc<Shared>);
 
+/// Stops an engine's PHP from any thread. It comes from [`Engine::interrupter`](crate::Engine::interrupter).
+#[derive(Clone)]
+pub struct Interrupter(Arc<Shared>);
+
 #[derive(Default)]
 struct Shared {
     orders: Mutex<Orders>,
     changed: Condvar,
     is_interrupted: AtomicBool,
+    has_interrupter: AtomicBool,
 }
 
 #[derive(Default)]
@@ -26,6 +31,7 @@ struct Orders {
     due: Option<Instant>,
     /// When the thread will next look by itself. Only an earlier order needs to wake it.
     next_look: Option<Instant>,
+    is_running: bool,
     has_thread: bool,
     is_dismissed: bool,
 }
@@ -41,6 +47,45 @@ impl Watchdog {
 
     pub fn is_interrupted(&self) -> bool {
         self.0.is_interrupted.load(Ordering::Relaxed)
+    }
+
+    pub fn can_interrupt(&self) -> bool {
+        self.0.has_interrupter.load(Ordering::Relaxed)
+    }
+
+    pub fn interrupter(&self) -> Interrupter {
+        Interrupter(self.0.clone())
+    }
+}
+
+impl Interrupter {
+    /// Ends what the engine is running with [`ErrorKind::Interrupted`](crate::ErrorKind::Interrupted), as a
+    /// time limit would. If it is running nothing, this gives false, and has no effect on later calls.
+    pub fn interrupt(&self) -> bool {
+        let mut orders = self.0.orders();
+        if orders.is_running {
+            self.0.is_interrupted.store(true, Ordering::Relaxed);
+            self.0.wake(&mut orders);
+        }
+        orders.is_running
+    }
+
+    /// A copy for the engine's user, after which long built-ins must be ready to stop.
+    pub(crate) fn hand_out(&self) -> Self {
+        self.0.has_interrupter.store(true, Ordering::Relaxed);
+        self.clone()
+    }
+
+    pub(crate) fn set_running(&self, is_running: bool) {
+        let mut orders = self.0.orders();
+        orders.is_running = is_running;
+        self.0.is_interrupted.store(false, Ordering::Relaxed);
+    }
+}
+
+impl std::fmt::Debug for Interrupter {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Interrupter").finish_non_exhaustive()
     }
 }
 

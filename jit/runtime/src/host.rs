@@ -36,7 +36,7 @@ pub trait Host {
         false
     }
 
-    /// Reads standard input, giving 0 at its end.
+    /// Reads standard input, giving 0 at its end. Rather than wait long, it fails with [`ErrorKind::Interrupted`].
     fn read_input(&mut self, _buffer: &mut [u8]) -> io::Result<usize> {
         Ok(0)
     }
@@ -126,7 +126,8 @@ pub trait File {
         Ok(())
     }
 
-    fn lock(&mut self, _lock: Lock, _wait: bool) -> io::Result<()> {
+    /// Fails with [`ErrorKind::WouldBlock`] rather than wait, where no limit could end the script.
+    fn try_lock(&mut self, _lock: Lock) -> io::Result<()> {
         refuse()
     }
 }

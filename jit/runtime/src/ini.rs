@@ -1,6 +1,7 @@
 //! The settings of `php.ini`, with the defaults that PHP has without that file.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use crate::ops::str_to_int;
 use crate::{Level, Vm, heap};
@@ -64,7 +65,7 @@ pub static SETTINGS: &[Setting] = &[
     Setting::unset("internal_encoding"),
     Setting::new("log_errors", "0"),
     Setting::new("max_execution_time", "0").applied(|vm, value| {
-        vm.set_script_deadline(str_to_int(value));
+        vm.set_script_deadline(parse_seconds(value));
         true
     }),
     Setting::new("max_input_nesting_level", "64").at_startup(),
@@ -129,6 +130,10 @@ pub fn parse_quantity(text: &[u8]) -> i64 {
     str_to_int(text).saturating_mul(unit)
 }
 
+fn parse_seconds(text: &[u8]) -> Option<Duration> {
+    u64::try_from(str_to_int(text)).ok().filter(|&seconds| seconds > 0).map(Duration::from_secs)
+}
+
 fn position(name: &[u8]) -> Option<usize> {
     SETTINGS.binary_search_by(|setting| setting.name.as_bytes().cmp(name)).ok()
 }
@@ -164,6 +169,11 @@ impl Settings {
         let is_word_for_on =
             |value: &[u8]| ["on", "yes", "true"].iter().any(|word| value.eq_ignore_ascii_case(word.as_bytes()));
         self.get(name).is_some_and(|value| str_to_int(value) != 0 || is_word_for_on(value))
+    }
+
+    /// `max_execution_time`
+    pub fn time_limit(&self) -> Option<Duration> {
+        self.get("max_execution_time").and_then(parse_seconds)
     }
 
     pub fn int(&self, name: &str) -> i64 {

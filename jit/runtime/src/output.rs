@@ -102,6 +102,14 @@ impl Vm {
         outcome.map(drop)
     }
 
+    /// Hands the host what the buffers hold, without running PHP, after a run has been abandoned.
+    pub fn salvage_output(&mut self) {
+        for buffer in std::mem::take(&mut self.output.buffers) {
+            // The host keeps its own failures, and there is no script left to end.
+            let _ = self.host.write_output(&buffer.contents);
+        }
+    }
+
     /// Flushes and removes every buffer, as the script ends.
     pub fn end_output(&mut self) -> Result<()> {
         // A handler that fails must not take the output in the other buffers with it.

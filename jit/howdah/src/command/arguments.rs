@@ -4,19 +4,10 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
-use howdah_compiler::named_enum;
-use howdah_compiler::settings::{Named, Settings};
-use howdah_engine::Dump;
+use howdah::{Builder, Engine, JitMode};
+use howdah_compiler::settings::Settings;
 
 use crate::inspect::Inspection;
-
-named_enum! {
-    JitMode {
-        On = "on",
-        Off = "off",
-        Eager = "eager",
-    }
-}
 
 /// Where the PHP comes from.
 #[derive(Debug, PartialEq, Eq)]
@@ -38,15 +29,35 @@ pub struct Run {
     pub is_lint: bool,
     pub script_args: Vec<Vec<u8>>,
     pub ini: Vec<(Vec<u8>, Vec<u8>)>,
-    /// `None` with the JIT off.
-    pub jit: Option<Settings>,
-    pub dumps: Vec<Dump>,
+    jit: JitMode,
+    jit_settings: Vec<(String, String)>,
+    dumps: Vec<String>,
+    is_sandboxed: bool,
+    readable: Vec<PathBuf>,
+    writable: Vec<PathBuf>,
     pub stats: Option<PathBuf>,
     pub inspection: Inspection,
 }
 
+impl Run {
+    /// The engine that the options ask for. A grant means nothing outside the sandbox, so it implies that.
+    pub fn builder(&self) -> Builder {
+        let mut builder = Engine::builder().inherit_stdio().jit(self.jit);
+        if !self.is_sandboxed && self.readable.is_empty() && self.writable.is_empty() {
+            builder = builder.trusted();
+        }
+        if self.inspection.wants_trace() {
+            builder = builder.record_trace();
+        }
+        builder = self.readable.iter().fold(builder, Builder::allow_read);
+        builder = self.writable.iter().fold(builder, Builder::allow_write);
+        builder = self.dumps.iter().fold(builder, Builder::dump);
+        self.jit_settings.iter().fold(builder, |builder, (name, value)| builder.jit_setting(name, value))
+    }
+}
+
 /// Each option's short and long names, and whether it takes a value.
-const OPTIONS: [(Option<u8>, &str, bool); 15] = [
+const OPTIONS: [(Option<u8>, &str, bool); 18] = [
     (Some(b'f'), "file", true),
     (Some(b'r'), "run", true),
     (Some(b'l'), "syntax-check", false),
@@ -55,6 +66,9 @@ const OPTIONS: [(Option<u8>, &str, bool); 15] = [
     (Some(b'v'), "version", false),
     (Some(b'h'), "help", false),
     (Some(b'?'), "help", false),
+    (None, "sandbox", false),
+    (None, "allow-read", true),
+    (None, "allow-write", true),
     (None, "jit", true),
     (None, "dump", true),
     (None, "stats", true),
@@ -104,12 +118,15 @@ pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, String> {
         is_lint: false,
         script_args: Vec::new(),
         ini: Vec::new(),
-        jit: None,
+        jit: JitMode::On,
+        jit_settings: Vec::new(),
         dumps: Vec::new(),
+        is_sandboxed: false,
+        readable: Vec::new(),
+        writable: Vec::new(),
         stats: None,
         inspection: Inspection::default(),
     };
-    let (mut mode, mut jit_settings) = (JitMode::On, Vec::new());
     while let Some((option, value)) = next_option(&mut words)? {
         match option {
             "help" => return Ok(Request::Help),
@@ -122,17 +139,22 @@ pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, String> {
                 let (name, value) = split_at_equals(&value);
                 let value = value.unwrap_or(b"1");
                 match name.strip_prefix(b"jit.") {
-                    Some(name) => jit_settings.push((text(name), text(value))),
+                    Some(name) => run.jit_settings.push((text(name), text(value))),
                     None => run.ini.push((name.to_vec(), value.to_vec())),
                 }
             }
+            "sandbox" => run.is_sandboxed = true,
+            "allow-read" => run.readable.push(OsString::from_vec(value).into()),
+            "allow-write" => run.writable.push(OsString::from_vec(value).into()),
             "jit" => {
-                mode = JitMode::named(&text(&value))
-                    .ok_or_else(|| format!("--jit takes one of {}", JitMode::all_names()))?
+                run.jit = match &value[..] {
+                    b"on" => JitMode::On,
+                    b"off" => JitMode::Off,
+                    b"eager" => JitMode::Eager,
+                    _ => return Err("--jit takes one of on, off, eager".to_owned()),
+                }
             }
-            "dump" => run
-                .dumps
-                .extend(Dump::list(&text(&value)).ok_or_else(|| format!("--dump takes any of {}", Dump::all_names()))?),
+            "dump" => run.dumps.push(text(&value)),
             "stats" => run.stats = Some(OsString::from_vec(value).into()),
             "trace" | "explain" | "explore" | "port" => run.inspection.set(option, value)?,
             // Howdah reads no php.ini, so `-n` has nothing to turn off.
@@ -143,9 +165,6 @@ pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, String> {
         run.source = words.pop_front().filter(|file| file != b"-").map_or(Source::Stdin, Source::File);
     }
     run.script_args = words.into();
-    let mut settings = if mode == JitMode::Eager { Settings::eager() } else { Settings::default() };
-    jit_settings.iter().try_for_each(|(name, value)| settings.set(name, value)).map_err(|error| error.to_string())?;
-    run.jit = (mode != JitMode::Off).then_some(settings);
     Ok(Request::Run(Box::new(run)))
 }
 

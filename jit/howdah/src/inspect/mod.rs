@@ -4,11 +4,12 @@ mod explain;
 mod server;
 
 use std::ffi::OsString;
-use std::io::Write;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use howdah_trace::{MAX_READ_BYTES, Trace};
+
+use crate::command::{report::ReportFile, say};
 
 #[derive(Default)]
 pub struct Inspection {
@@ -45,8 +46,7 @@ impl Inspection {
         }
         let is_trace = |file: &&Path| file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
         let given = script.filter(|_| self.explains || self.explores).filter(is_trace).map(read).transpose()?;
-        // The script may change its working directory.
-        let file = self.trace_file.as_deref().map(|file| writable(file, script)).transpose()?;
+        let file = self.trace_file.as_deref().map(|file| ReportFile::new("trace", file, script)).transpose()?;
         let server = self.explores.then(|| server::Server::bind(self.port.unwrap_or(0))).transpose()?;
         Ok(Prepared { inspection: self, file, server, given })
     }
@@ -54,7 +54,7 @@ impl Inspection {
 
 pub struct Prepared<'a> {
     inspection: &'a Inspection,
-    file: Option<PathBuf>,
+    file: Option<ReportFile>,
     server: Option<server::Server>,
     /// The trace that was given in place of a script.
     pub given: Option<Trace>,
@@ -62,22 +62,16 @@ pub struct Prepared<'a> {
 
 impl Prepared<'_> {
     /// Does all that was asked for. With `--explore`, that goes on until the process is ended.
-    pub fn finish(self, recorded: Option<Trace>) -> Result<(), String> {
-        let Some(trace) = recorded.or(self.given) else { return Ok(()) };
+    pub fn finish(self, recorded: Option<String>) -> Result<(), String> {
+        let read_back = recorded.map(|json| Trace::from_json(json.as_bytes()).map_err(|error| error.to_string()));
+        let Some(trace) = read_back.transpose()?.or(self.given) else { return Ok(()) };
         if let Some(file) = &self.file {
-            std::fs::write(file, trace.to_json() + "\n").map_err(|error| cannot("write", file, error))?;
+            file.replace(&(trace.to_json() + "\n"))?;
         }
         if self.inspection.explains {
             say(&explain::report(&trace))?;
         }
         self.server.map_or(Ok(()), |server| server.serve(&trace))
-    }
-}
-
-fn say(text: &str) -> Result<(), String> {
-    match std::io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(format!("can't write the output: {error}")),
-        _ => Ok(()),
     }
 }
 
@@ -92,23 +86,4 @@ fn read(file: &Path) -> Result<Trace, String> {
         .and_then(|opened| opened.take(MAX_READ_BYTES as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| cannot("read", file, error))?;
     Trace::from_json(&bytes).map_err(|error| cannot("open", file, error))
-}
-
-/// The absolute path of a file that a trace can be written to. What the file holds stays until then.
-fn writable(file: &Path, script: Option<&Path>) -> Result<PathBuf, String> {
-    let existing = file.canonicalize().ok();
-    // In `--trace script.php`, the script's name has been taken for the trace's.
-    if existing.is_some()
-        && (file.extension().is_some_and(|it| it == "php") || existing == script.and_then(|it| it.canonicalize().ok()))
-    {
-        return Err(format!(
-            "--trace would overwrite {}; give it a file of its own, before the script",
-            file.display()
-        ));
-    }
-    let opened = std::fs::File::options().append(true).create(true).open(file);
-    if opened.is_ok() && existing.is_none() {
-        let _ = std::fs::remove_file(file);
-    }
-    opened.and_then(|_| std::path::absolute(file)).map_err(|error| cannot("write", file, error))
 }

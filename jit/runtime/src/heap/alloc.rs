@@ -131,7 +131,7 @@ fn retire_spare() {
 
 #[cold]
 fn take_pages(size: u32) -> Addr {
-    let block = state().pages.borrow_mut().take(size).expect("memory_limit keeps the heap inside its address space");
+    let block = state().pages.borrow_mut().take(size).unwrap_or_else(|| super::Exhausted::unwind(limit(), size.into()));
     note_growth(size);
     block
 }
@@ -151,6 +151,7 @@ fn note_growth(size: u32) {
         match allocator.limit.checked_sub(allocator.in_use()) {
             Some(room) => allocator.next_audit = allocator.reserved + room.min(allocator.limit / 16),
             None => {
+                super::Exhausted::check(allocator.reserved, allocator.limit, size.into());
                 globals().refused_bytes.set(size);
                 Interrupts::MEMORY.raise();
             }

@@ -13,6 +13,7 @@ mod alloc;
 mod array;
 mod cell;
 mod collect;
+mod exhaustion;
 mod frame;
 mod globals;
 mod handles;
@@ -34,6 +35,7 @@ pub use alloc::{bytes_in_use, bytes_reserved, fits, limit, peak_bytes, set_limit
 pub use array::{Array, ArrayIter, Key, KeyBuf};
 pub use cell::Cell;
 pub(crate) use collect::{Collected, collect_cycles, live_objects};
+pub use exhaustion::Exhausted;
 pub use frame::{Args, Frame, FrameFlags, ReturnTo, StackSegment};
 pub use globals::{Flag, Globals, Interrupts, globals};
 pub use object::{Native, Object, ObjectFlags};

@@ -52,8 +52,10 @@ pub(super) fn hash_bytes(bytes: &[u8]) -> u32 {
 /// The size of the block for a string with this capacity.
 #[inline]
 fn block_size(capacity: usize) -> u32 {
-    let capacity = u32::try_from(capacity).ok().filter(|&capacity| capacity <= 3 << 30);
-    alloc::usable_size(STR_BYTES + capacity.expect("memory_limit keeps strings inside the address space"))
+    if capacity > 3 << 30 {
+        super::Exhausted::unwind(alloc::limit(), capacity as u64);
+    }
+    alloc::usable_size(STR_BYTES + capacity as u32)
 }
 
 impl Str {

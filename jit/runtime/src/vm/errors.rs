@@ -1,7 +1,7 @@
 //! Warnings, exceptions and fatal errors: raising them, and showing those that nothing handles.
 
 use super::{TraceOptions, Unwind};
-use crate::{Callable, Object, Result, Str, Thrown, Value, Vm};
+use crate::{Array, Callable, Object, Result, Str, Thrown, Value, Vm};
 
 /// One of PHP's `E_*` levels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,11 +44,22 @@ pub struct ErrorState {
     pub last: Option<LastError>,
     /// After a fatal error, no destructor runs.
     pub(super) has_failed: bool,
+    /// Whether the host wants a fatal error kept in `fatal`, with its backtrace, rather than shown.
+    pub(super) keeps_fatal: bool,
+    pub(super) fatal: Option<(LastError, Array)>,
 }
 
 impl Default for ErrorState {
     fn default() -> Self {
-        Self { reporting: Level::ALL, handler: None, exception_handler: None, last: None, has_failed: false }
+        Self {
+            reporting: Level::ALL,
+            handler: None,
+            exception_handler: None,
+            last: None,
+            has_failed: false,
+            keeps_fatal: false,
+            fatal: None,
+        }
     }
 }
 
@@ -124,6 +135,12 @@ impl Vm {
 
     pub(super) fn fail(&mut self, error: LastError, with_trace: bool) -> Thrown {
         self.errors.has_failed = true;
+        if self.errors.keeps_fatal {
+            let options = TraceOptions { limit: FATAL_TRACE_LIMIT, args: false, ..TraceOptions::default() };
+            let trace = self.backtrace(options);
+            self.errors.fatal.get_or_insert((error, trace));
+            return self.start_unwinding(Unwind::Fatal);
+        }
         let mut trace = Vec::new();
         if with_trace && self.ini.flag("fatal_error_backtraces") {
             let frames = self.backtrace(TraceOptions { limit: FATAL_TRACE_LIMIT, ..TraceOptions::default() });

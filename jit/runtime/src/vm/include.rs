@@ -55,6 +55,7 @@ impl Vm {
         if kind == IncludeKind::Eval {
             let (file, line) = self.location();
             let path = [&file, format!("({line}) : eval()'d code").as_bytes()].concat();
+            self.reserve_code(operand)?;
             return self.compile(operand, &path, SourceKind::Eval).map(Ok);
         }
         if operand.is_empty() {
@@ -66,6 +67,7 @@ impl Vm {
         }
         let error = match self.host.read_file(&path) {
             Ok(source) => {
+                self.reserve_code(&source)?;
                 self.skip_resource_id();
                 self.included.insert(path.clone());
                 return self.compile(&source, &path, SourceKind::Included).map(Ok);

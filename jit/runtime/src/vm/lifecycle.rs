@@ -2,9 +2,9 @@
 
 use howdah_bytecode::SourceKind;
 
-use super::{Completion, Scope, Unwind};
+use super::{Completion, LastError, Scope, Unwind};
 use crate::heap::{self, ObjectFlags};
-use crate::{Callable, Key, Result, Str, Thrown, Value, Vm};
+use crate::{Array, Callable, Key, Object, Result, Str, Thrown, Value, Vm};
 
 /// The functions that a program has asked the VM to call.
 #[derive(Default)]
@@ -15,16 +15,21 @@ pub struct Callbacks {
     pub shutdown: Vec<(Callable, Vec<Value>)>,
 }
 
+/// What has ended an [attempt](Vm::attempt) early.
+pub enum Ending {
+    Exception(Object),
+    Exit(i32),
+    /// With its backtrace.
+    Fatal(LastError, Array),
+}
+
 const FAILURE: i32 = 255;
 
 impl Vm {
     /// Runs a script, its shutdown functions and its destructors. Returns the exit status.
     pub fn run_script(&mut self, source: &[u8], path: &[u8], kind: SourceKind) -> i32 {
         let mut status = 0;
-        if kind == SourceKind::Script {
-            self.included.insert(path.into());
-        }
-        self.phase(&mut status, |vm| vm.run_source(source, path, kind));
+        self.phase(&mut status, |vm| vm.run_source(source, path, kind).map(drop));
         self.phase(&mut status, Self::run_shutdown_functions);
         self.phase(&mut status, Self::destruct_all);
         self.phase(&mut status, Self::end_output);
@@ -38,12 +43,44 @@ impl Vm {
         status
     }
 
-    fn run_source(&mut self, source: &[u8], path: &[u8], kind: SourceKind) -> Result<()> {
+    /// Runs PHP for a host that wants errors as values rather than as output, and may run more afterwards.
+    pub fn attempt<T>(&mut self, action: impl FnOnce(&mut Self) -> Result<T>) -> std::result::Result<T, Ending> {
+        self.errors.keeps_fatal = true;
+        let result = action(self).and_then(|result| self.serve_interrupts().map(|()| result));
+        let result = result.map_err(|_| self.take_ending());
+        let ended = self.end_output().map_err(|_| self.take_ending());
+        (self.errors.keeps_fatal, self.errors.has_failed) = (false, false);
+        // Running out of memory raises the limit, for shutdown functions.
+        if self.limits.reached.is_some() {
+            heap::set_limit(self.ini.int("memory_limit").try_into().ok());
+        }
+        result.and_then(|result| ended.map(|()| result))
+    }
+
+    fn take_ending(&mut self) -> Ending {
+        self.serve_while_unwinding();
+        match (self.unwinding.take(), self.errors.fatal.take()) {
+            (_, Some((error, trace))) => Ending::Fatal(error, trace),
+            (Some(Unwind::Exception(exception)), None) => Ending::Exception(exception),
+            (Some(Unwind::Exit(status)), None) => Ending::Exit(status),
+            (Some(Unwind::Fatal | Unwind::Close) | None, None) => Ending::Exit(FAILURE),
+        }
+    }
+
+    /// Runs a source's top-level code, and gives what it returns.
+    pub fn run_source(&mut self, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Value> {
+        if kind == SourceKind::Script {
+            self.included.insert(path.into());
+        }
         let unit = self.compile(source, path, kind)?;
         self.stack.reentries += 1;
         let completion = self.run(self.frame, false, |vm| vm.enter_unit(&unit, Scope::Global, None, Value::NULL, true));
         self.stack.reentries -= 1;
-        if let Completion::Thrown(thrown) = completion { Err(thrown) } else { Ok(()) }
+        match completion {
+            Completion::Returned(value) => Ok(value),
+            Completion::Thrown(thrown) => Err(thrown),
+            Completion::Suspended => unreachable!("a run that Rust started serves suspensions itself"),
+        }
     }
 
     /// Runs one part of a script's life, and deals with whatever ends it early.

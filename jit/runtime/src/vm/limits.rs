@@ -19,6 +19,9 @@ pub const WAIT_SLICE: Duration = Duration::from_millis(20);
 const SMALL_REQUEST: u64 = 1 << 20;
 /// What is about to be made may take a while, but this may also be one of many small additions to it.
 const STEPS_PER_LARGE_REQUEST: usize = 100;
+const CODE_PER_UNIT: u64 = 2 << 10;
+const CODE_PER_SOURCE_BYTE: u64 = 16;
+const CODE_PER_CEILING: u64 = 4;
 
 /// Which limit has ended a script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +56,8 @@ pub struct Limits {
     host: Option<Deadline>,
     /// The most that a script may set `memory_limit` to.
     pub memory_ceiling: Option<u64>,
+    /// About how many bytes the code that scripts have loaded takes. It is outside the heap, and is never freed.
+    code_bytes: u64,
     stage: Stage,
     /// The first limit that was reached.
     pub reached: Option<Stop>,
@@ -69,7 +74,7 @@ impl Vm {
     pub fn start_clock(&mut self, allowed: Option<Duration>) {
         self.limits.host = allowed.map(|allowed| self.deadline_after(allowed));
         (self.limits.stage, self.limits.reached) = (Stage::Running, None);
-        self.set_script_deadline(self.ini.int("max_execution_time"));
+        self.set_script_deadline(self.ini.time_limit());
     }
 
     /// Stops the clock, so that the host needn't ring while the VM is idle.
@@ -79,8 +84,8 @@ impl Vm {
     }
 
     /// Puts `max_execution_time` into effect. It counts from now.
-    pub(crate) fn set_script_deadline(&mut self, seconds: i64) {
-        self.limits.script = (seconds > 0).then(|| self.deadline_after(Duration::from_secs(seconds as u64)));
+    pub(crate) fn set_script_deadline(&mut self, allowed: Option<Duration>) {
+        self.limits.script = allowed.map(|allowed| self.deadline_after(allowed));
         self.set_alarm();
     }
 
@@ -204,14 +209,24 @@ impl Vm {
         self.pace(1)
     }
 
+    /// Counts source that a script is about to compile. Under a ceiling, its code may take a few times that.
+    pub(super) fn reserve_code(&mut self, source: &[u8]) -> Result<()> {
+        let bytes = CODE_PER_UNIT + source.len() as u64 * CODE_PER_SOURCE_BYTE;
+        if self.limits.memory_ceiling.is_some_and(|ceiling| self.limits.code_bytes + bytes > ceiling * CODE_PER_CEILING)
+        {
+            return Err(self.out_of_memory(bytes));
+        }
+        self.limits.code_bytes += bytes;
+        Ok(())
+    }
+
     pub(super) fn out_of_memory(&mut self, requested: u64) -> Thrown {
         let limit = heap::limit();
         let is_first = self.limits.reached.is_none();
         self.limits.reached.get_or_insert(Stop::Memory);
         heap::set_limit(None);
         Interrupts::MEMORY.take();
-        let thrown =
-            self.fatal(format!("Allowed memory size of {limit} bytes exhausted (tried to allocate {requested} bytes)"));
+        let thrown = self.fatal(heap::Exhausted::describe(limit, requested));
         // Shutdown functions get as much room again as the script had, once.
         heap::set_limit(Some(if is_first { heap::bytes_in_use() + limit } else { limit }));
         Interrupts::MEMORY.take();

@@ -25,7 +25,7 @@ pub use compiled::{Completion, Reentry};
 pub use errors::{ErrorState, LastError, Level};
 pub(crate) use fiber::FiberSwitch;
 pub use fiber::{Fiber, FiberState};
-pub use lifecycle::Callbacks;
+pub use lifecycle::{Callbacks, Ending};
 pub use limits::{Limits, Stop, WAIT_SLICE};
 pub(crate) use stack::Extras;
 pub(crate) use unwind::Unwind;

@@ -80,6 +80,16 @@ impl Vm {
         Err(self.fatal_at(Level::COMPILE_ERROR, message.as_bytes(), &decl.origin.file, decl.origin.first_line))
     }
 
+    /// Declares a function of the host's, unless the name is taken.
+    pub fn declare_builtin(&mut self, name: &[u8], builtin: &'static crate::Builtin) -> Result<Option<crate::FuncId>> {
+        if self.find_function(name)?.is_some() {
+            return Ok(None);
+        }
+        let decl = Function { name: name.into(), ..builtin.declaration(FunctionKind::Function) };
+        self.add_function(decl.into(), Body::Builtin(builtin));
+        Ok(self.known_function(name).map(|func| func.id))
+    }
+
     /// The functions that the program has declared.
     pub fn user_functions(&self) -> impl Iterator<Item = &Rc<Func>> {
         self.names.functions.values().filter(|func| !func.is_internal())

@@ -27,8 +27,14 @@ const EXTENSIONS: [&str; 12] = [
 #[derive(Default)]
 struct Environment(Array);
 
-/// Sets up the superglobals. `script_args` starts with the script's own path.
+#[derive(Default)]
+struct HasStarted(bool);
+
+/// Sets up the superglobals, the first time that it is called. `script_args` starts with the script's own path.
 pub fn start(vm: &mut Vm, script_args: &[Vec<u8>]) {
+    if std::mem::replace(&mut vm.extension::<HasStarted>().0, true) {
+        return;
+    }
     let variables = vm.host.environment();
     let environment: Array =
         variables.into_iter().map(|(name, value)| (KeyBuf::from(Str::from(name)), value.into())).collect();

@@ -78,6 +78,8 @@ fn read_with(count: usize, read: impl FnOnce(&mut [u8]) -> io::Result<usize>) ->
     Ok((bytes, length == 0))
 }
 
+const LOCK_RETRY: std::time::Duration = std::time::Duration::from_millis(1);
+
 pub struct PlainFile(pub RefCell<Box<dyn File>>);
 
 impl Backend for PlainFile {
@@ -110,8 +112,14 @@ impl Backend for PlainFile {
         Ok(self.0.borrow().metadata().ok())
     }
 
-    fn lock(&self, _: &mut Vm, lock: Lock, wait: bool) -> Result<bool> {
-        Ok(self.0.borrow_mut().lock(lock, wait).is_ok())
+    fn lock(&self, vm: &mut Vm, lock: Lock, wait: bool) -> Result<bool> {
+        loop {
+            let tried = self.0.borrow_mut().try_lock(lock);
+            match tried {
+                Err(error) if wait && error.kind() == io::ErrorKind::WouldBlock => vm.sleep(LOCK_RETRY)?,
+                _ => return Ok(tried.is_ok()),
+            }
+        }
     }
 
     fn sync(&self, _: &mut Vm) -> Result<bool> {
@@ -132,7 +140,12 @@ impl Backend for Standard {
 
     fn read(&self, vm: &mut Vm, count: usize) -> Result<Option<(Vec<u8>, bool)>> {
         let read = match self.0 {
-            0 => read_with(count, |buffer| vm.host.read_input(buffer)),
+            0 => loop {
+                match read_with(count, |buffer| vm.host.read_input(buffer)) {
+                    Err(error) if error.kind() == io::ErrorKind::Interrupted => vm.check_clock()?,
+                    read => break read,
+                }
+            },
             _ => Err(io::Error::from_raw_os_error(BAD_DESCRIPTOR)),
         };
         checked(vm, "Read", count, read)

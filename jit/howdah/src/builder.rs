@@ -1,0 +1,170 @@
+//! Saying what an engine may do, before it is made.
+
+use std::ffi::OsStr;
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use howdah_compiler::settings::{Named, Settings};
+use howdah_engine::Dump;
+
+use crate::host::{Access, Ambient, FileSystem, NativeHost, Sandbox, Streams};
+use crate::{Engine, Error, ErrorKind};
+
+/// When PHP is compiled to machine code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum JitMode {
+    /// Once it is hot, in the background.
+    #[default]
+    On,
+    /// Never.
+    Off,
+    /// At once, and any failure of the compiler is a fatal error. This is for testing.
+    Eager,
+}
+
+/// Makes an [`Engine`]. Unless told otherwise, that has no files, no environment, no input and no time
+/// limit, may use 128 MiB, and has its output captured.
+#[derive(Default)]
+#[must_use]
+pub struct Builder {
+    pub(crate) memory_limit: Option<usize>,
+    pub(crate) time_limit: Option<Duration>,
+    pub(crate) is_trusted: bool,
+    pub(crate) args: Vec<Vec<u8>>,
+    pub(crate) records_trace: bool,
+    grants: Vec<(PathBuf, Access)>,
+    environment: Vec<(Vec<u8>, Vec<u8>)>,
+    streams: Streams,
+    jit: JitMode,
+    jit_settings: Vec<(String, String)>,
+    dumps: Vec<String>,
+}
+
+fn bytes(text: impl AsRef<OsStr>) -> Vec<u8> {
+    text.as_ref().as_bytes().to_vec()
+}
+
+impl Builder {
+    /// Limits PHP's values and frames to this many bytes, which is at most 1 GiB. PHP can't raise it.
+    pub fn memory_limit(mut self, bytes: usize) -> Self {
+        self.memory_limit = Some(bytes);
+        self
+    }
+
+    /// Limits each load, call or run to this long on the clock. PHP can't extend it.
+    pub fn time_limit(mut self, limit: Duration) -> Self {
+        self.time_limit = Some(limit);
+        self
+    }
+
+    /// Lets PHP read, list and include what is in a folder, at any depth.
+    pub fn allow_read(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.grants.push((folder.into(), Access::Read));
+        self
+    }
+
+    /// Lets PHP make, change and remove what is in a folder, and read it too.
+    pub fn allow_write(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.grants.push((folder.into(), Access::Write));
+        self
+    }
+
+    /// Adds a variable to the environment that PHP sees.
+    pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.environment.push((bytes(name), bytes(value)));
+        self
+    }
+
+    /// Gives PHP what the `php` command would: all of this process's files and environment. It may also
+    /// change `memory_limit` and `max_execution_time` as it likes, within any limits that are set here.
+    pub fn trusted(mut self) -> Self {
+        self.is_trusted = true;
+        self
+    }
+
+    /// Sets `$argv`, which starts with the script's name.
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.args = args.into_iter().map(bytes).collect();
+        self
+    }
+
+    /// Sends the output to a writer rather than capturing it. It is flushed at the end of each call.
+    pub fn output(mut self, writer: impl Write + 'static) -> Self {
+        self.streams.send_output_to(Box::new(writer), false);
+        self
+    }
+
+    /// Sends PHP's standard error to a writer rather than dropping it.
+    pub fn error_output(mut self, writer: impl Write + 'static) -> Self {
+        self.streams.errors = Some(Box::new(writer));
+        self
+    }
+
+    /// Connects PHP to this process's standard input, output and error.
+    pub fn inherit_stdio(mut self) -> Self {
+        self.streams = Streams::of_process();
+        self
+    }
+
+    /// Says when PHP is compiled.
+    pub fn jit(mut self, mode: JitMode) -> Self {
+        self.jit = mode;
+        self
+    }
+
+    /// Tunes the JIT, as `-d jit.NAME=VALUE` does. `name` is without `jit.`.
+    pub fn jit_setting(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.jit_settings.push((name.into(), value.into()));
+        self
+    }
+
+    /// Prints stages of compilation to PHP's standard error, as `--dump` does.
+    pub fn dump(mut self, stages: impl Into<String>) -> Self {
+        self.dumps.push(stages.into());
+        self
+    }
+
+    /// Records what the JIT does, for [`Engine::trace_json`].
+    pub fn record_trace(mut self) -> Self {
+        self.records_trace = true;
+        self
+    }
+
+    /// Makes the engine. It fails if a setting is wrong, or a folder can't be opened.
+    pub fn build(self) -> Result<Engine, Error> {
+        Engine::start(self)
+    }
+
+    /// `None` with the JIT off.
+    pub(crate) fn tuning(&self) -> Result<Option<Settings>, Error> {
+        let mut settings = if self.jit == JitMode::Eager { Settings::eager() } else { Settings::default() };
+        for (name, value) in &self.jit_settings {
+            settings.set(name, value).map_err(|error| Error::new(ErrorKind::Setup, error))?;
+        }
+        Ok((self.jit != JitMode::Off).then_some(settings))
+    }
+
+    pub(crate) fn stages(&self) -> Result<Vec<Dump>, Error> {
+        let unknown = || Error::new(ErrorKind::Setup, format!("--dump takes any of {}", Dump::all_names()));
+        let lists: Option<Vec<_>> = self.dumps.iter().map(|stages| Dump::list(stages)).collect();
+        Ok(lists.ok_or_else(unknown)?.concat())
+    }
+
+    pub(crate) fn take_host(&mut self) -> Result<NativeHost, Error> {
+        let (files, mut environment): (Box<dyn FileSystem>, _) = if self.is_trusted {
+            (Box::new(Ambient), std::env::vars_os().map(|(name, value)| (bytes(name), bytes(value))).collect())
+        } else {
+            let mut sandbox = Sandbox::default();
+            for (folder, access) in &self.grants {
+                let refuse = |error| Error::new(ErrorKind::Setup, format!("can't open {}: {error}", folder.display()));
+                sandbox.grant(folder, *access).map_err(refuse)?;
+            }
+            (Box::new(sandbox), Vec::new())
+        };
+        environment.append(&mut self.environment);
+        Ok(NativeHost::new(std::mem::take(&mut self.streams), files, environment))
+    }
+}

@@ -1,0 +1,256 @@
+//! An engine, and each way into it.
+
+use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::rc::Rc;
+use std::time::Duration;
+
+use corosensei::stack::DefaultStack;
+use howdah_engine::{Engine as Core, Options};
+use howdah_runtime::heap::{self, Exhausted};
+use howdah_runtime::{Step, Value, Vm};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::backend::Wasmtime;
+use crate::data::Data;
+use crate::host::Streams;
+use crate::{Builder, Error, ErrorKind, Interrupter, Source, function};
+
+/// PHP recurses on the VM's stack, but compiled code, destructors and error handlers use a native one.
+/// Each engine has its own, so that the calling thread's doesn't matter. Only touched pages cost anything.
+const STACK: usize = 256 << 20;
+/// What PHP may use of it. The rest is for the compilers, and for registered functions.
+const PHP_STACK: usize = 64 << 20;
+const DEFAULT_MEMORY_LIMIT: usize = 128 << 20;
+
+/// A PHP engine: its functions, classes and variables, and the machine code compiled for them.
+///
+/// Engines share nothing, and each stays on the thread that made it. Dropping one runs no PHP.
+///
+/// After an error the engine can go on, with PHP's variables as the error left them, unless its next
+/// answer is [`ErrorKind::Ended`].
+pub struct Engine {
+    /// `None` only while it is dropped.
+    core: Option<Core>,
+    stack: DefaultStack,
+    streams: Rc<RefCell<Streams>>,
+    interrupter: Interrupter,
+    args: Vec<Vec<u8>>,
+    time_limit: Option<Duration>,
+    is_trusted: bool,
+    /// Set once it can run no more PHP.
+    exit_status: Option<i32>,
+}
+
+const FAILURE: i32 = 255;
+
+impl Engine {
+    /// Starts describing an engine.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    pub(crate) fn start(mut builder: Builder) -> Result<Self, Error> {
+        let options = Options { jit: builder.tuning()?, dumps: builder.stages()?, native_stack: PHP_STACK };
+        let host = builder.take_host()?;
+        let (streams, interrupter) = (host.streams.clone(), host.watchdog.interrupter());
+        let refused = |error| Error::new(ErrorKind::Setup, format!("can't reserve an engine's memory: {error}"));
+        let mut stack = DefaultStack::new(STACK).map_err(refused)?;
+        let make =
+            || Core::new(Box::new(host), options, |heap, tuning| Box::new(Wasmtime::new(heap, tuning, PHP_STACK)));
+        let mut core = corosensei::on_stack(&mut stack, make).map_err(refused)?;
+        if builder.records_trace {
+            core.start_recording();
+        }
+        let Builder { args, time_limit, is_trusted, memory_limit, .. } = builder;
+        let mut engine =
+            Self { core: Some(core), stack, streams, interrupter, args, time_limit, is_trusted, exit_status: None };
+        if memory_limit.is_some() || !is_trusted {
+            engine.limit_memory(memory_limit.unwrap_or(DEFAULT_MEMORY_LIMIT).to_string().as_bytes(), true)?;
+        }
+        Ok(engine)
+    }
+
+    /// Runs a source's top-level code, and keeps what it declares.
+    pub fn load(&mut self, source: &Source) -> Result<(), Error> {
+        self.attempt(|vm| vm.run_source(&source.text, &source.name, source.kind).map(drop))
+    }
+
+    /// Runs code that has no opening tag, and gives what it `return`s. The code is compiled each time
+    /// and stays in memory, so [`Engine::call`] is the way to run something often.
+    pub fn eval<T: DeserializeOwned>(&mut self, code: &str) -> Result<T, Error> {
+        let source = Source::code("eval()'d code", code);
+        self.compute(|vm| vm.run_source(&source.text, &source.name, source.kind))
+    }
+
+    /// Calls a function or a `Class::method`. The arguments are a tuple such as `(1,)` or `()`, or a
+    /// struct whose fields name them.
+    pub fn call<T: DeserializeOwned>(&mut self, function: &str, args: impl Serialize) -> Result<T, Error> {
+        let args = match Data::of(&args)? {
+            Data::Null => Data::List(Vec::new()),
+            args @ (Data::List(_) | Data::Map(_)) => args,
+            _ => return Err(Error::new(ErrorKind::Conversion, "arguments are a tuple, even if there is one: (x,)")),
+        };
+        self.compute(|vm| {
+            let callee = vm.dynamic_callee(&function.into())?;
+            let args = args.to_php(vm)?.into_array().unwrap_or_default();
+            let step = Step::call_with_array(vm, callee, &args)?;
+            vm.finish(step)
+        })
+    }
+
+    /// Declares a PHP function that runs `function`, whose parameter is a tuple of the arguments.
+    ///
+    /// Arguments that don't fit it throw a `TypeError`, and an `Err` throws an `Exception` with its
+    /// message. A panic passes through PHP to Rust's caller. No limit can stop `function` itself.
+    pub fn register<A: DeserializeOwned, R: Serialize>(
+        &mut self,
+        name: &str,
+        function: impl FnMut(A) -> Result<R, Box<dyn std::error::Error>> + 'static,
+    ) -> Result<(), Error> {
+        self.attempt(|vm| function::register(vm, name, function))?
+    }
+
+    /// Runs a script as the `php` command does, and gives its exit status. Errors are printed, and
+    /// shutdown functions and destructors run. That ends the engine, though it can still be asked about.
+    pub fn run(&mut self, source: &Source) -> Result<i32, Error> {
+        let args = self.args.clone();
+        let status = self.enter(|core| core.run(&source.text, &source.name, source.kind, &args));
+        let status = match status {
+            // The script's own report of this could not be made.
+            Err(error) if error.kind() == ErrorKind::MemoryLimit => {
+                let report = format!("\nFatal error: {} in Unknown on line 0\n", error.message());
+                self.streams.borrow_mut().write_last(report.as_bytes()).map(|()| FAILURE)
+            }
+            status => status,
+        };
+        self.exit_status.get_or_insert(*status.as_ref().unwrap_or(&FAILURE));
+        status
+    }
+
+    /// Compiles a script without running it, as `php -l` does: an error is printed. Gives the exit status.
+    pub fn lint(&mut self, source: &Source) -> Result<i32, Error> {
+        self.enter(|core| core.with_vm(|vm| vm.check_script(&source.text, &source.name)))
+    }
+
+    /// Changes one of the settings of `php.ini`. Unless the engine is [trusted](Builder::trusted),
+    /// `memory_limit` and `max_execution_time` then replace the builder's limits, and bind PHP as those do.
+    pub fn set_ini(&mut self, name: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Result<(), Error> {
+        let (name, value) = (name.as_ref(), value.as_ref());
+        if name == b"memory_limit" {
+            return self.limit_memory(value, !self.is_trusted);
+        }
+        let (is_set, seconds) = self.enter(|core| core.with_vm(|vm| (vm.set_ini(name, value), vm.ini.time_limit())))?;
+        if name == b"max_execution_time" && !self.is_trusted {
+            self.time_limit = seconds;
+        }
+        is_set.then_some(()).ok_or_else(|| refused_setting(name, value))
+    }
+
+    fn limit_memory(&mut self, value: &[u8], binds: bool) -> Result<(), Error> {
+        let set = |vm: &mut Vm| {
+            let earlier = vm.limits.memory_ceiling.take();
+            let is_set = vm.set_ini(b"memory_limit", value);
+            vm.limits.memory_ceiling = if is_set && binds { Some(heap::limit()) } else { earlier };
+            is_set.then(heap::limit)
+        };
+        let limit = self.enter(|core| core.with_vm(set))?.ok_or_else(|| refused_setting(b"memory_limit", value))?;
+        self.streams.borrow_mut().capture_limit = limit as usize;
+        Ok(())
+    }
+
+    /// Takes the output that has been captured so far. It may grow as large as the memory limit.
+    pub fn take_output(&mut self) -> Vec<u8> {
+        self.streams.borrow_mut().take_captured()
+    }
+
+    /// Gives a handle by which another thread can stop this engine's PHP.
+    pub fn interrupter(&self) -> Interrupter {
+        self.interrupter.hand_out()
+    }
+
+    /// What the engine has done so far, as the JSON that `--stats` writes.
+    pub fn stats_json(&mut self) -> String {
+        self.with_core(|core| core.stats().to_json())
+    }
+
+    /// The JSON that `--trace` writes and the explorer opens, if the engine is [recording](Builder::record_trace).
+    pub fn trace_json(&mut self) -> Option<String> {
+        let status = self.exit_status.unwrap_or(0);
+        self.with_core(|core| core.trace(status).map(|trace| trace.to_json()))
+    }
+
+    /// Copies a result out of the heap before any of the caller's code sees it.
+    fn compute<T: DeserializeOwned>(
+        &mut self,
+        action: impl FnOnce(&mut Vm) -> howdah_runtime::Result<Value>,
+    ) -> Result<T, Error> {
+        let data = self.attempt(|vm| action(vm).and_then(|value| Data::from_php(vm, &value)))?;
+        Ok(T::deserialize(data?)?)
+    }
+
+    /// Runs PHP, and makes a value of whatever ends it early.
+    fn attempt<T>(&mut self, action: impl FnOnce(&mut Vm) -> howdah_runtime::Result<T>) -> Result<T, Error> {
+        let args = self.args.clone();
+        self.enter(|core| {
+            core.with_vm(|vm| {
+                howdah_stdlib::start(vm, &args);
+                vm.attempt(action).map_err(|ending| Error::of_ending(vm, ending))
+            })
+        })?
+    }
+
+    /// Goes into the engine with the clock running. Only a registered function's panic comes out.
+    fn enter<T>(&mut self, action: impl FnOnce(&mut Core) -> T) -> Result<T, Error> {
+        if self.exit_status.is_some() {
+            return Err(Error::new(ErrorKind::Ended, "the engine can run no more PHP"));
+        }
+        let (time_limit, interrupter) = (self.time_limit, self.interrupter.clone());
+        interrupter.set_running(true);
+        let outcome = self.with_core(|core| {
+            core.with_vm(|vm| vm.start_clock(time_limit));
+            let outcome = catch_unwind(AssertUnwindSafe(|| action(core)));
+            core.with_vm(|vm| {
+                vm.stop_clock();
+                outcome.map(|result| (result, function::take_panic(vm))).inspect_err(|_| vm.salvage_output())
+            })
+        });
+        interrupter.set_running(false);
+        let flushed = self.streams.borrow_mut().finish();
+        match outcome {
+            Ok((_, Some(panic))) => resume_unwind(panic),
+            Ok((result, None)) => flushed.map(|()| result),
+            Err(panic) => {
+                self.exit_status = Some(FAILURE);
+                Err(match panic.downcast::<Exhausted>() {
+                    Ok(exhausted) => Error::new(ErrorKind::MemoryLimit, exhausted),
+                    Err(_) => Error::new(ErrorKind::Internal, "the engine panicked, which is a bug in Howdah"),
+                })
+            }
+        }
+    }
+
+    fn with_core<T>(&mut self, action: impl FnOnce(&mut Core) -> T) -> T {
+        let core = self.core.as_mut().expect("the core lasts until the engine is dropped");
+        corosensei::on_stack(&mut self.stack, || action(core))
+    }
+}
+
+fn refused_setting(name: &[u8], value: &[u8]) -> Error {
+    Error::new(ErrorKind::Setup, format!("can't set {} to '{}'", name.escape_ascii(), value.escape_ascii()))
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        // Freeing nested declarations recurses, so it needs the stack that made them.
+        let core = self.core.take();
+        corosensei::on_stack(&mut self.stack, || drop(core));
+    }
+}
+
+impl std::fmt::Debug for Engine {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Engine").finish_non_exhaustive()
+    }
+}
