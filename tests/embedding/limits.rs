@@ -80,5 +80,25 @@ fn captured_output_and_loaded_code_are_bounded_too() {
     let mut engine = Engine::builder().memory_limit(2 << 20).build().unwrap();
     assert_eq!(failure(&mut engine, "while (true) echo 'x';").kind(), ErrorKind::Output);
     assert_eq!(engine.take_output().len(), 2 << 20);
-    assert_eq!(failure(&mut engine, "while (true) eval('return 1;');").kind(), ErrorKind::MemoryLimit);
+    let hoards = [
+        "eval('return 1;')",
+        "define(\"A$i\", 1)",
+        "register_shutdown_function('time')",
+        "new class { function __call($name, $args) {} }->{\"m$i\"}()",
+    ];
+    for hoard in hoards {
+        let mut engine = Engine::builder().memory_limit(2 << 20).build().unwrap();
+        assert_eq!(failure(&mut engine, &format!("for ($i = 0;; $i++) {hoard};")).kind(), ErrorKind::MemoryLimit);
+    }
+}
+
+#[test]
+fn one_step_far_past_the_limit_ends_the_engine_but_not_the_process() {
+    // Each of the groups of this one match is a megabyte.
+    let code =
+        "ob_start(); echo 'kept'; preg_match('/.' . str_repeat('(?=(.*))', 500) . '/', str_repeat('x', 1 << 20), $m);";
+    let mut engine = Engine::builder().memory_limit(4 << 20).build().unwrap();
+    assert_eq!(failure(&mut engine, code).kind(), ErrorKind::MemoryLimit);
+    assert_eq!(engine.take_output(), b"kept");
+    assert_eq!(failure(&mut engine, "").kind(), ErrorKind::Ended);
 }

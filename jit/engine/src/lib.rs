@@ -53,7 +53,10 @@ struct Tiers {
 
 impl Hooks for Tiers {
     fn compile(&self, vm: &mut Vm, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Unit, Diagnostic> {
-        let unit = howdah_frontend::compile(source, path, kind, &self.frontend);
+        let unit = match vm.is_watched() {
+            true => howdah_frontend::compile_until(source, path, kind, &self.frontend, || vm.is_out_of_time()),
+            false => howdah_frontend::compile(source, path, kind, &self.frontend),
+        };
         self.sources.borrow_mut().iter_mut().for_each(|sources| sources.add(source, path, kind, unit.as_ref().ok()));
         let unit = unit?;
         if self.dumps_bytecode && kind != SourceKind::Prelude {

@@ -19,11 +19,16 @@ mod survey;
 mod syntax;
 
 use std::cell::Cell;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use howdah_bytecode::{Diagnostic, Literal, MAX_SOURCE_BYTES, Severity, SourceKind, Unit};
 use php_rs_parser::bumpalo::Bump;
 
 use crate::{compiler::Compiler, syntax::Source};
+
+/// A source shorter than this compiles within a few dozen milliseconds.
+const QUICK_SOURCE: usize = 64 << 10;
 
 /// What compiling depends on besides the source. Keep one for a whole run.
 #[derive(Clone, Debug)]
@@ -48,8 +53,7 @@ impl Default for Options {
 /// Compiles a file or an `eval` string, or returns the error that PHP would stop at.
 pub fn compile(source: &[u8], path: &[u8], kind: SourceKind, options: &Options) -> Result<Unit, Diagnostic> {
     if source.len() > MAX_SOURCE_BYTES {
-        let message = format!("The source is larger than the limit of {} MiB", MAX_SOURCE_BYTES >> 20);
-        return Err(Diagnostic { severity: Severity::Fatal, message: message.as_bytes().into(), line: 1 });
+        return Err(refusal(&format!("The source is larger than the limit of {} MiB", MAX_SOURCE_BYTES >> 20)));
     }
     let source = Source::new(source, kind, options.short_open_tags);
     let arena = Bump::with_capacity(source.text().len().min(1 << 20) * 8);
@@ -57,6 +61,39 @@ pub fn compile(source: &[u8], path: &[u8], kind: SourceKind, options: &Options) 
         let tree = syntax::parse(&arena, &source)?;
         Compiler::new(&source, &tree.comments, path, kind, options).unit(&tree.program)
     })
+}
+
+/// Compiles as [`compile`] does, but gives up once `is_over` says so. The parser can't be stopped, so a long
+/// source is compiled on another thread, which is then left to finish by itself.
+pub fn compile_until(
+    source: &[u8],
+    path: &[u8],
+    kind: SourceKind,
+    options: &Options,
+    is_over: impl Fn() -> bool,
+) -> Result<Unit, Diagnostic> {
+    if cfg!(target_family = "wasm") || !(QUICK_SOURCE..=MAX_SOURCE_BYTES).contains(&source.len()) {
+        return compile(source, path, kind, options);
+    }
+    let ((sender, outcome), job) = (mpsc::channel(), (source.to_vec(), path.to_vec(), options.clone()));
+    let work = move || _ = sender.send((compile(&job.0, &job.1, kind, &job.2), job.2.anonymous_classes.get()));
+    if std::thread::Builder::new().name("front end".to_owned()).spawn(work).is_err() {
+        return compile(source, path, kind, options);
+    }
+    loop {
+        match outcome.recv_timeout(Duration::from_millis(10)) {
+            Ok((unit, anonymous_classes)) => {
+                options.anonymous_classes.set(anonymous_classes);
+                return unit;
+            }
+            Err(RecvTimeoutError::Timeout) if !is_over() => {}
+            Err(_) => return Err(refusal("Compilation was abandoned")),
+        }
+    }
+}
+
+fn refusal(message: &str) -> Diagnostic {
+    Diagnostic { severity: Severity::Fatal, message: message.as_bytes().into(), line: 1 }
 }
 
 /// The parser recurses along a chain of operators in a constant expression, so the stack that it may

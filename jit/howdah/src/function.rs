@@ -14,11 +14,12 @@ use crate::{Error, ErrorKind};
 
 /// The class and the message of what a call is to throw.
 type Refusal = (&'static str, String);
+type Erased = Box<dyn FnMut(Data) -> Result<Data, Refusal>>;
 type Panic = Box<dyn Any + Send>;
 
 #[derive(Default)]
 struct Registered {
-    functions: HashMap<FuncId, Box<dyn FnMut(Data) -> Result<Data, Refusal>>>,
+    functions: HashMap<FuncId, Erased>,
     /// It waits here while PHP unwinds in its own way.
     panic: Option<Panic>,
 }

@@ -63,6 +63,8 @@ impl Vm {
         let buffer = &mut self.output.buffers[level];
         buffer.contents.push(bytes);
         if (1..=buffer.contents.len()).contains(&buffer.chunk_size) {
+            // What it passes on may fill the buffer under it, and so on down.
+            self.check_native_stack()?;
             self.drain_buffer(level, Drain::Full)
         } else {
             Ok(())

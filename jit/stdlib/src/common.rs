@@ -10,7 +10,7 @@ pub(crate) use howdah_stdlib_macros::{behavior, builtin};
 
 pub(crate) use crate::registry::constants;
 pub(crate) use crate::signature::{ArrayRef, Blame, Nullable, Path};
-pub(crate) use crate::span;
+pub(crate) use crate::{paced, span};
 
 /// Makes a list.
 macro_rules! list {

@@ -46,6 +46,7 @@ mod html;
 mod json;
 mod math;
 mod mbstring;
+mod paced;
 mod pcre;
 mod random;
 mod reflection;

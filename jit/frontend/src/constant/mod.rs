@@ -106,7 +106,7 @@ impl Compiler<'_> {
         if relative != Some(RelativeClass::SelfClass) || self.scope.keeps_constant_names {
             return None;
         }
-        self.known_class()?.constants.get(member).cloned()
+        self.known_class()?.constants.get(member).filter(|value| is_small(value, &mut { MAX_COPIED })).cloned()
     }
 
     /// Only `__CLASS__` in a trait has to wait until the code runs.
@@ -182,4 +182,14 @@ fn directory(path: &[u8]) -> &[u8] {
         Some(slash) => &path[..slash],
         None => b".",
     }
+}
+
+/// How many bytes and elements a class constant may have to be copied to where it is used. Constants that
+/// each use the last one twice would otherwise soon need more memory than there is.
+const MAX_COPIED: usize = 256;
+
+fn is_small(literal: &Literal, room: &mut usize) -> bool {
+    let size = if let Literal::Str(text) = literal { text.len() + 1 } else { 1 };
+    let fits = room.checked_sub(size).map(|left| *room = left).is_some();
+    fits && !matches!(literal, Literal::Array(entries) if !entries.iter().all(|(_, value)| is_small(value, room)))
 }

@@ -102,26 +102,34 @@ impl<'a> Source<'a> {
 /// The parser doesn't know the open tag `<?`, so any that the text has are spelled out.
 fn complete_short_tags(text: &str, insertions: &mut Vec<(usize, usize)>) -> Option<String> {
     const COMPLETION: &str = "php ";
-    let is_short = |at: usize| !["<?php ", "<?php\n", "<?php\r", "<?="].iter().any(|tag| text[at..].starts_with(tag));
-    let candidates: Vec<usize> = memchr::memmem::find_iter(text.as_bytes(), "<?").filter(|&at| is_short(at)).collect();
-    let last = *candidates.last()?;
+    // The lexer would look through all the rest of the text for each next tag, so it is shown only code.
+    let next_tag = |from: usize| Some(from + memchr::memmem::find(text.as_bytes().get(from..)?, b"<?")?);
+    let known_length = |at: usize| match text.as_bytes()[at + 2..] {
+        [b'=', ..] => Some(3),
+        [b'p' | b'P', b'h' | b'H', b'p' | b'P']
+        | [b'p' | b'P', b'h' | b'H', b'p' | b'P', b' ' | b'\t' | b'\n' | b'\r', ..] => Some(5),
+        _ => None,
+    };
+    let last = memchr::memmem::find_iter(text.as_bytes(), "<?").filter(|&at| known_length(at).is_none()).last()?;
     let (mut completed, mut copied) = (String::new(), 0);
-    let mut lexer = Lexer::new(text);
-    loop {
-        let Token { kind, span, .. } = lexer.next_token();
-        let (start, end) = (span.start as usize, span.end as usize);
-        if start > last || matches!(kind, TokenKind::Eof | TokenKind::HaltCompiler) {
-            return (copied > 0).then(|| completed + &text[copied..]);
-        }
-        let next = candidates.get(candidates.partition_point(|&at| at < start));
-        if let (TokenKind::InlineHtml, Some(&tag)) = (kind, next.filter(|&&at| at < end)) {
+    let mut html = if text.starts_with("#!") { text.find('\n')? } else { 0 };
+    while let Some(tag) = next_tag(html).filter(|&tag| tag <= last) {
+        if known_length(tag).is_none() {
             completed.push_str(&text[copied..tag + 2]);
             insertions.push((completed.len(), COMPLETION.len()));
             completed.push_str(COMPLETION);
             copied = tag + 2;
-            lexer = Lexer::new_at(text, copied);
         }
+        let mut lexer = Lexer::new_at(text, tag + known_length(tag).unwrap_or(2));
+        html = loop {
+            match lexer.next_token() {
+                Token { kind: TokenKind::CloseTag, span, .. } => break span.end as usize,
+                Token { kind: TokenKind::Eof | TokenKind::HaltCompiler, .. } => break text.len(),
+                _ => {}
+            }
+        };
     }
+    (copied > 0).then(|| completed + &text[copied..])
 }
 
 fn escaped_byte(character: char) -> Option<u8> {

@@ -158,6 +158,7 @@ impl Vm {
             }],
             ..Function::default()
         };
+        self.note_lasting(name.len() * 2);
         let func = self.add_func(Func::new(Arc::new(decl), magic.scope, Body::Trampoline(magic.id)));
         self.classes.trampolines.entry(magic.id).or_default().insert(name.into(), func.clone());
         func

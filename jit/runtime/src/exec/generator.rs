@@ -423,7 +423,11 @@ impl Instruction<'_> {
             None => {
                 generator.suspend(self.vm, self.func, self.depth);
                 drop(generator);
-                self.vm.leave(Value::NULL).map(Outcome::Flow)
+                // Each link of a chain leaves the next from within this, so a long one must start afresh now and then.
+                match self.vm.stack.native_room() {
+                    0 => self.vm.suspend_compiled(|vm| vm.leave(Value::NULL)).map(Outcome::Flow),
+                    _ => self.vm.leave(Value::NULL).map(Outcome::Flow),
+                }
             }
         }
     }

@@ -3,11 +3,13 @@
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use crate::heap::Addr;
+use crate::heap::{self, Addr};
 use crate::{Result, Vm};
 
 /// This many are searched one by one, which is quicker than hashing.
 const OUTERMOST: usize = 16;
+const ORDINARY_DEPTH: usize = 256;
+const MAX_PRINTED_DEPTH: usize = 4096;
 
 /// The containers that enclose the one being visited, to notice one that contains itself.
 #[derive(Default)]
@@ -45,6 +47,16 @@ impl Ancestors {
         } else {
             self.deeper.remove(&container);
         }
+    }
+
+    /// Counts a step of printing in which each line is indented, or prefixed, by its depth. That takes room
+    /// in proportion to the square of the depth, so a very deep value throws rather than use up the memory.
+    pub fn pace_printing(&self, vm: &mut Vm, out: &[u8]) -> Result<()> {
+        let would_not_fit = || self.depth() > ORDINARY_DEPTH && !heap::fits(out.len() as u64 * 2);
+        if self.depth() > MAX_PRINTED_DEPTH || self.depth().is_multiple_of(16) && would_not_fit() {
+            return Err(vm.error("Nesting level too deep to print"));
+        }
+        vm.pace_output(out)
     }
 
     /// Runs `visit` inside a container, or gives `None` if it is inside it already.

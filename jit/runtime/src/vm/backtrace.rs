@@ -287,6 +287,10 @@ impl Vm {
     pub fn format_trace(&self, trace: &Array, with_main: bool) -> Vec<u8> {
         let mut text = Vec::new();
         for (index, entry) in trace.values().filter_map(|entry| entry.into_array().ok()).enumerate() {
+            // Text this long can't become a string, so the script is about to end.
+            if text.len() as u64 > crate::heap::limit() {
+                break;
+            }
             let field = |name| entry.get_named(name).and_then(Value::as_str).cloned().unwrap_or_default();
             let line = entry.get_named("line").and_then(Value::as_int).unwrap_or(0);
             text.extend(format!("#{index} ").bytes());

@@ -1,5 +1,7 @@
 //! Warnings, exceptions and fatal errors: raising them, and showing those that nothing handles.
 
+use rustc_hash::FxHashSet;
+
 use super::{TraceOptions, Unwind};
 use crate::{Array, Callable, Object, Result, Str, Thrown, Value, Vm};
 
@@ -213,13 +215,16 @@ impl Vm {
         self.set_declared_prop(exception, name, value);
     }
 
+    /// An exception, its previous one, and so on. Reflection can make that a loop, which is followed once.
+    pub fn exception_chain(&self, exception: &Object) -> Vec<Object> {
+        let (previous, mut seen) =
+            (|link: &Object| self.exception_field(link, "previous").into_object().ok(), FxHashSet::default());
+        std::iter::successors(Some(exception.clone()), previous).take_while(|link| seen.insert(link.id())).collect()
+    }
+
     /// Puts `previous` at the end of an exception's chain, unless that would close a loop.
     pub(crate) fn chain_exception(&self, exception: &Object, previous: Object) {
-        let chain = |first: &Object| -> Vec<Object> {
-            std::iter::successors(Some(first.clone()), |link| self.exception_field(link, "previous").into_object().ok())
-                .collect()
-        };
-        let (ours, theirs) = (chain(exception), chain(&previous));
+        let (ours, theirs) = (self.exception_chain(exception), self.exception_chain(&previous));
         if let Some(last) = ours.last().filter(|last| !theirs.contains(last) && !ours.contains(&previous)) {
             self.set_exception_field(last, "previous", previous.into());
         }
@@ -227,6 +232,11 @@ impl Vm {
 
     /// Reports an exception that nothing caught, as a fatal error.
     pub(super) fn report_uncaught(&mut self, exception: &Object) -> Thrown {
+        self.report(exception, false)
+    }
+
+    /// One that `is_nested` was thrown by another's `__toString`, and its own may throw too.
+    fn report(&mut self, exception: &Object, is_nested: bool) -> Thrown {
         let class = self.class_of(exception).name.clone();
         let text = |value: Value| value.into_str().unwrap_or_default();
         let file = text(self.exception_field(exception, "file"));
@@ -237,7 +247,7 @@ impl Vm {
             _ => match self.to_str(&exception.into()) {
                 Ok(description) => (Level::ERROR, Str::concat(&[b"Uncaught ", &description, b"\n  thrown"])),
                 Err(thrown) => match self.catch(thrown) {
-                    Ok(inner) if self.class_of(&inner).name != class => return self.report_uncaught(&inner),
+                    Ok(inner) if self.class_of(&inner).name != class && !is_nested => return self.report(&inner, true),
                     Ok(_) => (Level::ERROR, Str::concat(&[b"Uncaught ", &class, b"\n  thrown"])),
                     Err(thrown) => return thrown,
                 },

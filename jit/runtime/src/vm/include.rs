@@ -18,6 +18,10 @@ impl Vm {
     }
 
     fn reject(&mut self, error: &Diagnostic, path: &[u8]) -> Thrown {
+        // The front end gives up when the time does.
+        if let Err(thrown) = self.check_clock() {
+            return thrown;
+        }
         if error.severity != Severity::Syntax {
             return self.fatal_at(Level::COMPILE_ERROR, &error.message, path, error.line);
         }

@@ -21,7 +21,7 @@ impl Vm {
                 self.collect_garbage()?;
             }
             // Stopping only if little is left keeps a program near its limit from collecting for ever.
-            if !heap::fits(heap::limit() / 32) {
+            if std::mem::take(&mut self.limits.is_overdrawn) || !heap::fits(heap::limit() / 32) {
                 return Err(self.out_of_memory(requested.into()));
             }
         }

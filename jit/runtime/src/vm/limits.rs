@@ -1,4 +1,4 @@
-//! Ending a script that has run out of time or memory, or that its host has interrupted.
+//! Ending a script that has run out of time, or that its host has interrupted.
 //!
 //! [`Interrupts::CLOCK`] only asks the VM to look: the [`Host`](crate::Host) has the last word on the
 //! time and on interruption. Natively the host raises it from another thread, by an [`Alarm`]. In a
@@ -15,13 +15,6 @@ use crate::{Result, Thrown, Value, Vm};
 const HOST_GRACE: Duration = Duration::from_millis(50);
 /// How long a wait lasts between two looks at the limits.
 pub const WAIT_SLICE: Duration = Duration::from_millis(20);
-/// A request smaller than this can't take the heap far past its limit.
-const SMALL_REQUEST: u64 = 1 << 20;
-/// What is about to be made may take a while, but this may also be one of many small additions to it.
-const STEPS_PER_LARGE_REQUEST: usize = 100;
-const CODE_PER_UNIT: u64 = 2 << 10;
-const CODE_PER_SOURCE_BYTE: u64 = 16;
-const CODE_PER_CEILING: u64 = 4;
 
 /// Which limit has ended a script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,8 +49,12 @@ pub struct Limits {
     host: Option<Deadline>,
     /// The most that a script may set `memory_limit` to.
     pub memory_ceiling: Option<u64>,
-    /// About how many bytes the code that scripts have loaded takes. It is outside the heap, and is never freed.
-    code_bytes: u64,
+    /// About how many bytes the code and the names that scripts have added take, outside the heap.
+    pub(super) lasting_bytes: u64,
+    /// Whether they have passed their allowance, and the script has yet to be ended for it.
+    pub(super) is_overdrawn: bool,
+    /// The length at which [`Vm::pace_output`] last looked.
+    pub(super) checked_output: usize,
     stage: Stage,
     /// The first limit that was reached.
     pub reached: Option<Stop>,
@@ -189,47 +186,5 @@ impl Vm {
                 return Ok(());
             }
         }
-    }
-
-    /// Checks that `count` things of `size` bytes fit within `memory_limit`, before making them.
-    #[inline]
-    pub fn reserve(&mut self, count: usize, size: usize) -> Result<()> {
-        let bytes = (count as u64).saturating_mul(size as u64);
-        if bytes < SMALL_REQUEST { Ok(()) } else { self.reserve_much(bytes) }
-    }
-
-    fn reserve_much(&mut self, bytes: u64) -> Result<()> {
-        if heap::fits(bytes) { self.pace(STEPS_PER_LARGE_REQUEST) } else { Err(self.out_of_memory(bytes)) }
-    }
-
-    /// Counts one step of a built-in that is making a string outside the heap, and checks that it will fit.
-    #[inline]
-    pub fn pace_output(&mut self, out: &[u8]) -> Result<()> {
-        self.reserve(out.len(), 1)?;
-        self.pace(1)
-    }
-
-    /// Counts source that a script is about to compile. Under a ceiling, its code may take a few times that.
-    pub(super) fn reserve_code(&mut self, source: &[u8]) -> Result<()> {
-        let bytes = CODE_PER_UNIT + source.len() as u64 * CODE_PER_SOURCE_BYTE;
-        if self.limits.memory_ceiling.is_some_and(|ceiling| self.limits.code_bytes + bytes > ceiling * CODE_PER_CEILING)
-        {
-            return Err(self.out_of_memory(bytes));
-        }
-        self.limits.code_bytes += bytes;
-        Ok(())
-    }
-
-    pub(super) fn out_of_memory(&mut self, requested: u64) -> Thrown {
-        let limit = heap::limit();
-        let is_first = self.limits.reached.is_none();
-        self.limits.reached.get_or_insert(Stop::Memory);
-        heap::set_limit(None);
-        Interrupts::MEMORY.take();
-        let thrown = self.fatal(heap::Exhausted::describe(limit, requested));
-        // Shutdown functions get as much room again as the script had, once.
-        heap::set_limit(Some(if is_first { heap::bytes_in_use() + limit } else { limit }));
-        Interrupts::MEMORY.take();
-        thrown
     }
 }

@@ -9,6 +9,7 @@ mod include;
 mod interrupts;
 mod lifecycle;
 mod limits;
+mod memory;
 mod names;
 mod stack;
 mod unwind;

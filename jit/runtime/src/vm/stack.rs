@@ -89,7 +89,7 @@ impl Stack {
 
     /// How many more bytes of native stack may be used.
     #[inline]
-    pub(super) fn native_room(&self) -> usize {
+    pub(crate) fn native_room(&self) -> usize {
         native_position().saturating_sub(self.native_floor)
     }
 

@@ -32,6 +32,7 @@ fn array_fill(vm: &mut Vm, start_index: i64, count: i64, value: &Value) -> Resul
 
 /// A value as a key, by way of a string unless it is an integer.
 fn spelled_key(vm: &mut Vm, value: &Value) -> Result<KeyBuf> {
+    vm.pace_value(value)?;
     value.as_int().map_or_else(|| vm.to_str(value).map(KeyBuf::from), |int| Ok(KeyBuf::Int(int)))
 }
 
@@ -55,6 +56,7 @@ fn plain_key(value: &Value) -> Option<Key<'_>> {
 fn array_flip(vm: &mut Vm, array: &Array) -> Result<Array> {
     let mut flipped = Array::hash_with_capacity(array.len());
     for (key, value) in array {
+        vm.pace_value(value)?;
         match plain_key(&value.read()) {
             Some(new_key) => flipped.insert(new_key, key),
             None => vm.warn_here("Can only flip string and integer values, entry skipped")?,
@@ -67,6 +69,7 @@ fn array_flip(vm: &mut Vm, array: &Array) -> Result<Array> {
 fn array_count_values(vm: &mut Vm, array: &Array) -> Result<Array> {
     let mut counts = Array::new();
     for value in array.values() {
+        vm.pace_value(&value)?;
         match plain_key(&value) {
             Some(key) => counts.update(key, |count| *count = (count.as_int().unwrap_or(0) + 1).into()),
             None => vm.warn_here("Can only count string and integer values, entry skipped")?,
@@ -113,6 +116,7 @@ fn array_chunk(vm: &mut Vm, array: &Array, length: i64, #[default(false)] preser
     let length = vm.positive(2, length)?;
     let (mut chunks, mut entries) = (Array::new(), array.iter());
     while entries.len() > 0 {
+        vm.pace(length)?;
         let chunk = entries.by_ref().take(length);
         chunks.push(if preserve_keys {
             super::copy_entries(chunk)
@@ -150,6 +154,7 @@ fn array_column(
 ) -> Result<Array> {
     let mut column = Array::new();
     for row in array.values() {
+        vm.pace(1)?;
         let Some(value) = (if column_key.is_null() { Some(row.clone()) } else { field(vm, &row, column_key)? }) else {
             continue;
         };

@@ -36,6 +36,7 @@ fn descend(
 fn merge_into(vm: &mut Vm, target: &mut Array, source: &Array, path: &mut Ancestors) -> Result<()> {
     let as_array = |vm: &mut Vm, value: Value| if value.is_null() { Ok(list![value]) } else { vm.to_array(&value) };
     for (key, value) in source {
+        vm.pace(1)?;
         match (key, target.get(key)) {
             (Key::Int(_), _) => append(vm, target, value.copy_element())?,
             (Key::Str(_), None) => target.insert(key, value.copy_element()),
@@ -65,6 +66,7 @@ fn array_replace_recursive(vm: &mut Vm, array: &Array, #[typed("array")] replace
 
 fn replace_in(vm: &mut Vm, target: &mut Array, source: &Array, path: &mut Ancestors) -> Result<()> {
     for (key, value) in source {
+        vm.pace(1)?;
         match (target.get(key).map(|old| old.read().into_array()), value.read().into_array()) {
             (Some(Ok(mut inner)), Ok(source)) => {
                 descend(vm, path, &source, |vm, path| replace_in(vm, &mut inner, &source, path))?;

@@ -159,6 +159,7 @@ fn max(vm: &mut Vm, value: &Value, values: &[Value]) -> Result<Value> {
 /// An element as an operand, after a warning if `op` would refuse it.
 #[cold]
 fn operand(vm: &mut Vm, value: &Value, op: BinaryOp) -> Result<Option<Number>> {
+    vm.pace_value(value)?;
     let fallback = match value.view() {
         View::Array(_) | View::Object(_) => None,
         View::Resource(resource) => Some(Number::Int(resource.id().into())),

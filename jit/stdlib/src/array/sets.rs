@@ -10,14 +10,19 @@ use crate::signature::Param;
 type Entry<'a> = (Key<'a>, &'a Value);
 
 #[inline]
-fn retain(array: &Array, mut keeps: impl FnMut(Entry) -> Result<bool>) -> Result<Array> {
+fn retain(vm: &mut Vm, array: &Array, mut keeps: impl FnMut(&mut Vm, Entry) -> Result<bool>) -> Result<Array> {
     let mut kept = Array::new();
     for (key, value) in array {
-        if keeps((key, value))? {
+        vm.pace_value(value)?;
+        if keeps(vm, (key, value))? {
             kept.insert(key, value.copy_element());
         }
     }
     Ok(kept)
+}
+
+fn texts<'a>(vm: &mut Vm, entries: impl Iterator<Item = Entry<'a>>) -> Result<FxHashSet<Str>> {
+    entries.map(|(_, value)| vm.pace_value(value).and_then(|()| vm.to_str(value))).collect()
 }
 
 #[builtin]
@@ -27,7 +32,7 @@ fn array_unique(vm: &mut Vm, array: &Array, #[default(SORT_STRING)] flags: i64) 
     }
     if flags == SORT_STRING {
         let mut seen = FxHashSet::default();
-        return retain(array, |(_, value)| Ok(seen.insert(vm.to_str(value)?)));
+        return retain(vm, array, |vm, (_, value)| Ok(seen.insert(vm.to_str(value)?)));
     }
     let (keys, values): (Vec<Key>, Vec<Value>) = (array.keys().collect(), array.values().collect());
     let order = sorted_order(vm, &values, flags, false)?;
@@ -48,8 +53,8 @@ fn array_diff(vm: &mut Vm, array: &Array, #[typed("array")] arrays: &[Value]) ->
     if array.is_empty() || arrays_in(arrays).all(Array::is_empty) {
         return Ok(array.clone());
     }
-    let excluded = arrays_in(arrays).flatten().map(|(_, value)| vm.to_str(value)).collect::<Result<FxHashSet<_>>>()?;
-    retain(array, |(_, value)| Ok(!excluded.contains(&vm.to_str(value)?)))
+    let excluded = texts(vm, arrays_in(arrays).flatten())?;
+    retain(vm, array, |vm, (_, value)| Ok(!excluded.contains(&vm.to_str(value)?)))
 }
 
 #[builtin]
@@ -63,8 +68,8 @@ fn array_intersect(vm: &mut Vm, array: &Array, #[typed("array")] arrays: &[Value
         return Merge { keys: None, values: Some(Order::Text) }.intersection(vm, array, arrays);
     }
     arrays_in(arrays).try_fold(array.clone(), |common, other| {
-        let included = other.iter().map(|(_, value)| vm.to_str(value)).collect::<Result<FxHashSet<_>>>()?;
-        retain(&common, |(_, value)| Ok(included.contains(&vm.to_str(value)?)))
+        let included = texts(vm, other.iter())?;
+        retain(vm, &common, |vm, (_, value)| Ok(included.contains(&vm.to_str(value)?)))
     })
 }
 
@@ -93,7 +98,7 @@ impl Order {
 
     /// Keeps the entries that are in all of the others, or in none.
     fn match_pairs(&self, vm: &mut Vm, array: &Array, others: &[Value], is_in_all: bool) -> Result<Array> {
-        retain(array, |(key, value)| {
+        retain(vm, array, |vm, (key, value)| {
             for other in arrays_in(others) {
                 if other.get(key).map_or(Ok(false), |other| Ok(self.compare(vm, value, other)? == 0))? != is_in_all {
                     return Ok(false);

@@ -13,6 +13,11 @@ constants! {
     DATE_RSS = DATE_RFC2822, DATE_W3C = DATE_ATOM,
 }
 
+/// Formats by a layout that a script has given, which may be of any length.
+pub fn format_given(vm: &mut Vm, moment: &Moment, layout: &[u8]) -> Result<Vec<u8>> {
+    paced::convert(vm, layout, Some(b'\\'), |piece| format(moment, piece))
+}
+
 pub fn format(moment: &Moment, mut layout: &[u8]) -> Vec<u8> {
     let [year, month, date, hour, minute, second, micro] = moment.fields();
     let (day, period) = (day_number(year, month, date), moment.zone.period_at(moment.timestamp));

@@ -1,7 +1,7 @@
 //! The functions that work on timestamps.
 
 use super::calendar::*;
-use super::format::{format, format_like_c};
+use super::format::{format, format_given, format_like_c};
 use super::moment::{Moment, complaints};
 use super::parse::Parsed;
 use super::zone::{Period, Zone};
@@ -17,27 +17,31 @@ fn moment(vm: &mut Vm, timestamp: Option<i64>, is_local: bool) -> Moment {
 }
 
 #[builtin]
-fn date(vm: &mut Vm, #[named("format")] layout: &[u8], timestamp: Option<i64>) -> Vec<u8> {
-    format(&moment(vm, timestamp, true), layout)
+fn date(vm: &mut Vm, #[named("format")] layout: &[u8], timestamp: Option<i64>) -> Result<Vec<u8>> {
+    let moment = moment(vm, timestamp, true);
+    format_given(vm, &moment, layout)
 }
 
 #[builtin]
-fn gmdate(vm: &mut Vm, #[named("format")] layout: &[u8], timestamp: Option<i64>) -> Vec<u8> {
-    format(&moment(vm, timestamp, false), layout)
+fn gmdate(vm: &mut Vm, #[named("format")] layout: &[u8], timestamp: Option<i64>) -> Result<Vec<u8>> {
+    let moment = moment(vm, timestamp, false);
+    format_given(vm, &moment, layout)
 }
 
 #[builtin]
 fn idate(vm: &mut Vm, format: &[u8], timestamp: Option<i64>) -> Result<i64> {
     vm.require(format.len() == 1, 1, "must be one character")?;
     vm.require(b"BdhHiILmNostUwWyYzZjngG".contains(&format[0]), 1, "must be a valid date format token")?;
-    Ok(ops::str_to_int(&date(vm, format, timestamp)))
+    Ok(ops::str_to_int(&date(vm, format, timestamp)?))
 }
 
 #[builtin("strftime", "gmstrftime")]
 fn strftime(vm: &mut Vm, format: &[u8], timestamp: Option<i64>) -> Result<Option<Vec<u8>>> {
     let name = vm.builtin_name();
     vm.deprecated(format!("Function {name}() is deprecated since 8.1, use IntlDateFormatter::format() instead"))?;
-    Ok(Some(format_like_c(&moment(vm, timestamp, name == "strftime"), format)).filter(|text| !text.is_empty()))
+    let moment = moment(vm, timestamp, name == "strftime");
+    Ok(Some(paced::convert(vm, format, Some(b'%'), |piece| format_like_c(&moment, piece))?)
+        .filter(|text| !text.is_empty()))
 }
 
 #[builtin("mktime", "gmmktime")]

@@ -187,7 +187,7 @@ fn get_last_errors(vm: &mut Vm) -> Option<Array> {
 
 #[builtin("DateTime::format", "DateTimeImmutable::format")]
 fn format_moment(vm: &mut Vm, this: &Object, format: &[u8]) -> Result<Vec<u8>> {
-    Ok(format::format(&*state_of(vm, this)?, format))
+    state_of::<Moment>(vm, this).and_then(|moment| format::format_given(vm, &moment, format))
 }
 
 #[builtin("DateTime::modify", "DateTimeImmutable::modify")]

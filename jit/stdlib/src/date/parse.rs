@@ -6,6 +6,9 @@ use super::moment::Moment;
 use super::relative::{Relative, ordinal, weekday_named};
 use super::zone::Zone;
 
+/// Far more than any date needs. The time that reading takes can grow with the square of the length.
+const MAX_LENGTH: usize = 1024;
+
 #[derive(Clone, Default)]
 pub struct Parsed {
     pub fields: [Option<i128>; 7],
@@ -47,6 +50,10 @@ impl Parsed {
     pub fn of(source: &[u8]) -> Self {
         let (text, mut parsed) = (source.trim_ascii().to_ascii_lowercase(), Self::default());
         let mut rest = &text[..];
+        if rest.len() > MAX_LENGTH {
+            parsed.errors.push((MAX_LENGTH, "Unexpected character"));
+            return parsed;
+        }
         while let Some(first) = rest.first() {
             let at = text.len() - rest.len();
             let (absolute, mut candidate, mut after) = (layouts::longest(rest, parsed.has_time), parsed.clone(), rest);

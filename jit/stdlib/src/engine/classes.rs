@@ -176,7 +176,7 @@ fn enum_exists(vm: &mut Vm, r#enum: &[u8], #[default(true)] autoload: bool) -> R
 #[builtin]
 fn class_alias(vm: &mut Vm, class: &Str, alias: &[u8], #[default(true)] autoload: bool) -> Result<bool> {
     match vm.find_class(class, autoload)? {
-        Some(class) => vm.alias_class(&class, alias),
+        Some(class) => vm.reserve_lasting(alias.len()).and_then(|()| vm.alias_class(&class, alias)),
         None => vm.warn(format!("Class \"{class}\" not found")).map(|()| false),
     }
 }

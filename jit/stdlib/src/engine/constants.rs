@@ -43,6 +43,7 @@ fn define(vm: &mut Vm, constant_name: &[u8], value: &Value, #[default(false)] ca
         )?;
     }
     let value = frozen(vm, value.clone(), &mut Ancestors::default())?;
+    vm.reserve_lasting(constant_name.len())?;
     vm.define_constant(constant_name, value)
 }
 

@@ -37,8 +37,10 @@ fn set_error_handler(
 ) -> Result<Value> {
     let handler = Option::<Callable>::read(vm, callback, 0)?.map(|callable| (callback.clone(), callable, error_levels));
     let (previous, old) = (get_error_handler(vm), std::mem::replace(&mut vm.errors.handler, handler));
-    vm.extension::<Displaced>().error.push(old);
-    Ok(previous)
+    let displaced = &mut vm.extension::<Displaced>().error;
+    displaced.push(old);
+    let bytes = size_of_val(&displaced[..]);
+    vm.reserve(bytes, 1).map(|()| previous)
 }
 
 #[builtin]
@@ -56,8 +58,10 @@ fn restore_error_handler(vm: &mut Vm) -> bool {
 fn set_exception_handler(vm: &mut Vm, #[typed("?callable")] callback: &Value) -> Result<Value> {
     let handler = Option::<Callable>::read(vm, callback, 0)?.map(|callable| (callback.clone(), callable));
     let (previous, old) = (get_exception_handler(vm), std::mem::replace(&mut vm.errors.exception_handler, handler));
-    vm.extension::<Displaced>().exception.push(old);
-    Ok(previous)
+    let displaced = &mut vm.extension::<Displaced>().exception;
+    displaced.push(old);
+    let bytes = size_of_val(&displaced[..]);
+    vm.reserve(bytes, 1).map(|()| previous)
 }
 
 #[builtin]

@@ -54,14 +54,13 @@ fn describe(vm: &mut Vm, exception: &Object) -> Result<Vec<u8>> {
 
 #[builtin("Exception::__toString", "Error::__toString")]
 fn to_string(vm: &mut Vm, this: &Object) -> Result<Str> {
-    let mut chain = vec![this.clone()];
-    while let Ok(previous) = vm.exception_field(&chain[chain.len() - 1], "previous").into_object()
-        && !chain.contains(&previous)
-    {
-        chain.push(previous);
+    let mut text = Vec::new();
+    for exception in vm.exception_chain(this).iter().rev() {
+        text.extend_from_slice(if text.is_empty() { b"" } else { b"\n\nNext " });
+        text.extend(describe(vm, exception)?);
+        vm.pace_output(&text)?;
     }
-    let descriptions = chain.iter().rev().map(|exception| describe(vm, exception)).collect::<Result<Vec<_>>>()?;
-    let text = Str::from(descriptions.join(&b"\n\nNext "[..]));
+    let text = Str::from(text);
     vm.set_exception_field(this, "string", (&text).into());
     Ok(text)
 }

@@ -133,8 +133,8 @@ fn forward_static_call_array(vm: &mut Vm, callback: Callable, args: &Array) -> R
 }
 
 #[builtin]
-fn register_shutdown_function(vm: &mut Vm, callback: Callable, args: &[Value]) {
-    vm.callbacks.shutdown.push((callback, args.to_vec()));
+fn register_shutdown_function(vm: &mut Vm, callback: Callable, args: &[Value]) -> Result<()> {
+    vm.reserve_lasting(size_of_val(args)).map(|()| vm.callbacks.shutdown.push((callback, args.to_vec())))
 }
 
 #[builtin("exit", "die")]

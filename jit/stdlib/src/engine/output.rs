@@ -30,6 +30,7 @@ fn ob_start(
     #[default(PHP_OUTPUT_HANDLER_STDFLAGS)] flags: i64,
 ) -> Result<bool> {
     refuse_inside_handler(vm)?;
+    vm.reserve(size_of_val(&vm.output.buffers[..]), 1)?;
     let (handler, name) = match callback.is_null() {
         true => (None, "default output handler".into()),
         false => match vm.resolve_callable(callback)? {

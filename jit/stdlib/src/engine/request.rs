@@ -32,6 +32,8 @@ fn header(vm: &mut Vm, header: &[u8], #[default(true)] replace: bool, #[default(
     if memchr::memchr2(b'\n', b'\r', header).is_some() {
         return vm.warn("Header may not contain more than a single header, new line detected");
     }
+    let count = vm.extension::<Response>().headers.len();
+    vm.reserve(count, size_of::<Str>())?;
     let Some(response) = response(vm)?.filter(|_| !header.is_empty()) else { return Ok(()) };
     if header.starts_with(b"HTTP/") {
         response.code = header.split(|&byte| byte == b' ').nth(1).map(ops::str_to_int);

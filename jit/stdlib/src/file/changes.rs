@@ -61,6 +61,7 @@ fn mkdir(
         Some(parent(path)).filter(|parent| recursive && parent.len() < path.len())
     });
     for ancestor in ancestors.skip(1).collect::<Vec<_>>().into_iter().rev() {
+        vm.pace_bytes(ancestor.len())?;
         // Most exist already, and one that can't be made shows when the last can't be.
         let _ = vm.host.change_path(ancestor, make);
     }

@@ -29,16 +29,12 @@ impl Dialect {
     }
 
     /// Reads a field from after its opening quote to its closing one, taking further lines as needed.
-    fn read_enclosed(
-        &self,
-        text: &mut Vec<u8>,
-        at: &mut usize,
-        more: &mut impl FnMut() -> Result<Option<Vec<u8>>>,
-    ) -> Result<Vec<u8>> {
+    fn read_enclosed(&self, vm: &mut Vm, text: &mut Vec<u8>, at: &mut usize, more: Option<&Stream>) -> Result<Vec<u8>> {
         let mut field = Vec::new();
         loop {
+            vm.pace_output(&field)?;
             let (kept, taken) = match text[*at..] {
-                [] => match more()? {
+                [] => match more.map_or(Ok(None), |stream| stream.read_line(vm))? {
                     Some(line) => {
                         text.extend(line);
                         continue;
@@ -58,7 +54,7 @@ impl Dialect {
         }
     }
 
-    fn parse(&self, mut text: Vec<u8>, mut more: impl FnMut() -> Result<Option<Vec<u8>>>) -> Result<Array> {
+    fn parse(&self, vm: &mut Vm, mut text: Vec<u8>, more: Option<&Stream>) -> Result<Array> {
         if without_line_end(&text).is_empty() {
             return Ok(list![()]);
         }
@@ -69,12 +65,13 @@ impl Dialect {
             let (is_enclosed, mut field) = (text.get(at + spaces) == Some(&self.enclosure), Vec::new());
             if is_enclosed {
                 at += spaces + 1;
-                field = self.read_enclosed(&mut text, &mut at, &mut more)?;
+                field = self.read_enclosed(vm, &mut text, &mut at, more)?;
             }
             let rest = without_line_end(&text[at..]);
             let end = memchr::memchr(self.separator, rest);
             let bare = &rest[..end.unwrap_or(rest.len())];
             field.extend_from_slice(if is_enclosed { bare } else { without_line_end(bare) });
+            vm.pace_bytes(field.len())?;
             fields.push(field);
             let Some(end) = end else { return Ok(fields) };
             at += end + 1;
@@ -107,7 +104,7 @@ fn str_getcsv(
     #[default("\"")] enclosure: &[u8],
     #[optional] escape: Option<&[u8]>,
 ) -> Result<Array> {
-    Dialect::given(vm, 2, separator, enclosure, escape)?.parse(string.to_vec(), || Ok(None))
+    Dialect::given(vm, 2, separator, enclosure, escape)?.parse(vm, string.to_vec(), None)
 }
 
 #[builtin]
@@ -122,7 +119,7 @@ fn fgetcsv(
     let dialect = Dialect::given(vm, 3, separator, enclosure, escape)?;
     vm.require((0..i64::MAX).contains(&length.unwrap_or(0)), 2, "must be between 0 and 9223372036854775806")?;
     let limit = length.filter(|&length| length > 0).map_or(usize::MAX, span::to_size);
-    stream.read_until(vm, b"\n", limit)?.map(|line| dialect.parse(line, || stream.read_line(vm))).transpose()
+    stream.read_until(vm, b"\n", limit)?.map(|line| dialect.parse(vm, line, Some(&stream))).transpose()
 }
 
 #[builtin]
@@ -136,6 +133,11 @@ fn fputcsv(
     #[default("\n")] eol: &[u8],
 ) -> Result<Option<usize>> {
     let dialect = Dialect::given(vm, 3, separator, enclosure, escape)?;
-    let quoted = fields.values().map(|field| Ok(dialect.quote(&vm.to_str(&field)?))).collect::<Result<Vec<_>>>()?;
-    stream.write(vm, &[&quoted.join(separator), eol].concat())
+    let mut line = Vec::new();
+    for (field, position) in fields.values().zip(0..) {
+        line.extend((position > 0).then_some(dialect.separator));
+        line.extend(dialect.quote(&vm.to_str(&field)?));
+        vm.pace_output(&line)?;
+    }
+    stream.write(vm, &[&line, eol].concat())
 }

@@ -6,7 +6,7 @@ use howdah_runtime::host::{self, Metadata};
 use howdah_runtime::object::Access;
 
 use super::open::{local, warn_about};
-use super::paths::{FNM_NOESCAPE, FNM_PERIOD, matches_pattern};
+use super::paths::{FNM_NOESCAPE, FNM_PERIOD, is_too_long, matches_pattern};
 use crate::common::*;
 
 constants! {
@@ -138,28 +138,27 @@ fn alternatives(pattern: &[u8]) -> Option<Vec<Vec<u8>>> {
     None
 }
 
-fn matching_paths(vm: &mut Vm, pattern: &[u8], flags: i64) -> Vec<Vec<u8>> {
+fn matching_paths(vm: &mut Vm, pattern: &[u8], flags: i64) -> Result<Vec<Vec<u8>>> {
     let match_flags = FNM_PERIOD | if flags & GLOB_NOESCAPE != 0 { FNM_NOESCAPE } else { 0 };
     let mut paths = vec![Vec::new()];
     for part in pattern.split_inclusive(|&byte| byte == b'/') {
         let (name, slash) = part.split_at(part.len() - usize::from(part.ends_with(b"/")));
-        let mut extend = |path: Vec<u8>| {
-            let is_literal = !name.iter().any(|byte| b"*?[\\".contains(byte));
+        let is_literal = !name.iter().any(|byte| b"*?[\\".contains(byte));
+        for path in std::mem::take(&mut paths) {
             let names = if is_literal {
                 vec![name.to_vec()]
             } else {
                 names_in(vm, &[&path[..], b"."].concat()).unwrap_or_default()
             };
-            names
-                .into_iter()
-                .filter(|found| matches_pattern(name, found, match_flags))
-                .map(move |found| [&path, &found, slash].concat())
-        };
-        paths = paths.into_iter().flat_map(&mut extend).collect();
+            vm.pace((names.len() + 1) * part.len())?;
+            vm.reserve(paths.len(), path.len() + size_of::<Vec<u8>>())?;
+            let matching = names.into_iter().filter(|found| matches_pattern(name, found, match_flags));
+            paths.extend(matching.map(|found| [&path, &found, slash].concat()));
+        }
     }
     paths.retain(|path| vm.host.metadata(path, false).is_ok());
     paths.sort();
-    paths
+    Ok(paths)
 }
 
 #[builtin]
@@ -167,13 +166,17 @@ fn glob(vm: &mut Vm, pattern: Path, #[default(0)] flags: i64) -> Result<Option<A
     if flags & !GLOB_AVAILABLE_FLAGS != 0 {
         return vm.fail_with("At least one of the passed flags is invalid or not supported on this platform");
     }
+    if is_too_long(vm, "Pattern", &pattern)? {
+        return Ok(None);
+    }
     let (mut pending, mut found) = (vec![pattern.to_vec()], Array::new());
     while let Some(pattern) = pending.pop() {
+        vm.pace(pattern.len())?;
         if let Some(patterns) = alternatives(&pattern).filter(|_| flags & GLOB_BRACE != 0) {
             pending.extend(patterns.into_iter().rev());
             continue;
         }
-        for mut path in matching_paths(vm, &pattern, flags) {
+        for mut path in matching_paths(vm, &pattern, flags)? {
             let is_directory = vm.host.metadata(&path, true).is_ok_and(|status| status.kind() == Metadata::DIRECTORY);
             path.extend((is_directory && flags & GLOB_MARK != 0 && !path.ends_with(b"/")).then_some(b'/'));
             if is_directory || flags & GLOB_ONLYDIR == 0 {

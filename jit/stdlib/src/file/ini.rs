@@ -12,6 +12,8 @@ type Parsed<T> = std::result::Result<T, String>;
 const MAX_DEPTH: usize = 200;
 
 struct Parser<'a> {
+    /// Set if a limit has ended the script, which a failure to parse then stands for.
+    thrown: Option<Thrown>,
     rest: &'a [u8],
     mode: i64,
 }
@@ -34,6 +36,11 @@ impl<'a> Parser<'a> {
         self.rest.strip_prefix(&[byte]).map(|rest| self.rest = rest).is_some()
     }
 
+    fn pace(&mut self, vm: &mut Vm, text: &[u8]) -> Parsed<()> {
+        self.thrown = vm.pace_output(text).err();
+        if self.thrown.is_some() { self.unexpected() } else { Ok(()) }
+    }
+
     fn unexpected<T>(&self) -> Parsed<T> {
         Err(self.rest.first().map_or("end of file".into(), |&byte| format!("'{}'", char::from(byte))))
     }
@@ -45,6 +52,7 @@ impl<'a> Parser<'a> {
     fn document(&mut self, vm: &mut Vm, has_sections: bool) -> Parsed<Array> {
         let (mut document, mut section) = (Array::new(), None);
         loop {
+            self.pace(vm, b"")?;
             self.take_while(crate::string::is_space);
             if self.rest.is_empty() {
                 return Ok(document);
@@ -150,6 +158,7 @@ impl<'a> Parser<'a> {
     fn text(&mut self, vm: &mut Vm, stops: &[u8]) -> Parsed<(Vec<u8>, bool)> {
         let (mut text, mut blanks, mut is_word) = (Vec::new(), &[][..], true);
         loop {
+            self.pace(vm, &text)?;
             match self.rest {
                 [b'"', ..] => self.quotation(vm, &mut text)?,
                 [b'\'', rest @ ..] => {
@@ -183,6 +192,7 @@ impl<'a> Parser<'a> {
     fn quotation(&mut self, vm: &mut Vm, text: &mut Vec<u8>) -> Parsed<()> {
         self.rest = &self.rest[1..];
         loop {
+            self.pace(vm, text)?;
             let (kept, rest) = match self.rest {
                 [] => return Err("end of file, expecting TC_DOLLAR_CURLY or TC_QUOTED_STRING or '\"'".into()),
                 [b'"', ..] => return self.expect(b'"'),
@@ -228,8 +238,9 @@ fn parse(vm: &mut Vm, text: &[u8], name: &[u8], has_sections: bool, mode: i64) -
         3,
         "must be one of INI_SCANNER_NORMAL, INI_SCANNER_RAW, or INI_SCANNER_TYPED",
     )?;
-    let mut parser = Parser { rest: text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text), mode };
+    let mut parser = Parser { thrown: None, rest: text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text), mode };
     parser.document(vm, has_sections).map(Some).or_else(|unexpected| {
+        parser.thrown.take().map_or(Ok(()), Err)?;
         let line = 1 + memchr::memchr_iter(b'\n', &text[..text.len() - parser.rest.len()]).count();
         vm.warn(format!("syntax error, unexpected {unexpected} in {} on line {line}\n", lossy(name))).map(|()| None)
     })

@@ -64,13 +64,14 @@ fn open_special(vm: &mut Vm, path: &[u8], name: &[u8], mode: &[u8]) -> Result<Op
     }))
 }
 
-fn open_data(path: &[u8], rest: &[u8], mode: &[u8]) -> Opened {
-    let (header, data) = rest.split_at(memchr::memchr(b',', rest).ok_or("rfc2397: no comma in URL")?);
-    let contents = match header.ends_with(b";base64") {
-        true => crate::string::encode::base64_decode(&data[1..], true).ok_or("rfc2397: unable to decode")?,
-        false => crate::url::query::urldecode(&data[1..]),
+fn open_data(vm: &mut Vm, path: &[u8], rest: &[u8], mode: &[u8]) -> Result<Opened> {
+    let Some(comma) = memchr::memchr(b',', rest) else { return Ok(Err("rfc2397: no comma in URL".into())) };
+    let contents = match rest[..comma].ends_with(b";base64") {
+        true => crate::string::encode::base64_decode(vm, &rest[comma + 1..], true)?,
+        false => Some(crate::url::query::urldecode(&rest[comma + 1..])),
     };
-    Ok(Stream::new(memory(("RFC2397", "RFC2397"), contents.into(), mode), mode, path))
+    let stream = |contents: Vec<u8>| Stream::new(memory(("RFC2397", "RFC2397"), contents.into(), mode), mode, path);
+    Ok(contents.map(stream).ok_or_else(|| "rfc2397: unable to decode".into()))
 }
 
 fn open_plain(vm: &mut Vm, path: &[u8], mode: &[u8]) -> Opened {
@@ -90,7 +91,7 @@ pub fn open(vm: &mut Vm, path: &[u8], mode: &[u8], use_include_path: bool) -> Re
     let opened = match split_scheme(path) {
         _ if let Some(class) = wrapper::registered_for(vm, path) => wrapper::open(vm, &class, path, mode)?,
         Some((scheme, name)) if scheme.eq_ignore_ascii_case(b"php") => open_special(vm, path, name, mode)?,
-        Some((b"data", rest)) => open_data(path, rest, mode),
+        Some((b"data", rest)) => open_data(vm, path, rest, mode)?,
         Some((scheme @ (b"http" | b"https" | b"ftp" | b"phar" | b"glob" | b"compress.zlib"), _)) => {
             return Err(vm.unsupported(format!("{}:// streams", lossy(scheme))));
         }
@@ -139,7 +140,7 @@ fn sys_get_temp_dir(vm: &mut Vm) -> Str {
 /// Makes a file with a fresh name in a directory.
 fn create_unique(vm: &mut Vm, directory: &[u8], prefix: &[u8]) -> Result<Option<(Vec<u8>, Rc<Stream>)>> {
     let Ok(directory) = vm.host.real_path(directory) else { return Ok(None) };
-    let suffix = crate::string::encode::bin2hex(&crate::random::functions::random_bytes(vm, 10)?);
+    let suffix = crate::string::encode::to_hex(&crate::random::functions::random_bytes(vm, 10)?);
     let path = [directory.strip_suffix(b"/").unwrap_or(&directory), b"/", prefix, &suffix[..19]].concat();
     let stream = open_plain(vm, &path, b"x+b")
         .ok()

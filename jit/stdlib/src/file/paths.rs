@@ -1,6 +1,7 @@
 //! Paths as text, and shell patterns.
 
 use crate::common::*;
+use crate::engine::constants::PHP_MAXPATHLEN;
 
 constants! {
     Int: PATHINFO_DIRNAME = 1, PATHINFO_BASENAME = 2, PATHINFO_EXTENSION = 4, PATHINFO_FILENAME = 8, PATHINFO_ALL = 15,
@@ -109,9 +110,21 @@ pub fn matches_pattern(mut pattern: &[u8], name: &[u8], flags: i64) -> bool {
     true
 }
 
+/// Warns if a pattern or a name is too long to be a path. Matching takes the product of their lengths.
+pub fn is_too_long(vm: &mut Vm, what: &str, text: &[u8]) -> Result<bool> {
+    let is_too_long = text.len() as i64 >= PHP_MAXPATHLEN;
+    if is_too_long {
+        vm.warn_here(format!("{what} exceeds the maximum allowed length of {PHP_MAXPATHLEN} characters"))?;
+    }
+    Ok(is_too_long)
+}
+
 #[builtin]
-fn fnmatch(pattern: Path, filename: Path, #[default(0)] flags: i64) -> bool {
+fn fnmatch(vm: &mut Vm, pattern: Path, filename: Path, #[default(0)] flags: i64) -> Result<bool> {
+    if is_too_long(vm, "Filename", &filename)? || is_too_long(vm, "Pattern", &pattern)? {
+        return Ok(false);
+    }
     let [pattern, name] = [pattern, filename]
         .map(|text| if flags & FNM_CASEFOLD != 0 { text.to_ascii_lowercase() } else { text.to_vec() });
-    matches_pattern(&pattern, &name, flags)
+    Ok(matches_pattern(&pattern, &name, flags))
 }

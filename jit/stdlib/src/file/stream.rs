@@ -14,8 +14,8 @@ const CHUNK: usize = 8192;
 
 pub struct Stream {
     pub backend: Box<dyn Backend>,
-    pub mode: Vec<u8>,
-    pub uri: Vec<u8>,
+    pub mode: Str,
+    pub uri: Str,
     /// Bytes that have been read from the backend, but not by the program.
     unread: RefCell<VecDeque<u8>>,
     /// Where the program thinks it is.
@@ -42,8 +42,8 @@ impl Stream {
     pub fn new(backend: impl Backend + 'static, mode: &[u8], uri: &[u8]) -> Rc<Self> {
         Rc::new(Self {
             backend: Box::new(backend),
-            mode: mode.to_vec(),
-            uri: uri.to_vec(),
+            mode: mode.into(),
+            uri: uri.into(),
             unread: RefCell::default(),
             position: Cell::new(0),
             has_ended: Cell::new(false),
@@ -66,6 +66,7 @@ impl Stream {
     /// Reads once more from the backend. Gives whether that brought anything, or `None` if it failed.
     fn fill(&self, vm: &mut Vm) -> Result<Option<bool>> {
         vm.reserve(self.unread_len(), 1)?;
+        vm.pace_bytes(CHUNK)?;
         Ok(self.backend.read(vm, CHUNK)?.map(|(bytes, has_ended)| {
             self.has_ended.set(has_ended);
             self.unread.borrow_mut().extend(&bytes);
@@ -77,7 +78,12 @@ impl Stream {
         let mut unread = self.unread.borrow_mut();
         let count = count.min(unread.len());
         self.position.update(|position| position.saturating_add(count as u64));
-        unread.drain(..count).collect()
+        let taken = unread.drain(..count).collect();
+        // The buffer is outside the heap, so it must not stay large.
+        if unread.capacity() > 4 * CHUNK && unread.len() <= CHUNK {
+            unread.shrink_to(2 * CHUNK);
+        }
+        taken
     }
 
     /// Up to `count` bytes, or `None` if reading fails at once.

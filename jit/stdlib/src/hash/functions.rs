@@ -3,10 +3,10 @@
 use super::algorithms::{ALGORITHMS, Algorithm, Hasher, MD5, SHA1};
 use crate::common::*;
 use crate::file::whole::read_file;
-use crate::string::encode::bin2hex;
+use crate::string::encode::to_hex;
 
 pub fn spelled(digest: Vec<u8>, binary: bool) -> Vec<u8> {
-    if binary { digest } else { bin2hex(&digest) }
+    if binary { digest } else { to_hex(&digest) }
 }
 
 /// The algorithm that the first argument names. One of PHP's that is missing here is refused by name.

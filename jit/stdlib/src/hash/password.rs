@@ -2,7 +2,7 @@
 
 use crate::common::*;
 use crate::random::functions::random_bytes;
-use crate::string::encode::{BASE64, base64_decode, base64_encode};
+use crate::string::encode::{BASE64, base64_decode, to_base64};
 
 constants! { Text: PASSWORD_DEFAULT = "2y", PASSWORD_BCRYPT = "2y" }
 
@@ -20,6 +20,7 @@ fn wanted_cost(vm: &mut Vm, options: &Array) -> Result<i64> {
 
 /// bcrypt's own order of the digits of base 64.
 const DIGITS: &[u8; 64] = b"./ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
+const SALT_DIGITS: usize = 22;
 const HASH_LENGTH: usize = 60;
 
 fn translate(text: &[u8], from: &[u8; 64], to: &[u8; 64]) -> Vec<u8> {
@@ -27,16 +28,16 @@ fn translate(text: &[u8], from: &[u8; 64], to: &[u8; 64]) -> Vec<u8> {
 }
 
 fn encode(bytes: &[u8]) -> Vec<u8> {
-    translate(&base64_encode(bytes), BASE64, DIGITS)
+    translate(&to_base64(bytes), BASE64, DIGITS)
 }
 
-/// The cost and the salt in text that starts as `$2y$12$` does.
-fn parse_setting(setting: &[u8]) -> Option<(u32, [u8; 16])> {
+/// The cost and the salt's digits, in text that starts as `$2y$12$` does.
+fn parse_setting(setting: &[u8]) -> Option<(u32, Vec<u8>)> {
     let [b'$', b'2', b'a' | b'b' | b'y', b'$', tens @ b'0'..=b'3', ones @ b'0'..=b'9', b'$', rest @ ..] = setting
     else {
         return None;
     };
-    let salt = base64_decode(&translate(rest.get(..22)?, DIGITS, BASE64), false)?.try_into().ok()?;
+    let salt = Some(translate(rest.get(..SALT_DIGITS)?, DIGITS, BASE64)).filter(|salt| salt.len() == SALT_DIGITS)?;
     Some((u32::from((tens - b'0') * 10 + (ones - b'0')), salt)).filter(|(cost, _)| (4..=31).contains(cost))
 }
 
@@ -69,9 +70,10 @@ fn crypt(vm: &mut Vm, string: &[u8], salt: &[u8]) -> Result<Vec<u8>> {
     {
         return Err(vm.unsupported("password hashes other than bcrypt"));
     }
-    let Some((cost, salt_bytes)) = parse_setting(salt) else {
+    let Some((cost, salt_digits)) = parse_setting(salt) else {
         return Ok(if salt.starts_with(b"*0") { "*1" } else { "*0" }.into());
     };
+    let salt_bytes = base64_decode(vm, &salt_digits, false)?.unwrap_or_default();
     let key: Vec<u8> = crate::var::dump::until_nul(string).iter().copied().chain([0]).take(72).collect();
     Ok([&salt[..7], &encode(&salt_bytes), &encode(&bcrypt(vm, cost, &salt_bytes, &key)?[..23])].concat())
 }

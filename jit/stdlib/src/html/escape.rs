@@ -70,29 +70,30 @@ fn any_name(dialect: Dialect, char: char, rest: &mut &[u8]) -> Option<&'static s
         .or_else(|| names.get(&*char.encode_utf8(&mut [0; 4])).copied().filter(|_| !dialect.spares(char)))
 }
 
-fn escape(string: &Str, dialect: Dialect, all: bool, double_encode: bool) -> Str {
+fn escape(vm: &mut Vm, string: &Str, dialect: Dialect, all: bool, double_encode: bool) -> Result<Str> {
     const SPECIAL: ByteSet = ByteSet::of(b"&<>\"'");
     let examines_ascii = dialect.has(ENT_DISALLOWED) || all && dialect.doctype() == ENT_HTML5;
     let plain_length = |text: &[u8]| {
         text.iter().take_while(|&&byte| !examines_ascii && byte < 0x80 && !SPECIAL.contains(byte)).count()
     };
     if plain_length(string) == string.len() {
-        return string.clone();
+        return Ok(string.clone());
     }
     let substitute: &[u8] = if dialect.charset == Charset::Utf8 { "\u{fffd}".as_bytes() } else { b"&#xFFFD;" };
     let (mut out, mut rest) = (Vec::with_capacity(string.len() + 32), string.as_bytes());
     loop {
         out.extend_from_slice(rest.split_off(..plain_length(rest)).unwrap_or_default());
+        vm.pace_output(&out)?;
         let start = rest;
         let char = match dialect.take_char(&mut rest) {
-            None => return out.into(),
+            None => return Ok(out.into()),
             Some(Some(char)) => char,
             Some(None) if dialect.has(ENT_IGNORE) => continue,
             Some(None) if dialect.has(ENT_SUBSTITUTE) => {
                 out.extend_from_slice(substitute);
                 continue;
             }
-            Some(None) => return Str::empty(),
+            Some(None) => return Ok(Str::empty()),
         };
         if let Some(length) = (char == '&' && !double_encode).then(|| existing_reference(dialect, rest)).flatten() {
             out.extend_from_slice(&start[..=length]);
@@ -117,7 +118,7 @@ fn htmlspecialchars(
     encoding: Option<&[u8]>,
     #[default(true)] double_encode: bool,
 ) -> Result<Str> {
-    Ok(escape(string, Dialect::new(vm, flags, encoding)?, false, double_encode))
+    Dialect::new(vm, flags, encoding).and_then(|dialect| escape(vm, string, dialect, false, double_encode))
 }
 
 #[builtin]
@@ -135,7 +136,7 @@ fn htmlentities(
              functionality is equivalent to htmlspecialchars",
         )?;
     }
-    Ok(escape(string, dialect, !dialect.is_multibyte_legacy(), double_encode))
+    escape(vm, string, dialect, !dialect.is_multibyte_legacy(), double_encode)
 }
 
 /// What follows an `&` as the bytes that it stands for, and its length.
@@ -157,21 +158,26 @@ fn decode_reference(dialect: Dialect, text: &[u8], all: bool) -> Option<(Vec<u8>
         .map(|bytes| (bytes, length))
 }
 
-fn unescape(mut rest: &[u8], dialect: Dialect, all: bool) -> Vec<u8> {
+fn unescape(vm: &mut Vm, mut rest: &[u8], dialect: Dialect, all: bool) -> Result<Vec<u8>> {
     let mut out = Vec::with_capacity(rest.len());
     while let Some(at) = memchr::memchr(b'&', rest) {
         let (bytes, length) = decode_reference(dialect, &rest[at + 1..], all).unwrap_or_else(|| (b"&".into(), 0));
         out.extend_from_slice(&rest[..at]);
         out.extend(bytes);
+        vm.pace_bytes(at)?;
         rest = &rest[at + 1 + length..];
     }
     out.extend_from_slice(rest);
-    out
+    Ok(out)
 }
 
 #[builtin]
-fn htmlspecialchars_decode(string: &[u8], #[default(ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401)] flags: i64) -> Vec<u8> {
-    unescape(string, Dialect { flags, charset: Charset::Latin1 }, false)
+fn htmlspecialchars_decode(
+    vm: &mut Vm,
+    string: &[u8],
+    #[default(ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401)] flags: i64,
+) -> Result<Vec<u8>> {
+    unescape(vm, string, Dialect { flags, charset: Charset::Latin1 }, false)
 }
 
 #[builtin]
@@ -181,7 +187,7 @@ fn html_entity_decode(
     #[default(ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401)] flags: i64,
     encoding: Option<&[u8]>,
 ) -> Result<Vec<u8>> {
-    Ok(unescape(string, Dialect::new(vm, flags, encoding)?, true))
+    Dialect::new(vm, flags, encoding).and_then(|dialect| unescape(vm, string, dialect, true))
 }
 
 #[builtin]

@@ -95,6 +95,7 @@ fn strip_tags(
     let mut allowed = allowed_tags.as_str().map_or(Vec::new(), |tags| tags.to_vec());
     for (_, name) in allowed_tags.as_array().into_iter().flatten() {
         allowed.extend([b"<", vm.to_str(name)?.as_bytes(), b">"].concat());
+        vm.pace_output(&allowed)?;
     }
     allowed.make_ascii_lowercase();
     let mut stripper = Stripper {
@@ -107,6 +108,7 @@ fn strip_tags(
         out: Vec::new(),
     };
     for (at, &byte) in string.iter().enumerate() {
+        vm.pace_bytes(allowed.len())?;
         stripper.step(&string[..at], byte, string.get(at + 1).copied(), &allowed);
     }
     Ok(stripper.out)

@@ -49,6 +49,7 @@ impl Decoder<'_> {
     }
 
     fn value(&mut self, vm: &mut Vm) -> Progress<Value> {
+        vm.pace(1)?;
         match self.peek() {
             Some(b'"') => return self.string().map(Value::from),
             Some(b'[') => return self.container(vm, b']'),

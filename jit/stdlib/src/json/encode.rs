@@ -43,7 +43,7 @@ impl Encoder {
             View::Float(_) => self.fail(JSON_ERROR_INF_OR_NAN, b"0")?,
             View::Str(text) => match self.has(JSON_NUMERIC_CHECK).then(|| ops::parse_numeric(text).whole()).flatten() {
                 Some(number) if number.to_float().is_finite() => self.value(vm, &number.into())?,
-                _ => self.string(text, b"null")?,
+                _ => self.string(vm, text, b"null")?,
             },
             View::Array(array) => self.container(vm, value, array, !self.has(JSON_FORCE_OBJECT) && array.is_list())?,
             View::Object(object) if vm.is_instance(object, "JsonSerializable") => self.serializable(vm, object)?,
@@ -108,11 +108,15 @@ impl Encoder {
             if owner.tag() == Tag::Object && matches!(key, Key::Str(name) if name.first() == Some(&0)) {
                 continue;
             }
-            vm.pace_output(&self.out)?;
+            if self.has(JSON_PRETTY_PRINT) {
+                self.open.pace_printing(vm, &self.out)
+            } else {
+                vm.pace_output(&self.out)
+            }?;
             self.out.extend((!std::mem::take(&mut is_empty)).then_some(b','));
             self.new_line();
             if !is_list {
-                self.string(&key.to_str(), b"\"\"")?;
+                self.string(vm, &key.to_str(), b"\"\"")?;
                 self.out.extend_from_slice(if self.has(JSON_PRETTY_PRINT) { b": " } else { b":" });
             }
             self.value(vm, value)?;
@@ -128,13 +132,14 @@ impl Encoder {
         Ok(())
     }
 
-    fn string(&mut self, text: &[u8], stand_in: &[u8]) -> Progress<()> {
+    fn string(&mut self, vm: &mut Vm, text: &[u8], stand_in: &[u8]) -> Progress<()> {
         const SPECIAL: ByteSet = ByteSet::of(b"\"\\/<>&'");
         let start = self.out.len();
         self.out.push(b'"');
         let plain = text.iter().take_while(|&&byte| (0x20..0x80).contains(&byte) && !SPECIAL.contains(byte)).count();
         self.out.extend_from_slice(&text[..plain]);
         for decoded in crate::utf8::decode_leniently(&text[plain..]) {
+            vm.pace_output(&self.out)?;
             match decoded {
                 Some(char) => self.char(char),
                 None if self.has(JSON_INVALID_UTF8_IGNORE) => {}

@@ -140,6 +140,7 @@ fn number_format(
     for (index, group) in whole.as_bytes().rchunks(3).rev().enumerate() {
         if index > 0 {
             out.extend_from_slice(thousands_separator.unwrap_or(b","));
+            vm.pace_output(&out)?;
         }
         out.extend_from_slice(group);
     }

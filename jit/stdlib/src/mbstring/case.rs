@@ -49,10 +49,11 @@ fn mapped(char: char, case: i64) -> Vec<char> {
 }
 
 /// The simple modes map each character to exactly one.
-pub fn convert(codes: &[u32], mode: i64) -> Vec<u32> {
+pub fn convert(vm: &mut Vm, codes: &[u32], mode: i64) -> Result<Vec<u32>> {
     let (case, is_simple) = (mode % MB_CASE_UPPER_SIMPLE, mode >= MB_CASE_UPPER_SIMPLE);
     let (mut out, mut is_in_word) = (Vec::with_capacity(codes.len()), false);
     for (at, &code) in codes.iter().enumerate() {
+        vm.pace(2)?;
         let Some(char) = char::from_u32(code) else {
             out.push(code);
             continue;
@@ -76,39 +77,44 @@ pub fn convert(codes: &[u32], mode: i64) -> Vec<u32> {
         }
         is_in_word = is_cased(char) || is_in_word && is_case_ignorable(char);
     }
-    out
+    Ok(out)
 }
 
 #[builtin]
 fn mb_convert_case(vm: &mut Vm, string: &[u8], mode: i64, encoding: Option<&[u8]>) -> Result<Vec<u8>> {
     let encoding = Encoding::given(vm, encoding, 3)?;
     vm.require((MB_CASE_UPPER..=MB_CASE_FOLD_SIMPLE).contains(&mode), 2, "must be one of the MB_CASE_* constants")?;
-    Ok(convert_text(vm, string, mode, encoding))
+    convert_text(vm, string, mode, encoding)
 }
 
-fn convert_text(vm: &mut Vm, string: &[u8], mode: i64, encoding: &Encoding) -> Vec<u8> {
-    match (encoding.as_utf8(string), mode) {
-        (Some(text), MB_CASE_UPPER) => text.to_uppercase().into(),
-        (Some(text), MB_CASE_LOWER) => text.to_lowercase().into(),
-        _ => encoding.encode(vm, &convert(&encoding.decode(string), mode)),
+fn convert_text(vm: &mut Vm, string: &[u8], mode: i64, encoding: &Encoding) -> Result<Vec<u8>> {
+    // The standard library's conversions are quicker, but can't be stopped part of the way through.
+    match (encoding.as_utf8(string).filter(|text| text.len() < 1 << 20 || !vm.is_watched()), mode) {
+        (Some(text), MB_CASE_UPPER) => Ok(text.to_uppercase().into()),
+        (Some(text), MB_CASE_LOWER) => Ok(text.to_lowercase().into()),
+        _ => {
+            let converted = encoding.decode(vm, string).and_then(|codes| convert(vm, &codes, mode))?;
+            encoding.encode(vm, &converted)
+        }
     }
 }
 
 #[builtin]
 fn mb_strtoupper(vm: &mut Vm, string: &[u8], encoding: Option<&[u8]>) -> Result<Vec<u8>> {
-    Encoding::given(vm, encoding, 2).map(|encoding| convert_text(vm, string, MB_CASE_UPPER, encoding))
+    Encoding::given(vm, encoding, 2).and_then(|encoding| convert_text(vm, string, MB_CASE_UPPER, encoding))
 }
 
 #[builtin]
 fn mb_strtolower(vm: &mut Vm, string: &[u8], encoding: Option<&[u8]>) -> Result<Vec<u8>> {
-    Encoding::given(vm, encoding, 2).map(|encoding| convert_text(vm, string, MB_CASE_LOWER, encoding))
+    Encoding::given(vm, encoding, 2).and_then(|encoding| convert_text(vm, string, MB_CASE_LOWER, encoding))
 }
 
 fn convert_first(vm: &mut Vm, string: &[u8], mode: i64, encoding: Option<&[u8]>) -> Result<Vec<u8>> {
     let encoding = Encoding::given(vm, encoding, 2)?;
-    let codes = encoding.decode(string);
+    let codes = encoding.decode(vm, string)?;
     let (first, rest) = codes.split_at(codes.len().min(1));
-    Ok(encoding.encode(vm, &[&convert(first, mode), rest].concat()))
+    let first = convert(vm, first, mode)?;
+    encoding.encode(vm, &[&first, rest].concat())
 }
 
 #[builtin]

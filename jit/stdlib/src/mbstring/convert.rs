@@ -91,16 +91,26 @@ fn mb_detect_order(
 }
 
 /// The candidate under which the text has the fewest errors, and then the fewest unlikely characters.
-fn detect(text: &[u8], candidates: &[&'static Encoding], is_strict: bool) -> Option<&'static Encoding> {
+fn detect(
+    vm: &mut Vm,
+    text: &[u8],
+    candidates: &[&'static Encoding],
+    is_strict: bool,
+) -> Result<Option<&'static Encoding>> {
     let penalty = |&code: &u32| match code {
         BAD => 1000,
         0x21..=0x2f => 6,
         0x09..=0x0d | 0x20..0x7f | 0xc0..0x100 | 0x400..0x460 | 0x3000..0x3100 | 0x4e00..0xa000 | 0xac00..0xd7a4 => 1,
         _ => 30,
     };
-    let possible =
-        candidates.iter().copied().filter(|encoding| !is_strict && candidates.len() > 1 || encoding.is_valid(text));
-    possible.min_by_key(|encoding| encoding.decode(text).iter().map(penalty).sum::<u64>())
+    let mut scored = Vec::new();
+    for &encoding in candidates {
+        let codes = encoding.decode(vm, text)?;
+        if !is_strict && candidates.len() > 1 || !codes.contains(&BAD) {
+            scored.push((encoding, codes.iter().map(penalty).sum::<u64>()));
+        }
+    }
+    Ok(scored.into_iter().min_by_key(|&(_, score)| score).map(|(encoding, _)| encoding))
 }
 
 #[builtin]
@@ -112,7 +122,8 @@ fn mb_detect_encoding(
     encodings: &Value,
     #[default(false)] strict: bool,
 ) -> Result<Option<&'static str>> {
-    Ok(detect(string, &encoding_list(vm, encodings, 2)?, strict).map(Encoding::name))
+    let candidates = encoding_list(vm, encodings, 2)?;
+    Ok(detect(vm, string, &candidates, strict)?.map(Encoding::name))
 }
 
 /// Applies a change to a string, or to every string among an array's keys and values.
@@ -123,7 +134,7 @@ fn map_strings(
     change: &mut dyn FnMut(&mut Vm, &Str) -> Result<Value>,
 ) -> Result<Value> {
     match value.view() {
-        View::Str(text) => change(vm, text),
+        View::Str(text) => vm.pace_bytes(text.len()).and_then(|()| change(vm, text)),
         View::Array(array) => {
             let mapped: Option<Array> = path.within(vm, array.addr(), |vm, path| {
                 let mut entry = |key: Key, value: &Value| {
@@ -155,8 +166,9 @@ fn mb_convert_encoding(
         encoding_list(vm, from_encoding, 3)?
     };
     map_strings(vm, string, &mut Ancestors::default(), &mut |vm, text| {
-        let from = detect(text, if candidates.len() > 1 { &candidates } else { &[] }, false).unwrap_or(candidates[0]);
-        Ok(to.encode(vm, &from.decode(text)).into())
+        let from =
+            detect(vm, text, if candidates.len() > 1 { &candidates } else { &[] }, false)?.unwrap_or(candidates[0]);
+        from.decode(vm, text).and_then(|codes| to.encode(vm, &codes)).map(Value::from)
     })
 }
 
@@ -172,8 +184,8 @@ fn mb_check_encoding(
     if value.is_null() {
         vm.deprecate_here("Calling mb_check_encoding() without argument is deprecated")?;
     }
-    map_strings(vm, value, &mut Ancestors::default(), &mut |_, text| {
-        is_valid &= encoding.is_valid(text);
+    map_strings(vm, value, &mut Ancestors::default(), &mut |vm, text| {
+        is_valid &= encoding.is_valid(vm, text)?;
         Ok(text.into())
     })?;
     Ok(is_valid)
@@ -181,14 +193,15 @@ fn mb_check_encoding(
 
 #[builtin]
 fn mb_scrub(vm: &mut Vm, string: &[u8], encoding: Option<&[u8]>) -> Result<Vec<u8>> {
-    Encoding::given(vm, encoding, 2).map(|encoding| encoding.encode(vm, &encoding.decode(string)))
+    let encoding = Encoding::given(vm, encoding, 2)?;
+    encoding.decode(vm, string).and_then(|codes| encoding.encode(vm, &codes))
 }
 
 #[builtin]
 fn mb_ord(vm: &mut Vm, string: &[u8], encoding: Option<&[u8]>) -> Result<Option<u32>> {
     vm.not_empty(1, string)?;
     Ok(Encoding::given(vm, encoding, 2)?
-        .decode(&string[..string.len().min(8)])
+        .decode(vm, &string[..string.len().min(8)])?
         .first()
         .copied()
         .filter(|&code| code != BAD))
@@ -197,10 +210,11 @@ fn mb_ord(vm: &mut Vm, string: &[u8], encoding: Option<&[u8]>) -> Result<Option<
 #[builtin]
 fn mb_chr(vm: &mut Vm, codepoint: i64, encoding: Option<&[u8]>) -> Result<Option<Vec<u8>>> {
     let encoding = Encoding::given(vm, encoding, 2)?;
-    Ok(u32::try_from(codepoint)
+    u32::try_from(codepoint)
         .ok()
         .filter(|&code| code <= char::MAX.into() && encoding.has(code))
-        .map(|code| encoding.encode(vm, &[code])))
+        .map(|code| encoding.encode(vm, &[code]))
+        .transpose()
 }
 
 /// Groups of first code, last code, offset and mask.
@@ -226,7 +240,8 @@ fn mb_encode_numericentity(
     #[default(false)] hex: bool,
 ) -> Result<Vec<u8>> {
     let (encoding, map, mut codes) = (Encoding::given(vm, encoding, 3)?, conversion_map(vm, map)?, Vec::new());
-    for code in encoding.decode(string) {
+    for code in encoding.decode(vm, string)? {
+        vm.pace(1 + map.len())?;
         match map
             .iter()
             .find(|[first, last, ..]| (*first..=*last).contains(&code))
@@ -237,7 +252,7 @@ fn mb_encode_numericentity(
             None => codes.push(code),
         }
     }
-    Ok(encoding.encode(vm, &codes))
+    encoding.encode(vm, &codes)
 }
 
 #[builtin]
@@ -254,12 +269,13 @@ fn mb_decode_numericentity(vm: &mut Vm, string: &[u8], map: &Array, encoding: Op
         })?;
         Some((code, end + usize::from(char_at(end) == Some(';'))))
     };
-    let (source, mut codes, mut at) = (encoding.decode(string), Vec::new(), 0);
+    let (source, mut codes, mut at) = (encoding.decode(vm, string)?, Vec::new(), 0);
     while let rest @ [first, ..] = &source[at..] {
         let (code, length) =
             rest.starts_with(&['&'.into(), '#'.into()]).then(|| entity(rest)).flatten().unwrap_or((*first, 1));
+        vm.pace(1 + map.len())?;
         codes.push(code);
         at += length;
     }
-    Ok(encoding.encode(vm, &codes))
+    encoding.encode(vm, &codes)
 }

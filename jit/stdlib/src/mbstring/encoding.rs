@@ -181,25 +181,33 @@ impl Encoding {
         }
     }
 
-    pub fn is_valid(&self, bytes: &[u8]) -> bool {
-        self.as_utf8(bytes).is_some() || !self.decode(bytes).contains(&BAD)
+    pub fn is_valid(&self, vm: &mut Vm, bytes: &[u8]) -> Result<bool> {
+        Ok(self.as_utf8(bytes).is_some() || !self.decode(vm, bytes)?.contains(&BAD))
     }
 
-    pub fn decode(&self, bytes: &[u8]) -> Vec<u32> {
+    pub fn decode(&self, vm: &mut Vm, bytes: &[u8]) -> Result<Vec<u32>> {
         match self.form {
-            Form::Utf8 => bytes
-                .utf8_chunks()
-                .flat_map(|chunk| chunk.valid().chars().map(u32::from).chain(chunk.invalid().first().map(|_| BAD)))
-                .collect(),
-            Form::Bytes(bound) => {
-                bytes.iter().map(|&byte| if u32::from(byte) < bound { byte.into() } else { BAD }).collect()
+            Form::Utf8 => {
+                let malformed = |chunk: std::str::Utf8Chunk<'_>| chunk.invalid().first().map(|_| BAD);
+                paced::collect(
+                    vm,
+                    bytes.utf8_chunks().flat_map(|it| it.valid().chars().map(u32::from).chain(malformed(it))),
+                )
             }
-            Form::Units { size, order, is_utf } => decode_units(bytes, size, order, is_utf),
+            Form::Bytes(bound) => {
+                paced::collect(vm, bytes.iter().map(|&byte| if u32::from(byte) < bound { byte.into() } else { BAD }))
+            }
+            Form::Units { size, order, is_utf } => decode_units(vm, bytes, size, order, is_utf),
             Form::Table(table) => {
                 let code = |char| if char == char::REPLACEMENT_CHARACTER { BAD } else { u32::from(char) };
-                table.decode_without_bom_handling(bytes).0.chars().map(code).collect()
+                paced::collect(vm, table.decode_without_bom_handling(bytes).0.chars().map(code))
             }
         }
+    }
+
+    /// Decodes two texts, such as a haystack and its needle.
+    pub fn decode_both(&self, vm: &mut Vm, [first, second]: [&[u8]; 2]) -> Result<[Vec<u32>; 2]> {
+        Ok([self.decode(vm, first)?, self.decode(vm, second)?])
     }
 
     pub fn has(&self, code: u32) -> bool {
@@ -213,10 +221,11 @@ impl Encoding {
         }
     }
 
-    pub fn encode(&self, vm: &mut Vm, codes: &[u32]) -> Vec<u8> {
+    pub fn encode(&self, vm: &mut Vm, codes: &[u32]) -> Result<Vec<u8>> {
         let substitute = vm.extension::<Settings>().substitute;
         let mut known = Vec::with_capacity(codes.len());
         for &code in codes {
+            vm.pace(1)?;
             match substitute {
                 _ if self.has(code) => known.push(code),
                 Substitute::Nothing => {}
@@ -227,7 +236,7 @@ impl Encoding {
             }
         }
         let text = || known.iter().copied().filter_map(char::from_u32).collect::<String>();
-        match self.form {
+        Ok(match self.form {
             Form::Utf8 => text().into(),
             Form::Bytes(_) => known.iter().map(|&code| code as u8).collect(),
             Form::Table(table) => table.encode(&text()).0.into(),
@@ -238,11 +247,11 @@ impl Encoding {
                 };
                 units.into_iter().flat_map(|unit| bytes(unit).into_iter().take(size)).collect()
             }
-        }
+        })
     }
 }
 
-fn decode_units(mut bytes: &[u8], size: usize, mut order: Order, is_utf: bool) -> Vec<u32> {
+fn decode_units(vm: &mut Vm, mut bytes: &[u8], size: usize, mut order: Order, is_utf: bool) -> Result<Vec<u32>> {
     let read = |unit: &[u8], order| {
         let append = |code: u32, &byte: &u8| code << 8 | u32::from(byte);
         if order == Order::Little { unit.iter().rev().fold(0, append) } else { unit.iter().fold(0, append) }
@@ -254,12 +263,13 @@ fn decode_units(mut bytes: &[u8], size: usize, mut order: Order, is_utf: bool) -
     }
     let units = bytes.chunks_exact(size).map(|unit| read(unit, order));
     let mut codes: Vec<u32> = match (is_utf, size) {
-        (true, 2) => {
-            char::decode_utf16(units.map(|unit| unit as u16)).map(|char| char.map_or(BAD, u32::from)).collect()
-        }
-        (true, _) => units.map(|code| char::from_u32(code).map_or(BAD, u32::from)).collect(),
-        (false, _) => units.collect(),
+        (true, 2) => paced::collect(
+            vm,
+            char::decode_utf16(units.map(|unit| unit as u16)).map(|char| char.map_or(BAD, u32::from)),
+        )?,
+        (true, _) => paced::collect(vm, units.map(|code| char::from_u32(code).map_or(BAD, u32::from)))?,
+        (false, _) => paced::collect(vm, units)?,
     };
     codes.extend((!bytes.len().is_multiple_of(size)).then_some(BAD));
-    codes
+    Ok(codes)
 }

@@ -1,7 +1,5 @@
 //! Finding text, by characters.
 
-use std::borrow::Cow;
-
 use super::case::{MB_CASE_FOLD_SIMPLE, convert};
 use super::encoding::Encoding;
 use crate::common::*;
@@ -20,25 +18,32 @@ const LAST_IN_ANY_CASE: Search = Search { ignores_case: true, ..LAST };
 impl Search {
     fn position(self, vm: &mut Vm, texts: [&[u8]; 2], offset: i64, encoding: Option<&[u8]>) -> Result<Option<usize>> {
         let encoding = Encoding::given(vm, encoding, 4)?;
-        let [haystack, needle] = texts.map(|text| encoding.decode(text));
+        let [haystack, needle] = encoding.decode_both(vm, texts)?;
         self.locate(vm, [&haystack, &needle], offset)
     }
 
-    fn locate(self, vm: &mut Vm, texts: [&[u32]; 2], offset: i64) -> Result<Option<usize>> {
-        let [haystack, needle] = texts
-            .map(|codes| if self.ignores_case { convert(codes, MB_CASE_FOLD_SIMPLE).into() } else { Cow::from(codes) });
+    fn locate(self, vm: &mut Vm, [haystack, needle]: [&[u32]; 2], offset: i64) -> Result<Option<usize>> {
+        if self.ignores_case {
+            let folded = [convert(vm, haystack, MB_CASE_FOLD_SIMPLE)?, convert(vm, needle, MB_CASE_FOLD_SIMPLE)?];
+            return Self { ignores_case: false, ..self }.locate(vm, [&folded[0], &folded[1]], offset);
+        }
         let at = span::position(haystack.len(), offset)
             .ok_or_else(|| vm.invalid(3, "must be contained in argument #1 ($haystack)"))?;
         let mut starts = if self.is_backward && offset < 0 { 0..=at } else { at..=haystack.len() };
-        let matches = |&start: &usize| haystack[start..].starts_with(&needle);
-        Ok(if self.is_backward { starts.rfind(matches) } else { starts.find(matches) })
+        while let Some(start) = if self.is_backward { starts.next_back() } else { starts.next() } {
+            vm.pace_bytes(needle.len())?;
+            if haystack[start..].starts_with(needle) {
+                return Ok(Some(start));
+            }
+        }
+        Ok(None)
     }
 
     fn part(self, vm: &mut Vm, texts: [&[u8]; 2], is_before: bool, encoding: Option<&[u8]>) -> Result<Option<Vec<u8>>> {
         let encoding = Encoding::given(vm, encoding, 4)?;
-        let [codes, needle] = texts.map(|text| encoding.decode(text));
+        let [codes, needle] = encoding.decode_both(vm, texts)?;
         let Some(at) = self.locate(vm, [&codes, &needle], 0)? else { return Ok(None) };
-        Ok(Some(encoding.encode(vm, if is_before { &codes[..at] } else { &codes[at..] })))
+        encoding.encode(vm, if is_before { &codes[..at] } else { &codes[at..] }).map(Some)
     }
 }
 
@@ -46,10 +51,10 @@ impl Search {
 fn mb_substr_count(vm: &mut Vm, haystack: &[u8], needle: &[u8], encoding: Option<&[u8]>) -> Result<usize> {
     vm.not_empty(2, needle)?;
     let encoding = Encoding::given(vm, encoding, 3)?;
-    let (haystack, needle) = (encoding.decode(haystack), encoding.decode(needle));
+    let [haystack, needle] = encoding.decode_both(vm, [haystack, needle])?;
     vm.require(!needle.is_empty(), 2, "must not be empty")?;
     let (mut count, mut rest) = (0, &haystack[..]);
-    while let Some(at) = rest.windows(needle.len()).position(|window| window == needle) {
+    while let Some(at) = FIRST.locate(vm, [rest, &needle], 0)? {
         (count, rest) = (count + 1, &rest[at + needle.len()..]);
     }
     Ok(count)

@@ -15,7 +15,7 @@ fn mb_strlen(vm: &mut Vm, string: &[u8], encoding: Option<&[u8]>) -> Result<usiz
     Ok(match (encoding.as_utf8(string), encoding.fixed_width()) {
         (Some(text), _) => text.chars().count(),
         (_, Some(width)) => string.len() / width,
-        _ => encoding.decode(string).len(),
+        _ => encoding.decode(vm, string)?.len(),
     })
 }
 
@@ -39,8 +39,8 @@ fn mb_substr(vm: &mut Vm, string: &Str, start: i64, length: Option<i64>, encodin
         let range = span::clamped(string.len() / width, start, length);
         return Ok(string.slice(range.start * width..range.end * width));
     }
-    let codes = encoding.decode(string);
-    Ok(encoding.encode(vm, &codes[span::clamped(codes.len(), start, length)]).into())
+    let codes = encoding.decode(vm, string)?;
+    encoding.encode(vm, &codes[span::clamped(codes.len(), start, length)]).map(Str::from)
 }
 
 #[builtin]
@@ -54,13 +54,20 @@ fn mb_strcut(vm: &mut Vm, string: &Str, start: i64, length: Option<i64>, encodin
         let from = text.floor_char_boundary(wanted.start);
         return Ok(string.slice(from..text.floor_char_boundary(from.saturating_add(length))));
     }
-    let codes = encoding.decode(string);
-    let mut fitting = |codes: &[u32], bytes: usize| {
-        Vec::from_iter(1..=codes.len()).partition_point(|&count| encoding.encode(vm, &codes[..count]).len() <= bytes)
-    };
-    let rest = &codes[fitting(&codes, wanted.start)..];
-    let count = fitting(rest, length);
-    Ok(encoding.encode(vm, &rest[..count]).into())
+    let codes = encoding.decode(vm, string)?;
+    let rest = &codes[count_fitting(vm, encoding, &codes, wanted.start)?..];
+    let count = count_fitting(vm, encoding, rest, length)?;
+    encoding.encode(vm, &rest[..count]).map(Str::from)
+}
+
+/// How many of the first codes fit in some bytes. An encoding may have shift states, so this searches.
+fn count_fitting(vm: &mut Vm, encoding: &Encoding, codes: &[u32], bytes: usize) -> Result<usize> {
+    let (mut fitting, mut most) = (0, codes.len());
+    while fitting < most {
+        let count = (fitting + most).div_ceil(2);
+        if encoding.encode(vm, &codes[..count])?.len() <= bytes { fitting = count } else { most = count - 1 }
+    }
+    Ok(fitting)
 }
 
 #[builtin]
@@ -68,10 +75,14 @@ fn mb_str_split(vm: &mut Vm, string: &[u8], #[default(1)] length: i64, encoding:
     let length = vm.positive(2, length)?;
     vm.require(length < 1 << 30, 2, "is too large")?;
     let encoding = Encoding::given(vm, encoding, 3)?;
-    Ok(match encoding.fixed_width() {
-        Some(width) => string.chunks(length * width).map(Value::from).collect(),
-        None => encoding.decode(string).chunks(length).map(|codes| Value::from(encoding.encode(vm, codes))).collect(),
-    })
+    match encoding.fixed_width() {
+        Some(width) => paced::list(vm, string.chunks(length.saturating_mul(width)).map(Value::from)),
+        None => encoding
+            .decode(vm, string)?
+            .chunks(length)
+            .map(|codes| encoding.encode(vm, codes).map(Value::from))
+            .collect(),
+    }
 }
 
 fn width(codes: &[u32]) -> usize {
@@ -80,7 +91,7 @@ fn width(codes: &[u32]) -> usize {
 
 #[builtin]
 fn mb_strwidth(vm: &mut Vm, string: &[u8], encoding: Option<&[u8]>) -> Result<usize> {
-    Ok(width(&Encoding::given(vm, encoding, 2)?.decode(string)))
+    Ok(width(&Encoding::given(vm, encoding, 2)?.decode(vm, string)?))
 }
 
 #[builtin]
@@ -93,7 +104,7 @@ fn mb_strimwidth(
     encoding: Option<&[u8]>,
 ) -> Result<Vec<u8>> {
     let encoding = Encoding::given(vm, encoding, 5)?;
-    let (codes, marker) = (encoding.decode(string), encoding.decode(trim_marker));
+    let [codes, marker] = encoding.decode_both(vm, [string, trim_marker])?;
     let codes = &codes[span::position(codes.len(), start).ok_or_else(|| vm.invalid(2, "is out of range"))?..];
     let (whole, mut room) = (self::width(codes), span::to_size(width));
     if width < 0 {
@@ -101,14 +112,14 @@ fn mb_strimwidth(
         room = span::position(whole, width).ok_or_else(|| vm.invalid(3, "is out of range"))?;
     }
     if whole <= room {
-        return Ok(encoding.encode(vm, codes));
+        return encoding.encode(vm, codes);
     }
     let mut used = self::width(&marker);
     let fits = |code: &&u32| {
         used += self::width(&[**code]);
         used <= room
     };
-    Ok(encoding.encode(vm, &codes.iter().take_while(fits).chain(&marker).copied().collect::<Vec<_>>()))
+    encoding.encode(vm, &codes.iter().take_while(fits).chain(&marker).copied().collect::<Vec<_>>())
 }
 
 #[builtin]
@@ -122,13 +133,13 @@ fn mb_str_pad(
 ) -> Result<Vec<u8>> {
     let encoding = Encoding::given(vm, encoding, 5)?;
     let (padding, pad) =
-        (span::to_size(length).saturating_sub(encoding.decode(string).len()), encoding.decode(pad_string));
+        (span::to_size(length).saturating_sub(encoding.decode(vm, string)?.len()), encoding.decode(vm, pad_string)?);
     vm.require(padding == 0 || !pad.is_empty(), 3, "must not be empty")?;
     let left = left_padding(vm, pad_type, padding)?;
     vm.reserve(padding, 4)?;
     let [left, right] = [left, padding - left]
         .map(|count| encoding.encode(vm, &pad.iter().copied().cycle().take(count).collect::<Vec<_>>()));
-    Ok([&left, string, &right].concat())
+    Ok([&left?, string, &right?].concat())
 }
 
 fn trim_ends(
@@ -139,12 +150,15 @@ fn trim_ends(
     [from_left, from_right]: [bool; 2],
 ) -> Result<Vec<u8>> {
     let encoding = Encoding::given(vm, encoding, 3)?;
-    let trimmed =
-        characters.map_or_else(|| BLANKS.chars().map(u32::from).collect(), |characters| encoding.decode(characters));
-    let codes = encoding.decode(string);
-    let start = codes.iter().take_while(|code| from_left && trimmed.contains(code)).count();
-    let cut = codes[start..].iter().rev().take_while(|code| from_right && trimmed.contains(code)).count();
-    Ok(if start + cut == 0 { string.to_vec() } else { encoding.encode(vm, &codes[start..codes.len() - cut]) })
+    let mut trimmed = match characters {
+        Some(characters) => encoding.decode(vm, characters)?,
+        None => BLANKS.chars().map(u32::from).collect(),
+    };
+    trimmed.sort_unstable();
+    let (codes, is_trimmed) = (encoding.decode(vm, string)?, |code| trimmed.binary_search(code).is_ok());
+    let start = codes.iter().take_while(|code| from_left && is_trimmed(*code)).count();
+    let cut = codes[start..].iter().rev().take_while(|code| from_right && is_trimmed(*code)).count();
+    if start + cut == 0 { Ok(string.to_vec()) } else { encoding.encode(vm, &codes[start..codes.len() - cut]) }
 }
 
 #[builtin]

@@ -43,12 +43,14 @@ pub trait Regex {
     fn group_names(&self) -> Vec<Option<Vec<u8>>>;
 
     /// Looks for a match from `start` on. If `must_advance`, it has to start there and not be empty.
+    /// A long search asks `is_over` now and then, and fails if it says so.
     fn search(
         &self,
         subject: &Str,
         start: usize,
         must_advance: bool,
         limits: Limits,
+        is_over: Option<&dyn Fn() -> bool>,
         spans: &mut Spans,
     ) -> std::result::Result<bool, Failure>;
 

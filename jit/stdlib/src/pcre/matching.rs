@@ -32,7 +32,7 @@ fn preg_match(
     vm.require(flags & ORDER == 0, 4, "must be a PREG_* constant")?;
     let start = start_at(vm, subject, offset)?;
     let mut scanner = Scanner::new(vm, &pattern, subject, start);
-    let is_found = scanner.next(vm).is_some();
+    let is_found = scanner.next(vm)?.is_some();
     if matches.is_some() {
         vm.give_back(matches, if is_found { scanner.groups(flags) } else { Array::new() })?;
     }
@@ -55,7 +55,7 @@ fn preg_match_all(
     let is_by_group = flags & ORDER != PREG_SET_ORDER && start <= subject.len();
     let mut columns = vec![Array::new(); if is_by_group { pattern.names.len() } else { 0 }];
     let (mut result, mut marks, mut count) = (Array::new(), Array::new(), 0);
-    while scanner.next(vm).is_some() {
+    while scanner.next(vm)?.is_some() {
         if matches.is_some() && is_by_group {
             columns.iter_mut().enumerate().for_each(|(group, column)| column.push(scanner.group(group, flags)));
             scanner.mark().into_iter().for_each(|mark| marks.insert(count as i64, mark));
@@ -91,7 +91,7 @@ fn preg_split(
     let mut scanner = Scanner::new(vm, &pattern, subject, 0);
     let (mut pieces, mut start, mut left) = (Array::new(), 0, if matches!(limit, -1 | 0) { i64::MAX } else { limit });
     while left > 1
-        && let Some(separator) = scanner.next(vm)
+        && let Some(separator) = scanner.next(vm)?
     {
         if keeps_empty || separator.start > start {
             pieces.push(piece(start..separator.start));
@@ -117,7 +117,7 @@ fn preg_grep(vm: &mut Vm, pattern: &Str, array: &Array, #[default(0)] flags: i64
     for (key, value) in array {
         let subject = vm.to_str(value)?;
         let mut scanner = Scanner::new(vm, &pattern, &subject, 0);
-        let is_found = scanner.next(vm).is_some();
+        let is_found = scanner.next(vm)?.is_some();
         if scanner.has_failed {
             break;
         }

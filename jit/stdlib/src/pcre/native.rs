@@ -9,6 +9,8 @@ use pcre2_sys::*;
 use super::engine::{Failure, Limits, Modifiers, Regex, Spans};
 use crate::common::{Rc, Str};
 
+mod watched;
+
 const OPTIONS: [(u8, u32); 10] = [
     (b'i', PCRE2_CASELESS),
     (b'm', PCRE2_MULTILINE),
@@ -90,6 +92,9 @@ pub struct Pcre2 {
     /// How many more searches until it is compiled, if it ever will be.
     searches_left: Cell<Option<u32>>,
     is_compiled: Cell<bool>,
+    /// The options and the extra options that it was compiled with.
+    options: [u32; 2],
+    watched: watched::Watched,
 }
 
 fn error_message(code: i32) -> String {
@@ -102,32 +107,32 @@ fn error_message(code: i32) -> String {
     String::from_utf8_lossy(&buffer[..length.max(0) as usize]).into_owned()
 }
 
+fn compile_code(source: &[u8], [options, extra_options]: [u32; 2]) -> Result<*mut pcre2_code_8, String> {
+    let (mut error, mut offset) = (0, 0);
+    // SAFETY: the pattern's length is given, and the context lives until compiling is done.
+    let code = unsafe {
+        let context = pcre2_compile_context_create_8(null_mut());
+        assert!(!context.is_null(), "out of memory");
+        pcre2_set_compile_extra_options_8(context, extra_options);
+        let code = pcre2_compile_8(source.as_ptr(), source.len(), options, &raw mut error, &raw mut offset, context);
+        pcre2_compile_context_free_8(context);
+        code
+    };
+    if code.is_null() { Err(format!("{} at offset {offset}", error_message(error))) } else { Ok(code) }
+}
+
 impl Pcre2 {
     pub fn compile(source: &[u8], modifiers: Modifiers, uses_jit: bool, shared: Rc<Shared>) -> Result<Self, String> {
         let options =
             OPTIONS.iter().filter(|(letter, _)| modifiers.has(*letter)).fold(0, |all, (_, option)| all | option);
-        let (mut error, mut offset) = (0, 0);
-        // SAFETY: the pattern's length is given, and the context lives until compiling is done.
-        let code = unsafe {
-            let context = pcre2_compile_context_create_8(null_mut());
-            assert!(!context.is_null(), "out of memory");
-            pcre2_set_compile_extra_options_8(
-                context,
-                if modifiers.has(b'r') { PCRE2_EXTRA_CASELESS_RESTRICT } else { 0 },
-            );
-            let code =
-                pcre2_compile_8(source.as_ptr(), source.len(), options, &raw mut error, &raw mut offset, context);
-            pcre2_compile_context_free_8(context);
-            code
-        };
-        if code.is_null() {
-            return Err(format!("{} at offset {offset}", error_message(error)));
-        }
+        let options = [options, if modifiers.has(b'r') { PCRE2_EXTRA_CASELESS_RESTRICT } else { 0 }];
+        let code = compile_code(source, options)?;
         // SAFETY: `code` is a compiled pattern.
         let data = unsafe { pcre2_match_data_create_from_pattern_8(code, null_mut()) };
         assert!(!data.is_null(), "out of memory");
         let searches_left = Cell::new(uses_jit.then_some(SEARCHES_BEFORE_JIT));
-        let mut regex = Self { code, data, shared, utf_lookbehind: None, searches_left, is_compiled: Cell::new(false) };
+        let (is_compiled, watched) = (Cell::new(false), watched::Watched::new(source));
+        let mut regex = Self { code, data, shared, utf_lookbehind: None, searches_left, is_compiled, options, watched };
         // The pattern itself can ask for UTF mode.
         if regex.number(PCRE2_INFO_ALLOPTIONS) & PCRE2_UTF != 0 {
             regex.utf_lookbehind = Some(regex.number(PCRE2_INFO_MAXLOOKBEHIND) as usize);
@@ -194,6 +199,7 @@ impl Regex for Pcre2 {
         start: usize,
         must_advance: bool,
         limits: Limits,
+        is_over: Option<&dyn Fn() -> bool>,
         spans: &mut Spans,
     ) -> Result<bool, Failure> {
         if start > subject.len() {
@@ -208,13 +214,17 @@ impl Regex for Pcre2 {
             None => {}
         }
         let options = PCRE2_NO_UTF_CHECK | if must_advance { PCRE2_NOTEMPTY_ATSTART | PCRE2_ANCHORED } else { 0 };
-        let run = if self.is_compiled.get() && !must_advance { pcre2_jit_match_8 } else { pcre2_match_8 };
         // SAFETY: `start` is within the subject, which is valid UTF-8 wherever a UTF pattern can reach.
-        // Searching never calls back, so nothing else is using the match data or the context.
-        let result = unsafe {
-            pcre2_set_match_limit_8(self.shared.context, limits.backtrack);
+        // Searching never runs PHP, so nothing else is using the match data or the context.
+        let run = |code: *mut pcre2_code_8, is_compiled: bool, backtrack_limit| unsafe {
+            let run = if is_compiled && !must_advance { pcre2_jit_match_8 } else { pcre2_match_8 };
+            pcre2_set_match_limit_8(self.shared.context, backtrack_limit);
             pcre2_set_depth_limit_8(self.shared.context, limits.recursion);
-            run(self.code, subject.as_ptr(), subject.len(), start, options, self.data, self.shared.context)
+            run(code, subject.as_ptr(), subject.len(), start, options, self.data, self.shared.context)
+        };
+        let result = match is_over {
+            Some(is_over) => self.search_watched(subject.len() - start, must_advance, limits, is_over, run),
+            None => run(self.code, self.is_compiled.get(), limits.backtrack),
         };
         match result {
             1.. => {
@@ -228,7 +238,7 @@ impl Regex for Pcre2 {
             PCRE2_ERROR_NOMATCH => Ok(false),
             // Machine code counts differently, and has the last word on whether a limit is reached.
             PCRE2_ERROR_MATCHLIMIT | PCRE2_ERROR_DEPTHLIMIT if self.start_jit() => {
-                self.search(subject, start, must_advance, limits, spans)
+                self.search(subject, start, must_advance, limits, is_over, spans)
             }
             PCRE2_ERROR_MATCHLIMIT => Err(Failure::BacktrackLimit),
             PCRE2_ERROR_DEPTHLIMIT => Err(Failure::RecursionLimit),

@@ -112,6 +112,7 @@ pub struct Scanner<'a> {
     pattern: &'a Pattern,
     subject: &'a Str,
     limits: Limits,
+    is_watched: bool,
     next_start: usize,
     /// The last match was empty, so the next must not be the same one again.
     pub must_advance: bool,
@@ -127,6 +128,7 @@ impl<'a> Scanner<'a> {
             pattern,
             subject,
             limits,
+            is_watched: vm.is_watched(),
             next_start: start,
             must_advance: false,
             spans: Spans::new(),
@@ -136,13 +138,17 @@ impl<'a> Scanner<'a> {
 
     /// Finds the next match, and gives its extent.
     #[inline]
-    pub fn next(&mut self, vm: &mut Vm) -> Option<std::ops::Range<usize>> {
+    pub fn next(&mut self, vm: &mut Vm) -> Result<Option<std::ops::Range<usize>>> {
         let failure = loop {
+            // One search may take a good part of what a limit allows.
+            vm.pace(if self.is_watched { 400 } else { 4 })?;
+            let is_over = || vm.is_out_of_time();
             match self.pattern.regex.search(
                 self.subject,
                 self.next_start,
                 self.must_advance,
                 self.limits,
+                self.is_watched.then_some(&is_over),
                 &mut self.spans,
             ) {
                 Ok(true) => {
@@ -152,7 +158,7 @@ impl<'a> Scanner<'a> {
                         break Failure::Internal;
                     }
                     (self.next_start, self.must_advance) = (end, start == end);
-                    return Some(start..end);
+                    return Ok(Some(start..end));
                 }
                 Ok(false) if self.must_advance && self.next_start < self.subject.len() => {
                     let continuations = self.subject[self.next_start + 1..]
@@ -160,13 +166,14 @@ impl<'a> Scanner<'a> {
                         .take_while(|&byte| self.pattern.is_utf && byte & 0xc0 == 0x80);
                     (self.next_start, self.must_advance) = (self.next_start + 1 + continuations.count(), false);
                 }
-                Ok(false) => return None,
+                Ok(false) => return Ok(None),
                 Err(failure) => break failure,
             }
         };
+        vm.check_clock()?;
         vm.extension::<State>().last_failure = Some(failure);
         self.has_failed = true;
-        None
+        Ok(None)
     }
 
     /// Where a group of the last match is, if it took part.
@@ -238,9 +245,10 @@ fn preg_last_error_msg(vm: &mut Vm) -> &'static str {
 }
 
 #[builtin]
-fn preg_quote(str: &[u8], delimiter: Option<&[u8]>) -> Vec<u8> {
+fn preg_quote(vm: &mut Vm, str: &[u8], delimiter: Option<&[u8]>) -> Result<Vec<u8>> {
     let mut quoted = Vec::with_capacity(str.len());
     for &byte in str {
+        vm.pace_output(&quoted)?;
         match byte {
             0 => quoted.extend(b"\\000"),
             _ if b".\\+*?[^$(){}=!><|:-#]".contains(&byte) || delimiter.and_then(<[u8]>::first) == Some(&byte) => {
@@ -249,5 +257,5 @@ fn preg_quote(str: &[u8], delimiter: Option<&[u8]>) -> Vec<u8> {
             _ => quoted.push(byte),
         }
     }
-    quoted
+    Ok(quoted)
 }

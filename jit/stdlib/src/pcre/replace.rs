@@ -17,7 +17,7 @@ fn group_reference(text: &[u8]) -> Option<(usize, &[u8])> {
     (!digits.is_empty()).then(|| (digits.iter().fold(0, |number, digit| number * 10 + usize::from(digit - b'0')), rest))
 }
 
-fn expand(out: &mut Str, mut template: &[u8], scanner: &Scanner, subject: &[u8]) {
+fn expand(vm: &mut Vm, out: &mut Str, mut template: &[u8], scanner: &Scanner, subject: &[u8]) -> Result<()> {
     while let Some(at) = memchr::memchr2(b'\\', b'$', template) {
         out.push(&template[..at]);
         let (text, rest) = match (&template[at..], group_reference(&template[at..])) {
@@ -25,10 +25,12 @@ fn expand(out: &mut Str, mut template: &[u8], scanner: &Scanner, subject: &[u8])
             (_, Some((group, rest))) => (&subject[scanner.span(group).unwrap_or(0..0)], rest),
             (plain, None) => plain.split_at(1),
         };
+        vm.pace_output(out)?;
         out.push(text);
         template = rest;
     }
     out.push(template);
+    Ok(())
 }
 
 struct Replacer {
@@ -43,18 +45,18 @@ impl Replacer {
         let mut scanner = Scanner::new(vm, &pattern, subject, 0);
         let (mut out, mut copied, mut done) = (None, 0, 0);
         while done != self.limit
-            && let Some(found) = scanner.next(vm)
+            && let Some(found) = scanner.next(vm)?
         {
             let out = out.get_or_insert_with(|| Str::with_capacity(subject.len()));
             out.push(&subject[copied..found.start]);
             match replacement {
-                Replacement::Template(template) => expand(out, template, &scanner, subject),
+                Replacement::Template(template) => expand(vm, out, template, &scanner, subject)?,
                 Replacement::Callback(callback, flags) => {
                     let result = vm.call(callback, [scanner.groups(*flags).into()])?;
                     out.push(&vm.to_str(&result)?);
                 }
             }
-            vm.reserve(out.len(), 1)?;
+            vm.pace_output(out)?;
             (copied, done) = (found.end, done + 1);
         }
         self.count += done as usize;

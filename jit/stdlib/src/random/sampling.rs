@@ -44,6 +44,7 @@ pub trait Source {
 
     fn shuffled<T>(&mut self, vm: &mut Vm, mut items: Vec<T>) -> Result<Vec<T>> {
         for last in (1..items.len()).rev() {
+            vm.pace(1)?;
             items.swap(last, self.index(vm, last + 1)?);
         }
         Ok(items)

@@ -19,7 +19,11 @@ pub fn hex_byte(text: &[u8]) -> Option<u8> {
 }
 
 #[builtin]
-pub fn bin2hex(string: &[u8]) -> Vec<u8> {
+fn bin2hex(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
+    paced::convert(vm, string, None, to_hex)
+}
+
+pub fn to_hex(string: &[u8]) -> Vec<u8> {
     string.iter().flat_map(|&byte| hex_digits(byte, b"0123456789abcdef")).collect()
 }
 
@@ -49,7 +53,11 @@ fn from_sextets(sextets: &[u8]) -> impl Iterator<Item = u8> {
 }
 
 #[builtin]
-pub fn base64_encode(string: &[u8]) -> Vec<u8> {
+fn base64_encode(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
+    paced::convert(vm, string, None, to_base64)
+}
+
+pub fn to_base64(string: &[u8]) -> Vec<u8> {
     let mut out = Vec::with_capacity(string.len().div_ceil(3) * 4);
     for group in string.chunks(3) {
         out.extend(sextets(group).map(|sextet| BASE64[usize::from(sextet)]));
@@ -60,28 +68,29 @@ pub fn base64_encode(string: &[u8]) -> Vec<u8> {
 }
 
 #[builtin]
-pub fn base64_decode(string: &[u8], #[default(false)] strict: bool) -> Option<Vec<u8>> {
+pub fn base64_decode(vm: &mut Vm, string: &[u8], #[default(false)] strict: bool) -> Result<Option<Vec<u8>>> {
     let (mut sextets, mut padding) = (Vec::with_capacity(string.len()), 0);
     for &byte in string {
+        vm.pace(1)?;
         let sextet = match byte {
             b'A'..=b'Z' => byte - b'A',
             b'a'..=b'z' => byte - b'a' + 26,
             b'0'..=b'9' => byte - b'0' + 52,
             b'+' => 62,
             b'/' => 63,
-            _ if strict && !b"= \t\r\n".contains(&byte) => return None,
+            _ if strict && !b"= \t\r\n".contains(&byte) => return Ok(None),
             _ => {
                 padding += usize::from(byte == b'=');
                 continue;
             }
         };
         if strict && padding > 0 {
-            return None;
+            return Ok(None);
         }
         sextets.push(sextet);
     }
     let is_complete = sextets.len() % 4 != 1 && (padding == 0 || padding <= 2 && (sextets.len() + padding) % 4 == 0);
-    (is_complete || !strict).then(|| from_sextets(&sextets).collect())
+    (is_complete || !strict).then(|| paced::collect(vm, from_sextets(&sextets))).transpose()
 }
 
 #[builtin]
@@ -112,10 +121,11 @@ fn convert_uudecode(vm: &mut Vm, string: &[u8]) -> Result<Option<Vec<u8>>> {
 }
 
 #[builtin]
-fn quoted_printable_encode(string: &[u8]) -> Vec<u8> {
+fn quoted_printable_encode(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
     const LINE: usize = 75;
     let (mut out, mut column, mut rest) = (Vec::new(), 0, string);
     while let Some(&byte) = rest.split_off_first() {
+        vm.pace_output(&out)?;
         if byte == b'\r' && rest.first() == Some(&b'\n') {
             out.extend(b"\r\n");
             (column, rest) = (0, &rest[1..]);
@@ -137,13 +147,14 @@ fn quoted_printable_encode(string: &[u8]) -> Vec<u8> {
         column += width;
         if is_escaped { out.extend([b'='].into_iter().chain(upper_hex(byte))) } else { out.push(byte) }
     }
-    out
+    Ok(out)
 }
 
 #[builtin]
-pub fn quoted_printable_decode(string: &[u8]) -> Vec<u8> {
+fn quoted_printable_decode(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
     let (mut out, mut rest) = (Vec::new(), string);
     while let Some(&byte @ 1..) = rest.split_off_first() {
+        vm.pace(1)?;
         let blanks = rest.iter().take_while(|next| byte == b'=' && matches!(next, b' ' | b'\t')).count();
         match (byte, hex_byte(rest), &rest[blanks..]) {
             (b'=', Some(escaped), _) => {
@@ -154,5 +165,5 @@ pub fn quoted_printable_decode(string: &[u8]) -> Vec<u8> {
             _ => out.push(byte),
         }
     }
-    out
+    Ok(out)
 }

@@ -49,6 +49,7 @@ pub fn format_values(vm: &mut Vm, format: &[u8], source: Values) -> Result<Vec<u
         formatter.out.extend_from_slice(&formatter.rest[..at]);
         formatter.rest = &formatter.rest[at + 1..];
         formatter.directive(vm)?;
+        vm.pace_output(&formatter.out)?;
     }
     formatter.out.extend_from_slice(formatter.rest);
     let (needed, given) = (formatter.needed, values.len());

@@ -1,6 +1,6 @@
 //! `pack` and `unpack`.
 
-use super::encode::bin2hex;
+use super::encode::to_hex;
 use crate::common::*;
 
 /// How a format code stores a number.
@@ -103,6 +103,7 @@ fn pack(vm: &mut Vm, format: &[u8], values: &[Value]) -> Result<Vec<u8>> {
             continue;
         }
         vm.reserve(count.unwrap_or(0), 1)?;
+        vm.pace_output(&out)?;
         if b"aAZhH".contains(&code) {
             let value = values.split_off_first().ok_or_else(|| refuse(vm, code, "not enough arguments"))?;
             let (text, terminator) = (vm.to_str(value)?, usize::from(code == b'Z'));
@@ -139,7 +140,7 @@ fn unpack_text(code: u8, bytes: &[u8], count: Option<usize>) -> Value {
         b'h' | b'H' => {
             let bytes: Vec<u8> =
                 bytes.iter().map(|byte| if code == b'h' { byte.rotate_left(4) } else { *byte }).collect();
-            bin2hex(&bytes)[..count.unwrap_or(bytes.len() * 2)].into()
+            to_hex(&bytes)[..count.unwrap_or(bytes.len() * 2)].into()
         }
         _ => bytes.into(),
     }
@@ -151,6 +152,7 @@ fn unpack(vm: &mut Vm, format: &[u8], string: &[u8], #[default(0)] offset: i64) 
     let data = data.ok_or_else(|| vm.invalid(3, "must be contained in argument #2 ($data)"))?;
     let (mut fields, mut at) = (Array::new(), 0);
     for mut name in format.split(|&byte| byte == b'/') {
+        vm.pace_bytes(data.len())?;
         let Some(&code) = name.split_off_first() else { continue };
         let (count, layout) = (take_count(&mut name), Layout::of(code));
         if count.is_some_and(|count| count > i32::MAX as usize) {

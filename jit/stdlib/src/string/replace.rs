@@ -22,9 +22,9 @@ impl Replacer {
         let mut starts = SmallVec::<[u32; 32]>::new();
         let found = |at: usize| starts.push(at as u32);
         if self.ignores_case {
-            for_each_occurrence(&strtolower(&subject), &strtolower(search), found);
+            for_each_occurrence(vm, &strtolower(&subject), &strtolower(search), found)?;
         } else {
-            for_each_occurrence(&subject, search, found);
+            for_each_occurrence(vm, &subject, search, found)?;
         }
         if starts.is_empty() {
             return Ok(subject);

@@ -93,8 +93,10 @@ fn parse_format(mut format: &[u8], variables: usize) -> std::result::Result<(Vec
         directives.push(Directive::Field { conversion, width, set, target });
     }
     let count = targets.iter().max().map_or(0, |last| last + 1).max(variables);
-    for index in 0..count {
-        match targets.iter().filter(|&&target| target == index).count() {
+    let mut uses = vec![0; count];
+    targets.iter().for_each(|&target| uses[target] += 1);
+    for used in uses {
+        match used {
             0 if variables > 0 => return Err("Variable is not assigned by any conversion specifiers".into()),
             2.. => return Err("Variable is assigned by multiple \"%n$\" conversion specifiers".into()),
             _ => {}
@@ -137,11 +139,13 @@ fn scan_field(text: &[u8], conversion: u8, set: &ByteSet) -> Option<(Value, usiz
 
 #[builtin]
 fn sscanf(vm: &mut Vm, string: &[u8], format: &[u8], #[by_ref] vars: &[Value]) -> Result<Value> {
+    vm.reserve(format.len(), size_of::<Directive>())?;
     let (directives, count) =
         parse_format(until_nul(format), vars.len()).map_err(|message| vm.throw("ValueError", message))?;
     let (input, mut results) = (until_nul(string), vec![Value::NULL; count]);
     let (mut rest, mut converted, mut ran_out) = (input, 0, false);
     for directive in &directives {
+        vm.pace(1)?;
         if matches!(directive, Directive::Field { conversion, .. } if !b"[cn".contains(conversion))
             || matches!(directive, Directive::Space)
         {

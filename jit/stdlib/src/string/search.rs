@@ -23,21 +23,23 @@ pub fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
 
 /// Calls `visit` with the start of each occurrence that doesn't overlap the last. The needle isn't empty.
 #[inline]
-pub fn for_each_occurrence(haystack: &[u8], needle: &[u8], mut visit: impl FnMut(usize)) {
+pub fn for_each_occurrence(vm: &mut Vm, haystack: &[u8], needle: &[u8], mut visit: impl FnMut(usize)) -> Result<()> {
+    let visit_paced = |at| vm.pace(1).map(|()| visit(at));
     match needle {
-        [byte] => memchr::memchr_iter(*byte, haystack).for_each(visit),
-        _ if haystack.len() >= 256 => memmem::find_iter(haystack, needle).for_each(visit),
+        [byte] => memchr::memchr_iter(*byte, haystack).try_for_each(visit_paced),
+        _ if haystack.len() >= 256 => memmem::find_iter(haystack, needle).try_for_each(visit_paced),
         _ => {
-            let mut from = 0;
-            while let Some(found) = find(&haystack[from..], needle) {
-                visit(from + found);
-                from += found + needle.len();
-            }
+            let after = |&at: &usize| find(&haystack[at + needle.len()..], needle).map(|gap| at + needle.len() + gap);
+            std::iter::successors(find(haystack, needle), after).try_for_each(visit_paced)
         }
     }
 }
 
 fn find_ignoring_case(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    // Trying each place in turn is quickest for a short needle, but takes the product of the lengths.
+    if needle.len() > 16 {
+        return find(&haystack.to_ascii_lowercase(), &needle.to_ascii_lowercase());
+    }
     let Some(first) = needle.first() else { return Some(0) };
     memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), haystack)
         .find(|&at| haystack[at..].get(..needle.len()).is_some_and(|part| part.eq_ignore_ascii_case(needle)))
@@ -150,7 +152,7 @@ fn substr_count(
         haystack = &haystack[..span::position(haystack.len(), length).ok_or_else(|| vm.invalid(4, OUTSIDE))?];
     }
     let mut count = 0;
-    for_each_occurrence(haystack, needle, |_| count += 1);
+    for_each_occurrence(vm, haystack, needle, |_| count += 1)?;
     Ok(count)
 }
 

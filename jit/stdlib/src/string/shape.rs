@@ -129,21 +129,26 @@ fn chunk_split(
 ) -> Result<Vec<u8>> {
     let length = vm.positive(2, length)?;
     vm.reserve(string.len() / length + 1, separator.len())?;
-    let mut out = string.chunks(length).collect::<Vec<_>>().join(separator);
-    out.extend_from_slice(separator);
+    let mut out = Vec::new();
+    for chunk in string.chunks(length).chain(string.is_empty().then_some(string)) {
+        vm.pace_output(&out)?;
+        out.extend_from_slice(chunk);
+        out.extend_from_slice(separator);
+    }
     Ok(out)
 }
 
 #[builtin]
-fn nl2br(string: &[u8], #[default(true)] use_xhtml: bool) -> Vec<u8> {
+fn nl2br(vm: &mut Vm, string: &[u8], #[default(true)] use_xhtml: bool) -> Result<Vec<u8>> {
     let (mut out, mut rest) = (Vec::new(), string);
     while let Some(at) = memchr::memchr2(b'\r', b'\n', rest) {
         let end = at + if matches!(rest[at..], [b'\r', b'\n', ..] | [b'\n', b'\r', ..]) { 2 } else { 1 };
         out.extend([&rest[..at], if use_xhtml { b"<br />" } else { b"<br>" }, &rest[at..end]].concat());
+        vm.pace_output(&out)?;
         rest = &rest[end..];
     }
     out.extend_from_slice(rest);
-    out
+    Ok(out)
 }
 
 #[builtin]
@@ -162,8 +167,9 @@ fn wordwrap(
     let width = span::to_size(width);
     vm.reserve(string.len() / width.max(1), r#break.len())?;
     let ends_at_last_break = r#break.len() == 1 && !cut_long_words;
-    let (mut lines, mut start, mut space, mut at) = (Vec::new(), 0, 0, 0);
+    let (mut out, mut start, mut space, mut at) = (Vec::new(), 0, 0, 0);
     while at < string.len() {
+        vm.pace_bytes(r#break.len())?;
         let is_full = at - start >= width;
         // Where the line ends, and where the next one starts.
         let mut cut = None;
@@ -179,11 +185,12 @@ fn wordwrap(
             cut = Some((at, at));
         }
         if let Some((end, next)) = cut {
-            lines.push(&string[start..end]);
+            out.extend([&string[start..end], r#break].concat());
+            vm.pace_output(&out)?;
             start = next;
         }
         at += 1;
     }
-    lines.push(&string[start..]);
-    Ok(lines.join(r#break))
+    out.extend_from_slice(&string[start..]);
+    Ok(out)
 }

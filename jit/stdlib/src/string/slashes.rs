@@ -7,8 +7,11 @@ use crate::common::*;
 const NAMED: [(u8, u8); 7] =
     [(b'n', b'\n'), (b't', b'\t'), (b'r', b'\r'), (b'a', 7), (b'v', 11), (b'b', 8), (b'f', 12)];
 
-fn escaped(string: &[u8], special: &[u8]) -> Vec<u8> {
-    let special = ByteSet::of(special);
+fn escaped(vm: &mut Vm, string: &[u8], special: &[u8]) -> Result<Vec<u8>> {
+    paced::convert(vm, string, None, |piece| escape_piece(piece, &ByteSet::of(special)))
+}
+
+fn escape_piece(string: &[u8], special: &ByteSet) -> Vec<u8> {
     let mut out = Vec::with_capacity(string.len());
     for &byte in string {
         if special.contains(byte) { out.extend([b'\\', if byte == 0 { b'0' } else { byte }]) } else { out.push(byte) }
@@ -17,23 +20,23 @@ fn escaped(string: &[u8], special: &[u8]) -> Vec<u8> {
 }
 
 #[builtin]
-fn addslashes(string: &[u8]) -> Vec<u8> {
-    escaped(string, b"'\"\\\0")
+fn addslashes(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
+    escaped(vm, string, b"'\"\\\0")
 }
 
 #[builtin]
-fn quotemeta(string: &[u8]) -> Vec<u8> {
-    escaped(string, b".\\+*?[^$()]")
+fn quotemeta(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
+    escaped(vm, string, b".\\+*?[^$()]")
 }
 
 #[builtin]
-fn stripslashes(string: &[u8]) -> Vec<u8> {
+fn stripslashes(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
     let mut bytes = string.iter().copied();
     let next = || match bytes.next()? {
         b'\\' => bytes.next().map(|byte| if byte == b'0' { 0 } else { byte }),
         byte => Some(byte),
     };
-    std::iter::from_fn(next).collect()
+    paced::collect(vm, std::iter::from_fn(next))
 }
 
 #[builtin]
@@ -41,6 +44,7 @@ fn addcslashes(vm: &mut Vm, string: &[u8], characters: &[u8]) -> Result<Vec<u8>>
     let special = ByteSet::with_ranges(vm, if string.is_empty() { b"" } else { characters })?;
     let mut out = Vec::with_capacity(string.len());
     for &byte in string {
+        vm.pace_output(&out)?;
         match byte {
             _ if !special.contains(byte) => out.push(byte),
             b' '..=b'~' => out.extend([b'\\', byte]),
@@ -80,14 +84,16 @@ fn stripcslashes(string: &[u8]) -> Vec<u8> {
 }
 
 #[builtin]
-fn escapeshellarg(arg: Path) -> Vec<u8> {
-    [b"'", &arg.split(|&byte| byte == b'\'').collect::<Vec<_>>().join(&b"'\\''"[..])[..], b"'"].concat()
+fn escapeshellarg(vm: &mut Vm, arg: Path) -> Result<Vec<u8>> {
+    let requote = |piece: &[u8]| piece.split(|&byte| byte == b'\'').collect::<Vec<_>>().join(&b"'\\''"[..]);
+    Ok([b"'", &paced::convert(vm, &arg, None, requote)?[..], b"'"].concat())
 }
 
 #[builtin]
-fn escapeshellcmd(command: Path) -> Vec<u8> {
+fn escapeshellcmd(vm: &mut Vm, command: Path) -> Result<Vec<u8>> {
     let (mut out, mut open_quote) = (Vec::new(), None);
     for (at, &byte) in command.iter().enumerate() {
+        vm.pace_output(&out)?;
         let is_special = match (byte, open_quote) {
             (b'"' | b'\'', None) => {
                 open_quote = command[at + 1..].contains(&byte).then_some(byte);
@@ -98,5 +104,5 @@ fn escapeshellcmd(command: Path) -> Vec<u8> {
         };
         out.extend(is_special.then_some(b'\\').into_iter().chain([byte]));
     }
-    out
+    Ok(out)
 }

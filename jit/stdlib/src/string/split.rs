@@ -12,14 +12,15 @@ fn explode(vm: &mut Vm, separator: &[u8], string: &Str, #[default(PHP_INT_MAX)] 
     vm.require(!separator.is_empty(), 1, "must not be empty")?;
     let (mut parts, mut start) = (Array::with_capacity(4), 0);
     if limit == PHP_INT_MAX || limit < 0 {
-        for_each_occurrence(string, separator, |at| {
+        for_each_occurrence(vm, string, separator, |at| {
             parts.push(&string[start..at]);
             start = at + separator.len();
-        });
+        })?;
     } else {
         while (parts.len() as i64) < limit - 1
             && let Some(length) = find(&string[start..], separator)
         {
+            vm.pace(1)?;
             parts.push(&string[start..start + length]);
             start += length + separator.len();
         }
@@ -47,6 +48,7 @@ fn implode(vm: &mut Vm, #[typed("array|string")] separator: &Value, array: Optio
 fn join_values(vm: &mut Vm, separator: &[u8], array: &Array) -> Result<Str> {
     let mut parts = SmallVec::<[Str; 16]>::with_capacity(array.len());
     for (_, value) in array {
+        vm.pace(1)?;
         parts.push(vm.to_str(value)?);
     }
     let Some((first, rest @ [_, ..])) = parts.split_first() else { return Ok(parts.pop().unwrap_or_default()) };
@@ -64,8 +66,7 @@ fn join_values(vm: &mut Vm, separator: &[u8], array: &Array) -> Result<Str> {
 #[builtin]
 fn str_split(vm: &mut Vm, string: &[u8], #[default(1)] length: i64) -> Result<Array> {
     let length = vm.positive(2, length)?;
-    vm.reserve(string.len() / length, size_of::<Value>())?;
-    Ok(string.chunks(length).map(Value::from).collect())
+    paced::list(vm, string.chunks(length).map(Value::from))
 }
 
 /// The string that `strtok` is working through, and how far it has come.
@@ -97,6 +98,7 @@ fn str_word_count(vm: &mut Vm, string: &[u8], #[default(0)] format: i64, charact
     for word in
         string[at..end].split(|&byte| !(byte.is_ascii_alphabetic() || b"'-".contains(&byte) || extra.contains(byte)))
     {
+        vm.pace_bytes(word.len())?;
         if !word.is_empty() {
             words.insert(if format == 2 { at } else { words.len() } as i64, word);
         }

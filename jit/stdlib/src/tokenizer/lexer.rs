@@ -2,6 +2,7 @@
 
 use super::kinds::*;
 use crate::common::{Number, ops};
+use crate::common::{Result, Value, Vm};
 
 pub struct Token<'a> {
     pub kind: i64,
@@ -325,7 +326,7 @@ fn is_trivia(kind: i64) -> bool {
     matches!(kind, T_WHITESPACE | T_COMMENT | T_DOC_COMMENT | T_OPEN_TAG)
 }
 
-pub fn tokenize(source: &[u8]) -> Vec<Token<'_>> {
+pub fn tokenize<'a>(vm: &mut Vm, source: &'a [u8]) -> Result<Vec<Token<'a>>> {
     let mut lexer = Lexer { source, at: 0, mode: Mode::Html, outer: Vec::new() };
     // After `__halt_compiler` and three more tokens, the rest is data.
     let (mut tokens, mut line, mut until_data) = (Vec::new(), 1, None);
@@ -334,12 +335,14 @@ pub fn tokenize(source: &[u8]) -> Vec<Token<'_>> {
             if until_data == Some(0) { (T_INLINE_HTML, source.len() - lexer.at) } else { lexer.next() };
         let text = &source[lexer.at..lexer.at + length];
         tokens.extend((length > 0).then_some(Token { kind, text, line }));
+        vm.pace_bytes(length)?;
+        vm.reserve(tokens.len(), size_of::<Value>())?;
         lexer.at += length;
         line += (0..length).filter(|&at| newline_length(&text[at..]) == 1).count() as u32;
         until_data =
             until_data.map(|left: i32| left - i32::from(!is_trivia(kind))).or((kind == T_HALT_COMPILER).then_some(3));
     }
-    tokens
+    Ok(tokens)
 }
 
 /// Makes plain names of the keywords that name members.

@@ -10,7 +10,7 @@ constants! { Int: TOKEN_PARSE = 1 }
 
 #[builtin]
 fn token_get_all(vm: &mut Vm, code: &[u8], #[default(0)] flags: i64) -> Result<Array> {
-    let mut tokens = lexer::tokenize(code);
+    let mut tokens = lexer::tokenize(vm, code)?;
     if flags & TOKEN_PARSE != 0 {
         vm.compile(code, b"", howdah_bytecode::SourceKind::Included)?;
         lexer::demote_keywords(&mut tokens);
@@ -19,7 +19,7 @@ fn token_get_all(vm: &mut Vm, code: &[u8], #[default(0)] flags: i64) -> Result<A
         ..256 => Value::from(token.text),
         _ => list![token.kind, token.text, token.line].into(),
     };
-    Ok(tokens.into_iter().map(describe).collect())
+    paced::list(vm, tokens.into_iter().map(describe))
 }
 
 #[builtin]

@@ -6,7 +6,11 @@ use crate::string::encode::{hex_byte, upper_hex};
 
 constants! { Int: PHP_QUERY_RFC1738 = 1, PHP_QUERY_RFC3986 = 2 }
 
-fn encode(text: &[u8], is_raw: bool) -> Vec<u8> {
+fn encode(vm: &mut Vm, text: &[u8], is_raw: bool) -> Result<Vec<u8>> {
+    paced::convert(vm, text, None, |piece| encode_piece(piece, is_raw))
+}
+
+fn encode_piece(text: &[u8], is_raw: bool) -> Vec<u8> {
     let mut out = Vec::with_capacity(text.len());
     for &byte in text {
         match byte {
@@ -34,13 +38,13 @@ fn decode(mut text: &[u8], is_raw: bool) -> Vec<u8> {
 }
 
 #[builtin]
-fn urlencode(string: &[u8]) -> Vec<u8> {
-    encode(string, false)
+fn urlencode(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
+    encode(vm, string, false)
 }
 
 #[builtin]
-fn rawurlencode(string: &[u8]) -> Vec<u8> {
-    encode(string, true)
+fn rawurlencode(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
+    encode(vm, string, true)
 }
 
 #[builtin]
@@ -53,8 +57,11 @@ fn rawurldecode(string: &[u8]) -> Vec<u8> {
     decode(string, true)
 }
 
+const ORDINARY_LEVELS: usize = 64;
+
 struct QueryBuilder<'a> {
-    pairs: Vec<Vec<u8>>,
+    out: Vec<u8>,
+    separator: &'a [u8],
     numeric_prefix: &'a [u8],
     is_raw: bool,
 }
@@ -73,7 +80,10 @@ impl QueryBuilder<'_> {
         };
         let add_all = |vm: &mut Vm, path: &mut Ancestors| {
             members.iter().try_for_each(|(key, value)| {
-                let own = encode(&key.to_str(), self.is_raw);
+                path.pace_printing(vm, &self.out)?;
+                // Each level that encloses this one holds a name too.
+                vm.reserve(outer.map_or(0, <[u8]>::len), path.depth().min(ORDINARY_LEVELS))?;
+                let own = encode(vm, &key.to_str(), self.is_raw)?;
                 let name = match (outer, key) {
                     (Some(outer), _) => [outer, b"%5B", &own, b"%5D"].concat(),
                     (None, Key::Int(_)) => [self.numeric_prefix, &own].concat(),
@@ -101,7 +111,8 @@ impl QueryBuilder<'_> {
             View::Bool(false) => "0".into(),
             _ => vm.to_str(&value)?,
         };
-        self.pairs.push([name, b"=", &encode(&text, self.is_raw)].concat());
+        let separator = if self.out.is_empty() { b"" } else { self.separator };
+        self.out.extend([separator, name, b"=", &encode(vm, &text, self.is_raw)?].concat());
         Ok(())
     }
 }
@@ -114,9 +125,11 @@ fn http_build_query(
     arg_separator: Option<&[u8]>,
     #[default(PHP_QUERY_RFC1738)] encoding_type: i64,
 ) -> Result<Vec<u8>> {
-    let mut builder = QueryBuilder { pairs: Vec::new(), numeric_prefix, is_raw: encoding_type == PHP_QUERY_RFC3986 };
+    let separator = &Str::from(arg_separator.or(vm.ini.get("arg_separator.output")).unwrap_or(b"&"));
+    let mut builder =
+        QueryBuilder { out: Vec::new(), separator, numeric_prefix, is_raw: encoding_type == PHP_QUERY_RFC3986 };
     builder.add_members(vm, data, None, &mut Ancestors::default())?;
-    Ok(builder.pairs.join(arg_separator.or(vm.ini.get("arg_separator.output")).unwrap_or(b"&")))
+    Ok(builder.out)
 }
 
 /// The keys in a name such as `a.b[c][]`, where an empty one appends.

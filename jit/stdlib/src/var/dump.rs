@@ -97,6 +97,7 @@ fn dump(vm: &mut Vm, value: &Value, depth: usize, path: &mut Ancestors) -> Resul
 }
 
 fn dump_members(vm: &mut Vm, container: &Value, mark: &[u8], depth: usize, path: &mut Ancestors) -> Result<()> {
+    path.pace_printing(vm, b"")?;
     if let Some(array) = container.as_array() {
         line(vm, depth, &[mark, format!("array({}) {{", array.len()).as_bytes()])?;
         for (key, value) in array {
@@ -159,13 +160,13 @@ fn print_readably(vm: &mut Vm, out: &mut Vec<u8>, value: &Value, indent: usize, 
         };
         out.extend([&margin[..], b"(\n"].concat());
         for (key, member) in props.iter().filter(|(key, _)| !unset_types.contains_key(*key)) {
-            vm.pace_output(out)?;
+            path.pace_printing(vm, out)?;
             let label = if value.tag() == Tag::Object { property_label(key, b"") } else { key.to_str().to_vec() };
             out.extend([&margin[..], b"    [", &label, b"] => "].concat());
             print_readably(vm, out, &member.read(), indent + 8, path)?;
             out.push(b'\n');
         }
-        vm.pace_output(out)
+        path.pace_printing(vm, out)
     })?;
     out.extend(if printed.is_some() { [&margin[..], b")\n"].concat() } else { b" *RECURSION*".to_vec() });
     Ok(())

@@ -75,7 +75,7 @@ fn export_container(
     };
     out.extend(opening);
     for (key, value) in &members {
-        vm.pace_output(out)?;
+        path.pace_printing(vm, out)?;
         out.extend(format!("\n{margin}{}", if container.tag() == Tag::Object { "   " } else { "  " }).bytes());
         match key {
             Key::Str(name) if container.tag() == Tag::Object => export_string(out, unmangle(name).1),
@@ -86,7 +86,7 @@ fn export_container(
         out.push(b',');
     }
     out.extend(format!("\n{margin}{closing}").bytes());
-    vm.pace_output(out)
+    path.pace_printing(vm, out)
 }
 
 #[builtin]

@@ -179,6 +179,7 @@ impl<'a> Reader<'a> {
         vm.check_native_stack()?;
         self.history.depth += 1;
         for _ in 0..count {
+            vm.pace(2)?;
             let key = match self.scalar(vm)?.into_str() {
                 Ok(name) => name.into(),
                 Err(other) => KeyBuf::Int(other.as_int().ok_or(Stop::Malformed)?),
