@@ -245,6 +245,8 @@ fn source_past_a_limit_is_refused() {
     for (open, close) in too_deep {
         assert_fatal(&howdah(&[], &format!("<?php {}", nested(open, close))), "Maximum nesting depth exceeded", open);
     }
+    let chain = howdah(&["-r", "eval('const A = 1' . str_repeat('+1', 15_000_000) . ';');"], "");
+    assert_fatal(&chain, "An expression is longer than the limit of 1000000 operators", "a chain");
     let too_large = "The source is larger than the limit of 32 MiB";
     assert_fatal(&howdah(&["-r", "eval(str_repeat(' ', 33 << 20));"], ""), too_large, "eval");
     assert_fatal(&howdah(&["/dev/zero"], ""), too_large, "a file without an end");

@@ -39,7 +39,7 @@ pub struct Options {
     /// `None` turns the JIT off.
     pub jit: Option<Settings>,
     pub dumps: Vec<Dump>,
-    /// How many bytes of the thread's stack the engine may use.
+    /// How many bytes of the thread's stack PHP may use. There must be as many again for the front end.
     pub native_stack: usize,
 }
 
@@ -85,7 +85,8 @@ impl Engine {
         let entry = heap.enter();
         let dumps_bytecode = options.dumps.contains(&Dump::Bytecode);
         let jit = options.jit.map(|settings| Jit::new(backend(&heap, &settings), settings, options.dumps));
-        let tiers = Rc::new(Tiers { frontend: Default::default(), dumps_bytecode, jit, sources: RefCell::default() });
+        let frontend = howdah_frontend::Options { spare_stack: options.native_stack, ..Default::default() };
+        let tiers = Rc::new(Tiers { frontend, dumps_bytecode, jit, sources: RefCell::default() });
         let mut vm = Vm::new(host, tiers.clone(), &howdah_stdlib::LIBRARY, options.native_stack);
         vm.program.initial_heat = tiers.jit.as_ref().map_or(i32::MAX, Jit::initial_heat);
         vm.set_ini(b"memory_limit", b"128M");

@@ -27,6 +27,8 @@ use php_rs_parser::bumpalo::Bump;
 
 use crate::{compiler::Compiler, syntax::Source};
 
+/// The most operators in one chain. Each takes two bytes of source at least, and some of the parser's stack.
+const MAX_CHAIN: usize = 1_000_000;
 /// A source shorter than this compiles within a few dozen milliseconds.
 const QUICK_SOURCE: usize = 64 << 10;
 
@@ -42,11 +44,19 @@ pub struct Options {
     /// The value of a built-in constant that may be folded: one that is neither deprecated nor
     /// different from run to run.
     pub builtin_constant: fn(&[u8]) -> Option<Literal>,
+    /// How many bytes of stack the caller is sure to have left. Compiling that may need more gets its own.
+    pub spare_stack: usize,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { assertions: true, short_open_tags: true, anonymous_classes: Cell::new(0), builtin_constant: |_| None }
+        Self {
+            assertions: true,
+            short_open_tags: true,
+            anonymous_classes: Cell::new(0),
+            builtin_constant: |_| None,
+            spare_stack: 0,
+        }
     }
 }
 
@@ -56,8 +66,11 @@ pub fn compile(source: &[u8], path: &[u8], kind: SourceKind, options: &Options) 
         return Err(refusal(&format!("The source is larger than the limit of {} MiB", MAX_SOURCE_BYTES >> 20)));
     }
     let source = Source::new(source, kind, options.short_open_tags);
+    if source.text().len() > 2 * MAX_CHAIN && source.has_chain_longer_than(MAX_CHAIN) {
+        return Err(refusal(&format!("An expression is longer than the limit of {MAX_CHAIN} operators")));
+    }
     let arena = Bump::with_capacity(source.text().len().min(1 << 20) * 8);
-    with_stack_for(&source, || {
+    with_stack_for(&source, options.spare_stack, || {
         let tree = syntax::parse(&arena, &source)?;
         Compiler::new(&source, &tree.comments, path, kind, options).unit(&tree.program)
     })
@@ -75,7 +88,8 @@ pub fn compile_until(
     if cfg!(target_family = "wasm") || !(QUICK_SOURCE..=MAX_SOURCE_BYTES).contains(&source.len()) {
         return compile(source, path, kind, options);
     }
-    let ((sender, outcome), job) = (mpsc::channel(), (source.to_vec(), path.to_vec(), options.clone()));
+    let ((sender, outcome), job) =
+        (mpsc::channel(), (source.to_vec(), path.to_vec(), Options { spare_stack: 0, ..options.clone() }));
     let work = move || _ = sender.send((compile(&job.0, &job.1, kind, &job.2), job.2.anonymous_classes.get()));
     if std::thread::Builder::new().name("front end".to_owned()).spawn(work).is_err() {
         return compile(source, path, kind, options);
@@ -99,16 +113,15 @@ fn refusal(message: &str) -> Diagnostic {
 /// The parser recurses along a chain of operators in a constant expression, so the stack that it may
 /// need grows with the source. Pages that it doesn't touch cost nothing.
 #[cfg(not(target_family = "wasm"))]
-fn with_stack_for<T>(source: &Source, compile: impl FnOnce() -> T) -> T {
+fn with_stack_for<T>(source: &Source, spare: usize, compile: impl FnOnce() -> T) -> T {
     let length = source.text().len();
     // Nesting takes more for each byte than a chain does, but its depth is limited.
-    let (nesting, chains) = (length.clamp(64, 1024) * 4096, length.min(1 << 21) * 512);
+    let (nesting, chains) = (length.clamp(64, 1024) * 4096, length.min(2 * MAX_CHAIN) * 512);
     let needed = nesting + chains;
-    // `stacker` can't measure an engine's own stack, but that always has this much to spare.
-    if needed <= 32 << 20 { stacker::maybe_grow(needed, needed, compile) } else { stacker::grow(needed, compile) }
+    if needed <= spare { compile() } else { stacker::grow(needed, compile) }
 }
 
 #[cfg(target_family = "wasm")]
-fn with_stack_for<T>(_: &Source, compile: impl FnOnce() -> T) -> T {
+fn with_stack_for<T>(_: &Source, _: usize, compile: impl FnOnce() -> T) -> T {
     compile()
 }

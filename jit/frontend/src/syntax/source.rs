@@ -83,6 +83,33 @@ impl<'a> Source<'a> {
             .filter(|token| !matches!(token.kind, LineComment | HashComment | BlockComment | DocComment))
     }
 
+    /// Whether some place is reached through more operators than this, counting those in enclosing brackets.
+    pub fn has_chain_longer_than(&self, limit: usize) -> bool {
+        // For each open bracket, the count on entering it.
+        let (mut enclosing, mut count) = (Vec::new(), 0);
+        for token in self.tokens(0).filter(|token| token.kind != TokenKind::InlineHtml) {
+            match self.slice(token.span).as_bytes() {
+                b"(" | b"[" | b"{" | b"#[" => {
+                    count += 1;
+                    enclosing.push(count);
+                }
+                b")" | b"]" => count = enclosing.pop().unwrap_or(0),
+                // A block is no link in a chain, and a whole statement may end with one.
+                b"}" => count = enclosing.pop().unwrap_or(1) - 1,
+                b"," | b";" => count = enclosing.last().copied().unwrap_or(0),
+                [b'$' | b'"' | b'\'' | b'0'..=b'9', ..] => {}
+                [first, ..] if first.is_ascii_punctuation() => count += 1,
+                word => {
+                    count += usize::from(["and", "or", "xor"].iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes())))
+                }
+            }
+            if count > limit {
+                return true;
+            }
+        }
+        false
+    }
+
     /// Where the data begins after the `__halt_compiler();` that starts at an offset.
     pub fn end_of_halt(&self, offset: u32) -> u32 {
         let Some(last) = self.tokens(offset).nth(3) else { return self.text.len() as u32 };

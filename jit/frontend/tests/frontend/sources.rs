@@ -49,7 +49,7 @@ fn the_halt_offset_counts_the_original_bytes() {
 }
 
 #[test]
-fn chains_may_be_of_any_length() {
+fn chains_may_be_very_long() {
     for (start, link) in
         [("$a", " + $a"), ("$a", " . f()"), ("$a", " && $b"), ("$a", "?->b()[0]"), ("const A = B", " . 'c'")]
     {

@@ -98,14 +98,20 @@ pub fn sorted_order(vm: &mut Vm, values: &[Value], flags: i64, is_descending: bo
 }
 
 /// An array's entries in a new order. `keeps` says which keys stay, and the rest are numbered afresh.
-fn rearranged(array: &Array, order: impl IntoIterator<Item = usize>, keeps: impl Fn(Key) -> bool) -> Array {
+fn rearranged(
+    vm: &mut Vm,
+    array: &Array,
+    order: impl IntoIterator<Item = usize>,
+    keeps: impl Fn(Key) -> bool,
+) -> Result<Array> {
     let entries: Vec<_> = array.iter().collect();
     let keeps_any = entries.iter().any(|(key, _)| keeps(*key));
     let mut sorted = if keeps_any { Array::hash_with_capacity(array.len()) } else { Array::with_capacity(array.len()) };
     for (key, value) in order.into_iter().map(|index| entries[index]) {
+        vm.pace(1)?;
         if keeps(key) { sorted.insert(key, value.copy_element()) } else { sorted.push(value.copy_element()) }
     }
-    sorted
+    Ok(sorted)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -121,7 +127,7 @@ fn sort_in_place(vm: &mut Vm, target: ArrayRef, by: By, flags: i64, is_descendin
     let values: Vec<Value> =
         if by == By::Key { array.keys().map(Value::from).collect() } else { array.values().collect() };
     let order = sorted_order(vm, &values, flags, is_descending)?;
-    target.set(rearranged(&array, order, |_| by != By::Element));
+    target.set(rearranged(vm, &array, order, |_| by != By::Element)?);
     Ok(true)
 }
 
@@ -147,9 +153,9 @@ fn deprecate_bool_order(vm: &mut Vm) -> Result<()> {
 
 /// Applies an order that `sorting.php` has found.
 #[builtin("Howdah\\rearrange")]
-fn rearrange(array: &Array, order: &Array, keeps_keys: bool) -> Array {
+fn rearrange(vm: &mut Vm, array: &Array, order: &Array, keeps_keys: bool) -> Result<Array> {
     let indexes = order.values().filter_map(|index| usize::try_from(index.as_int()?).ok());
-    rearranged(array, indexes.filter(|&index| index < array.len()), |_| keeps_keys)
+    rearranged(vm, array, indexes.filter(|&index| index < array.len()), |_| keeps_keys)
 }
 
 #[builtin]
@@ -244,10 +250,8 @@ fn array_multisort(vm: &mut Vm, #[prefer_ref] array: &Value, #[prefer_ref] rest:
         Ok(0)
     })?;
     for column in &columns {
-        vm.give_back(
-            column.variable,
-            rearranged(&column.array, order.iter().copied(), |key| matches!(key, Key::Str(_))),
-        )?;
+        let sorted = rearranged(vm, &column.array, order.iter().copied(), |key| matches!(key, Key::Str(_)))?;
+        vm.give_back(column.variable, sorted)?;
     }
     Ok(true)
 }
