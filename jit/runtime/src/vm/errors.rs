@@ -16,7 +16,6 @@ impl Level {
     pub const NOTICE: Self = Self(8);
     pub const COMPILE_ERROR: Self = Self(64);
     pub const COMPILE_WARNING: Self = Self(128);
-    pub const USER_ERROR: Self = Self(256);
     pub const USER_WARNING: Self = Self(512);
     pub const USER_NOTICE: Self = Self(1024);
     pub const DEPRECATED: Self = Self(8192);
@@ -112,11 +111,6 @@ impl Vm {
             return Err(self.fail(error, true));
         }
         self.display(error, b"")
-    }
-
-    /// Whether a diagnostic could run PHP.
-    pub fn has_error_handler(&self) -> bool {
-        self.errors.handler.is_some()
     }
 
     /// Ends the script with a fatal error at the running line.
