@@ -152,8 +152,16 @@ impl Translation {
         total(self.blocks().map(|(_, block)| block.runs.unwrap_or(0).saturating_mul(block.length())))
     }
 
+    /// The exits that its own code is the reason for.
     pub fn exit_count(&self) -> u64 {
-        total(self.exits.iter().map(|exit| exit.count))
+        total(self.exits.iter().filter(|exit| !exit.is_interrupt()).map(|exit| exit.count))
+    }
+}
+
+impl Exit {
+    /// Whether it only made way for a destructor, the cycle collector or a look at the clock.
+    pub fn is_interrupt(&self) -> bool {
+        self.kind == "interrupt"
     }
 }
 

@@ -2,7 +2,7 @@
 
 use howdah_compiler::Location;
 use howdah_compiler::ir::{Helper, Op, Value};
-use howdah_compiler::irgen::{Origin, Role};
+use howdah_compiler::irgen::{Origin, Provenance, Role};
 use howdah_trace::{Fate, Place};
 use rustc_hash::FxHashMap;
 
@@ -38,6 +38,7 @@ impl Outcome {
             bytes.map_or(0, |bytes| u64::from_le_bytes(*bytes))
         };
         let mut outcome = Self { entries: read(counters.blocks.first()), fates: fates(code), ..Self::default() };
+        let mut tried = FxHashMap::default();
         for block in graph.cfg().order {
             let mut runs = read(counters.blocks.get(block));
             for &value in &graph.blocks[block].insts {
@@ -46,6 +47,10 @@ impl Outcome {
                 if let Some(key) = guard_key(life.origin) {
                     let passed_on = if let Op::Branch(_, fails) = op { read(counters.blocks.get(fails)) } else { 0 };
                     *outcome.failures.entry(key).or_default() += exits + passed_on;
+                    if !life.is_displaced && matches!(op, Op::Check(_) | Op::Branch(..)) {
+                        let most = tried.entry((key.0, key.1)).or_default();
+                        *most = runs.max(*most);
+                    }
                 }
                 if let Some(origin) =
                     life.origin.filter(|origin| origin.role == Role::Instruction && !life.is_displaced)
@@ -55,20 +60,30 @@ impl Outcome {
                 runs = runs.saturating_sub(exits);
             }
         }
-        // A block whose own code is all gone has run as often as the callee that it inlines.
-        for (index, (region, call)) in recorded.provenance.regions.iter().enumerate().rev() {
-            let heads =
-                region.chain(region.key.pc).filter_map(|head| outcome.block_runs.get(&(index as u32, head.id.0)));
-            if let (Some(call), Some(runs)) = (call, heads.copied().reduce(|a, b| a + b)) {
-                outcome.block_runs.entry((call.region, call.block.0)).or_insert(runs);
+        outcome.infer_runs(&recorded.provenance, &tried);
+        outcome
+    }
+
+    /// Counts the blocks whose own code is all gone, from how often their guards were `tried` or from their calls.
+    fn infer_runs(&mut self, provenance: &Provenance, tried: &FxHashMap<(u32, u32), u64>) {
+        for ((region, call), index) in provenance.regions.iter().zip(0..) {
+            let entered =
+                call.map_or(Some(self.entries), |call| self.block_runs.get(&(call.region, call.block.0)).copied());
+            for (nth, block) in region.blocks.iter().enumerate() {
+                let key = (index, block.id.0);
+                let failed = block.guards.iter().filter_map(|guard| self.failures.get(&(index, key.1, guard.location)));
+                let is_only_entered = nth == 0 && region.arcs.iter().all(|&(_, to)| to != block.id);
+                if let Some(tried) = tried.get(&key).copied().or(entered.filter(|_| is_only_entered)) {
+                    self.block_runs.entry(key).or_insert(tried.saturating_sub(failed.sum()));
+                }
             }
         }
-        // Likewise the first block, whenever its guards held.
-        let first = &recorded.provenance.regions[0].0.blocks[0];
-        let failed = first.guards.iter().filter_map(|guard| outcome.failures.get(&(0, first.id.0, guard.location)));
-        let entered = outcome.entries.saturating_sub(failed.sum());
-        outcome.block_runs.entry((0, first.id.0)).or_insert(entered);
-        outcome
+        for (index, (region, call)) in provenance.regions.iter().enumerate().rev() {
+            let heads = region.chain(region.key.pc).filter_map(|head| self.block_runs.get(&(index as u32, head.id.0)));
+            if let (Some(call), Some(runs)) = (call, heads.copied().reduce(|a, b| a + b)) {
+                self.block_runs.entry((call.region, call.block.0)).or_insert(runs);
+            }
+        }
     }
 
     fn count(&mut self, at: Place, op: Op, runs: u64) {

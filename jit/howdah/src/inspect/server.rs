@@ -29,7 +29,11 @@ pub struct Server(tiny_http::Server);
 impl Server {
     /// Port 0 is any that is free.
     pub fn bind(port: u16) -> Result<Self, String> {
-        if ASSETS.is_empty() {
+        Self::bind_for(ASSETS, port)
+    }
+
+    fn bind_for(assets: &[(&str, &[u8])], port: u16) -> Result<Self, String> {
+        if assets.is_empty() {
             return Err(WITHOUT_ASSETS.to_owned());
         }
         let server = tiny_http::Server::http((Ipv4Addr::LOCALHOST, port));
@@ -98,5 +102,24 @@ fn open_browser(address: &str) {
         let mut command = Command::new(program);
         command.arg(address).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         let _ = std::thread::Builder::new().spawn(move || command.status());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Server;
+
+    #[test]
+    fn a_build_without_the_explorer_says_how_to_get_it() {
+        assert!(Server::bind_for(&[], 0).is_err_and(|message| message.contains("visualizer/explore")));
+    }
+
+    #[test]
+    fn it_listens_on_loopback_and_names_a_port_that_is_taken() {
+        let first = Server::bind_for(&[("index.html", b"")], 0).unwrap();
+        let address = first.0.server_addr().to_ip().unwrap();
+        assert!(address.ip().is_loopback());
+        let second = Server::bind_for(&[("index.html", b"")], address.port());
+        assert!(second.is_err_and(|message| message.contains(&format!("port {}", address.port()))));
     }
 }

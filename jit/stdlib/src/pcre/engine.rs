@@ -16,7 +16,6 @@ impl Modifiers<'_> {
 
 /// Why a search gave no answer. The numbers are those of `preg_last_error`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(target_family = "wasm", expect(dead_code, reason = "there is no engine to raise them"))]
 pub enum Failure {
     Internal = 1,
     BacktrackLimit,
@@ -32,7 +31,6 @@ pub type Spans = smallvec::SmallVec<[[usize; 2]; 12]>;
 pub const UNSET: [usize; 2] = [usize::MAX; 2];
 
 #[derive(Clone, Copy)]
-#[cfg_attr(target_family = "wasm", expect(dead_code, reason = "there is no engine to obey them"))]
 pub struct Limits {
     pub backtrack: u32,
     pub recursion: u32,
@@ -59,18 +57,16 @@ pub trait Regex {
 }
 
 /// Compiles a pattern, or gives the engine's words for what is wrong with it.
-#[cfg(not(target_family = "wasm"))]
 pub fn compile(
     vm: &mut Vm,
     source: &[u8],
     modifiers: Modifiers,
 ) -> Result<std::result::Result<Box<dyn Regex>, String>> {
+    #[cfg(target_family = "wasm")]
+    if !howdah_pcre2_wasm::IS_BUILT {
+        return Err(vm.unsupported("regular expressions, in a browser build that was made without clang"));
+    }
     let uses_jit = vm.ini.flag("pcre.jit");
     let shared = vm.extension::<Rc<super::native::Shared>>().clone();
     Ok(super::native::Pcre2::compile(source, modifiers, uses_jit, shared).map(|regex| Box::new(regex) as _))
-}
-
-#[cfg(target_family = "wasm")]
-pub fn compile(vm: &mut Vm, _: &[u8], _: Modifiers) -> Result<std::result::Result<Box<dyn Regex>, String>> {
-    Err(vm.unsupported("regular expressions in the browser"))
 }

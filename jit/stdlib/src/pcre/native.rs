@@ -4,6 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::ffi::CStr;
 use std::ptr::null_mut;
 
+#[cfg(target_family = "wasm")]
+use howdah_pcre2_wasm::*;
+#[cfg(not(target_family = "wasm"))]
 use pcre2_sys::*;
 
 use super::engine::{Failure, Limits, Modifiers, Regex, Spans};

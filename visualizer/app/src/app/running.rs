@@ -1,0 +1,124 @@
+//! Starting a script, and what is shown as it runs and when it ends.
+
+use howdah_explorer_model::link::{Settings, View};
+use howdah_explorer_model::selection::Selection;
+use howdah_trace::Trace;
+use howdah_trace::words::duration;
+use yew::Callback;
+
+use super::{App, Message, Side};
+use crate::engine::{Ending, Job};
+use crate::scene::{Run, Shared};
+
+/// The most output that is shown, in bytes. Laying out much more would hold up the page.
+const MAX_SHOWN: usize = 100_000;
+
+pub(super) struct Running {
+    pub job: Job,
+    pub side: Side,
+    settings: Settings,
+    /// The name of the function to select when it ends. An edit can change any id.
+    function: Option<String>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Console {
+    pub output: String,
+    pub is_cut: bool,
+    pub status: String,
+    pub has_failed: bool,
+}
+
+impl Console {
+    pub fn with_status(status: String) -> Self {
+        Self { status, ..Self::default() }
+    }
+
+    pub fn print(&mut self, text: &str) {
+        self.output += text;
+        let excess = self.output.ceil_char_boundary(self.output.len().saturating_sub(MAX_SHOWN));
+        self.output.drain(..excess);
+        self.is_cut |= excess > 0;
+    }
+}
+
+/// How a run ended, and whether that was badly.
+fn status(ending: &Ending, trace: Option<&Trace>) -> (String, bool) {
+    let (status, time) = trace.map_or((0, 0.0), |trace| (trace.outcome.status, trace.outcome.ms));
+    match (&*ending.ended_by, &ending.message) {
+        (_, Some(message)) => (message.clone(), true),
+        ("stop", _) => ("Stopped".to_owned(), false),
+        ("time", _) => ("Reached the time limit".to_owned(), true),
+        ("memory", _) => ("Ran out of memory".to_owned(), true),
+        _ if status != 0 => (format!("Ended with status {status}"), true),
+        _ => (format!("Finished in {}", duration(time)), false),
+    }
+}
+
+impl App {
+    pub(super) fn start(&mut self, side: Side) {
+        let Some(engine) = &self.engine else { return };
+        self.running = None;
+        self.started += 1;
+        let number = self.started;
+        let (source, settings, on_output) = match (side, &self.run) {
+            // The editor and the settings may have moved on since the run that this is compared with.
+            (Side::Rival, Some(run)) => {
+                let settings = run.settings.iter().flatten().chain(&self.page.rival);
+                let settings = settings.map(|(name, value)| (name.clone(), value.clone())).collect();
+                (run.script.as_ref().unwrap_or(&self.page.source), settings, Callback::noop())
+            }
+            _ => {
+                (self.console, self.prefers_editor) = (Console::with_status("Running…".to_owned()), true);
+                (
+                    &self.page.source,
+                    self.page.settings.clone(),
+                    self.link.callback(move |it| Message::Printed(number, it)),
+                )
+            }
+        };
+        let job = engine.start(source, &settings, self.page.time_limit, on_output);
+        let ending = job.ending();
+        self.link.send_future(async move { Message::Ended(number, ending.await) });
+        self.running = Some(Running { job, side, settings, function: None });
+    }
+
+    /// Runs the editor's script, and then returns to the selected function if it is still there.
+    pub(super) fn start_afresh(&mut self) {
+        let selected = self.run.as_ref().and_then(|run| run.trace.function(self.page.selection.function?));
+        let function = selected.map(|function| function.name.clone());
+        (self.notice, self.page.function) = (None, None);
+        self.start(Side::Main);
+        self.running.iter_mut().for_each(|running| running.function = Some(function.clone().unwrap_or_default()));
+    }
+
+    pub(super) fn compare_if_shown(&mut self) {
+        let can_run = self.running.is_none() && self.run.as_ref().is_some_and(|run| !run.is_recorded());
+        if self.page.view == View::Compare && self.rival.is_none() && can_run {
+            self.start(Side::Rival);
+        }
+    }
+
+    pub(super) fn end(&mut self, ending: Result<Ending, String>) {
+        let Some(Running { side, settings, function, .. }) = self.running.take() else { return };
+        let trace = ending.as_ref().ok().and_then(|ending| Trace::from_json(ending.trace.as_ref()?.as_bytes()).ok());
+        let (status, has_failed) =
+            ending.as_ref().map_or_else(|it| (it.clone(), true), |it| status(it, trace.as_ref()));
+        let run: Option<Shared<Run>> = trace.map(|trace| Run::new(trace, Some(settings), true));
+        if side == Side::Rival {
+            self.rival = Some(run.ok_or(status));
+            return;
+        }
+        (self.console.status, self.console.has_failed) = (status, has_failed);
+        if let (Some(name), Some(Run { trace, .. })) = (function, run.as_deref()) {
+            let same =
+                trace.functions.iter().find(|it| it.name == name && trace.translations_of(it.id).next().is_some());
+            self.page.selection = same.map(|same| Selection::of_function(trace, same.id)).unwrap_or_default();
+        }
+        if let (Some(name), Some(Run { trace, .. })) = (self.page.function.take(), run.as_deref()) {
+            self.page.selection = self.page.selection.carried_to(trace, &name);
+        }
+        self.set_run(run);
+        self.update_entry();
+    }
+}

@@ -1,0 +1,11 @@
+//! The part of the region explorer that needs no browser: what is selected, links, graphs and listings.
+//!
+//! This crate is internal to Howdah and has no stable API.
+
+pub mod compare;
+pub mod diagram;
+pub mod layout;
+pub mod link;
+pub mod listing;
+pub mod selection;
+pub mod syntax;
