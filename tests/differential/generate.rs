@@ -23,7 +23,7 @@ fn choices(rule: &str, is_leaf: bool) -> &'static [&'static str] {
             "({int} ^ {int})", "({int} >> 2)", "({int} << {index})", "count($a#)", "strlen({str})", "(int) {num}", "$i#++", "--$i#",
             "({any} <=> {any})", "({bool} ? {int} : {int})", "intdiv({int}, {int})", "abs({int})", "min({int}, {int})",
             "$o#->bump({int})", "$o#->count++", "tick()", "match ({index}) { 0 => {int}, 1, 2 => {int}, 3 => 9, default => 5 }",
-            "({int} + PHP_INT_MAX - 40)", "ord({str})", "typed({num})", "(~{int})",
+            "({int} + PHP_INT_MAX - 40)", "ord({str})", "typed({num})", "(~{int})", "$o#->$method({int})",
         ],
         ("num", true) => &["$n#", "$n#", "$i#", "0.5", "2.0", "-0.0", "$o#->weight"],
         ("num", false) => &["({num} + {num})", "({num} * {num})", "({num} - {int})", "({num} / {num})", "({int} / 4)", "sqrt({num})", "floor({num})", "max({num}, {num})", "({num} ** 2)", "(- {num})", "{int}", "({any} + 1)"],
@@ -37,10 +37,10 @@ fn choices(rule: &str, is_leaf: bool) -> &'static [&'static str] {
         ("bool", false) => &[
             "({int} < {int})", "({num} >= {num})", "({any} == {any})", "({any} === {any})", "({str} == {str})", "({str} < {str})", "({str} === {str})",
             "({bool} && {bool})", "({bool} || {bool})", "!{bool}", "isset($a#[{key}])", "empty($a#[{key}])", "isset($o#->next)",
-            "is_int({any})", "($m# instanceof Loud)", "($m# === null)", "array_key_exists({key}, $a#)", "isset($a#[{key}][0])",
+            "is_int({any})", "($m# instanceof Loud)", "($m# instanceof Absent)", "($m# === null)", "array_key_exists({key}, $a#)", "isset($a#[{key}][0])",
         ],
         ("any", true) => &["$m#", "$m#", "$i#", "$n#", "$s#", "null", "true", "$o#->any"],
-        ("any", false) => &["{int}", "{int}", "{num}", "{str}", "{bool}", "{arr}", "{obj}", "$a#[{key}]", "($a#[{key}] ?? {any})", "($a#[{key}][0] ?? null)", "{call}", "{call}", "pass({any})", "$c({any})", "$o#->next?->count", "({any} ?: {any})", "$o#->missing"],
+        ("any", false) => &["{int}", "{int}", "{num}", "{str}", "{bool}", "{arr}", "{obj}", "$a#[{key}]", "($a#[{key}] ?? {any})", "($a#[{key}][0] ?? null)", "{call}", "{call}", "pass({any})", "pass(...{arr})", "counted({any})", "counted({int}, ...{arr})", "$c({any})", "$o#->next?->count", "({any} ?: {any})", "$o#->missing"],
         ("index", _) => &["0", "1", "2", "($r % 3)", "($i# & 3)"],
         ("key", _) => &["{index}", "{index}", "{index}", "'key'", "$s#", "$i#"],
         ("odd", _) => &["PHP_INT_MAX", "PHP_INT_MIN", "0.5", "'7'", "'x'", "null", "1e19", "[]", "false", "-1", "0"],
@@ -52,6 +52,7 @@ fn choices(rule: &str, is_leaf: bool) -> &'static [&'static str] {
             "$o#->items[{index}] = {int};", "Box::$total = {int};", "[$m#, $i#] = [{any}, {int}];", "$s#[0] = 'q';", "note({any});",
             "note({int});", "{call};", "change($i#, {int});", "change($a#[{index}], {int});", "unset($m#);", "if ($r === 25) $i# = {odd};",
             "if ($r % 16 === 15) $n# = {odd};", "if ($r === 30) $m# = &$i#;", "if ($r === 28) $a#[1] = &$m#;", "if ($r === 33) $o#->any = &$m#;",
+            "change($o#->count, {int});", "$o#->link({obj});", "echo {int}, {str};", "if ($r === 31) $m# = &$a#;",
             "if ($r % 11 === 10) fail({int});", "$c = fn($x) => [$x, $i#][$r & 1];", "$c = function ($x) use (&$i#) { return $x; };",
         ],
         ("statement", false) => &[
@@ -105,7 +106,7 @@ impl Generator<'_> {
 }
 
 pub fn program(rng: &mut Rng) -> String {
-    const START: &str = "$i1 = $r; $n0 = 1.5; $n1 = $r / 2; $s0 = 'abc'; $s1 = '5'; $m1 = null; $a1 = ['key' => 1, 0 => 2]; $o1 = new Box(1); $c = pass(...);";
+    const START: &str = "$i1 = $r; $n0 = 1.5; $n1 = $r / 2; $s0 = 'abc'; $s1 = '5'; $m1 = null; $a1 = ['key' => 1, 0 => 2]; $o1 = new Box(1); $c = pass(...); $method = 'bump';";
     let mut generator = Generator { rng, callable: 0, loops: 0 };
     let mut text = include_str!("prelude.php").to_owned();
     for index in 0..generator.rng.u32(1..4) {

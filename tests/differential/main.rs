@@ -30,6 +30,8 @@ fn settings(rng: &mut Rng) -> Vec<String> {
         format!("window={}", rng.u32(10..300)),
         format!("hot={}", rng.u32(0..10)),
         format!("max_modules={}", rng.u32(4..24)),
+        format!("compact_cost={}", rng.choice([0, 150]).unwrap()),
+        format!("eager_guards={}", rng.choice([0, 0, 0, 12]).unwrap()),
         "asserts=1".to_owned(),
     ];
     std::iter::once("--jit=eager".to_owned()).chain(settings.map(|setting| format!("-djit.{setting}"))).collect()

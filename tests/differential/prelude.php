@@ -15,6 +15,7 @@ class Box
     public function __construct(public int $count) {}
     public function bump($by) { return $this->count = ($this->count + $by) % 1000; }
     public function me() { return $this; }
+    public function link($other) { $other->next = $this->next; $this->any = $other->next; }
 }
 
 class Loud extends Box
@@ -31,11 +32,12 @@ class Hooked extends Box
 
 function make($n) { return $n & 1 ? new Box($n & 15) : new Loud($n & 15); }
 function pass($x) { return $x; }
+function counted($x, $y = 0) { return func_num_args() > 1 ? $y : $x; }
 function typed(int|float $x): int { return $x > 100 || $x < -100 ? 0 : 1; }
 function tick() { static $n = 0; return $n++; }
 function change(&$x, $by) { $x = $by; }
 function fail($n) { throw new RuntimeException("failed $n"); }
-function pairs($n) { try { yield 1 => $n; yield 2 => 0.5; yield 3 => [$n]; } finally { echo '.'; } }
+function pairs($n) { try { yield 1 => $n; yield 0.5; yield 3 => [$n]; } finally { echo '.'; } }
 
 function show($x, $depth)
 {

@@ -79,7 +79,6 @@ impl LiteralKey {
 }
 
 /// The integer that prints as exactly `bytes`, if any. Arrays treat such strings as integer keys.
-#[inline]
 pub fn canonical_int(bytes: &[u8]) -> Option<i64> {
     match bytes {
         [b'0'] => Some(0),

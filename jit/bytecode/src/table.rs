@@ -215,6 +215,15 @@ impl Op {
         successors
     }
 
+    /// Whether `next` is one of its [successors](Self::successors).
+    pub fn leads_to(&self, pc: Pc, next: Pc) -> bool {
+        let mut leads = next == pc + 1 && self.falls_through();
+        if !leads {
+            self.uses(|used| leads |= matches!(used, Use::Target(target) if target == next));
+        }
+        leads
+    }
+
     /// Whether control can go anywhere but the next instruction.
     pub fn ends_block(&self) -> bool {
         let mut branches = false;

@@ -62,10 +62,14 @@ pub const CASTS: [CastKind; 6] =
 pub enum Question {
     /// 1 if it is the class or a subtype.
     IsA(ClassId),
+    /// Likewise for a name that no class had when the code was made. An alias can change the answer.
+    IsNamed(howdah_bytecode::Bytes),
     /// The id of the instance method that a function's `InitMethod` calls on it.
     Method(FuncId, howdah_bytecode::Bytes),
     /// The offset of the property that a function reads.
     Prop(FuncId, howdah_bytecode::Bytes),
     /// The offset of the property that a function may set to any value of a type.
     WritableProp(FuncId, howdah_bytecode::Bytes, crate::types::Type),
+    /// The offset of the property that a function may set, if it is the one that its own class has.
+    ScopeProp(FuncId, howdah_bytecode::Bytes),
 }

@@ -227,12 +227,12 @@ settings! {
     /// The passes not to run.
     disable: Vec<Pass> = Vec::new();
     /// Calls and iterations before a function is profiled.
-    warm: u32 = 1500, eager 2;
-    /// Blocks that a function runs while it is profiled.
-    window: u32 = 1500, eager 24;
+    warm: u32 = 5000, eager 2;
+    /// Blocks that a short function runs while it is profiled.
+    window: u32 = 500, eager 24;
     /// Further calls and iterations before it is compiled.
-    hot: u32 = 10_000, eager 0;
-    /// Exits from a function's regions before they are compiled again. It doubles each time.
+    hot: u32 = 1000, eager 0;
+    /// Exits from a function's regions before they are compiled again. It grows with their size, and doubles each time.
     exits: u32 = 1500, eager 6;
     /// Times that an exit is taken before it gets a live translation.
     live_exits: u32 = 50, eager 2;
@@ -248,6 +248,8 @@ settings! {
     max_regions: u32 = 40;
     /// Guards in a tracelet.
     max_guards: u32 = 8;
+    /// Locals and stack cells up to which a tracelet guards them all, rather than each as it is used.
+    eager_guards: u32 = 0;
     /// Jumps that a tracelet follows.
     max_jumps: u32 = 5;
     /// Locals and stack cells in a frame that is compiled.
@@ -268,6 +270,10 @@ settings! {
     inline_cost: u32 = 90;
     /// The cost of a translation, past which only tiny callees are inlined.
     inline_budget: u32 = 450;
+    /// The cost of a translation, past which it calls shared routines to stay small.
+    compact_cost: u32 = 150;
+    /// The cost under which a function without loops or calls is not worth entering from the interpreter.
+    entry_cost: u32 = 16, eager 0;
     /// Modules, past which nothing more is compiled.
     max_modules: u32 = 5000;
     /// Bytes of WebAssembly, likewise.

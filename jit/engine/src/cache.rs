@@ -56,6 +56,8 @@ pub(crate) struct Placement {
     pub key: SourceKey,
     pub tier: Tier,
     pub slot: u32,
+    /// If it is not, only compiled code calls it.
+    pub is_worth_entering: bool,
     next: u32,
     replaced: Flag,
 }
@@ -110,7 +112,7 @@ impl Cache {
         let chain = self.chain(key).filter(|_| fits)?;
         chain.is_pending = true;
         let slot = if tier == Tier::Optimized { chain.first } else { chain.last };
-        let placement = Placement { key, tier, slot, next, replaced: Flag::new() };
+        let placement = Placement { key, tier, slot, is_worth_entering: true, next, replaced: Flag::new() };
         let mut links = Links { slot, replaced_flag: placement.replaced.addr(), ..Links::default() };
 
         let mut site_ids: FxHashMap<&Site, SiteId> = FxHashMap::default();

@@ -7,6 +7,7 @@ use std::fmt::Write;
 use std::sync::mpsc::{Receiver, channel};
 
 use howdah_compiler::SourceKey;
+use howdah_compiler::ir::Op;
 use howdah_compiler::irgen::generate;
 use howdah_compiler::opt::optimize;
 use howdah_compiler::region::Region;
@@ -86,10 +87,19 @@ impl State {
             generated.inlining.iter().filter(|decision| decision.outcome.is_ok()).count() as u64;
         self.stats.compile_ms += milliseconds(self.backend.compiler().nanos() - started);
         let (graph, generation) = (generated.graph, self.tiering(func.id).recompilations);
-        let Some((placement, links)) = self.cache.link(vm, &graph, tier, generation) else { return Vec::new() };
+        let Some((mut placement, links)) = self.cache.link(vm, &graph, tier, generation) else { return Vec::new() };
         let callees = callees(vm, &graph);
         self.tiering(func.id).pending += 1;
-        let translation = Translation { name, graph, links };
+        self.tiering(func.id).cost += generated.cost;
+        let is_leaf = !graph
+            .blocks
+            .iter()
+            .flat_map(|block| &block.insts)
+            .any(|&value| matches!(graph[value].op, Op::Call(..) | Op::Resume(_) | Op::Poll(true)));
+        placement.is_worth_entering =
+            !is_leaf || graph.key.args.is_none() || generated.cost >= self.settings.entry_cost;
+        let is_compact = generated.cost > self.settings.compact_cost && !is_leaf;
+        let translation = Translation { name, graph, links, is_compact };
         self.record_translation(&translation, generated.provenance, generated.inlining, tier);
         self.queue.waiting.push((placement, translation));
         callees
@@ -161,8 +171,10 @@ impl State {
         } else {
             &mut self.stats.translations.optimized
         } += 1;
-        self.tiering(key.func).entry_points.insert(key.pc);
-        func.code().into_iter().for_each(|code| code.watch(&func.decl, key.pc, true));
+        if let Some(slot) = self.cache.slot_to_enter(key).filter(|_| placement.is_worth_entering) {
+            self.tiering(key.func).add_entry_point(key, slot);
+            func.watch(key.pc, true);
+        }
         // Any other call needs the runtime to check or pack its arguments.
         if let (Some(args), Some(slot)) =
             (key.args.filter(|_| func.by_ref == 0 && !func.decl.is_variadic()), self.cache.slot_to_enter(key))

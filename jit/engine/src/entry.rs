@@ -2,26 +2,29 @@
 
 use std::rc::Rc;
 
-use howdah_bytecode::Pc;
+use howdah_bytecode::{FunctionKind, Pc};
 use howdah_compiler::abi::{EXITED, HIGH_HALF, NO_EXIT, Status, TAG_BITS};
 use howdah_compiler::{LiveFrame, SourceKey};
 use howdah_runtime::heap::Frame;
 use howdah_runtime::vm::{Completion, Reentry};
-use howdah_runtime::{Entered, Func, Vm};
+use howdah_runtime::{Entered, Func, Tag, Vm};
 
 use crate::{Jit, Registers};
 
 /// The function's entry that a frame is at, if it is at one: it has its arguments, and nothing else.
 pub(crate) fn entry_key(func: &Func, frame: Frame, pc: Pc) -> Option<SourceKey> {
-    let is_set = |index: &u32| !frame.local(*index).peek().is_uninit();
-    let args = (0..func.decl.params.len() as u32).take_while(is_set).count() as u32;
-    let is_fresh = func.decl.entry_for(args) == pc
-        && args >= func.required
-        && !(args..func.code()?.local_count).any(|index| is_set(&index));
-    let is_plain =
-        || (0..args).all(|index| func.takes_by_ref(index) || frame.local(index).peek().as_reference().is_none());
-    (is_fresh && func.decl.kind != howdah_bytecode::FunctionKind::Script && is_plain())
-        .then(|| SourceKey::entry(func, args))
+    let args =
+        (0..func.decl.params.len() as u32).take_while(|&index| frame.local(index).tag() != Tag::Uninit).count() as u32;
+    let is_entry = func.decl.entry_for(args) == pc && args >= func.required && func.decl.kind != FunctionKind::Script;
+    (is_entry && has_only_args(func, frame, args)).then(|| SourceKey::entry(func, args))
+}
+
+fn has_only_args(func: &Func, frame: Frame, args: u32) -> bool {
+    (0..func.code().map_or(0, |code| code.local_count)).all(|index| match frame.local(index).tag() {
+        Tag::Uninit => index >= args,
+        Tag::Ref => index < args && func.takes_by_ref(index),
+        _ => index < args,
+    })
 }
 
 /// The registers that a caller would have passed for a frame.
@@ -44,20 +47,16 @@ impl Jit {
     pub(crate) fn reached(&self, vm: &mut Vm, func: &Rc<Func>, pc: Pc) -> Entered {
         let (frame, mut state) = (vm.position().0, self.state.borrow_mut());
         let tiering = state.tiering(func.id);
-        let (is_profiling, is_entry_point) = (tiering.window.is_some(), tiering.entry_points.contains(&pc));
-        let called = || {
-            entry_key(func, frame, pc)
-                .and_then(|key| Some((state.cache.slot_to_enter(key)?, call_registers(frame, key.args?))))
-        };
-        let resumed = || {
-            let registers =
-                Registers { frame: frame.addr(), word: u64::from(NO_EXIT) << HIGH_HALF | EXITED, payloads: [0; 4] };
-            state.cache.slot_to_enter(SourceKey::within(func.id, pc)).map(|slot| (slot, registers))
-        };
-        let Some((slot, registers)) = is_entry_point.then(|| called().or_else(resumed)).flatten() else {
+        let applies = |key: SourceKey| key.pc == pc && key.args.is_none_or(|args| has_only_args(func, frame, args));
+        let (is_profiling, entry_point) =
+            (tiering.window.is_some(), tiering.entry_points.iter().find(|it| applies(it.0)));
+        let Some(&(key, slot)) = entry_point else {
             state.profile(vm, func);
             return Entered::No;
         };
+        let resumed =
+            Registers { frame: frame.addr(), word: u64::from(NO_EXIT) << HIGH_HALF | EXITED, payloads: [0; 4] };
+        let registers = key.args.map_or(resumed, |args| call_registers(frame, args));
         if let Some(code) = func.code().filter(|_| is_profiling) {
             state.record_loop_types(&LiveFrame { vm, code, frame, pc }, func);
         }

@@ -9,6 +9,9 @@ use howdah_runtime::{Value, Vm};
 use crate::jit::State;
 use crate::{Jit, Registers, Returned};
 
+/// Compiling code of this cost takes about as long as `jit.exits` exits do.
+const COST_PER_PATIENCE: u32 = 100;
+
 impl Jit {
     /// # Safety
     /// The registers must be those that compiled code passed to a slot.
@@ -53,7 +56,9 @@ impl Jit {
         if is_unplanned {
             state.count_exit(vm, id, is_hoisted);
         }
-        state.pump(vm);
+        if state.stats.side_exits.is_multiple_of(8) || state.settings.sync {
+            state.pump(vm);
+        }
         // The interpreter runs this instruction without showing it.
         if matches!(reentry, Reentry::Execute) {
             state.profile(vm, vm.func(vm.position().0.func()));
@@ -80,6 +85,7 @@ impl State {
             self.is_optimized(owner) && self.is_within_budget() && generation < self.settings.recompilations;
         let patience = self.settings.exits.saturating_mul(1 << generation.min(20));
         let tiering = self.tiering(owner);
+        let patience = patience.saturating_mul(1 + tiering.cost / COST_PER_PATIENCE);
         if !can_recompile {
             if let Some(target) = target.filter(|_| count % self.settings.live_exits.max(1) == 0) {
                 self.translate_live(vm, target);
@@ -102,7 +108,7 @@ impl State {
         }
         for frame in frames.iter().filter(|_| exits >= patience / 2) {
             self.tiering(owner).exited_in.insert(frame.func);
-            self.start_profiling(vm.func(frame.func));
+            self.start_profiling(vm.func(frame.func), true);
         }
     }
 }

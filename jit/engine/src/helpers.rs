@@ -10,7 +10,7 @@ use howdah_runtime::class::Storage;
 use howdah_runtime::heap::layout::{FixedAddresses, OBJECT_SLOTS, VALUE};
 use howdah_runtime::heap::{self, Cell, Frame, ObjectFlags};
 use howdah_runtime::object::Access;
-use howdah_runtime::{Array, ClassId, Generator, Key, Object, Ref, SiteId, Str, Value, View, Vm, ops};
+use howdah_runtime::{Array, ClassId, FuncId, Generator, Key, Object, Ref, SiteId, Str, Value, View, Vm, ops};
 
 use crate::{Jit, Returned};
 
@@ -70,7 +70,10 @@ impl Operands {
 
 #[inline(always)]
 fn key(value: &Value) -> Key<'_> {
-    value.as_str().map_or(Key::Int(value.payload() as i64), Key::from)
+    match value.as_str() {
+        Some(string) => string.into(),
+        None => Key::Int(value.payload() as i64),
+    }
 }
 
 #[inline(always)]
@@ -87,6 +90,7 @@ fn missing() -> Value {
 fn append(vm: &mut Vm, string: &mut Str, more: &Value) {
     match more.view() {
         View::Str(more) => string.push(more),
+        View::Int(more) => string.push_int(more),
         View::Null => {}
         _ => string.push(&vm.to_str(more).unwrap_or_default()),
     }
@@ -125,11 +129,7 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             jit.backend.tick(vm);
             give(())
         },
-        Helper::CopyShape => |_, _, it| {
-            let mut copy = Value::clone(&it.get(0));
-            copy.as_array_mut().into_iter().for_each(|array| array.separate(0));
-            copy.into()
-        },
+        Helper::CopyShape => |_, _, it| give(it.get(0).as_array().map(Array::with_same_keys)),
         Helper::Spread => |_, _, it| {
             give(it.take(0).into_array().ok().zip(it.get(1).as_array()).map(|(array, more)| spread(array, more)))
         },
@@ -142,7 +142,10 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             give(answer)
         },
 
-        Helper::SameStr => |_, _, it| give(it.get(0).as_str() == it.get(1).as_str()),
+        Helper::FindMethod => |_, vm, it| {
+            let find = || vm.method_named(FuncId(it.int(2)), it.get(0).as_object()?.class_id(), it.get(1).as_str()?);
+            give(find().map_or(0, |method| method.0))
+        },
         Helper::CompareStrs => {
             |_, _, it| give(it.get(0).as_str().zip(it.get(1).as_str()).map(|(a, b)| ops::compare_strs(a, b)))
         }
@@ -174,6 +177,7 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             it.standing(vm).compare_op(COMPARE_OPS[it.int(2) as usize], &it.get(0).read(), &it.get(1).read()).into()
         },
         Helper::Cast => |_, vm, it| it.standing(vm).cast(CASTS[it.int(1) as usize], &it.get(0).read()).into(),
+        Helper::Echo => |_, vm, it| it.standing(vm).to_str(&it.get(0).read()).and_then(|text| vm.echo(&text)).into(),
         Helper::Interpret => |_, vm, it| vm.execute_for_compiled(it.place().0, it.place().1).into(),
         // SAFETY: the operand is the address of a frame that compiled code has opened.
         Helper::Call => |_, vm, it| vm.call_for_compiled(Frame::at(unsafe { Cell::at(it.int(0)) })).into(),
@@ -186,10 +190,9 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
                 return give(());
             };
             let (vm, is_first) = (it.standing(vm), it.payloads[1] == 0);
-            let slot = generator
-                .resumption()
-                .filter(|_| !is_first)
-                .and_then(|(func, pc)| jit.state.borrow().cache.slot_to_enter(SourceKey::within(func, pc)));
+            let slot = generator.resumption().filter(|_| !is_first).and_then(|(func, pc)| {
+                jit.state.borrow().funcs.get(func.0 as usize)?.slot_at(SourceKey::within(func, pc))
+            });
             match slot.and_then(|slot| Some((slot, generator.restore_for_compiled(vm)?))) {
                 Some((slot, frame)) => give((u64::from(slot) << HIGH_HALF | u64::from(frame.addr())) as i64),
                 None => vm.advance_for_compiled(&generator, is_first).into(),
@@ -201,7 +204,10 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
 /// The array is packed, so it always has a next index.
 fn spread(mut array: Array, more: &Array) -> Array {
     if array.is_empty() && more.keys().all(|key| matches!(key, Key::Str(_))) {
-        return more.clone();
+        // A literal seldom ends with its spread.
+        let mut copy = more.clone();
+        copy.separate(1);
+        return copy;
     }
     for (key, value) in more {
         match key {
@@ -217,6 +223,11 @@ fn answer(vm: &Vm, class: ClassId, question: &Question) -> Option<u32> {
     let prop = |func, name, writing| vm.known_prop(class, name, &Access::of(vm.func(func), false), writing);
     let prop = match question {
         Question::IsA(other) => return Some(class.is_a(*other).into()),
+        Question::IsNamed(name) => return Some(class.is_a(vm.declared_class(name)?.id).into()),
+        Question::ScopeProp(func, name) => {
+            let is_subclass = class.is_a(vm.func(*func).scope?) && class.magic.set.is_none();
+            prop(*func, name, true).filter(|prop| is_subclass && !prop.is_readonly)?
+        }
         Question::Method(func, name) => {
             let method = vm.known_method(class, name, vm.func(*func).scope)?;
             return (!method.modifiers.is_static && Some(class.id) != vm.closure_class()).then_some(method.id.0);

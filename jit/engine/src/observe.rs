@@ -1,11 +1,11 @@
 //! What the profiler can see of an instruction that no type says: that it is about to overflow, say,
 //! or to add an element. Compiled code would find the same by exiting, but only after being compiled twice.
 
-use howdah_bytecode::{BinaryOp, DimMode, Member, Op, Src};
+use howdah_bytecode::{BinaryOp, DimMode, Member, Op, Pc, Src};
 use howdah_compiler::LiveFrame;
 use howdah_runtime::class::{Storage, closure};
 use howdah_runtime::object::Access;
-use howdah_runtime::{Func, Key, Tag, Value};
+use howdah_runtime::{ClassId, Func, Key, Tag, Value};
 
 pub(crate) enum Observation {
     /// It is leaving the case that special code would cover.
@@ -14,7 +14,10 @@ pub(crate) enum Observation {
     Finds(Tag),
 }
 
-pub(crate) fn observe(live: &LiveFrame<'_>, func: &Func, op: &Op) -> Option<Observation> {
+/// The slot of the property that each instruction names, for each class that it has met.
+pub(crate) type Slots = rustc_hash::FxHashMap<(Pc, ClassId), Option<u32>>;
+
+pub(crate) fn observe(live: &LiveFrame<'_>, func: &Func, op: &Op, slots: &mut Slots) -> Option<Observation> {
     let operand = |src| operand(live, func, src);
     let is_irregular = match *op {
         Op::Binary { op, lhs: Src::Pop, rhs: Src::Pop } => overflows(op, &operand(Src::Peek(1)), &operand(Src::Pop)),
@@ -25,12 +28,12 @@ pub(crate) fn observe(live: &LiveFrame<'_>, func: &Func, op: &Op) -> Option<Obse
             let array = subject.as_array().filter(|array| position < array.end_position())?;
             return Some(array.entry_at(position).map_or(Observation::Irregular, |(_, value)| finds(value)));
         }
-        _ => return observe_member(live, func, op),
+        _ => return observe_member(live, func, op, slots),
     };
     is_irregular.then_some(Observation::Irregular)
 }
 
-fn observe_member(live: &LiveFrame<'_>, func: &Func, op: &Op) -> Option<Observation> {
+fn observe_member(live: &LiveFrame<'_>, func: &Func, op: &Op, slots: &mut Slots) -> Option<Observation> {
     let found = match *op.member()? {
         Member::Elem(base, key) => {
             let (base, key) = (operand(live, func, base), operand(live, func, key));
@@ -44,14 +47,12 @@ fn observe_member(live: &LiveFrame<'_>, func: &Func, op: &Op) -> Option<Observat
         }
         Member::Prop(base, Src::Lit(name)) => {
             let object = operand(live, func, base).into_object().ok()?;
-            let prop = live.vm.known_prop(
-                live.vm.class_of(&object),
-                &func.decl.name_at(name),
-                &Access::of(func, base == Src::This),
-                false,
-            );
-            let Storage::Slot(slot) = prop?.storage else { return None };
-            object.slot_value(slot)
+            let slot = slots.entry((live.pc, object.class_id())).or_insert_with(|| {
+                let (class, access) = (live.vm.class_of(&object), Access::of(func, base == Src::This));
+                let prop = live.vm.known_prop(class, &func.decl.name_at(name), &access, false)?;
+                if let Storage::Slot(slot) = prop.storage { Some(slot) } else { None }
+            });
+            object.slot_value((*slot)?)
         }
         _ => return None,
     };

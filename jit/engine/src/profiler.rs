@@ -11,102 +11,148 @@ use howdah_compiler::settings::Settings;
 use howdah_compiler::types::{Constraint, Type};
 use howdah_compiler::{LiveFrame, LiveTypes, Location, SourceKey};
 use howdah_runtime::heap::Frame;
-use howdah_runtime::{Func, Vm};
+use howdah_runtime::{Func, FuncId, Vm};
 use howdah_trace::Event;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::entry::entry_key;
 use crate::jit::State;
-use crate::observe::{Observation, observe};
+use crate::observe::{Observation, Slots, observe};
 
+/// How many times longer than `jit.window` a long function's window can be.
+const MAX_STRETCH: u32 = 5;
+
+#[derive(Default)]
 pub(crate) struct Window {
     blocks_left: u32,
-    /// For each running frame, its block and the last instruction that it was shown at.
-    cursors: FxHashMap<Frame, (BlockId, Pc)>,
+    is_own: bool,
+    /// The functions whose windows it has opened.
+    callees: Vec<FuncId>,
+    /// For each running frame, its block and the last instruction that it was shown at. The latest is last.
+    cursors: Vec<Cursor>,
+    slots: Slots,
+}
+
+#[derive(Clone, Copy)]
+struct Cursor {
+    frame: Frame,
+    block: BlockId,
+    end: Pc,
+    last: Pc,
 }
 
 impl State {
-    pub fn start_profiling(&mut self, func: &Func) {
-        let blocks_left = self.settings.window.max(1);
-        if let (Some(code), window @ None) = (func.code(), &mut self.tiering(func.id).window) {
-            *window = Some(Window { blocks_left, cursors: FxHashMap::default() });
-            (0..func.decl.code.len() as Pc).for_each(|pc| code.watch(&func.decl, pc, true));
-            self.profiles.entry(func.id).or_default();
-            self.record(|recorder| recorder.event(func.id, Event::PROFILING));
+    /// Opens a window, which lasts longer for a longer function. One that is not its `own` closes with its caller's.
+    pub fn start_profiling(&mut self, func: &Func, is_own: bool) {
+        let length = func.decl.code.len() as Pc;
+        let blocks_left = self.settings.window.max(1).saturating_mul(1 + (length / 100).min(MAX_STRETCH));
+        match (func.code(), &mut self.tiering(func.id).window) {
+            (_, Some(window)) => window.is_own |= is_own,
+            (Some(_), window) => {
+                *window = Some(Window { blocks_left, is_own, ..Window::default() });
+                (0..length).for_each(|pc| func.watch(pc, true));
+                self.profiles.entry(func.id).or_default();
+                self.record(|recorder| recorder.event(func.id, Event::PROFILING));
+            }
+            (None, None) => {}
         }
     }
 
-    pub fn stop_profiling(&mut self, func: &Func) {
-        let tiering = self.tiering(func.id);
-        if let (Some(code), Some(_)) = (func.code(), tiering.window.take()) {
+    pub fn stop_profiling(&mut self, vm: &Vm, func: &Func) {
+        let (mut closing, hot) = (vec![func], self.settings.hot as i32);
+        while let Some(func) = closing.pop() {
+            let tiering = self.tiering(func.id);
+            let Some(window) = tiering.window.take() else { continue };
             (0..func.decl.code.len() as Pc)
-                .for_each(|pc| code.watch(&func.decl, pc, tiering.entry_points.contains(&pc)));
-            func.heat.set(self.settings.hot as i32);
+                .for_each(|pc| func.watch(pc, tiering.entry_points.iter().any(|(key, _)| key.pc == pc)));
+            if window.is_own || window.blocks_left == 0 {
+                tiering.is_profiled = true;
+                func.heat.set(hot);
+            }
             self.record(|recorder| recorder.event(func.id, Event::PROFILED));
+            let is_led = |callee: &FuncId| self.tiering(*callee).window.as_ref().is_some_and(|window| !window.is_own);
+            closing.extend(window.callees.into_iter().filter(is_led).map(|callee| &**vm.func(callee)));
         }
     }
 
     /// Records the instruction that the interpreter is about to run, if its function is being profiled.
     pub fn profile(&mut self, vm: &Vm, func: &Func) {
         let ((frame, pc), Some(code)) = (vm.position(), func.code()) else { return };
-        let Some(window) = &self.tiering(func.id).window else { return };
-        let (cursor, live) = (window.cursors.get(&frame).copied(), LiveFrame { vm, code, frame, pc });
-        let profile = self.profiles.entry(func.id).or_default();
-        let op = &func.decl.code[pc as usize];
-        if let Some(observation) = observe(&live, func, op) {
-            match observation {
-                Observation::Irregular => _ = profile.mark_irregular(pc),
-                Observation::Finds(tag) => {
-                    let found = profile.found_types.entry(pc).or_insert(Type::NEVER);
-                    *found = *found | Type::of_tag(tag);
+        let Some(window) = self.funcs.get_mut(func.id.0 as usize).and_then(|tiering| tiering.window.as_mut()) else {
+            return;
+        };
+        let (op, live) = (&func.decl.code[pc as usize], LiveFrame { vm, code, frame, pc });
+        match observe(&live, func, op, &mut window.slots) {
+            Some(Observation::Irregular) => {
+                if self.profiles.entry(func.id).or_default().mark_irregular(pc) {
+                    window.cursors.clear();
                 }
             }
+            Some(Observation::Finds(tag)) => {
+                let found = self.profiles.entry(func.id).or_default().found_types.entry(pc).or_insert(Type::NEVER);
+                *found = *found | Type::of_tag(tag);
+            }
+            None => {}
         }
 
+        let cursor =
+            window.cursors.iter().rposition(|cursor| cursor.frame == frame).map(|at| window.cursors.remove(at));
         let block = match cursor {
-            Some((block, last)) if pc == last + 1 && pc < profile.block(block).end => Some(block),
+            Some(cursor) if pc == cursor.last + 1 && pc < cursor.end => Some((cursor.block, cursor.end)),
             _ => {
-                let came_from = cursor.filter(|&(block, last)| {
-                    last + 1 == profile.block(block).end && func.decl.code[last as usize].successors(last).contains(&pc)
-                });
-                if let (None, Some(args)) = (came_from, entry_key(func, frame, pc).and_then(|key| key.args)) {
-                    *profile.entries.entry(args).or_default() += 1;
+                let came_from =
+                    cursor.filter(|it| it.last + 1 == it.end && func.decl.code[it.last as usize].leads_to(it.last, pc));
+                if let Some(args) = came_from.is_none().then(|| entry_key(func, frame, pc)?.args).flatten() {
+                    *self.profiles.entry(func.id).or_default().entries.entry(args).or_default() += 1;
                 }
-                self.enter_block(&live, func, came_from.map(|(block, _)| block))
+                self.enter_block(&live, func, came_from.map(|cursor| cursor.block))
             }
         };
-        if let Some(window) = &mut self.tiering(func.id).window {
-            match block.filter(|_| !matches!(op, Op::Return { .. })) {
-                Some(block) => window.cursors.insert(frame, (block, pc)),
-                None => window.cursors.remove(&frame),
-            };
+        if let (Some(window), Some((block, end))) = (&mut self.tiering(func.id).window, block)
+            && !matches!(op, Op::Return { .. })
+        {
+            window.cursors.push(Cursor { frame, block, end, last: pc });
         }
-        // A callee is profiled along with its caller, so that there is something to inline it by.
         if let Op::Call { args, .. } = *op
             && let Some(callee) = code.stack_cell(frame, code.depth(pc) - args - 2).peek().as_func()
-            && !self.profiles.contains_key(&callee)
         {
-            self.start_profiling(vm.func(callee));
+            self.follow_call(func, vm.func(callee));
         }
     }
 
-    fn enter_block(&mut self, live: &LiveFrame<'_>, func: &Func, came_from: Option<BlockId>) -> Option<BlockId> {
+    /// Profiles a callee along with its caller if it is small enough that it may be inlined.
+    fn follow_call(&mut self, caller: &Func, callee: &Func) {
+        let is_small = (1..=self.settings.inline_cost as usize * 2).contains(&callee.decl.code.len());
+        let tiering = self.tiering(callee.id);
+        if is_small
+            && !tiering.is_profiled
+            && tiering.window.is_none()
+            && let Some(window) = &mut self.tiering(caller.id).window
+        {
+            window.callees.push(callee.id);
+            self.start_profiling(callee, false);
+        }
+    }
+
+    /// Gives the block whose preconditions hold, and its end.
+    fn enter_block(&mut self, live: &LiveFrame<'_>, func: &Func, came_from: Option<BlockId>) -> Option<(BlockId, Pc)> {
         self.record_loop_types(live, func);
         let holds = |block: &&howdah_compiler::region::Block| {
             block.guards.iter().all(|guard| live.type_of(guard.location).is(guard.ty))
         };
         let known = self.profiles[&func.id].chain(live.pc).find(holds).map(|block| block.id);
         let block = known.or_else(|| self.add_block(live, func));
-        if let (Some(block), Some(profile)) = (block, self.profiles.get_mut(&func.id)) {
+        let block = block.zip(self.profiles.get_mut(&func.id)).map(|(block, profile)| {
             profile.blocks[block.0 as usize].count += 1;
             came_from.into_iter().for_each(|from| *profile.arcs.entry((from, block)).or_default() += 1);
-        }
+            (block, profile.block(block).end)
+        });
         let window = self.tiering(func.id).window.as_mut()?;
         // A function that keeps showing new blocks gets longer to show the rest.
         window.blocks_left =
             if known.is_none() && block.is_some() { window.blocks_left + 8 } else { window.blocks_left - 1 };
         if window.blocks_left == 0 {
-            self.stop_profiling(func);
+            self.stop_profiling(live.vm, func);
         }
         block
     }
@@ -129,9 +175,8 @@ impl State {
 
     /// At a loop's head in a function that is being profiled, adds the frame's types to those seen there.
     pub fn record_loop_types(&mut self, live: &LiveFrame<'_>, func: &Func) {
-        let (Op::LoopHead, Some(profile)) = (&func.decl.code[live.pc as usize], self.profiles.get_mut(&func.id)) else {
-            return;
-        };
+        let is_head = matches!(func.decl.code[live.pc as usize], Op::LoopHead);
+        let Some(profile) = is_head.then(|| self.profiles.get_mut(&func.id)).flatten() else { return };
         let seen = profile.loop_types.entry(live.pc).or_insert_with(|| {
             let locals = (0..func.decl.local_count).map(|index| Location::Local(howdah_bytecode::Local(index)));
             let locations = locals.chain((0..live.code.depth(live.pc)).map(Location::Stack)).chain([Location::Context]);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use howdah_bytecode::{Op, Pc};
+use howdah_bytecode::Op;
 use howdah_compiler::select::{Purpose, cover, select_method, select_tracelet};
 use howdah_compiler::settings::Selector;
 use howdah_compiler::{LiveFrame, SourceKey};
@@ -26,12 +26,16 @@ const MAX_CALLEES: usize = 12;
 pub(crate) struct Tiering {
     /// Set while it is being profiled.
     pub window: Option<Window>,
+    /// Whether its profile has had a whole window, rather than only a look while a caller's was open.
+    pub is_profiled: bool,
     /// How many windows its heat has opened.
     windows: u32,
     /// The keys that its optimized regions were asked for at.
     heads: Vec<SourceKey>,
-    /// The instructions where a translation starts.
-    pub entry_points: BTreeSet<Pc>,
+    /// Where the interpreter enters its translations, and their slots. Those for calls come first.
+    pub entry_points: Vec<(SourceKey, u32)>,
+    /// The cost of what has been compiled for it since it was last compiled again.
+    pub cost: u32,
     /// How many of its translations are being compiled.
     pub pending: u32,
     pub recompilations: u32,
@@ -39,6 +43,18 @@ pub(crate) struct Tiering {
     pub exits: u32,
     /// The functions whose profiles those exits have had extended.
     pub exited_in: BTreeSet<FuncId>,
+}
+
+impl Tiering {
+    #[inline]
+    pub fn slot_at(&self, key: SourceKey) -> Option<u32> {
+        self.entry_points.iter().find(|(known, _)| *known == key).map(|&(_, slot)| slot)
+    }
+
+    pub fn add_entry_point(&mut self, key: SourceKey, slot: u32) {
+        self.entry_points.retain(|&(other, _)| other != key);
+        self.entry_points.insert(if key.args.is_some() { 0 } else { self.entry_points.len() }, (key, slot));
+    }
 }
 
 impl Jit {
@@ -70,14 +86,14 @@ impl State {
 
     /// Does the next thing for a key that has no optimized translation.
     fn request(&mut self, vm: &mut Vm, func: &Rc<Func>, key: SourceKey, heat: Heat) {
-        let is_profiled = self.profiles.get(&func.id).is_some_and(|profile| profile.count_at(key.pc) > 0);
-        if is_profiled {
+        let is_seen = self.profiles.get(&func.id).is_some_and(|profile| profile.count_at(key.pc) > 0);
+        if is_seen && self.tiering(func.id).is_profiled {
             let heads = self.heads_for(func, key, heat);
             self.tiering(func.id).heads.extend(&heads);
             self.optimize(vm, func.id, &heads);
         } else if self.has_profiles() && self.tiering(func.id).windows <= self.settings.recompilations {
             self.tiering(func.id).windows += 1;
-            self.start_profiling(func);
+            self.start_profiling(func, true);
         } else if self.cache.slot_to_enter(key).is_none() {
             // A generator that is being resumed has yet to get what is sent to it, so its types are not live yet.
             match heat {
@@ -121,7 +137,7 @@ impl State {
         let mut brought = 0;
         while let Some(key) = callees.pop().filter(|_| brought < MAX_CALLEES) {
             let count = self.profiles.get(&key.func).map_or(0, |profile| profile.count_at(key.pc));
-            if count > u64::from(self.settings.window / 200) && !self.cache.is_taken(key) {
+            if count > u64::from(self.settings.window / 20) && !self.cache.is_taken(key) {
                 self.tiering(key.func).heads.push(key);
                 callees.extend(self.optimize_alone(vm, key.func, &[key]));
                 brought += 1;
@@ -131,7 +147,7 @@ impl State {
 
     fn optimize_alone(&mut self, vm: &mut Vm, id: FuncId, heads: &[SourceKey]) -> Vec<SourceKey> {
         let func = vm.func(id).clone();
-        self.stop_profiling(&func);
+        self.stop_profiling(vm, &func);
         let mut regions = self.attempt(vm, |context| cover(context, heads)).unwrap_or_default();
         regions.retain(|region| heads.contains(&region.key) || !self.cache.is_taken(region.key));
         if self.dumps.contains(&Dump::Profile) {
@@ -148,9 +164,9 @@ impl State {
         self.record(|recorder| recorder.event(id, Event::RECOMPILING));
         let tiering = self.tiering(id);
         tiering.recompilations += 1;
-        tiering.exits = 0;
+        (tiering.exits, tiering.cost) = (0, 0);
         let (heads, exited_in) = (tiering.heads.clone(), std::mem::take(&mut tiering.exited_in));
-        exited_in.into_iter().for_each(|func| self.stop_profiling(vm.func(func)));
+        exited_in.into_iter().for_each(|func| self.stop_profiling(vm, vm.func(func)));
         self.optimize(vm, id, &heads);
     }
 

@@ -99,3 +99,18 @@ impl Builtin {
         }
     }
 }
+
+/// The type that a built-in with this name tests its argument for, if that is all that it does.
+pub fn type_test(name: &str) -> Option<TypeMask> {
+    Some(match name {
+        "is_null" => TypeMask::NULL,
+        "is_bool" => TypeMask::BOOL,
+        "is_int" | "is_integer" | "is_long" => TypeMask::INT,
+        "is_float" | "is_double" => TypeMask::FLOAT,
+        "is_string" => TypeMask::STRING,
+        "is_array" => TypeMask::ARRAY,
+        "is_object" => TypeMask::OBJECT,
+        "is_scalar" => TypeMask::BOOL.or(TypeMask::INT).or(TypeMask::FLOAT).or(TypeMask::STRING),
+        _ => return None,
+    })
+}

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::heap::layout::{FRAME_LOCALS, VALUE};
 use crate::heap::{Cell, Frame};
-use crate::interp::Lowered;
+use crate::interp::{Ip, Lowered};
 use crate::types::TypeCheck;
 use crate::{Array, Builtin, ClassId, KeyBuf, Str, Value};
 
@@ -27,28 +27,44 @@ impl FuncId {
 ///
 /// A trait's method has one for each class that uses it, and a closure one for each scope that it is
 /// bound to. So the scope is a constant to inline caches, profiles and compiled code.
+///
+/// What every call reads comes first, so that it shares a cache line.
+#[repr(C)]
 pub struct Func {
-    pub id: FuncId,
-    /// This and `modifiers` differ from the declaration's under a trait alias.
-    pub name: Bytes,
-    pub modifiers: Modifiers,
-    pub decl: Arc<Function>,
-    /// The class that `self` means.
-    pub scope: Option<ClassId>,
-    pub body: Body,
-    pub param_types: Box<[Option<TypeCheck>]>,
-    pub return_type: Option<TypeCheck>,
-    /// How many arguments a call must pass.
-    pub required: u32,
-    /// How many parameters there are, not counting a variadic one.
-    pub fixed_params: u32,
+    pub(crate) entry: Field<Entry>,
     /// A bit for each position taken by reference. The last bit stands for all the rest too.
     pub by_ref: u32,
     /// How many more calls and loop iterations until [`crate::Hooks::heat`] hears of it.
     pub heat: Field<i32>,
+    pub body: Body,
+    pub id: FuncId,
+    /// How many arguments a call must pass.
+    pub required: u32,
+    /// How many parameters there are, not counting a variadic one.
+    pub fixed_params: u32,
+    /// The class that `self` means.
+    pub scope: Option<ClassId>,
+    pub decl: Arc<Function>,
+    pub(crate) code: OnceCell<Code>,
+    /// This and `modifiers` differ from the declaration's under a trait alias.
+    pub name: Bytes,
+    pub modifiers: Modifiers,
+    pub param_types: Box<[Option<TypeCheck>]>,
+    pub return_type: Option<TypeCheck>,
     /// References, by index. A closure keeps its own instead.
     pub(crate) statics: RefCell<Array>,
-    pub(crate) code: OnceCell<Code>,
+}
+
+/// How the interpreter's fast path calls a function.
+#[derive(Clone, Copy)]
+pub(crate) struct Entry {
+    /// The numbers of arguments that it takes as they lie. There are none before its code is made.
+    pub min_args: u32,
+    pub max_args: u32,
+    /// These repeat what its [`Code`] says.
+    pub start: Ip,
+    pub local_count: u32,
+    pub frame_size: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -80,7 +96,14 @@ impl Func {
         for (position, param) in decl.params.iter().enumerate().filter(|(_, param)| param.by_ref) {
             by_ref |= (if param.is_variadic { u32::MAX } else { 1 }) << position.min(31);
         }
+        let (required, fixed_params) =
+            (decl.required_params(), decl.params.len() as u32 - u32::from(decl.is_variadic()));
+        let (min_args, max_args) = match body {
+            Body::Builtin(_) => (required, if decl.is_variadic() { u32::MAX } else { fixed_params }),
+            Body::Bytecode | Body::Trampoline(_) => (1, 0),
+        };
         Self {
+            entry: Field::new(Entry { min_args, max_args, start: Ip::NONE, local_count: 0, frame_size: 0 }),
             id: FuncId(0),
             name: decl.name.clone(),
             modifiers: decl.modifiers,
@@ -88,8 +111,8 @@ impl Func {
             body,
             param_types: decl.params.iter().map(|param| param.type_decl.as_ref().map(TypeCheck::new)).collect(),
             return_type: decl.return_type.as_ref().map(TypeCheck::new),
-            required: decl.required_params(),
-            fixed_params: decl.params.len() as u32 - u32::from(decl.is_variadic()),
+            required,
+            fixed_params,
             by_ref,
             heat: Field::new(i32::MAX),
             statics: RefCell::default(),
@@ -132,6 +155,22 @@ impl Func {
         self.code.get()
     }
 
+    /// Makes its code, from bytecode that has been verified.
+    pub(crate) fn make_code(&self, depths: StackDepths) -> &Code {
+        let code = self.code.get_or_init(|| Code::new(self, depths));
+        let (min_args, max_args) = if self.is_variadic() { (1, 0) } else { (self.required, self.fixed_params) };
+        let Code { local_count, frame_size, .. } = *code;
+        self.entry.set(Entry { min_args, max_args, start: code.lowered.start(), local_count, frame_size });
+        code
+    }
+
+    /// The threaded form of an instruction that a frame of this function is at.
+    #[inline(always)]
+    pub(crate) fn instruction(&self, pc: Pc) -> Ip {
+        debug_assert!(self.code().is_some() && (pc as usize) < self.decl.code.len());
+        self.entry.get().start.skip(pc)
+    }
+
     #[inline]
     pub fn takes_by_ref(&self, position: u32) -> bool {
         self.by_ref >> position.min(31) & 1 != 0
@@ -159,21 +198,24 @@ impl Func {
 }
 
 impl Code {
-    pub(crate) fn new(decl: &Function, depths: StackDepths) -> Self {
+    fn new(func: &Func, depths: StackDepths) -> Self {
+        let decl = &func.decl;
         let literals = Cell::allocate_run(decl.literals.len() as u32);
         for (cell, literal) in literals.run(decl.literals.len() as u32).zip(&decl.literals) {
             cell.init(Value::from(literal));
         }
         let local_count = decl.local_count + u32::from(decl.is_generator);
-        Self {
+        let mut code = Self {
             frame_size: FRAME_LOCALS + (local_count + depths.max) * VALUE,
-            lowered: Lowered::new(decl, &depths, local_count, literals),
+            lowered: Lowered::default(),
             depths,
             local_count,
             literals,
             shapes: RefCell::default(),
             locals_by_name: OnceCell::new(),
-        }
+        };
+        code.lower(func);
+        code
     }
 
     /// A literal's value, which lives as long as the code.

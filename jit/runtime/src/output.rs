@@ -44,6 +44,16 @@ pub enum Drain {
 /// The bit that tells a handler of its first call.
 const FIRST_CALL: i64 = 1;
 
+impl Output {
+    /// Adds a little to the innermost buffer, unless that could have any further effect.
+    #[inline]
+    pub(crate) fn try_buffer(&mut self, bytes: &[u8]) -> bool {
+        let is_plain = |buffer: &&mut Buffer| buffer.chunk_size == 0 && buffer.flags & Buffer::DISABLED == 0;
+        let buffer = self.buffers.last_mut().filter(is_plain).filter(|_| !self.is_in_handler && bytes.len() < 1 << 16);
+        buffer.map(|buffer| buffer.contents.push(bytes)).is_some()
+    }
+}
+
 impl Vm {
     #[inline]
     pub fn echo(&mut self, bytes: &[u8]) -> Result<()> {

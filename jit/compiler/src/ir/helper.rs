@@ -45,8 +45,6 @@ helpers! {
     NewObject = "new_object", ACTS;
     /// See `Op::Lookup`. Takes the class and the question.
     Lookup = "lookup", PURE;
-    /// See `Op::SameStr`.
-    SameStr = "same_str", reads(Memory::STRINGS);
     /// Takes over a string, and appends a string, an integer, a boolean, null or a float that is a number.
     Append = "append", writes(Memory::STRINGS.or(Memory::COUNTS));
     /// Calls the function of the frame at an address, which has its header and its arguments.
@@ -74,6 +72,8 @@ helpers! {
     Spread = "spread", writes(SHAPES_AND_ELEMS.or(Memory::COUNTS));
     /// The position of an array's first element at or after one, or its end.
     NextPosition = "next_position", reads(SHAPES_AND_ELEMS);
+    /// The id of the method that a string names on an object for the function given third, or 0.
+    FindMethod = "find_method", reads(Memory::STRINGS);
     /// Takes over a value, and gives a new reference to it.
     NewRef = "new_ref", ACTS;
     /// Has the backend restart its countdown and look at the clock.
@@ -87,6 +87,8 @@ helpers! {
     Compare = "compare", RUNS_PHP;
     /// Casts a value to the type given second.
     Cast = "cast", RUNS_PHP;
+    /// Prints a value.
+    Echo = "echo", RUNS_PHP;
     /// Has the interpreter run one instruction, and gives the next one's index.
     Interpret = "interpret", RUNS_PHP;
     /// Takes over a key, which may be undefined, and a value, and suspends the generator with them.

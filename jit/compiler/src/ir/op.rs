@@ -419,7 +419,7 @@ ops! {
     /// An object of so many slots that own nothing.
     NewObject(class: ClassId, flags: u32, slots: u32) [] ACTS;
     /// The answer to a question about a class, from the cache that all sites share. 0 means no.
-    Lookup(question: u32) [INT] PURE;
+    Lookup(question: u32, is_lasting: bool) [INT] if is_lasting { PURE } else { reads(Memory::WORLD) };
 
     // Calls.
 

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use howdah_bytecode::{Liveness, Local, Pc};
-use howdah_runtime::heap::layout::{OBJECT_SLOTS, VALUE};
+use howdah_runtime::heap::FrameFlags;
+use howdah_runtime::heap::layout::{FRAME_INFO, OBJECT_SLOTS, VALUE};
 use howdah_runtime::{Func, FuncId};
 use rustc_hash::FxHashMap;
 
@@ -249,13 +250,13 @@ impl<'a> Builder<'a> {
 
     /// Asks the shared cache about an object's class.
     pub fn lookup(&mut self, object: Value, question: Question) -> Value {
-        let questions = &mut self.graph.questions;
+        let (is_lasting, questions) = (!matches!(question, Question::IsNamed(_)), &mut self.graph.questions);
         let index = questions.iter().position(|asked| *asked == question).unwrap_or_else(|| {
             questions.push(question);
             questions.len() - 1
         });
         let class = self.field(Field::ObjectClass, object);
-        self.emit(Op::Lookup(index as u32), &[class], Type::INT)
+        self.emit(Op::Lookup(index as u32, is_lasting), &[class], Type::INT)
     }
 
     pub fn or_null(&mut self, value: Value) -> Value {
@@ -334,6 +335,21 @@ impl<'a> Builder<'a> {
     }
 
     // Slots and cells.
+
+    /// Makes sure that the translation's frame has so many slots.
+    pub fn reserve_slots(&mut self, count: Slot) {
+        self.graph.slot_count = self.graph.slot_count.max(count);
+        self.graph.frame_size = self.graph.slot_count * VALUE;
+    }
+
+    /// Exits if the VM holds anything for the real frame, which only the interpreter can let go of.
+    pub fn guard_no_extras(&mut self) {
+        let header = self.emit(Op::LoadSlot(0), &[], Type::ANY);
+        let (header, flag) = (self.bits(header), self.int(i64::from(FrameFlags::HAS_EXTRAS.0) << (FRAME_INFO * 8)));
+        let masked = self.int_op(IntOp::And, header, flag);
+        let has_none = self.equals(masked, 0);
+        self.guard(has_none, true);
+    }
 
     pub fn context_slot(&self) -> Slot {
         self.frame().base + HEADER_SLOTS - 1

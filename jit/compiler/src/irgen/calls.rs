@@ -11,7 +11,7 @@ use super::state::{Activation, HEADER_SLOTS, Known};
 use super::{OrPunt, Punt, Result, supported};
 use crate::abi::Question;
 use crate::context::Location;
-use crate::ir::{Alias, Callee, ExitKind, Op, Slot, VALUE_ARGS, Value};
+use crate::ir::{Alias, Callee, ExitKind, Helper, Op, Slot, VALUE_ARGS, Value};
 use crate::select::inline::{Candidate, Decision, Refusal};
 use crate::types::{Constraint, Type};
 
@@ -51,14 +51,7 @@ impl<'a> Builder<'a> {
             None if self.is_irregular() && (self.demands.is_some() || self.ty(object).class().is_none()) => {
                 let object = self.check(object, Type::OBJECT)?;
                 let id = self.lookup(object, Question::Method(caller.id, name));
-                let is_missing = self.equals(id, 0);
-                let is_found = self.not(is_missing);
-                return self.unless_general(is_found, |this| {
-                    let (func, object) =
-                        (this.emit(Op::FromBits(Type::FUNC), &[id], Type::FUNC), this.own(src, object));
-                    this.finish_set_up(func, object);
-                    Ok(())
-                });
+                return self.init_found_method(id, src, object);
             }
             None => vm
                 .known_method(
@@ -73,6 +66,25 @@ impl<'a> Builder<'a> {
         let object = self.own(src, object);
         self.finish_set_up_known(method.id, object);
         Ok(())
+    }
+
+    pub(super) fn init_named_method(&mut self, src: Src, name: Src) -> Result {
+        let ((object, method), caller) = (self.read_pair(src, name)?, self.int(self.func().id.0.into()));
+        supported(!self.is_irregular() || self.ty(object).is(Type::OBJECT) && self.ty(method).is(Type::STR))?;
+        let (object, method) = (self.check(object, Type::OBJECT)?, self.check(method, Type::STR)?);
+        let id = self.helper(Helper::FindMethod, &[object, method, caller], Type::INT);
+        self.init_found_method(id, super::operands::left_of(src, name), object)
+    }
+
+    /// Sets up a call to the method with an id. For 0, the interpreter does whatever is needed.
+    fn init_found_method(&mut self, id: Value, src: Src, object: Value) -> Result {
+        let is_missing = self.equals(id, 0);
+        let is_found = self.not(is_missing);
+        self.unless_general(is_found, |this| {
+            let (func, object) = (this.emit(Op::FromBits(Type::FUNC), &[id], Type::FUNC), this.own(src, object));
+            this.finish_set_up(func, object);
+            Ok(())
+        })
     }
 
     pub(super) fn init_static(&mut self, class_ref: &ClassRef, name: Lit) -> Result {
@@ -187,7 +199,7 @@ impl<'a> Builder<'a> {
         self.emit_call(if is_plain { Callee::Known(callee.id) } else { Callee::Runtime }, func, args, result, ty)
     }
 
-    fn emit_call(&mut self, callee: Callee, func: Value, args: u32, result: CallResult, ty: Type) -> Result {
+    pub(super) fn emit_call(&mut self, callee: Callee, func: Value, args: u32, result: CallResult, ty: Type) -> Result {
         let (base, top) = (self.top_slot(args + 1), self.path.slots.len() as Slot);
         let first_in_frame =
             if callee == Callee::Runtime { base + 1 } else { (base + HEADER_SLOTS + VALUE_ARGS).min(top) };
@@ -246,8 +258,7 @@ impl<'a> Builder<'a> {
         let Ok((region, cost)) = decision else { return false };
 
         self.total_cost += cost;
-        self.graph.frame_size = self.graph.frame_size.max(base * VALUE + frame.code.frame_size);
-        self.graph.slot_count = self.graph.frame_size / VALUE;
+        self.reserve_slots(base + frame.code.frame_size / VALUE);
         let (context, known) = (self.load(base + 1), context_type(self.context, callee));
         let context = self.refine(context, known);
         self.narrow(base + 1, context);
@@ -272,7 +283,11 @@ impl<'a> Builder<'a> {
 
     pub(super) fn return_value(&mut self, src: Src) -> Result {
         let frame = self.frame();
-        supported(!frame.func.decl.is_generator && !frame.is_exposed())?;
+        supported(!frame.func.decl.is_generator && frame.func.decl.kind != FunctionKind::Script)?;
+        if frame.is_exposed() {
+            supported(!self.is_irregular())?;
+            self.guard_no_extras();
+        }
         let value = self.read(src)?;
         // A local that is returned keeps its count.
         let moved = match src {

@@ -79,11 +79,18 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn instance_of(&mut self, src: Src, class: &ClassRef) -> Result {
-        let (class, value) = (self.class(class)?, self.read(src)?);
+        let question = match (self.class(class), class) {
+            (Err(_), &ClassRef::Named(name)) => Err(Question::IsNamed(self.func().decl.name_at(name))),
+            (class, _) => Ok(class?),
+        };
+        let value = self.read(src)?;
         let is_object = self.is(value, Type::OBJECT);
         let test = |this: &mut Self| {
             let object = this.refine(value, Type::OBJECT);
-            this.is_a(object, class)
+            question.map(|class| this.is_a(object, class)).unwrap_or_else(|question| {
+                let answer = this.lookup(object, question);
+                this.equals(answer, 1)
+            })
         };
         let is_instance = self.either(is_object, test, |this| this.constant(Type::bool(false)));
         self.finish_with(is_instance);

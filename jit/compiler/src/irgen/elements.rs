@@ -222,9 +222,14 @@ impl Builder<'_> {
             Bytecode::Set { value, .. } | Bytecode::Modify { value, .. } => Some((value, self.read(value)?)),
             _ => None,
         };
-        // The value may be this very array, through a reference, so it gets its count before that is looked at.
-        if let (Bytecode::Set { .. }, Some((Src::Local(local), value))) = (op, assigned) {
-            supported(!(self.ty(value).may_be(Type::ARRAY) && self.known(self.local_slot(local)).ty.is(Type::REF)))?;
+        // Through a reference, the value may be this very array, which would then need its count first.
+        if let (Bytecode::Set { .. }, Some((Src::Local(local), value))) = (op, assigned)
+            && self.ty(value).may_be(Type::ARRAY)
+            && self.known(self.local_slot(local)).ty.is(Type::REF)
+        {
+            let (assigned, target) = (self.bits(value), self.bits(array));
+            let is_same = self.compare_ints(Comparison::Eq, assigned, target);
+            self.guard(is_same, false);
         }
         let Some(key) = key else { return self.push_element(op, place, array, assigned.or_punt()?) };
         let is_direct = self.is_direct(array, key)?;

@@ -81,7 +81,7 @@ impl Builder<'_> {
                     .then_some(frame.base + HEADER_SLOTS - 1),
             );
             reads.extend(locals.clone().take(shown));
-            writes.extend(locals.filter(|_| frame.is_exposed()));
+            writes.extend(locals.chain([frame.base]).filter(|_| frame.is_exposed()));
         }
         let set = |slots: Vec<Slot>| slots.into_iter().map(|slot| slot as usize).collect();
         self.graph.points.push(Point { site: self.site(), reads: set(reads), writes: set(writes) });

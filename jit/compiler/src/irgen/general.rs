@@ -78,6 +78,11 @@ impl Builder<'_> {
                 let ty = CASTS.into_iter().zip(types).find(|(kind, _)| *kind == to).map_or(Type::MIXED, |(_, ty)| ty);
                 self.read(src).map(|value| self.invoke(Helper::Cast, &[value], (&CASTS, to), ty))?
             }
+            Bytecode::Echo { src } => {
+                self.read(src).map(|value| self.invoke(Helper::Echo, &[value], (&[], ()), Type::NULL))?;
+                self.finish();
+                return Ok(());
+            }
             Bytecode::JumpIf { src, target } | Bytecode::JumpUnless { src, target } => {
                 let truth = self
                     .read(src)
@@ -100,7 +105,7 @@ impl Builder<'_> {
     }
 
     /// Hands the instruction to the interpreter, and goes on.
-    fn interpret(&mut self) {
+    pub(super) fn interpret(&mut self) {
         let (frame, op, first_popped, top) =
             (self.frame(), self.op(), self.first_popped(), self.path.slots.len() as Slot);
         let mut reads: Vec<Slot> = (first_popped..top).chain([self.context_slot()]).collect();

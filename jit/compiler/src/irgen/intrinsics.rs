@@ -72,17 +72,7 @@ impl Builder<'_> {
                 self.is(value, Type::VARIABLE - Type::UNINIT)
             }
             (_, &[_]) => {
-                let ty = match name {
-                    "is_null" => Type::NULL,
-                    "is_bool" => Type::BOOL,
-                    "is_int" | "is_integer" | "is_long" => Type::INT,
-                    "is_float" | "is_double" => Type::FLOAT,
-                    "is_string" => Type::STR,
-                    "is_array" => Type::ARRAY,
-                    "is_object" => Type::OBJECT,
-                    "is_scalar" => Type::BOOL | Type::NUMBER | Type::STR,
-                    _ => return Err(Punt::Unsupported),
-                };
+                let ty = Type::accepted_by(howdah_runtime::builtin::type_test(name).ok_or(Punt::Unsupported)?);
                 self.read(Src::Pop).map(|value| self.is(value, ty))?
             }
             _ => return Err(Punt::Unsupported),

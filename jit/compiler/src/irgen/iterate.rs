@@ -1,11 +1,10 @@
-//! `foreach` over arrays and generators, and `yield`.
+//! `foreach` over arrays and generators.
 
 use howdah_bytecode::{Local, Src, Target};
 use howdah_runtime::generator::{self, State};
 use howdah_runtime::heap::layout::{BUCKET, VALUE};
 
 use super::builder::Builder;
-use super::operands::left_of;
 use super::{Punt, Result, supported};
 use crate::ir::{Alias, Comparison, ExitKind, Field, Helper, IntOp, Op, Value};
 use crate::types::{Constraint, Type};
@@ -98,22 +97,5 @@ impl Builder<'_> {
         let value = self.load_slot_of(generator, generator::CURRENT, Alias::Prop, Type::MIXED | Type::REF);
         let key = self.load_slot_of(generator, generator::KEY, Alias::Prop, Type::MIXED);
         Ok(([self.check(value, Type::MIXED)?, key], advanced))
-    }
-
-    pub(super) fn yield_value(&mut self, key: Option<Src>, src: Src) -> Result {
-        supported(!self.func().decl.returns_ref)?;
-        let value = self.read(src)?;
-        let key = match key.map(|key| left_of(key, src)) {
-            Some(key) => self.read(key).map(|value| self.own(key, value))?,
-            None => self.constant(Type::UNINIT),
-        };
-        let (value, first_popped) = (self.own(src, value), self.first_popped());
-        let point = self.point(self.context_slot()..first_popped, self.context_slot()..self.path.slots.len() as u32);
-        let exit = self.exit_with(ExitKind::Failed, self.frame().pc, first_popped);
-        self.emit_with_exit(Op::Invoke(Helper::Yield, point), &[key, value], Type::NEVER, exit);
-        let null = self.constant(Type::NULL);
-        self.terminate(Op::Return(true), &[null], None);
-        self.is_open = false;
-        Ok(())
     }
 }

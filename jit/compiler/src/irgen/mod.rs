@@ -17,6 +17,7 @@ mod elements;
 mod exits;
 mod flow;
 mod general;
+mod generators;
 mod intrinsics;
 mod iterate;
 mod loops;
@@ -25,6 +26,7 @@ mod probe;
 mod props;
 mod provenance;
 mod state;
+mod unpacking;
 mod verify;
 
 use builder::Builder;
@@ -66,6 +68,8 @@ fn supported(is_supported: bool) -> Result {
 
 pub struct Generated {
     pub graph: Graph,
+    /// That of the region, and of all that has been inlined.
+    pub cost: u32,
     pub inlining: Vec<Decision>,
     pub provenance: Option<Provenance>,
 }
@@ -78,7 +82,12 @@ pub fn generate(context: Context<'_>, region: &Region, inlines: bool, provenance
     builder.prologue();
     builder.region(region, 1.0);
     builder.finish_points();
-    Generated { graph: builder.graph, inlining: builder.decisions, provenance: builder.provenance }
+    Generated {
+        graph: builder.graph,
+        cost: builder.total_cost,
+        inlining: builder.decisions,
+        provenance: builder.provenance,
+    }
 }
 
 impl Builder<'_> {
@@ -179,6 +188,7 @@ impl Builder<'_> {
 
             Bytecode::InitCall { name } => self.init_call(name)?,
             Bytecode::InitMethod { object, name: Src::Lit(name) } => self.init_method(object, name)?,
+            Bytecode::InitMethod { object, name } => self.init_named_method(object, name)?,
             Bytecode::InitStatic { ref class, name: Src::Lit(name) } => self.init_static(class, name)?,
             Bytecode::InitDynamic { callee } => self.init_closure(callee)?,
             Bytecode::New { ref class } => self.new_object(class)?,
@@ -195,6 +205,8 @@ impl Builder<'_> {
                 supported(!self.is_by_ref(arg)?).and_then(|()| self.read(Src::Pop).map(drop))?
             }
             Bytecode::Call { args, result } => self.call(args, result)?,
+            Bytecode::Unpack { src, arg } => self.unpack(src, arg)?,
+            Bytecode::CallWith { ref args, result } => self.call_unpacking(args, result)?,
             Bytecode::MakeClosure { ref body, captures } => self.make_closure(body, captures)?,
 
             Bytecode::JumpIfPassed { param, target } => {

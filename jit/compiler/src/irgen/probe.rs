@@ -103,6 +103,8 @@ impl Builder<'_> {
 /// The generator, driven one instruction at a time by the tracelet selector.
 pub struct Probe<'a> {
     builder: Builder<'a>,
+    /// The locations that are guarded from the start, whether or not anything uses them.
+    eager: Vec<Location>,
 }
 
 pub enum Probed {
@@ -128,7 +130,10 @@ impl<'a> Probe<'a> {
             has_written_referents: false,
             has_written_cells: false,
         });
-        Self { builder }
+        let slots = HEADER_SLOTS..builder.path.slots.len() as Slot - Slot::from(builder.follows_dim());
+        let is_eager = slots.len() <= context.settings.eager_guards as usize;
+        let eager = slots.filter(|_| is_eager).map(|slot| builder.frame().location_of(slot)).collect();
+        Self { builder, eager }
     }
 
     fn demands(&self) -> &Demands<'a> {
@@ -178,7 +183,8 @@ impl<'a> Probe<'a> {
                 Constraint::Countedness => live.relaxed(constraint),
                 _ => live.relaxed(constraint.max(Constraint::Tag)),
             };
-            (live.satisfies(Constraint::Countedness) && constraint > Constraint::Generic).then_some(Guard {
+            let is_wanted = constraint > Constraint::Generic || self.eager.contains(&location);
+            (live.satisfies(Constraint::Countedness) && is_wanted).then_some(Guard {
                 location,
                 ty,
                 live,
@@ -186,7 +192,11 @@ impl<'a> Probe<'a> {
                 demanded_by,
             })
         };
-        self.demands().constraints.iter().filter_map(guard).collect()
+        let mut constraints = self.demands().constraints.clone();
+        for &location in &self.eager {
+            constraints.entry(location).or_insert((Constraint::Generic, self.builder.graph.key.pc));
+        }
+        constraints.iter().filter_map(guard).collect()
     }
 
     /// The types of the slots that have been used, as far as the guards make sure of them.

@@ -14,7 +14,7 @@ use super::elements::{Reached, is_quiet};
 use super::loops::writes_member;
 use super::{OrPunt, Punt, Result, supported};
 use crate::abi::Question;
-use crate::ir::{Alias, Field, IntOp, Op, Value};
+use crate::ir::{Alias, Comparison, Field, IntOp, Op, Value};
 use crate::types::{Constraint, Type};
 
 impl<'a> Builder<'a> {
@@ -144,6 +144,23 @@ impl<'a> Builder<'a> {
                 self.change(op, cell, Some(operand), prop.type_check.is_some())
             }
             Bytecode::Step { .. } if !prop.is_readonly => self.change(op, cell, None, true),
+            Bytecode::RefMember { .. } if !prop.is_readonly => {
+                // A typed property must have told its reference of its type.
+                let is_bound = |this: &mut Self| {
+                    let reference = this.refine(cell.value, Type::REF);
+                    let (constraints, least) =
+                        (this.field(Field::RefConstraints, reference), prop.type_check.is_some());
+                    let least = this.int(least.into());
+                    this.compare_ints(Comparison::Le, least, constraints)
+                };
+                let is_ref = self.is(cell.value, Type::REF);
+                let is_ready = self.either(is_ref, is_bound, |this| this.constant(Type::bool(false)));
+                self.unless_general(is_ready, |this| {
+                    let reference = this.refine(cell.value, Type::REF);
+                    this.finish_keeping(reference);
+                    Ok(())
+                })
+            }
             _ if writes_member(op) => Err(Punt::Unsupported),
             _ => self.finish_reading(op, cell, can_be_missing && is_quiet(op)),
         }
@@ -158,12 +175,21 @@ impl<'a> Builder<'a> {
             _ if writes_member(op) => return Err(Punt::Unsupported),
             _ => None,
         };
-        let question = assigned.map_or(Question::Prop(func, name.clone()), |(_, value)| {
-            Question::WritableProp(func, name, self.ty(value).only_tags())
-        });
+        // A subclass keeps a property's type, so the function's own class may say what the value must be.
+        let (vm, access) = (self.context.vm, Access::of(self.func(), false));
+        let declared = self.func().scope.and_then(|scope| vm.known_prop(vm.class(scope), &name, &access, true));
+        let typed = declared.as_ref().and_then(|prop| Some((prop.type_check.as_ref()?, prop.owner)));
+        let (question, fits) = match (assigned, typed.filter(|(check, _)| !check.decl.classes.is_empty())) {
+            (None, _) => (Question::Prop(func, name), None),
+            (Some((_, value)), None) => (Question::WritableProp(func, name, self.ty(value).only_tags()), None),
+            (Some((_, value)), Some((check, owner))) => {
+                (Question::ScopeProp(func, name), Some(self.passes(value, check, Some(owner))))
+            }
+        };
         let offset = self.lookup(object, question);
-        let is_plain = self.equals(offset, 0);
-        let is_plain = self.not(is_plain);
+        let is_missing = self.equals(offset, 0);
+        let is_found = self.not(is_missing);
+        let is_plain = fits.map_or(is_found, |fits| self.and(is_found, fits));
         self.unless_general(is_plain, |this| {
             let offset = this.emit(Op::Pin, &[offset], Type::INT);
             let address = this.emit(Op::Index(1), &[object, offset], Type::POINTER);

@@ -52,17 +52,33 @@ impl Builder<'_> {
         if plain.may_be(Type::OBJECT) || objects.class().is_some() || !self.ty(value).may_be(Type::OBJECT) {
             return Ok(value);
         }
-        let is_object = self.is(value, Type::OBJECT);
+        let fits = self.is_instance_or(value, &classes, |this| this.constant(Type::bool(true)));
+        supported(self.ty(fits) != Type::bool(false))?;
+        self.guard(fits, true);
+        Ok(value)
+    }
+
+    /// Whether a value has one of a declared type's plain types or classes.
+    pub(super) fn passes(&mut self, value: Value, check: &TypeCheck, scope: Option<ClassId>) -> Value {
+        let classes = self.context.vm.type_classes(check, scope);
+        self.is_instance_or(value, &classes, |this| this.is(value, Type::accepted_by(check.decl.mask)))
+    }
+
+    /// For an object, whether it is of one of these classes. For anything else, what `otherwise` says.
+    fn is_instance_or(
+        &mut self,
+        value: Value,
+        classes: &[ClassId],
+        otherwise: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        let (vm, is_object) = (self.context.vm, self.is(value, Type::OBJECT));
         let is_instance = |this: &mut Self| {
             let object = this.refine(value, Type::OBJECT);
             let tests = classes.iter().map(|&class| this.is_a(object, vm.class(class))).collect::<Vec<_>>();
             let (yes, no) = (this.constant(Type::bool(true)), this.constant(Type::bool(false)));
             tests.into_iter().fold(no, |any, test| this.select(test, yes, any))
         };
-        let fits = self.either(is_object, is_instance, |this| this.constant(Type::bool(true)));
-        supported(self.ty(fits) != Type::bool(false))?;
-        self.guard(fits, true);
-        Ok(value)
+        self.either(is_object, is_instance, otherwise)
     }
 
     pub(super) fn verify_param(&mut self, param: Local) -> Result {

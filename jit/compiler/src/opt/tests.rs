@@ -35,6 +35,20 @@ fn passes_do_what_their_cases_say() {
 }
 
 #[test]
+fn an_exit_leaves_no_callee_in_a_dead_local() {
+    // A call is set up in slot 5. Then an inlined frame has a local there, which is dead at the exit.
+    let text = "b0:\n StoreSlot<5> func=1\n v0: mixed = Invoke<interpret 0> ! failed@0\n \
+                StoreSlot<5> int=1\n v1: int = Check<int> v0 ! slow@1\n Return<false> v1";
+    let mut graph: Graph = text.parse().unwrap();
+    graph.points[0].reads.grow_and_insert(5);
+    graph.points[0].writes.clear();
+    graph.exits[1].live.remove(5);
+    graph.exits[1].dead.grow_and_insert(5);
+    run_pass(&mut graph, Pass::Stores);
+    assert!(graph.to_string().contains("slow@1 {5:uninit}"), "{graph}");
+}
+
+#[test]
 fn the_verifier_names_what_is_wrong() {
     let cases = [
         ("b0:\n v0: int = LoadSlot<2>", "ends in its only terminator"),

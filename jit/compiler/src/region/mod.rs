@@ -57,6 +57,7 @@ named_enum! {
         Lighter = "not the heaviest arc",
         Taken = "its source key is already in the trace",
         BackArc = "a back arc, with loops off",
+        OuterLoop = "it heads an outer loop, which gets its own region",
         SideEntry = "it enters a loop from the side",
     }
 }
@@ -204,6 +205,28 @@ impl Region {
 
     pub fn cost(&self, func: &Func) -> u32 {
         self.blocks.iter().map(|block| block.cost(func)).sum()
+    }
+
+    /// Adds another region after this one's last block, which leads to its entry. Its blocks get new ids.
+    pub fn append(&mut self, mut other: Self) {
+        other.renumber(self.blocks.iter().map(|block| block.id.0 + 1).max().unwrap_or(0));
+        self.arcs.extend(self.blocks.last().zip(other.blocks.first()).map(|(last, entry)| (last.id, entry.id)));
+        self.blocks.extend(other.blocks);
+        self.arcs.extend(other.arcs);
+    }
+
+    /// Puts another region before this one, which then starts where that does.
+    pub fn prepend(&mut self, other: Self) {
+        let rest = std::mem::replace(self, other);
+        self.append(rest);
+    }
+
+    /// Numbers the blocks in order from `first`. Omissions are dropped, as they name the profile's blocks.
+    pub fn renumber(&mut self, first: u32) {
+        let ids: FxHashMap<_, _> = self.blocks.iter().map(|block| block.id).zip((first..).map(BlockId)).collect();
+        self.blocks.iter_mut().for_each(|block| block.id = ids[&block.id]);
+        self.arcs.iter_mut().for_each(|arc| *arc = (ids[&arc.0], ids[&arc.1]));
+        self.omitted.clear();
     }
 
     /// Drops the arcs that there is a reason to, and records it.

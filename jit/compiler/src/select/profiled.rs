@@ -25,7 +25,12 @@ pub fn cover(context: Context<'_>, heads: &[SourceKey]) -> Vec<Region> {
         let cold = cold_count(context, profile, key.pc);
         for block in &region.blocks {
             let hands_over = matches!(block.last_op(func), Op::CreateGenerator | Op::Include { .. });
-            for pc in region.exits(block, func).into_iter().filter(|&pc| !hands_over && profile.count_at(pc) > cold) {
+            // The block never goes to code that is only warm with types that it rules out.
+            let is_warm = |&pc: &Pc| {
+                let is_ruled_out = |next: &&Block| region.omitted.contains(&(block.id, next.id, Omission::Types));
+                profile.chain(pc).filter(|next| !is_ruled_out(next)).map(|next| next.count).sum::<u64>() > cold
+            };
+            for pc in region.exits(block, func).into_iter().filter(|pc| !hands_over && is_warm(pc)) {
                 let key = SourceKey::within(key.func, pc);
                 keys.extend((!keys.contains(&key)).then_some(key));
             }
@@ -111,6 +116,13 @@ impl<'a> Selection<'a> {
         pc != self.region.key.pc && (self.context.is_translated)(SourceKey::within(self.func.id, pc))
     }
 
+    /// Whether a loop that starts at an instruction encloses the region's head. Going round it would copy all
+    /// of it, and then enter it from the side. Only a generator is worth that, as it is resumed there each time.
+    fn is_outer_loop(&self, pc: Pc) -> bool {
+        let (key, decl) = (self.region.key, &self.func.decl);
+        key.args.is_none() && pc < key.pc && matches!(decl.code[pc as usize], Op::LoopHead) && !decl.is_generator
+    }
+
     fn hot_trace(&mut self, heads: &[&'a Block]) {
         heads.iter().for_each(|head| _ = self.take(head));
         let Some(mut block) = heads.iter().copied().max_by_key(|head| head.count) else { return };
@@ -162,9 +174,11 @@ impl<'a> Selection<'a> {
         while let Some((_, Reverse(id))) = work.pop() {
             let block = self.profile.block(id);
             if self.take(block) {
-                for next in self
-                    .successors(block, &block.postconditions, |_, next| (next.count <= cold).then_some(Omission::Cold))
-                {
+                let objection = |this: &Self, next: &Block| match next.count > cold {
+                    true => this.is_outer_loop(next.start).then_some(Omission::OuterLoop),
+                    false => Some(Omission::Cold),
+                };
+                for next in self.successors(block, &block.postconditions, objection) {
                     self.region.arcs.push((id, next.id));
                     work.push((next.count, Reverse(next.id)));
                 }

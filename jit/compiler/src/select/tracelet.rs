@@ -7,7 +7,7 @@ use howdah_bytecode::{Flags, Op, Pc, Src};
 
 use crate::context::{Context, LiveTypes, SourceKey};
 use crate::irgen::{Probe, Probed};
-use crate::region::{Block, BlockId, Region, Stop};
+use crate::region::{Block, Region, Stop};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -84,9 +84,9 @@ pub fn select_tracelet(context: Context<'_>, key: SourceKey, live: &dyn LiveType
         blocks.push(last);
     }
     blocks.first_mut()?.guards = probe.guards();
-    blocks.iter_mut().zip(0..).for_each(|(block, id)| block.id = BlockId(id));
-    let arcs = blocks.windows(2).map(|pair| (pair[0].id, pair[1].id)).collect();
-    Some(Region { blocks, arcs, ..Region::new(key) })
+    let mut region = Region::new(key);
+    blocks.into_iter().for_each(|block| region.append(Region { blocks: vec![block], ..Region::new(key) }));
+    Some(region)
 }
 
 /// Whether the tracelet goes on at the only place that a jump at `pc` can lead.

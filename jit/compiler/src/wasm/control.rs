@@ -44,6 +44,7 @@ pub(super) fn emit_function(translation: &Translation, linkage: &Linkage<'_>) ->
         graph,
         links: &translation.links,
         linkage,
+        is_compact: translation.is_compact,
         code: Vec::new(),
         locals: Vec::new(),
         homes: vec![None; graph.value_count()],

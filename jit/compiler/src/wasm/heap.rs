@@ -4,6 +4,7 @@ use howdah_runtime::heap::layout::*;
 use wasm_encoder::{BlockType, ValType};
 
 use super::control::Label;
+use super::routines::Routine;
 use super::values::{Emitter, at};
 use crate::ir::{Helper, Op, Value};
 use crate::types::{Layout, Type};
@@ -22,7 +23,30 @@ impl Emitter<'_> {
         }
     }
 
+    fn call_routine(&mut self, routine: Routine) {
+        let index = self.linkage.routine_index(routine);
+        self.op().call(index);
+    }
+
+    /// Calls a routine that takes a value as its tag and its address.
+    fn call_routine_on(&mut self, routine: Routine, value: Value) {
+        self.push_tag(value);
+        self.push_i32(value);
+        self.call_routine(routine);
+    }
+
     pub fn inc_ref(&mut self, value: Value) {
+        let ty = self.graph.ty(value);
+        if self.is_compact && ty.may_be(Type::COUNTED) && !ty.is(Type::COUNTED) {
+            // A branch would cost more to compile than counting something else does to run.
+            let (counted, idle) = (self.scratch[0], self.linkage.target.addresses.idle_count);
+            self.push_i32(value);
+            self.op().i32_const(idle as i32);
+            self.test(value, Type::COUNTED);
+            self.op().select().local_tee(counted).local_get(counted).i32_load(at(COUNT));
+            self.op().i32_const(1).i32_add().i32_store(at(COUNT));
+            return;
+        }
         self.if_counted(value, |this| {
             this.push_i32(value);
             this.push_field(value, COUNT);
@@ -34,6 +58,9 @@ impl Emitter<'_> {
         let (count, inst) = (self.scratch[0], &self.graph[self.graph.root(value)]);
         // A literal or a shared string has an owner that outlives the code.
         let is_immortal = matches!(inst.op, Op::Const | Op::Char);
+        if self.is_compact && !is_immortal && self.graph.ty(value).may_be(Type::COUNTED) {
+            return self.call_routine_on(Routine::Release, value);
+        }
         self.if_counted(value, |this| {
             this.push_i32(value);
             this.push_field(value, COUNT);
@@ -41,7 +68,7 @@ impl Emitter<'_> {
             if !is_immortal {
                 this.op().local_get(count).i32_eqz();
                 this.open_if(true);
-                this.call_helper(Helper::Free, &[value], None);
+                this.call_routine_on(Routine::Free, value);
                 this.close();
             }
         });
@@ -49,19 +76,45 @@ impl Emitter<'_> {
 
     /// Emits an instruction as a fast path, which defines its value unless it branches to the label
     /// that it is given, and a helper that defines it otherwise.
-    fn with_slow_path(&mut self, value: Value, slow: impl FnOnce(&mut Self), fast: impl FnOnce(&mut Self)) {
+    fn with_slow_path(&mut self, slow: impl FnOnce(&mut Self), fast: impl FnOnce(&mut Self)) {
         self.open(Label::Local);
         self.open(Label::Slow);
         fast(self);
         self.op().br(1);
         self.close();
         slow(self);
-        self.define_returned(value);
         self.close();
     }
 
     fn with_helper(&mut self, value: Value, helper: Helper, args: &[Value], fast: impl FnOnce(&mut Self)) {
-        self.with_slow_path(value, |this| this.call_helper(helper, args, None), fast);
+        self.with_call(value, |this| this.call_helper(helper, args, None), fast);
+    }
+
+    fn with_call(&mut self, value: Value, call: impl FnOnce(&mut Self), fast: impl FnOnce(&mut Self)) {
+        let slow = |this: &mut Self| {
+            call(this);
+            this.define_returned(value);
+        };
+        self.with_slow_path(slow, fast);
+    }
+
+    /// Defines a value by a routine on these values and numbers. A fast path comes first, if that is wanted.
+    fn with_routine(
+        &mut self,
+        value: Value,
+        (routine, args, numbers): (Routine, &[Value], &[i32]),
+        fast: Option<impl FnOnce(&mut Self)>,
+    ) {
+        let slow = |this: &mut Self| {
+            args.iter().for_each(|&arg| this.push_i32(arg));
+            numbers.iter().for_each(|&number| _ = this.op().i32_const(number));
+            this.call_routine(routine);
+            this.define(value, ValType::I32);
+        };
+        match fast.filter(|_| !self.is_compact) {
+            Some(fast) => self.with_slow_path(slow, fast),
+            None => slow(self),
+        }
     }
 
     /// Takes the slow path if the condition on the stack holds.
@@ -87,7 +140,7 @@ impl Emitter<'_> {
 
     /// Addresses, lengths and first bytes settle most comparisons.
     pub fn same_str(&mut self, value: Value, args: &[Value]) {
-        self.with_helper(value, Helper::SameStr, args, |this| {
+        let fast = |this: &mut Self| {
             args.iter().for_each(|&string| this.push_i32(string));
             this.op().i32_eq();
             this.define(value, ValType::I32);
@@ -103,7 +156,8 @@ impl Emitter<'_> {
                 this.op().i32_load8_u(at(STR_BYTES));
             }
             this.op().i32_eq().br_if(0);
-        });
+        };
+        self.with_routine(value, (Routine::SameStr, args, &[]), Some(fast));
     }
 
     /// One byte is appended in place.
@@ -134,11 +188,7 @@ impl Emitter<'_> {
     pub fn find(&mut self, value: Value, args: &[Value], adds: bool) {
         let (array, key) = (args[0], args[1]);
         let (layout, key_type) = (self.graph.ty(array).layout(), self.graph.ty(key));
-        self.with_helper(value, if adds { Helper::FindOrAdd } else { Helper::Find }, args, |this| {
-            if key_type.tag().is_none() {
-                this.op().br(0);
-                return;
-            }
+        let fast = |this: &mut Self| {
             if layout != Some(Layout::Hash) {
                 this.push_i32(array);
                 this.op().i32_load8_u(at(ARRAY_IS_HASH)).i32_eqz();
@@ -152,7 +202,16 @@ impl Emitter<'_> {
                 }
             }
             this.find_hashed(value, array, key, adds);
-        });
+        };
+        let helper = if adds { Helper::FindOrAdd } else { Helper::Find };
+        if key_type.is(Type::STR) {
+            // Only a literal is likely to be the very string that was stored.
+            self.with_routine(value, (Routine::FindStr, args, &[adds.into()]), key_type.constant().map(|_| fast));
+        } else if key_type.is(Type::INT) {
+            self.with_helper(value, helper, args, fast);
+        } else {
+            self.with_helper(value, helper, args, |this| _ = this.op().br(0));
+        }
     }
 
     fn find_packed(&mut self, value: Value, array: Value, index: Value, adds: bool) {
@@ -267,7 +326,7 @@ impl Emitter<'_> {
             this.push_i32(value);
             this.op().i32_const(ARRAY_HEADER as i32).i32_add().i32_store(at(ARRAY_ELEMENTS));
         };
-        self.with_slow_path(value, |this| this.call_helper_on_ints(Helper::NewList, &[length]), fast);
+        self.with_call(value, |this| this.call_helper_on_ints(Helper::NewList, &[length]), fast);
     }
 
     pub fn new_object(&mut self, value: Value, class: u32, flags: u32, slots: u32) {
@@ -299,7 +358,7 @@ impl Emitter<'_> {
             this.push_i32(value);
             this.op().i32_store(at(0));
         };
-        self.with_slow_path(value, |this| this.call_helper_on_ints(Helper::NewObject, &[class, flags, slots]), fast);
+        self.with_call(value, |this| this.call_helper_on_ints(Helper::NewObject, &[class, flags, slots]), fast);
     }
 
     pub fn lookup(&mut self, value: Value, class: Value, question: u32) {
@@ -311,7 +370,7 @@ impl Emitter<'_> {
             this.op().i64_const(question.into()).i64_const(0);
             this.finish_helper_call(Helper::Lookup);
         };
-        self.with_slow_path(value, slow, |this| {
+        self.with_call(value, slow, |this| {
             this.push_i32(class);
             this.op()
                 .i32_const(lookup_salt(question) as i32)

@@ -93,7 +93,7 @@ impl Emitter<'_> {
             Op::Push => self.push_element(value, args),
             Op::NewList(length) => self.new_list(value, length),
             Op::NewObject(class, flags, slots) => self.new_object(value, class.0, flags, slots),
-            Op::Lookup(question) => self.lookup(value, args[0], question),
+            Op::Lookup(question, _) => self.lookup(value, args[0], question),
 
             Op::Call(callee, frame, count, point) => self.call(value, callee, frame * VALUE, count, point),
             Op::Resume(point) => self.resume(value, point),

@@ -8,10 +8,12 @@ mod counters;
 mod exits;
 mod heap;
 mod instructions;
+mod routines;
 mod values;
 
 pub use counters::{Counters, Marks};
 use howdah_runtime::heap::layout::FixedAddresses;
+use routines::Routine;
 use rustc_hash::FxHashMap;
 use wasm_encoder::*;
 
@@ -55,6 +57,8 @@ pub struct Translation {
     pub name: String,
     pub graph: Graph,
     pub links: Links,
+    /// Whether its size matters more than its speed, so that it calls routines where it could inline.
+    pub is_compact: bool,
 }
 
 /// What the functions of one module share.
@@ -63,12 +67,21 @@ struct Linkage<'a> {
     translations: &'a [Translation],
     asserts: bool,
     keeps_marks: bool,
+    /// The routines that have been called, in the order of their indexes.
+    routines: std::cell::RefCell<Vec<Routine>>,
 }
 
 impl Linkage<'_> {
     /// Every helper is imported, so that a function's index doesn't depend on the code before it.
     fn helper_index(helper: Helper) -> u32 {
         helper as u32
+    }
+
+    /// Routines come after the translations. A module has only those that are asked for.
+    fn routine_index(&self, routine: Routine) -> u32 {
+        let routines = &mut *self.routines.borrow_mut();
+        routines.extend((!routines.contains(&routine)).then_some(routine));
+        (Helper::ALL.len() + self.translations.len() + routines.iter().take_while(|&&it| it != routine).count()) as u32
     }
 
     fn function_index(&self, is_wanted: impl Fn(SourceKey) -> bool) -> Option<u32> {
@@ -93,12 +106,12 @@ fn table_type(size: u64, maximum: Option<u64>) -> TableType {
 
 /// The module for a batch. It exports each translation under its index.
 pub fn emit_module(translations: &[Translation], target: Target, asserts: bool) -> Vec<u8> {
-    emit(&Linkage { target, translations, asserts, keeps_marks: false }).0
+    emit(&Linkage { target, translations, asserts, keeps_marks: false, routines: Default::default() }).0
 }
 
 /// The same module, and which instruction each translation's code is for.
 pub fn emit_marked_module(translations: &[Translation], target: Target, asserts: bool) -> (Vec<u8>, Vec<Marks>) {
-    emit(&Linkage { target, translations, asserts, keeps_marks: true })
+    emit(&Linkage { target, translations, asserts, keeps_marks: true, routines: Default::default() })
 }
 
 fn emit(linkage: &Linkage<'_>) -> (Vec<u8>, Vec<Marks>) {
@@ -127,10 +140,18 @@ fn emit(linkage: &Linkage<'_>) -> (Vec<u8>, Vec<Marks>) {
         );
         names.append(index, &translation.name);
     }
+    let mut types = types();
+    for routine in (0..).map_while(|index| linkage.routines.borrow().get(index).copied()) {
+        let (params, results) = routine.arity();
+        functions.function(types.len());
+        types.ty().function(vec![ValType::I32; params], vec![ValType::I32; results]);
+        code.function(&routine.emit(linkage));
+        names.append(linkage.routine_index(routine), routine.name());
+    }
     let mut name_section = NameSection::new();
     name_section.functions(&names);
     let mut module = Module::new();
-    module.section(&types()).section(&imports).section(&functions).section(&exports);
+    module.section(&types).section(&imports).section(&functions).section(&exports);
     module.section(&hints).section(&code).section(&name_section);
     (module.finish(), all_marks)
 }

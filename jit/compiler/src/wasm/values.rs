@@ -29,6 +29,7 @@ pub(super) struct Emitter<'a> {
     pub graph: &'a Graph,
     pub links: &'a Links,
     pub linkage: &'a Linkage<'a>,
+    pub is_compact: bool,
     pub code: Vec<u8>,
     pub locals: Vec<ValType>,
     pub homes: Vec<Option<Home>>,

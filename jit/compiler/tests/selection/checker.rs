@@ -1,5 +1,5 @@
 use howdah_compiler::SourceKey;
-use howdah_compiler::region::{BlockId, BrokenRule, Region};
+use howdah_compiler::region::{Block, BlockId, BrokenRule, Region, Stop};
 use howdah_compiler::select::select_method;
 
 use crate::with_function;
@@ -38,4 +38,25 @@ fn each_broken_rule_is_named() {
     assert_eq!(broken(|region| region.blocks[1..].rotate_right(1)), BrokenRule::Misplaced);
     assert_eq!(broken(|region| region.blocks.swap(2, 3)), BrokenRule::NotTopological);
     assert_eq!(broken(|region| region.blocks[0].end += 1), BrokenRule::BadRange);
+}
+
+#[test]
+fn regions_join_end_to_end_and_stay_well_formed() {
+    with_function("function f() { echo 1; echo 2; echo 3; }", &[], |_, func| {
+        let part = |pc| Region {
+            blocks: vec![Block::new(pc, pc + 1, Stop::Budget)],
+            ..Region::new(SourceKey::within(func.id, pc))
+        };
+        let mut region = part(1);
+        region.append(part(2));
+        region.prepend(part(0));
+        region.renumber(5);
+        assert_eq!(region.check(func, false), Ok(()));
+        assert_eq!(region.key.pc, 0);
+        assert_eq!(
+            region.blocks.iter().map(|block| (block.id.0, block.start)).collect::<Vec<_>>(),
+            [(5, 0), (6, 1), (7, 2)]
+        );
+        assert_eq!(region.arcs, [(BlockId(5), BlockId(6)), (BlockId(6), BlockId(7))]);
+    });
 }

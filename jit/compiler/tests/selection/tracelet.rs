@@ -34,6 +34,15 @@ fn an_unused_location_gets_no_guard() {
 }
 
 #[test]
+fn up_to_the_eager_limit_every_location_is_guarded() {
+    let guards = |limit| {
+        select("function f($a, $b) { return $a + 1; }", &["int", "float"], Purpose::Live, &[("eager_guards", limit)]).1
+    };
+    assert_eq!(guards("2"), "$a int tag, $b float generic");
+    assert_eq!(guards("1"), "$a int tag");
+}
+
+#[test]
 fn each_use_raises_a_constraint_only_as_far_as_it_needs() {
     let source = "function f($moved, $overwritten, $list, $index) { $overwritten = $moved; return $list[$index]; }";
     let expected =

@@ -223,7 +223,7 @@ impl Recorder {
                 let types = seen.guards.iter().map(|&(location, wanted)| (location, live.type_of(location), wanted));
                 types.filter(|(_, ty, wanted)| !ty.is(*wanted)).map(|(location, ty, _)| (Some(location), ty)).collect()
             }
-            ExitKind::Slow => match observe(&live, func, &func.decl.code[pc as usize]) {
+            ExitKind::Slow => match observe(&live, func, &func.decl.code[pc as usize], &mut Default::default()) {
                 Some(Observation::Finds(tag)) => vec![(None, Type::of_tag(tag))],
                 _ => Vec::new(),
             },

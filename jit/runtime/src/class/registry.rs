@@ -51,6 +51,12 @@ impl Classes {
         }
     }
 
+    /// How many names of classes there are. It only grows.
+    #[inline(always)]
+    pub(crate) fn name_count(&self) -> u32 {
+        self.by_name.len() as u32
+    }
+
     /// Each class under its lower-case name, in the order of declaration. An alias is a further entry.
     pub fn declared(&self) -> impl Iterator<Item = (&Bytes, &Rc<Class>)> {
         self.by_name.iter()
@@ -152,6 +158,8 @@ impl Vm {
             return Ok(false);
         }
         self.classes.by_name.insert((*key).into(), class.clone());
+        // Objects that exist may be instances of what this names.
+        crate::heap::globals().forget_answers();
         Ok(true)
     }
 }

@@ -5,7 +5,6 @@ use howdah_bytecode::{LiteralKey, Src};
 use super::element::NEXT_OCCUPIED;
 use super::{Instruction, Outcome};
 use crate::heap::Cell;
-use crate::interp::Instr;
 use crate::{Array, Key, KeyBuf, Result, Value, Vm};
 
 impl Instruction<'_> {
@@ -15,7 +14,7 @@ impl Instruction<'_> {
 
     pub(super) fn new_shape(&mut self, keys: &[LiteralKey]) -> Array {
         let template = self.code.shape(self.pc, keys);
-        self.specialize(|site| Some(Instr::NewShape { first: site.result(), template }));
+        self.specialize(|site| site.shape(template));
         Array::from_shape(template, self.code.stack_cell(self.frame, self.depth - keys.len() as u32))
     }
 

@@ -8,7 +8,6 @@ use howdah_bytecode::{ArgKind, ArgSite, ClassRef, Function, GlobalName, HookKind
 use super::arrays::unpacked_key;
 use super::{Flow, Instruction, Outcome};
 use crate::heap::Frame;
-use crate::interp::Instr;
 use crate::{Array, Callable, Func, FuncId, Key, Object, Ref, Result, Step, Str, Value};
 
 impl Instruction<'_> {
@@ -23,7 +22,7 @@ impl Instruction<'_> {
     pub(super) fn init_call(&mut self, name: GlobalName) -> Result<Callable> {
         for candidate in [Some(name.name), name.fallback].into_iter().flatten() {
             if let Some(func) = self.vm.find_function(&self.func.decl.name_at(candidate))? {
-                self.specialize(|site| Some(Instr::InitKnown { first: site.result(), func: func.id, class: None }));
+                self.specialize(|site| site.function(&func));
                 return Ok(Callable { func, context: Value::NULL });
             }
         }
@@ -48,7 +47,7 @@ impl Instruction<'_> {
         if func.modifiers.is_static {
             return Ok(Callable { func, context: class.id.into() });
         }
-        self.specialize(|site| site.method(class.id, func.id));
+        self.specialize(|site| site.method(self.vm, receiver.class_id(), func.id));
         Ok(Callable { func, context: receiver.into() })
     }
 
@@ -68,17 +67,14 @@ impl Instruction<'_> {
                     .vm
                     .error(format!("Non-static method {}() cannot be called statically", self.vm.func_name(&func))));
             }
-            self.specialize(|site| site.forwarded(func.id, class_ref).filter(|_| is_fixed));
+            self.specialize(|site| site.static_method(class_ref, class.id, &func).filter(|_| is_fixed));
             return Ok(Callable { func, context });
         }
         // `self::` and `parent::` pass the called class on.
         let called = context.as_class().or(context.as_object().map(Object::class_id));
         let forwarded = called.filter(|_| matches!(class_ref, ClassRef::SelfClass | ClassRef::Parent));
-        self.specialize(|site| match class_ref {
-            _ if !is_fixed || class.decl.kind == howdah_bytecode::ClassKind::Trait => None,
-            ClassRef::Named(_) => Some(Instr::InitKnown { first: site.result(), func: func.id, class: Some(class.id) }),
-            _ if self.func.modifiers.is_static => site.forwarded(func.id, class_ref),
-            _ => None,
+        self.specialize(|site| {
+            site.static_method(class_ref, class.id, &func).filter(|_| is_fixed && !class.is_trait())
         });
         Ok(Callable { func, context: forwarded.unwrap_or(class.id).into() })
     }
@@ -96,7 +92,7 @@ impl Instruction<'_> {
         })?;
         let func = constructor.map_or(FuncId::NOTHING, |constructor| constructor.id);
         if class.behavior.create.is_none() && !matches!(class_ref, ClassRef::Static | ClassRef::Dynamic(_)) {
-            self.specialize(|site| Some(Instr::New { first: site.result(), class: class.id, func }));
+            self.specialize(|site| site.new_object(class.id, func));
         }
         let first = self.clear_operands();
         first.init((&object).into());
@@ -177,7 +173,7 @@ impl Instruction<'_> {
     pub(super) fn call_with(&mut self, kinds: &[ArgKind]) -> Result<Step> {
         let count = kinds.len() as u32;
         let callee = self.take_callee(count + 1);
-        let (mut args, mut named) = (Vec::new(), Array::new());
+        let (mut args, mut named) = (smallvec::SmallVec::<[Value; 6]>::new(), Array::new());
         for (kind, below) in kinds.iter().zip((0..count).rev()) {
             let value = self.peek(below).take();
             match (*kind, value.as_array()) {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use howdah_bytecode::{ClassDecl, ClassRef, FunctionKind, GlobalName, Src};
 
 use super::Instruction;
-use crate::interp::Instr;
 use crate::{Class, Object, Result, Step, Str, Value, View};
 
 impl Instruction<'_> {
@@ -42,7 +41,7 @@ impl Instruction<'_> {
         for candidate in [Some(name.name), name.fallback].into_iter().flatten() {
             let candidate = self.func.decl.name_at(candidate);
             if let Some(value) = self.vm.use_constant(&candidate)? {
-                self.specialize(|site| Some(site.constant(self.vm.known_constant(&candidate)?.clone())));
+                self.specialize(|site| site.constant(self.vm.known_constant(&candidate)?.clone()));
                 return Ok(value);
             }
         }
@@ -71,7 +70,7 @@ impl Instruction<'_> {
         let value = self.vm.class_constant(&class, &name, self.func.scope)?;
         if matches!(name_src, Src::Lit(_)) && !matches!(class_ref, ClassRef::Static | ClassRef::Dynamic(_)) {
             self.specialize(|site| {
-                self.vm.known_class_constant(&class, &name, self.func.scope).map(|value| site.constant(value))
+                self.vm.known_class_constant(&class, &name, self.func.scope).and_then(|value| site.constant(value))
             });
         }
         Ok(value)
@@ -116,13 +115,11 @@ impl Instruction<'_> {
             }
             _ => (self.read(src)?, Some(self.resolve_class(class_ref)?)),
         };
-        let Some(class) = class else { return Ok(false) };
+        let class = class.map(|class| class.id);
         if !matches!(class_ref, ClassRef::Static | ClassRef::Dynamic(_)) {
-            self.specialize(|site| {
-                Some(Instr::InstanceOf { dst: site.result(), src: site.operand(src)?, class: class.id })
-            });
+            self.specialize(|site| site.instance_of(src, class, self.vm.classes.name_count()));
         }
-        Ok(value.as_object().is_some_and(|object| self.vm.class_of(object).is_a(class.id)))
+        Ok(value.as_object().zip(class).is_some_and(|(object, class)| self.vm.class_of(object).is_a(class)))
     }
 
     pub(super) fn clone_object(&mut self, src: Src) -> Result<Step> {

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use howdah_bytecode::{HandlerKind, Pc, Src};
 
 use super::{Flow, Instruction, Outcome};
-use crate::heap::{Frame, ObjectFlags, ReturnTo};
+use crate::heap::{Frame, FrameFlags, ObjectFlags, ReturnTo};
 use crate::step::{Action, Continuation};
 use crate::vm::{Activation, Extras, Unwind};
 use crate::{Func, Native, Object, Result, Step, Thrown, Value, View, Vm};
@@ -23,12 +23,17 @@ pub const STATE: u32 = 2;
 pub const PC: u32 = 3;
 pub const FUNC: u32 = 4;
 const ARG_COUNT: u32 = 5;
-const NEXT_KEY: u32 = 6;
+pub const NEXT_KEY: u32 = 6;
 /// Undefined unless it has returned.
 const RESULT: u32 = 7;
 /// While it delegates, the next position in an array, or true for a generator. Otherwise null.
 pub const DELEGATION: u32 = 8;
-const FRAME: u32 = 9;
+pub const FRAME: u32 = 9;
+
+/// How many slots a generator with this code has.
+pub fn capacity(code: &crate::Code) -> u32 {
+    FRAME + 1 + code.local_count + code.depths.max
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
@@ -60,6 +65,7 @@ struct SavedExtras(std::cell::Cell<Extras>);
 impl Native for SavedExtras {}
 
 impl Generator {
+    #[inline]
     pub fn of(vm: &Vm, object: &Object) -> Option<Self> {
         (vm.generator_class == Some(object.class_id())).then(|| Self(object.clone()))
     }
@@ -73,15 +79,18 @@ impl Generator {
         self.0
     }
 
+    #[inline]
     fn int(&self, slot: u32) -> i64 {
         self.0.slot(slot).peek().payload() as i64
     }
 
+    #[inline]
     pub fn state(&self) -> State {
         use State::*;
         [Fresh, AtFirstYield, Suspended, Starting, Running, Closing, Finished][self.int(STATE) as usize]
     }
 
+    #[inline]
     fn set_state(&self, state: State) {
         self.0.slot(STATE).init((state as i64).into());
     }
@@ -91,6 +100,7 @@ impl Generator {
     }
 
     /// The instruction that it is suspended at.
+    #[inline]
     pub fn pc(&self) -> Pc {
         self.int(PC) as Pc
     }
@@ -206,7 +216,7 @@ impl Generator {
         let (frame, pc) = vm.position();
         let cells = 1 + func.decl.local_count + 1 + depth;
         frame.local(func.decl.local_count).clear();
-        frame.context().move_run(self.0.slot(FRAME), cells);
+        frame.context().move_each(self.0.slot(FRAME), cells);
         self.0.set_slot_count(FRAME + cells);
         self.0.slot(PC).init(pc.into());
         if let Some(extras) = vm.stack.take_lasting_extras(frame) {
@@ -218,17 +228,22 @@ impl Generator {
     pub(crate) fn restore(&self, vm: &mut Vm) -> Frame {
         let func = self.func(vm);
         let (frame, flags) = vm.place_frame(func.code().map_or(0, |code| code.frame_size));
-        frame.open(func.id, self.int(ARG_COUNT) as u32, Some(vm.frame), vm.at);
-        frame.mark(flags, true);
-        self.0.slot(FRAME).move_run(frame.context(), self.0.slot_count() - FRAME);
-        self.0.set_slot_count(FRAME);
-        frame.local(func.decl.local_count).init((&self.0).into());
+        self.move_to(vm, frame, flags, func.decl.local_count);
         if let Some(saved) = self.0.native::<SavedExtras>() {
             *vm.stack.extras(frame) = saved.0.take();
         }
+        frame
+    }
+
+    /// `own_local` is the one that holds the generator while it runs.
+    #[inline(always)]
+    fn move_to(&self, vm: &mut Vm, frame: Frame, flags: FrameFlags, own_local: u32) {
+        frame.open(crate::FuncId(self.int(FUNC) as u32), self.int(ARG_COUNT) as u32 | flags.0, Some(vm.frame), vm.at);
+        self.0.slot(FRAME).move_each(frame.context(), self.0.slot_count() - FRAME);
+        self.0.set_slot_count(FRAME);
+        frame.local(own_local).init((&self.0).into());
         self.set_state(if self.state() == State::Fresh { State::Starting } else { State::Running });
         (vm.frame, vm.at) = (frame, ReturnTo::interpreted(self.pc()));
-        frame
     }
 
     /// Where it goes on, if it is suspended at a plain `yield`.
@@ -242,11 +257,12 @@ impl Generator {
     /// Readies its frame to go on at its [resumption](Self::resumption) with null, if compiled code can just call that.
     #[inline]
     pub fn restore_for_compiled(&self, vm: &mut Vm) -> Option<Frame> {
-        let func = self.func(vm);
-        let code = func.code()?;
-        let fits = vm.next_frame().addr().saturating_add(code.frame_size) <= crate::heap::globals().stack_limit.get();
-        let frame = (fits && self.0.any_native().is_none()).then(|| self.restore(vm))?;
-        code.stack_cell(frame, code.lowered.base_depth(self.pc())).init(Value::NULL);
+        let (frame, code) = (vm.next_frame(), vm.func(crate::FuncId(self.int(FUNC) as u32)).code()?);
+        let fits = frame.addr().saturating_add(code.frame_size) <= crate::heap::globals().stack_limit.get();
+        let sent = code.stack_cell(frame, code.lowered.base_depth(self.pc()));
+        let own_local = (fits && self.0.any_native().is_none()).then_some(code.local_count - 1)?;
+        self.move_to(vm, frame, FrameFlags::IMPLICIT, own_local);
+        sent.init(Value::NULL);
         Some(frame)
     }
 
@@ -350,8 +366,7 @@ impl Instruction<'_> {
             Value::UNINIT,
             Value::NULL,
         ];
-        let generator =
-            Generator(Object::new(class, flags, FRAME + 1 + self.code.local_count + self.code.depths.max, fields));
+        let generator = Generator(Object::new(class, flags, capacity(self.code), fields));
         generator.save(self.vm, self.func, 0);
         self.vm.leave(generator.0.into())
     }

@@ -8,7 +8,7 @@ use howdah_bytecode::Op;
 
 use super::{Instruction, Outcome};
 use crate::generator::Input;
-use crate::{Array, Callable, Generator, Key, Object, Ref, Result, Tag, Value, View, Vm};
+use crate::{Array, Callable, Generator, Key, Object, Ref, Result, Step, Tag, Value, View, Vm};
 
 impl Vm {
     /// A generator over a Traversable: itself if it is one.
@@ -16,12 +16,42 @@ impl Vm {
         if let Some(generator) = Generator::of(self, traversable) {
             return Ok(generator);
         }
-        let func = self.prelude_function(if keyed { "Howdah\\iterate_pairs" } else { "Howdah\\iterate_values" })?;
-        let wrapper = self.call(&Callable { func, context: Value::NULL }, [traversable.into()])?;
+        let wrapper = self.wrap_iterator(traversable.clone(), keyed).and_then(|step| self.finish(step))?;
         wrapper
             .as_object()
             .and_then(|wrapper| Generator::of(self, wrapper))
             .ok_or_else(|| self.fatal("The library's iterator is no generator"))
+    }
+
+    /// Gives the prelude's generator over a Traversable that is not one.
+    fn wrap_iterator(&mut self, iterator: Object, keyed: bool) -> Result<Step> {
+        let func = match self.iterator_wrappers[usize::from(keyed)].clone() {
+            Some(func) => func,
+            None => self.prelude_function(if keyed { "Howdah\\iterate_pairs" } else { "Howdah\\iterate_values" })?,
+        };
+        self.iterator_wrappers[usize::from(keyed)] = Some(func.clone());
+        let is_unshared = iterator.count() == 1;
+        Ok(Step::call(Callable { func, context: Value::NULL }, [iterator.into(), is_unshared.into()]))
+    }
+
+    /// Gives the generator that a `foreach` by value walks for a Traversable.
+    fn traverse(&mut self, traversable: Object, keyed: bool) -> Result<Step> {
+        if let Some(generator) = Generator::of(self, &traversable) {
+            return generator.check_traversable(self).map(|()| Step::done(traversable));
+        }
+        let class = self.class_of(&traversable);
+        let Some(method) = class.method(b"getiterator").filter(|_| class.is_aggregate()) else {
+            return self.wrap_iterator(traversable, keyed);
+        };
+        Step::call(Callable::method(method, &traversable), []).then(self, move |vm, inner| {
+            match inner.into_read().into_object() {
+                Ok(inner) if inner != traversable && vm.class_of(&inner).is_traversable() => vm.traverse(inner, keyed),
+                _ => {
+                    let (class, wanted) = (vm.class_of(&traversable), "traversable or implement interface Iterator");
+                    Err(vm.throw("Exception", format!("Objects returned by {class}::getIterator() must be {wanted}")))
+                }
+            }
+        })
     }
 
     /// Visits the keys and values of an array or a Traversable, for as long as `visit` returns true.
@@ -63,7 +93,10 @@ impl Instruction<'_> {
                 reference.into()
             }
             View::Object(object) if self.vm.class_of(object).is_traversable() => {
-                self.generator_for(object, by_ref, keyed)?.into()
+                if !by_ref {
+                    return self.vm.traverse(object.clone(), keyed).map(Outcome::Step);
+                }
+                self.generator_of_refs(object)?.into()
             }
             View::Array(_) | View::Object(_) => subject,
             _ => {
@@ -77,30 +110,26 @@ impl Instruction<'_> {
         Ok(self.begin_iterating(subject))
     }
 
-    fn generator_for(&mut self, traversable: &Object, by_ref: bool, keyed: bool) -> Result<Object> {
+    fn generator_of_refs(&mut self, traversable: &Object) -> Result<Object> {
         let mut traversable = traversable.clone();
-        while by_ref && self.vm.class_of(&traversable).is_aggregate() {
-            self.vm.check_native_stack()?;
+        while self.vm.class_of(&traversable).is_aggregate() {
             match self.vm.call_method(&traversable, "getiterator", [])?.into_object() {
                 Ok(inner) if inner != traversable && self.vm.class_of(&inner).is_traversable() => traversable = inner,
                 _ => break,
             }
         }
         match Generator::of(self.vm, &traversable) {
-            None if by_ref => return Err(self.vm.error("An iterator cannot be used with foreach by reference")),
-            Some(generator) if by_ref && !generator.func(self.vm).decl.returns_ref => {
+            None => Err(self.vm.error("An iterator cannot be used with foreach by reference")),
+            Some(generator) if !generator.func(self.vm).decl.returns_ref => {
                 let message =
                     "You can only iterate a generator by-reference if it declared that it yields by-reference";
-                return Err(self.vm.throw("Exception", message));
+                Err(self.vm.throw("Exception", message))
             }
-            _ => {}
+            Some(generator) => generator.check_traversable(self.vm).map(|()| traversable),
         }
-        let generator = self.vm.as_generator(&traversable, keyed)?;
-        generator.check_traversable(self.vm)?;
-        Ok(generator.into_object())
     }
 
-    fn begin_iterating(&self, subject: Value) -> Outcome {
+    pub(super) fn begin_iterating(&self, subject: Value) -> Outcome {
         let first = self.clear_operands();
         first.init(subject);
         first.nth(1).init(0.into());

@@ -8,7 +8,6 @@ use super::element::Container;
 use super::{Instruction, append_in_place};
 use crate::class::{Prop, Storage};
 use crate::heap::Cell;
-use crate::interp::PropCache;
 use crate::object::{Access, Place, Purpose};
 use crate::vm::Scope;
 use crate::{Object, Result, Step, Str, Tag, Thrown, Value, Vm};
@@ -35,14 +34,9 @@ impl Instruction<'_> {
         Access::of(self.func, matches!(self.func.decl.kind, FunctionKind::Hook(..)) && is_this())
     }
 
-    /// Lets the fast loop do this step by itself for objects of the same class.
-    fn cache_prop(&self, object: &Object, name: &Str, access: &Access, writing: bool) {
-        self.specialize(|site| {
-            let prop = self.vm.known_prop(self.vm.class_of(object), name, access, writing)?;
-            let class = self.vm.class_of(object);
-            site.prop(PropCache { class, prop: &prop })
-                .filter(|_| !matches!(self.func.decl.kind, FunctionKind::Hook(..)))
-        });
+    /// Lets the fast path do this step by itself for objects of the same class.
+    fn cache_prop(&self, object: &Object, name: &Str, writing: bool) {
+        self.specialize(|site| site.prop(self.vm, object, name, writing));
     }
 
     /// The object that a writing step works on, and the property's name.
@@ -55,7 +49,7 @@ impl Instruction<'_> {
         let (access, name) = (self.access(base), self.read_str(name)?);
         match subject.into_object() {
             Ok(object) => {
-                self.cache_prop(&object, &name, &access, true);
+                self.cache_prop(&object, &name, true);
                 Ok((object, name, access))
             }
             Err(other) => {
@@ -71,8 +65,12 @@ impl Instruction<'_> {
         writing: bool,
         quiet: bool,
     ) -> Result<Option<(Rc<Prop>, Cell)>> {
-        let (class, name) = (self.resolve_class(class)?, self.read_str(name)?);
-        let prop = self.vm.static_prop(&class, &name, &Access::of(self.func, false), writing, quiet)?;
+        let is_fixed = matches!(name, Src::Lit(_)) && !matches!(class, ClassRef::Static | ClassRef::Dynamic(_));
+        let (class, name, access) = (self.resolve_class(class)?, self.read_str(name)?, Access::of(self.func, false));
+        let prop = self.vm.static_prop(&class, &name, &access, writing, quiet)?;
+        if is_fixed {
+            self.specialize(|site| site.static_prop(&*self.vm.known_static_prop(&class, &name, &access, writing)?));
+        }
         Ok(prop.and_then(|prop| if let Storage::Static(cell) = prop.storage { Some((prop, cell)) } else { None }))
     }
 
@@ -105,7 +103,7 @@ impl Instruction<'_> {
             Member::Prop(base, name) => {
                 let (access, subject, name) = (self.access(base), self.read_base(base, quiet)?, self.read_str(name)?);
                 if let Some(object) = subject.as_object() {
-                    self.cache_prop(object, &name, &access, false);
+                    self.cache_prop(object, &name, false);
                     return self.vm.get_prop(object, &name, &access, quiet);
                 }
                 if !quiet {
@@ -138,7 +136,9 @@ impl Instruction<'_> {
             Member::Elem(base, key) => self.read_base(base, true).and_then(|base| self.isset_elem(&base, key, truthy)),
             Member::Prop(base, name) => match (self.access(base), self.read_base(base, true)?.as_object()) {
                 (access, Some(object)) => {
-                    self.read_str(name).and_then(|name| self.vm.isset_prop(object, &name, &access, truthy))
+                    let name = self.read_str(name)?;
+                    self.cache_prop(object, &name, false);
+                    self.vm.isset_prop(object, &name, &access, truthy)
                 }
                 _ => self.read(name).map(|_| Step::done(false)),
             },

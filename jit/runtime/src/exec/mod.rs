@@ -1,4 +1,4 @@
-//! Carries out any instruction, in full. The fast loop and compiled code both fall back on this.
+//! Carries out any instruction, in full. The fast path and compiled code both fall back on this.
 //!
 //! An instruction leaves each cell that it pops either in place or undefined, so the stack is whole
 //! wherever it throws. Once it has its value, [`Vm::deliver`] releases those cells and pushes that.
@@ -147,7 +147,10 @@ impl Instruction<'_> {
                 Err(value) => self.assign(self.local(local), value)?.into(),
             },
             Op::AssertLocal { .. } => ().into(),
-            Op::JumpIfStatic { index, target } => self.branch(self.static_variable(index).is_some(), target),
+            Op::JumpIfStatic { index, target } => {
+                self.specialize(|site| site.static_variable(self.func.static_variable(index)?));
+                self.branch(self.static_variable(index).is_some(), target)
+            }
             Op::DefineStatic { index } => self.define_static(index),
             Op::BindStatic { local, index } => {
                 self.replace_local(local, self.static_variable(index).unwrap_or_default())
@@ -181,6 +184,7 @@ impl Instruction<'_> {
             Op::JumpIfNull { src, target } => self.read(src).map(|value| self.branch(value.is_null(), target))?,
             Op::JumpUnlessNull { src, target } => self.read(src).map(|value| self.branch(!value.is_null(), target))?,
             Op::Switch { src, ref table } => {
+                self.specialize(|site| site.switch(src, table));
                 Outcome::Jump(switch_target(table, &self.read_quietly(src)).unwrap_or(self.pc + 1))
             }
             Op::LoopHead => {
@@ -301,6 +305,7 @@ impl Instruction<'_> {
     fn deliver(&mut self, value: Value) -> Result<Outcome> {
         match *self.op {
             Op::IterNext { .. } | Op::IterNextRef { .. } => self.iter_fetch_yielded(),
+            Op::IterInit { .. } => Ok(self.begin_iterating(value)),
             Op::YieldFrom => self.continue_delegating(),
             Op::Call { result: CallResult::Ref, .. } | Op::CallWith { result: CallResult::Ref, .. } => {
                 Ok(self.keep(value))
@@ -404,7 +409,7 @@ pub(crate) fn append_in_place(cell: Cell, operand: &Value) -> bool {
     cell.target().update(|value| {
         match (value.as_str_mut(), operand.view()) {
             (Some(string), View::Str(more)) => string.push(more),
-            (Some(string), View::Int(more)) => string.push(&ops::int_to_str(more)),
+            (Some(string), View::Int(more)) => string.push_int(more),
             _ => return false,
         }
         true

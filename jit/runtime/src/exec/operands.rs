@@ -60,9 +60,9 @@ impl<'a> Instruction<'a> {
         Outcome::Jump(self.pc + 1)
     }
 
-    /// Has the fast loop run this instruction in a form that relies on what has just been looked up.
+    /// Has the fast path run this instruction in a form that relies on what has just been looked up.
     pub fn specialize(&self, instr: impl FnOnce(&crate::interp::Lowering<'_>) -> Option<Instr>) {
-        self.code.lowered.specialize(self.func, self.pc, instr);
+        self.code.specialize(self.func, self.pc, instr);
     }
 
     /// The cell that an operand names, which holds the value itself or a reference.

@@ -9,18 +9,16 @@ use crate::{Generator, Object, Ref, Result, Thrown, Value};
 
 impl Instruction<'_> {
     /// The value that a type makes of `value`, or `None` if it doesn't fit.
-    fn fit(&mut self, check: &TypeCheck, value: &Value, is_strict: bool) -> Result<Option<Value>> {
+    fn fit(&mut self, check: &TypeCheck, value: &Value, is_strict: impl Fn(&Self) -> bool) -> Result<Option<Value>> {
         let context = self.context();
         let called = context.as_class().or(context.as_object().map(Object::class_id));
         // A typed property must not see its reference change type.
         let is_bound = value.as_reference().is_some_and(|reference| reference.constraints().get() != 0);
         let value = value.read();
         if self.vm.accepts(check, &value, self.func.scope, called) {
-            if let Some(object) = value.as_object().filter(|_| !check.decl.mask.intersects(TypeMask::STATIC)) {
-                self.specialize(|site| site.verified_class(object.class_id()));
-            }
             return Ok(Some(value));
         }
+        let is_strict = is_strict(self);
         let fitted = self.vm.coerce(check, &value, self.func.scope, called, is_strict)?;
         Ok(fitted.filter(|fitted| !is_bound || fitted.tag() == value.tag()))
     }
@@ -31,6 +29,9 @@ impl Instruction<'_> {
             return self.verify_argument(check, param.0, cell);
         }
         let Ok(mut rest) = cell.get().into_array() else { return Ok(()) };
+        if rest.iter().all(|(_, value)| self.vm.accepts(check, value, self.func.scope, None)) {
+            return Ok(());
+        }
         let holder = Cell::allocate_run(1);
         let verified = rest.clone().iter().zip(param.0..).try_for_each(|((key, value), position)| {
             holder.set(value.clone());
@@ -46,9 +47,9 @@ impl Instruction<'_> {
     }
 
     fn verify_argument(&mut self, check: &TypeCheck, position: u32, cell: Cell) -> Result<()> {
-        let (value, is_strict) = (cell.get(), self.vm.caller_is_strict());
+        let (value, is_strict) = (cell.get(), |this: &Self| this.vm.caller_is_strict());
         let fitted = match self.fit(check, &value, is_strict)? {
-            None if self.func.is_internal() && value.is_null() && !is_strict => {
+            None if self.func.is_internal() && value.is_null() && !is_strict(self) => {
                 self.null_for_builtin(check, position)?
             }
             fitted => fitted,
@@ -94,7 +95,7 @@ impl Instruction<'_> {
 
     pub(super) fn verify_return(&mut self) -> Result<()> {
         let (Some(check), value) = (&self.func.return_type, self.peek(0).get()) else { return Ok(()) };
-        let fitted = self.fit(check, &value, self.func.decl.strict_types)?;
+        let fitted = self.fit(check, &value, |this| this.func.decl.strict_types)?;
         let fitted = fitted.ok_or_else(|| self.bad_result(check, &self.vm.type_name(&value)))?;
         self.peek(0).target().set(fitted);
         Ok(())

@@ -9,7 +9,7 @@ use super::pages::PAGE;
 use super::{Addr, Interrupts, copy_bytes, globals, state, view};
 
 /// Up to here, classes are 8 bytes apart. After it there are four to each doubling.
-const FINE_LIMIT: u32 = 512;
+pub(super) const FINE_LIMIT: u32 = 512;
 const SMALL_LIMIT: u32 = 8192;
 pub(super) const CLASS_COUNT: usize = size_class(SMALL_LIMIT) + 1;
 const CHUNK: u32 = 256 << 10;
@@ -33,6 +33,7 @@ impl Default for Allocator {
     }
 }
 
+#[inline(always)]
 pub(super) const fn size_class(size: u32) -> usize {
     if size <= FINE_LIMIT {
         return size.div_ceil(8) as usize;
@@ -42,6 +43,7 @@ pub(super) const fn size_class(size: u32) -> usize {
     (FINE_LIMIT / 8 + 1 + (doubling - FINE_LIMIT.ilog2()) * 4 + quarter) as usize
 }
 
+#[inline(always)]
 const fn class_size(class: usize) -> u32 {
     match (class as u32).checked_sub(FINE_LIMIT / 8 + 1) {
         None => class as u32 * 8,
@@ -56,6 +58,9 @@ pub(super) const fn is_small(size: u32) -> bool {
 /// How many bytes a request for `size` really gets.
 #[inline]
 pub(super) const fn usable_size(size: u32) -> u32 {
+    if size <= FINE_LIMIT {
+        return size.next_multiple_of(8);
+    }
     if is_small(size) { class_size(size_class(size)) } else { size.next_multiple_of(PAGE) }
 }
 

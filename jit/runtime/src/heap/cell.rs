@@ -46,7 +46,7 @@ impl Cell {
     }
 
     #[inline(always)]
-    pub(crate) fn run(self, length: u32) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator + use<> {
+    pub(crate) fn run(self, length: u32) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator + Clone + use<> {
         (0..length).map(move |index| self.nth(index))
     }
 
@@ -80,7 +80,11 @@ impl Cell {
     #[inline(always)]
     pub fn target(self) -> Self {
         let value = self.peek();
-        if value.tag() == Tag::Ref { Self(value.payload() as Addr + REF_VALUE) } else { self }
+        if value.tag() != Tag::Ref {
+            return self;
+        }
+        std::hint::cold_path();
+        Self(value.payload() as Addr + REF_VALUE)
     }
 
     /// Fills a cell that owns nothing.
@@ -96,6 +100,16 @@ impl Cell {
     #[inline(always)]
     pub(crate) fn move_out(self) -> Value {
         ManuallyDrop::into_inner(self.peek())
+    }
+
+    /// Makes a run of cells that own nothing undefined. Only a property's payload matters then.
+    #[inline(always)]
+    pub(crate) fn undefine_run(self, length: u32) {
+        let first = pointer::<Value>(self.0);
+        for index in 0..length as usize {
+            // SAFETY: the run has that many cells. A volatile store keeps this short loop from being unrolled.
+            unsafe { (&raw mut (*first.add(index)).tag).write_volatile(Tag::Uninit) };
+        }
     }
 
     #[inline(always)]

@@ -183,6 +183,12 @@ impl Cell {
     pub(crate) fn move_run(self, to: Self, length: u32) {
         copy_bytes(self.0, to.0, length * VALUE);
     }
+
+    /// Likewise, for a few that have just been written, which wider loads would have to wait for.
+    #[inline(always)]
+    pub(crate) fn move_each(self, to: Self, length: u32) {
+        self.run(length).zip(to.run(length)).for_each(|(from, to)| to.init(from.move_out()));
+    }
 }
 
 /// A built-in's arguments, where they lie in its frame.

@@ -25,6 +25,7 @@ pub struct Globals {
     /// The empty string, and after it the 256 strings of one byte.
     pub(super) shared_strings: Cell<Addr>,
     pub(super) empty_array: Cell<Addr>,
+    pub(super) idle_count: Cell<u32>,
     pub(super) release_depth: Cell<u32>,
     /// The size of the request that passed `memory_limit`.
     pub refused_bytes: Cell<u32>,
@@ -89,6 +90,10 @@ impl Globals {
         assert!(id.0 < self.function_capacity.get());
         // SAFETY: the index is inside the table.
         action(unsafe { view(self.functions.get() + id.0 * FUNCTION_FACTS) })
+    }
+
+    pub(crate) fn forget_answers(&self) {
+        self.lookups.iter().for_each(|entry| entry.question.set(0));
     }
 
     /// Records the answer to a non-zero `question` about a class, where compiled code looks for it.

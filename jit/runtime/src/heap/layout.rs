@@ -33,7 +33,7 @@ pub const COUNT: u32 = 0;
 pub const SHARED_STRING: u32 = STR_BYTES + 8;
 pub const FRAME_LOCALS: u32 = FRAME_CONTEXT + VALUE;
 pub const MAX_INLINE_ELEMENTS: u32 = super::array::MAX_INLINE_BYTES / VALUE;
-pub const LOOKUP_CACHE_ENTRIES: u32 = 1024;
+pub const LOOKUP_CACHE_ENTRIES: u32 = 2048;
 
 sizes! {
     VALUE = Value;
@@ -91,6 +91,9 @@ offsets! {
     GLOBAL_LOOKUPS = Globals[lookups];
 }
 
+/// Up to this size, each multiple of 8 has a free list of its own.
+pub const FINE_BYTES: u32 = alloc::FINE_LIMIT;
+
 /// Where in [`Globals`] the free list for blocks of a size is, if they are small enough to have one.
 pub const fn free_list(size: u32) -> Option<u32> {
     if alloc::is_small(size) {
@@ -113,12 +116,15 @@ pub struct FixedAddresses {
     /// An undefined cell, and a null one. Nothing writes them.
     pub missing_cell: Addr,
     pub null_cell: Addr,
+    /// A word that nothing reads, to count in place of a value that has no count.
+    pub idle_count: Addr,
 }
 
 impl FixedAddresses {
     pub fn of_entered_heap() -> Self {
         let (start, shared_strings) = (super::globals_addr(), globals().shared_strings.get());
         let missing_cell = start + offset_of!(Globals, stand_ins) as u32;
-        Self { globals: start, shared_strings, missing_cell, null_cell: missing_cell + VALUE }
+        let idle_count = start + offset_of!(Globals, idle_count) as u32;
+        Self { globals: start, shared_strings, missing_cell, null_cell: missing_cell + VALUE, idle_count }
     }
 }

@@ -13,6 +13,7 @@ mod alloc;
 mod array;
 mod cell;
 mod collect;
+mod current;
 mod exhaustion;
 mod frame;
 mod globals;
@@ -35,6 +36,7 @@ pub use alloc::{bytes_in_use, bytes_reserved, fits, limit, peak_bytes, set_limit
 pub use array::{Array, ArrayIter, Key, KeyBuf};
 pub use cell::Cell;
 pub(crate) use collect::{Collected, collect_cycles, live_objects};
+use current::{Current, current};
 pub use exhaustion::Exhausted;
 pub use frame::{Args, Frame, FrameFlags, ReturnTo, StackSegment};
 pub use globals::{Flag, Globals, Interrupts, globals};
@@ -66,21 +68,10 @@ struct State {
     destructible: RefCell<Vec<Object>>,
     /// Dead values too deeply nested to free by recursion.
     postponed: RefCell<Vec<(Tag, Addr)>>,
+    /// The strings that source code has spelled, by their hashes. Each keeps a count for good.
+    interned: RefCell<rustc_hash::FxHashMap<u32, Addr>>,
     collector: collect::Schedule,
     alarm: Alarm,
-}
-
-/// What a thread knows of the heap that it has entered.
-#[derive(Clone, Copy)]
-struct Current {
-    base: *mut u8,
-    globals: Addr,
-    state: *const State,
-}
-
-thread_local! {
-    static CURRENT: std_cell::Cell<Current> =
-        const { std_cell::Cell::new(Current { base: std::ptr::null_mut(), globals: 0, state: std::ptr::null() }) };
 }
 
 /// While this lives, values on this thread belong to the heap that made it.
@@ -103,6 +94,7 @@ impl Heap {
                 watchers: RefCell::default(),
                 destructible: RefCell::default(),
                 postponed: RefCell::default(),
+                interned: RefCell::default(),
                 collector: collect::Schedule::default(),
                 alarm: Alarm::default(),
             }),
@@ -116,8 +108,8 @@ impl Heap {
 
     pub fn enter(&self) -> Entry {
         let state = self.state.clone();
-        let current = Current { base: self.base(), globals: state.globals, state: Rc::as_ptr(&state) };
-        Entry { outer: CURRENT.replace(current), _state: state }
+        let entered = Current { base: self.base(), globals: state.globals, state: Rc::as_ptr(&state) };
+        Entry { outer: current().replace(entered), _state: state }
     }
 
     /// Where offset 0 is. Natively, 4 GiB from there are mapped, and a guard follows.
@@ -128,7 +120,7 @@ impl Heap {
 
 impl Drop for Entry {
     fn drop(&mut self) {
-        CURRENT.set(self.outer);
+        current().set(self.outer);
     }
 }
 
@@ -145,7 +137,7 @@ impl Drop for Heap {
 /// Where the entered heap's [`Globals`] are.
 #[inline(always)]
 pub fn globals_addr() -> Addr {
-    if cfg!(target_family = "wasm") { CURRENT.get().globals } else { pages::FIRST_PAGE }
+    if cfg!(target_family = "wasm") { current().get().globals } else { pages::FIRST_PAGE }
 }
 
 #[inline(always)]
@@ -154,7 +146,7 @@ fn pointer<T>(addr: Addr) -> *mut T {
         std::ptr::with_exposed_provenance_mut(addr as usize)
     } else {
         // SAFETY: the reservation spans every 32-bit offset.
-        unsafe { CURRENT.get().base.add(addr as usize).cast() }
+        unsafe { current().get().base.add(addr as usize).cast() }
     }
 }
 
@@ -185,9 +177,10 @@ fn zero_bytes(at: Addr, length: u32) {
     unsafe { pointer::<u8>(at).write_bytes(0, length as usize) }
 }
 
+#[inline]
 fn state<'a>() -> &'a State {
     // SAFETY: values are used only under an `Entry`, which keeps the state alive.
-    unsafe { CURRENT.get().state.as_ref() }.expect("no heap has been entered")
+    unsafe { current().get().state.as_ref() }.expect("no heap has been entered")
 }
 
 /// Declares an owning handle to a counted thing, whose header is a `$data`.

@@ -81,8 +81,10 @@ pub(super) fn add_native(native: Rc<dyn Native>) -> u32 {
     index
 }
 
+#[inline]
 pub(super) fn get_native(index: u32) -> Option<Rc<dyn Native>> {
-    state().natives.borrow().entries.get(index.checked_sub(1)? as usize)?.clone()
+    let position = index.checked_sub(1)?;
+    state().natives.borrow().entries.get(position as usize)?.clone()
 }
 
 pub(super) fn remove_native(index: &Field<u32>) {

@@ -41,9 +41,20 @@ mod native {
                 Self { base: base.cast(), top: FIRST_PAGE, by_address: BTreeMap::new(), by_size: BTreeSet::new() };
             // SAFETY: the range lies inside the mapping just made.
             match unsafe { libc::mprotect(base, RESERVED_BYTES as usize, libc::PROT_READ | libc::PROT_WRITE) } {
-                0 => Ok(pages),
+                0 => Ok(pages.with_huge_pages()),
                 _ => Err(io::Error::last_os_error()),
             }
+        }
+
+        /// Huge pages save faults and misses of the TLB. A heap that stays small never gets to them.
+        fn with_huge_pages(self) -> Self {
+            #[cfg(target_os = "linux")]
+            // SAFETY: this is advice about a part of our own mapping. It is no matter if it is refused.
+            unsafe {
+                const SMALL: usize = 1 << 20;
+                libc::madvise(self.base.add(SMALL).cast(), RESERVED_BYTES as usize - SMALL, libc::MADV_HUGEPAGE);
+            }
+            self
         }
 
         pub fn base(&self) -> *mut u8 {

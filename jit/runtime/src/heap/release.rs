@@ -23,8 +23,9 @@ pub unsafe fn release_dead(tag: u32, addr: Addr) {
     free(Tag::ALL[tag as usize], addr);
 }
 
+/// It can't unwind, which spares every holder of a value the code to clean up after that.
 #[inline(never)]
-fn free(tag: Tag, addr: Addr) {
+extern "C" fn free(tag: Tag, addr: Addr) {
     if tag == Tag::Str {
         return string::free(addr);
     }

@@ -5,7 +5,10 @@ use std::hash::Hasher;
 use std::{fmt, ops::Deref};
 
 use super::layout::{SHARED_STRING, STR_BYTES};
-use super::{Addr, Tag, alloc, counted_handle, globals, pointer, view};
+use super::{Addr, Tag, alloc, counted_handle, globals, pointer, state, view};
+
+/// Longer strings are seldom keys.
+const MAX_INTERNED: usize = 128;
 
 #[repr(C)]
 pub(super) struct StrData {
@@ -47,6 +50,49 @@ pub(super) fn hash_bytes(bytes: &[u8]) -> u32 {
     let mut hasher = rustc_hash::FxHasher::default();
     hasher.write(bytes);
     hasher.finish() as u32 | 1 << 31
+}
+
+#[inline(never)]
+extern "C" fn keep_hash(addr: Addr) {
+    let string = std::mem::ManuallyDrop::new(Str::adopt(addr));
+    string.data().hash.set(hash_bytes(&string));
+}
+
+/// The first and the last `N` bytes, which are all that there are up to twice as many.
+#[inline(always)]
+fn ends<const N: usize>(bytes: &[u8]) -> Option<(&[u8; N], &[u8; N])> {
+    bytes.first_chunk().zip(bytes.last_chunk())
+}
+
+/// Most strings are short enough that calling `memcmp` would cost more than comparing them.
+#[inline(always)]
+pub(super) fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    match a.len() {
+        length if length != b.len() => false,
+        17.. => a == b,
+        8.. => ends::<8>(a) == ends(b),
+        4.. => ends::<4>(a) == ends(b),
+        2.. => ends::<2>(a) == ends(b),
+        _ => a.first() == b.first(),
+    }
+}
+
+/// Likewise, to copy as many bytes as there is room for.
+#[inline(always)]
+fn copy_bytes(from: &[u8], to: &mut [u8]) {
+    fn copy_ends<const N: usize>(from: &[u8], to: &mut [u8]) {
+        let last = from.len() - N;
+        to[..N].copy_from_slice(&from[..N]);
+        to[last..].copy_from_slice(&from[last..]);
+    }
+    match from.len() {
+        17.. => to.copy_from_slice(from),
+        8.. => copy_ends::<8>(from, to),
+        4.. => copy_ends::<4>(from, to),
+        2.. => copy_ends::<2>(from, to),
+        1 => to[0] = from[0],
+        0 => {}
+    }
 }
 
 /// The size of the block for a string with this capacity.
@@ -119,11 +165,18 @@ impl Str {
         self.push_within_capacity(bytes);
     }
 
+    #[inline]
+    pub fn push_int(&mut self, int: i64) {
+        self.push(itoa::Buffer::new().format(int).as_bytes());
+    }
+
     #[inline(always)]
     fn push_within_capacity(&mut self, bytes: &[u8]) {
         let len = self.data().len.get();
         // SAFETY: callers have made room. `bytes` can't be this string's, as it is unshared.
-        unsafe { pointer::<u8>(self.addr() + STR_BYTES + len).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        copy_bytes(bytes, unsafe {
+            std::slice::from_raw_parts_mut(pointer(self.addr() + STR_BYTES + len), bytes.len())
+        });
         self.data().len.set(len + bytes.len() as u32);
     }
 
@@ -154,7 +207,7 @@ impl Str {
     #[inline(always)]
     pub fn hash_code(&self) -> u32 {
         if self.data().hash.get() == 0 {
-            self.data().hash.set(hash_bytes(self));
+            keep_hash(self.addr());
         }
         self.data().hash.get()
     }
@@ -209,12 +262,29 @@ macro_rules! from_owners_of_bytes {
     )*};
 }
 
-from_owners_of_bytes!(&str, String, Vec<u8>, &howdah_bytecode::Bytes);
+from_owners_of_bytes!(&str, String, Vec<u8>);
+
+/// Names and literals with the same bytes are one string, so that as keys they match by address.
+impl From<&howdah_bytecode::Bytes> for Str {
+    fn from(bytes: &howdah_bytecode::Bytes) -> Self {
+        if !(2..=MAX_INTERNED).contains(&bytes.len()) {
+            return bytes[..].into();
+        }
+        let intern = || {
+            let string = Self::from(&bytes[..]);
+            string.hash_code();
+            string.into_addr()
+        };
+        let known = *state().interned.borrow_mut().entry(hash_bytes(bytes)).or_insert_with(intern);
+        let known = std::mem::ManuallyDrop::new(Self::adopt(known));
+        if known.as_bytes() == &bytes[..] { Self::clone(&known) } else { bytes[..].into() }
+    }
+}
 
 impl PartialEq for Str {
     #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
-        self.addr() == other.addr() || self.as_bytes() == other.as_bytes()
+        self.addr() == other.addr() || same_bytes(self, other)
     }
 }
 

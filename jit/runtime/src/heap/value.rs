@@ -228,6 +228,12 @@ impl Value {
         }
     }
 
+    /// Drops the value, and says whether that has freed anything.
+    #[inline(always)]
+    pub(crate) fn release(self) -> bool {
+        self.tag.is_counted() && count_of(self.payload as Addr).get() == 1
+    }
+
     #[inline(always)]
     pub fn or_null(self) -> Self {
         if self.is_uninit() { Self::NULL } else { self }

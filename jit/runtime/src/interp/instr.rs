@@ -1,313 +1,319 @@
-//! The fast loop's own form of the bytecode.
+//! Threaded code, and how it runs.
 //!
-//! There is one [`Instr`] for each instruction, at the same index. The stack's depth is known at each,
-//! so stack cells are addressed like locals and there is no stack pointer. An `Instr` covers only the
-//! common case. It checks for that before changing anything, and otherwise leaves the work to `exec`.
+//! There is one [`Instr`] for each bytecode instruction, at the same index. It holds a [`Form`] and the
+//! function that runs that form, which ends by calling the next instruction's. The stack's depth is known
+//! at each, so stack cells are addressed like locals and there is no stack pointer.
+//!
+//! A form may stand for several instructions in a row. The others keep forms of their own, so a jump can
+//! land on any, and a form that gives up has only its first instruction run by `exec`.
+//!
+//! Rust doesn't promise that those last calls are jumps. So a thread of them has a budget, and returns to
+//! the driver once that is spent. That bounds the native stack, and counts the instructions too.
 
-use howdah_bytecode::{BinaryOp, CompareOp, Pc, ReadMode, TypeMask};
+use std::cell::Cell as Field;
+use std::mem::MaybeUninit;
+use std::ptr::NonNull;
 
-use crate::heap::{Cell, Frame};
-use crate::{ClassId, FuncId};
+use howdah_bytecode::Pc;
 
-/// A cell to read: an offset into the frame, or a literal's address. Flags fill the unused low bits.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Operand(u32);
+use super::operands::AnyOutput;
+use crate::heap::{Cell, Frame, Interrupts, ReturnTo};
+use crate::{Value, Vm};
 
-impl Operand {
-    const IN_FRAME: u32 = 1;
-    const POPPED: u32 = 2;
+/// In a browser the calls are never jumps, and native frames are scarce.
+const BUDGET: i32 = if cfg!(target_family = "wasm") { 8 } else { 256 };
 
-    pub(super) fn in_frame(offset: u32, is_popped: bool) -> Self {
-        Self(offset | Self::IN_FRAME | if is_popped { Self::POPPED } else { 0 })
+/// The common case of an instruction, with its operands.
+pub(super) trait Form: Copy {
+    /// Gives `None`, having changed nothing that shows, for any other case.
+    fn run(self, at: &mut Running<'_>) -> Option<Next>;
+}
+
+const FORM_WORDS: usize = 7;
+
+pub(super) type Handler = fn(&mut Vm, Ip, Frame, i32) -> Stop;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Instr {
+    handler: Handler,
+    pub(super) header: Header,
+    form: [MaybeUninit<u32>; FORM_WORDS],
+}
+
+/// What every form has.
+#[derive(Clone, Copy)]
+pub(super) struct Header {
+    /// Where the lowest cell is that it pops or pushes.
+    pub first: u32,
+    pub pc: Pc,
+    /// How many words further on control goes next, past any plain jumps and assertions.
+    pub advance: i16,
+    /// How many instructions it stands for.
+    pub len: u8,
+    pub marks: u8,
+    /// For a call, where a built-in's result goes. Any other function returns to after the call itself.
+    pub out: Option<AnyOutput>,
+}
+
+impl Header {
+    /// The instruction is a call that pushes no result.
+    pub const DISCARDS: u8 = 1;
+    pub const WATCHED: u8 = 1 << 1;
+    /// The form relies on something that was looked up.
+    pub const SPECIALIZED: u8 = 1 << 2;
+}
+
+impl Instr {
+    pub(super) fn new<F: Form>(header: Header, form: F) -> Self {
+        let mut instr = Self { handler: handler::<F>, header, form: [MaybeUninit::uninit(); FORM_WORDS] };
+        const { assert!(size_of::<F>() <= FORM_WORDS * size_of::<u32>() && align_of::<F>() <= align_of::<u32>()) };
+        // SAFETY: the form fits, as has just been asserted.
+        unsafe { instr.form.as_mut_ptr().cast::<F>().write(form) };
+        instr
     }
 
-    pub(super) fn fixed(cell: Cell) -> Self {
-        Self(cell.addr())
-    }
-
-    #[inline(always)]
-    pub(super) fn cell(self, frame: Frame) -> Cell {
-        frame.masked_cell((self.0 & Self::IN_FRAME).wrapping_neg(), self.0 & !3)
-    }
-
-    /// Whether the instruction must release what is in the cell.
-    #[inline(always)]
-    pub(super) fn is_popped(self) -> bool {
-        self.0 & Self::POPPED != 0
+    /// Has it stop for the JIT in place of running, and gives what would have run it.
+    pub(super) fn intercept(&mut self) -> Handler {
+        self.header.marks |= Header::WATCHED;
+        std::mem::replace(&mut self.handler, |vm, ip, frame, budget| {
+            stop(vm, ip.header().pc, frame, budget, Stop::Watched)
+        })
     }
 }
 
-/// Where a result goes: a stack cell, or straight to a local.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Dst(u32);
+/// How far one instruction is from another in the same function.
+#[derive(Clone, Copy)]
+pub(super) struct Distance(i32);
 
-impl Dst {
-    const LOCAL: u32 = 1;
-    const SKIPS: u32 = 2;
-
-    pub(super) fn stack(offset: u32) -> Self {
-        Self(offset)
-    }
-
-    /// If it `skips`, this stands for the `SetLocal` that follows.
-    pub(super) fn local(offset: u32, skips: bool) -> Self {
-        Self(offset | Self::LOCAL | if skips { Self::SKIPS } else { 0 })
+impl Distance {
+    pub fn between(from: Pc, to: Pc) -> Option<Self> {
+        let words = (i64::from(to) - i64::from(from)) * (size_of::<Instr>() / size_of::<u32>()) as i64;
+        words.try_into().ok().map(Self)
     }
 
     #[inline(always)]
-    pub(super) fn cell(self, frame: Frame) -> Cell {
-        frame.cell(self.0 & !3)
+    pub fn from_word(word: i32) -> Self {
+        Self(word)
     }
 
-    #[inline(always)]
-    pub(super) fn is_local(self) -> bool {
-        self.0 & Self::LOCAL != 0
+    pub fn word(self) -> i32 {
+        self.0
     }
 
-    /// How many further instructions it stands for.
-    #[inline(always)]
-    pub(super) fn skipped(self) -> u32 {
-        self.0 >> 1 & 1
+    pub fn short(self) -> Option<i16> {
+        self.0.try_into().ok()
     }
 }
 
-/// A declared property's slot in one class.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct PropSlot {
-    pub class: ClassId,
-    pub slot: u32,
+/// The address of an instruction. Code lasts as long as its VM.
+#[derive(Clone, Copy)]
+pub(crate) struct Ip(NonNull<Field<Instr>>);
+
+impl Ip {
+    /// Stands for the code of a function that has none yet. Nothing runs it.
+    pub const NONE: Self = Self(NonNull::dangling());
+
+    pub(super) fn start_of(code: &[Field<Instr>]) -> Self {
+        Self(NonNull::from(code).cast())
+    }
+
+    /// The instruction that is `count` further on. Callers take their counts from verified bytecode.
+    #[inline(always)]
+    pub fn skip(self, count: u32) -> Self {
+        // SAFETY: control never leaves a verified function's code.
+        Self(unsafe { self.0.add(count as usize) })
+    }
+
+    #[inline(always)]
+    pub(super) fn jump(self, by: Distance) -> Self {
+        // SAFETY: as in `skip`.
+        Self(unsafe { self.0.cast::<u32>().offset(by.0 as isize) }.cast())
+    }
+
+    #[inline(always)]
+    fn instr(self) -> *mut Instr {
+        self.0.as_ptr().cast()
+    }
+
+    #[inline(always)]
+    pub(super) fn header(self) -> Header {
+        // SAFETY: it points at an instruction, which no other thread can reach.
+        unsafe { (*self.instr()).header }
+    }
+
+    /// A multiple of 4 that no other instruction has.
+    #[inline(always)]
+    pub(super) fn site(self) -> u64 {
+        self.0.addr().get() as u64
+    }
+
+    #[inline(always)]
+    fn dispatch(self, vm: &mut Vm, frame: Frame, budget: i32) -> Stop {
+        // SAFETY: as in `header`.
+        (unsafe { (*self.instr()).handler })(vm, self, frame, budget)
+    }
+
+    /// Runs the VM's frame from here for a while, and leaves the VM where it has stopped.
+    #[inline(always)]
+    pub(super) fn run(self, vm: &mut Vm) -> Stop {
+        self.dispatch(vm, vm.frame, BUDGET)
+    }
+
+    /// Likewise, with the handler that [`Instr::intercept`] gave for the form that is here.
+    pub(super) fn run_by(self, vm: &mut Vm, handler: Handler) -> Stop {
+        handler(vm, self, vm.frame, BUDGET)
+    }
 }
 
-/// `first` is the lowest cell that an instruction pops or pushes, and `drop` is how many it pops.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Instr {
+/// Why a thread has returned to the driver.
+#[derive(Clone, Copy)]
+pub(super) enum Stop {
+    Paused,
+    /// `exec` must run the instruction.
     General,
-    /// The JIT wants to hear of this instruction.
+    /// The JIT wants to hear of the instruction.
     Watched,
-    Nop,
-    Move {
-        dst: Dst,
-        src: Operand,
+    /// The instruction is done, and has left an interrupt due. This one is next.
+    Interrupted(Pc),
+    /// The frame has released its locals, and left its result in place of its context.
+    Returned,
+    /// The running built-in has thrown, or has more to do.
+    Unfinished,
+}
+
+/// Where a form leaves control.
+pub(super) enum Next {
+    To(Ip),
+    /// Likewise, once any interrupts are served as a part of the instruction `last`.
+    Settling {
+        last: Pc,
+        next: Ip,
     },
-    Drop {
-        first: Dst,
-        drop: u8,
-    },
-    Add {
-        dst: Dst,
-        lhs: Operand,
-        rhs: Operand,
-    },
-    Sub {
-        dst: Dst,
-        lhs: Operand,
-        rhs: Operand,
-    },
-    Mul {
-        dst: Dst,
-        lhs: Operand,
-        rhs: Operand,
-    },
-    Binary {
-        op: BinaryOp,
-        dst: Dst,
-        lhs: Operand,
-        rhs: Operand,
-    },
-    Append {
-        local: Operand,
-        src: Operand,
-    },
-    Concat {
-        dst: Dst,
-        lhs: Operand,
-        rhs: Operand,
-    },
-    StepLocal {
-        local: Operand,
-        by: i8,
-    },
-    Compare {
-        op: CompareOp,
-        dst: Dst,
-        lhs: Operand,
-        rhs: Operand,
-    },
-    Not {
-        dst: Dst,
-        src: Operand,
-    },
-    /// A comparison and the jump after it. `orderings` has a bit for each of less, equal and greater that jumps.
-    CompareAndJump {
-        op: CompareOp,
-        when: bool,
-        orderings: u8,
-        lhs: Operand,
-        rhs: Operand,
-        target: Pc,
-    },
-    Jump {
-        target: Pc,
-    },
-    JumpIf {
-        when: bool,
-        src: Operand,
-        target: Pc,
-    },
-    JumpIfNull {
-        when: bool,
-        src: Operand,
-        target: Pc,
-    },
-    LoopHead,
-    NewList {
-        first: Dst,
-        count: u32,
-    },
-    NewShape {
-        first: Dst,
-        template: Cell,
-    },
-    GetElem {
-        dst: Dst,
-        first: Dst,
-        drop: u8,
-        mode: ReadMode,
-        base: Operand,
-        key: Operand,
-    },
-    IssetElem {
-        first: Dst,
-        drop: u8,
-        base: Operand,
-        key: Operand,
-    },
-    DimElem {
-        first: Dst,
-        drop: u8,
-        writes: bool,
-        base: Operand,
-        key: Operand,
-    },
-    SetElem {
-        first: Dst,
-        drop: u8,
-        base: Operand,
-        key: Operand,
-        value: Operand,
-    },
-    PushElem {
-        first: Dst,
-        drop: u8,
-        base: Operand,
-        value: Operand,
-    },
-    ModifyElem {
-        op: BinaryOp,
-        first: Dst,
-        drop: u8,
-        base: Operand,
-        key: Operand,
-        value: Operand,
-    },
-    GetProp {
-        dst: Dst,
-        first: Dst,
-        drop: u8,
-        base: Operand,
-        prop: PropSlot,
-    },
-    DimProp {
-        first: Dst,
-        drop: u8,
-        writes: bool,
-        base: Operand,
-        prop: PropSlot,
-    },
-    SetProp {
-        first: Dst,
-        drop: u8,
-        accepts: TypeMask,
-        base: Operand,
-        value: Operand,
-        prop: PropSlot,
-    },
-    ModifyProp {
-        op: BinaryOp,
-        first: Dst,
-        drop: u8,
-        base: Operand,
-        value: Operand,
-        prop: PropSlot,
-    },
-    StepProp {
-        by: i8,
-        first: Dst,
-        drop: u8,
-        base: Operand,
-        prop: PropSlot,
-    },
-    IterNext {
-        iterator: Dst,
-        value: Dst,
-        key: Option<Dst>,
-        done: Pc,
-    },
-    InitKnown {
-        first: Dst,
-        func: FuncId,
-        class: Option<ClassId>,
-    },
-    /// Passes on the running frame's own context.
-    InitForwarded {
-        first: Dst,
-        func: FuncId,
-    },
-    InitMethod {
-        first: Dst,
-        object: Operand,
-        class: ClassId,
-        func: FuncId,
-    },
-    InitClosure {
-        first: Dst,
-        callee: Operand,
-    },
-    New {
-        first: Dst,
-        class: ClassId,
-        func: FuncId,
-    },
-    InstanceOf {
-        dst: Dst,
-        src: Operand,
-        class: ClassId,
-    },
-    PassLocal {
-        dst: Dst,
-        local: Operand,
-        callee: Operand,
-    },
-    /// Falls through if the callee takes nothing by reference.
-    ByValue {
-        callee: Operand,
-    },
-    PassResult {
-        result: Operand,
-        callee: Operand,
-    },
-    Call {
-        first: Dst,
-        args: u32,
-        is_used: bool,
-    },
-    /// Passes values of the mask's types, and objects of the class that has passed before.
-    Verify {
-        value: Operand,
-        accepts: TypeMask,
-        class: Option<ClassId>,
-    },
-    Return {
-        src: Operand,
-    },
+    /// Back to the driver, at an instruction.
+    Stop(Ip, Stop),
+    /// Back to the driver, in a built-in.
+    Unfinished,
+    /// To a handler that goes on with the same instruction.
+    Rest(Handler),
+}
+
+impl Next {
+    /// Leaves the rest to a form that has no operands of its own. A handler saves registers on every run
+    /// if any of its cases makes a call, so those are better off apart.
+    #[inline(always)]
+    pub fn rest<F: Form>(_: F) -> Self {
+        const { assert!(size_of::<F>() == 0) };
+        Self::Rest(handler::<F>)
+    }
+
+    /// Likewise, to the [`Thorough`] version of the running form, which is of this type.
+    #[inline(always)]
+    pub fn thorough<F>(_: F) -> Self
+    where
+        Thorough<F>: Form,
+    {
+        Self::Rest(handler::<Thorough<F>>)
+    }
+}
+
+/// A form, with its rarer cases too.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(super) struct Thorough<F>(pub F);
+
+/// What a form works with.
+pub(super) struct Running<'a> {
+    pub vm: &'a mut Vm,
+    pub frame: Frame,
+    pub ip: Ip,
+    /// Whether it has done anything that can raise an interrupt.
+    is_unsettled: bool,
+}
+
+impl Running<'_> {
+    /// The lowest cell that the form pops or pushes.
+    #[inline(always)]
+    pub fn first(&self) -> Cell {
+        self.frame.cell(self.ip.header().first)
+    }
+
+    /// Notes that something may have been allocated or freed.
+    #[inline(always)]
+    pub fn unsettle(&mut self) {
+        self.is_unsettled = true;
+    }
+
+    #[inline(always)]
+    pub fn release(&mut self, value: Value) {
+        self.is_unsettled |= value.release();
+    }
+
+    /// Stores a value in place of another.
+    #[inline(always)]
+    pub fn set(&mut self, cell: Cell, value: Value) {
+        self.release(cell.replace(value));
+    }
+
+    /// Finishes all that the form stands for but its last `left` instructions, and goes to `next`.
+    #[inline(always)]
+    pub fn go(&self, next: Ip, left: u32) -> Next {
+        let Header { pc, len, .. } = self.ip.header();
+        if self.is_unsettled { Next::Settling { last: pc + u32::from(len) - 1 - left, next } } else { Next::To(next) }
+    }
+
+    #[inline(always)]
+    pub fn next(&self) -> Next {
+        self.go(self.ip.jump(Distance(self.ip.header().advance.into())), 0)
+    }
+
+    #[inline(always)]
+    pub fn branch(&self, is_taken: bool, target: Distance) -> Next {
+        if is_taken { self.go(self.ip.jump(target), 0) } else { self.next() }
+    }
+
+    /// The last instruction that the form stands for.
+    #[inline(always)]
+    pub fn last(&self) -> Ip {
+        self.ip.skip(u32::from(self.ip.header().len) - 1)
+    }
+}
+
+fn handler<F: Form>(vm: &mut Vm, ip: Ip, frame: Frame, budget: i32) -> Stop {
+    // SAFETY: `Instr::new` and `Next` pair this handler only with a form that is laid out as this type.
+    let form = unsafe { (&raw const (*ip.instr()).form).cast::<F>().read() };
+    let left = budget - i32::from(ip.header().len);
+    let mut at = Running { vm, frame, ip, is_unsettled: false };
+    let next = form.run(&mut at);
+    let Running { vm, frame, .. } = at;
+    match next {
+        None => stop(vm, ip.header().pc, frame, budget, Stop::General),
+        Some(Next::Settling { last, next }) if Interrupts::any() => {
+            stop(vm, last, frame, left, Stop::Interrupted(next.header().pc))
+        }
+        Some(Next::To(next) | Next::Settling { next, .. }) if left > 0 => next.dispatch(vm, frame, left),
+        Some(Next::To(next) | Next::Settling { next, .. }) => stop(vm, next.header().pc, frame, left, Stop::Paused),
+        Some(Next::Stop(ip, why)) => stop(vm, ip.header().pc, frame, left, why),
+        Some(Next::Rest(handler)) => handler(vm, ip, frame, budget),
+        Some(Next::Unfinished) => stop(vm, 0, vm.frame, left, Stop::Unfinished),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn stop(vm: &mut Vm, pc: Pc, frame: Frame, budget: i32, why: Stop) -> Stop {
+    (vm.frame, vm.at) = (frame, ReturnTo::interpreted(pc));
+    vm.interpreted += (BUDGET - budget) as u64;
+    why
+}
+
+/// The form of an instruction that is always for `exec`.
+#[derive(Clone, Copy)]
+pub(super) struct General;
+
+impl Form for General {
+    #[inline(always)]
+    fn run(self, _: &mut Running<'_>) -> Option<Next> {
+        None
+    }
 }

@@ -1,63 +1,29 @@
-//! The common cases of operators and members. Each gives `None`, having changed nothing, for any other.
+//! The common cases of operators. Each gives nothing, having changed nothing, for any other.
+//!
+//! Those that are kept out of line take cells and give values, so that a handler lends them nothing from
+//! its own native frame, which would keep it from ending in a jump. For nothing, they give an undefined value.
 
-use std::mem::ManuallyDrop;
+use howdah_bytecode::{BinaryOp, CastKind, CompareOp, StepOp};
 
-use howdah_bytecode::{BinaryOp, CompareOp, TypeMask};
-
-use super::instr::{Dst, Operand};
-use crate::heap::{Cell, Frame};
-use crate::{Key, Str, Tag, Value, View};
-
-/// An operand's value, without a count of its own.
-#[inline(always)]
-pub(super) fn peek(frame: Frame, operand: Operand) -> ManuallyDrop<Value> {
-    operand.cell(frame).target().peek()
-}
-
-/// The cell that holds a member's container.
-#[inline(always)]
-pub(super) fn base_cell(frame: Frame, base: Operand) -> Cell {
-    let cell = base.cell(frame);
-    cell.peek().as_indirect().unwrap_or(cell).target()
-}
-
-/// A defined operand, moved out of its cell if it is popped.
-#[inline(always)]
-pub(super) fn own(frame: Frame, operand: Operand) -> Option<Value> {
-    let cell = operand.cell(frame);
-    match cell.tag() {
-        Tag::Uninit => None,
-        Tag::Ref => (!operand.is_popped()).then(|| cell.read()),
-        _ if operand.is_popped() => Some(cell.move_out()),
-        _ => Some(cell.get()),
-    }
-}
+use crate::heap::{self, Cell};
+use crate::ops::{self, Number};
+use crate::{Array, Key, Str, Tag, Value, View};
 
 #[inline(always)]
-pub(super) fn release(frame: Frame, operand: Operand) {
-    if operand.is_popped() {
-        drop(operand.cell(frame).move_out());
-    }
-}
-
-#[inline(always)]
-pub(super) fn release_run(frame: Frame, first: Dst, count: u8) {
-    first.cell(frame).run(count.into()).for_each(|cell| drop(cell.move_out()));
+pub(super) fn defined(value: Value) -> Option<Value> {
+    (!value.is_uninit()).then_some(value)
 }
 
 /// The cell that an assignment to `cell` writes, unless a type constrains it.
 #[inline(always)]
 pub(super) fn assignable(cell: Cell) -> Option<Cell> {
     match cell.peek().as_reference() {
-        Some(reference) => (reference.constraints().get() == 0).then(|| reference.cell()),
+        Some(reference) => {
+            std::hint::cold_path();
+            (reference.constraints().get() == 0).then(|| reference.cell())
+        }
         None => Some(cell),
     }
-}
-
-#[inline(always)]
-fn as_floats(lhs: &Value, rhs: &Value) -> Option<(f64, f64)> {
-    let widen = |value: &Value| value.as_float().or_else(|| Some(value.as_int()? as f64));
-    Some((widen(lhs)?, widen(rhs)?))
 }
 
 #[inline(always)]
@@ -80,7 +46,7 @@ pub(super) fn arithmetic(op: BinaryOp, lhs: &Value, rhs: &Value) -> Option<Value
         }
         .map(Value::from);
     }
-    let (a, b) = as_floats(lhs, rhs)?;
+    let (a, b) = (Number::of(lhs)?.to_float(), Number::of(rhs)?.to_float());
     match op {
         BinaryOp::Add => Some((a + b).into()),
         BinaryOp::Sub => Some((a - b).into()),
@@ -90,91 +56,135 @@ pub(super) fn arithmetic(op: BinaryOp, lhs: &Value, rhs: &Value) -> Option<Value
     }
 }
 
-/// Applies an assigning operator to a cell, where the result has the type that was there.
+/// Arithmetic that overflows, or whose operands become numbers without a warning.
+#[inline(never)]
+pub(super) fn coercing_arithmetic(op: BinaryOp, lhs: Cell, rhs: Cell) -> Value {
+    let (lhs, rhs) = (&lhs.peek(), &rhs.peek());
+    arithmetic(op, lhs, rhs).or_else(|| Some(ops::quiet_arithmetic(op, lhs, rhs)?.into())).unwrap_or(Value::UNINIT)
+}
+
+/// Applies an assigning operator to a value's own cell, where the result has the type that was there.
 #[inline(always)]
-pub(super) fn modify(op: BinaryOp, cell: Cell, operand: &Value) -> Option<()> {
+pub(super) fn modify(op: BinaryOp, cell: Cell, operand: Cell) -> Option<()> {
     if op == BinaryOp::Concat {
-        return crate::exec::append_in_place(cell, &operand.clone()).then_some(());
+        return append(cell, operand).then_some(());
     }
-    let cell = cell.target();
-    arithmetic(op, &cell.peek(), operand).filter(|new| new.tag() == cell.tag()).map(|new| cell.init(new))
+    arithmetic(op, &cell.peek(), &operand.peek()).filter(|new| new.tag() == cell.tag()).map(|new| cell.init(new))
 }
 
 #[inline(always)]
-pub(super) fn step(cell: Cell, by: i8) -> Option<()> {
-    let cell = cell.target();
-    cell.peek().as_int()?.checked_add(by.into()).map(|new| cell.init(new.into()))
+pub(super) fn step_size(op: StepOp) -> i8 {
+    if op.is_increment() { 1 } else { -1 }
 }
 
-#[inline]
-pub(super) fn compare(op: CompareOp, lhs: &Value, rhs: &Value) -> Option<bool> {
-    let ordering = match (op, lhs.view(), rhs.view()) {
-        _ if lhs.is_uninit() || rhs.is_uninit() => return None,
-        (CompareOp::Identical | CompareOp::NotIdentical, left, right) => {
-            let is_identical = match (left, right) {
-                _ if lhs.tag() != rhs.tag() => false,
-                (View::Str(a), View::Str(b)) => a == b,
-                (View::Float(a), View::Float(b)) => a == b,
-                (View::Array(a), View::Array(b)) if a.len() == b.len() && !a.is_empty() => return None,
-                (View::Array(a), View::Array(b)) => a.len() == b.len(),
-                (View::Null, _) => true,
-                _ => lhs.payload() == rhs.payload(),
-            };
-            return Some(is_identical == (op == CompareOp::Identical));
-        }
-        (_, View::Int(a), View::Int(b)) => a.cmp(&b),
-        (_, View::Str(a), View::Str(b)) => crate::ops::compare_strs(a, b).cmp(&0),
-        _ => as_floats(lhs, rhs).and_then(|(a, b)| a.partial_cmp(&b))?,
-    };
-    match op {
-        CompareOp::Equal => Some(ordering.is_eq()),
-        CompareOp::NotEqual => Some(ordering.is_ne()),
-        CompareOp::Less => Some(ordering.is_lt()),
-        CompareOp::LessOrEqual => Some(ordering.is_le()),
-        CompareOp::Greater => Some(ordering.is_gt()),
-        CompareOp::GreaterOrEqual => Some(ordering.is_ge()),
-        CompareOp::Identical | CompareOp::NotIdentical | CompareOp::Spaceship => None,
+/// Gives the integer that was there.
+#[inline(always)]
+pub(super) fn step(cell: Cell, by: i8) -> Option<i64> {
+    let old = cell.peek().as_int()?;
+    cell.init(old.checked_add(by.into())?.into());
+    Some(old)
+}
+
+/// Gives the expression's value.
+#[inline(always)]
+pub(super) fn step_by(cell: Cell, op: StepOp) -> Option<Value> {
+    step(cell, step_size(op)).map(|old| if op.is_postfix() { old.into() } else { cell.get() })
+}
+
+#[inline(never)]
+pub(super) fn append(cell: Cell, more: Cell) -> bool {
+    crate::exec::append_in_place(cell, &more.get())
+}
+
+#[inline(never)]
+pub(super) fn concat(lhs: Cell, rhs: Cell) -> Value {
+    match (lhs.peek().as_str(), rhs.peek().as_str()) {
+        (Some(lhs), Some(rhs)) => Str::concat(&[lhs, rhs]).into(),
+        _ => join_cells([lhs, rhs].into_iter()),
     }
 }
 
+#[inline(never)]
+pub(super) fn join(first: Cell, count: u32) -> Value {
+    join_cells(first.run(count))
+}
+
+#[inline(always)]
+fn join_cells(cells: impl Iterator<Item = Cell> + Clone) -> Value {
+    let length = cells.clone().try_fold(0, |length, cell| match cell.peek().view() {
+        View::Str(part) => Some(length + part.len()),
+        View::Int(_) => Some(length + 8),
+        _ => None,
+    });
+    // One doubling past the limit still fits in the heap, but many parts at once might not.
+    let Some(length) = length.filter(|&length| length < 1 << 20 || heap::fits(length as u64)) else {
+        return Value::UNINIT;
+    };
+    let mut joined = Str::with_capacity(length);
+    for part in cells.map(Cell::peek) {
+        match part.as_str() {
+            Some(part) => joined.push(part),
+            None => joined.push_int(part.payload() as i64),
+        }
+    }
+    joined.into()
+}
+
+#[inline(never)]
+pub(super) fn cast(to: CastKind, cell: Cell) -> Value {
+    let value = cell.peek();
+    match (to, value.view()) {
+        _ if value.is_uninit() => Value::UNINIT,
+        (CastKind::Str, View::Str(_)) | (CastKind::Array, View::Array(_)) | (CastKind::Int, View::Int(_)) => cell.get(),
+        (CastKind::Str, View::Int(int)) => ops::int_to_str(int).into(),
+        (CastKind::Int, View::Str(text)) => ops::str_to_int(text).into(),
+        (CastKind::Int, View::Float(float)) if float.abs() < i64::MAX as f64 => (float as i64).into(),
+        (CastKind::Int, View::Bool(bool)) => i64::from(bool).into(),
+        (CastKind::Float, View::Int(int)) => (int as f64).into(),
+        (CastKind::Array, View::Null) => Array::new().into(),
+        (CastKind::Bool, _) => truth(&value).map_or(Value::UNINIT, Value::from),
+        _ => Value::UNINIT,
+    }
+}
+
+#[inline(always)]
+pub(super) fn identical(lhs: &Value, rhs: &Value) -> Option<bool> {
+    if lhs.tag() != rhs.tag() {
+        return Some(false);
+    }
+    if let (Some(a), Some(b)) = (lhs.as_str(), rhs.as_str()) {
+        return Some(a == b);
+    }
+    match (lhs.as_array(), rhs.as_array()) {
+        (Some(a), Some(b)) => (a.len() != b.len() || a.is_empty()).then(|| a.len() == b.len()),
+        _ if lhs.tag() == Tag::Float => Some(lhs.as_float() == rhs.as_float()),
+        _ => Some(lhs.payload() == rhs.payload() || lhs.tag() == Tag::Null),
+    }
+}
+
+/// Any comparison but for identity.
+#[inline(never)]
+pub(super) fn compare(op: CompareOp, lhs: Cell, rhs: Cell) -> Value {
+    ops::quiet_compare(op, &lhs.peek(), &rhs.peek()).unwrap_or(Value::UNINIT)
+}
+
+/// A float is left out, as one that is not a number warns.
 #[inline(always)]
 pub(super) fn truth(value: &Value) -> Option<bool> {
-    match value.tag() {
-        Tag::Bool | Tag::Int => Some(value.payload() != 0),
-        Tag::Uninit | Tag::Float => None,
-        _ => Some(value.to_bool()),
+    if matches!(value.tag(), Tag::Bool | Tag::Int) {
+        return Some(value.payload() != 0);
+    }
+    match (value.as_str(), value.as_array()) {
+        (Some(string), _) => Some(!matches!(**string, [] | [b'0'])),
+        (_, Some(array)) => Some(!array.is_empty()),
+        _ => matches!(value.tag(), Tag::Null | Tag::Object).then(|| value.tag() == Tag::Object),
     }
 }
 
 #[inline(always)]
 pub(super) fn key(value: &Value) -> Option<Key<'_>> {
-    value.as_int().map(Key::Int).or_else(|| value.as_str().map(Key::from))
-}
-
-/// An element of an array or a byte of a string. One that is missing is undefined.
-#[inline(always)]
-pub(super) fn element(base: &Value, index: &Value) -> Option<Value> {
-    match base.as_array() {
-        Some(array) => Some(array.find(key(index)?).map_or(Value::UNINIT, Cell::read)),
-        None => {
-            let byte = base.as_str()?.get(usize::try_from(index.as_int()?).ok()?);
-            Some(byte.map_or(Value::UNINIT, |&byte| Str::from_byte(byte).into()))
-        }
+    match value.as_str() {
+        Some(string) => Some(string.into()),
+        None => value.as_int().map(Key::Int),
     }
-}
-
-/// Whether a mask takes a value as it is, without looking at its class.
-#[inline(always)]
-pub(super) fn accepts(mask: TypeMask, value: &Value) -> bool {
-    mask.intersects(match value.tag() {
-        Tag::Null => TypeMask::NULL,
-        Tag::Bool if value.payload() == 0 => TypeMask::FALSE,
-        Tag::Bool => TypeMask::TRUE,
-        Tag::Int => TypeMask::INT,
-        Tag::Float => TypeMask::FLOAT,
-        Tag::Str => TypeMask::STRING,
-        Tag::Array => TypeMask::ARRAY,
-        Tag::Object => TypeMask::OBJECT,
-        _ => TypeMask::NONE,
-    })
 }

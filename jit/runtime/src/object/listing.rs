@@ -77,10 +77,17 @@ impl Vm {
 
     /// The properties that have values, under their mangled names.
     pub fn mangled_props(&self, object: &Object) -> Array {
-        let mut array = Array::new();
-        for entry in self.object_props(&self.real_instance(object)).into_iter().filter(|entry| !entry.value.is_uninit())
-        {
-            array.insert(&entry.prop.map_or(entry.name, |prop| self.mangled_name(&prop)), entry.value);
+        let object = &self.real_instance(object);
+        let class = self.class_of(object);
+        let shown = class.slots.iter().zip(0..).filter(|(prop, _)| !self.is_hidden_prop(prop));
+        let names =
+            class.mangled_names.get_or_init(|| shown.map(|(prop, slot)| (slot, self.mangled_name(prop))).collect());
+        let mut array = if names.is_empty() { Array::new() } else { Array::hash_with_capacity(names.len()) };
+        for (slot, name) in names.iter().filter(|(slot, _)| !object.slot(*slot).peek().is_uninit()) {
+            array.insert(name, object.slot(*slot).peek().copy_element());
+        }
+        for (name, value) in object.dynamic_props().iter().flatten() {
+            array.insert(&name.to_str(), value.copy_element());
         }
         array
     }

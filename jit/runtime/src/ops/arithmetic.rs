@@ -2,7 +2,7 @@
 
 use howdah_bytecode::BinaryOp;
 
-use super::{Number, Numeric, parse_numeric, saturating_int};
+use super::{Number, Numeric, parse_numeric, quiet_number, saturating_int};
 use crate::{Array, Result, Str, Tag, Thrown, Value, View, Vm};
 
 /// Applies an operator to two integers if the result is one, and to floats otherwise.
@@ -19,6 +19,17 @@ fn promoting(a: Number, b: Number, ints: fn(i64, i64) -> Option<i64>, floats: fn
 #[inline]
 pub fn add_numbers(a: Number, b: Number) -> Number {
     promoting(a, b, i64::checked_add, |a, b| a + b)
+}
+
+#[inline]
+pub(super) fn subtract_numbers(a: Number, b: Number) -> Number {
+    promoting(a, b, i64::checked_sub, |a, b| a - b)
+}
+
+/// The divisor is not zero.
+#[inline]
+pub(super) fn divide_numbers(a: Number, b: Number) -> Number {
+    promoting(a, b, |a, b| (a.checked_rem(b)? == 0).then(|| a / b), |a, b| a / b)
 }
 
 #[inline]
@@ -89,7 +100,7 @@ impl Vm {
             (Add, View::Array(left), View::Array(right)) => Ok(union(left, right).into()),
             (BitAnd | BitOr | BitXor, View::Str(left), View::Str(right)) => Ok(bytewise(op, left, right).into()),
             (Add | Sub | Mul | Div | Pow, ..) => {
-                let (a, b) = match (Number::of(left), Number::of(right)) {
+                let (a, b) = match (quiet_number(left), quiet_number(right)) {
                     (Some(a), Some(b)) => (a, b),
                     _ => self.operands(op, left, right, Self::number_operand)?,
                 };
@@ -117,10 +128,10 @@ impl Vm {
     fn on_numbers(&mut self, op: BinaryOp, a: Number, b: Number) -> Result<Number> {
         Ok(match op {
             BinaryOp::Add => add_numbers(a, b),
-            BinaryOp::Sub => promoting(a, b, i64::checked_sub, |a, b| a - b),
+            BinaryOp::Sub => subtract_numbers(a, b),
             BinaryOp::Mul => multiply_numbers(a, b),
             BinaryOp::Div if b.to_float() == 0.0 => return Err(self.throw("DivisionByZeroError", "Division by zero")),
-            BinaryOp::Div => promoting(a, b, |a, b| (a.checked_rem(b)? == 0).then(|| a / b), |a, b| a / b),
+            BinaryOp::Div => divide_numbers(a, b),
             _ => {
                 if a.to_float() == 0.0 && b.to_float() < 0.0 {
                     self.deprecated("Power of base 0 and negative exponent is deprecated")?;

@@ -17,7 +17,7 @@ pub fn compare_floats(a: f64, b: f64) -> i32 {
 }
 
 #[inline(always)]
-fn compare_numbers(a: Number, b: Number) -> i32 {
+pub(super) fn compare_numbers(a: Number, b: Number) -> i32 {
     match (a, b) {
         (Number::Int(a), Number::Int(b)) => a.cmp(&b) as i32,
         _ => compare_floats(a.to_float(), b.to_float()),
@@ -66,9 +66,9 @@ impl Vm {
     /// `<=>`
     #[inline]
     pub fn compare(&mut self, left: &Value, right: &Value) -> Result<i32> {
-        match (Number::of(left), Number::of(right)) {
-            (Some(a), Some(b)) => Ok(compare_numbers(a, b)),
-            _ => self.compare_within(left, right, &mut Ancestors::default()),
+        match super::quiet_order(left, right) {
+            Some(order) => Ok(order),
+            None => self.compare_within(left, right, &mut Ancestors::default()),
         }
     }
 

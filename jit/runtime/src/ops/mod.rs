@@ -10,6 +10,7 @@ mod convert;
 mod increment;
 mod number_text;
 mod numeric;
+mod quiet;
 
 pub use ancestors::Ancestors;
 pub use arithmetic::{add_numbers, multiply_numbers, power};
@@ -18,3 +19,4 @@ pub use convert::{escape, exact_int, saturating_int, str_to_float, str_to_int, w
 pub use increment::next_alphanumeric;
 pub use number_text::{Decimal, float_to_str, int_to_str, write_float};
 pub use numeric::{Number, Numeric, is_numeric_space, parse_numeric};
+pub use quiet::{quiet_arithmetic, quiet_compare, quiet_number, quiet_order};

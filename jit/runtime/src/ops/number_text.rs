@@ -18,7 +18,18 @@ pub struct Decimal {
 impl Decimal {
     /// The fewest digits that read back as the same float.
     pub fn shortest(float: f64) -> Self {
-        Self::parse(ryu::Buffer::new().format_finite(float.abs()).as_bytes())
+        Self::of_few_decimals(float.abs())
+            .unwrap_or_else(|| Self::parse(ryu::Buffer::new().format_finite(float.abs()).as_bytes()))
+    }
+
+    /// Most floats that get printed are whole numbers of millionths. No two texts of 15 digits read as
+    /// one float, so if that one reads back, it is the shortest.
+    fn of_few_decimals(magnitude: f64) -> Option<Self> {
+        let millionths = (magnitude < 1e9).then_some((magnitude * 1e6 + 0.5) as i64)?;
+        let mut buffer = itoa::Buffer::new();
+        let text = (millionths as f64 / 1e6 == magnitude).then(|| buffer.format(millionths).as_bytes())?;
+        let last = text.iter().rposition(|&digit| digit != b'0')?;
+        Some(Self { digits: Text::from_slice(&text[..=last]), point: text.len() as i32 - 6 })
     }
 
     /// Correctly rounded to at most `count` significant digits.

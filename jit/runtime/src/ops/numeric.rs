@@ -69,9 +69,32 @@ pub fn is_numeric_space(byte: u8) -> bool {
 #[inline]
 pub fn parse_numeric(text: &[u8]) -> Numeric {
     // Most strings are ruled out by their first byte.
-    if text.first().is_none_or(|&first| first > b'9') { Numeric::No } else { scan(text) }
+    if text.first().is_none_or(|&first| first > b'9') {
+        return Numeric::No;
+    }
+    plain_decimal(text).map_or_else(|| scan(text), Numeric::Whole)
 }
 
+/// A short run of digits, with perhaps a point among them.
+#[inline]
+fn plain_decimal(text: &[u8]) -> Option<Number> {
+    /// So many digits fit in an integer, and so many in a float exactly.
+    const INT_DIGITS: usize = 18;
+    const FLOAT_DIGITS: usize = 15;
+    let (mut digits, mut point) = (0i64, None);
+    for (at, &byte) in (text.len() <= INT_DIGITS).then_some(text)?.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
+            b'.' if point.is_none() && at > 0 && text.len() <= FLOAT_DIGITS => point = Some(at),
+            _ => return None,
+        }
+    }
+    // Both numbers are exact, so their quotient is correctly rounded.
+    let scale = |point: usize| 10i64.pow((text.len() - point - 1) as u32) as f64;
+    Some(point.map_or(Number::Int(digits), |point| Number::Float(digits as f64 / scale(point))))
+}
+
+#[inline(never)]
 fn scan(text: &[u8]) -> Numeric {
     let digits_end = |from: usize| from + text[from..].iter().take_while(|byte| byte.is_ascii_digit()).count();
     let after_sign = |at: usize| at + usize::from(matches!(text.get(at), Some(b'+' | b'-')));

@@ -3,12 +3,14 @@
 mod props;
 mod references;
 mod scalars;
+mod tags;
 
 use std::cell::Cell as Field;
 
 use howdah_bytecode::{Bytes, TypeDecl, TypeMask};
 
 pub(crate) use references::TypedRefs;
+pub use tags::Tags;
 
 use crate::{Class, ClassId, Result, Tag, Value, Vm};
 
@@ -23,14 +25,16 @@ pub struct TypeCheck {
     class_ids: Box<[Box<[CachedId]>]>,
 }
 
+/// The built-in types of which a declared type takes every value.
+fn exact_mask(decl: &TypeDecl) -> TypeMask {
+    let implied = |when, also| if decl.mask.contains(when) { also } else { TypeMask::NONE };
+    decl.mask.or(implied(TypeMask::ITERABLE, TypeMask::ARRAY)).or(implied(TypeMask::VOID, TypeMask::NULL))
+}
+
 impl TypeCheck {
     pub fn new(decl: &TypeDecl) -> Self {
-        let implied = |when, also| if decl.mask.contains(when) { also } else { TypeMask::NONE };
         Self {
-            exact: decl
-                .mask
-                .or(implied(TypeMask::ITERABLE, TypeMask::ARRAY))
-                .or(implied(TypeMask::VOID, TypeMask::NULL)),
+            exact: exact_mask(decl),
             class_ids: decl.classes.iter().map(|names| names.iter().map(|_| Field::new(None)).collect()).collect(),
             decl: decl.clone(),
         }
@@ -40,6 +44,18 @@ impl TypeCheck {
     #[inline]
     pub fn allows(&self, mask: TypeMask) -> bool {
         self.exact.contains(mask)
+    }
+
+    /// The tags of the values that pass whatever else they are.
+    pub fn tags(&self) -> Tags {
+        Tags::of(self.exact)
+    }
+
+    /// Whether no other values pass as they are.
+    pub fn is_decided_by_tags(&self) -> bool {
+        let mask = self.decl.mask;
+        let is_partial = mask.intersects(TypeMask::CALLABLE.or(TypeMask::ITERABLE).or(TypeMask::STATIC));
+        self.decl.classes.is_empty() && !is_partial && mask.intersects(TypeMask::BOOL) == mask.contains(TypeMask::BOOL)
     }
 
     /// Each alternative, as the classes of its intersection.

@@ -66,7 +66,7 @@ impl Vm {
                     if func.has_sensitive_params() {
                         self.require_class(b"SensitiveParameterValue")?;
                     }
-                    Ok(func.code.get_or_init(|| Code::new(&func.decl, depths)))
+                    Ok(func.make_code(depths))
                 }
                 Err(error) => Err(self.fatal(format!("Internal error in {}: {error}", func.name))),
             },
@@ -204,6 +204,27 @@ impl Vm {
         (builtin.call)(self, &mut Args::of(frame))
     }
 
+    /// Calls a built-in that takes as many arguments as its open frame has, and releases them. If it does
+    /// anything but return, the result is undefined, and [`Self::take_unfinished`] says what it did.
+    #[inline(never)]
+    pub(crate) fn call_builtin(&mut self, builtin: &Builtin, frame: Frame) -> Value {
+        (self.frame, self.at) = (frame, ReturnTo::interpreted(0));
+        match (builtin.call)(self, &mut Args::of(frame)) {
+            Ok(Step::Done(value)) if !frame.has(FrameFlags::ALL) && !value.is_uninit() => {
+                self.release_locals(frame, frame.arg_count());
+                value.into_read()
+            }
+            outcome => {
+                self.stack.unfinished = outcome.ok();
+                Value::UNINIT
+            }
+        }
+    }
+
+    pub(crate) fn take_unfinished(&mut self) -> Result<Step> {
+        self.stack.unfinished.take().ok_or(Thrown(()))
+    }
+
     fn enter_trampoline(&mut self, func: &Func, target: FuncId, frame: Frame) -> Result<Flow> {
         let mut args: Array = frame.local(0).run(frame.arg_count()).map(|cell| cell.move_out()).collect();
         let named = frame.has(FrameFlags::HAS_EXTRAS).then(|| self.stack.extras(frame).named.take()).flatten();
@@ -225,17 +246,9 @@ impl Vm {
     fn enter_bytecode(&mut self, func: &Rc<Func>, code: &Code, frame: Frame) -> Result<Flow> {
         let frame = self.make_room(frame, code.frame_size);
         let (args, fixed) = (frame.arg_count(), func.fixed_params);
-        let surplus: SmallVec<[Value; 4]> = (fixed..args).map(|index| frame.local(index).move_out()).collect();
+        let rest = (args > fixed || func.is_variadic()).then(|| self.take_surplus(func, frame)).flatten();
         (args.min(fixed)..code.local_count).for_each(|index| frame.local(index).init(Value::UNINIT));
-        if !surplus.is_empty() && (func.decl.needs_frame || !func.is_variadic()) {
-            self.stack.extras(frame).args = surplus.to_vec();
-        }
-        if func.is_variadic() {
-            let mut rest: Array = surplus.into_iter().collect();
-            let named = frame.has(FrameFlags::HAS_EXTRAS).then(|| self.stack.extras(frame).named.clone()).flatten();
-            named.iter().flatten().for_each(|(key, value)| rest.insert(key, value.clone()));
-            frame.local(fixed).init(rest.into());
-        }
+        rest.into_iter().for_each(|rest| frame.local(fixed).init(rest.into()));
         (self.frame, self.at) = (frame, ReturnTo::interpreted(0));
         if args < func.required || args > fixed && func.is_internal() && !func.is_variadic() && !func.is_closure() {
             return Err(self.wrong_argument_count(func, args));
@@ -251,6 +264,18 @@ impl Vm {
         }
         self.warm(func, Heat::Call)?;
         Ok(Flow::Moved)
+    }
+
+    /// Moves out the arguments past the parameters. Gives the array for a variadic parameter.
+    fn take_surplus(&mut self, func: &Func, frame: Frame) -> Option<Array> {
+        let mut rest =
+            Array::from_run(frame.local(func.fixed_params), frame.arg_count().saturating_sub(func.fixed_params));
+        if !rest.is_empty() && (func.decl.needs_frame || !func.is_variadic()) {
+            self.stack.extras(frame).args = rest.iter().map(|(_, value)| value.clone()).collect();
+        }
+        let named = frame.has(FrameFlags::HAS_EXTRAS).then(|| self.stack.extras(frame).named.clone()).flatten();
+        named.iter().flatten().for_each(|(key, value)| rest.insert(key, value.clone()));
+        func.is_variadic().then_some(rest)
     }
 
     #[inline(always)]
@@ -320,7 +345,15 @@ impl Vm {
 
     /// Returns from the running frame, which has released its locals and its context.
     pub(crate) fn leave(&mut self, value: Value) -> Result<Flow> {
-        let is_implicit = self.frame.has(FrameFlags::IMPLICIT);
+        let frame = self.frame;
+        // Most runs end so, when compiled code has called the interpreter.
+        if frame.caller() == Some(self.stack.base)
+            && !frame.has(FrameFlags(FrameFlags::HAS_EXTRAS.0 | FrameFlags::OPENS_SEGMENT.0))
+        {
+            (self.frame, self.at) = (self.stack.base, frame.return_to());
+            return Ok(Flow::Finished(value));
+        }
+        let is_implicit = frame.has(FrameFlags::IMPLICIT);
         let (then, fiber) = self.pop_frame();
         let value = match fiber {
             Some(fiber) => self.end_fiber(&fiber, Some(value)),

@@ -11,7 +11,7 @@ use howdah_bytecode::Pc;
 use crate::exec::{Flow, Outcome};
 use crate::generator::Input;
 use crate::heap::{Frame, FrameFlags, Interrupts, ReturnTo, globals};
-use crate::{Body, Func, Generator, Result, SiteId, Step, Thrown, Value, Vm};
+use crate::{Body, Func, Generator, Result, SiteId, Step, Tag, Thrown, Value, Vm};
 
 /// Compiled code may use this many bytes of native stack for each byte of the VM's stack. A prologue
 /// then needs one comparison to stay inside both.
@@ -179,31 +179,42 @@ impl Vm {
     /// Makes a call that compiled code has opened a frame for, to a function that it has no code for.
     #[inline]
     pub fn call_for_compiled(&mut self, frame: Frame) -> Completion {
-        let func = self.func(frame.func()).clone();
         let (caller, return_to) = (frame.caller().expect("compiled code called it"), frame.return_to());
-        (self.frame, self.at) = (caller, return_to);
-        if let Err(thrown) = self.check_call(&func, frame, frame.arg_count()) {
-            self.release_locals(frame, frame.arg_count());
-            return Completion::Thrown(thrown);
-        }
-        let Body::Builtin(builtin) = func.body else {
-            return self.run_under_compiled(frame, move |vm| vm.enter(frame));
-        };
-        (self.frame, self.at) = (frame, ReturnTo::interpreted(0));
-        let completion = match self.invoke(builtin, &func, frame) {
-            Ok(Step::Done(value)) if !frame.has(FrameFlags::ALL) => {
-                self.release_locals(frame, frame.arg_count());
-                (self.frame, self.at) = (caller, return_to);
-                Completion::Returned(value)
-            }
-            step => self.run_under_compiled(frame, |vm| vm.complete(step?)),
+        let func = self.func(frame.func());
+        let (entry, by_ref, args) = (func.entry.get(), func.by_ref, frame.arg_count());
+        let has_ref = |position: u32| by_ref >> position.min(31) & 1 == 0 || frame.local(position).tag() == Tag::Ref;
+        let is_plain = (entry.min_args..=entry.max_args).contains(&args) && (by_ref == 0 || (0..args).all(has_ref));
+        let completion = match func.body {
+            Body::Builtin(builtin) if is_plain => match self.call_builtin(builtin, frame) {
+                value if value.is_uninit() => self.finish_builtin(frame),
+                value => Completion::Returned(value),
+            },
+            _ => self.enter_for_compiled(frame, caller),
         };
         match completion {
             Completion::Returned(value) if Interrupts::any() => {
+                (self.frame, self.at) = (caller, return_to);
                 self.serve_interrupts().map_or_else(Completion::Thrown, |()| Completion::Returned(value))
             }
             completion => completion,
         }
+    }
+
+    #[cold]
+    fn finish_builtin(&mut self, frame: Frame) -> Completion {
+        let step = self.take_unfinished();
+        self.run_under_compiled(frame, |vm| vm.complete(step?))
+    }
+
+    #[inline(never)]
+    fn enter_for_compiled(&mut self, frame: Frame, caller: Frame) -> Completion {
+        let func = self.func(frame.func()).clone();
+        (self.frame, self.at) = (caller, frame.return_to());
+        if let Err(thrown) = self.check_call(&func, frame, frame.arg_count()) {
+            self.release_locals(frame, frame.arg_count());
+            return Completion::Thrown(thrown);
+        }
+        self.run_under_compiled(frame, move |vm| vm.enter(frame))
     }
 
     /// What must hold before a call that is set up on the stack can open its frame.

@@ -50,6 +50,9 @@ pub struct Vm {
     pub(crate) frame: Frame,
     pub(crate) at: ReturnTo,
     pub(crate) stack: stack::Stack,
+    pub(crate) answers: crate::interp::Answers,
+    /// The prelude's generators over an iterator, without keys and with them, once they are needed.
+    pub(crate) iterator_wrappers: [Option<Rc<Func>>; 2],
     pub(crate) unwinding: Option<Unwind>,
     pub(crate) hooks: Rc<dyn Hooks>,
     pub(crate) library: &'static dyn Library,
@@ -89,6 +92,8 @@ impl Vm {
             frame: stack.root(),
             at: ReturnTo::interpreted(0),
             stack,
+            answers: Default::default(),
+            iterator_wrappers: Default::default(),
             unwinding: None,
             hooks,
             library,

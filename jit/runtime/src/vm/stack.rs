@@ -43,6 +43,8 @@ pub(crate) struct Stack {
     pub base: Frame,
     /// How many runs have a Rust frame under them that can't be suspended.
     pub(super) reentries: u32,
+    /// See [`Vm::call_builtin`].
+    pub(super) unfinished: Option<Step>,
     native_floor: usize,
 }
 
@@ -79,6 +81,7 @@ impl Stack {
             spare: None,
             extras: FxHashMap::default(),
             reentries: 0,
+            unfinished: None,
             native_floor: native_position().saturating_sub(native_bytes) + NATIVE_RESERVE,
         }
     }

@@ -19,16 +19,29 @@ function iterator_of($traversable)
 }
 
 // `foreach` walks these in place of an object, so that the object's methods are ordinary calls.
-function iterate_values($iterator)
+// Nothing can tell how far an ArrayIterator has got if the loop is all that holds it.
+function iterate_values($iterator, $is_unshared)
 {
+    if ($is_unshared && \get_class($iterator) === \ArrayIterator::class && \is_array($iterator->__storage)) {
+        foreach ($iterator->__storage as $value) {
+            yield $value;
+        }
+        return;
+    }
     $iterator = iterator_of($iterator);
     for ($iterator->rewind(); $iterator->valid(); $iterator->next()) {
         yield $iterator->current();
     }
 }
 
-function iterate_pairs($iterator)
+function iterate_pairs($iterator, $is_unshared)
 {
+    if ($is_unshared && \get_class($iterator) === \ArrayIterator::class && \is_array($iterator->__storage)) {
+        foreach ($iterator->__storage as $key => $value) {
+            yield $key => $value;
+        }
+        return;
+    }
     $iterator = iterator_of($iterator);
     for ($iterator->rewind(); $iterator->valid(); $iterator->next()) {
         $value = $iterator->current();

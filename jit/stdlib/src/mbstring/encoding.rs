@@ -168,7 +168,11 @@ impl Encoding {
     /// The text as it is, if it is valid and the encoding is UTF-8. Most calls take this short cut.
     #[inline]
     pub fn as_utf8<'a>(&self, bytes: &'a [u8]) -> Option<&'a str> {
-        str::from_utf8(bytes).ok().filter(|_| matches!(self.form, Form::Utf8))
+        str::from_utf8(bytes).ok().filter(|_| self.is_utf8())
+    }
+
+    pub fn is_utf8(&self) -> bool {
+        matches!(self.form, Form::Utf8)
     }
 
     /// How many bytes each character has, if that is fixed.

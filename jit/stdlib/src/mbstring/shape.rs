@@ -25,13 +25,18 @@ fn mb_substr(vm: &mut Vm, string: &Str, start: i64, length: Option<i64>, encodin
         vm.require(int != Some(i64::MIN), number, "must be between -9223372036854775807 and 9223372036854775807")?;
     }
     let encoding = Encoding::given(vm, encoding, 4)?;
+    if encoding.is_utf8() && string.is_ascii() {
+        return Ok(string.slice(span::clamped(string.len(), start, length)));
+    }
     if let Some(text) = encoding.as_utf8(string) {
-        let count = text.chars().count();
-        let range = span::clamped(count, start, length);
-        if count == text.len() {
-            return Ok(string.slice(range));
-        }
-        let offset = |text: &str, chars: usize| text.char_indices().nth(chars).map_or(text.len(), |(at, _)| at);
+        let range = span::clamped(text.chars().count(), start, length);
+        let offset = |text: &str, skipped: usize| {
+            let mut rest = text.chars();
+            if skipped > 0 {
+                rest.nth(skipped - 1);
+            }
+            text.len() - rest.as_str().len()
+        };
         let from = offset(text, range.start);
         return Ok(string.slice(from..from + offset(&text[from..], range.len())));
     }

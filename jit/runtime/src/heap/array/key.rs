@@ -45,7 +45,10 @@ impl From<i64> for Key<'_> {
 impl<'a> From<&'a Str> for Key<'a> {
     #[inline(always)]
     fn from(string: &'a Str) -> Self {
-        canonical_int(string).map_or(Self::Str(string), Self::Int)
+        match string.first() {
+            Some(b'-' | b'0'..=b'9') => canonical_int(string).map_or(Self::Str(string), Self::Int),
+            _ => Self::Str(string),
+        }
     }
 }
 

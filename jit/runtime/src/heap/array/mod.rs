@@ -41,12 +41,35 @@ impl Array {
         Self::allocate(true, capacity.min(1 << 30) as u32)
     }
 
-    /// An array with the keys of the one in `template`, and values taken from a run of cells.
-    #[inline]
+    /// A list of the values that a run of cells gives up.
+    #[inline(never)]
+    pub fn from_run(first: Cell, count: u32) -> Self {
+        if count == 0 {
+            return Self::new();
+        }
+        let list = Self::allocate(false, count);
+        first.run(count).zip(list.cell_at(0).run(count)).for_each(|(from, to)| to.init(from.move_out()));
+        list.data().len.set(count);
+        list.data().used.set(count);
+        list
+    }
+
+    /// An array with the keys of the hash in `template`, and values taken from a run of cells.
+    #[inline(never)]
     pub fn from_shape(template: Cell, values: Cell) -> Self {
-        let array = template.peek().as_array().map_or_else(Self::new, |template| template.duplicate(0));
+        let array = template.peek().as_array().map_or_else(Self::new, Self::with_same_keys);
         (0..array.end_position()).for_each(|position| array.cell_at(position).init(values.nth(position).take()));
         array
+    }
+
+    /// A copy of a hash of nulls that has no holes.
+    #[inline]
+    pub fn with_same_keys(&self) -> Self {
+        assert!(!self.is_packed());
+        let copy = Self::allocate(true, self.data().capacity.get());
+        copy.copy_buckets(self);
+        (0..copy.end_position()).for_each(|position| copy.cell_at(position).init(Value::NULL));
+        copy
     }
 
     #[inline(always)]
@@ -118,10 +141,23 @@ impl Array {
     /// The element with a key, to write. A missing one is added as null.
     #[inline(always)]
     pub fn find_or_add(&mut self, key: Key<'_>) -> Cell {
-        if self.count() > 1 {
-            *self = self.duplicate(u32::from(self.find(key).is_none()));
+        match self.find(key) {
+            Some(cell) if self.count() == 1 => cell,
+            found => self.copy_or_add(key, found),
         }
-        self.find(key).unwrap_or_else(|| self.add(key, Value::NULL))
+    }
+
+    #[inline(never)]
+    fn copy_or_add(&mut self, key: Key<'_>, found: Option<Cell>) -> Cell {
+        let position = found.map(|cell| self.position_of(cell));
+        if self.addr() == globals().empty_array.get() && matches!(key, Key::Str(_)) {
+            *self = Self::hash_with_capacity(storage::MIN_CAPACITY as usize);
+        }
+        self.separate(position.is_none().into());
+        match position {
+            Some(position) => self.cell_at(position),
+            None => self.add(key, Value::NULL),
+        }
     }
 
     /// Changes the element with a key in place. A missing one is added as null.

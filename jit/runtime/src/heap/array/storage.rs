@@ -11,7 +11,7 @@ use std::mem::ManuallyDrop;
 
 use super::{Array, Key};
 use crate::heap::layout::{ARRAY_HEADER, BUCKET, VALUE};
-use crate::heap::{Addr, Cell, Str, Tag, Value, alloc, copy_bytes, view, zero_bytes};
+use crate::heap::{Addr, Cell, Str, Tag, Value, alloc, copy_bytes, pointer, view, zero_bytes};
 
 #[repr(C)]
 pub(in crate::heap) struct ArrayData {
@@ -46,7 +46,7 @@ pub(in crate::heap) struct Bucket {
 }
 
 const NO_INDEX: i64 = i64::MIN;
-const MIN_CAPACITY: u32 = 8;
+pub(super) const MIN_CAPACITY: u32 = 8;
 /// Elements up to this size share their header's block.
 pub(in crate::heap) const MAX_INLINE_BYTES: u32 = 320;
 
@@ -83,7 +83,7 @@ pub(in crate::heap) fn free(addr: Addr) {
 }
 
 impl Array {
-    #[inline]
+    #[inline(always)]
     pub(super) fn allocate(is_hash: bool, capacity: u32) -> Self {
         let capacity = if is_hash { capacity.max(2).next_power_of_two() } else { capacity };
         let size = element_bytes(is_hash, capacity);
@@ -138,7 +138,7 @@ impl Array {
 
     #[inline(always)]
     pub(super) fn position_of(&self, cell: Cell) -> u32 {
-        (cell.0 - self.data().elements.get()) / if self.is_packed() { VALUE } else { BUCKET }
+        (cell.0 - self.data().elements.get()) >> if self.is_packed() { VALUE.ilog2() } else { BUCKET.ilog2() }
     }
 
     #[inline(always)]
@@ -169,6 +169,19 @@ impl Array {
                 self.search(string.hash_code().into(), |key| key == string.addr() || has_bytes(key, string))
             }
         }
+    }
+
+    /// Finds an index of a list, or a string that is the very one that was stored. `None` proves nothing.
+    #[inline(always)]
+    pub(crate) fn find_quickly(&self, key: &Value) -> Option<Cell> {
+        let Some(string) = key.as_str() else {
+            return if self.is_packed() { self.find(Key::Int(key.as_int()?)) } else { None };
+        };
+        let mut at = if self.is_packed() { 0 } else { self.head(string.data().hash.get().into()).get() };
+        while at != 0 && bucket(at).key.get() != string.addr() {
+            at = bucket(at).next.get();
+        }
+        (at != 0).then_some(Cell(at))
     }
 
     pub(super) fn find_bytes(&self, bytes: &[u8]) -> Option<Cell> {
@@ -228,7 +241,7 @@ impl Array {
         if data.used.get() == data.capacity.get() {
             let (len, used) = (data.len.get(), data.used.get());
             data.is_pinned.update(|is_pinned| is_pinned && len >= used / 4);
-            let compacts = !data.is_pinned.get() && len + len / 8 < used;
+            let compacts = !data.is_pinned.get() && len + len / 2 < used;
             self.rebuild_as_hash(if compacts { used } else { (used * 2).max(MIN_CAPACITY) });
         }
         let (hash, key) = match key {
@@ -358,6 +371,31 @@ impl Array {
         data.cursor.update(|cursor| cursor.min(data.used.get()));
     }
 
+    /// Gives an empty hash the keys and chains of one with the same capacity. The values are for the caller to fill.
+    #[inline(always)]
+    pub(super) fn copy_buckets(&self, from: &Self) {
+        let (data, used) = (self.data(), from.data().used.get());
+        let (start, from_start) = (data.elements.get(), from.data().elements.get());
+        let moved = |link: Addr| if link == 0 { 0 } else { link.wrapping_add(start.wrapping_sub(from_start)) };
+        for offset in (0..used).map(|position| position * BUCKET) {
+            let (old, new) = (bucket(from_start + offset), bucket(start + offset));
+            if old.key.get() != 0 {
+                crate::heap::count_of(old.key.get()).update(|count| count + 1);
+            }
+            new.hash.set(old.hash.get());
+            new.key.set(old.key.get());
+            new.next.set(moved(old.next.get()));
+        }
+        // SAFETY: a hash has this many heads.
+        let heads = |of: &Self| unsafe {
+            std::slice::from_raw_parts(pointer::<Field<Addr>>(of.heads()), data.capacity.get() as usize * 2)
+        };
+        heads(self).iter().zip(heads(from)).for_each(|(new, old)| new.set(moved(old.get())));
+        data.used.set(used);
+        data.len.set(from.data().len.get());
+        data.next_index.set(from.data().next_index.get());
+    }
+
     /// An unshared copy with the same positions, and room for `extra` more.
     #[inline(never)]
     pub(super) fn duplicate(&self, extra: u32) -> Self {
@@ -375,6 +413,11 @@ impl Array {
             let cells = Cell(data.elements.get()).run(used);
             cells.zip(Cell(fields.elements.get()).run(used)).for_each(|(from, to)| to.init(copy_of(from)));
             fields.used.set(used);
+        } else if fields.capacity.get() == data.capacity.get() {
+            copy.copy_buckets(self);
+            for position in 0..used {
+                copy.cell_at(position).init(copy_of(self.cell_at(position)));
+            }
         } else {
             for cell in (0..used).map(|position| self.cell_at(position)) {
                 let from = bucket(cell.0);
@@ -399,5 +442,5 @@ impl Array {
 
 #[inline(always)]
 fn has_bytes(key: Addr, bytes: &[u8]) -> bool {
-    key != 0 && ManuallyDrop::new(Str::adopt(key)).as_bytes() == bytes
+    key != 0 && crate::heap::string::same_bytes(&ManuallyDrop::new(Str::adopt(key)), bytes)
 }

@@ -1,0 +1,309 @@
+//! Forms that set calls up, pass their arguments and make them.
+//!
+//! A call whose arguments are only variables and literals is one form, from its set-up to the use of a
+//! built-in's result. In any other, the last few such arguments still go with the call itself.
+
+use std::mem::ManuallyDrop;
+
+use howdah_bytecode::{ArgSite, ClassRef, FunctionKind, Op, Pc, Src};
+
+use super::callees::{Callee, Closure, Forwarded, Method, NamedMethod, Plain, SetUp, Static};
+use super::instr::{Form, Header, Next, Running, Stop, Thorough};
+use super::operands::{AnyOutput, Bound, Held, Input, Output, Pops, Pushed, Slot, by_kind, forms};
+use super::signature::resume_after;
+use super::{Instr, Lowering, quick};
+use crate::builtin::type_test;
+use crate::heap::{Cell, Frame, ReturnTo};
+use crate::types::Tags;
+use crate::{Body, ClassId, Func, FuncId, Object, Tag, Value, Vm};
+
+/// How many arguments a form passes.
+const MAX_ARGS: usize = 3;
+
+forms! {
+    Init<C: Callee> { callee: C, tests_by_ref: bool } |at| {
+        let (func, first) = (callee.func(at)?, at.first());
+        callee.pass_context(at, first.nth(1));
+        first.init(func.into());
+        at.go(at.ip.skip(1 + u32::from(tests_by_ref && at.vm.func(func).by_ref == 0)), 0)
+    }
+
+    New { class: ClassId, constructor: FuncId } |at| {
+        instantiate(at.vm, class, constructor, at.first()).then_some(())?;
+        at.unsettle();
+        at.next()
+    }
+
+    PassLocal { local: Held, arg: Argument } |at| {
+        if arg.is_by_ref(at) {
+            at.unsettle();
+            Pushed.put(at, local.outer(at.frame).make_ref().into())
+        } else {
+            Pushed.put(at, Value::clone(&*local.peek(at.frame)?))
+        }
+    }
+
+    JumpIfByRef { arg: Argument, target: super::instr::Distance } |at| {
+        at.branch(arg.is_by_ref(at), target)
+    }
+
+    PassResult { arg: Argument } |at| {
+        (!arg.is_by_ref(at) && at.first().tag() != Tag::Ref).then(|| at.next())?
+    }
+
+    /// All of a call to `is_array` or one of its kin.
+    TypeTest<O: Output> { tags: Tags, src: Held, out: O } |at| {
+        let holds = tags.contains(src.peek(at.frame)?.tag());
+        out.put(at, holds.into())
+    }
+
+    /// All of a call to `strlen` or `count`, if the argument has the tag.
+    Length<O: Output> { tag: Tag, src: Held, out: O } |at| {
+        let value = src.peek(at.frame).filter(|value| value.tag() == tag)?;
+        out.put(at, value.as_str().map(|string| string.len()).or(value.as_array().map(|array| array.len()))?.into())
+    }
+}
+
+/// A positional argument of a call that is being set up.
+#[derive(Clone, Copy)]
+struct Argument {
+    callee: Slot,
+    bit: u32,
+}
+
+impl Argument {
+    #[inline(always)]
+    fn is_by_ref(self, at: &Running<'_>) -> bool {
+        at.vm.func(FuncId(self.callee.cell(at.frame).peek().payload() as u32)).by_ref & self.bit != 0
+    }
+}
+
+#[inline(never)]
+fn instantiate(vm: &Vm, class: ClassId, constructor: FuncId, first: Cell) -> bool {
+    let class = vm.class(class);
+    let Some(defaults) = class.defaults.get() else { return false };
+    let object = Object::new(class.id, class.object_flags, defaults.len() as u32, defaults.iter().cloned());
+    first.init((&object).into());
+    first.nth(1).init(constructor.into());
+    first.nth(2).init(object.into());
+    true
+}
+
+/// Passes the last `N` arguments, and calls.
+#[derive(Clone, Copy)]
+struct Call<C, const N: usize> {
+    callee: C,
+    args: [Held; N],
+}
+
+impl<C: Callee, const N: usize> Form for Call<C, N> {
+    #[inline(always)]
+    fn run(self, at: &mut Running<'_>) -> Option<Next> {
+        let id = self.callee.func(at)?;
+        if at.vm.func(id).by_ref != 0 {
+            return Some(Next::thorough(self));
+        }
+        self.pass_and_call(at, id, 0)
+    }
+}
+
+impl<C: Callee, const N: usize> Form for Thorough<Call<C, N>> {
+    #[inline(always)]
+    fn run(self, at: &mut Running<'_>) -> Option<Next> {
+        let (id, frame) = (self.0.callee.func(at)?, Frame::at(at.first()));
+        let by_ref = at.vm.func(id).by_ref;
+        let is_passed = |position: u32| by_ref >> position & 1 == 0 || frame.local(position).tag() == Tag::Ref;
+        (0..self.0.callee.pushed_args()).all(is_passed).then_some(())?;
+        self.0.pass_and_call(at, id, by_ref)
+    }
+}
+
+impl<C: Callee, const N: usize> Call<C, N> {
+    #[inline(always)]
+    fn pass_and_call(self, at: &mut Running<'_>, id: FuncId, by_ref: u32) -> Option<Next> {
+        let (pushed, frame, caller) = (self.callee.pushed_args(), Frame::at(at.first()), at.frame);
+        // These cells are above the stack's top, so until the last is filled, giving up leaves no trace.
+        for (arg, position) in self.args.into_iter().zip(pushed..) {
+            if by_ref >> position & 1 == 0 {
+                frame.local(position).init(ManuallyDrop::into_inner(arg.peek(caller)?));
+            } else {
+                (arg.is_in_frame() && arg.outer(caller) != caller.context()).then_some(())?;
+            }
+        }
+        for (arg, position) in self.args.into_iter().zip(pushed..) {
+            if by_ref >> position & 1 == 0 {
+                std::mem::forget(frame.local(position).get());
+            } else {
+                frame.local(position).init(arg.outer(caller).make_ref().into());
+            }
+        }
+        self.callee.pass_context(at, frame.context());
+
+        let (func, count, call) = (at.vm.func(id), pushed + N as u32, call_of(at.ip.header()));
+        let entry = func.entry.get();
+        let has_room = frame.addr().saturating_add(entry.frame_size) <= at.vm.stack.end;
+        if count < entry.min_args || count > entry.max_args || !has_room || func.heat.get() <= 0 {
+            std::hint::cold_path();
+            frame.cell(0).init(id.into());
+            return Some(Next::Stop(at.ip.skip(call - at.ip.header().pc), Stop::General));
+        }
+        frame.open(id, count, Some(caller), ReturnTo::interpreted(call));
+        if let Body::Builtin(_) = func.body {
+            return Some(Next::rest(Builtin {}));
+        }
+        func.heat.update(|left| left - 1);
+        frame.local(count).undefine_run(entry.local_count - count);
+        at.frame = frame;
+        Some(Next::To(if count == entry.max_args { entry.start } else { entry.start.skip(func.decl.entry_for(count)) }))
+    }
+}
+
+/// Which of the instructions that a [`Call`] stands for is the call itself.
+#[inline(always)]
+fn call_of(header: Header) -> Pc {
+    header.pc + u32::from(header.len) - 1 - u32::from(!matches!(header.out, None | Some(AnyOutput::Pushed)))
+}
+
+forms! {
+    /// The rest of a [`Call`] that has opened a built-in's frame.
+    Builtin {} |at| {
+        let (frame, header) = (Frame::at(at.first()), at.ip.header());
+        let Body::Builtin(builtin) = at.vm.func(frame.func()).body else { return Some(Next::Unfinished) };
+        let Some(result) = quick::defined(at.vm.call_builtin(builtin, frame)) else { return Some(Next::Unfinished) };
+        at.unsettle();
+        match header.out {
+            // PHP that the built-in has run may have had the form replaced by one that stands for less.
+            Some(out) if at.ip.header().len == header.len => by_kind!(out: Output => out.put(at, result)),
+            _ => resume_after(at.ip.skip(call_of(header) - header.pc), frame, result),
+        }
+    }
+
+    /// An `echo` of a string into a buffer that only grows.
+    Echo { src: Held, pops: u8 } |at| {
+        echo(at.vm, src.cell(at.frame)).then_some(())?;
+        at.unsettle();
+        pops.release(at);
+        at.next()
+    }
+}
+
+#[inline(never)]
+fn echo(vm: &mut Vm, text: Cell) -> bool {
+    text.peek().as_str().is_some_and(|text| vm.output.try_buffer(text))
+}
+
+impl Lowering<'_> {
+    pub(super) fn calling(&self) -> Option<Instr> {
+        if let Op::InitDynamic { callee } = *self.op() {
+            let callee = self.input(callee)?;
+            return by_kind!(callee: Input => self.init_alone(Closure(callee)));
+        }
+        self.call(|args, passed| Some(SetUp(args.checked_sub(passed)?))).or_else(|| match *self.op() {
+            Op::PassLocal { local, arg } => {
+                self.emit(PassLocal { local: self.held(Src::Local(local))?, arg: self.argument(arg)? })
+            }
+            Op::JumpIfByRef { arg, target } => {
+                self.emit(JumpIfByRef { arg: self.argument(arg)?, target: self.distance(target)? })
+            }
+            Op::InitMethod { object, name } if !matches!(name, Src::Lit(_)) => {
+                let (object, name) = self.pair(object, name)?;
+                self.init_alone(NamedMethod { object, name, pops: self.pops()? })
+            }
+            Op::Echo { src } => self.emit(Echo { src: self.held(src)?, pops: self.pops()? }),
+            Op::PassResult { arg } => self.emit(PassResult { arg: self.argument(arg)? }),
+            _ => None,
+        })
+    }
+
+    fn argument(&self, arg: ArgSite) -> Option<Argument> {
+        (arg.name.is_none() && arg.position < 31)
+            .then(|| Argument { callee: self.peek(arg.callee), bit: 1 << arg.position })
+    }
+
+    /// The operand of an instruction that only passes a variable or a literal.
+    fn passed(&self) -> Option<Held> {
+        match *self.op() {
+            Op::PassLocal { local, .. } => self.held(Src::Local(local)),
+            Op::Push { src: src @ (Src::Lit(_) | Src::This) } => self.held(src),
+            _ => None,
+        }
+    }
+
+    /// The form for a few such instructions from this one, and the call that follows them. `callee` gets
+    /// the number of the call's arguments, and how many those instructions pass.
+    fn call<C: Callee>(&self, callee: impl FnOnce(u32, u32) -> Option<C>) -> Option<Instr> {
+        let (mut site, mut passed) = (*self, smallvec::SmallVec::<[Held; MAX_ARGS]>::new());
+        while let Some(arg) = site.passed().filter(|_| passed.len() < MAX_ARGS) {
+            passed.push(arg);
+            site = site.following()?;
+        }
+        let Op::Call { args: count @ ..31, result } = *site.op() else { return None };
+        let callee = callee(count, passed.len() as u32)?;
+        let (out, fused) = if result.is_pushed() { (Some(site.output().0), site.output().1) } else { (None, site) };
+        let mut instr = match passed[..] {
+            [] => fused.emit(Call { callee, args: [] }),
+            [a] => fused.emit(Call { callee, args: [a] }),
+            [a, b] => fused.emit(Call { callee, args: [a, b] }),
+            [a, b, c] => fused.emit(Call { callee, args: [a, b, c] }),
+            _ => None,
+        }?;
+        instr.header.out = out;
+        Some(instr)
+    }
+
+    fn init_alone(&self, callee: impl Callee) -> Option<Instr> {
+        let tests_by_ref =
+            self.following().is_some_and(|next| matches!(next.op(), Op::JumpIfByRef { arg, .. } if arg.callee == 1));
+        self.emit(Init { callee, tests_by_ref })
+    }
+
+    /// Sets a call up, and makes it too if that is simple.
+    fn init(&self, callee: impl Callee) -> Option<Instr> {
+        let whole = self.following().and_then(|next| next.call(|args, passed| (args == passed).then_some(callee)));
+        whole.or_else(|| self.init_alone(callee))
+    }
+
+    /// For an `InitCall` that has found its function.
+    pub(crate) fn function(&self, func: &Func) -> Option<Instr> {
+        self.intrinsic(func).or_else(|| self.init(Plain(func.id)))
+    }
+
+    fn intrinsic(&self, func: &Func) -> Option<Instr> {
+        let (Body::Builtin(builtin), true) = (func.body, self.is_first_try()) else { return None };
+        let (src, call) = (self.following()?.passed()?, self.following()?.following()?);
+        let (out, fused) =
+            matches!(call.op(), Op::Call { args: 1, result } if result.is_pushed()).then(|| call.output())?;
+        by_kind!(out: Output => match builtin.name {
+            "strlen" => fused.emit(Length { tag: Tag::Str, src, out }),
+            "count" => fused.emit(Length { tag: Tag::Array, src, out }),
+            name => fused.emit(TypeTest { tags: Tags::of(type_test(name)?), src, out }),
+        })
+    }
+
+    /// For an `InitMethod` that has found an instance method for objects whose headers name a class.
+    pub(crate) fn method(&self, vm: &Vm, class: ClassId, func: FuncId) -> Option<Instr> {
+        let Op::InitMethod { object, name: Src::Lit(_) } = *self.op() else { return None };
+        vm.answers.insert(self.site(), class, func.0);
+        if object == Src::This && self.decl.kind == FunctionKind::Closure {
+            return self.init_alone(Method { object: Bound, class, func });
+        }
+        let object = self.input(object)?;
+        by_kind!(object: Input => self.init(Method { object, class, func }))
+    }
+
+    /// For an `InitStatic` that has found its method in a class.
+    pub(crate) fn static_method(&self, named: &ClassRef, class: ClassId, func: &Func) -> Option<Instr> {
+        let is_static = func.modifiers.is_static;
+        match named {
+            ClassRef::Named(_) if is_static => self.init(Static(func.id, class)),
+            ClassRef::SelfClass | ClassRef::Parent if self.decl.kind == FunctionKind::Method => {
+                self.init(Forwarded { func: func.id, is_static })
+            }
+            _ => None,
+        }
+    }
+
+    pub(crate) fn new_object(&self, class: ClassId, constructor: FuncId) -> Option<Instr> {
+        self.emit(New { class, constructor })
+    }
+}

@@ -1,0 +1,136 @@
+//! Forms that check parameters and results against their declared types, and that return.
+
+use howdah_bytecode::{FunctionKind, Op, Src};
+
+use super::instr::{Header, Ip, Next, Running, Stop};
+use super::operands::{Held, Input, by_kind, forms};
+use super::{Instr, Lowering};
+use crate::heap::{Cell, Frame, FrameFlags};
+use crate::types::Tags;
+use crate::{Object, Value, Vm};
+
+/// A declared type: that of a parameter, by its position, or that of the result.
+#[derive(Clone, Copy)]
+struct Check {
+    tags: Tags,
+    position: u16,
+}
+
+impl Check {
+    const RESULT: u16 = u16::MAX;
+
+    #[inline(always)]
+    fn passes(self, at: &Running<'_>, cell: Cell) -> Option<()> {
+        let value = cell.peek();
+        let has_passed = |object: &Object| at.vm.answers.get(at.ip.site(), object.class_id()).is_some();
+        let passes = self.tags.contains(value.tag()) || value.as_object().is_some_and(has_passed);
+        (passes || passes_in_full(at.vm, at.frame, at.ip, self.position, cell)).then_some(())
+    }
+}
+
+#[inline(never)]
+fn passes_in_full(vm: &Vm, frame: Frame, ip: Ip, position: u16, cell: Cell) -> bool {
+    let (func, value): (_, &Value) = (vm.func(frame.func()), &cell.peek());
+    let check = func.param_types.get(usize::from(position)).unwrap_or(&func.return_type);
+    let Some(check) = check.as_ref().filter(|_| !value.is_uninit()) else { return false };
+    if vm.accepts(check, value, func.scope, None) {
+        value.as_object().into_iter().for_each(|object| vm.answers.insert(ip.site(), object.class_id(), 1));
+        return true;
+    }
+    // What `static` takes depends on the call.
+    let context = frame.context().peek();
+    let called = context.as_class().or(context.as_object().map(Object::class_id)).filter(|_| !func.is_closure());
+    called.is_some() && vm.accepts(check, value, func.scope, called)
+}
+
+forms! {
+    Verify { value: Held, check: Check } |at| {
+        check.passes(at, value.cell(at.frame))?;
+        at.next()
+    }
+
+    /// Checks two parameters, the second of which needs no more than its tag.
+    VerifyPair { value: Held, check: Check, second: Held, tags: Tags } |at| {
+        check.passes(at, value.cell(at.frame))?;
+        tags.contains(second.cell(at.frame).tag()).then(|| at.next())?
+    }
+
+    Return<I: Input> { src: I, locals: u32 } |at| {
+        src.peek(at.frame)?;
+        leave(at, src.own(at.frame), locals)
+    }
+
+    VerifyAndReturn<I: Input> { src: I, check: Check, locals: u32 } |at| {
+        src.peek(at.frame).and_then(|_| check.passes(at, src.cell(at.frame)))?;
+        leave(at, src.own(at.frame), locals)
+    }
+}
+
+#[inline(always)]
+fn leave(at: &mut Running<'_>, result: Value, locals: u32) -> Next {
+    let frame = at.frame;
+    at.vm.release_locals(frame, locals);
+    let Some(caller) = frame.caller().filter(|_| !frame.has(FrameFlags::ALL)) else {
+        frame.context().init(result);
+        return Next::Stop(at.ip, Stop::Returned);
+    };
+    at.frame = caller;
+    resume_after(at.vm.func(caller.func()).instruction(frame.return_to().0), frame, result)
+}
+
+/// Gives a call the result of the frame that it opened.
+#[inline(always)]
+pub(super) fn resume_after(call: Ip, callee: Frame, result: Value) -> Next {
+    if call.header().marks & Header::DISCARDS == 0 {
+        callee.cell(0).init(result);
+    } else {
+        drop(result);
+    }
+    Next::Settling { last: call.header().pc, next: call.skip(1) }
+}
+
+impl Lowering<'_> {
+    fn result_check(&self) -> Option<Check> {
+        Some(Check { tags: self.func.return_type.as_ref()?.tags(), position: Check::RESULT })
+    }
+
+    /// The parameter that a `VerifyParam` checks, and whether its tag is all that matters.
+    fn verified_param(&self) -> Option<(Held, Check, bool)> {
+        let Op::VerifyParam { param } = *self.op() else { return None };
+        let declared = self.func.param_types[param.0 as usize].as_ref().filter(|_| param.0 < self.func.fixed_params)?;
+        let position = u16::try_from(param.0).ok().filter(|&position| position != Check::RESULT)?;
+        Some((self.held(Src::Local(param))?, Check { tags: declared.tags(), position }, declared.is_decided_by_tags()))
+    }
+
+    pub(super) fn verifying(&self) -> Option<Instr> {
+        if let Op::VerifyReturn = self.op() {
+            let check = self.result_check()?;
+            return self.emit(Verify { value: self.held(Src::Peek(0))?, check });
+        }
+        let (value, check, _) = self.verified_param()?;
+        let past_assertion =
+            |next: Self| if let Op::AssertLocal { .. } = next.op() { next.following() } else { Some(next) };
+        match self.following().and_then(past_assertion).and_then(|next| Some((next, next.verified_param()?))) {
+            Some((next, (second, Check { tags, .. }, true))) => next.emit(VerifyPair { value, check, second, tags }),
+            _ => self.emit(Verify { value, check }),
+        }
+    }
+
+    /// The form for a return, which may begin with pushing its value and checking that.
+    pub(super) fn returning(&self) -> Option<Instr> {
+        let locals = Some(self.code.local_count)
+            .filter(|_| !self.decl.is_generator && self.decl.kind != FunctionKind::Script)?;
+        let (src, verify) = match *self.op() {
+            Op::Return { src } => {
+                let src = self.input(src)?;
+                return by_kind!(src: Input => self.emit(Return { src, locals }));
+            }
+            Op::Push { src: src @ (Src::Local(_) | Src::Lit(_) | Src::This) } => (src, self.following()?),
+            _ => (Src::Pop, *self),
+        };
+        let last = verify.following().filter(|_| matches!(verify.op(), Op::VerifyReturn))?;
+        let check = self.result_check()?;
+        let src = self.input(src).filter(|_| matches!(last.op(), Op::Return { src: Src::Pop }))?;
+        by_kind!(src: Input => last.emit(VerifyAndReturn { src, check, locals }))
+    }
+}
