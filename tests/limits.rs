@@ -118,6 +118,7 @@ fn memory_runs_out_in_every_tier_and_in_built_ins() {
         "range(0, 1 << 28);",
         "for (;;) set_error_handler('time');",
         "for (;;) ob_start();",
+        "$r = range(0, 9999); function f() { f(...$GLOBALS['r']); } f();",
         "for ($c = 'class A { const C0 = [1];', $i = 0; $i < 60; $i++) $c .= 'const C' . $i + 1 . \" = [...self::C$i, ...self::C$i];\"; eval(\"$c }\"); A::C60;",
         "$a = array_fill(0, 100_000, str_repeat('x', 1 << 20)); pack(str_repeat('a*', 100_000), ...$a);",
         "define('S', str_repeat('x', 1 << 20)); parse_ini_string('a = ' . str_repeat('S ', 100_000));",

@@ -83,6 +83,7 @@ impl State {
             (record.kind, record.site, record.target, record.owner, record.generation, record.count);
         let can_recompile =
             self.is_optimized(owner) && self.is_within_budget() && generation < self.settings.recompilations;
+        let profiled_exits = self.settings.exits.div_ceil(2);
         let patience = self.settings.exits.saturating_mul(1 << generation.min(20));
         let tiering = self.tiering(owner);
         let patience = patience.saturating_mul(1 + tiering.cost / COST_PER_PATIENCE);
@@ -106,7 +107,7 @@ impl State {
         if let Some(innermost) = frames.last().filter(|_| is_irregular && count >= (patience / 16).max(2)) {
             self.profiles.entry(innermost.func).or_default().mark_irregular(innermost.pc);
         }
-        for frame in frames.iter().filter(|_| exits >= patience / 2) {
+        for frame in frames.iter().filter(|_| patience - exits <= profiled_exits) {
             self.tiering(owner).exited_in.insert(frame.func);
             self.start_profiling(vm.func(frame.func), true);
         }

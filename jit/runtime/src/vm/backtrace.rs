@@ -180,7 +180,7 @@ impl Vm {
         if let Some(extras) =
             self.stack.extras.get(&frame).filter(|extras| arg_count > in_place && !extras.args.is_empty())
         {
-            extras.args.iter().for_each(|arg| args.push(arg.read()));
+            extras.args.iter().for_each(|(_, arg)| args.push(arg.read()));
         } else if arg_count > in_place && func.decl.is_variadic() {
             let rest = frame.local(in_place).read().into_array().unwrap_or_default();
             rest.values().take((arg_count - in_place) as usize).for_each(|arg| args.push(arg));

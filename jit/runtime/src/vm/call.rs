@@ -271,7 +271,7 @@ impl Vm {
         let mut rest =
             Array::from_run(frame.local(func.fixed_params), frame.arg_count().saturating_sub(func.fixed_params));
         if !rest.is_empty() && (func.decl.needs_frame || !func.is_variadic()) {
-            self.stack.extras(frame).args = rest.iter().map(|(_, value)| value.clone()).collect();
+            self.stack.extras(frame).args = rest.clone();
         }
         let named = frame.has(FrameFlags::HAS_EXTRAS).then(|| self.stack.extras(frame).named.clone()).flatten();
         named.iter().flatten().for_each(|(key, value)| rest.insert(key, value.clone()));

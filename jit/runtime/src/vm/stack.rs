@@ -52,7 +52,7 @@ pub(crate) struct Stack {
 #[derive(Default)]
 pub(crate) struct Extras {
     /// Arguments past the parameters.
-    pub args: Vec<Value>,
+    pub args: Array,
     /// The named arguments that a built-in's variadic parameter collects.
     pub named: Option<Array>,
     /// What to do with the frame's result.
