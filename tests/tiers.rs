@@ -54,6 +54,12 @@ fn generators_run_compiled() {
 }
 
 #[test]
+fn eager_guards_suit_a_generator() {
+    let code = "function g($n) { yield $n; } for ($i = $s = 0; $i < 9000; $i++) $s += g($i)->current(); echo $s;";
+    compare(&["eager_guards=12"], code);
+}
+
+#[test]
 fn switch_and_match_run_compiled() {
     runs_compiled(
         "for ($i = $s = 0; $i < 300000; $i++) {

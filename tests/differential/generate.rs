@@ -117,7 +117,7 @@ pub fn program(rng: &mut Rng) -> String {
     let main = format!(
         "$r = 0; $i0 = 3; $m0 = 1; $a0 = [4, 5, 6]; $o0 = new Box(2); {START}\n\
          for ($r = 0; $r < 40; $r++) {{\ntry {{\n{}note(f{}($r, $i0, $m0 ?? 0, $a0, $o0));\n}} catch (Throwable $e) {{ report($e); }}\n\
-         $a0 = array_slice($a0, 0, 6); $e = null; note([$i0, $i1, $n0, $n1, $s0, $s1, $a0, $a1, $o0]); echo \"\\n\";\n}}\n",
+         $a0 = array_slice((array) $a0, 0, 6); $e = null; note([$i0, $i1, $n0, $n1, $s0, $s1, $a0, $a1, $o0]); echo \"\\n\";\n}}\n",
         generator.body(),
         generator.callable - 1,
     );

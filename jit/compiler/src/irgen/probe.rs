@@ -132,7 +132,11 @@ impl<'a> Probe<'a> {
         });
         let slots = HEADER_SLOTS..builder.path.slots.len() as Slot - Slot::from(builder.follows_dim());
         let is_eager = slots.len() <= context.settings.eager_guards as usize;
-        let eager = slots.filter(|_| is_eager).map(|slot| builder.frame().location_of(slot)).collect();
+        // A generator's frame has one more local than its function declares.
+        let local_count = builder.func().decl.local_count;
+        let is_declared = |location: &Location| !matches!(location, Location::Local(local) if local.0 >= local_count);
+        let locations = slots.filter(|_| is_eager).map(|slot| builder.frame().location_of(slot));
+        let eager = locations.filter(is_declared).collect();
         Self { builder, eager }
     }
 
