@@ -8,10 +8,13 @@ mod mutate;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
+use base64::Engine as _;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use fastrand::Rng;
 use howdah::{Engine, JitMode, Source};
 use howdah_bytecode::{Function, SourceKind, Use};
 use howdah_compiler::ir::Graph;
+use howdah_explorer_model::link;
 use howdah_trace::{Trace, findings};
 use mutate::{mutate, mutate_json};
 
@@ -113,4 +116,31 @@ fn a_trace_is_refused_or_can_be_explained() {
     let (json, bytes) = (serde_json::from_str(&text).unwrap(), [text.into_bytes()]);
     let make = |random: &mut Rng| if random.u8(..4) == 0 { mutate(random, &bytes) } else { mutate_json(random, &json) };
     fuzz(200, make, |bytes| Trace::from_json(bytes).inspect(examine).is_ok());
+}
+
+#[test]
+fn a_link_is_refused_or_opens_as_it_reads() {
+    let links = [include_str!("../samples/link-v1.txt"), include_str!("../samples/link-v1-excerpt.txt")].map(str::trim);
+    let inflate =
+        |link: &str| miniz_oxide::inflate::decompress_to_vec_zlib(&URL_SAFE_NO_PAD.decode(&link[3..]).unwrap());
+    let payloads = links.map(|link| inflate(link).unwrap());
+    // A checksum catches nearly all damage to a link itself, so most is done to what it holds.
+    let make = |random: &mut Rng| {
+        let payload = match random.u8(..4) {
+            0 => return mutate(random, &links),
+            1 => mutate_json(random, &serde_json::from_slice(&payloads[0]).unwrap()),
+            _ => mutate(random, &payloads),
+        };
+        format!("v1.{}", URL_SAFE_NO_PAD.encode(miniz_oxide::deflate::compress_to_vec_zlib(&payload, 1))).into()
+    };
+    fuzz(1000, make, |text| {
+        let Ok((page, trace)) = link::decode(&String::from_utf8_lossy(text), link::MAX_INFLATED) else { return false };
+        if let Some(trace) = &trace {
+            examine(trace);
+            page.selection.within(trace);
+        }
+        let again = link::encode(&page, None).map(|again| link::decode(&again, link::MAX_INFLATED));
+        assert_eq!(again, Some(Ok((page, None))));
+        true
+    });
 }
