@@ -4,7 +4,7 @@ use std::any::Any;
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use howdah_runtime::builtin::{BuiltinType, Passing};
+use howdah_runtime::builtin::BuiltinType;
 use howdah_runtime::{Args, Array, Builtin, BuiltinParam, FuncId, Step, Vm};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -27,13 +27,7 @@ struct Registered {
 /// The body of them all. It finds the closure by the running function's id.
 static BRIDGE: Builtin = Builtin {
     name: "",
-    params: &[BuiltinParam {
-        name: "values",
-        accepts: BuiltinType::NONE,
-        default: None,
-        passing: Passing::ByValue,
-        is_variadic: true,
-    }],
+    params: &[BuiltinParam::variadic("values")],
     returns: BuiltinType::NONE,
     is_static: false,
     call,

@@ -66,6 +66,13 @@ pub struct BuiltinClass {
     pub behavior: &'static crate::class::Behavior,
 }
 
+impl BuiltinParam {
+    /// Takes any number of values, of any type.
+    pub const fn variadic(name: &'static str) -> Self {
+        Self { name, accepts: BuiltinType::NONE, default: None, passing: Passing::ByValue, is_variadic: true }
+    }
+}
+
 impl BuiltinType {
     pub const NONE: Self = Self { mask: TypeMask::NONE, class: None };
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::variables::{Attachment, Variables};
-use crate::builtin::{BuiltinType, Passing};
+use crate::builtin::BuiltinType;
 use crate::heap::layout::{FRAME_LOCALS, VALUE};
 use crate::heap::{Addr, Frame, FrameFlags, ReturnTo, StackSegment};
 use crate::step::Continuation;
@@ -17,13 +17,7 @@ const NATIVE_RESERVE: usize = 96 << 10;
 /// See [`FuncId::NOTHING`].
 static NOTHING: Builtin = Builtin {
     name: "",
-    params: &[BuiltinParam {
-        name: "args",
-        accepts: BuiltinType::NONE,
-        default: None,
-        passing: Passing::ByValue,
-        is_variadic: true,
-    }],
+    params: &[BuiltinParam::variadic("args")],
     returns: BuiltinType::NONE,
     is_static: false,
     call: |vm, _| match vm.named_args().and_then(|named| named.keys().next()).map(|name| name.to_str()) {
