@@ -84,7 +84,8 @@ impl State {
         let (op, live) = (&func.decl.code[pc as usize], LiveFrame { vm, code, frame, pc });
         match observe(&live, func, op, &mut window.slots) {
             Some(Observation::Irregular) => {
-                if self.profiles.entry(func.id).or_default().mark_irregular(pc) {
+                let is_news = self.profiles.entry(func.id).or_default().mark_irregular(pc);
+                if is_news {
                     window.cursors.clear();
                 }
             }

@@ -75,9 +75,8 @@ impl Builder<'_> {
         }
         // How many slots are in use shares a word with how many there are.
         const { assert!(OBJECT_CAPACITY == OBJECT_USED + 4) };
-        let counts =
-            i64::from(generator::capacity(frame.code)) << 32 | i64::from(generator::FRAME) + saved.len() as i64;
-        let counts = self.int(counts);
+        let used = i64::from(generator::FRAME) + saved.len() as i64;
+        let counts = self.int((i64::from(generator::capacity(frame.code)) << 32) | used);
         self.emit(Op::StorePayload(Alias::Prop, OBJECT_USED), &[generator, counts], Type::NEVER);
         old.into_iter().chain([generator]).for_each(|value| self.dec_ref(value));
     }
