@@ -4,12 +4,12 @@
 // reaching one takes an exit. To see what is rare,
 // this profiles for longer: jit.window is raised.
 
-function grade($scores) {
+function grade($count) {
     $points = 0;
-    foreach ($scores as $score) {
-        if ($score < 0) {
+    for ($n = 1; $n <= $count; $n++) {
+        if ($n % 1000 === 0) {
             $points -= 100;
-        } elseif ($score > 90) {
+        } elseif ($n % 10 === 0) {
             $points += 2;
         } else {
             $points += 1;
@@ -18,9 +18,4 @@ function grade($scores) {
     return $points;
 }
 
-$scores = array_map(fn($n) => $n % 100, range(1, 600));
-$scores[300] = -1;
-for ($i = 0; $i < 1000; $i++) {
-    $points = grade($scores);
-}
-echo "$points points\n";
+echo grade(600_000), " points\n";

@@ -1,7 +1,7 @@
 <?php
 // Why is this slow? The findings say, line by line.
-// Start the loop with $row = (int) $row; and
-// run it again.
+// Put explode() inside array_map('intval', ...),
+// and run it again.
 
 function checksum($rows) {
     $sum = 0;
