@@ -22,6 +22,9 @@ use crate::record::Batch;
 use crate::stats::milliseconds;
 use crate::{CompiledModule, Dump, ModuleCompiler};
 
+/// Translations that may wait for the compiler. Their IR takes memory, and the budget counts none of it yet.
+const MAX_WAITING: usize = 500;
+
 #[derive(Default)]
 pub(crate) struct Queue {
     waiting: Vec<(Placement, Translation)>,
@@ -42,7 +45,9 @@ struct Report {
 
 impl State {
     pub fn is_within_budget(&self) -> bool {
-        self.stats.modules < self.settings.max_modules && self.stats.wasm_bytes < self.settings.max_bytes.into()
+        self.stats.modules < self.settings.max_modules
+            && self.stats.wasm_bytes < self.settings.max_bytes.into()
+            && self.queue.waiting.len() < MAX_WAITING
     }
 
     /// Generates a region's IR and queues it. Returns the entries of the known functions that it calls.
