@@ -87,5 +87,5 @@ export async function save(page, selector) {
 export async function share(page) {
   await page.click("#share");
   await page.waitForSelector("#notice:has-text('The link is in')");
-  return page.url();
+  return page.evaluate(() => document.URL);
 }

@@ -47,7 +47,7 @@ test("a link restores the source, the settings, the view and the selection in a 
   assert.deepEqual(await texts(receiver, "#ir .lit"), await texts(sender, "#ir .lit"));
 
   await receiver.fill("#source", "<?php");
-  assert.equal(receiver.url(), address);
+  await receiver.waitForURL(address);
   await receiver.goBack();
   await receiver.waitForFunction((source) => document.querySelector("#source").value === source, source);
 });
@@ -114,7 +114,7 @@ test("what is too long for a link is offered as an export, which needs no other 
   await run(page, `${stored("sample.php")}// ${randomBytes(60_000).toString("base64")}`);
   await page.click("#share");
   assert.match(await page.textContent("#notice"), /at most 64,000 characters/);
-  assert.equal(page.url(), address);
+  assert.equal(await page.evaluate(() => document.URL), address);
   const { path } = await save(page, "#export-instead");
 
   const exported = await open(pathToFileURL(path).href);
