@@ -38,6 +38,8 @@ function tick() { static $n = 0; return $n++; }
 function change(&$x, $by) { $x = $by; }
 function fail($n) { throw new RuntimeException("failed $n"); }
 function pairs($n) { try { yield 1 => $n; yield 0.5; yield 3 => [$n]; } finally { echo '.'; } }
+function counting($n) { for ($i = 0; $i < 4; $i++) { $sent = [$n, yield $i]; if ($i === $n) fail($i); } }
+function echoes() { for ($x = 0;; $x = yield $x); }
 
 function show($x, $depth)
 {

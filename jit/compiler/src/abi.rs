@@ -64,6 +64,8 @@ pub enum Question {
     IsA(ClassId),
     /// Likewise for a name that no class had when the code was made. An alias can change the answer.
     IsNamed(howdah_bytecode::Bytes),
+    /// The address of its name.
+    Name,
     /// The id of the instance method that a function's `InitMethod` calls on it.
     Method(FuncId, howdah_bytecode::Bytes),
     /// The offset of the property that a function reads.

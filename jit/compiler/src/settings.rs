@@ -229,11 +229,11 @@ settings! {
     /// Calls and iterations before a function is profiled.
     warm: u32 = 5000, eager 2;
     /// Blocks that a short function runs while it is profiled.
-    window: u32 = 500, eager 24;
+    window: u32 = 400, eager 24;
     /// Further calls and iterations before it is compiled.
-    hot: u32 = 1000, eager 0;
+    hot: u32 = 300, eager 0;
     /// Exits from a function's regions before they are compiled again. It grows with their size, and doubles each time.
-    exits: u32 = 1500, eager 6;
+    exits: u32 = 600, eager 6;
     /// Times that an exit is taken before it gets a live translation.
     live_exits: u32 = 50, eager 2;
     /// Times that a function may be compiled again.

@@ -59,6 +59,12 @@ impl Operands {
         (Frame::at(unsafe { Cell::at((self.word >> HIGH_HALF) as u32) }), SiteId(self.word as u32 >> SITE_SHIFT))
     }
 
+    #[inline(always)]
+    fn opened_frame(&self) -> Frame {
+        // SAFETY: a helper that makes a call first gets the address of a frame that compiled code has opened.
+        Frame::at(unsafe { Cell::at(self.int(0)) })
+    }
+
     /// Tells the VM where the caller is.
     #[inline(always)]
     fn standing<'v>(&self, vm: &'v mut Vm) -> &'v mut Vm {
@@ -146,6 +152,11 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             let find = || vm.method_named(FuncId(it.int(2)), it.get(0).as_object()?.class_id(), it.get(1).as_str()?);
             give(find().map_or(0, |method| method.0))
         },
+        Helper::FindProp => |_, vm, it| {
+            let scope = vm.func(FuncId(it.int(2))).scope;
+            let find = || vm.plain_prop_cell(it.get(0).as_object()?, it.get(1).as_str()?, scope);
+            give(find().map_or(0, |cell| cell.map_or_else(|| missing().payload() as u32, Cell::addr)))
+        },
         Helper::CompareStrs => {
             |_, _, it| give(it.get(0).as_str().zip(it.get(1).as_str()).map(|(a, b)| ops::compare_strs(a, b)))
         }
@@ -179,8 +190,8 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
         Helper::Cast => |_, vm, it| it.standing(vm).cast(CASTS[it.int(1) as usize], &it.get(0).read()).into(),
         Helper::Echo => |_, vm, it| it.standing(vm).to_str(&it.get(0).read()).and_then(|text| vm.echo(&text)).into(),
         Helper::Interpret => |_, vm, it| vm.execute_for_compiled(it.place().0, it.place().1).into(),
-        // SAFETY: the operand is the address of a frame that compiled code has opened.
-        Helper::Call => |_, vm, it| vm.call_for_compiled(Frame::at(unsafe { Cell::at(it.int(0)) })).into(),
+        Helper::Call => |_, vm, it| vm.call_for_compiled(it.opened_frame()).into(),
+        Helper::CallBuiltin => |_, vm, it| vm.call_checked(it.opened_frame(), Some(FuncId(it.int(1)))).into(),
         Helper::Yield => |_, vm, it| {
             vm.rebuild_frames(it.place().0, it.place().1);
             Generator::yield_from_frame(vm, Some(it.take(0)).filter(|key| !key.is_uninit()), it.take(1)).into()
@@ -193,7 +204,7 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             let slot = generator.resumption().filter(|_| !is_first).and_then(|(func, pc)| {
                 jit.state.borrow().funcs.get(func.0 as usize)?.slot_at(SourceKey::within(func, pc))
             });
-            match slot.and_then(|slot| Some((slot, generator.restore_for_compiled(vm)?))) {
+            match slot.and_then(|slot| Some((slot, generator.restore_for_compiled(vm, slot)?))) {
                 Some((slot, frame)) => give((u64::from(slot) << HIGH_HALF | u64::from(frame.addr())) as i64),
                 None => vm.advance_for_compiled(&generator, is_first).into(),
             }
@@ -224,6 +235,7 @@ fn answer(vm: &Vm, class: ClassId, question: &Question) -> Option<u32> {
     let prop = match question {
         Question::IsA(other) => return Some(class.is_a(*other).into()),
         Question::IsNamed(name) => return Some(class.is_a(vm.declared_class(name)?.id).into()),
+        Question::Name => return Some(class.name.addr()),
         Question::ScopeProp(func, name) => {
             let is_subclass = class.is_a(vm.func(*func).scope?) && class.magic.set.is_none();
             prop(*func, name, true).filter(|prop| is_subclass && !prop.is_readonly)?

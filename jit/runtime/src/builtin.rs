@@ -21,6 +21,8 @@ pub enum LibraryFunction {
     Prelude(&'static str),
 }
 
+pub type BuiltinCall = fn(&mut Vm, &mut Args) -> Result<Step>;
+
 /// A function or method written in Rust.
 pub struct Builtin {
     pub name: &'static str,
@@ -29,7 +31,7 @@ pub struct Builtin {
     pub is_static: bool,
     /// The VM has checked the number of arguments, and made references of those passed by reference.
     /// A variadic's named arguments are in [`Vm::named_args`].
-    pub call: fn(&mut Vm, &mut Args) -> Result<Step>,
+    pub call: BuiltinCall,
 }
 
 pub struct BuiltinParam {

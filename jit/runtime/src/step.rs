@@ -58,7 +58,7 @@ impl Step {
 
     /// Calls with an array's elements, of which those under strings are named.
     pub fn call_with_array(vm: &mut Vm, callee: Callable, args: &Array) -> Result<Self> {
-        let (mut positional, mut named) = (Vec::new(), Array::new());
+        let (mut positional, mut named) = (SmallVec::<[Value; 3]>::new(), Array::new());
         for (key, value) in args {
             match key {
                 Key::Str(_) => named.insert(key, value.clone()),

@@ -49,6 +49,8 @@ helpers! {
     Append = "append", writes(Memory::STRINGS.or(Memory::COUNTS));
     /// Calls the function of the frame at an address, which has its header and its arguments.
     Call = "call", RUNS_PHP;
+    /// Likewise for the built-in given second, which takes those arguments as they lie.
+    CallBuiltin = "call_builtin", RUNS_PHP;
     /// Pushes a generator's frame and gives it with its slot, or runs it to its next `yield` and gives null.
     Resume = "resume", RUNS_PHP;
 
@@ -74,6 +76,9 @@ helpers! {
     NextPosition = "next_position", reads(SHAPES_AND_ELEMS);
     /// The id of the method that a string names on an object for the function given third, or 0.
     FindMethod = "find_method", reads(Memory::STRINGS);
+    /// The address of the property that a string names on an object for the function given third, or of an
+    /// undefined cell. 0 if reading it may take more than that.
+    FindProp = "find_prop", reads(Memory::ALL);
     /// Takes over a value, and gives a new reference to it.
     NewRef = "new_ref", ACTS;
     /// Has the backend restart its countdown and look at the clock.

@@ -187,8 +187,16 @@ pub enum Callee {
     Known(FuncId),
     /// One that the runtime calls, with its arguments in the frame.
     Runtime,
+    /// Likewise, where it is a built-in that takes them as they are.
+    Builtin,
     /// The first operand says.
     Unknown,
+}
+
+impl Callee {
+    pub fn takes_args_in_frame(self) -> bool {
+        matches!(self, Self::Runtime | Self::Builtin)
+    }
 }
 
 /// How many arguments a call passes as Wasm values. The rest are in the frame.
@@ -244,6 +252,7 @@ impl Immediate for Callee {
         match self {
             Self::Known(func) => format!("known#{}", func.0),
             Self::Runtime => "runtime".to_owned(),
+            Self::Builtin => "builtin".to_owned(),
             Self::Unknown => "unknown".to_owned(),
         }
     }
@@ -252,6 +261,7 @@ impl Immediate for Callee {
         match text.split_once('#') {
             Some(("known", id)) => id.parse().ok().map(FuncId).map(Self::Known),
             _ if text == "runtime" => Some(Self::Runtime),
+            _ if text == "builtin" => Some(Self::Builtin),
             _ => (text == "unknown").then_some(Self::Unknown),
         }
     }

@@ -175,18 +175,20 @@ impl<'a> Builder<'a> {
             self.finish();
             return Ok(());
         }
-        if self.intrinsic(callee, args, result)? {
+        if self.intrinsic(callee, args)? {
             return Ok(());
         }
         let is_ref = |this: &mut Self, position: u32| {
             let arg = this.load(base + HEADER_SLOTS + position);
             this.demand(arg, Constraint::Tag) && this.ty(arg).is(Type::REF)
         };
-        let is_plain = matches!(callee.body, Body::Bytecode)
-            && callee.code().is_some()
-            && (callee.required..=callee.fixed_params).contains(&args)
-            && !callee.decl.is_variadic()
+        let is_builtin = matches!(callee.body, Body::Builtin(_));
+        let most_args =
+            if callee.decl.is_variadic() { is_builtin.then_some(u32::MAX) } else { Some(callee.fixed_params) };
+        let takes_args = (is_builtin || callee.code().is_some())
+            && most_args.is_some_and(|most| (callee.required..=most).contains(&args))
             && (0..args).all(|position| !callee.takes_by_ref(position) || is_ref(self, position));
+        let is_plain = takes_args && !is_builtin;
         if is_plain && self.inline(callee, base, args, result) {
             return Ok(());
         }
@@ -196,13 +198,18 @@ impl<'a> Builder<'a> {
         let declared = callee.return_type.as_ref().map(Self::declared_type);
         let ty = declared.filter(|&ty| ty != Type::NEVER && !callee.decl.is_generator).unwrap_or(Type::MIXED);
         let ty = if callee.decl.returns_ref && result != CallResult::Value { Type::MIXED | Type::REF } else { ty };
-        self.emit_call(if is_plain { Callee::Known(callee.id) } else { Callee::Runtime }, func, args, result, ty)
+        let kind = match (takes_args, is_builtin) {
+            (true, true) => Callee::Builtin,
+            (true, false) => Callee::Known(callee.id),
+            (false, _) => Callee::Runtime,
+        };
+        self.emit_call(kind, func, args, result, ty)
     }
 
     pub(super) fn emit_call(&mut self, callee: Callee, func: Value, args: u32, result: CallResult, ty: Type) -> Result {
         let (base, top) = (self.top_slot(args + 1), self.path.slots.len() as Slot);
         let first_in_frame =
-            if callee == Callee::Runtime { base + 1 } else { (base + HEADER_SLOTS + VALUE_ARGS).min(top) };
+            if callee.takes_args_in_frame() { base + 1 } else { (base + HEADER_SLOTS + VALUE_ARGS).min(top) };
         let mut operands = vec![func];
         operands.extend((base + 1..first_in_frame.max(base + HEADER_SLOTS)).map(|slot| self.load(slot)));
         let point = self.point(first_in_frame..top, base..top);

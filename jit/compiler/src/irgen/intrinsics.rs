@@ -1,18 +1,19 @@
 //! Pure built-ins, expanded into IR for the arguments that they take without coercion.
 
-use howdah_bytecode::{CallResult, Src};
+use howdah_bytecode::Src;
 use howdah_runtime::{Body, Func};
 
 use super::builder::Builder;
 use super::{Punt, Result, supported};
+use crate::abi::Question;
 use crate::ir::{Alias, Comparison, Field, FloatFn, IntOp, Op, Value};
 use crate::types::{Constraint, Type};
 
 impl Builder<'_> {
     /// Expands a call and finishes it, if it can. Otherwise it leaves no more than some guards.
-    pub(super) fn intrinsic(&mut self, callee: &Func, args: u32, result: CallResult) -> Result<bool> {
+    pub(super) fn intrinsic(&mut self, callee: &Func, args: u32) -> Result<bool> {
         let Body::Builtin(builtin) = callee.body else { return Ok(false) };
-        if callee.scope.is_some() || callee.by_ref != 0 || !result.is_pushed() || args > 2 || self.is_irregular() {
+        if callee.scope.is_some() || callee.by_ref != 0 || args > 2 || self.is_irregular() {
             return Ok(false);
         }
         let args = (0..args).rev().map(|below| self.top(below)).collect::<Vec<_>>();
@@ -65,6 +66,16 @@ impl Builder<'_> {
                 self.divisor(divisor).map(|divisor| self.int_op(IntOp::Div, dividend, divisor))?
             }
             ("min" | "max", &[a, b]) => self.extreme(a, b, name == "min")?,
+            ("get_class", &[object]) => {
+                let object = self.argument(object, Type::OBJECT)?;
+                let name = self.lookup(object, Question::Name);
+                self.emit(Op::FromBits(Type::STR), &[name], Type::STR)
+            }
+            ("assert", &[holds, message]) => {
+                let (holds, _) = (self.argument(holds, Type::BOOL)?, self.argument(message, Type::STR)?);
+                self.guard(holds, true);
+                self.constant(Type::bool(true))
+            }
             ("array_key_exists", &[key, array]) => {
                 let (array, key) = (self.argument(array, Type::ARRAY)?, self.array_key(key)?);
                 let cell = self.find(array, key, false)?;

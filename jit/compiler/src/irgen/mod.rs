@@ -227,6 +227,7 @@ impl Builder<'_> {
                 Member::Elem(base, key) => self.element(op, base, Some(key))?,
                 Member::Append(base) => self.element(op, base, None)?,
                 Member::Prop(base, Src::Lit(name)) => self.instance_prop(op, base, name)?,
+                Member::Prop(base, name) => self.prop_by_name(op, base, name)?,
                 Member::Static(ref class, Src::Lit(name)) => self.static_prop(op, class, name)?,
                 _ => return Err(Punt::Unsupported),
             },

@@ -14,7 +14,7 @@ use super::elements::{Reached, is_quiet};
 use super::loops::writes_member;
 use super::{OrPunt, Punt, Result, supported};
 use crate::abi::Question;
-use crate::ir::{Alias, Comparison, Field, IntOp, Op, Value};
+use crate::ir::{Alias, Comparison, Field, Helper, IntOp, Op, Value};
 use crate::types::{Constraint, Type};
 
 impl<'a> Builder<'a> {
@@ -45,8 +45,8 @@ impl<'a> Builder<'a> {
         Some((class, prop))
     }
 
-    pub(super) fn instance_prop(&mut self, op: &Bytecode, base: Src, name: Lit) -> Result {
-        let (vm, func, name) = (self.context.vm, self.func(), self.func().decl.name_at(name));
+    pub(super) fn instance_prop(&mut self, op: &Bytecode, base: Src, literal: Lit) -> Result {
+        let (vm, func, name) = (self.context.vm, self.func(), self.func().decl.name_at(literal));
         supported(base == Src::This || !matches!(func.decl.kind, FunctionKind::Hook(..)))?;
         let (_, object) = self.base(base)?;
         let passes_through = matches!(op, Bytecode::Dim { .. });
@@ -65,7 +65,11 @@ impl<'a> Builder<'a> {
                 // A chain may go on through an object in a property that it couldn't assign.
                 let through =
                     || vm.known_prop(class, &name, &access, false).filter(|_| passes_through && self.next_is_prop());
-                (&**class, vm.known_prop(class, &name, &access, writing).or_else(through).or_punt()?)
+                match vm.known_prop(class, &name, &access, writing).or_else(through) {
+                    Some(prop) => (&**class, prop),
+                    None if class.magic.get.is_none() => return self.prop_by_name(op, base, Src::Lit(literal)),
+                    None => return Err(Punt::Unsupported),
+                }
             }
         };
         let Storage::Slot(slot) = prop.storage else { return Err(Punt::Unsupported) };
@@ -164,6 +168,29 @@ impl<'a> Builder<'a> {
             _ if writes_member(op) => Err(Punt::Unsupported),
             _ => self.finish_reading(op, cell, can_be_missing && is_quiet(op)),
         }
+    }
+
+    /// A step that reads a property whose name is computed, or that no class declares.
+    pub(super) fn prop_by_name(&mut self, op: &Bytecode, base: Src, name: Src) -> Result {
+        supported(!writes_member(op) && !matches!(self.func().decl.kind, FunctionKind::Hook(..)))?;
+        let ((_, object), name) = (self.base(base)?, self.read(name)?);
+        supported(self.need(object, Constraint::Tag)?.is(Type::OBJECT))?;
+        supported(self.need(name, Constraint::Tag)?.is(Type::STR))?;
+        let func = self.int(self.func().id.0.into());
+        let address = self.helper(Helper::FindProp, &[object, name, func], Type::INT);
+        // Only the interpreter can warn of a missing one.
+        let refused = if is_quiet(op) { 0 } else { self.context.addresses.missing_cell };
+        let [is_known, is_taken] = [0, refused].map(|other| {
+            let other = self.int(other.into());
+            self.compare_ints(Comparison::Ne, address, other)
+        });
+        let is_plain = self.and(is_known, is_taken);
+        self.unless_general(is_plain, |this| {
+            let address = this.emit(Op::Pin, &[address], Type::INT);
+            let address = this.emit(Op::FromBits(Type::POINTER), &[address], Type::POINTER);
+            let cell = this.reach(address, 0, Alias::Any, Type::MIXED, true)?;
+            this.finish_reading(op, cell, is_quiet(op))
+        })
     }
 
     /// A step at a site that has seen too many classes to guard.

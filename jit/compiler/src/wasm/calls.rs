@@ -1,8 +1,8 @@
 //! Calls to translations and helpers, and returns. [`crate::abi`] describes the protocol.
 
+use howdah_runtime::SiteId;
 use howdah_runtime::heap::ReturnTo;
 use howdah_runtime::heap::layout::*;
-use howdah_runtime::{SiteId, Tag};
 use wasm_encoder::ValType;
 
 use super::values::{Emitter, FIRST_PAYLOAD, FRAME, WORD, at, kind_of};
@@ -75,12 +75,12 @@ impl Emitter<'_> {
         self.op().i64_extend_i32_u().i64_const(HIGH_HALF.into()).i64_shl().i64_or();
     }
 
-    fn keep_returned(&mut self) {
+    pub fn keep_returned(&mut self) {
         let returned = self.returned;
         returned.tag.into_iter().chain([returned.payload]).for_each(|local| _ = self.op().local_set(local));
     }
 
-    fn push_returned_tag(&mut self) -> wasm_encoder::InstructionSink<'_> {
+    pub fn push_returned_tag(&mut self) -> wasm_encoder::InstructionSink<'_> {
         let (tag, mut sink) = (self.returned.tag, self.op());
         tag.into_iter().for_each(|tag| _ = sink.local_get(tag));
         sink
@@ -130,27 +130,27 @@ impl Emitter<'_> {
         self.push_globals().i32_load(at(GLOBAL_FUNCTIONS)).i32_add().i32_load(at(offset));
     }
 
+    /// Writes the half of a header that leads back here, for a frame that starts `offset` bytes into this one.
+    pub fn link_frame(&mut self, offset: u32, point: PointRef) {
+        const { assert!(FRAME_RETURN_TO == FRAME_CALLER_DISTANCE + 4) };
+        let return_to = ReturnTo::compiled(SiteId(self.links.sites[point as usize]));
+        self.op().local_get(FRAME).i64_const((u64::from(return_to.0) << 32 | u64::from(offset)) as i64);
+        self.op().i64_store(at(offset + FRAME_CALLER_DISTANCE));
+    }
+
     /// Calls a function whose frame starts `offset` bytes into this one.
     pub fn call(&mut self, value: Value, callee: Callee, offset: u32, count: u32, point: PointRef) {
         let (func, passed) = (self.graph[value].args[0], &self.graph[value].args[1..]);
-        let return_to = ReturnTo::compiled(SiteId(self.links.sites[point as usize]));
-        const { assert!(FRAME_INFO == FRAME_FUNC + 4 && FRAME_RETURN_TO == FRAME_CALLER_DISTANCE + 4) };
+        const { assert!(FRAME_INFO == FRAME_FUNC + 4) };
         self.op().local_get(FRAME);
         self.push_i64(func);
         self.op().i64_const(i64::from(count) << 32).i64_or().i64_store(at(offset + FRAME_FUNC));
-        self.op().local_get(FRAME).i64_const((u64::from(return_to.0) << 32 | u64::from(offset)) as i64);
-        self.op().i64_store(at(offset + FRAME_CALLER_DISTANCE));
-
-        if callee == Callee::Runtime {
-            self.op()
-                .i64_const(0)
-                .local_get(FRAME)
-                .i32_const(offset as i32)
-                .i32_add()
-                .i64_extend_i32_u()
-                .i64_const(0)
-                .i64_const(0);
-            self.finish_helper_call(Helper::Call);
+        self.link_frame(offset, point);
+        if callee.takes_args_in_frame() {
+            self.op().i64_const(0).local_get(FRAME).i32_const(offset as i32).i32_add().i64_extend_i32_u();
+            self.push_i64(func);
+            self.op().i64_const(0);
+            self.finish_helper_call(if callee == Callee::Builtin { Helper::CallBuiltin } else { Helper::Call });
             return self.check_result(value);
         }
         self.op().local_get(FRAME).i32_const(offset as i32).i32_add();
@@ -196,23 +196,6 @@ impl Emitter<'_> {
         } else if self.test_details(value, ty.only_tags(), ty) {
             self.exit_unless(value);
         }
-    }
-
-    pub fn resume(&mut self, value: Value, point: PointRef) {
-        self.call_helper(Helper::Resume, &self.graph[value].args, Some(point));
-        let payload = self.returned.payload;
-        self.push_returned_tag().i32_const(Tag::Int as i32).i32_eq();
-        self.open_if(false);
-        self.op()
-            .local_get(payload)
-            .i32_wrap_i64()
-            .i64_const((u64::from(crate::abi::NO_EXIT) << HIGH_HALF | EXITED) as i64);
-        self.op().i64_const(0).i64_const(0).f64_const(0.0.into()).f64_const(0.0.into());
-        self.op().local_get(payload).i64_const(HIGH_HALF.into()).i64_shr_u().i32_wrap_i64();
-        self.op().call_indirect(0, TRANSLATION_TYPE);
-        self.keep_returned();
-        self.close();
-        self.exit_on_status(value);
     }
 
     pub fn return_value(&mut self, value: Value, polls: bool) {

@@ -76,7 +76,7 @@ impl Emitter<'_> {
 
     /// Emits an instruction as a fast path, which defines its value unless it branches to the label
     /// that it is given, and a helper that defines it otherwise.
-    fn with_slow_path(&mut self, slow: impl FnOnce(&mut Self), fast: impl FnOnce(&mut Self)) {
+    pub fn with_slow_path(&mut self, slow: impl FnOnce(&mut Self), fast: impl FnOnce(&mut Self)) {
         self.open(Label::Local);
         self.open(Label::Slow);
         fast(self);
@@ -118,7 +118,7 @@ impl Emitter<'_> {
     }
 
     /// Takes the slow path if the condition on the stack holds.
-    fn slow_if(&mut self) {
+    pub fn slow_if(&mut self) {
         let depth = self.depth_of(Label::Slow);
         self.unlikely.push(self.code.len() as u32);
         self.op().br_if(depth);
@@ -163,7 +163,7 @@ impl Emitter<'_> {
     /// One byte is appended in place.
     pub fn append(&mut self, value: Value, args: &[Value]) {
         let (string, more, length) = (args[0], args[1], self.scratch[0]);
-        self.with_helper(value, Helper::Append, args, |this| {
+        let fast = |this: &mut Self| {
             this.push_field(more, STR_LEN);
             this.op().i32_const(1).i32_ne().br_if(0);
             this.slow_if_shared(string);
@@ -182,6 +182,40 @@ impl Emitter<'_> {
             this.op().i32_const(0).i32_store(at(STR_HASH));
             this.push_i32(string);
             this.define(value, ValType::I32);
+        };
+        self.with_routine(value, (Routine::Append, args, &[]), Some(fast));
+    }
+
+    /// Calls a helper that can't run PHP, unless its common case needs none.
+    pub fn helper(&mut self, value: Value, helper: Helper, args: &[Value]) {
+        match helper {
+            Helper::Concat if args.iter().all(|&part| self.graph.ty(part).is(Type::STR)) => {
+                let empty = [self.linkage.target.addresses.shared_strings as i32; 3];
+                self.with_routine(value, (Routine::Join, args, &empty[args.len()..]), None::<fn(&mut Self)>);
+            }
+            Helper::NextPosition => self.next_position(value, args),
+            _ => {
+                self.call_helper(helper, args, None);
+                self.define_returned(value);
+            }
+        }
+    }
+
+    /// Only a hole takes a search.
+    fn next_position(&mut self, value: Value, args: &[Value]) {
+        let (array, position) = (args[0], args[1]);
+        self.with_helper(value, Helper::NextPosition, args, |this| {
+            this.push_i64(position);
+            this.define(value, ValType::I64);
+            this.push_i32(position);
+            this.push_field(array, ARRAY_USED);
+            this.op().i32_ge_u().br_if(1);
+            this.push_field(array, ARRAY_ELEMENTS);
+            this.push_i32(position);
+            this.op().i32_const(BUCKET as i32).i32_const(VALUE as i32);
+            this.push_i32(array);
+            this.op().i32_load8_u(at(ARRAY_IS_HASH)).select().i32_mul().i32_add().i32_load(at(VALUE_TAG)).i32_eqz();
+            this.slow_if();
         });
     }
 

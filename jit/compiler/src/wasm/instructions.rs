@@ -97,10 +97,7 @@ impl Emitter<'_> {
 
             Op::Call(callee, frame, count, point) => self.call(value, callee, frame * VALUE, count, point),
             Op::Resume(point) => self.resume(value, point),
-            Op::Helper(helper) => {
-                self.call_helper(helper, args, None);
-                self.define_returned(value);
-            }
+            Op::Helper(helper) => self.helper(value, helper, args),
             Op::Invoke(helper, point) => {
                 self.call_helper(helper, args, Some(point));
                 self.exit_on_status(value);

@@ -6,6 +6,7 @@ mod calls;
 mod control;
 mod counters;
 mod exits;
+mod generators;
 mod heap;
 mod instructions;
 mod routines;

@@ -63,8 +63,8 @@ pub struct Class {
     pub object_flags: ObjectFlags,
     /// The value of each slot in a new object. It is set once an object has been made.
     pub defaults: OnceCell<Box<[Value]>>,
-    /// The mangled name of each slot that casts show, once an object has been cast.
-    pub(crate) mangled_names: OnceCell<Box<[(u32, Str)]>>,
+    /// Each slot that casts show, under its mangled name, once an object has been cast.
+    pub(crate) shown_slots: OnceCell<Array>,
     /// A bit for the id of each class that it is a subtype of, its own included.
     supertypes: Vec<u64>,
     roles: Roles,
@@ -128,7 +128,7 @@ impl Class {
             behavior: parent.as_ref().map_or(Behavior::PLAIN, |parent| parent.behavior),
             object_flags: ObjectFlags::NONE,
             defaults: OnceCell::new(),
-            mangled_names: OnceCell::new(),
+            shown_slots: OnceCell::new(),
             supertypes,
             roles: Roles::of(decl),
             case_names: OnceCell::new(),

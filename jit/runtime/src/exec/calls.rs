@@ -173,7 +173,7 @@ impl Instruction<'_> {
     pub(super) fn call_with(&mut self, kinds: &[ArgKind]) -> Result<Step> {
         let count = kinds.len() as u32;
         let callee = self.take_callee(count + 1);
-        let (mut args, mut named) = (smallvec::SmallVec::<[Value; 6]>::new(), Array::new());
+        let (mut args, mut named) = (smallvec::SmallVec::<[Value; 3]>::new(), Array::new());
         for (kind, below) in kinds.iter().zip((0..count).rev()) {
             let value = self.peek(below).take();
             match (*kind, value.as_array()) {
@@ -192,6 +192,8 @@ impl Instruction<'_> {
                             Key::Str(_) => named.insert(key, value),
                             Key::Int(_) if named.is_empty() => args.push(value),
                             Key::Int(_) => {
+                                // PHP binds each name as it comes, so a mistake among those is the first.
+                                self.vm.bind_named(&callee.func, &mut args, &named)?;
                                 return Err(self
                                     .vm
                                     .error("Cannot use positional argument after named argument during unpacking"));

@@ -22,13 +22,18 @@ pub const STATE: u32 = 2;
 /// The instruction that it is suspended at.
 pub const PC: u32 = 3;
 pub const FUNC: u32 = 4;
-const ARG_COUNT: u32 = 5;
+pub const ARG_COUNT: u32 = 5;
 pub const NEXT_KEY: u32 = 6;
 /// Undefined unless it has returned.
 const RESULT: u32 = 7;
 /// While it delegates, the next position in an array, or true for a generator. Otherwise null.
 pub const DELEGATION: u32 = 8;
-pub const FRAME: u32 = 9;
+/// How compiled code last resumed it, so that it can do so again without a helper. The low half is the
+/// instruction that it was suspended at, and the high half the slot that went on from there.
+pub const RESUMED_AT: u32 = 9;
+/// Where in that frame the sent value went and, in the high half, the generator itself.
+pub const RESUMED_CELLS: u32 = 10;
+pub const FRAME: u32 = 11;
 
 /// How many slots a generator with this code has.
 pub fn capacity(code: &crate::Code) -> u32 {
@@ -172,6 +177,17 @@ impl Generator {
         }
     }
 
+    /// Likewise, for a method of the generator that returns what is yielded next. That needs no continuation,
+    /// which would keep compiled code from yielding by itself.
+    pub fn resume_for_value(&self, vm: &mut Vm, input: Input) -> Step {
+        vm.frame.mark(FrameFlags::GIVES_YIELDED, true);
+        self.resume(input)
+    }
+
+    pub(crate) fn yielded_to_builtin(vm: &Vm) -> Value {
+        vm.frame.context().get().into_object().map_or(Value::NULL, |this| Self(this).current())
+    }
+
     /// Checks that `rewind` is allowed.
     pub fn check_rewindable(&self, vm: &mut Vm) -> Result<()> {
         match self.state() {
@@ -254,13 +270,17 @@ impl Generator {
         is_plain.then(|| (crate::FuncId(self.int(FUNC) as u32), self.pc() + 1))
     }
 
-    /// Readies its frame to go on at its [resumption](Self::resumption) with null, if compiled code can just call that.
-    #[inline]
-    pub fn restore_for_compiled(&self, vm: &mut Vm) -> Option<Frame> {
+    /// Readies its frame to go on with null at its [resumption](Self::resumption), if compiled code can just
+    /// call the slot for that.
+    pub fn restore_for_compiled(&self, vm: &mut Vm, slot: u32) -> Option<Frame> {
         let (frame, code) = (vm.next_frame(), vm.func(crate::FuncId(self.int(FUNC) as u32)).code()?);
         let fits = frame.addr().saturating_add(code.frame_size) <= crate::heap::globals().stack_limit.get();
         let sent = code.stack_cell(frame, code.lowered.base_depth(self.pc()));
         let own_local = (fits && self.0.any_native().is_none()).then_some(code.local_count - 1)?;
+        let halves = |low: u32, high: u32| Value::from(i64::from(high) << 32 | i64::from(low));
+        let [sent_at, own_at] = [sent, frame.local(own_local)].map(|cell| cell.addr() - frame.addr());
+        self.0.slot(RESUMED_AT).init(halves(self.pc(), slot));
+        self.0.slot(RESUMED_CELLS).init(halves(sent_at, own_at));
         self.move_to(vm, frame, FrameFlags::IMPLICIT, own_local);
         sent.init(Value::NULL);
         Some(frame)
@@ -365,6 +385,8 @@ impl Instruction<'_> {
             0.into(),
             Value::UNINIT,
             Value::NULL,
+            i64::from(Pc::MAX).into(),
+            0.into(),
         ];
         let generator = Generator(Object::new(class, flags, capacity(self.code), fields));
         generator.save(self.vm, self.func, 0);

@@ -62,6 +62,8 @@ impl FrameFlags {
     pub const OPENS_SEGMENT: Self = Self(1 << 26);
     /// An instruction other than a call pushed it, above all of its caller's stack.
     pub const IMPLICIT: Self = Self(1 << 27);
+    /// It is a built-in's, whose result is what the generator that is its `$this` has yielded by then.
+    pub const GIVES_YIELDED: Self = Self(1 << 28);
 }
 
 /// The address of a frame on the VM's stack.

@@ -33,7 +33,7 @@ pub const COUNT: u32 = 0;
 pub const SHARED_STRING: u32 = STR_BYTES + 8;
 pub const FRAME_LOCALS: u32 = FRAME_CONTEXT + VALUE;
 pub const MAX_INLINE_ELEMENTS: u32 = super::array::MAX_INLINE_BYTES / VALUE;
-pub const LOOKUP_CACHE_ENTRIES: u32 = 2048;
+pub const LOOKUP_CACHE_ENTRIES: u32 = 16384;
 
 sizes! {
     VALUE = Value;

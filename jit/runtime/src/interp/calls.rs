@@ -169,7 +169,7 @@ forms! {
     Builtin {} |at| {
         let (frame, header) = (Frame::at(at.first()), at.ip.header());
         let Body::Builtin(builtin) = at.vm.func(frame.func()).body else { return Some(Next::Unfinished) };
-        let Some(result) = quick::defined(at.vm.call_builtin(builtin, frame)) else { return Some(Next::Unfinished) };
+        let Some(result) = quick::defined(at.vm.call_builtin(builtin.call, frame)) else { return Some(Next::Unfinished) };
         at.unsettle();
         match header.out {
             // PHP that the built-in has run may have had the form replaced by one that stands for less.

@@ -6,7 +6,7 @@ use howdah_bytecode::Visibility;
 
 use super::{Access, Lookup};
 use crate::class::{Prop, Storage};
-use crate::{Array, ClassId, Key, Object, Result, Str, Tag, Value, Vm};
+use crate::{Array, ClassId, Key, KeyBuf, Object, Result, Str, Tag, Value, Vm};
 
 /// A property as it is stored.
 pub struct PropEntry {
@@ -79,12 +79,17 @@ impl Vm {
     pub fn mangled_props(&self, object: &Object) -> Array {
         let object = &self.real_instance(object);
         let class = self.class_of(object);
-        let shown = class.slots.iter().zip(0..).filter(|(prop, _)| !self.is_hidden_prop(prop));
-        let names =
-            class.mangled_names.get_or_init(|| shown.map(|(prop, slot)| (slot, self.mangled_name(prop))).collect());
-        let mut array = if names.is_empty() { Array::new() } else { Array::hash_with_capacity(names.len()) };
-        for (slot, name) in names.iter().filter(|(slot, _)| !object.slot(*slot).peek().is_uninit()) {
-            array.insert(name, object.slot(*slot).peek().copy_element());
+        let slots = class.shown_slots.get_or_init(|| {
+            let shown = class.slots.iter().zip(0..).filter(|(prop, _)| !self.is_hidden_prop(prop));
+            shown.map(|(prop, slot): (_, u32)| (KeyBuf::Str(self.mangled_name(prop)), slot.into())).collect()
+        });
+        let value_of = |slot: &Value| object.slot(slot.payload() as u32).peek().copy_element();
+        let mut array = if slots.is_empty() { Array::new() } else { slots.with_same_keys() };
+        for ((name, slot), position) in slots.iter().zip(0..) {
+            match value_of(slot) {
+                value if value.is_uninit() => drop(array.remove(name)),
+                value => array.cell_at(position).init(value),
+            }
         }
         for (name, value) in object.dynamic_props().iter().flatten() {
             array.insert(&name.to_str(), value.copy_element());

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use super::magic::Accessor;
 use super::{Access, Lookup, awaits_first_value};
 use crate::class::{Prop, Storage};
-use crate::{Callable, Func, Key, Object, Result, Step, Str, Tag, Thrown, Value, Vm};
+use crate::heap::Cell;
+use crate::{Callable, ClassId, Func, Key, Object, Result, Step, Str, Tag, Thrown, Value, Vm};
 
 /// What an object has under a name, before any magic method is asked.
 enum Stored {
@@ -40,6 +41,23 @@ impl Vm {
             Tag::Uninit => Stored::Missing,
             _ => Stored::Value(cell.read()),
         })
+    }
+
+    /// The cell that a scope reads for a property, or `Some(None)` if it plainly finds none. `None` where
+    /// reading it may take more: a hook, a magic method, laziness or an error.
+    pub fn plain_prop_cell(&self, object: &Object, name: &Str, scope: Option<ClassId>) -> Option<Option<Cell>> {
+        let class = Some(self.class_of(object)).filter(|class| !class.is_lazy_twin())?;
+        let cell = match self.lookup_prop(class, name, scope) {
+            Lookup::Declared(prop) => match prop.storage {
+                Storage::Slot(slot) if !prop.has_hooks() => Some(object.slot(slot)),
+                _ => return None,
+            },
+            Lookup::Dynamic => object.dynamic_props().and_then(|props| props.find(Key::Str(name))),
+            Lookup::Denied(_) => None,
+            Lookup::Static => return None,
+        };
+        let cell = cell.filter(|cell| cell.tag() != Tag::Uninit);
+        (cell.is_some() || class.magic.get.is_none() && class.magic.isset.is_none()).then_some(cell)
     }
 
     /// Reads a property. If `quiet`, as for `??`, one that isn't there is null without a word.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use howdah_bytecode::{Initializer, verify};
 use smallvec::SmallVec;
 
-use crate::builtin::Passing;
+use crate::builtin::{BuiltinCall, Passing};
 use crate::exec::Flow;
 use crate::heap::layout::{FRAME_LOCALS, VALUE};
 use crate::heap::{Frame, FrameFlags, Interrupts, ReturnTo};
@@ -130,7 +130,12 @@ impl Vm {
     }
 
     /// Puts named arguments in their positions, and returns those that a variadic parameter collects.
-    fn bind_named(&mut self, func: &Func, args: &mut SmallVec<[Value; 3]>, named: &Array) -> Result<Option<Array>> {
+    pub(crate) fn bind_named(
+        &mut self,
+        func: &Func,
+        args: &mut SmallVec<[Value; 3]>,
+        named: &Array,
+    ) -> Result<Option<Array>> {
         let mut collected: Option<Array> = None;
         for (key, value) in named {
             let name = key.to_str();
@@ -207,9 +212,9 @@ impl Vm {
     /// Calls a built-in that takes as many arguments as its open frame has, and releases them. If it does
     /// anything but return, the result is undefined, and [`Self::take_unfinished`] says what it did.
     #[inline(never)]
-    pub(crate) fn call_builtin(&mut self, builtin: &Builtin, frame: Frame) -> Value {
+    pub(crate) fn call_builtin(&mut self, call: BuiltinCall, frame: Frame) -> Value {
         (self.frame, self.at) = (frame, ReturnTo::interpreted(0));
-        match (builtin.call)(self, &mut Args::of(frame)) {
+        match call(self, &mut Args::of(frame)) {
             Ok(Step::Done(value)) if !frame.has(FrameFlags::ALL) && !value.is_uninit() => {
                 self.release_locals(frame, frame.arg_count());
                 value.into_read()
@@ -330,7 +335,10 @@ impl Vm {
         match step {
             Step::Pending(pending) => self.start(*pending, false),
             Step::Done(value) if self.func(self.frame.func()).code().is_some() => self.finish_instruction(value),
-            Step::Done(value) => {
+            Step::Done(mut value) => {
+                if self.frame.has(FrameFlags::GIVES_YIELDED) {
+                    value = Generator::yielded_to_builtin(self);
+                }
                 self.release_locals(self.frame, self.frame.arg_count());
                 self.leave(value)
             }

@@ -11,7 +11,7 @@ use howdah_bytecode::Pc;
 use crate::exec::{Flow, Outcome};
 use crate::generator::Input;
 use crate::heap::{Frame, FrameFlags, Interrupts, ReturnTo, globals};
-use crate::{Body, Func, Generator, Result, SiteId, Step, Tag, Thrown, Value, Vm};
+use crate::{Body, Func, FuncId, Generator, Result, SiteId, Step, Tag, Thrown, Value, Vm};
 
 /// Compiled code may use this many bytes of native stack for each byte of the VM's stack. A prologue
 /// then needs one comparison to stay inside both.
@@ -179,17 +179,23 @@ impl Vm {
     /// Makes a call that compiled code has opened a frame for, to a function that it has no code for.
     #[inline]
     pub fn call_for_compiled(&mut self, frame: Frame) -> Completion {
-        let (caller, return_to) = (frame.caller().expect("compiled code called it"), frame.return_to());
         let func = self.func(frame.func());
         let (entry, by_ref, args) = (func.entry.get(), func.by_ref, frame.arg_count());
         let has_ref = |position: u32| by_ref >> position.min(31) & 1 == 0 || frame.local(position).tag() == Tag::Ref;
         let is_plain = (entry.min_args..=entry.max_args).contains(&args) && (by_ref == 0 || (0..args).all(has_ref));
-        let completion = match func.body {
-            Body::Builtin(builtin) if is_plain => match self.call_builtin(builtin, frame) {
+        self.call_checked(frame, is_plain.then_some(func.id))
+    }
+
+    /// Likewise. Given the function's id, it is known to take the arguments as they lie.
+    #[inline]
+    pub fn call_checked(&mut self, frame: Frame, func: Option<FuncId>) -> Completion {
+        let (caller, return_to) = (frame.caller().expect("compiled code called it"), frame.return_to());
+        let completion = match func.and_then(|func| self.program.builtins[func.0 as usize]) {
+            Some(builtin) => match self.call_builtin(builtin, frame) {
                 value if value.is_uninit() => self.finish_builtin(frame),
                 value => Completion::Returned(value),
             },
-            _ => self.enter_for_compiled(frame, caller),
+            None => self.enter_for_compiled(frame, caller),
         };
         match completion {
             Completion::Returned(value) if Interrupts::any() => {

@@ -32,6 +32,7 @@ pub(crate) use stack::Extras;
 pub(crate) use unwind::Unwind;
 pub use variables::Scope;
 
+use crate::builtin::BuiltinCall;
 use crate::heap::{Frame, ReturnTo, globals};
 use crate::{Body, Func, FuncId, Hooks, Host, Library, Native, Resource, Site};
 
@@ -70,6 +71,8 @@ pub struct Vm {
 /// What doesn't depend on one run: code, and what the JIT has recorded about it.
 pub struct Program {
     funcs: Vec<Rc<Func>>,
+    /// The code of those that are built-ins, by the same ids. A call through here waits for one load, not four.
+    builtins: Vec<Option<BuiltinCall>>,
     pub sites: Vec<Site>,
     /// The [`Func::heat`] that a function starts with.
     pub initial_heat: i32,
@@ -80,7 +83,7 @@ impl Vm {
     pub fn new(host: Box<dyn Host>, hooks: Rc<dyn Hooks>, library: &'static dyn Library, native_stack: usize) -> Self {
         let stack = stack::Stack::new(native_stack);
         let mut vm = Self {
-            program: Program { funcs: Vec::new(), sites: Vec::new(), initial_heat: i32::MAX },
+            program: Program { funcs: Vec::new(), builtins: Vec::new(), sites: Vec::new(), initial_heat: i32::MAX },
             host,
             output: Default::default(),
             ini: Default::default(),
@@ -116,6 +119,7 @@ impl Vm {
             func.heat.set(self.program.initial_heat);
         }
         globals().add_function(func.id, func.by_ref);
+        self.program.builtins.push(if let Body::Builtin(builtin) = func.body { Some(builtin.call) } else { None });
         let func = Rc::new(func);
         self.program.funcs.push(func.clone());
         func

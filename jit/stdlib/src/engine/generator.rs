@@ -17,7 +17,7 @@ fn once_started(
 }
 
 fn resume_and_read(vm: &mut Vm, this: &Object, input: Input) -> Result<Step> {
-    once_started(vm, this, |vm, generator| generator.resume(input).then(vm, move |_, _| Ok(generator.current().into())))
+    once_started(vm, this, |vm, generator| Ok(generator.resume_for_value(vm, input)))
 }
 
 #[builtin("Generator::rewind")]

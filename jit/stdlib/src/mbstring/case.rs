@@ -1,5 +1,7 @@
 //! Unicode's case mappings.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::encoding::Encoding;
 use crate::common::*;
 
@@ -8,8 +10,11 @@ constants! {
     MB_CASE_LOWER_SIMPLE = 5, MB_CASE_TITLE_SIMPLE = 6, MB_CASE_FOLD_SIMPLE = 7,
 }
 
+/// What one character becomes.
+type Mapping = SmallVec<[char; 3]>;
+
 fn is_cased(char: char) -> bool {
-    char.is_lowercase() || char.is_uppercase() || char.to_lowercase().ne([char])
+    char.is_lowercase() || char.is_uppercase() || !char.is_ascii() && char.to_lowercase().ne([char])
 }
 
 /// Whether a character, such as an apostrophe, leaves a word going.
@@ -25,20 +30,22 @@ fn is_case_ignorable(char: char) -> bool {
     }
 }
 
-fn titlecase(char: char) -> Vec<char> {
+fn titlecase(char: char) -> Mapping {
     match char {
         'Ǆ'..='ǌ' => {
             char::from_u32(u32::from('ǅ') + (u32::from(char) - u32::from('Ǆ')) / 3 * 3).into_iter().collect()
         }
-        'Ǳ'..='ǳ' => vec!['ǲ'],
+        'Ǳ'..='ǳ' => smallvec!['ǲ'],
         // Georgian has capitals only for whole words.
-        'ა'..='ჿ' => vec![char],
+        'ა'..='ჿ' => smallvec![char],
         _ => char.to_uppercase().take(1).chain(char.to_uppercase().skip(1).flat_map(char::to_lowercase)).collect(),
     }
 }
 
-fn mapped(char: char, case: i64) -> Vec<char> {
+fn mapped(char: char, case: i64) -> Mapping {
     match case {
+        MB_CASE_UPPER | MB_CASE_TITLE if char.is_ascii() => smallvec![char.to_ascii_uppercase()],
+        _ if char.is_ascii() => smallvec![char.to_ascii_lowercase()],
         MB_CASE_UPPER => char.to_uppercase().collect(),
         MB_CASE_TITLE => titlecase(char),
         MB_CASE_FOLD if char != 'ı' => {

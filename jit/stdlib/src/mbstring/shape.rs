@@ -19,26 +19,33 @@ fn mb_strlen(vm: &mut Vm, string: &[u8], encoding: Option<&[u8]>) -> Result<usiz
     })
 }
 
+/// Where some characters are, if the text is valid as far as it must be read. Counting from the start, that is
+/// only to their end, so that taking a long text apart from its front isn't quadratic.
+fn utf8_span(bytes: &[u8], start: i64, length: Option<i64>) -> Option<std::ops::Range<usize>> {
+    let chars = match (usize::try_from(start), length.map_or(Ok(bytes.len()), usize::try_from)) {
+        (Ok(start), Ok(length)) => start.min(bytes.len())..start.saturating_add(length).min(bytes.len()),
+        _ => span::clamped(str::from_utf8(bytes).ok()?.chars().count(), start, length),
+    };
+    if bytes[..chars.end].is_ascii() {
+        return Some(chars);
+    }
+    let skip = |from: usize, count: usize| {
+        let mut starts = (from..bytes.len()).filter(|&at| bytes[at] & 0xc0 != 0x80);
+        if count >= bytes.len() - from { bytes.len() } else { starts.nth(count).unwrap_or(bytes.len()) }
+    };
+    let from = skip(0, chars.start);
+    let span = from..skip(from, chars.len());
+    str::from_utf8(&bytes[..span.end]).is_ok().then_some(span)
+}
+
 #[builtin]
 fn mb_substr(vm: &mut Vm, string: &Str, start: i64, length: Option<i64>, encoding: Option<&[u8]>) -> Result<Str> {
     for (number, int) in [(2, Some(start)), (3, length)] {
         vm.require(int != Some(i64::MIN), number, "must be between -9223372036854775807 and 9223372036854775807")?;
     }
     let encoding = Encoding::given(vm, encoding, 4)?;
-    if encoding.is_utf8() && string.is_ascii() {
-        return Ok(string.slice(span::clamped(string.len(), start, length)));
-    }
-    if let Some(text) = encoding.as_utf8(string) {
-        let range = span::clamped(text.chars().count(), start, length);
-        let offset = |text: &str, skipped: usize| {
-            let mut rest = text.chars();
-            if skipped > 0 {
-                rest.nth(skipped - 1);
-            }
-            text.len() - rest.as_str().len()
-        };
-        let from = offset(text, range.start);
-        return Ok(string.slice(from..from + offset(&text[from..], range.len())));
+    if let Some(span) = encoding.is_utf8().then(|| utf8_span(string, start, length)).flatten() {
+        return Ok(string.slice(span));
     }
     if let Some(width) = encoding.fixed_width() {
         let range = span::clamped(string.len() / width, start, length);

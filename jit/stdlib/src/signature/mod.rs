@@ -10,6 +10,7 @@ mod param;
 pub use blame::Blame;
 use howdah_bytecode::{TypeDecl, TypeMask};
 use howdah_runtime::builtin::{BuiltinType, Passing};
+use howdah_runtime::types::Tags;
 use howdah_runtime::{Args, BuiltinParam, Object, Result, Tag, Value, Vm};
 pub use outcome::{Nullable, Outcome};
 pub use param::{ArrayRef, Param, Path};
@@ -20,29 +21,13 @@ const fn bit(tag: Tag) -> u32 {
 
 /// The tags that a parameter takes as they are, as a bit set.
 pub const fn exact_tags(param: &BuiltinParam) -> u32 {
-    const TAGS: [(TypeMask, Tag); 7] = [
-        (TypeMask::NULL, Tag::Null),
-        (TypeMask::BOOL, Tag::Bool),
-        (TypeMask::INT, Tag::Int),
-        (TypeMask::FLOAT, Tag::Float),
-        (TypeMask::STRING, Tag::Str),
-        (TypeMask::ARRAY, Tag::Array),
-        (TypeMask::OBJECT, Tag::Object),
-    ];
     let BuiltinType { mask, class } = param.accepts;
     let is_untyped = TypeMask::NONE.contains(mask) && class.is_none() || mask.contains(TypeMask::MIXED);
     // References and callables are checked as they are read.
     if is_untyped || mask.contains(TypeMask::CALLABLE) || !matches!(param.passing, Passing::ByValue) {
         return u32::MAX;
     }
-    let mut tags = bit(Tag::Uninit);
-    let mut index = 0;
-    while index < TAGS.len() {
-        if mask.contains(TAGS[index].0) {
-            tags |= bit(TAGS[index].1);
-        }
-        index += 1;
-    }
+    let tags = Tags::of(mask).with(Tag::Uninit).0 as u32;
     // Reading an `f64` widens an integer.
     if mask.contains(TypeMask::FLOAT) { tags | bit(Tag::Int) } else { tags }
 }

@@ -66,7 +66,7 @@ impl Array {
     #[inline]
     pub fn with_same_keys(&self) -> Self {
         assert!(!self.is_packed());
-        let copy = Self::allocate(true, self.data().capacity.get());
+        let copy = Self::allocate_without_heads(true, self.data().capacity.get());
         copy.copy_buckets(self);
         (0..copy.end_position()).for_each(|position| copy.cell_at(position).init(Value::NULL));
         copy

@@ -85,6 +85,16 @@ pub(in crate::heap) fn free(addr: Addr) {
 impl Array {
     #[inline(always)]
     pub(super) fn allocate(is_hash: bool, capacity: u32) -> Self {
+        let array = Self::allocate_without_heads(is_hash, capacity);
+        if is_hash {
+            array.clear_heads();
+        }
+        array
+    }
+
+    /// A hash's chain heads are for the caller to clear or to copy.
+    #[inline(always)]
+    pub(super) fn allocate_without_heads(is_hash: bool, capacity: u32) -> Self {
         let capacity = if is_hash { capacity.max(2).next_power_of_two() } else { capacity };
         let size = element_bytes(is_hash, capacity);
         let inline = if size <= MAX_INLINE_BYTES { size } else { 0 };
@@ -98,10 +108,12 @@ impl Array {
         data.capacity.set(capacity);
         data.elements.set(if inline == size { array.addr() + ARRAY_HEADER } else { alloc::allocate(size) });
         data.next_index.set(NO_INDEX);
-        if is_hash {
-            zero_bytes(array.heads(), capacity * 8);
-        }
         array
+    }
+
+    #[inline(always)]
+    fn clear_heads(&self) {
+        zero_bytes(self.heads(), self.data().capacity.get() * 8);
     }
 
     /// The size of the elements' own block, if they have one.
@@ -310,7 +322,7 @@ impl Array {
         data.capacity.set(capacity);
         data.elements.set(alloc::allocate(element_bytes(true, capacity)));
         data.first.set(0);
-        zero_bytes(self.heads(), capacity * 8);
+        self.clear_heads();
         if was_packed && used > 0 {
             data.next_index.set(used.into());
         }
@@ -400,7 +412,7 @@ impl Array {
     #[inline(never)]
     pub(super) fn duplicate(&self, extra: u32) -> Self {
         let (data, used) = (self.data(), self.data().used.get());
-        let copy = Self::allocate(!self.is_packed(), if used == 0 { extra * 4 } else { used + extra });
+        let copy = Self::allocate_without_heads(!self.is_packed(), if used == 0 { extra * 4 } else { used + extra });
         let copy_of = |cell: Cell| {
             let value = cell.peek();
             // An array that holds the only reference to itself must keep it one.
@@ -419,6 +431,7 @@ impl Array {
                 copy.cell_at(position).init(copy_of(self.cell_at(position)));
             }
         } else {
+            copy.clear_heads();
             for cell in (0..used).map(|position| self.cell_at(position)) {
                 let from = bucket(cell.0);
                 if cell.tag() == Tag::Uninit {
