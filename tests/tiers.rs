@@ -79,6 +79,23 @@ fn closures_references_and_statics_run_compiled() {
 }
 
 #[test]
+fn array_access_hooks_and_named_arguments_run_compiled() {
+    runs_compiled(
+        "class A extends ArrayObject { public $twice { get => 2; }
+            function offsetGet($key): mixed { return $key; } function __invoke($a, $b = 1, $c = 2) { return $a + $b + $c; } }
+        $a = new A; for ($i = $s = 0; $i < 300000; $i++) $s += $a[$i] + $a->twice + $a($i, c: 3); echo $s;",
+    );
+}
+
+#[test]
+fn dynamic_properties_globals_and_loops_by_reference_run_compiled() {
+    runs_compiled(
+        "function bump() { global $n; $n++; } $o = new stdClass; $list = range(1, 1000);
+        for ($i = 0; $i < 300; $i++) foreach ($list as &$x) { $o->last = ++$x; bump(); } echo $n, ' ', $o->last;",
+    );
+}
+
+#[test]
 fn code_around_rare_exceptions_runs_compiled() {
     runs_compiled(
         "function f($i) { if ($i % 1000 === 999) throw new Exception; return 1; }

@@ -2,6 +2,7 @@
 // What every generated program starts with.
 
 gc_disable();
+set_time_limit(10);
 set_error_handler(function ($level, $message, $file, $line) { echo "[$message@$line]"; });
 
 class Box
@@ -30,6 +31,20 @@ class Hooked extends Box
     public float $weight = 2.0 { get => $this->weight + 1; }
 }
 
+class Shelf implements ArrayAccess
+{
+    private $items = [1, 2, 3];
+    public $size { get => count($this->items); }
+
+    public function offsetExists($key): bool { return isset($this->items[$key]); }
+    public function offsetGet($key): mixed { return $key === 3 ? fail(3) : $this->items[$key]; }
+    public function offsetSet($key, $value): void { $this->items[$key ?? 2] = $value; }
+    public function offsetUnset($key): void {}
+    public function __invoke($x) { return $x; }
+}
+
+function spread($a, int $b = 2, $c = 'c') { return $b > 30 ? fail($b) : [$a, $b, $c]; }
+function global_count() { global $count; return ++$count; }
 function make($n) { return $n & 1 ? new Box($n & 15) : new Loud($n & 15); }
 function pass($x) { return $x; }
 function counted($x, $y = 0) { return func_num_args() > 1 ? $y : $x; }

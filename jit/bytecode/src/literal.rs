@@ -82,7 +82,9 @@ impl LiteralKey {
 pub fn canonical_int(bytes: &[u8]) -> Option<i64> {
     match bytes {
         [b'0'] => Some(0),
-        [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..] if bytes.len() <= 20 => {
+        [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..]
+            if bytes.len() <= 20 && bytes[1..].iter().all(u8::is_ascii_digit) =>
+        {
             std::str::from_utf8(bytes).ok()?.parse().ok()
         }
         _ => None,

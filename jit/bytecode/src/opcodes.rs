@@ -139,7 +139,7 @@ opcodes! {
     /// Assigns the next element and key of the iterator on top, or jumps if there is none.
     IterNext { value: Local, key: Option<Local>, done: Target } [2 => 2] ITERATES OVERWRITES CALLS;
     /// Likewise, but binds the variable to the element.
-    IterNextRef { value: Local, key: Option<Local>, done: Target } [2 => 2] ITERATES OVERWRITES ENDS_REGION;
+    IterNextRef { value: Local, key: Option<Local>, done: Target } [2 => 2] ITERATES OVERWRITES;
 
     // Calls. A call is set up as two cells, the callee and its context, under its arguments.
 

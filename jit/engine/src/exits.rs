@@ -49,7 +49,10 @@ impl Jit {
         };
         let is_unplanned = match record.kind {
             ExitKind::Branch | ExitKind::Guard | ExitKind::Miss | ExitKind::Slow => true,
-            _ => matches!(reentry, Reentry::Called(Completion::Returned(_))),
+            ExitKind::Resumed => false,
+            _ => {
+                matches!(reentry, Reentry::Called(Completion::Returned(_)) | Reentry::Executed(Completion::Returned(_)))
+            }
         };
         state.stats.side_exits += 1;
         state.record(|recorder| recorder.exit(vm, id as u32));

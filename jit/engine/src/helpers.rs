@@ -3,14 +3,16 @@
 use std::mem::ManuallyDrop;
 
 use howdah_compiler::SourceKey;
-use howdah_compiler::abi::{BINARY_OPS, CASTS, COMPARE_OPS, HIGH_HALF, Question, SITE_SHIFT, tag_in};
+use howdah_compiler::abi::{BINARY_OPS, CASTS, COMPARE_OPS, FLOAT_FUNCTIONS, HIGH_HALF, Question, SITE_SHIFT, tag_in};
 use howdah_compiler::ir::Helper;
 use howdah_compiler::types::Type;
 use howdah_runtime::class::Storage;
 use howdah_runtime::heap::layout::{FixedAddresses, OBJECT_SLOTS, VALUE};
 use howdah_runtime::heap::{self, Cell, Frame, ObjectFlags};
 use howdah_runtime::object::Access;
-use howdah_runtime::{Array, ClassId, FuncId, Generator, Key, Object, Ref, SiteId, Str, Value, View, Vm, ops};
+use howdah_runtime::{
+    Array, ClassId, FuncId, Generator, Key, Object, Ref, SiteId, Str, Value, View, Vm, next_by_ref, ops,
+};
 
 use crate::{Jit, Returned};
 
@@ -157,6 +159,21 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             let find = || vm.plain_prop_cell(it.get(0).as_object()?, it.get(1).as_str()?, scope);
             give(find().map_or(0, |cell| cell.map_or_else(|| missing().payload() as u32, Cell::addr)))
         },
+        Helper::FindDynamicProp => |_, vm, it| {
+            let find = || vm.plain_dynamic_cell(it.get(0).as_object()?, it.get(1).as_str()?, it.int(2) != 0);
+            give(find().map_or(0, Cell::addr))
+        },
+        Helper::NextRef => |_, _, it| {
+            let next = it.get(0).as_reference().and_then(|subject| next_by_ref(subject, it.payloads[1]));
+            give(next.map_or(0, |(position, _, element)| {
+                std::mem::forget(element);
+                position as i64
+            }))
+        },
+        Helper::Math => |_, _, it| {
+            give(FLOAT_FUNCTIONS[it.int(2) as usize].2(f64::from_bits(it.payloads[0]), f64::from_bits(it.payloads[1])))
+        },
+        Helper::Global => |_, vm, it| give(it.get(0).as_str().map(|name| vm.global_reference(name))),
         Helper::CompareStrs => {
             |_, _, it| give(it.get(0).as_str().zip(it.get(1).as_str()).map(|(a, b)| ops::compare_strs(a, b)))
         }

@@ -4,7 +4,7 @@ use std::cell::{Cell as Field, OnceCell, RefCell};
 use std::sync::Arc;
 
 use howdah_bytecode::{
-    Bytes, Function, FunctionKind, JumpTable, Lit, LiteralKey, Local, Modifiers, Pc, StackDepths, Visibility,
+    Bytes, Function, FunctionKind, JumpTable, Lit, LiteralKey, Local, Modifiers, Op, Pc, Src, StackDepths, Visibility,
 };
 use rustc_hash::FxHashMap;
 
@@ -175,6 +175,21 @@ impl Func {
     pub fn takes_by_ref(&self, position: u32) -> bool {
         self.by_ref >> position.min(31) & 1 != 0
             && self.decl.params.get(position.min(self.fixed_params) as usize).is_some_and(|param| param.by_ref)
+    }
+
+    /// Whether it has code that takes so many arguments by value, as they lie.
+    pub fn takes_plainly(&self, args: u32) -> bool {
+        let Entry { min_args, max_args, .. } = self.entry.get();
+        self.code().is_some() && self.by_ref == 0 && (min_args..=max_args).contains(&args)
+    }
+
+    /// A parameter's default, if that is a literal and the function has been called.
+    pub fn literal_default(&self, position: u32) -> Option<Cell> {
+        let entry = self.decl.params.get(position as usize)?.default.as_ref()?.entry;
+        match *self.decl.code.get(entry as usize + 1)? {
+            Op::SetLocal { local, src: Src::Lit(lit), .. } if local.0 == position => Some(self.code()?.literal(lit)),
+            _ => None,
+        }
     }
 
     pub fn has_sensitive_params(&self) -> bool {

@@ -50,6 +50,8 @@ pub struct Site {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct InlinedFrame {
+    /// See [`crate::heap::FrameFlags::IMPLICIT`].
+    pub is_implicit: bool,
     pub func: FuncId,
     pub pc: Pc,
     /// How many bytes past the real frame it starts. Its cells are there, but its header is not.

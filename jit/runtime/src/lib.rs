@@ -29,7 +29,7 @@ pub mod vm;
 pub use builtin::{Builtin, BuiltinClass, BuiltinParam, Library, LibraryFunction};
 pub use class::{Callable, Class, ClassId};
 pub use exec::generator::{self, Generator};
-pub use exec::switch_target;
+pub use exec::{next_by_ref, switch_target};
 pub use func::{Body, Code, Func, FuncId};
 pub use heap::{Args, Array, Key, KeyBuf, Native, Object, Ref, Resource, Str, Tag, Value, View};
 pub use hooks::{Entered, Heat, Hooks, InlinedFrame, Site, SiteId};

@@ -79,6 +79,13 @@ helpers! {
     /// The address of the property that a string names on an object for the function given third, or of an
     /// undefined cell. 0 if reading it may take more than that.
     FindProp = "find_prop", reads(Memory::ALL);
+    /// Likewise, for one that no class declares, to write. If the third operand is 1, it may add it as null.
+    FindDynamicProp = "find_dynamic_prop", writes(Memory::ALL);
+    /// The position after one in a `foreach` by reference over a reference's array, or 0 at the end. Its high
+    /// half is the element's own reference, with a count.
+    NextRef = "next_ref", writes(SHAPES_AND_ELEMS.or(Memory::REFERENTS).or(Memory::COUNTS));
+    /// Applies the function given third to two floats. See [`crate::abi::FLOAT_FUNCTIONS`].
+    Math = "math", PURE;
     /// Takes over a value, and gives a new reference to it.
     NewRef = "new_ref", ACTS;
     /// Has the backend restart its countdown and look at the clock.
@@ -92,6 +99,8 @@ helpers! {
     Compare = "compare", RUNS_PHP;
     /// Casts a value to the type given second.
     Cast = "cast", RUNS_PHP;
+    /// A reference to the global with a name. It runs no PHP, but may reach top-level code's locals.
+    Global = "global", RUNS_PHP;
     /// Prints a value.
     Echo = "echo", RUNS_PHP;
     /// Has the interpreter run one instruction, and gives the next one's index.

@@ -436,7 +436,8 @@ ops! {
     /// Whether a function takes any argument by reference.
     TakesRefs [Type::FUNC] PURE;
     /// Calls a function, whose frame starts at a slot. The operands are the function, the context and
-    /// the first arguments. Exits unless it returns a value of this instruction's type.
+    /// the first arguments. Exits unless it returns a value of this instruction's type. If that exit is
+    /// a `failed` one, the call is made for an instruction that is no call, whose operands are still under it.
     Call(callee: Callee, frame: Slot, args: u32, point: PointRef) [Type::FUNC, ANY] RUNS_PHP;
     /// Advances a generator for `foreach`, given the iterator's position. Exits if that throws or suspends.
     Resume(point: PointRef) [Type::OBJECT, INT] RUNS_PHP;

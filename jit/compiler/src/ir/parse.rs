@@ -42,7 +42,7 @@ fn slots(range: std::ops::Range<u32>) -> SlotSet {
 }
 
 fn site_at(pc: u32) -> Site {
-    Site { frames: vec![InlinedFrame { func: FuncId::NOTHING, pc, offset: 0, args: 0 }] }
+    Site { frames: vec![InlinedFrame { func: FuncId::NOTHING, pc, offset: 0, args: 0, is_implicit: false }] }
 }
 
 impl<'t> Parser<'t> {

@@ -45,7 +45,7 @@ impl Builder<'_> {
     }
 
     /// Applies an operator other than `.`.
-    fn arithmetic(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Result<Value> {
+    pub(super) fn arithmetic(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Result<Value> {
         let (lhs, rhs) = self.numbers(lhs, rhs)?;
         match op {
             BinaryOp::Pow if self.ty(rhs) == Type::int(2) => self.arithmetic(BinaryOp::Mul, lhs, lhs),
@@ -58,6 +58,15 @@ impl Builder<'_> {
                 let is_zero = self.compare_floats(Comparison::Eq, divisor, zero);
                 self.guard(is_zero, false);
                 Ok(self.float_op(FloatOp::Div, lhs, divisor))
+            }
+            // A negative power of zero is deprecated.
+            BinaryOp::Pow if !self.is_irregular() => {
+                let ([base, exponent], zero) = ([lhs, rhs].map(|it| self.widen(it)), self.constant(Type::float(0.0)));
+                let is_zero = self.compare_floats(Comparison::Eq, base, zero);
+                let is_negative = self.compare_floats(Comparison::Lt, exponent, zero);
+                let is_deprecated = self.and(is_zero, is_negative);
+                self.guard(is_deprecated, false);
+                self.float_function("fpow", [base, exponent])
             }
             _ => Err(Punt::Unsupported),
         }

@@ -1,6 +1,8 @@
 //! Setting up calls, making or inlining them, and returning.
 
-use howdah_bytecode::{ArgSite, CallResult, ClassKind, ClassRef, FunctionKind, GlobalName, Lit, Src, Visibility};
+use howdah_bytecode::{
+    ArgSite, CallResult, ClassKind, ClassRef, FunctionKind, GlobalName, Lit, Op as Bytecode, Src, Visibility,
+};
 use howdah_runtime::class::closure;
 use howdah_runtime::heap::ObjectFlags;
 use howdah_runtime::heap::layout::VALUE;
@@ -106,9 +108,15 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    pub(super) fn init_closure(&mut self, src: Src) -> Result {
-        let (closure_class, callee) = (self.context.vm.closure_class().or_punt()?, self.read(src)?);
-        supported(self.need(callee, Constraint::Specialized)?.class() == Some(closure_class))?;
+    pub(super) fn init_dynamic(&mut self, src: Src) -> Result {
+        let callee = self.read(src)?;
+        let class = self.context.vm.class(self.need(callee, Constraint::Specialized)?.class().or_punt()?);
+        if !class.is_closure() {
+            let invoke = class.magic.invoke.as_ref().filter(|invoke| !invoke.modifiers.is_static).or_punt()?;
+            let object = self.own(src, callee);
+            self.finish_set_up_known(invoke.id, object);
+            return Ok(());
+        }
         let location = match src {
             Src::Local(local) if !self.known(self.local_slot(local)).ty.is(Type::REF) => {
                 Some(Location::FuncOfLocal(local))
@@ -142,7 +150,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The callee whose cell is this far below the top, and which function it is, if that is known.
-    fn callee(&mut self, below: u32) -> Result<(Value, Option<&'a Func>)> {
+    pub(super) fn callee(&mut self, below: u32) -> Result<(Value, Option<&'a Func>)> {
         let value = self.top(below);
         let value = self.refine(value, Type::FUNC);
         let is_known =
@@ -165,7 +173,7 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn call(&mut self, args: u32, result: CallResult) -> Result {
-        let (base, (func, callee)) = (self.top_slot(args + 1), self.callee(args + 1)?);
+        let (func, callee) = self.callee(args + 1)?;
         self.callee = callee.map(|callee| callee.id);
         let Some(callee) = callee else {
             self.decide(None, None, Err(Refusal::UnknownCallee));
@@ -178,6 +186,12 @@ impl<'a> Builder<'a> {
         if self.intrinsic(callee, args)? {
             return Ok(());
         }
+        self.call_known(callee, func, args, result)
+    }
+
+    /// Calls or inlines a function whose callee, context and arguments are on top of the stack.
+    pub(super) fn call_known(&mut self, callee: &'a Func, func: Value, args: u32, result: CallResult) -> Result {
+        let base = self.top_slot(args + 1);
         let is_ref = |this: &mut Self, position: u32| {
             let arg = this.load(base + HEADER_SLOTS + position);
             this.demand(arg, Constraint::Tag) && this.ty(arg).is(Type::REF)
@@ -213,16 +227,26 @@ impl<'a> Builder<'a> {
         let mut operands = vec![func];
         operands.extend((base + 1..first_in_frame.max(base + HEADER_SLOTS)).map(|slot| self.load(slot)));
         let point = self.point(first_in_frame..top, base..top);
-        let exit = self.exit_with(ExitKind::Call, self.frame().pc, base);
+        let exit = self.exit_with(
+            if self.calls_implicitly() { ExitKind::Failed } else { ExitKind::Call },
+            self.frame().pc,
+            base,
+        );
         let value = self.emit_with_exit(Op::Call(callee, base, args, point), &operands, ty, exit);
         self.path.slots.truncate(base as usize);
         self.after_point(point);
-        if result.is_pushed() {
-            self.push(value)
-        } else {
-            self.dec_ref(value)
-        }
+        self.finish_call(value, result);
         Ok(())
+    }
+
+    fn calls_implicitly(&self) -> bool {
+        !matches!(self.op(), Bytecode::Call { .. } | Bytecode::CallWith { .. })
+    }
+
+    /// Finishes with a callee's result. Only an implicit call has operands left.
+    fn finish_call(&mut self, value: Value, result: CallResult) {
+        self.finish();
+        if result.is_pushed() { self.push(value) } else { self.dec_ref(value) }
     }
 
     fn decide(&mut self, callee: Option<FuncId>, cost: Option<u32>, outcome: std::result::Result<u32, Refusal>) {
@@ -243,7 +267,8 @@ impl<'a> Builder<'a> {
         if !self.inlines {
             return false;
         }
-        let frame = Activation { func: callee, code: self.context.code(callee.id), base, args, pc: 0, cost: 0 };
+        let (code, is_implicit) = (self.context.code(callee.id), self.calls_implicitly());
+        let frame = Activation { func: callee, code, base, args, is_implicit, pc: 0, cost: 0 };
         let type_at = |slot: Slot| self.path.slots.get(slot as usize).map_or(Type::UNINIT, |known| known.ty);
         let mut candidate = Candidate {
             callee,
@@ -279,8 +304,10 @@ impl<'a> Builder<'a> {
         self.frames.pop();
         for path in std::mem::replace(&mut self.returns, outer_returns) {
             self.path = path;
-            if !result.is_pushed() {
-                self.drop_top();
+            if is_implicit || !result.is_pushed() {
+                let value = self.top(0);
+                self.path.slots.pop();
+                self.finish_call(value, result);
             }
             self.branches.push((next, std::mem::take(&mut self.path)));
         }

@@ -156,10 +156,14 @@ impl Builder<'_> {
     pub(super) fn element(&mut self, op: &Bytecode, base: Src, key: Option<Src>) -> Result {
         let (place, container) = self.base(base)?;
         let ty = self.need(container, Constraint::Tag)?;
+        if ty.is(Type::OBJECT) {
+            return self.object_offset(op, container, key);
+        }
         let key = key.map(|key| self.key(key)).transpose()?;
         match (ty.only_tags(), key) {
             (Type::STR, Some(key)) => self.string_offset(op, place, container, key),
-            (Type::ARRAY, _) if writes_member(op) => self.write_element(op, place.or_punt()?, container, key),
+            (Type::ARRAY, _) if writes_member(op) => self.write_element(op, place.or_punt()?, container, key, false),
+            (Type::NULL | Type::UNINIT, _) if may_add(op) => self.write_new_array(op, base, place.or_punt()?, key),
             (Type::ARRAY, Some(key)) => {
                 let is_quiet = is_quiet(op);
                 let cell = self.find(container, key, !is_quiet)?;
@@ -217,7 +221,25 @@ impl Builder<'_> {
         layout.map_or(Type::ARRAY, |layout| Type::ARRAY.with_layout(layout))
     }
 
-    fn write_element(&mut self, op: &Bytecode, place: Place, array: Value, key: Option<Value>) -> Result {
+    /// Writes to what is null, which first becomes an array. Only a reference can have a type that objects to that.
+    fn write_new_array(&mut self, op: &Bytecode, base: Src, place: Place, key: Option<Value>) -> Result {
+        if let Place::Cell { .. } = place {
+            supported(base == Src::Peek(0))?;
+            let member = self.top(0);
+            let member = self.emit(Op::Load(Alias::Any, 0), &[member], Type::VARIABLE);
+            self.check(member, Type::NULL | Type::UNINIT)?;
+        }
+        // If reading the value exits, the interpreter must find things as they were.
+        if let Bytecode::Set { value, .. } = *op {
+            supported(value != base)?;
+            self.read(value)?;
+        }
+        let array = self.emit(Op::NewList(0), &[], Type::PACKED);
+        self.write(place, None, array);
+        self.write_element(op, place, array, key, true)
+    }
+
+    fn write_element(&mut self, op: &Bytecode, place: Place, array: Value, key: Option<Value>, is_new: bool) -> Result {
         let assigned = match *op {
             Bytecode::Set { value, .. } | Bytecode::Modify { value, .. } => Some((value, self.read(value)?)),
             _ => None,
@@ -232,8 +254,8 @@ impl Builder<'_> {
             self.guard(is_same, false);
         }
         let Some(key) = key else { return self.push_element(op, place, array, assigned.or_punt()?) };
-        let is_direct = self.is_direct(array, key)?;
-        let may_add = matches!(op, Bytecode::Set { .. } | Bytecode::Dim { mode: DimMode::Write, .. }) && !is_direct;
+        let is_direct = !is_new && self.is_direct(array, key)?;
+        let may_add = may_add(op) && !is_direct;
         let array = self.separate(place, array, self.written_type(array, !may_add));
         if let Bytecode::Unset { .. } = op {
             let removed = self.helper(Helper::Remove, &[array, key], Type::VARIABLE);
@@ -302,18 +324,25 @@ impl Builder<'_> {
         Ok(cell)
     }
 
+    /// A string's character, without a count. Exits unless the index is within it.
+    pub(super) fn char_at(&mut self, string: Value, index: Value) -> Value {
+        let length = self.field(Field::StrLen, string);
+        let index = self.emit_guard(Op::InBounds, &[index, length], self.ty(index));
+        self.char_within(string, index)
+    }
+
+    fn char_within(&mut self, string: Value, index: Value) -> Value {
+        let byte = self.emit(Op::Byte, &[string, index], Type::INT);
+        self.emit(Op::Char, &[byte], Type::STR)
+    }
+
     fn string_offset(&mut self, op: &Bytecode, place: Option<Place>, string: Value, key: Value) -> Result {
         let key = self.check(key, Type::INT)?;
         let length = self.field(Field::StrLen, string);
-        let char_at = |this: &mut Self, index: Value| {
-            let byte = this.emit(Op::Byte, &[string, index], Type::INT);
-            this.emit(Op::Char, &[byte], Type::STR)
-        };
         match *op {
             Bytecode::Get { mode: ReadMode::Read | ReadMode::Quiet, .. } if !self.is_irregular() => {
                 // Past the end is as rare as the end of a text, so it is an exit until it proves common.
-                let index = self.emit_guard(Op::InBounds, &[key, length], self.ty(key));
-                let char = char_at(self, index);
+                let char = self.char_at(string, key);
                 self.finish_keeping(char);
             }
             Bytecode::Get { mode: ReadMode::Quiet, .. } | Bytecode::Isset { .. } => {
@@ -323,7 +352,7 @@ impl Builder<'_> {
                 let is_inside = self.compare_ints(Comparison::Lt, key, length);
                 let read = |this: &mut Self| {
                     let index = this.emit(Op::Pin, &[key], Type::INT);
-                    char_at(this, index)
+                    this.char_within(string, index)
                 };
                 let result = if matches!(op, Bytecode::Isset { .. }) {
                     is_inside
@@ -418,6 +447,11 @@ impl Builder<'_> {
         self.must_poll = true;
         self.finish_literal()
     }
+}
+
+/// Whether a step makes what it finds missing without a word.
+fn may_add(op: &Bytecode) -> bool {
+    matches!(op, Bytecode::Set { .. } | Bytecode::Dim { mode: DimMode::Write, .. })
 }
 
 pub(super) fn is_quiet(op: &Bytecode) -> bool {

@@ -18,6 +18,7 @@ impl Builder<'_> {
             pc: it.pc,
             offset: it.base * VALUE,
             args: it.args,
+            is_implicit: it.is_implicit,
         });
         Site { frames: frames.collect() }
     }

@@ -1,6 +1,6 @@
 //! Code for an instruction that has punted: a helper for operators, and otherwise the interpreter.
 
-use howdah_bytecode::{BinaryOp, CastKind, CompareOp, Flags, Op as Bytecode, Src, Use};
+use howdah_bytecode::{BinaryOp, CastKind, CompareOp, Flags, Member, Op as Bytecode, Src, Use};
 
 use super::builder::Builder;
 use super::loops::writes_member;
@@ -77,6 +77,10 @@ impl Builder<'_> {
                 let types = [Type::BOOL, Type::INT, Type::FLOAT, Type::STR, Type::ARRAY, Type::OBJECT];
                 let ty = CASTS.into_iter().zip(types).find(|(kind, _)| *kind == to).map_or(Type::MIXED, |(_, ty)| ty);
                 self.read(src).map(|value| self.invoke(Helper::Cast, &[value], (&CASTS, to), ty))?
+            }
+            Bytecode::RefMember { member: Member::Global(name @ Src::Lit(_)), .. } => {
+                let name = self.read(name).and_then(|name| self.check(name, Type::STR))?;
+                self.invoke(Helper::Global, &[name], (&[], ()), Type::REF)
             }
             Bytecode::Echo { src } => {
                 self.read(src).map(|value| self.invoke(Helper::Echo, &[value], (&[], ()), Type::NULL))?;

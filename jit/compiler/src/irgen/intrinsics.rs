@@ -1,19 +1,19 @@
 //! Pure built-ins, expanded into IR for the arguments that they take without coercion.
 
-use howdah_bytecode::Src;
+use howdah_bytecode::{BinaryOp, Src};
 use howdah_runtime::{Body, Func};
 
 use super::builder::Builder;
 use super::{Punt, Result, supported};
-use crate::abi::Question;
-use crate::ir::{Alias, Comparison, Field, FloatFn, IntOp, Op, Value};
+use crate::abi::{FLOAT_FUNCTIONS, Question};
+use crate::ir::{Alias, Comparison, Field, FloatFn, Helper, IntOp, Op, Value};
 use crate::types::{Constraint, Type};
 
 impl Builder<'_> {
     /// Expands a call and finishes it, if it can. Otherwise it leaves no more than some guards.
     pub(super) fn intrinsic(&mut self, callee: &Func, args: u32) -> Result<bool> {
         let Body::Builtin(builtin) = callee.body else { return Ok(false) };
-        if callee.scope.is_some() || callee.by_ref != 0 || args > 2 || self.is_irregular() {
+        if callee.scope.is_some() || callee.by_ref != 0 || args > 4 || self.is_irregular() {
             return Ok(false);
         }
         let args = (0..args).rev().map(|below| self.top(below)).collect::<Vec<_>>();
@@ -66,6 +66,23 @@ impl Builder<'_> {
                 self.divisor(divisor).map(|divisor| self.int_op(IntOp::Div, dividend, divisor))?
             }
             ("min" | "max", &[a, b]) => self.extreme(a, b, name == "min")?,
+            // Which of several equal floats wins is for the built-in to say.
+            ("min" | "max", &[first, ref rest @ ..]) if !rest.is_empty() => {
+                let first = self.argument(first, Type::INT)?;
+                rest.iter().try_fold(first, |best, &other| self.extreme(best, other, name == "min"))?
+            }
+            ("pow", &[base, exponent]) => {
+                let (base, exponent) = (self.argument(base, Type::NUMBER)?, self.argument(exponent, Type::NUMBER)?);
+                self.arithmetic(BinaryOp::Pow, base, exponent)?
+            }
+            _ if FLOAT_FUNCTIONS.iter().any(|function| (function.0, function.1) == (name, args.len())) => {
+                let numbers = args.iter().map(|&arg| self.argument(arg, Type::NUMBER)).collect::<Result<Vec<_>>>()?;
+                self.float_function(name, [numbers[0], numbers[numbers.len() - 1]])?
+            }
+            ("substr", &[string, index, count]) if self.ty(count) == Type::int(1) => {
+                let (string, index) = (self.argument(string, Type::STR)?, self.argument(index, Type::INT)?);
+                self.char_at(string, index)
+            }
             ("get_class", &[object]) => {
                 let object = self.argument(object, Type::OBJECT)?;
                 let name = self.lookup(object, Question::Name);
@@ -88,6 +105,13 @@ impl Builder<'_> {
             }
             _ => return Err(Punt::Unsupported),
         })
+    }
+
+    /// Calls one of [`FLOAT_FUNCTIONS`].
+    pub(super) fn float_function(&mut self, name: &str, numbers: [Value; 2]) -> Result<Value> {
+        let index = FLOAT_FUNCTIONS.iter().position(|function| function.0 == name).ok_or(Punt::Unsupported)?;
+        let operands = [self.widen(numbers[0]), self.widen(numbers[1]), self.int(index as i64)];
+        Ok(self.helper(Helper::Math, &operands, Type::FLOAT))
     }
 
     fn float_fn(&mut self, function: FloatFn, number: Value) -> Result<Value> {

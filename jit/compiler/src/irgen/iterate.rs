@@ -2,9 +2,10 @@
 
 use howdah_bytecode::{Local, Src, Target};
 use howdah_runtime::generator::{self, State};
-use howdah_runtime::heap::layout::{BUCKET, VALUE};
+use howdah_runtime::heap::layout::{BUCKET, REF_VALUE, VALUE};
 
 use super::builder::Builder;
+use super::state::Place;
 use super::{Punt, Result, supported};
 use crate::ir::{Alias, Comparison, ExitKind, Field, Helper, IntOp, Op, Value};
 use crate::types::{Constraint, Type};
@@ -34,9 +35,7 @@ impl Builder<'_> {
         let targets = [Some(value), key].into_iter().zip(entry).filter_map(|(local, new)| Some((local?, new)));
         let targets = targets.map(|(local, new)| Ok((self.assignable(local)?, new))).collect::<Result<Vec<_>>>()?;
         // Two references could be one, and the second's old value would then be stale.
-        supported(
-            targets.iter().filter(|((place, _), _)| matches!(place, super::state::Place::Cell { .. })).count() < 2,
-        )?;
+        supported(targets.iter().filter(|((place, _), _)| matches!(place, Place::Cell { .. })).count() < 2)?;
         self.store(self.top_slot(0), next);
         for ((place, old), new) in targets {
             self.inc_ref(new);
@@ -63,20 +62,64 @@ impl Builder<'_> {
         let finished = self.fork(is_done);
         self.branches.push((done.0, finished));
 
-        let (is_packed, position) = (self.is(array, Type::PACKED), self.emit(Op::Pin, &[position], Type::INT));
-        let elements = self.field(Field::ArrayElements, array);
-        let index = |stride| move |this: &mut Self| this.emit(Op::Index(stride), &[elements, position], Type::POINTER);
-        let cell = self.either(is_packed, index(VALUE), index(BUCKET));
+        let position = self.emit(Op::Pin, &[position], Type::INT);
+        let cell = self.cell_at(array, position);
         let value = self.reach(cell, 0, Alias::Elem, Type::MIXED, true)?.value;
         let value = self.check_found(value, Type::MIXED)?;
+        let key = if needs_key { self.key_at(array, position, cell) } else { position };
+        let one = self.int(1);
+        Ok(([value, key], self.int_op(IntOp::Add, position, one)))
+    }
+
+    fn cell_at(&mut self, array: Value, position: Value) -> Value {
+        let (is_packed, elements) = (self.is(array, Type::PACKED), self.field(Field::ArrayElements, array));
+        let index = |stride| move |this: &mut Self| this.emit(Op::Index(stride), &[elements, position], Type::POINTER);
+        self.either(is_packed, index(VALUE), index(BUCKET))
+    }
+
+    fn key_at(&mut self, array: Value, position: Value, cell: Value) -> Value {
         let bucket_key = |this: &mut Self| {
             let (name, index) = (this.field(Field::BucketKey, cell), this.field(Field::BucketHash, cell));
             let (is_index, name) = (this.equals(name, 0), this.emit(Op::FromBits(Type::STR), &[name], Type::STR));
             this.select(is_index, index, name)
         };
-        let key = if needs_key { self.either(is_packed, |_| position, bucket_key) } else { position };
-        let one = self.int(1);
-        Ok(([value, key], self.int_op(IntOp::Add, position, one)))
+        let is_packed = self.is(array, Type::PACKED);
+        self.either(is_packed, |_| position, bucket_key)
+    }
+
+    /// A step of a `foreach` by reference, where that is over an array.
+    pub(super) fn iter_next_ref(&mut self, value: Local, key: Option<Local>, done: Target) -> Result {
+        let (subject, position) = (self.top(1), self.top(0));
+        supported(self.need(subject, Constraint::Tag)?.is(Type::REF) && key != Some(value))?;
+        let key = key.map(|key| self.variable(key)).transpose()?;
+        supported(key.is_none_or(|(place, _)| matches!(place, Place::Slot(_))))?;
+        let position = self.refine(position, Type::INT);
+        let next = self.helper(Helper::NextRef, &[subject, position], Type::INT);
+        self.forget_cells(Alias::Any);
+        let is_done = self.equals(next, 0);
+        let finished = self.fork(is_done);
+        self.branches.push((done.0, finished));
+
+        let next = self.emit(Op::Pin, &[next], Type::INT);
+        self.store(self.top_slot(0), next);
+        let (one, half, low_half) = (self.int(1), self.int(32), self.int(u32::MAX.into()));
+        if let Some((place, old)) = key {
+            let array = self.emit(Op::Load(Alias::Referent, REF_VALUE), &[subject], Type::MIXED);
+            let (array, after) = (self.refine(array, Type::ARRAY), self.int_op(IntOp::And, next, low_half));
+            let position = self.int_op(IntOp::Sub, after, one);
+            let cell = self.cell_at(array, position);
+            let new = self.key_at(array, position, cell);
+            self.inc_ref(new);
+            self.write(place, Some(old), new);
+            self.dec_ref(old);
+        }
+        let address = self.int_op(IntOp::Shr, next, half);
+        let address = self.int_op(IntOp::And, address, low_half);
+        let (element, old) =
+            (self.emit(Op::FromBits(Type::REF), &[address], Type::REF), self.load(self.local_slot(value)));
+        self.store(self.local_slot(value), element);
+        self.dec_ref(old);
+        Ok(())
     }
 
     fn next_of_generator(&mut self, generator: Value, position: Value, done: Target) -> Result<([Value; 2], Value)> {

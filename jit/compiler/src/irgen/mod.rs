@@ -13,11 +13,13 @@ mod builder;
 mod calls;
 mod classes;
 mod compare;
+mod dynamic_props;
 mod elements;
 mod exits;
 mod flow;
 mod general;
 mod generators;
+mod implicit;
 mod intrinsics;
 mod iterate;
 mod loops;
@@ -184,13 +186,14 @@ impl Builder<'_> {
             Bytecode::AddSpread { src } => self.add_spread(src)?,
             Bytecode::IterInit { by_ref: false, .. } => self.iter_init()?,
             Bytecode::IterNext { value, key, done } => self.iter_next(value, key, done)?,
+            Bytecode::IterNextRef { value, key, done } => self.iter_next_ref(value, key, done)?,
             Bytecode::Yield { key, value } => self.yield_value(key, value)?,
 
             Bytecode::InitCall { name } => self.init_call(name)?,
             Bytecode::InitMethod { object, name: Src::Lit(name) } => self.init_method(object, name)?,
             Bytecode::InitMethod { object, name } => self.init_named_method(object, name)?,
             Bytecode::InitStatic { ref class, name: Src::Lit(name) } => self.init_static(class, name)?,
-            Bytecode::InitDynamic { callee } => self.init_closure(callee)?,
+            Bytecode::InitDynamic { callee } => self.init_dynamic(callee)?,
             Bytecode::New { ref class } => self.new_object(class)?,
             Bytecode::PassLocal { local, arg } if self.is_by_ref(arg)? => {
                 self.make_ref(local).map(|reference| self.finish_with(reference))?

@@ -14,7 +14,7 @@ use super::elements::{Reached, is_quiet};
 use super::loops::writes_member;
 use super::{OrPunt, Punt, Result, supported};
 use crate::abi::Question;
-use crate::ir::{Alias, Comparison, Field, Helper, IntOp, Op, Value};
+use crate::ir::{Alias, Comparison, Field, IntOp, Op, Value};
 use crate::types::{Constraint, Type};
 
 impl<'a> Builder<'a> {
@@ -67,6 +67,9 @@ impl<'a> Builder<'a> {
                     || vm.known_prop(class, &name, &access, false).filter(|_| passes_through && self.next_is_prop());
                 match vm.known_prop(class, &name, &access, writing).or_else(through) {
                     Some(prop) => (&**class, prop),
+                    None if class.props.get(&*name).is_some_and(|prop| prop.has_hooks()) => {
+                        return self.hooked_get(class, object, &name);
+                    }
                     None if class.magic.get.is_none() => return self.prop_by_name(op, base, Src::Lit(literal)),
                     None => return Err(Punt::Unsupported),
                 }
@@ -168,29 +171,6 @@ impl<'a> Builder<'a> {
             _ if writes_member(op) => Err(Punt::Unsupported),
             _ => self.finish_reading(op, cell, can_be_missing && is_quiet(op)),
         }
-    }
-
-    /// A step that reads a property whose name is computed, or that no class declares.
-    pub(super) fn prop_by_name(&mut self, op: &Bytecode, base: Src, name: Src) -> Result {
-        supported(!writes_member(op) && !matches!(self.func().decl.kind, FunctionKind::Hook(..)))?;
-        let ((_, object), name) = (self.base(base)?, self.read(name)?);
-        supported(self.need(object, Constraint::Tag)?.is(Type::OBJECT))?;
-        supported(self.need(name, Constraint::Tag)?.is(Type::STR))?;
-        let func = self.int(self.func().id.0.into());
-        let address = self.helper(Helper::FindProp, &[object, name, func], Type::INT);
-        // Only the interpreter can warn of a missing one.
-        let refused = if is_quiet(op) { 0 } else { self.context.addresses.missing_cell };
-        let [is_known, is_taken] = [0, refused].map(|other| {
-            let other = self.int(other.into());
-            self.compare_ints(Comparison::Ne, address, other)
-        });
-        let is_plain = self.and(is_known, is_taken);
-        self.unless_general(is_plain, |this| {
-            let address = this.emit(Op::Pin, &[address], Type::INT);
-            let address = this.emit(Op::FromBits(Type::POINTER), &[address], Type::POINTER);
-            let cell = this.reach(address, 0, Alias::Any, Type::MIXED, true)?;
-            this.finish_reading(op, cell, is_quiet(op))
-        })
     }
 
     /// A step at a site that has seen too many classes to guard.

@@ -54,6 +54,8 @@ pub(super) struct Activation<'a> {
     /// Its header's slot.
     pub base: Slot,
     pub args: u32,
+    /// Whether an instruction other than a call has called it.
+    pub is_implicit: bool,
     pub pc: Pc,
     /// The cost of its region, if it is inlined.
     pub cost: u32,

@@ -1,10 +1,10 @@
-//! Calls whose last arguments are unpacked from a short list, as in `$object->$method(...$arguments)`.
+//! Calls whose arguments are named, or unpacked from a short list, as in `$object->$method(...$arguments)`.
 
 use howdah_bytecode::{ArgKind, ArgSite, CallResult, Src};
 use howdah_runtime::heap::layout::VALUE;
 
 use super::builder::Builder;
-use super::{Result, supported};
+use super::{OrPunt, Result, supported};
 use crate::ir::{Alias, Callee, Field, Op};
 use crate::types::{Constraint, Type};
 
@@ -28,8 +28,37 @@ impl Builder<'_> {
         callee
     }
 
+    /// Puts named arguments in their positions, with the defaults that they skip, and makes an ordinary call.
+    fn call_by_names(&mut self, kinds: &[ArgKind], result: CallResult) -> Result {
+        let count = kinds.len() as u32;
+        let (func, callee) = self.callee(count + 1)?;
+        let (callee, mut args) = (callee.or_punt()?, Vec::new());
+        for (kind, index) in kinds.iter().zip(0..) {
+            let position = match *kind {
+                ArgKind::Positional => index,
+                ArgKind::Named(name) => callee.param_named(&self.func().decl.name_at(name)).or_punt()?,
+                ArgKind::Unpacked => return supported(false),
+            };
+            args.resize(args.len().max(position as usize + 1), None);
+            supported(args[position as usize].replace(self.top(count - 1 - index)).is_none())?;
+        }
+        supported(callee.takes_plainly(args.len() as u32))?;
+        self.path.slots.truncate(self.path.slots.len() - kinds.len());
+        self.reserve_slots((self.path.slots.len() + args.len()) as u32);
+        for (&arg, position) in args.iter().zip(0..) {
+            let default = || {
+                let default = self.literal(&callee.literal_default(position)?.peek());
+                self.inc_ref(default);
+                Some(default)
+            };
+            let arg = arg.or_else(default).or_punt()?;
+            self.push(arg);
+        }
+        self.call_known(callee, func, args.len() as u32, result)
+    }
+
     pub(super) fn call_unpacking(&mut self, kinds: &[ArgKind], result: CallResult) -> Result {
-        let [positional @ .., ArgKind::Unpacked] = kinds else { return supported(false) };
+        let [positional @ .., ArgKind::Unpacked] = kinds else { return self.call_by_names(kinds, result) };
         supported(positional.iter().all(|&kind| kind == ArgKind::Positional) && !self.is_irregular())?;
         let (func, list) = (self.guard_by_value(kinds.len() as u32 + 1), self.top(0));
         let list = self.check(list, Type::PACKED)?;

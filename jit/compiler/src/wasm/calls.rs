@@ -1,14 +1,14 @@
 //! Calls to translations and helpers, and returns. [`crate::abi`] describes the protocol.
 
 use howdah_runtime::SiteId;
-use howdah_runtime::heap::ReturnTo;
 use howdah_runtime::heap::layout::*;
+use howdah_runtime::heap::{FrameFlags, ReturnTo};
 use wasm_encoder::ValType;
 
 use super::values::{Emitter, FIRST_PAYLOAD, FRAME, WORD, at, kind_of};
 use super::{Linkage, TRANSLATION_PARAMS, TRANSLATION_TYPE};
 use crate::abi::{EXITED, HIGH_HALF, RETURNING, SITE_SHIFT, STUB_SLOT, Status, TAG_BITS};
-use crate::ir::{Callee, Helper, Op, PointRef, VALUE_ARGS, Value};
+use crate::ir::{Callee, ExitKind, Helper, Op, PointRef, VALUE_ARGS, Value};
 use crate::types::Type;
 
 /// How many numbers of arguments a function's facts have a slot for.
@@ -144,7 +144,9 @@ impl Emitter<'_> {
         const { assert!(FRAME_INFO == FRAME_FUNC + 4) };
         self.op().local_get(FRAME);
         self.push_i64(func);
-        self.op().i64_const(i64::from(count) << 32).i64_or().i64_store(at(offset + FRAME_FUNC));
+        let exit = self.graph[value].exit.as_ref().map(|exit| self.graph.exits[exit.state as usize].kind);
+        let flags = if exit == Some(ExitKind::Failed) { FrameFlags::IMPLICIT.0 } else { 0 };
+        self.op().i64_const(i64::from(count | flags) << 32).i64_or().i64_store(at(offset + FRAME_FUNC));
         self.link_frame(offset, point);
         if callee.takes_args_in_frame() {
             self.op().i64_const(0).local_get(FRAME).i32_const(offset as i32).i32_add().i64_extend_i32_u();

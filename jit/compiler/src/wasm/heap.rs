@@ -1,5 +1,6 @@
 //! The inline fast paths on counts, strings, arrays and objects. Each has a helper for the rest.
 
+use howdah_runtime::Tag;
 use howdah_runtime::heap::layout::*;
 use wasm_encoder::{BlockType, ValType};
 
@@ -248,8 +249,36 @@ impl Emitter<'_> {
         }
     }
 
+    /// Gives a list with room a null at an index, if that is its end.
+    fn add_if_next(&mut self, array: Value, index: Value) {
+        let used = self.scratch[0];
+        self.push_i64(index);
+        self.push_field(array, ARRAY_USED);
+        self.op().local_tee(used).i64_extend_i32_u().i64_eq().local_get(used);
+        self.push_field(array, ARRAY_CAPACITY);
+        self.op().i32_lt_u().i32_and();
+        self.open_if(false);
+        self.take_next_cell(array, used);
+        self.op().i32_const(Tag::Null as i32).i32_store(at(VALUE_TAG));
+        self.close();
+    }
+
+    /// Lengthens a list that has room, and pushes the new cell's address. `used` is a local with its old end.
+    fn take_next_cell(&mut self, array: Value, used: u32) {
+        for field in [ARRAY_USED, ARRAY_LEN] {
+            self.push_i32(array);
+            self.push_field(array, field);
+            self.op().i32_const(1).i32_add().i32_store(at(field));
+        }
+        self.push_field(array, ARRAY_ELEMENTS);
+        self.op().local_get(used).i32_const(VALUE as i32).i32_mul().i32_add();
+    }
+
     fn find_packed(&mut self, value: Value, array: Value, index: Value, adds: bool) {
         let missing = self.linkage.target.addresses.missing_cell;
+        if adds {
+            self.add_if_next(array, index);
+        }
         self.push_field(array, ARRAY_ELEMENTS);
         self.push_i32(index);
         self.op().i32_const(VALUE as i32).i32_mul().i32_add().i32_const(missing as i32);
@@ -317,13 +346,7 @@ impl Emitter<'_> {
             this.push_field(array, ARRAY_CAPACITY);
             this.op().i32_ge_u();
             this.slow_if();
-            for field in [ARRAY_USED, ARRAY_LEN] {
-                this.push_i32(array);
-                this.push_field(array, field);
-                this.op().i32_const(1).i32_add().i32_store(at(field));
-            }
-            this.push_field(array, ARRAY_ELEMENTS);
-            this.op().local_get(used).i32_const(VALUE as i32).i32_mul().i32_add();
+            this.take_next_cell(array, used);
             this.define(value, ValType::I32);
         });
     }

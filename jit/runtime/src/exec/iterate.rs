@@ -199,7 +199,7 @@ impl Instruction<'_> {
 ///
 /// The low half of `position` is the next position, which holds while the array stays pinned. The high
 /// half is the address of the last element's reference, to find the place again in a rebuilt array.
-fn next_by_ref(subject: &Ref, position: u64) -> Option<(u64, Value, Value)> {
+pub fn next_by_ref(subject: &Ref, position: u64) -> Option<(u64, Value, Value)> {
     subject.update(|array| {
         let array = array.as_array_mut()?;
         let mut from = position as u32;

@@ -60,7 +60,7 @@ impl FrameFlags {
     pub const HAS_EXTRAS: Self = Self(1 << 25);
     /// It is the first frame of a stack segment.
     pub const OPENS_SEGMENT: Self = Self(1 << 26);
-    /// An instruction other than a call pushed it, above all of its caller's stack.
+    /// An instruction other than a call pushed it, above its own operands, and is waiting for its result.
     pub const IMPLICIT: Self = Self(1 << 27);
     /// It is a built-in's, whose result is what the generator that is its `$this` has yielded by then.
     pub const GIVES_YIELDED: Self = Self(1 << 28);

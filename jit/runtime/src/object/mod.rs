@@ -23,7 +23,7 @@ pub use place::{Place, Purpose};
 
 use crate::class::{Prop, Storage};
 use crate::heap::Cell;
-use crate::{Class, ClassId, Func, Key, Object, Result, Str, Tag, Thrown, Value, Vm};
+use crate::{Class, ClassId, Func, FuncId, Key, Object, Result, Str, Tag, Thrown, Value, Vm};
 
 /// The code that is reaching for a property.
 #[derive(Clone, Default)]
@@ -129,6 +129,13 @@ impl Vm {
         let is_hooked = access.meets_hooks_of(&prop) && (writing || prop.get_hook.is_some());
         let is_plain = matches!(prop.storage, Storage::Slot(_)) && !is_hooked && !class.is_lazy_twin();
         (is_plain && (!writing || self.can_set(&prop, access.scope))).then_some(prop)
+    }
+
+    /// The hook that a function calls to read a property, unless that function is a hook itself.
+    pub fn known_get_hook(&self, class: &Class, name: &[u8], reader: &Func) -> Option<FuncId> {
+        let Lookup::Declared(prop) = self.lookup_prop(class, name, reader.scope) else { return None };
+        let is_sure = !matches!(reader.decl.kind, FunctionKind::Hook(..)) && !class.is_lazy_twin();
+        prop.get_hook.as_ref().filter(|_| is_sure).map(|hook| hook.id)
     }
 
     fn can_set(&self, prop: &Prop, scope: Option<ClassId>) -> bool {

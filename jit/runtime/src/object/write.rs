@@ -52,6 +52,17 @@ impl Vm {
         Ok(value.into())
     }
 
+    /// The cell of a dynamic property, where nothing stands between that and a write. If it `adds`, a missing one
+    /// becomes null.
+    pub fn plain_dynamic_cell(&self, object: &Object, name: &Str, adds: bool) -> Option<Cell> {
+        let class = self.class_of(object);
+        (!class.is_lazy_twin() && !class.props.contains_key(&**name) && name.first() != Some(&0)).then_some(())?;
+        if adds && class.dynamic_props == DynamicProps::Allowed && class.magic.set.is_none() {
+            return Some(object.update_dynamic_props(|props| props.find_or_add(Key::Str(name))));
+        }
+        dynamic_cell(object, name)
+    }
+
     fn check_writable(&mut self, object: &Object, prop: &Prop, cell: Cell, access: &Access, verb: &str) -> Result<()> {
         if prop.is_readonly && cell.tag() != Tag::Uninit && !self.is_unlocked(object, prop) {
             return Err(self.error(format!("Cannot {verb} readonly property {}", self.prop_name(prop))));

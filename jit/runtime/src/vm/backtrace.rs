@@ -80,8 +80,13 @@ impl Vm {
 
     fn activations_in(&self, frame: Frame, at: ReturnTo) -> impl Iterator<Item = Activation<'_>> {
         let compiled = at.site().map_or(&[][..], |site| &self.program.sites[site.0 as usize].frames);
-        let interpreted =
-            compiled.is_empty().then(|| InlinedFrame { func: frame.func(), pc: at.0, offset: 0, args: 0 });
+        let interpreted = compiled.is_empty().then(|| InlinedFrame {
+            func: frame.func(),
+            pc: at.0,
+            offset: 0,
+            args: 0,
+            is_implicit: false,
+        });
         compiled.iter().rev().copied().chain(interpreted).map(move |inlined| Activation {
             func: self.func(inlined.func),
             pc: inlined.pc,

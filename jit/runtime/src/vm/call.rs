@@ -118,6 +118,10 @@ impl Vm {
             Body::Bytecode => self.prepare(&func)?.frame_size,
             Body::Builtin(_) | Body::Trampoline(_) => 0,
         };
+        // As in PHP, what named arguments skip has its default from the start. The function computes any other.
+        for (arg, position) in args.iter_mut().zip(0..).filter(|(arg, _)| arg.is_uninit()) {
+            *arg = func.literal_default(position).map_or(Value::UNINIT, |default| default.get());
+        }
         let (frame, flags) = self.place_frame(size.max(FRAME_LOCALS + args.len() as u32 * VALUE));
         frame.open(func.id, args.len() as u32, Some(self.frame), self.at);
         frame.mark(flags, true);

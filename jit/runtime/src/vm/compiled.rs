@@ -98,6 +98,7 @@ impl Vm {
         for pair in self.program.sites[site.0 as usize].frames.windows(2) {
             let [caller, callee] = [pair[0], pair[1]].map(|inlined| Frame::at(frame.cell(inlined.offset)));
             callee.open(pair[1].func, pair[1].args, Some(caller), ReturnTo::interpreted(pair[0].pc));
+            callee.mark(FrameFlags::IMPLICIT, pair[1].is_implicit);
         }
         self.move_to_site(frame, site);
     }

@@ -18,8 +18,6 @@ mod variables;
 use std::any::{Any, TypeId};
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
 pub use backtrace::{Activation, TraceOptions};
 pub(crate) use call::prefers_ref;
 pub use compiled::{Completion, Reentry};
@@ -65,7 +63,7 @@ pub struct Vm {
     included: indexmap::IndexSet<crate::Str>,
     fibers: fiber::Fibers,
     last_resource: u32,
-    extensions: FxHashMap<TypeId, Box<dyn Any>>,
+    extensions: Vec<(TypeId, Box<dyn Any>)>,
 }
 
 /// What doesn't depend on one run: code, and what the JIT has recorded about it.
@@ -107,7 +105,7 @@ impl Vm {
             included: Default::default(),
             fibers: fiber::Fibers::default(),
             last_resource: 0,
-            extensions: FxHashMap::default(),
+            extensions: Vec::new(),
         };
         vm.open_root_frame();
         vm
@@ -131,9 +129,14 @@ impl Vm {
     }
 
     /// The state that a part of the standard library keeps for this run.
+    #[inline]
     pub fn extension<T: Default + 'static>(&mut self) -> &mut T {
-        let state = self.extensions.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(T::default()));
-        state.downcast_mut().expect("each entry has the type of its key")
+        // There are only a few, so searching beats hashing.
+        let index = self.extensions.iter().position(|(id, _)| *id == TypeId::of::<T>()).unwrap_or_else(|| {
+            self.extensions.push((TypeId::of::<T>(), Box::new(T::default())));
+            self.extensions.len() - 1
+        });
+        self.extensions[index].1.downcast_mut().expect("each entry has the type of its key")
     }
 
     pub fn new_resource(&mut self, native: Rc<dyn Native>) -> Resource {

@@ -75,6 +75,11 @@ impl Vm {
         cell
     }
 
+    /// What `global` binds.
+    pub fn global_reference(&mut self, name: &Str) -> Ref {
+        self.variable_cell(Scope::Global, name).make_ref()
+    }
+
     /// A variable's value, if it is defined.
     pub fn variable(&mut self, scope: Scope, name: &Str) -> Option<Value> {
         self.find_variable(scope, name).map(Cell::read).filter(|value| !value.is_uninit())
