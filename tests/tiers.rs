@@ -54,6 +54,21 @@ fn generators_run_compiled() {
 }
 
 #[test]
+fn short_generators_start_and_end_compiled() {
+    runs_compiled(
+        "function g($n) { yield $n; return 1; } for ($i = $s = 0; $i < 300000; $i++) foreach (g($i) as $v) $s += $v; echo $s;",
+    );
+}
+
+#[test]
+fn a_variadic_function_is_inlined() {
+    let code =
+        "function f(int ...$all) { return count($all); } for ($i = $s = 0; $i < 300000; $i++) $s += f($i, 2); echo $s;";
+    let (stats, share) = compare(&[], code);
+    assert!(stats["inlined_calls"] != 0 && share < 0.05, "{share} {stats}");
+}
+
+#[test]
 fn eager_guards_suit_a_generator() {
     let code = "function g($n) { yield $n; } for ($i = $s = 0; $i < 9000; $i++) $s += g($i)->current(); echo $s;";
     compare(&["eager_guards=12"], code);
@@ -168,7 +183,7 @@ fn inlining_can_be_turned_off() {
 fn a_refusal_to_inline_has_its_reason() {
     let cases = [
         ("function f($x) { return func_num_args(); }", "f($i)", "needs a real frame"),
-        ("function f(...$x) { return 1; }", "f($i)", "named, unpacked or surplus arguments"),
+        ("function f($x) { return 1; }", "f($i, 2)", "named, unpacked or surplus arguments"),
         ("function f($x) { return $x < 1 ? 0 : f($x - 1); }", "f(5)", "too deep"),
         (
             "function f($x) { return $x + 1 + 2 + 3 + 4 + 5 + 6 + 7 + 8 + 9 + 10 + 11 + 12 + 13 + 14 + 15 + 16 + 17 + 18 + 19; }",

@@ -21,14 +21,14 @@ fn choices(rule: &str, is_leaf: bool) -> &'static [&'static str] {
         ("int", false) => &[
             "({int} + {int})", "({int} - {int})", "({int} * {int})", "({int} % 7)", "({int} % {int})", "({int} & {int})",
             "({int} ^ {int})", "({int} >> 2)", "({int} << {index})", "count($a#)", "strlen({str})", "(int) {num}", "$i#++", "--$i#",
-            "({any} <=> {any})", "({bool} ? {int} : {int})", "intdiv({int}, {int})", "abs({int})", "min({int}, {int})", "max({int}, {int}, {int})", "$v[{index}]", "global_count()",
+            "({any} <=> {any})", "({bool} ? {int} : {int})", "intdiv({int}, {int})", "abs({int})", "min({int}, {int})", "max({int}, {int}, {int})", "$v[{index}]", "global_count()", "total({int}, {num})", "array_push($a#, {any})",
             "$o#->bump({int})", "$o#->count++", "tick()", "match ({index}) { 0 => {int}, 1, 2 => {int}, 3 => 9, default => 5 }",
             "({int} + PHP_INT_MAX - 40)", "ord({str})", "typed({num})", "(~{int})", "$o#->$method({int})",
         ],
         ("num", true) => &["$n#", "$n#", "$i#", "0.5", "2.0", "-0.0", "$o#->weight"],
         ("num", false) => &["({num} + {num})", "({num} * {num})", "({num} - {int})", "({num} / {num})", "({int} / 4)", "sqrt({num})", "floor({num})", "max({num}, {num})", "({num} ** 2)", "({num} ** {num})", "sin({num})", "fmod({num}, {num})", "(- {num})", "{int}", "({any} + 1)"],
         ("str", true) => &["$s#", "$s#", "'a'", "''", "'12'", "'0'", "'key'"],
-        ("str", false) => &["({str} . {str})", "({str} . {int})", "\"<$i#$s#>\"", "$s#[{index}]", "($s#[{index}] ?? 'z')", "chr({int} & 127)", "(string) {num}", "substr({str}, 1)", "substr({str}, {index}, 1)", "get_class({obj})", "\"$s#, and a longer text: $s#\""],
+        ("str", false) => &["({str} . {str})", "({str} . {int})", "\"<$i#$s#>\"", "$s#[{index}]", "($s#[{index}] ?? 'z')", "chr({int} & 127)", "(string) {num}", "substr({str}, 1)", "substr({str}, {index}, 1)", "get_class({obj})", "$o#::class", "$o#->kind()", "\"$s#, and a longer text: $s#\""],
         ("arr", true) => &["$a#", "$a#", "[]", "[1, 2, 3]", "$o#->items"],
         ("arr", false) => &["[{any}, {any}]", "['key' => {any}, 'a' => {int}]", "[{key} => {any}, {int}]", "[...{arr}, {int}]", "array_map(fn($x) => [$x, $i#], {arr})", "[[{int}], [{num}]]"],
         ("obj", true) => &["$o#"],
@@ -37,10 +37,10 @@ fn choices(rule: &str, is_leaf: bool) -> &'static [&'static str] {
         ("bool", false) => &[
             "({int} < {int})", "({num} >= {num})", "({any} == {any})", "({any} === {any})", "({str} == {str})", "({str} < {str})", "({str} === {str})",
             "({bool} && {bool})", "({bool} || {bool})", "!{bool}", "isset($a#[{key}])", "empty($a#[{key}])", "isset($o#->next)", "isset($o#->$prop)", "isset($v[{key}])", "assert($r < 36 || {bool})",
-            "is_int({any})", "($m# instanceof Loud)", "($m# instanceof Absent)", "($m# === null)", "array_key_exists({key}, $a#)", "isset($a#[{key}][0])",
+            "is_int({any})", "ctype_digit({str})", "ctype_alpha({str})", "in_array({any}, [1, 'a', '12'], true)", "in_array({str}, ['a', '12.0'])", "$h->valid()", "($m# instanceof Loud)", "($m# instanceof Absent)", "($m# === null)", "array_key_exists({key}, $a#)", "isset($a#[{key}][0])",
         ],
         ("any", true) => &["$m#", "$m#", "$i#", "$n#", "$s#", "null", "true", "$o#->any"],
-        ("any", false) => &["{int}", "{int}", "{num}", "{str}", "{bool}", "{arr}", "{obj}", "$a#[{key}]", "($a#[{key}] ?? {any})", "($a#[{key}][0] ?? null)", "{call}", "{call}", "pass({any})", "pass(...{arr})", "counted({any})", "counted({int}, ...{arr})", "$c({any})", "$o#->next?->count", "({any} ?: {any})", "$o#->missing", "$o#->$prop", "($d->$prop ?? {any})", "$d->any", "$v[{key}]", "$v({any})", "$v->size", "spread(c: {any}, a: {int})", "spread({any}, b: {int})", "(array) {obj}", "$g->send({any})"],
+        ("any", false) => &["{int}", "{int}", "{num}", "{str}", "{bool}", "{arr}", "{obj}", "$a#[{key}]", "($a#[{key}] ?? {any})", "($a#[{key}][0] ?? null)", "{call}", "{call}", "pass({any})", "pass(...{arr})", "counted({any})", "counted({int}, ...{arr})", "$c({any})", "$o#->next?->count", "({any} ?: {any})", "$o#->missing", "$o#->$prop", "($d->$prop ?? {any})", "$d->any", "$v[{key}]", "$v({any})", "$v->size", "spread(c: {any}, a: {int})", "spread({any}, b: {int})", "(array) {obj}", "$g->send({any})", "array_pop($a#)", "array_pop($o#->items)", "rest({any})", "rest({int}, {any}, {any})", "$h->current()", "$h->key()"],
         ("index", _) => &["0", "1", "2", "($r % 3)", "($i# & 3)"],
         ("key", _) => &["{index}", "{index}", "{index}", "'key'", "$s#", "$i#"],
         ("odd", _) => &["PHP_INT_MAX", "PHP_INT_MIN", "0.5", "'7'", "'x'", "null", "1e19", "[]", "false", "-1", "0"],
@@ -51,7 +51,7 @@ fn choices(rule: &str, is_leaf: bool) -> &'static [&'static str] {
             "$o#->any = {any};", "$o#->count += {int};", "$o#->weight = {num};", "$o#->next = {obj};", "$o#->next = null;",
             "$o#->items[{index}] = {int};", "Box::$total = {int};", "[$m#, $i#] = [{any}, {int}];", "$s#[0] = 'q';", "$s0 .= {str}; $s0 = substr($s0, -30);", "$d->$prop = {any};",
             "$prop = ['any', 'count', 'missing', 'weight'][{index}];", "unset($d->any);", "$d->any += {int};", "$d->list[{index}] = {any};",
-            "$v[{key}] = {any};", "$v[] = {int};", "$m# = null; $m#[{key}] = {any};", "$a#[{key}][] = {any};", "$a#[count($a#)] = {int};", "note({any});",
+            "$v[{key}] = {any};", "array_pop($a#);", "$h->next();", "$h = short({any});", "foreach ($h as $m#);", "note($h->getReturn());", "$v[] = {int};", "$m# = null; $m#[{key}] = {any};", "$a#[{key}][] = {any};", "$a#[count($a#)] = {int};", "note({any});",
             "note({int});", "{call};", "change($i#, {int});", "change($a#[{index}], {int});", "unset($m#);", "if ($r === 25) $i# = {odd};",
             "if ($r % 16 === 15) $n# = {odd};", "if ($r === 30) $m# = &$i#;", "if ($r === 28) $a#[1] = &$m#;", "if ($r === 33) $o#->any = &$m#;",
             "change($o#->count, {int});", "$o#->link({obj});", "echo {int}, {str};", "if ($r === 31) $m# = &$a#;",
@@ -61,7 +61,7 @@ fn choices(rule: &str, is_leaf: bool) -> &'static [&'static str] {
             "if ({bool}) { {block} }", "if ({bool}) { {block} } else { {block} }", "for (@ = 0; @ < 3; @++) { {block} }",
             "foreach (array_slice($a#, 0, 3, true) as $m# => $m#) { {block} }", "foreach ([{int}, {any}] as $m#) { if ({bool}) continue; {block} }",
             "foreach (pairs({int}) as $i# => $m#) { {block} if ({bool}) break; }", "@ = array_slice($a#, 0, 3, true); foreach (@ as $m# => &$x) { $x = {int}; {block} } unset($x); note(@);",
-            "foreach (counting({int}) as $i#) { {block} }",
+            "foreach (counting({int}) as $i#) { {block} }", "foreach (short({any}) as $m#) { {block} }",
             "try { {block} } catch (Throwable $e) { report($e); }",
             "try { {block} } finally { note({int}); }", "switch ({any}) { case 0: {block} break; case 1: {block} case 2: {block} break; default: {block} }",
         ],
@@ -110,7 +110,7 @@ impl Generator<'_> {
 }
 
 pub fn program(rng: &mut Rng) -> String {
-    const START: &str = "$i1 = $r; $n0 = 1.5; $n1 = $r / 2; $s0 = 'abc'; $s1 = '5'; $m1 = null; $a1 = ['key' => 1, 0 => 2]; $o1 = new Box(1); $c = pass(...); $method = 'bump'; $prop = 'any'; $d = (object) ['any' => 1, 'list' => []]; $v = new Shelf; $g = echoes();";
+    const START: &str = "$i1 = $r; $n0 = 1.5; $n1 = $r / 2; $s0 = 'abc'; $s1 = '5'; $m1 = null; $a1 = ['key' => 1, 0 => 2]; $o1 = new Box(1); $c = pass(...); $method = 'bump'; $prop = 'any'; $d = (object) ['any' => 1, 'list' => []]; $v = new Shelf; $g = echoes(); $h = short(1);";
     let mut generator = Generator { rng, callable: 0, loops: 0 };
     let mut text = include_str!("prelude.php").to_owned();
     for index in 0..generator.rng.u32(1..4) {

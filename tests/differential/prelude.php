@@ -15,6 +15,7 @@ class Box
 
     public function __construct(public int $count) {}
     public function bump($by) { return $this->count = ($this->count + $by) % 1000; }
+    public function kind() { return static::class; }
     public function me() { return $this; }
     public function link($other) { $other->next = $this->next; $this->any = $other->next; }
 }
@@ -54,6 +55,9 @@ function change(&$x, $by) { $x = $by; }
 function fail($n) { throw new RuntimeException("failed $n"); }
 function pairs($n) { try { yield 1 => $n; yield 0.5; yield 3 => [$n]; } finally { echo '.'; } }
 function counting($n) { for ($i = 0; $i < 4; $i++) { $sent = [$n, yield $i]; if ($i === $n) fail($i); } }
+function short($x) { if ($x === 2) return 'early'; yield $x; yield from $x === 3 ? pairs(3) : [1]; return $x; }
+function rest($x, ...$rest) { return $x === 7 ? fail(7) : $rest; }
+function total(int ...$all) { return count($all) + $all[0] % 7; }
 function echoes() { for ($x = 0;; $x = yield $x); }
 
 function show($x, $depth)

@@ -6,6 +6,7 @@ use howdah_compiler::SourceKey;
 use howdah_compiler::abi::{BINARY_OPS, CASTS, COMPARE_OPS, FLOAT_FUNCTIONS, HIGH_HALF, Question, SITE_SHIFT, tag_in};
 use howdah_compiler::ir::Helper;
 use howdah_compiler::types::Type;
+use howdah_runtime::builtin::has_only;
 use howdah_runtime::class::Storage;
 use howdah_runtime::heap::layout::{FixedAddresses, OBJECT_SLOTS, VALUE};
 use howdah_runtime::heap::{self, Cell, Frame, ObjectFlags};
@@ -122,6 +123,7 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
         Helper::Push | Helper::PushAny => {
             |_, _, it| it.update_array(|array, _| array.try_push(Value::NULL)).unwrap_or_else(missing).into()
         }
+        Helper::Pop => |_, _, it| give(it.update_array(|array, _| array.pop().map(Value::into_read))),
         Helper::Remove => |_, _, it| give(it.update_array(|array, key| array.remove(key))),
         Helper::NewList => |_, _, it| give((0..it.int(0)).map(|_| Value::NULL).collect::<Array>()),
         Helper::NewObject => |_, _, it| {
@@ -177,6 +179,10 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
         Helper::CompareStrs => {
             |_, _, it| give(it.get(0).as_str().zip(it.get(1).as_str()).map(|(a, b)| ops::compare_strs(a, b)))
         }
+        Helper::HasOnly => |_, _, it| {
+            let wanted = u128::from(it.payloads[2]) << 64 | u128::from(it.payloads[1]);
+            give(it.get(0).as_str().is_some_and(|text| has_only(text, wanted)))
+        },
         Helper::Truth => |_, _, it| give(it.get(0).to_bool()),
         Helper::Append => |_, vm, it| {
             let mut string = it.take(0).into_str().unwrap_or_default();
@@ -218,7 +224,7 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
                 return give(());
             };
             let (vm, is_first) = (it.standing(vm), it.payloads[1] == 0);
-            let slot = generator.resumption().filter(|_| !is_first).and_then(|(func, pc)| {
+            let slot = generator.resumption(is_first).and_then(|(func, pc)| {
                 jit.state.borrow().funcs.get(func.0 as usize)?.slot_at(SourceKey::within(func, pc))
             });
             match slot.and_then(|slot| Some((slot, generator.restore_for_compiled(vm, slot)?))) {

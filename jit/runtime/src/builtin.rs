@@ -123,3 +123,31 @@ pub fn type_test(name: &str) -> Option<TypeMask> {
         _ => return None,
     })
 }
+
+/// The bytes that a `ctype` built-in accepts, as bits. None is past ASCII.
+pub const fn byte_class(name: &str) -> Option<u128> {
+    const fn span(first: u8, last: u8) -> u128 {
+        (2 << last) - (1 << first)
+    }
+    let (digits, lower, upper, graphic) = (span(b'0', b'9'), span(b'a', b'z'), span(b'A', b'Z'), span(b'!', b'~'));
+    Some(match name.as_bytes() {
+        b"ctype_alnum" => digits | lower | upper,
+        b"ctype_alpha" => lower | upper,
+        b"ctype_cntrl" => !span(b' ', b'~'),
+        b"ctype_digit" => digits,
+        b"ctype_graph" => graphic,
+        b"ctype_lower" => lower,
+        b"ctype_print" => span(b' ', b'~'),
+        b"ctype_punct" => graphic & !(digits | lower | upper),
+        b"ctype_space" => span(b'\t', b'\r') | 1 << b' ',
+        b"ctype_upper" => upper,
+        b"ctype_xdigit" => digits | span(b'a', b'f') | span(b'A', b'F'),
+        _ => return None,
+    })
+}
+
+/// Whether a text has bytes, and all are of a [`byte_class`].
+#[inline]
+pub fn has_only(text: &[u8], wanted: u128) -> bool {
+    !text.is_empty() && text.iter().all(|&byte| byte.is_ascii() && wanted >> byte & 1 == 1)
+}

@@ -39,6 +39,8 @@ helpers! {
     FindOrAdd = "find_or_add", writes(SHAPES_AND_ELEMS);
     /// See `Op::Push`.
     Push = "push", writes(Memory::SHAPES);
+    /// See `Op::Pop`.
+    Pop = "pop", writes(SHAPES_AND_ELEMS.or(Memory::COUNTS));
     /// See `Op::NewList`. Takes the length.
     NewList = "new_list", ACTS;
     /// See `Op::NewObject`. Takes the class, the flags and the number of slots.
@@ -60,6 +62,8 @@ helpers! {
     Concat = "concat", writes(Memory::NONE);
     /// Compares two strings as `<=>` does.
     CompareStrs = "compare_strs", reads(Memory::STRINGS);
+    /// Whether a string has bytes, and all are in a set of 128 bits, which is given as two halves.
+    HasOnly = "has_only", reads(Memory::STRINGS);
     /// Whether a value that is not a float is truthy.
     Truth = "truth", reads(Memory::STRINGS.or(Memory::SHAPES));
     /// Adds, subtracts or multiplies two integers by the operator given third, into a float on overflow.

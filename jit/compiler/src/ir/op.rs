@@ -54,6 +54,7 @@ named_enum! {
         BucketHash = "bucket.hash",
         ObjectClass = "object.class",
         ObjectFlags = "object.flags",
+        ObjectHandle = "object.handle",
         RefConstraints = "ref.constraints",
     }
 
@@ -81,6 +82,7 @@ impl Field {
             Self::BucketHash => layout::BUCKET_HASH,
             Self::ObjectClass => layout::OBJECT_CLASS,
             Self::ObjectFlags => layout::OBJECT_FLAGS,
+            Self::ObjectHandle => layout::OBJECT_HANDLE,
             Self::RefConstraints => layout::REF_CONSTRAINTS,
         }
     }
@@ -92,7 +94,7 @@ impl Field {
                 Memory::SHAPES
             }
             // Compiled code looks only at a flag that never changes.
-            Self::ObjectClass | Self::ObjectFlags => Memory::NONE,
+            Self::ObjectClass | Self::ObjectFlags | Self::ObjectHandle => Memory::NONE,
             Self::RefConstraints => Memory::WORLD,
         }
     }
@@ -424,6 +426,8 @@ ops! {
     FindOrAdd [ARRAY, INT | STR] writes(Memory::SHAPES.or(Memory::ELEMS));
     /// Adds a cell that owns nothing to the end of an unshared packed array, and gives its address.
     Push [Type::PACKED] writes(Memory::SHAPES);
+    /// Takes the last element's value out of an unshared array. Null if there is none.
+    Pop [ARRAY] writes(Memory::SHAPES.or(Memory::ELEMS).or(COUNTS));
     /// A list of so many cells that own nothing.
     NewList(length: u32) [] ACTS;
     /// An object of so many slots that own nothing.

@@ -53,8 +53,8 @@ pub(super) struct Builder<'a> {
     pub point_tops: Vec<usize>,
     pub exit_ids: FxHashMap<ExitState, u32>,
     pub liveness: FxHashMap<FuncId, Rc<Liveness>>,
-    /// The strings that are constants, by their addresses.
-    pub strings: FxHashMap<u64, howdah_runtime::Str>,
+    /// The strings and arrays that are constants, by their addresses.
+    pub literals: FxHashMap<u64, howdah_runtime::Value>,
 }
 
 impl<'a> Builder<'a> {
@@ -88,7 +88,7 @@ impl<'a> Builder<'a> {
             point_tops: Vec::new(),
             exit_ids: FxHashMap::default(),
             liveness: FxHashMap::default(),
-            strings: FxHashMap::default(),
+            literals: FxHashMap::default(),
         }
     }
 
@@ -142,12 +142,18 @@ impl<'a> Builder<'a> {
 
     /// A value that outlives the code, without a count.
     pub fn literal(&mut self, value: &howdah_runtime::Value) -> Value {
-        self.strings.extend(value.as_str().map(|string| (value.payload(), string.clone())));
-        self.constant(Type::constant_of(value))
+        let ty = Type::constant_of(value);
+        self.literals.extend(ty.is(Type::STR | Type::ARRAY).then(|| (value.payload(), value.clone())));
+        self.constant(ty)
+    }
+
+    /// What a value is known to be, if it is a constant of a type.
+    pub fn constant_value(&self, value: Value, ty: Type) -> Option<howdah_runtime::Value> {
+        self.literals.get(&self.ty(value).constant().filter(|_| self.ty(value).is(ty))?).cloned()
     }
 
     pub fn constant_str(&self, value: Value) -> Option<howdah_runtime::Str> {
-        self.strings.get(&self.ty(value).constant().filter(|_| self.ty(value).is(Type::STR))?).cloned()
+        self.constant_value(value, Type::STR)?.into_str().ok()
     }
 
     pub fn emit(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
@@ -344,11 +350,17 @@ impl<'a> Builder<'a> {
 
     /// Exits if the VM holds anything for the real frame, which only the interpreter can let go of.
     pub fn guard_no_extras(&mut self) {
-        let header = self.emit(Op::LoadSlot(0), &[], Type::ANY);
-        let (header, flag) = (self.bits(header), self.int(i64::from(FrameFlags::HAS_EXTRAS.0) << (FRAME_INFO * 8)));
-        let masked = self.int_op(IntOp::And, header, flag);
-        let has_none = self.equals(masked, 0);
+        let flag = self.frame_info(FrameFlags::HAS_EXTRAS.0);
+        let has_none = self.equals(flag, 0);
         self.guard(has_none, true);
+    }
+
+    /// Some bits of the word that has the real frame's flags and its count of arguments.
+    pub fn frame_info(&mut self, mask: u32) -> Value {
+        let header = self.emit(Op::LoadSlot(0), &[], Type::ANY);
+        let (header, position, mask) = (self.bits(header), self.int((FRAME_INFO * 8).into()), self.int(mask.into()));
+        let info = self.int_op(IntOp::Shr, header, position);
+        self.int_op(IntOp::And, info, mask)
     }
 
     pub fn context_slot(&self) -> Slot {

@@ -17,6 +17,9 @@ use crate::ir::{Alias, Callee, ExitKind, Helper, Op, Slot, VALUE_ARGS, Value};
 use crate::select::inline::{Candidate, Decision, Refusal};
 use crate::types::{Constraint, Type};
 
+/// A call that gives a variadic parameter more arguments than this is not inlined.
+const MAX_COLLECTED: u32 = 6;
+
 impl<'a> Builder<'a> {
     /// Finishes setting up a call, with a context that the instruction owns.
     fn finish_set_up(&mut self, func: Value, context: Value) {
@@ -203,10 +206,15 @@ impl<'a> Builder<'a> {
             && most_args.is_some_and(|most| (callee.required..=most).contains(&args))
             && (0..args).all(|position| !callee.takes_by_ref(position) || is_ref(self, position));
         let is_plain = takes_args && !is_builtin;
-        if is_plain && self.inline(callee, base, args, result) {
+        let collects = callee.is_variadic()
+            && !is_builtin
+            && callee.code().is_some()
+            && callee.by_ref == 0
+            && (callee.fixed_params..=callee.fixed_params + MAX_COLLECTED).contains(&args);
+        if (is_plain || collects) && self.inline(callee, base, args, result) {
             return Ok(());
         }
-        if !is_plain && matches!(callee.body, Body::Bytecode) {
+        if !is_plain && !collects && matches!(callee.body, Body::Bytecode) {
             self.decide(Some(callee.id), None, Err(Refusal::UnpackedArguments));
         }
         let declared = callee.return_type.as_ref().map(Self::declared_type);
@@ -235,7 +243,7 @@ impl<'a> Builder<'a> {
         let value = self.emit_with_exit(Op::Call(callee, base, args, point), &operands, ty, exit);
         self.path.slots.truncate(base as usize);
         self.after_point(point);
-        self.finish_call(value, result);
+        self.finish_call(value);
         Ok(())
     }
 
@@ -244,9 +252,9 @@ impl<'a> Builder<'a> {
     }
 
     /// Finishes with a callee's result. Only an implicit call has operands left.
-    fn finish_call(&mut self, value: Value, result: CallResult) {
+    pub(super) fn finish_call(&mut self, value: Value) {
         self.finish();
-        if result.is_pushed() { self.push(value) } else { self.dec_ref(value) }
+        if self.op().pushes() != 0 { self.push(value) } else { self.dec_ref(value) }
     }
 
     fn decide(&mut self, callee: Option<FuncId>, cost: Option<u32>, outcome: std::result::Result<u32, Refusal>) {
@@ -269,11 +277,22 @@ impl<'a> Builder<'a> {
         }
         let (code, is_implicit) = (self.context.code(callee.id), self.calls_implicitly());
         let frame = Activation { func: callee, code, base, args, is_implicit, pc: 0, cost: 0 };
-        let type_at = |slot: Slot| self.path.slots.get(slot as usize).map_or(Type::UNINIT, |known| known.ty);
+        let rest = callee.is_variadic().then(|| frame.local_slots().start + callee.fixed_params);
+        let type_at = |slot: Slot| match rest {
+            Some(rest) if slot >= rest => {
+                if slot == rest {
+                    Type::PACKED
+                } else {
+                    Type::UNINIT
+                }
+            }
+            _ => self.path.slots.get(slot as usize).map_or(Type::UNINIT, |known| known.ty),
+        };
+        let bound_params = if rest.is_some() { callee.fixed_params + 1 } else { args };
         let mut candidate = Candidate {
             callee,
             types: (base + 1..frame.local_slots().end).map(|slot| (frame.location_of(slot), type_at(slot))).collect(),
-            args,
+            args: bound_params,
             nest: self.frames.iter().map(|frame| frame.func.id).collect(),
             nest_cost: self.frames.iter().map(|frame| frame.cost).sum(),
             stack_cells: base,
@@ -295,8 +314,13 @@ impl<'a> Builder<'a> {
         let context = self.refine(context, known);
         self.narrow(base + 1, context);
         *self.known(base + 1) = Known { inner: None, ..*self.known(base + 1) };
+        if let Some(rest) = rest {
+            let list = self.list_of_top(args - callee.fixed_params);
+            self.path.slots.truncate(rest as usize);
+            self.push(list);
+        }
         let uninit = self.constant(Type::UNINIT);
-        (args..frame.code.local_count).for_each(|_| self.push(uninit));
+        (bound_params..frame.code.local_count).for_each(|_| self.push(uninit));
 
         let (outer_returns, frequency, next) = (std::mem::take(&mut self.returns), self.frequency, self.next);
         self.frames.push(Activation { cost, ..frame });
@@ -307,7 +331,7 @@ impl<'a> Builder<'a> {
             if is_implicit || !result.is_pushed() {
                 let value = self.top(0);
                 self.path.slots.pop();
-                self.finish_call(value, result);
+                self.finish_call(value);
             }
             self.branches.push((next, std::mem::take(&mut self.path)));
         }
@@ -317,12 +341,12 @@ impl<'a> Builder<'a> {
 
     pub(super) fn return_value(&mut self, src: Src) -> Result {
         let frame = self.frame();
-        supported(!frame.func.decl.is_generator && frame.func.decl.kind != FunctionKind::Script)?;
+        supported(frame.func.decl.kind != FunctionKind::Script)?;
         if frame.is_exposed() {
             supported(!self.is_irregular())?;
             self.guard_no_extras();
         }
-        let value = self.read(src)?;
+        let mut value = self.read(src)?;
         // A local that is returned keeps its count.
         let moved = match src {
             Src::Local(local) if !self.known(self.local_slot(local)).ty.is(Type::REF) => Some(self.local_slot(local)),
@@ -330,6 +354,10 @@ impl<'a> Builder<'a> {
         };
         if moved.is_none() {
             self.own(src, value);
+        }
+        if frame.func.decl.is_generator {
+            self.finish_generator(value);
+            value = self.constant(Type::NULL);
         }
         for slot in frame.local_slots().chain([self.context_slot()]).filter(|&slot| Some(slot) != moved) {
             if self.known(slot).ty.may_be(Type::COUNTED) {

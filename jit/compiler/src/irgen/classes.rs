@@ -7,7 +7,7 @@ use howdah_runtime::class::closure;
 use howdah_runtime::heap::layout::{OBJECT_SLOTS, VALUE};
 use howdah_runtime::{Class, ClassId, FuncId};
 
-use super::builder::Builder;
+use super::builder::{Builder, context_type};
 use super::{OrPunt, Punt, Result, supported};
 use crate::abi::Question;
 use crate::ir::{Alias, Field, Op, Value};
@@ -64,6 +64,33 @@ impl<'a> Builder<'a> {
         let (class, name) = (self.class(class)?, self.func().decl.name_at(name));
         let value = self.literal(&self.context.vm.known_class_constant(class, &name, self.func().scope).or_punt()?);
         self.finish_keeping(value);
+        Ok(())
+    }
+
+    /// The name of an object's class, without a count.
+    pub(super) fn name_of_class(&mut self, object: Value) -> Value {
+        if let Some(class) = self.ty(object).class() {
+            return self.literal(&(&self.context.vm.class(class).name).into());
+        }
+        let name = self.lookup(object, Question::Name);
+        self.emit(Op::FromBits(Type::STR), &[name], Type::STR)
+    }
+
+    pub(super) fn class_name(&mut self, class: &ClassRef) -> Result {
+        let object = match *class {
+            ClassRef::Dynamic(src) if !self.is_irregular() => Some(self.read(src)?),
+            ClassRef::Static
+                if context_type(self.context, self.func()) == Type::OBJECT && !self.func().is_closure() =>
+            {
+                Some(self.bound()?)
+            }
+            _ => None,
+        };
+        let name = match object {
+            Some(object) => self.check(object, Type::OBJECT).map(|object| self.name_of_class(object))?,
+            None => self.class(class).map(|class| self.literal(&(&class.name).into()))?,
+        };
+        self.finish_keeping(name);
         Ok(())
     }
 
@@ -137,7 +164,7 @@ impl<'a> Builder<'a> {
         self.inc_ref(bound);
         let mut values = vec![self.constant(Type::func(func.id)), bound, self.constant(Type::NULL)];
         for below in (0..captures).rev() {
-            values.push(self.take(below)?);
+            values.push(self.take(below));
         }
         let closure = self.allocate(class, 0, &values, Alias::Prop);
         self.finish_with(closure);

@@ -209,7 +209,7 @@ impl Builder<'_> {
     }
 
     /// Makes the array or string in a place unshared. That doesn't show, so the instruction may still exit.
-    fn separate(&mut self, place: Place, old: Value, ty: Type) -> Value {
+    pub(super) fn separate(&mut self, place: Place, old: Value, ty: Type) -> Value {
         let unshared = self.emit(Op::Separate, &[old], ty);
         self.write(place, Some(old), unshared);
         unshared
@@ -383,28 +383,36 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// Moves the top cells into a new array's elements, and finishes with the array.
-    fn finish_filling(&mut self, array: Value, count: u32, stride: u32) -> Result {
+    /// Moves the top cells into a new array's elements.
+    fn fill(&mut self, array: Value, count: u32, stride: u32) {
         let elements = self.field(Field::ArrayElements, array);
         for index in 0..count {
-            let value = self.take(count - 1 - index)?;
+            let value = self.take(count - 1 - index);
             self.emit(Op::Store(Alias::Elem, index * stride), &[elements, value], Type::NEVER);
         }
-        self.finish_with(array);
-        Ok(())
+    }
+
+    /// Moves the top cells into a new list.
+    pub(super) fn list_of_top(&mut self, count: u32) -> Value {
+        let list = self.emit(Op::NewList(count), &[], Type::PACKED);
+        self.fill(list, count, VALUE);
+        list
     }
 
     pub(super) fn new_list(&mut self, count: u32) -> Result {
         supported(count <= MAX_INLINE_ELEMENTS)?;
-        let array = self.emit(Op::NewList(count), &[], Type::PACKED);
-        self.finish_filling(array, count, VALUE)
+        let list = self.list_of_top(count);
+        self.finish_with(list);
+        Ok(())
     }
 
     pub(super) fn new_shape(&mut self, keys: &[LiteralKey]) -> Result {
         supported(keys.len() <= 64)?;
         let template = self.literal(&self.frame().code.shape(self.frame().pc, keys).peek());
         let array = self.helper(Helper::CopyShape, &[template], Type::HASH);
-        self.finish_filling(array, keys.len() as u32, BUCKET)
+        self.fill(array, keys.len() as u32, BUCKET);
+        self.finish_with(array);
+        Ok(())
     }
 
     /// The array literal that the instruction adds to.
@@ -416,7 +424,7 @@ impl Builder<'_> {
     }
 
     fn finish_literal(&mut self) -> Result {
-        let array = self.take(self.top_slot(0) - self.first_popped())?;
+        let array = self.take(self.top_slot(0) - self.first_popped());
         self.finish_with(array);
         Ok(())
     }

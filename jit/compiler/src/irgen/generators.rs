@@ -1,16 +1,108 @@
-//! `yield`, which moves the frame into its generator. `runtime/src/exec/generator.rs` has the layout.
+//! Generators: making one, `yield`, which moves the frame into it, and ending it.
+//!
+//! `runtime/src/exec/generator.rs` has the layout.
 
 use howdah_bytecode::Src;
 use howdah_runtime::generator::{self, State};
-use howdah_runtime::heap::layout::{OBJECT_CAPACITY, OBJECT_SLOTS, OBJECT_USED, VALUE};
+use howdah_runtime::heap::FrameFlags;
+use howdah_runtime::heap::layout::{OBJECT_CAPACITY, OBJECT_SLOTS, OBJECT_USED, VALUE, free_list};
 
 use super::builder::Builder;
 use super::operands::left_of;
-use super::{Result, supported};
+use super::{OrPunt, Result, supported};
 use crate::ir::{Alias, Comparison, ExitKind, Helper, IntOp, Op, Value};
 use crate::types::Type;
 
 impl Builder<'_> {
+    pub(super) fn create_generator(&mut self) -> Result {
+        let (frame, class) = (self.frame(), self.context.vm.generator_class.or_punt()?);
+        let capacity = generator::capacity(frame.code);
+        supported(free_list(OBJECT_SLOTS + capacity * VALUE).is_some() && !self.is_irregular())?;
+        self.guard_no_extras();
+        let flags = generator::flags(frame.func).0;
+        let generator = self.emit(Op::NewObject(class, flags, capacity), &[], Type::OBJECT.with_class(class));
+        for (field, slot) in generator::fresh_fields(frame.func.id, frame.pc, 0).iter().zip(0..) {
+            let field =
+                if slot == generator::ARG_COUNT { self.frame_info(!FrameFlags::ALL.0) } else { self.literal(field) };
+            self.store_field(generator, slot, field);
+        }
+        self.save_frame(generator);
+        self.terminate(Op::Return(true), &[generator], None);
+        self.is_open = false;
+        Ok(())
+    }
+
+    /// Ends the running generator with a result, which it takes over.
+    pub(super) fn finish_generator(&mut self, result: Value) {
+        let (generator, null) = (self.running_generator(), self.constant(Type::NULL));
+        let old = [generator::CURRENT, generator::KEY]
+            .map(|slot| self.load_slot_of(generator, slot, Alias::Prop, Type::MIXED | Type::REF));
+        let state = self.generator_state(generator);
+        let (is_starting, [rewindable, spent]) =
+            (self.equals(state, State::Starting as i64), [-1, 0].map(|it| self.int(it)));
+        let fields = [
+            (generator::NEXT_KEY, self.select(is_starting, rewindable, spent)),
+            (generator::STATE, self.int(State::Finished as i64)),
+            (generator::RESULT, result),
+            (generator::CURRENT, null),
+            (generator::KEY, null),
+            (generator::DELEGATION, null),
+        ];
+        fields.into_iter().for_each(|(slot, value)| self.store_field(generator, slot, value));
+        old.into_iter().for_each(|value| self.dec_ref(value));
+    }
+
+    /// A call of a method that only looks, at a generator that has started.
+    pub(super) fn generator_method(&mut self, name: &str) -> Result {
+        let slot = match name {
+            "valid" => generator::STATE,
+            "current" => generator::CURRENT,
+            "key" => generator::KEY,
+            _ => return supported(false),
+        };
+        let context = self.top(0);
+        let generator = self.check(context, Type::OBJECT)?;
+        let state = self.generator_state(generator);
+        let is_fresh = self.equals(state, State::Fresh as i64);
+        self.guard(is_fresh, false);
+        let result = if slot == generator::STATE {
+            self.guard_own_yield(generator)?;
+            let finished = self.int(State::Finished as i64);
+            self.compare_ints(Comparison::Ne, state, finished)
+        } else {
+            self.yielded(generator, slot)?
+        };
+        self.finish_keeping(result);
+        Ok(())
+    }
+
+    /// A generator's current value or key, without a count.
+    pub(super) fn yielded(&mut self, generator: Value, slot: u32) -> Result<Value> {
+        self.guard_own_yield(generator)?;
+        let value = self.load_slot_of(generator, slot, Alias::Prop, Type::MIXED | Type::REF);
+        self.check(value, Type::MIXED)
+    }
+
+    /// Exits if a generator is delegating to another.
+    fn guard_own_yield(&mut self, generator: Value) -> Result {
+        let delegation =
+            self.load_slot_of(generator, generator::DELEGATION, Alias::Prop, Type::NULL | Type::BOOL | Type::INT);
+        self.check(delegation, Type::NULL | Type::INT).map(drop)
+    }
+
+    pub(super) fn generator_state(&mut self, generator: Value) -> Value {
+        self.load_slot_of(generator, generator::STATE, Alias::Prop, Type::INT)
+    }
+
+    fn running_generator(&mut self) -> Value {
+        let generator = self.load(self.frame().local_slots().end - 1);
+        self.refine(generator, Type::OBJECT)
+    }
+
+    fn store_field(&mut self, generator: Value, slot: u32, value: Value) {
+        self.emit(Op::Store(Alias::Prop, OBJECT_SLOTS + slot * VALUE), &[generator, value], Type::NEVER);
+    }
+
     pub(super) fn yield_value(&mut self, key: Option<Src>, src: Src) -> Result {
         supported(!self.func().decl.returns_ref)?;
         let value = self.read(src)?;
@@ -30,19 +122,13 @@ impl Builder<'_> {
     /// The running generator and its state, once it is sure that suspending takes nothing but stores.
     fn open_generator(&mut self) -> (Value, Value) {
         self.guard_no_extras();
-        let generator = self.load(self.frame().local_slots().end - 1);
-        let generator = self.refine(generator, Type::OBJECT);
-        let (state, closing) =
-            (self.load_slot_of(generator, generator::STATE, Alias::Prop, Type::INT), self.int(State::Closing as i64));
+        let generator = self.running_generator();
+        let (state, closing) = (self.generator_state(generator), self.int(State::Closing as i64));
         (generator, self.emit_guard(Op::InBounds, &[state, closing], Type::INT))
     }
 
     fn suspend(&mut self, generator: Value, state: Value, key: Option<Value>, value: Value) {
-        let (frame, first_popped) = (self.frame(), self.first_popped());
         let load = |this: &mut Self, slot, ty| this.load_slot_of(generator, slot, Alias::Prop, ty);
-        let store = |this: &mut Self, slot: u32, value| {
-            this.emit(Op::Store(Alias::Prop, OBJECT_SLOTS + slot * VALUE), &[generator, value], Type::NEVER);
-        };
         let old = [generator::CURRENT, generator::KEY].map(|slot| load(self, slot, Type::MIXED));
         let (next_key, one) = (load(self, generator::NEXT_KEY, Type::INT), self.int(1));
         let key = key.unwrap_or(next_key);
@@ -61,24 +147,29 @@ impl Builder<'_> {
             (generator::CURRENT, value),
             (generator::KEY, key),
             (generator::STATE, self.int_op(IntOp::Sub, state, to_suspended)),
-            (generator::PC, self.int(frame.pc.into())),
+            (generator::PC, self.int(self.frame().pc.into())),
             (generator::NEXT_KEY, self.select(is_largest, after, next_key)),
             (generator::DELEGATION, self.constant(Type::NULL)),
         ];
-        fields.into_iter().for_each(|(slot, value)| store(self, slot, value));
+        fields.into_iter().for_each(|(slot, value)| self.store_field(generator, slot, value));
+        self.save_frame(generator);
+        old.into_iter().chain([generator]).for_each(|value| self.dec_ref(value));
+    }
 
+    /// Moves the frame into a generator, but for the instruction's operands and the local that holds the generator.
+    fn save_frame(&mut self, generator: Value) {
+        let (frame, first_popped) = (self.frame(), self.first_popped());
         let saved = self.context_slot()..self.path.slots.len() as u32;
         for (slot, to) in saved.clone().zip(generator::FRAME..) {
             let is_kept = slot < first_popped && slot != frame.local_slots().end - 1;
             let value = if is_kept { self.load(slot) } else { self.constant(Type::UNINIT) };
-            store(self, to, value);
+            self.store_field(generator, to, value);
         }
         // How many slots are in use shares a word with how many there are.
         const { assert!(OBJECT_CAPACITY == OBJECT_USED + 4) };
         let used = i64::from(generator::FRAME) + saved.len() as i64;
         let counts = self.int((i64::from(generator::capacity(frame.code)) << 32) | used);
         self.emit(Op::StorePayload(Alias::Prop, OBJECT_USED), &[generator, counts], Type::NEVER);
-        old.into_iter().chain([generator]).for_each(|value| self.dec_ref(value));
     }
 
     fn suspend_by_helper(&mut self, key: Option<Value>, value: Value) {

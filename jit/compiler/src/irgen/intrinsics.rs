@@ -1,11 +1,12 @@
-//! Pure built-ins, expanded into IR for the arguments that they take without coercion.
+//! Built-ins that run no PHP, expanded into IR for the arguments that they take without coercion.
 
-use howdah_bytecode::{BinaryOp, Src};
+use howdah_bytecode::{BinaryOp, CompareOp, Src};
+use howdah_runtime::builtin::{byte_class, type_test};
 use howdah_runtime::{Body, Func};
 
 use super::builder::Builder;
 use super::{Punt, Result, supported};
-use crate::abi::{FLOAT_FUNCTIONS, Question};
+use crate::abi::FLOAT_FUNCTIONS;
 use crate::ir::{Alias, Comparison, Field, FloatFn, Helper, IntOp, Op, Value};
 use crate::types::{Constraint, Type};
 
@@ -13,12 +14,20 @@ impl Builder<'_> {
     /// Expands a call and finishes it, if it can. Otherwise it leaves no more than some guards.
     pub(super) fn intrinsic(&mut self, callee: &Func, args: u32) -> Result<bool> {
         let Body::Builtin(builtin) = callee.body else { return Ok(false) };
-        if callee.scope.is_some() || callee.by_ref != 0 || args > 4 || self.is_irregular() {
+        let is_known = callee.scope.is_none() || callee.scope == self.context.vm.generator_class;
+        if !is_known || args > 4 || self.is_irregular() {
             return Ok(false);
         }
         let args = (0..args).rev().map(|below| self.top(below)).collect::<Vec<_>>();
-        match self.expand(builtin.name, &args) {
-            Ok(value) => self.finish_keeping(value),
+        let expanded = match (builtin.name, &args[..]) {
+            (name, []) if callee.scope.is_some() => self.generator_method(name),
+            ("array_push", &[reference, _]) => self.array_push(reference),
+            ("array_pop", &[reference]) => self.array_pop(reference),
+            _ if callee.scope.is_some() || callee.by_ref != 0 => return Ok(false),
+            (name, args) => self.expand(name, args).map(|value| self.finish_keeping(value)),
+        };
+        match expanded {
+            Ok(()) => {}
             Err(Punt::UnknownInput) if self.demands.is_some() && self.frame().pc != self.graph.key.pc => {
                 return Err(Punt::UnknownInput);
             }
@@ -83,10 +92,16 @@ impl Builder<'_> {
                 let (string, index) = (self.argument(string, Type::STR)?, self.argument(index, Type::INT)?);
                 self.char_at(string, index)
             }
-            ("get_class", &[object]) => {
-                let object = self.argument(object, Type::OBJECT)?;
-                let name = self.lookup(object, Question::Name);
-                self.emit(Op::FromBits(Type::STR), &[name], Type::STR)
+            ("get_class", &[object]) => self.argument(object, Type::OBJECT).map(|object| self.name_of_class(object))?,
+            ("spl_object_id", &[object]) => {
+                self.argument(object, Type::OBJECT).map(|object| self.field(Field::ObjectHandle, object))?
+            }
+            ("in_array", &[needle, haystack]) => self.in_array(needle, haystack, CompareOp::Equal)?,
+            ("in_array", &[needle, haystack, strict]) if self.ty(strict) == Type::bool(true) => {
+                self.in_array(needle, haystack, CompareOp::Identical)?
+            }
+            (_, &[text]) if let Some(wanted) = byte_class(name) => {
+                self.argument(text, Type::STR).map(|text| self.has_only(text, wanted))?
             }
             ("assert", &[holds, message]) => {
                 let (holds, _) = (self.argument(holds, Type::BOOL)?, self.argument(message, Type::STR)?);
@@ -100,11 +115,28 @@ impl Builder<'_> {
                 self.is(value, Type::VARIABLE - Type::UNINIT)
             }
             (_, &[_]) => {
-                let ty = Type::accepted_by(howdah_runtime::builtin::type_test(name).ok_or(Punt::Unsupported)?);
+                let ty = Type::accepted_by(type_test(name).ok_or(Punt::Unsupported)?);
                 self.read(Src::Pop).map(|value| self.is(value, ty))?
             }
             _ => return Err(Punt::Unsupported),
         })
+    }
+
+    /// Whether a string has bytes, and all are of a [`byte_class`].
+    fn has_only(&mut self, text: Value, wanted: u128) -> Value {
+        let [low, high] = [wanted, wanted >> 64].map(|half| self.int(half as i64));
+        let length = self.field(Field::StrLen, text);
+        let is_char = self.equals(length, 1);
+        let test_char = |this: &mut Self| {
+            let (byte, [one, in_half, half, all]) = (this.first_byte(text), [1, 63, 64, 128].map(|it| this.int(it)));
+            let [is_low, is_ascii] = [half, all].map(|end| this.compare_ints(Comparison::Lt, byte, end));
+            let (bits, position) = (this.select(is_low, low, high), this.int_op(IntOp::And, byte, in_half));
+            let shifted = this.int_op(IntOp::Shr, bits, position);
+            let bit = this.int_op(IntOp::And, shifted, one);
+            let is_wanted = this.equals(bit, 1);
+            this.and(is_ascii, is_wanted)
+        };
+        self.either(is_char, test_char, |this| this.helper(Helper::HasOnly, &[text, low, high], Type::BOOL))
     }
 
     /// Calls one of [`FLOAT_FUNCTIONS`].

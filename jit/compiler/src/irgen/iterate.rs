@@ -13,7 +13,12 @@ use crate::types::{Constraint, Type};
 impl Builder<'_> {
     pub(super) fn iter_init(&mut self) -> Result {
         let subject = self.read(Src::Pop)?;
-        supported(self.need(subject, Constraint::Tag)?.is(Type::ARRAY))?;
+        if !self.need(subject, Constraint::Tag)?.is(Type::ARRAY) {
+            let class = self.need(subject, Constraint::Specialized)?.class();
+            supported(class.is_some() && class == self.context.vm.generator_class && !self.is_irregular())?;
+            let (state, past_first_yield) = (self.generator_state(subject), self.int(State::Suspended as i64));
+            self.emit_guard(Op::InBounds, &[state, past_first_yield], Type::INT);
+        }
         let zero = self.int(0);
         self.push(zero);
         Ok(())
@@ -130,15 +135,12 @@ impl Builder<'_> {
         self.after_point(point);
         self.guard_kind = ExitKind::Resumed;
 
-        let state = self.load_slot_of(generator, generator::STATE, Alias::Prop, Type::INT);
+        let state = self.generator_state(generator);
         let is_done = self.equals(state, State::Finished as i64);
         let finished = self.fork(is_done);
         self.branches.push((done.0, finished));
-        let delegation =
-            self.load_slot_of(generator, generator::DELEGATION, Alias::Prop, Type::NULL | Type::BOOL | Type::INT);
-        self.check(delegation, Type::NULL | Type::INT)?;
-        let value = self.load_slot_of(generator, generator::CURRENT, Alias::Prop, Type::MIXED | Type::REF);
+        let value = self.yielded(generator, generator::CURRENT)?;
         let key = self.load_slot_of(generator, generator::KEY, Alias::Prop, Type::MIXED);
-        Ok(([self.check(value, Type::MIXED)?, key], advanced))
+        Ok(([value, key], advanced))
     }
 }

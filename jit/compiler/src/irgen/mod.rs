@@ -13,6 +13,7 @@ mod builder;
 mod calls;
 mod classes;
 mod compare;
+mod containers;
 mod dynamic_props;
 mod elements;
 mod exits;
@@ -109,7 +110,10 @@ impl Builder<'_> {
                 self.finish_with(value);
             }
             Bytecode::Drop { count } => (0..count).for_each(|_| self.drop_top()),
-            Bytecode::DropUnder { .. } => self.take(0).map(|top| self.finish_with(top))?,
+            Bytecode::DropUnder { .. } => {
+                let top = self.take(0);
+                self.finish_with(top);
+            }
             Bytecode::Pull { depth } => self.pull(depth),
 
             Bytecode::SetLocal { local, src, .. } => {
@@ -135,7 +139,8 @@ impl Builder<'_> {
             Bytecode::BindLocal { local, keep: false } => {
                 let top = self.top(0);
                 supported(self.need(top, Constraint::Tag)?.is(Type::REF))?;
-                self.take(0).map(|reference| self.rebind(local, reference))?;
+                let reference = self.take(0);
+                self.rebind(local, reference);
             }
             Bytecode::AssertLocal { local, mask } => self.assert_local(local, mask),
             Bytecode::JumpIfStatic { index, target } => self.static_variable(index).map(|_| self.next = target.0)?,
@@ -187,6 +192,7 @@ impl Builder<'_> {
             Bytecode::IterInit { by_ref: false, .. } => self.iter_init()?,
             Bytecode::IterNext { value, key, done } => self.iter_next(value, key, done)?,
             Bytecode::IterNextRef { value, key, done } => self.iter_next_ref(value, key, done)?,
+            Bytecode::CreateGenerator => self.create_generator()?,
             Bytecode::Yield { key, value } => self.yield_value(key, value)?,
 
             Bytecode::InitCall { name } => self.init_call(name)?,
@@ -224,6 +230,7 @@ impl Builder<'_> {
 
             Bytecode::Constant { name } => self.global_constant(name)?,
             Bytecode::ClassConstant { ref class, name: Src::Lit(name) } => self.class_constant(class, name)?,
+            Bytecode::ClassName { ref class } => self.class_name(class)?,
             Bytecode::InstanceOf { src, ref class } => self.instance_of(src, class)?,
 
             _ => match *op.member().or_punt()? {

@@ -87,10 +87,10 @@ impl Builder<'_> {
     }
 
     /// Moves the value out of a cell that the instruction pops. It can't exit after this.
-    pub(super) fn take(&mut self, below: u32) -> Result<Value> {
+    pub(super) fn take(&mut self, below: u32) -> Value {
         let value = self.top(below);
         self.forget(self.top_slot(below), Type::UNINIT);
-        Ok(value)
+        value
     }
 
     /// Takes a count of an operand's value: the stack's own, if its cell is about to be popped.

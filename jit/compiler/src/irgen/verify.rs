@@ -2,12 +2,13 @@
 
 use howdah_bytecode::{Local, Src, TypeMask};
 use howdah_runtime::ClassId;
+use howdah_runtime::heap::layout::VALUE;
 use howdah_runtime::types::TypeCheck;
 
 use super::builder::Builder;
 use super::state::Place;
 use super::{OrPunt, Result, supported};
-use crate::ir::Value;
+use crate::ir::{Alias, Field, Op, Value};
 use crate::types::{Constraint, Type};
 
 impl Builder<'_> {
@@ -83,8 +84,11 @@ impl Builder<'_> {
 
     pub(super) fn verify_param(&mut self, param: Local) -> Result {
         let func = self.func();
-        let check = func.param_types[param.0 as usize].as_ref().filter(|_| param.0 < func.fixed_params).or_punt()?;
+        let check = func.param_types[param.0 as usize].as_ref().or_punt()?;
         let (place, value) = self.variable(param)?;
+        if param.0 == func.fixed_params {
+            return self.verify_collected(value, check);
+        }
         let fitted = self.fit(value, check, func.scope)?;
         match place {
             _ if self.graph.root(fitted) != self.graph.root(value) => {
@@ -95,6 +99,17 @@ impl Builder<'_> {
             Place::Cell { .. } => self.learn(crate::context::Location::Referent(param), fitted),
         }
         Ok(())
+    }
+
+    /// Checks the list that an inlined call has just made for a variadic parameter.
+    fn verify_collected(&mut self, list: Value, check: &TypeCheck) -> Result {
+        let frame = self.frame();
+        supported(self.frames.len() > 1 && self.ty(list).is(Type::PACKED))?;
+        let elements = self.field(Field::ArrayElements, list);
+        (0..frame.args - frame.func.fixed_params).try_for_each(|index| {
+            let value = self.emit(Op::Load(Alias::Elem, index * VALUE), &[elements], Type::MIXED);
+            self.fit(value, check, frame.func.scope).map(drop)
+        })
     }
 
     pub(super) fn verify_return(&mut self) -> Result {

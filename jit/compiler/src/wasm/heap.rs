@@ -351,6 +351,31 @@ impl Emitter<'_> {
         });
     }
 
+    pub fn pop_element(&mut self, value: Value, args: &[Value]) {
+        let (array, [left, cell, _]) = (args[0], self.scratch);
+        self.with_helper(value, Helper::Pop, args, |this| {
+            // It must be a list without holes, whose last element is no reference.
+            this.push_field(array, ARRAY_LEN);
+            this.op().local_tee(left);
+            this.push_field(array, ARRAY_USED);
+            this.op().i32_ne().local_get(left).i32_eqz().i32_or();
+            this.push_i32(array);
+            this.op().i32_load8_u(at(ARRAY_IS_HASH)).i32_or();
+            this.slow_if();
+            this.push_field(array, ARRAY_ELEMENTS);
+            this.op().local_get(left).i32_const(1).i32_sub().local_tee(left).i32_const(VALUE as i32).i32_mul();
+            this.op().i32_add().local_tee(cell).i32_load(at(VALUE_TAG)).i32_const(Tag::Ref as i32).i32_eq();
+            this.slow_if();
+            for field in [ARRAY_USED, ARRAY_LEN] {
+                this.push_i32(array);
+                this.op().local_get(left).i32_store(at(field));
+            }
+            this.push_i32(array);
+            this.op().i32_const(0).i32_store(at(ARRAY_CURSOR));
+            this.load(value, ValType::I64, |this| _ = this.op().local_get(cell), 0);
+        });
+    }
+
     /// Pops a block off its free list, as `value`.
     fn allocate(&mut self, value: Value, size: u32) {
         let (list, block) = (free_list(size).expect("only small blocks are allocated inline"), self.scratch[0]);

@@ -90,6 +90,7 @@ impl Emitter<'_> {
             Op::Separate => self.separate(value, args),
             Op::Find => self.find(value, args, false),
             Op::FindOrAdd => self.find(value, args, true),
+            Op::Pop => self.pop_element(value, args),
             Op::Push => self.push_element(value, args),
             Op::NewList(length) => self.new_list(value, length),
             Op::NewObject(class, flags, slots) => self.new_object(value, class.0, flags, slots),

@@ -25,7 +25,7 @@ pub const FUNC: u32 = 4;
 pub const ARG_COUNT: u32 = 5;
 pub const NEXT_KEY: u32 = 6;
 /// Undefined unless it has returned.
-const RESULT: u32 = 7;
+pub const RESULT: u32 = 7;
 /// While it delegates, the next position in an array, or true for a generator. Otherwise null.
 pub const DELEGATION: u32 = 8;
 /// How compiled code last resumed it, so that it can do so again without a helper. The low half is the
@@ -38,6 +38,29 @@ pub const FRAME: u32 = 11;
 /// How many slots a generator with this code has.
 pub fn capacity(code: &crate::Code) -> u32 {
     FRAME + 1 + code.local_count + code.depths.max
+}
+
+/// A generator that can be suspended inside a `finally`'s reach has to be closed.
+pub fn flags(func: &Func) -> ObjectFlags {
+    let has_finally = func.decl.handlers.iter().any(|handler| handler.kind == HandlerKind::Finally);
+    if has_finally { ObjectFlags::DESTRUCTIBLE } else { ObjectFlags::NONE }
+}
+
+/// The hidden slots of a new generator.
+pub fn fresh_fields(func: crate::FuncId, pc: Pc, arg_count: u32) -> [Value; FRAME as usize] {
+    [
+        Value::NULL,
+        Value::NULL,
+        (State::Fresh as i64).into(),
+        pc.into(),
+        func.into(),
+        arg_count.into(),
+        0.into(),
+        Value::UNINIT,
+        Value::NULL,
+        i64::from(Pc::MAX).into(),
+        0.into(),
+    ]
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -262,11 +285,14 @@ impl Generator {
         (vm.frame, vm.at) = (frame, ReturnTo::interpreted(self.pc()));
     }
 
-    /// Where it goes on, if it is suspended at a plain `yield`.
+    /// Where it goes on for a step of a `foreach`: from its start for the first, and later from a plain `yield`.
     #[inline]
-    pub fn resumption(&self) -> Option<(crate::FuncId, Pc)> {
-        let is_plain =
-            matches!(self.state(), State::AtFirstYield | State::Suspended) && self.0.slot(DELEGATION).peek().is_null();
+    pub fn resumption(&self, is_first: bool) -> Option<(crate::FuncId, Pc)> {
+        let is_plain = match self.state() {
+            State::Fresh => is_first,
+            State::AtFirstYield | State::Suspended => !is_first && self.0.slot(DELEGATION).peek().is_null(),
+            _ => false,
+        };
         is_plain.then(|| (crate::FuncId(self.int(FUNC) as u32), self.pc() + 1))
     }
 
@@ -373,21 +399,7 @@ impl Instruction<'_> {
             None => self.vm.require_class(b"Generator")?.id,
         };
         self.vm.generator_class = Some(class);
-        let has_finally = self.func.decl.handlers.iter().any(|handler| handler.kind == HandlerKind::Finally);
-        let flags = if has_finally { ObjectFlags::DESTRUCTIBLE } else { ObjectFlags::NONE };
-        let fields: [Value; FRAME as usize] = [
-            Value::NULL,
-            Value::NULL,
-            (State::Fresh as i64).into(),
-            0.into(),
-            self.func.id.into(),
-            self.frame.arg_count().into(),
-            0.into(),
-            Value::UNINIT,
-            Value::NULL,
-            i64::from(Pc::MAX).into(),
-            0.into(),
-        ];
+        let (flags, fields) = (flags(self.func), fresh_fields(self.func.id, self.pc, self.frame.arg_count()));
         let generator = Generator(Object::new(class, flags, capacity(self.code), fields));
         generator.save(self.vm, self.func, 0);
         self.vm.leave(generator.0.into())

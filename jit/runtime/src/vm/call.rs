@@ -84,6 +84,7 @@ impl Vm {
             }
             Action::Resume(generator, input) => self.resume_generator(generator, input, then, ends_run),
             Action::Fiber(switch) => self.switch_fiber(switch, then),
+            Action::LeaveCompiled => self.suspend_compiled(|vm| vm.complete(Step::done(()))),
         }
     }
 

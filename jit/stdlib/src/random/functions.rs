@@ -19,12 +19,14 @@ impl Source for Secure {
 struct Global;
 
 #[inline]
-fn global(vm: &mut Vm) -> &mut Twister {
-    if vm.extension::<Option<Twister>>().is_none() {
-        let seed = fresh_seed(vm);
-        *vm.extension() = Some(Twister::new(seed, false));
-    }
-    vm.extension::<Option<Twister>>().as_mut().expect("it has just been seeded")
+fn generate(vm: &mut Vm) -> u32 {
+    vm.extension::<Option<Twister>>().as_mut().map(Twister::generate).unwrap_or_else(|| seed_and_generate(vm))
+}
+
+#[cold]
+fn seed_and_generate(vm: &mut Vm) -> u32 {
+    let twister = Twister::new(fresh_seed(vm), false);
+    vm.extension::<Option<Twister>>().insert(twister).generate()
 }
 
 fn fresh_seed(vm: &mut Vm) -> u32 {
@@ -35,7 +37,7 @@ fn fresh_seed(vm: &mut Vm) -> u32 {
 impl Source for Global {
     #[inline]
     fn draw(&mut self, vm: &mut Vm) -> Result<(u64, usize)> {
-        Ok((global(vm).generate().into(), 4))
+        Ok((generate(vm).into(), 4))
     }
 }
 
@@ -57,7 +59,7 @@ fn mt_getrandmax() -> i32 {
 #[builtin]
 fn mt_rand(vm: &mut Vm, #[optional] min: Option<i64>, #[optional] max: Option<i64>) -> Result<i64> {
     let (min, max) = match (min, max) {
-        (None, None) => return Ok((global(vm).generate() >> 1).into()),
+        (None, None) => return Ok((generate(vm) >> 1).into()),
         (Some(min), Some(max)) => (min, max),
         _ => {
             return Err(
@@ -66,10 +68,10 @@ fn mt_rand(vm: &mut Vm, #[optional] min: Option<i64>, #[optional] max: Option<i6
         }
     };
     vm.require(min <= max, 2, "must be greater than or equal to argument #1 ($min)")?;
-    if !global(vm).is_legacy {
+    if !vm.extension::<Option<Twister>>().as_ref().is_some_and(|twister| twister.is_legacy) {
         return Global.between(vm, min, max);
     }
-    let fraction = f64::from(global(vm).generate() >> 1) / (f64::from(i32::MAX) + 1.0);
+    let fraction = f64::from(generate(vm) >> 1) / (f64::from(i32::MAX) + 1.0);
     Ok(min.wrapping_add_unsigned(((max as f64 - min as f64 + 1.0) * fraction) as u64))
 }
 

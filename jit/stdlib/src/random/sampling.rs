@@ -28,7 +28,8 @@ pub trait Source {
             if width & width.wrapping_add(1) == 0 {
                 return Ok(min.wrapping_add_unsigned(bits & width));
             }
-            if bits < top - top % (width + 1) {
+            // The first test only saves a division.
+            if bits < top - width || bits < top - top % (width + 1) {
                 return Ok(min.wrapping_add_unsigned(bits % (width + 1)));
             }
         }

@@ -57,13 +57,21 @@ fn own_instance(vm: &mut Vm, this: &Object, object: &Object) -> Result<()> {
     class_of(vm, this).and_then(|class| check_instance(vm, &class, object))
 }
 
-fn reset(vm: &mut Vm, this: &Object, object: &Object, kind: LazyKind, initializer: &Value, options: i64) -> Result<()> {
+fn reset(
+    vm: &mut Vm,
+    this: &Object,
+    object: &Object,
+    kind: LazyKind,
+    initializer: &Value,
+    options: i64,
+) -> Result<Step> {
     own_instance(vm, this, object)?;
     let (class, recipe) = (class_of(vm, this)?, recipe(vm, kind, initializer, 1, options)?);
     if is_uninitialized_lazy_object(vm, this, object)? {
         return Err(refuse(vm, "Object is already lazy"));
     }
-    vm.reset_as_lazy(object, &class, recipe, options & SKIP_DESTRUCTOR == 0)
+    // The object now has another class id.
+    vm.reset_as_lazy(object, &class, recipe, options & SKIP_DESTRUCTOR == 0).map(|()| Step::leave_compiled())
 }
 
 #[builtin("ReflectionClass::resetAsLazyGhost")]
@@ -73,7 +81,7 @@ fn reset_as_lazy_ghost(
     object: &Object,
     #[typed("callable")] initializer: &Value,
     #[default(0)] options: i64,
-) -> Result<()> {
+) -> Result<Step> {
     reset(vm, this, object, LazyKind::Ghost, initializer, options)
 }
 
@@ -84,7 +92,7 @@ fn reset_as_lazy_proxy(
     object: &Object,
     #[typed("callable")] factory: &Value,
     #[default(0)] options: i64,
-) -> Result<()> {
+) -> Result<Step> {
     reset(vm, this, object, LazyKind::Proxy, factory, options)
 }
 
