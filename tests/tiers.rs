@@ -207,6 +207,14 @@ fn code_that_only_moves_a_value_is_compiled_once() {
 }
 
 #[test]
+fn a_very_large_frame_is_not_profiled() {
+    assert_eq!(
+        compare(&["max_live_locations=1"], LOOP.replace("f($i)", "$i").as_str()).0["translations"]["profile"],
+        0
+    );
+}
+
+#[test]
 fn past_its_budget_the_program_goes_on() {
     let (stats, _) = compare(&["max_modules=1", "inline=0", "pgo_selector=off"], LOOP);
     assert_eq!(stats["modules"], 1);

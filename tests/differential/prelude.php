@@ -50,6 +50,7 @@ function make($n) { return $n & 1 ? new Box($n & 15) : new Loud($n & 15); }
 function pass($x) { return $x; }
 function counted($x, $y = 0) { return func_num_args() > 1 ? $y : $x; }
 function typed(int|float $x): int { return $x > 100 || $x < -100 ? 0 : 1; }
+function half($x): float { return $x / 2; }
 function tick() { static $n = 0; return $n++; }
 function change(&$x, $by) { $x = $by; }
 function fail($n) { throw new RuntimeException("failed $n"); }

@@ -143,6 +143,10 @@ impl State {
         };
         let known = self.profiles[&func.id].chain(live.pc).find(holds).map(|block| block.id);
         let block = known.or_else(|| self.add_block(live, func));
+        // Only the block knows of a call that is made for an instruction such as `$object[$key]`.
+        if let Some(callee) = block.and_then(|block| self.profiles[&func.id].block(block).callee) {
+            self.follow_call(func, live.vm.func(callee));
+        }
         let block = block.zip(self.profiles.get_mut(&func.id)).map(|(block, profile)| {
             profile.blocks[block.0 as usize].count += 1;
             came_from.into_iter().for_each(|from| *profile.arcs.entry((from, block)).or_default() += 1);

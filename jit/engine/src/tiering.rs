@@ -67,6 +67,10 @@ impl Jit {
 impl State {
     fn heat(&mut self, vm: &mut Vm, func: &Rc<Func>, heat: Heat) {
         self.pump(vm);
+        // A frame this large is never compiled, and would be slow to profile.
+        if func.decl.local_count > self.settings.max_live_locations {
+            return;
+        }
         let (frame, pc) = vm.position();
         let key = match heat {
             Heat::Call => entry_key(func, frame, pc),

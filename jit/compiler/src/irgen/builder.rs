@@ -46,7 +46,7 @@ pub(super) struct Builder<'a> {
     pub total_cost: u32,
     /// How often the block runs, for each time that the translation's hottest does.
     pub frequency: f64,
-    /// The callee of the last call, if it was known.
+    /// The last callee that was known.
     pub callee: Option<FuncId>,
 
     /// How many slots were in use at each point.

@@ -177,10 +177,9 @@ impl<'a> Builder<'a> {
 
     pub(super) fn call(&mut self, args: u32, result: CallResult) -> Result {
         let (func, callee) = self.callee(args + 1)?;
-        self.callee = callee.map(|callee| callee.id);
         let Some(callee) = callee else {
             self.decide(None, None, Err(Refusal::UnknownCallee));
-            return self.emit_call(Callee::Unknown, func, args, result, Type::MIXED);
+            return self.emit_call(Callee::Unknown, func, args, Type::MIXED);
         };
         if callee.id == FuncId::NOTHING && !result.is_pushed() {
             self.finish();
@@ -195,6 +194,7 @@ impl<'a> Builder<'a> {
     /// Calls or inlines a function whose callee, context and arguments are on top of the stack.
     pub(super) fn call_known(&mut self, callee: &'a Func, func: Value, args: u32, result: CallResult) -> Result {
         let base = self.top_slot(args + 1);
+        self.callee = Some(callee.id);
         let is_ref = |this: &mut Self, position: u32| {
             let arg = this.load(base + HEADER_SLOTS + position);
             this.demand(arg, Constraint::Tag) && this.ty(arg).is(Type::REF)
@@ -225,10 +225,10 @@ impl<'a> Builder<'a> {
             (true, false) => Callee::Known(callee.id),
             (false, _) => Callee::Runtime,
         };
-        self.emit_call(kind, func, args, result, ty)
+        self.emit_call(kind, func, args, ty)
     }
 
-    pub(super) fn emit_call(&mut self, callee: Callee, func: Value, args: u32, result: CallResult, ty: Type) -> Result {
+    pub(super) fn emit_call(&mut self, callee: Callee, func: Value, args: u32, ty: Type) -> Result {
         let (base, top) = (self.top_slot(args + 1), self.path.slots.len() as Slot);
         let first_in_frame =
             if callee.takes_args_in_frame() { base + 1 } else { (base + HEADER_SLOTS + VALUE_ARGS).min(top) };

@@ -42,9 +42,8 @@ impl<'a> Builder<'a> {
                 let key = key.map(|key| self.read(key)).unwrap_or_else(|| Ok(self.constant(Type::NULL)))?;
                 self.call_implicitly(method(b"offsetset")?, object, &[key, value])
             }
-            // A built-in container may have a variant of the method for this.
-            (Bytecode::Isset { .. }, Some(key)) if method(b"__offsetisset").is_err() => {
-                let (exists, key) = (method(b"offsetexists")?, self.read(key)?);
+            (Bytecode::Isset { .. }, Some(key)) => {
+                let (exists, key) = (method(class.isset_method().as_bytes())?, self.read(key)?);
                 supported(exists.return_type.as_ref().is_some_and(|check| Self::declared_type(check).is(Type::BOOL)))?;
                 self.call_implicitly(exists, object, &[key])
             }

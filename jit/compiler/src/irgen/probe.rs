@@ -147,7 +147,6 @@ impl<'a> Probe<'a> {
     /// Runs an instruction. The first of a tracelet gets general code rather than end it.
     pub fn step(&mut self, pc: Pc, is_first: bool) -> Probed {
         let constraints = self.demands().constraints.clone();
-        self.builder.callee = None;
         match self.builder.try_special(pc) {
             Err(Punt::UnknownInput) if !is_first => {
                 self.builder.demands.iter_mut().for_each(|demands| demands.constraints.clone_from(&constraints));

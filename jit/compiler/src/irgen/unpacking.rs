@@ -81,7 +81,7 @@ impl Builder<'_> {
             // Every element has another owner now, so this leaves no destructor due.
             self.drop_top();
             args.into_iter().for_each(|arg| self.push(arg));
-            self.emit_call(Callee::Unknown, func, positional.len() as u32 + count, result, Type::MIXED)?;
+            self.emit_call(Callee::Unknown, func, positional.len() as u32 + count, Type::MIXED)?;
             let done = std::mem::replace(&mut self.path, longer);
             self.branches.push((self.next, done));
         }

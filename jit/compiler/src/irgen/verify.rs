@@ -33,9 +33,21 @@ impl Builder<'_> {
     pub(super) fn fit(&mut self, value: Value, check: &TypeCheck, scope: Option<ClassId>) -> Result<Value> {
         let (vm, mask) = (self.context.vm, check.decl.mask);
         let plain = Type::accepted_by(mask);
-        if self.ty(value).is(Type::INT) && mask.contains(TypeMask::FLOAT) && !mask.contains(TypeMask::INT) {
+        let widens = mask.contains(TypeMask::FLOAT) && !mask.contains(TypeMask::INT);
+        if widens && self.ty(value).is(Type::INT) {
             self.demand(value, Constraint::Tag);
             return Ok(self.widen(value));
+        }
+        // A quotient, say, is sometimes one and sometimes the other.
+        if widens && self.ty(value).only_tags() == Type::NUMBER {
+            let is_int = self.is(value, Type::INT);
+            let as_float = |ty| {
+                move |this: &mut Self| {
+                    let number = this.refine(value, ty);
+                    this.widen(number)
+                }
+            };
+            return Ok(self.either(is_int, as_float(Type::INT), as_float(Type::FLOAT)));
         }
         let mut classes = vm.type_classes(check, scope);
         classes.extend(vm.closure_class().filter(|_| mask.contains(TypeMask::CALLABLE)));

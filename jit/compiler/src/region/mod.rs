@@ -85,7 +85,7 @@ pub struct Block {
     pub guards: Vec<Guard>,
     /// What is known at its end, given its preconditions.
     pub postconditions: Vec<(Location, Type)>,
-    /// The function that its last instruction calls, if that is known.
+    /// The last function that it is known to call.
     pub callee: Option<FuncId>,
     pub stop: Stop,
     /// How often it ran while it was profiled.

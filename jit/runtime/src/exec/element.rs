@@ -5,7 +5,7 @@ use howdah_bytecode::{DimMode, Op, ReadMode, Src};
 use super::Instruction;
 use crate::heap::Cell;
 use crate::object::Place;
-use crate::{Array, Callable, Key, KeyBuf, Object, Result, Step, Tag, Value, View, Vm};
+use crate::{Array, Callable, Class, Key, KeyBuf, Object, Result, Step, Tag, Value, View, Vm};
 
 pub(super) const NEXT_OCCUPIED: &str = "Cannot add element to the array as the next element is already occupied";
 
@@ -78,7 +78,7 @@ impl Instruction<'_> {
         let is_set = move |value: Value| Step::done(if truthy { value.to_bool() } else { !value.is_null() });
         match base.view() {
             View::Object(object) if !truthy => {
-                let (key, method) = (self.read(key)?, self.vm.offset_variant(object, "offsetexists", "__offsetisset"));
+                let (key, method) = (self.read(key)?, self.vm.class_of(object).isset_method());
                 self.vm.offset_call(object, method, [key])?.then(self.vm, |_, exists| Ok(Step::done(exists.to_bool())))
             }
             View::Str(string) => {
@@ -174,7 +174,7 @@ impl Instruction<'_> {
     /// `offsetGet`, for a chain that goes on to write.
     pub(super) fn offset_get_for_write(&mut self, object: &Object, key: Value) -> Result<Step> {
         let class = self.vm.class_of(object).clone();
-        let method = self.vm.offset_variant(object, "offsetget", "__offsetreference");
+        let method = self.vm.class_of(object).offset_variant("offsetget", "__offsetreference");
         self.vm.offset_call(object, method, [key])?.then(self.vm, move |vm, value| {
             if !matches!(value.tag(), Tag::Ref | Tag::Object) {
                 vm.notice(format!("Indirect modification of overloaded element of {class} has no effect"))?;
@@ -199,12 +199,6 @@ impl Vm {
         }
     }
 
-    /// A built-in container may have a variant of a method for the VM's use, unless a subclass overrides the method.
-    fn offset_variant<'m>(&self, object: &Object, method: &'m str, variant: &'m str) -> &'m str {
-        let is_built_in = |name: &str| self.class_of(object).method(name.as_bytes()).is_some_and(|it| it.is_internal());
-        if is_built_in(variant) && is_built_in(method) { variant } else { method }
-    }
-
     pub(super) fn offset_set(&mut self, object: &Object, key: Value, value: Value) -> Result<Step> {
         self.offset_call(object, "offsetset", [key, value.clone()])?.then(self, |_, _| Ok(value.into()))
     }
@@ -215,5 +209,18 @@ impl Vm {
             Key::Int(index) => self.warn(format!("Undefined array key {index}")),
             Key::Str(name) => self.warn([b"Undefined array key \"", &name[..], b"\""].concat()),
         }
+    }
+}
+
+impl Class {
+    /// A built-in container may have a variant of a method for the VM's use, unless a subclass overrides the method.
+    fn offset_variant(&self, method: &'static str, variant: &'static str) -> &'static str {
+        let is_built_in = |name: &str| self.method(name.as_bytes()).is_some_and(|it| it.is_internal());
+        if is_built_in(variant) && is_built_in(method) { variant } else { method }
+    }
+
+    /// The method that `isset` calls for an element.
+    pub fn isset_method(&self) -> &'static str {
+        self.offset_variant("offsetexists", "__offsetisset")
     }
 }

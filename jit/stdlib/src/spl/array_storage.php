@@ -183,7 +183,7 @@ trait ArrayStorage
     }
 
     // The VM calls these two for `isset($object[$key])` and for writing inside an element.
-    private function __offsetIsSet($key)
+    private function __offsetIsSet($key): bool
     {
         return self::offsetExists($key) && self::offsetGet($key) !== null;
     }

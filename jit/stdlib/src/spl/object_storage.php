@@ -181,7 +181,7 @@ class SplObjectStorage implements Countable, SeekableIterator, Serializable, Arr
         return Howdah\debug_view($this, self::class, ["storage" => Howdah\labelled_entries($this->__entries)]);
     }
 
-    private function __offsetIsSet($object)
+    private function __offsetIsSet($object): bool
     {
         return isset($this->__entries[$this->__hash($object)][1]);
     }
