@@ -110,7 +110,9 @@ impl State {
         if let Some(innermost) = frames.last().filter(|_| is_irregular && count >= (patience / 16).max(2)) {
             self.profiles.entry(innermost.func).or_default().mark_irregular(innermost.pc);
         }
-        for frame in frames.iter().filter(|_| patience - exits <= profiled_exits) {
+        // An exit may be common only in one phase of the program, which is over by the end.
+        let is_sampled = count >= profiled_exits / 8 && count.is_power_of_two();
+        for frame in frames.iter().filter(|_| is_sampled || patience - exits <= profiled_exits) {
             self.tiering(owner).exited_in.insert(frame.func);
             self.start_profiling(vm.func(frame.func), true);
         }

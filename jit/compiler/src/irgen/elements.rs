@@ -9,7 +9,7 @@ use super::operands::left_of;
 use super::state::Place;
 use super::{OrPunt, Punt, Result, supported};
 use crate::context::Location;
-use crate::ir::{Alias, Comparison, Exit, Field, Helper, Op, Value};
+use crate::ir::{Alias, Comparison, Exit, Field, Helper, IntOp, Op, Value};
 use crate::types::{Constraint, Layout, Type};
 
 /// A cell that a step has reached, and what is in it.
@@ -341,6 +341,8 @@ impl Builder<'_> {
         let length = self.field(Field::StrLen, string);
         match *op {
             Bytecode::Get { mode: ReadMode::Read | ReadMode::Quiet, .. } if !self.is_irregular() => {
+                let is_from_end = self.ty(key).int_constant().is_some_and(|index| index < 0);
+                let key = if is_from_end { self.int_op(IntOp::Add, length, key) } else { key };
                 // Past the end is as rare as the end of a text, so it is an exit until it proves common.
                 let char = self.char_at(string, key);
                 self.finish_keeping(char);
