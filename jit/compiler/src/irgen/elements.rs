@@ -1,15 +1,14 @@
-//! Arrays and string offsets: literals, and the steps of member chains that index.
+//! The steps of member chains that index an array, and what all steps share.
 
-use howdah_bytecode::{DimMode, LiteralKey, Op as Bytecode, ReadMode, Src};
-use howdah_runtime::heap::layout::{BUCKET, MAX_INLINE_ELEMENTS, REF_VALUE, VALUE};
+use howdah_bytecode::{DimMode, Op as Bytecode, ReadMode, Src};
+use howdah_runtime::heap::layout::{REF_VALUE, VALUE};
 
 use super::builder::Builder;
 use super::loops::writes_member;
-use super::operands::left_of;
 use super::state::Place;
 use super::{OrPunt, Punt, Result, supported};
 use crate::context::Location;
-use crate::ir::{Alias, Comparison, Exit, Field, Helper, IntOp, Op, Value};
+use crate::ir::{Alias, Comparison, Exit, Field, Helper, Op, Value};
 use crate::types::{Constraint, Layout, Type};
 
 /// A cell that a step has reached, and what is in it.
@@ -178,7 +177,7 @@ impl Builder<'_> {
         }
     }
 
-    fn key(&mut self, key: Src) -> Result<Value> {
+    pub(super) fn key(&mut self, key: Src) -> Result<Value> {
         let key = self.read(key)?;
         self.array_key(key)
     }
@@ -216,7 +215,7 @@ impl Builder<'_> {
     }
 
     /// What an array is known to be after it has been written, which may have added a key.
-    fn written_type(&self, array: Value, keeps_layout: bool) -> Type {
+    pub(super) fn written_type(&self, array: Value, keeps_layout: bool) -> Type {
         let layout = self.ty(array).layout().filter(|&layout| keeps_layout || layout == Layout::Hash);
         layout.map_or(Type::ARRAY, |layout| Type::ARRAY.with_layout(layout))
     }
@@ -310,7 +309,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn new_last_cell(&mut self, place: Place, array: Value) -> Result<Value> {
+    pub(super) fn new_last_cell(&mut self, place: Place, array: Value) -> Result<Value> {
         let is_packed = !self.is_irregular() && self.need(array, Constraint::Specialized)?.is(Type::PACKED);
         let array = self.separate(place, array, self.written_type(array, true));
         if is_packed {
@@ -322,140 +321,6 @@ impl Builder<'_> {
         let has_failed = self.equals(bits, missing.into());
         self.guard(has_failed, false);
         Ok(cell)
-    }
-
-    /// A string's character, without a count. Exits unless the index is within it.
-    pub(super) fn char_at(&mut self, string: Value, index: Value) -> Value {
-        let length = self.field(Field::StrLen, string);
-        let index = self.emit_guard(Op::InBounds, &[index, length], self.ty(index));
-        self.char_within(string, index)
-    }
-
-    fn char_within(&mut self, string: Value, index: Value) -> Value {
-        let byte = self.emit(Op::Byte, &[string, index], Type::INT);
-        self.emit(Op::Char, &[byte], Type::STR)
-    }
-
-    fn string_offset(&mut self, op: &Bytecode, place: Option<Place>, string: Value, key: Value) -> Result {
-        let key = self.check(key, Type::INT)?;
-        let length = self.field(Field::StrLen, string);
-        match *op {
-            Bytecode::Get { mode: ReadMode::Read | ReadMode::Quiet, .. } if !self.is_irregular() => {
-                let is_from_end = self.ty(key).int_constant().is_some_and(|index| index < 0);
-                let key = if is_from_end { self.int_op(IntOp::Add, length, key) } else { key };
-                // Past the end is as rare as the end of a text, so it is an exit until it proves common.
-                let char = self.char_at(string, key);
-                self.finish_keeping(char);
-            }
-            Bytecode::Get { mode: ReadMode::Quiet, .. } | Bytecode::Isset { .. } => {
-                let zero = self.int(0);
-                let is_negative = self.compare_ints(Comparison::Lt, key, zero);
-                self.guard(is_negative, false);
-                let is_inside = self.compare_ints(Comparison::Lt, key, length);
-                let read = |this: &mut Self| {
-                    let index = this.emit(Op::Pin, &[key], Type::INT);
-                    this.char_within(string, index)
-                };
-                let result = if matches!(op, Bytecode::Isset { .. }) {
-                    is_inside
-                } else {
-                    self.either(is_inside, read, |this| this.constant(Type::NULL))
-                };
-                self.finish_keeping(result);
-            }
-            Bytecode::Set { value, keep: false, .. } if !self.is_irregular() => {
-                let value = self.read(value)?;
-                supported(self.need(value, Constraint::Tag)?.is(Type::STR))?;
-                let byte = match self.constant_str(value).as_deref() {
-                    Some(&[byte]) => self.int(byte.into()),
-                    _ => {
-                        let value_length = self.field(Field::StrLen, value);
-                        let is_char = self.equals(value_length, 1);
-                        self.guard(is_char, true);
-                        self.first_byte(value)
-                    }
-                };
-                let index = self.emit_guard(Op::InBounds, &[key, length], self.ty(key));
-                let string = self.separate(place.or_punt()?, string, Type::STR);
-                self.emit(Op::SetByte, &[string, index, byte], Type::NEVER);
-                self.finish();
-            }
-            _ => return Err(Punt::Unsupported),
-        }
-        Ok(())
-    }
-
-    /// Moves the top cells into a new array's elements.
-    fn fill(&mut self, array: Value, count: u32, stride: u32) {
-        let elements = self.field(Field::ArrayElements, array);
-        for index in 0..count {
-            let value = self.take(count - 1 - index);
-            self.emit(Op::Store(Alias::Elem, index * stride), &[elements, value], Type::NEVER);
-        }
-    }
-
-    /// Moves the top cells into a new list.
-    pub(super) fn list_of_top(&mut self, count: u32) -> Value {
-        let list = self.emit(Op::NewList(count), &[], Type::PACKED);
-        self.fill(list, count, VALUE);
-        list
-    }
-
-    pub(super) fn new_list(&mut self, count: u32) -> Result {
-        supported(count <= MAX_INLINE_ELEMENTS)?;
-        let list = self.list_of_top(count);
-        self.finish_with(list);
-        Ok(())
-    }
-
-    pub(super) fn new_shape(&mut self, keys: &[LiteralKey]) -> Result {
-        supported(keys.len() <= 64)?;
-        let template = self.literal(&self.frame().code.shape(self.frame().pc, keys).peek());
-        let array = self.helper(Helper::CopyShape, &[template], Type::HASH);
-        self.fill(array, keys.len() as u32, BUCKET);
-        self.finish_with(array);
-        Ok(())
-    }
-
-    /// The array literal that the instruction adds to.
-    fn literal_in_progress(&mut self) -> Result<(Place, Value)> {
-        let slot = self.first_popped();
-        let array = self.load(slot);
-        self.demand(array, Constraint::Tag);
-        Ok((Place::Slot(slot), self.check(array, Type::ARRAY)?))
-    }
-
-    fn finish_literal(&mut self) -> Result {
-        let array = self.take(self.top_slot(0) - self.first_popped());
-        self.finish_with(array);
-        Ok(())
-    }
-
-    pub(super) fn add_elem(&mut self, key: Option<Src>, src: Src) -> Result {
-        let ((place, array), value) = (self.literal_in_progress()?, self.read(src)?);
-        let (base, old) = match key {
-            None => (self.new_last_cell(place, array)?, self.constant(Type::UNINIT)),
-            Some(key) => {
-                let key = self.key(left_of(key, src))?;
-                let array = self.separate(place, array, self.written_type(array, false));
-                let cell = self.emit(Op::FindOrAdd, &[array, key], Type::POINTER);
-                (cell, self.emit(Op::Load(Alias::Elem, 0), &[cell], Type::VARIABLE))
-            }
-        };
-        let value = self.own(src, value);
-        self.write(Place::Cell { base, offset: 0, alias: Alias::Elem, holder: None }, None, value);
-        self.dec_ref(old);
-        self.finish_literal()
-    }
-
-    pub(super) fn add_spread(&mut self, src: Src) -> Result {
-        let ((place, array), source) = (self.literal_in_progress()?, self.read(src)?);
-        supported(self.need(source, Constraint::Tag)?.is(Type::ARRAY))?;
-        let array = self.check(array, Type::PACKED)?;
-        let spread = self.helper(Helper::Spread, &[array, source], Type::ARRAY);
-        self.write(place, None, spread);
-        self.must_poll = true;
-        self.finish_literal()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Generators: making one, `yield`, which moves the frame into it, and ending it.
 //!
-//! `runtime/src/exec/generator.rs` has the layout.
+//! `runtime/src/exec/generator/mod.rs` has the layout.
 
 use howdah_bytecode::Src;
 use howdah_runtime::generator::{self, State};

@@ -9,6 +9,7 @@
 //! stack until it [finishes](Builder::finish). An exit then simply runs it again in the interpreter.
 
 mod arithmetic;
+mod array_literals;
 mod builder;
 mod calls;
 mod classes;
@@ -29,6 +30,7 @@ mod probe;
 mod props;
 mod provenance;
 mod state;
+mod string_offsets;
 mod unpacking;
 mod verify;
 

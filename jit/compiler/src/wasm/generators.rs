@@ -1,4 +1,4 @@
-//! Resuming a generator, which moves its frame onto the stack. `runtime/src/exec/generator.rs` has the layout.
+//! Resuming a generator, which moves its frame onto the stack. `runtime/src/exec/generator/mod.rs` has the layout.
 
 use howdah_runtime::Tag;
 use howdah_runtime::generator::{self, State};

@@ -2,6 +2,7 @@
 //!
 //! A module imports the heap, the table of translations, and the helpers that it uses, all from `env`.
 
+mod arrays;
 mod calls;
 mod control;
 mod counters;
