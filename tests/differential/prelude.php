@@ -70,7 +70,8 @@ function show($x, $depth)
     return "[$parts]";
 }
 
-function note($x) { echo show($x, 0), ' '; }
+// It prints before it calls, so that a destructor that the caller has left due shows as late.
+function note($x) { echo ' ', show($x, 0); }
 
 function report(Throwable $e)
 {

@@ -129,7 +129,23 @@ impl Vm {
 
     /// Has the interpreter finish a frame that compiled code called, after an exit from it.
     pub fn finish_frame(&mut self, frame: Frame, reentry: Reentry) -> Completion {
-        self.run_under_compiled(frame, |vm| vm.pick_up(reentry))
+        let (caller, return_to) = (frame.caller().expect("compiled code called it"), frame.return_to());
+        let is_generator = self.func(frame.func()).decl.is_generator;
+        let completion = self.run_under_compiled(frame, |vm| vm.pick_up(reentry));
+        if is_generator { completion } else { self.settle_call(caller, return_to, completion) }
+    }
+
+    /// Serves the interrupts that a callee has left due. Compiled code polls after it resumes a generator, but
+    /// not after a call.
+    #[inline]
+    fn settle_call(&mut self, caller: Frame, return_to: ReturnTo, completion: Completion) -> Completion {
+        match completion {
+            Completion::Returned(value) if Interrupts::any() => {
+                (self.frame, self.at) = (caller, return_to);
+                self.serve_interrupts().map_or_else(Completion::Thrown, |()| Completion::Returned(value))
+            }
+            completion => completion,
+        }
     }
 
     fn run_under_compiled(
@@ -198,13 +214,7 @@ impl Vm {
             },
             None => self.enter_for_compiled(frame, caller),
         };
-        match completion {
-            Completion::Returned(value) if Interrupts::any() => {
-                (self.frame, self.at) = (caller, return_to);
-                self.serve_interrupts().map_or_else(Completion::Thrown, |()| Completion::Returned(value))
-            }
-            completion => completion,
-        }
+        self.settle_call(caller, return_to, completion)
     }
 
     #[cold]
