@@ -153,6 +153,16 @@ fn min(vm: &mut Vm, value: &Value, values: &[Value]) -> Result<Value> {
 
 #[builtin]
 fn max(vm: &mut Vm, value: &Value, values: &[Value]) -> Result<Value> {
+    // Of just two numbers that don't compare, the second wins, unless one is an int that no float holds.
+    let as_float = |value: &Value| match Number::of(value)? {
+        Number::Int(int) => (int as f64 as i128 == int.into()).then_some(int as f64),
+        Number::Float(float) => Some(float),
+    };
+    if let [second] = values
+        && as_float(value).zip(as_float(second)).is_some_and(|(a, b)| a.is_nan() || b.is_nan())
+    {
+        return Ok(second.clone());
+    }
     extreme(vm, value, values, |vm, candidate, best| Ok(vm.compare(best, candidate)? < 0))
 }
 
