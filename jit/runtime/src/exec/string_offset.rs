@@ -85,7 +85,9 @@ impl Instruction<'_> {
         self.vm.reserve(padding, 1)?;
         self.cell_of(base).target().update(|string| {
             if let Some(string) = string.as_str_mut() {
-                string.push(&vec![b' '; padding]);
+                if padding > 0 {
+                    string.push(&vec![b' '; padding]);
+                }
                 string.make_mut()[index] = byte;
             }
         });

@@ -60,7 +60,11 @@ forms! {
     Set<M: Place> { member: M, value: Held, pops: u8, keep: bool } |at| {
         // The value may be the very array that is about to be made unshared, so it gets its count first.
         let (source, value) = (value.cell(at.frame), Value::clone(&*value.peek(at.frame)?));
-        let cell = member.assignable(at, source)?;
+        let Some(cell) = member.assignable(at, source) else {
+            std::hint::cold_path();
+            member.assign_byte(at, source)?;
+            return Some(finish(at, pops, keep.then_some(value)));
+        };
         let kept = keep.then(|| value.clone());
         at.set(cell, value);
         finish(at, pops, kept)

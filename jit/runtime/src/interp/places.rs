@@ -28,6 +28,12 @@ pub(super) trait Place: Copy {
 
     /// The cell that the value in another is assigned to, as it is.
     fn assignable(self, at: &mut Running<'_>, value: Cell) -> Option<Cell>;
+
+    /// Assigns the value in a cell, if that is one byte and the member is a byte that a string already has.
+    #[inline(always)]
+    fn assign_byte(self, _: &mut Running<'_>, _value: Cell) -> Option<()> {
+        None
+    }
 }
 
 /// What an element's container is kept in.
@@ -92,6 +98,14 @@ fn find_to_change(array: Cell, key: Cell, adds: bool) -> Option<Cell> {
     })
 }
 
+#[inline(never)]
+fn assign_byte(string: Cell, offset: Cell, value: Cell) -> Option<()> {
+    let (offset, &[byte]) = (usize::try_from(offset.peek().as_int()?).ok()?, &**value.peek().as_str()?) else {
+        return None;
+    };
+    string.update(|string| string.as_str_mut().filter(|it| offset < it.len()).map(|it| it.make_mut()[offset] = byte))
+}
+
 impl<C: Container> Place for Element<C> {
     #[inline(always)]
     fn find(self, at: &Running<'_>, is_quiet: bool) -> Option<Found> {
@@ -130,6 +144,12 @@ impl<C: Container> Place for Element<C> {
     #[inline(always)]
     fn assignable(self, at: &mut Running<'_>, _: Cell) -> Option<Cell> {
         quick::assignable(self.find_mut(at, DimMode::Write)?)
+    }
+
+    #[inline(always)]
+    fn assign_byte(self, at: &mut Running<'_>, value: Cell) -> Option<()> {
+        let (string, offset) = self.to_change(at)?;
+        assign_byte(string, offset, value)
     }
 }
 
