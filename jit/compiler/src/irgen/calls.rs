@@ -279,13 +279,8 @@ impl<'a> Builder<'a> {
         let frame = Activation { func: callee, code, base, args, is_implicit, pc: 0, cost: 0 };
         let rest = callee.is_variadic().then(|| frame.local_slots().start + callee.fixed_params);
         let type_at = |slot: Slot| match rest {
-            Some(rest) if slot >= rest => {
-                if slot == rest {
-                    Type::PACKED
-                } else {
-                    Type::UNINIT
-                }
-            }
+            Some(rest) if slot == rest => Type::PACKED,
+            Some(rest) if slot > rest => Type::UNINIT,
             _ => self.path.slots.get(slot as usize).map_or(Type::UNINIT, |known| known.ty),
         };
         let bound_params = if rest.is_some() { callee.fixed_params + 1 } else { args };

@@ -4,6 +4,7 @@ use howdah_bytecode::{CallResult, Op as Bytecode, ReadMode, Src};
 use howdah_runtime::{Class, Func};
 
 use super::builder::Builder;
+use super::state::HEADER_SLOTS;
 use super::{OrPunt, Punt, Result, supported};
 use crate::ir::Value;
 use crate::types::{Constraint, Type};
@@ -14,7 +15,7 @@ impl<'a> Builder<'a> {
         let count = args.len() as u32;
         supported(method.takes_plainly(count) && !method.decl.returns_ref && !method.modifiers.is_static)?;
         let func = self.constant(Type::func(method.id));
-        self.reserve_slots(self.path.slots.len() as u32 + 2 + count);
+        self.reserve_slots(self.path.slots.len() as u32 + HEADER_SLOTS + count);
         for &value in [func, object].iter().chain(args) {
             self.inc_ref(value);
             self.push(value);

@@ -23,7 +23,7 @@ impl Emitter<'_> {
         }
     }
 
-    pub fn call_routine(&mut self, routine: Routine) {
+    fn call_routine(&mut self, routine: Routine) {
         let index = self.linkage.routine_index(routine);
         self.op().call(index);
     }
@@ -124,7 +124,7 @@ impl Emitter<'_> {
         self.op().br_if(depth);
     }
 
-    pub fn slow_if_shared(&mut self, value: Value) {
+    fn slow_if_shared(&mut self, value: Value) {
         self.push_field(value, COUNT);
         self.op().i32_const(1).i32_ne();
         self.slow_if();

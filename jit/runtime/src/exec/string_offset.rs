@@ -85,6 +85,7 @@ impl Instruction<'_> {
         self.vm.reserve(padding, 1)?;
         self.cell_of(base).target().update(|string| {
             if let Some(string) = string.as_str_mut() {
+                // Even an empty fill calls `memset`, which is slow on some processors.
                 if padding > 0 {
                     string.push(&vec![b' '; padding]);
                 }

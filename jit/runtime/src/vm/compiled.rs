@@ -169,12 +169,11 @@ impl Vm {
     }
 
     /// Serves the interrupts that a compiled frame has left due as it returned, unless the interpreter is about to.
-    pub fn return_with_interrupts(&mut self, frame: Frame, value: Value) -> Result<Value> {
-        if let Some(caller) = frame.caller().filter(|_| Self::is_called_by_compiled(frame)) {
-            (self.frame, self.at) = (caller, frame.return_to());
-            self.serve_interrupts()?;
+    pub fn return_with_interrupts(&mut self, frame: Frame, value: Value) -> Completion {
+        match frame.caller().filter(|_| Self::is_called_by_compiled(frame)) {
+            Some(caller) => self.settle_call(caller, frame.return_to(), Completion::Returned(value)),
+            None => Completion::Returned(value),
         }
-        Ok(value)
     }
 
     /// Ends the script after a trap in the code that a frame entered at `pc`. What the frame held is lost.

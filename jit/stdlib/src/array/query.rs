@@ -154,12 +154,13 @@ fn min(vm: &mut Vm, value: &Value, values: &[Value]) -> Result<Value> {
 #[builtin]
 fn max(vm: &mut Vm, value: &Value, values: &[Value]) -> Result<Value> {
     // Of just two numbers that don't compare, the second wins, unless one is an int that no float holds.
-    let as_float = |value: &Value| match Number::of(value)? {
-        Number::Int(int) => (int as f64 as i128 == int.into()).then_some(int as f64),
-        Number::Float(float) => Some(float),
+    let is_nan = |value: &Value| matches!(value.view(), View::Float(float) if float.is_nan());
+    let fits_float = |value: &Value| match value.view() {
+        View::Int(int) => int as f64 as i128 == int.into(),
+        other => matches!(other, View::Float(_)),
     };
     if let [second] = values
-        && as_float(value).zip(as_float(second)).is_some_and(|(a, b)| a.is_nan() || b.is_nan())
+        && (is_nan(value) && fits_float(second) || is_nan(second) && fits_float(value))
     {
         return Ok(second.clone());
     }
