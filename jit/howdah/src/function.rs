@@ -30,6 +30,7 @@ static BRIDGE: Builtin = Builtin {
     params: &[BuiltinParam::variadic("values")],
     returns: BuiltinType::NONE,
     is_static: false,
+    attributes: &[],
     call,
 };
 

@@ -1,7 +1,9 @@
 //! Descriptors of what the standard library provides. They are static data, so that a built-in costs
 //! nothing until a program names it.
 
-use howdah_bytecode::{Function, FunctionKind, Initializer, Modifiers, Param, ParamDefault, TypeDecl, TypeMask};
+use howdah_bytecode::{
+    Attribute, Function, FunctionKind, Initializer, Literal, Modifiers, Origin, Param, ParamDefault, TypeDecl, TypeMask,
+};
 
 use crate::{Args, Result, Step, Value, Vm};
 
@@ -29,9 +31,17 @@ pub struct Builtin {
     pub params: &'static [BuiltinParam],
     pub returns: BuiltinType,
     pub is_static: bool,
+    /// What Reflection shows. It is for `call` to act on them.
+    pub attributes: &'static [BuiltinAttribute],
     /// The VM has checked the number of arguments, and made references of those passed by reference.
     /// A variadic's named arguments are in [`Vm::named_args`].
     pub call: BuiltinCall,
+}
+
+pub struct BuiltinAttribute {
+    pub name: &'static str,
+    /// Each argument's name and text.
+    pub args: &'static [(&'static str, &'static str)],
 }
 
 pub struct BuiltinParam {
@@ -84,6 +94,21 @@ impl BuiltinType {
     }
 }
 
+impl BuiltinAttribute {
+    fn declaration(&self) -> Attribute {
+        let argument =
+            |&(name, text): &(&str, &str)| (Some(name.into()), Initializer::Literal(Literal::Str(text.into())));
+        Attribute {
+            name: self.name.into(),
+            args: self.args.iter().map(argument).collect(),
+            file: "".into(),
+            line: 0,
+            strict_types: false,
+            delayed_error: None,
+        }
+    }
+}
+
 impl Builtin {
     /// The signature in the form that a function written in PHP has, without code.
     pub fn declaration(&self, kind: FunctionKind) -> Function {
@@ -104,6 +129,10 @@ impl Builtin {
             is_prelude: true,
             params: self.params.iter().map(param).collect(),
             return_type: self.returns.declaration(),
+            origin: Origin {
+                attributes: self.attributes.iter().map(BuiltinAttribute::declaration).collect(),
+                ..Origin::default()
+            },
             ..Function::default()
         }
     }

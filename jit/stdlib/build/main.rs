@@ -2,6 +2,7 @@
 //!
 //! So a built-in is declared in one place only, and a run pays nothing for those that it doesn't use.
 
+mod builtin;
 mod php;
 mod rust;
 

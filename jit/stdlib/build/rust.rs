@@ -18,8 +18,8 @@ pub fn index(index: &mut Index, path: &Path, text: &str) {
     for item in file.items {
         match item {
             Item::Fn(function) => {
-                if let Some(names) = names_in(&function.attrs, "builtin") {
-                    add_builtin(index, &module, function.sig.ident.unraw().to_string(), names);
+                if let Some(attribute) = function.attrs.iter().find(|attribute| attribute.path().is_ident("builtin")) {
+                    crate::builtin::index(index, &module, &function.sig.ident.unraw().to_string(), attribute);
                 }
             }
             Item::Const(constant) => {
@@ -34,19 +34,6 @@ pub fn index(index: &mut Index, path: &Path, text: &str) {
                 }
             }
             _ => {}
-        }
-    }
-}
-
-fn add_builtin(index: &mut Index, module: &str, function: String, names: Vec<String>) {
-    let descriptor = format!("{module}::{}_BUILTIN", function.to_uppercase());
-    let named = |name: &str, more: &str| format!("Builtin {{ name: {name:?}, {more}..{descriptor} }}");
-    for name in if names.is_empty() { vec![function] } else { names } {
-        match name.split_once("::") {
-            Some((class, method)) => index.class(class).methods.push(named(method, "")),
-            None => {
-                index.add_function(&name, format!("LibraryFunction::Native(&{})", named(&name, "is_static: false, ")))
-            }
         }
     }
 }

@@ -30,6 +30,14 @@
 //! | A result of `Option<T>`, `Nullable<T>` | `T\|false`, `?T`. Any result may be inside a `Result`. |
 //! | A result of `Step` | The built-in ends by calling PHP. |
 //!
+//! Options of `#[builtin]` apply to the names before them:
+//!
+//! | Option | Meaning |
+//! |---|---|
+//! | `returns = "self\|false"` | The result's PHP type, where Rust's doesn't say it. `self` is the method's class. |
+//! | `deprecated = "8.1, use x() instead"` | PHP's `#[Deprecated]`: the version, and then any advice. |
+//! | `no_discard = "as {}() changes nothing"` | PHP's `#[NoDiscard]`. `{}` is the built-in's name. |
+//!
 //! Classes are declared in the `.php` files, the **prelude**, and `#[builtin("Class::method")]` and
 //! `#[behavior("Class")]` add to them. Functions that mostly run a callback are written there too, so
 //! that the JIT can inline the callback and a fiber can suspend in it. Names in the `Howdah`

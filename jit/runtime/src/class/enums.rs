@@ -26,13 +26,28 @@ const VALUE_PARAM: &[BuiltinParam] = &[BuiltinParam {
 }];
 
 static METHODS: [Builtin; 3] = [
-    Builtin { name: "cases", params: &[], returns: of_type(TypeMask::ARRAY), is_static: true, call: cases },
-    Builtin { name: "from", params: VALUE_PARAM, returns: of_type(TypeMask::STATIC), is_static: true, call: from },
+    Builtin {
+        name: "cases",
+        params: &[],
+        returns: of_type(TypeMask::ARRAY),
+        is_static: true,
+        attributes: &[],
+        call: cases,
+    },
+    Builtin {
+        name: "from",
+        params: VALUE_PARAM,
+        returns: of_type(TypeMask::STATIC),
+        is_static: true,
+        attributes: &[],
+        call: from,
+    },
     Builtin {
         name: "tryFrom",
         params: VALUE_PARAM,
         returns: of_type(TypeMask::STATIC.or(TypeMask::NULL)),
         is_static: true,
+        attributes: &[],
         call: try_from,
     },
 ];

@@ -28,6 +28,7 @@ pub use link::has_tentative_return_type;
 pub use registry::Classes;
 
 use crate::heap::{Cell, ObjectFlags};
+use crate::object::PropRequest;
 use crate::types::TypeCheck;
 use crate::{Array, Func, Str, Value};
 
@@ -174,7 +175,7 @@ impl Class {
 
     /// Whether `clone` works, given the right to call `__clone`.
     pub fn is_cloneable(&self) -> bool {
-        !(self.is_enum() || self.is_generator() || self.is_throwable())
+        !(self.is_enum() || self.is_generator() || self.is_throwable() || self.behavior.is_uncloneable)
     }
 
     /// Whether this is the copy of a class that its lazy objects have. The copy has the class's `id`.
@@ -329,13 +330,20 @@ pub struct Behavior {
     pub properties: Option<Hook<Array>>,
     /// Orders two objects, of which the first has this behavior.
     pub compare: Option<Comparison>,
+    /// Takes over accesses to properties, ahead of any magic method. It gives `None` for those that it leaves alone.
+    pub intercept: Option<Interceptor>,
+    /// Copies native state into the object's dynamic properties, before `foreach` or the library lists them.
+    pub refresh: Option<Hook<()>>,
+    pub is_uncloneable: bool,
 }
 
+type Interceptor = fn(&mut crate::Vm, &crate::Object, &Str, PropRequest<'_>) -> crate::Result<Option<crate::Step>>;
 type Comparison = fn(&mut crate::Vm, &crate::Object, &crate::Object) -> crate::Result<i32>;
 type Hook<T> = fn(&mut crate::Vm, &crate::Object) -> crate::Result<T>;
 
 impl Behavior {
-    pub const PLAIN: Self = Self { create: None, properties: None, compare: None };
+    pub const PLAIN: Self =
+        Self { create: None, properties: None, compare: None, intercept: None, refresh: None, is_uncloneable: false };
 
     /// This behavior, with a parent's for whatever it leaves open.
     fn or(self, inherited: Self) -> Self {
@@ -343,6 +351,9 @@ impl Behavior {
             create: self.create.or(inherited.create),
             properties: self.properties.or(inherited.properties),
             compare: self.compare.or(inherited.compare),
+            intercept: self.intercept.or(inherited.intercept),
+            refresh: self.refresh.or(inherited.refresh),
+            is_uncloneable: self.is_uncloneable || inherited.is_uncloneable,
         }
     }
 }

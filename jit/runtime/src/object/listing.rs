@@ -117,7 +117,7 @@ impl Vm {
 
     /// The properties that a scope can read, as `get_object_vars` gives them.
     pub fn visible_props(&mut self, object: &Object, scope: Option<ClassId>) -> Result<Array> {
-        let (object, mut array) = (&self.initialized(object)?, Array::new());
+        let (object, mut array) = (&self.ready_to_list(object)?, Array::new());
         for prop in &self.class_of(object).clone().instance_props {
             if let Some(value) = self.visible_value(object, prop, scope)? {
                 array.insert(&prop.name, value);
@@ -159,7 +159,7 @@ impl Vm {
         scope: Option<ClassId>,
         by_ref: bool,
     ) -> Result<Option<(u32, Value, Value)>> {
-        let object = &self.initialized(object)?;
+        let object = &self.ready_to_list(object)?;
         let class = self.class_of(object).clone();
         for (at, prop) in class.instance_props.iter().enumerate().skip(position as usize) {
             let value = match by_ref {

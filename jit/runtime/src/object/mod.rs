@@ -4,6 +4,7 @@
 //! and magic methods are returned as [`crate::Step`]s, so that they run in frames of the VM.
 
 mod clone;
+mod intercept;
 mod lazy;
 mod listing;
 mod magic;
@@ -16,6 +17,7 @@ use std::rc::Rc;
 
 use howdah_bytecode::{Bytes, FunctionKind, Visibility};
 
+pub use intercept::PropRequest;
 pub use lazy::{Lazy, LazyKind, LazyRecipe};
 pub use listing::{PropEntry, unmangle};
 pub(crate) use magic::Guards;
@@ -128,6 +130,7 @@ impl Vm {
         let Lookup::Declared(prop) = self.lookup_prop(class, name, access.scope) else { return None };
         let is_hooked = access.meets_hooks_of(&prop) && (writing || prop.get_hook.is_some());
         let is_plain = matches!(prop.storage, Storage::Slot(_)) && !is_hooked && !class.is_lazy_twin();
+        let is_plain = is_plain && !self.is_intercepted(class, &prop);
         (is_plain && (!writing || self.can_set(&prop, access.scope))).then_some(prop)
     }
 

@@ -6,7 +6,7 @@ use howdah_bytecode::DimMode;
 
 use super::magic::Accessor;
 use super::write::is_unset;
-use super::{Access, Lookup, dynamic_cell};
+use super::{Access, Lookup, PropRequest, dynamic_cell};
 use crate::class::Prop;
 use crate::heap::Cell;
 use crate::{Callable, Key, Object, Ref, Result, Step, Str, Tag, Value, Vm};
@@ -43,6 +43,10 @@ impl Purpose {
 
 impl Vm {
     pub fn prop_place(&mut self, object: &Object, name: &Str, access: &Access, purpose: Purpose) -> Result<Place> {
+        let request = if purpose == Purpose::Modify { PropRequest::Modify } else { PropRequest::Reach };
+        if let Some(step) = self.intercept(object, name, request)? {
+            return Ok(if purpose == Purpose::Modify { Place::Overloaded } else { Place::Value(step) });
+        }
         if let Some(target) = self.lazy_target(object, name, access, Accessor::Get)? {
             return self.prop_place(&target, name, access, purpose);
         }

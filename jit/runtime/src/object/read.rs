@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::magic::Accessor;
-use super::{Access, Lookup, awaits_first_value};
+use super::{Access, Lookup, PropRequest, awaits_first_value};
 use crate::class::{Prop, Storage};
 use crate::heap::Cell;
 use crate::{Callable, ClassId, Func, Key, Object, Result, Step, Str, Tag, Thrown, Value, Vm};
@@ -46,7 +46,8 @@ impl Vm {
     /// The cell that a scope reads for a property, or `Some(None)` if it plainly finds none. `None` where
     /// reading it may take more: a hook, a magic method, laziness or an error.
     pub fn plain_prop_cell(&self, object: &Object, name: &Str, scope: Option<ClassId>) -> Option<Option<Cell>> {
-        let class = Some(self.class_of(object)).filter(|class| !class.is_lazy_twin())?;
+        let class =
+            Some(self.class_of(object)).filter(|class| !class.is_lazy_twin() && class.behavior.intercept.is_none())?;
         let cell = match self.lookup_prop(class, name, scope) {
             Lookup::Declared(prop) => match prop.storage {
                 Storage::Slot(slot) if !prop.has_hooks() => Some(object.slot(slot)),
@@ -62,6 +63,9 @@ impl Vm {
 
     /// Reads a property. If `quiet`, as for `??`, one that isn't there is null without a word.
     pub fn get_prop(&mut self, object: &Object, name: &Str, access: &Access, quiet: bool) -> Result<Step> {
+        if let Some(step) = self.intercept(object, name, PropRequest::Get { quiet })? {
+            return Ok(step);
+        }
         let first_asked = if quiet && self.accessor(object, name, Accessor::Isset).is_some() {
             Accessor::Isset
         } else {
@@ -133,6 +137,9 @@ impl Vm {
 
     /// Whether a property has a value, even null. No magic method or hook is asked.
     pub fn has_prop(&mut self, object: &Object, name: &Str, access: &Access) -> Result<bool> {
+        if let Some(step) = self.intercept(object, name, PropRequest::Exists)? {
+            return Ok(self.finish(step)?.to_bool());
+        }
         let object = self.lazy_target(object, name, access, Accessor::Isset)?.unwrap_or_else(|| object.clone());
         let found = self.lookup_prop(self.class_of(&object), name, access.scope);
         Ok(match found {
@@ -145,6 +152,9 @@ impl Vm {
 
     /// Whether a property is there and not null or, with `check_empty`, truthy.
     pub fn isset_prop(&mut self, object: &Object, name: &Str, access: &Access, check_empty: bool) -> Result<Step> {
+        if let Some(step) = self.intercept(object, name, PropRequest::Isset { check_empty })? {
+            return Ok(step);
+        }
         if let Some(target) = self.lazy_target(object, name, access, Accessor::Isset)? {
             return self.isset_prop(&target, name, access, check_empty);
         }

@@ -1,7 +1,7 @@
 //! Assigning to a property, and unsetting it.
 
 use super::magic::Accessor;
-use super::{Access, Lookup, awaits_first_value, dynamic_cell};
+use super::{Access, Lookup, PropRequest, awaits_first_value, dynamic_cell};
 use crate::class::{DynamicProps, Prop, Storage};
 use crate::heap::Cell;
 use crate::{Callable, Key, Object, Result, Step, Str, Tag, Value, Vm};
@@ -9,6 +9,9 @@ use crate::{Callable, Key, Object, Result, Step, Str, Tag, Value, Vm};
 impl Vm {
     /// Assigns to a property, and gives the value of the assignment.
     pub fn set_prop(&mut self, object: &Object, name: &Str, value: Value, access: &Access) -> Result<Step> {
+        if let Some(step) = self.intercept(object, name, PropRequest::Set(&value))? {
+            return Ok(step);
+        }
         if let Some(target) = self.lazy_target(object, name, access, Accessor::Set)? {
             return self.set_prop(&target, name, value, access);
         }
@@ -56,6 +59,9 @@ impl Vm {
     /// becomes null.
     pub fn plain_dynamic_cell(&self, object: &Object, name: &Str, adds: bool) -> Option<Cell> {
         let class = self.class_of(object);
+        if class.behavior.intercept.is_some() {
+            return None;
+        }
         (!class.is_lazy_twin() && !class.props.contains_key(&**name) && name.first() != Some(&0)).then_some(())?;
         if adds && class.dynamic_props == DynamicProps::Allowed && class.magic.set.is_none() {
             return Some(object.update_dynamic_props(|props| props.find_or_add(Key::Str(name))));
@@ -83,6 +89,9 @@ impl Vm {
     }
 
     pub fn unset_prop(&mut self, object: &Object, name: &Str, access: &Access) -> Result<Step> {
+        if let Some(step) = self.intercept(object, name, PropRequest::Unset)? {
+            return Ok(step);
+        }
         if let Some(target) = self.lazy_target(object, name, access, Accessor::Unset)? {
             return self.unset_prop(&target, name, access);
         }

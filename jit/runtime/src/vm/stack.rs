@@ -20,6 +20,7 @@ static NOTHING: Builtin = Builtin {
     params: &[BuiltinParam::variadic("args")],
     returns: BuiltinType::NONE,
     is_static: false,
+    attributes: &[],
     call: |vm, _| match vm.named_args().and_then(|named| named.keys().next()).map(|name| name.to_str()) {
         Some(name) => Err(vm.error(format!("Unknown named parameter ${name}"))),
         None => Ok(Step::done(())),

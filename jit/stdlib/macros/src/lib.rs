@@ -77,6 +77,7 @@ fn describe(function: &mut ItemFn) -> syn::Result<proc_macro2::TokenStream> {
                 params: PARAMS,
                 returns: <#returns as Outcome>::TYPE,
                 is_static: #is_static,
+                attributes: &[],
                 call: call_with_args,
             }
         };

@@ -35,10 +35,9 @@ fn idate(vm: &mut Vm, format: &[u8], timestamp: Option<i64>) -> Result<i64> {
     Ok(ops::str_to_int(&date(vm, format, timestamp)?))
 }
 
-#[builtin("strftime", "gmstrftime")]
+#[builtin("strftime", "gmstrftime", deprecated = "8.1, use IntlDateFormatter::format() instead")]
 fn strftime(vm: &mut Vm, format: &[u8], timestamp: Option<i64>) -> Result<Option<Vec<u8>>> {
     let name = vm.builtin_name();
-    vm.deprecated(format!("Function {name}() is deprecated since 8.1, use IntlDateFormatter::format() instead"))?;
     let moment = moment(vm, timestamp, name == "strftime");
     Ok(Some(paced::convert(vm, format, Some(b'%'), |piece| format_like_c(&moment, piece))?)
         .filter(|text| !text.is_empty()))

@@ -9,22 +9,24 @@ use crate::common::*;
 #[behavior("SensitiveParameterValue")]
 pub const OPAQUE: Behavior = Behavior { properties: Some(|_, _| Ok(Array::new())), ..Behavior::PLAIN };
 
-/// Raises a diagnostic about the function that has just been entered, at the place of its call.
+/// Raises a diagnostic about a function that has just been entered, at the place of its call. It is `depth`
+/// activations out from the running one.
 fn complain(
     vm: &mut Vm,
+    depth: usize,
     attribute: &str,
     levels: [Level; 2],
     message: impl FnOnce(&Func, String) -> String,
 ) -> Result<()> {
-    let Some(func) = vm.activations().nth(1).map(|activation| activation.func.clone()) else { return Ok(()) };
+    let Some(func) = vm.activations().nth(depth).map(|activation| activation.func.clone()) else { return Ok(()) };
     let Some(attribute) = find_attribute(&func.decl.origin.attributes, attribute) else { return Ok(()) };
     let (file, line) =
-        vm.activations().skip(2).find_map(|caller| caller.place()).unwrap_or_else(|| ("Unknown".into(), 0));
+        vm.activations().skip(depth + 1).find_map(|caller| caller.place()).unwrap_or_else(|| ("Unknown".into(), 0));
     // `__call` speaks as the method that it stands for.
     let is_catch_all = func.scope.is_some() && matches!(&*lowercase(&func.name), b"__call" | b"__callstatic");
     let called = vm
         .activations()
-        .nth(1)
+        .nth(depth)
         .filter(|_| is_catch_all)
         .and_then(|entered| vm.arguments(&entered).values().next()?.into_str().ok());
     let name = called
@@ -36,13 +38,21 @@ fn complain(
 
 #[builtin("Howdah\\Entry\\deprecate_call")]
 fn deprecate_call(vm: &mut Vm) -> Result<()> {
-    complain(vm, "Deprecated", [Level::USER_DEPRECATED, Level::DEPRECATED], |func, name| {
+    announce_deprecation(vm, 1)
+}
+
+pub fn announce_deprecation(vm: &mut Vm, depth: usize) -> Result<()> {
+    complain(vm, depth, "Deprecated", [Level::USER_DEPRECATED, Level::DEPRECATED], |func, name| {
         format!("{} {name}() is deprecated", if func.scope.is_some() { "Method" } else { "Function" })
     })
 }
 
 #[builtin("Howdah\\Entry\\check_result_use")]
 fn check_result_use(vm: &mut Vm) -> Result<()> {
+    announce_unused_result(vm, 1)
+}
+
+pub fn announce_unused_result(vm: &mut Vm, depth: usize) -> Result<()> {
     let call = vm.apparent_caller().and_then(|caller| caller.func.decl.code.get(caller.pc as usize));
     if !matches!(
         call,
@@ -50,7 +60,7 @@ fn check_result_use(vm: &mut Vm) -> Result<()> {
     ) {
         return Ok(());
     }
-    complain(vm, "NoDiscard", [Level::USER_WARNING, Level::WARNING], |func, name| {
+    complain(vm, depth, "NoDiscard", [Level::USER_WARNING, Level::WARNING], |func, name| {
         let kind = if func.scope.is_some() { "method" } else { "function" };
         format!(
             "The return value of {kind} {name}() should either be used or intentionally ignored by casting it as (void)"
