@@ -25,6 +25,18 @@ pub enum PropRequest<'a> {
     Unset,
 }
 
+impl PropRequest<'_> {
+    /// The answer for a property that has a value, to a request that doesn't change it.
+    pub fn answer_for(self, value: Value) -> Step {
+        match self {
+            Self::Exists => Step::done(true),
+            Self::Isset { check_empty: true } => Step::done(value.to_bool()),
+            Self::Isset { check_empty: false } => Step::done(!value.is_null()),
+            _ => value.into(),
+        }
+    }
+}
+
 impl Vm {
     /// The answer of the object's class, if it takes the request over.
     #[inline]

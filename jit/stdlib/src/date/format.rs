@@ -63,14 +63,14 @@ pub fn format(moment: &Moment, mut layout: &[u8]) -> Vec<u8> {
             b'e' => moment.zone.name(),
             b'I' => u8::from(period.is_dst).to_string(),
             b'O' => offset_text(period.offset, ""),
-            b'p' if matches!(&*period.abbreviation, "UTC" | "Z" | "+00:00") => "Z".into(),
+            b'p' if period.offset == 0 && matches!(period.abbreviation, "UTC" | "Z" | "") => "Z".into(),
             b'P' | b'p' => offset_text(period.offset, ":"),
-            b'T' => period.abbreviation.clone(),
+            b'T' if period.abbreviation.is_empty() => offset_text(period.offset, ":"),
+            b'T' => period.abbreviation.into(),
             b'Z' => period.offset.to_string(),
             b'U' => moment.timestamp.to_string(),
-            b'c' | b'r' => {
-                lossy(&format(moment, if letter == b'c' { DATE_ATOM } else { DATE_RFC2822 }.as_bytes())).into()
-            }
+            b'c' => format!("{year:04}{}", lossy(&format(moment, b"-m-d\\TH:i:sP"))),
+            b'r' => lossy(&format(moment, DATE_RFC2822.as_bytes())).into(),
             _ => {
                 out.push(if letter == b'\\' { layout.split_off_first().copied().unwrap_or(0) } else { letter });
                 continue;

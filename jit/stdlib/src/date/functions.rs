@@ -2,18 +2,16 @@
 
 use super::calendar::*;
 use super::format::{format, format_given, format_like_c};
-use super::moment::{Moment, complaints};
+use super::moment::Moment;
 use super::parse::Parsed;
+use super::relative::{MonthEdge, Special};
 use super::zone::{Period, Zone};
 use crate::common::*;
 
 fn moment(vm: &mut Vm, timestamp: Option<i64>, is_local: bool) -> Moment {
-    let zone = if is_local {
-        Zone::default_of(vm)
-    } else {
-        Zone::Abbreviation(Period { offset: 0, is_dst: false, abbreviation: "GMT".into() })
-    };
-    Moment { timestamp: timestamp.unwrap_or(vm.host.now().as_secs() as i64), micro: 0, zone }
+    const GMT: Zone = Zone::Named("UTC", tzdb_data::time_zone::GMT);
+    let zone = if is_local { Zone::default_of(vm) } else { GMT };
+    Moment { timestamp: timestamp.unwrap_or_else(|| vm.host.now().as_secs() as i64), micro: 0, zone }
 }
 
 #[builtin]
@@ -28,7 +26,7 @@ fn gmdate(vm: &mut Vm, #[named("format")] layout: &[u8], timestamp: Option<i64>)
     format_given(vm, &moment, layout)
 }
 
-#[builtin]
+#[builtin(returns = "int|false")]
 fn idate(vm: &mut Vm, format: &[u8], timestamp: Option<i64>) -> Result<i64> {
     vm.require(format.len() == 1, 1, "must be one character")?;
     vm.require(b"BdhHiILmNostUwWyYzZjngG".contains(&format[0]), 1, "must be a valid date format token")?;
@@ -43,7 +41,7 @@ fn strftime(vm: &mut Vm, format: &[u8], timestamp: Option<i64>) -> Result<Option
         .filter(|text| !text.is_empty()))
 }
 
-#[builtin("mktime", "gmmktime")]
+#[builtin("mktime", "gmmktime", returns = "int|false")]
 fn mktime(
     vm: &mut Vm,
     hour: i64,
@@ -61,15 +59,13 @@ fn mktime(
 
 #[builtin]
 fn checkdate(month: i64, day: i64, year: i64) -> bool {
-    (1..=32767).contains(&year)
-        && (1..=12).contains(&month)
-        && (1..=days_in_month(year.into(), month.into())).contains(&day.into())
+    (1..=32767).contains(&year) && is_valid_date(year.into(), month.into(), day.into())
 }
 
 #[builtin]
 fn strtotime(vm: &mut Vm, datetime: &[u8], #[named("baseTimestamp")] base: Option<i64>) -> Option<i64> {
-    let parsed = Some(Parsed::of(datetime)).filter(|parsed| parsed.errors.is_empty() && !datetime.is_empty())?;
-    Some(parsed.resolve_anew(moment(vm, base, true)).timestamp)
+    let parsed = Some(Parsed::of(datetime)).filter(|parsed| parsed.errors.is_empty())?;
+    Some(parsed.resolve(&moment(vm, base, true)).timestamp)
 }
 
 #[builtin]
@@ -97,37 +93,50 @@ fn localtime(vm: &mut Vm, timestamp: Option<i64>, #[default(false)] associative:
     if associative { parts } else { parts.values().collect() }
 }
 
+const FIELD_NAMES: [&str; 6] = ["year", "month", "day", "hour", "minute", "second"];
+
 fn describe(parsed: &Parsed) -> Array {
-    const NAMES: [&str; 6] = ["year", "month", "day", "hour", "minute", "second"];
     let mut parts = Array::new();
-    NAMES
+    FIELD_NAMES
         .iter()
         .zip(parsed.fields)
         .for_each(|(name, field)| parts.insert_named(name, field.map_or(Value::FALSE, |field| (field as i64).into())));
     parts.insert_named("fraction", parsed.fields[MICRO].map_or(Value::FALSE, |micro| (micro as f64 / 1e6).into()));
-    complaints(parsed).iter().for_each(|(key, value)| parts.insert(key, value.clone()));
-    parts.insert_named("is_localtime", parsed.zone.is_some());
-    if let Some(zone) = &parsed.zone {
-        let Period { offset, is_dst, abbreviation } = zone.period_at(0);
-        let details = match zone {
-            Zone::Offset(_) => record! { "zone" => offset, "is_dst" => false },
-            Zone::Abbreviation(_) => {
-                record! { "zone" => offset - 3600 * i32::from(is_dst), "is_dst" => is_dst, "tz_abbr" => abbreviation }
-            }
-            Zone::Named(name, _) => record! { "tz_id" => *name },
-        };
-        parts.insert_named("zone_type", zone.kind());
-        details.iter().for_each(|(key, value)| parts.insert(key, value.clone()));
+    parsed.complaints().iter().for_each(|(key, value)| parts.insert(key, value.clone()));
+    let is_local = parsed.zone.is_some() || parsed.zone_count > 0;
+    parts.insert_named("is_localtime", is_local);
+    if is_local {
+        parts.insert_named("zone_type", parsed.zone.map_or(0, |zone| zone.kind()));
     }
-    if parsed.relative.amounts != [0; 7] || parsed.relative.weekday.is_some() {
-        let amounts = NAMES
-            .into_iter()
-            .zip(parsed.relative.amounts)
-            .chain(parsed.relative.weekday.map(|(day, _)| ("weekday", day)));
-        parts.insert_named(
-            "relative",
-            amounts.map(|(name, amount)| (KeyBuf::Str(name.into()), Value::from(amount as i64))).collect::<Array>(),
-        );
+    let zone = match parsed.zone {
+        Some(Zone::Offset(offset)) => record! { "zone" => offset, "is_dst" => false },
+        Some(Zone::Abbreviation(Period { offset, is_dst, abbreviation })) => {
+            record! { "zone" => offset - 3600 * i32::from(is_dst), "is_dst" => is_dst, "tz_abbr" => abbreviation }
+        }
+        Some(Zone::Named("UTC", _)) => record! { "tz_abbr" => "UTC", "tz_id" => "UTC" },
+        Some(Zone::Named(name, _)) => record! { "tz_id" => name },
+        None => Array::new(),
+    };
+    zone.iter().for_each(|(key, value)| parts.insert(key, value.clone()));
+    if parsed.has_relative {
+        parts.insert_named("relative", describe_relative(parsed));
+    }
+    parts
+}
+
+fn describe_relative(Parsed { relative, .. }: &Parsed) -> Array {
+    let mut parts = Array::new();
+    FIELD_NAMES.iter().zip(relative.amounts).for_each(|(name, amount)| parts.insert_named(name, amount as i64));
+    if let Some(day) = relative.weekday {
+        parts.insert_named("weekday", day as i64);
+    }
+    if let Some(Special::Workdays(count)) = relative.special {
+        parts.insert_named("weekdays", count as i64);
+    }
+    match relative.month_edge {
+        Some(MonthEdge::First) => parts.insert_named("first_day_of_month", true),
+        Some(MonthEdge::Last) => parts.insert_named("last_day_of_month", true),
+        None => {}
     }
     parts
 }

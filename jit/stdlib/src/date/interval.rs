@@ -1,18 +1,21 @@
-//! `DateInterval`. Its amounts are ordinary properties, which a program may change.
+//! `DateInterval`.
 
 use howdah_runtime::class::Behavior;
+use howdah_runtime::object::PropRequest;
 
 use super::calendar::*;
-use super::layouts::number;
+use super::difference::Difference;
 use super::moment::Moment;
 use super::parse::Parsed;
+use super::parse::iso_interval::IsoInterval;
 use super::relative::Relative;
-use super::zone::Zone;
-use super::{new_called, state_of};
+use super::state::{self, State};
+use super::state_of;
 use crate::common::*;
 
-/// The properties for the first six [`Fields`].
-const NAMES: [&str; 6] = ["y", "m", "d", "h", "i", "s"];
+/// The properties for the [`Fields`].
+const AMOUNTS: [&str; 7] = ["y", "m", "d", "h", "i", "s", "f"];
+const MALFORMED: &str = "DateMalformedIntervalStringException";
 
 #[derive(Clone, Default)]
 pub struct Interval {
@@ -20,8 +23,10 @@ pub struct Interval {
     pub is_inverted: bool,
     /// The whole days between the two dates that it was made from.
     days: Option<i64>,
-    /// The text that it was made from.
-    source: Option<Vec<u8>>,
+    /// The text in free form that it was made from.
+    source: Option<Str>,
+    /// Whether adding only hours and less leaves the calendar out of it.
+    is_duration: bool,
 }
 
 impl Native for Interval {
@@ -31,204 +36,202 @@ impl Native for Interval {
 }
 
 impl Interval {
-    fn lasting(amounts: Fields) -> Self {
-        Self { relative: Relative { amounts, ..Relative::default() }, ..Self::default() }
-    }
-
-    pub fn of(vm: &mut Vm, object: &Object) -> Result<Self> {
-        let interval = (*state_of::<Self>(vm, object)?).clone();
-        interval.updated(vm, &vm.mangled_props(object))
-    }
-
-    fn updated(mut self, vm: &mut Vm, props: &Array) -> Result<Self> {
-        let prop = |name: &str| props.get_named(name).cloned().unwrap_or_default();
-        for (amount, name) in self.relative.amounts.iter_mut().zip(NAMES) {
-            *amount = vm.to_int(&prop(name))?.into();
-        }
-        self.relative.amounts[MICRO] = ((vm.to_float(&prop("f"))? * 1e6).round() as i64).into();
-        self.is_inverted = prop("invert").to_bool();
-        Ok(self)
-    }
-
-    fn install(self, object: &Object) {
-        object.update_dynamic_props(|props| {
-            NAMES.iter().zip(self.relative.amounts).for_each(|(name, amount)| props.insert_named(name, amount as i64));
-            props.insert_named("f", self.relative.amounts[MICRO] as f64 / 1e6);
-            props.insert_named("invert", i64::from(self.is_inverted));
-            props.insert_named("days", self.days.map_or(Value::FALSE, Value::from));
-            props.insert_named("from_string", self.source.is_some());
-        });
-        object.set_native(Rc::new(self));
-    }
-
-    pub fn into_object(self, vm: &mut Vm) -> Result<Object> {
-        let class = vm.require_class(b"DateInterval")?;
-        vm.instantiate(&class).inspect(|object| self.install(object))
-    }
-
-    pub fn shift(&self, moment: &Moment, direction: i128) -> Moment {
-        let mut relative = self.relative;
-        if let Some(days) = self.days {
-            relative.amounts[..HOUR].copy_from_slice(&[0, 0, days.into()]);
-        }
-        if self.is_inverted == (direction > 0) {
-            relative.negate();
-        }
-        Parsed { relative, ..Parsed::default() }.resolve(moment, moment.zone.clone())
+    pub fn lasting(amounts: Fields) -> Self {
+        Self { relative: Relative::of(amounts), is_duration: true, ..Self::default() }
     }
 
     pub fn between(from: &Moment, to: &Moment) -> Self {
-        let is_inverted = from.instant() > to.instant();
-        let (early, late) = if is_inverted { (to, from) } else { (from, to) };
-        // Whole days go by the calendar of a shared zone, and the rest is elapsed time.
-        let zone = if early.zone.name() == late.zone.name() {
-            early.zone.clone()
-        } else {
-            Zone::Offset(early.offset() as i32)
-        };
-        let [early, late] = [early, late].map(|moment| Moment { zone: zone.clone(), ..*moment });
-        let (start, end) = (early.fields(), late.fields());
-        let after =
-            |days: i128| if days == 0 { early.instant() } else { early.with(DATE, &[start[DATE] + days]).instant() };
-        let estimate =
-            day_number(end[YEAR], end[MONTH], end[DATE]) - day_number(start[YEAR], start[MONTH], start[DATE]);
-        let days = (estimate - i128::from(after(estimate) > late.instant())).max(0);
-        let last_day = from_micros(to_micros(start) + days * DAY * MICROS);
-        let (mut months, mut extra_days) =
-            ((last_day[YEAR] - start[YEAR]) * 12 + last_day[MONTH] - start[MONTH], last_day[DATE] - start[DATE]);
-        let mut borrowed = if is_inverted { start[MONTH] } else { last_day[MONTH] - 1 };
-        while extra_days < 0 {
-            extra_days += days_in_month(if is_inverted { start[YEAR] } else { last_day[YEAR] }, borrowed);
-            (months, borrowed) = (months - 1, borrowed + if is_inverted { 1 } else { -1 });
-        }
-        let rest = late.instant() - after(days);
-        let amounts = [
-            months / 12,
-            months % 12,
-            extra_days,
-            rest / MICROS / 3600,
-            rest / MICROS / 60 % 60,
-            rest / MICROS % 60,
-            rest % MICROS,
-        ];
-        Self { is_inverted, days: Some(days as i64), ..Self::lasting(amounts) }
+        let Difference { amounts, is_inverted, whole_days } = Difference::between(from, to);
+        Self { relative: Relative::of(amounts), is_inverted, days: Some(whole_days as i64), ..Self::default() }
     }
 
-    /// Reads an ISO 8601 duration.
-    fn parse(text: &[u8]) -> Option<Self> {
-        let mut rest = text.strip_prefix(b"P").filter(|rest| rest.last().is_some_and(|&last| last != b'T'))?;
-        if let Some([Some(y), Some(m), Some(d), Some(h), Some(i), Some(s), _]) =
-            rest.contains(&b':').then(|| Parsed::of(rest).fields)
-        {
-            return Some(Self::lasting([y, m, d, h, i, s, 0]));
+    /// The error is a message.
+    pub fn from_text(text: &Str) -> std::result::Result<Self, Vec<u8>> {
+        let parsed = Parsed::of(text);
+        if let Some((place, problem)) = parsed.first_error(text) {
+            return Err([b"Unknown or bad format ", &*place, b": ", problem.as_bytes()].concat());
         }
-        let (mut amounts, mut is_time) = ([0; 7], false);
-        while !rest.is_empty() {
-            let digits = rest.split_off(..rest.iter().take_while(|byte| byte.is_ascii_digit()).count())?;
-            let (field, size) = match (*rest.split_off_first()?, is_time) {
-                (b'T', false) if digits.is_empty() => {
-                    is_time = true;
-                    continue;
-                }
-                _ if digits.is_empty() => return None,
-                (b'W', false) => (DATE, 7),
-                (unit, false) => (memchr::memchr(unit, b"YMD")?, 1),
-                (unit, true) => (HOUR + memchr::memchr(unit, b"HMS")?, 1),
-            };
-            amounts[field] += number(digits) * size;
+        if parsed.has_date || parsed.time_count > 0 || parsed.zone_count > 0 {
+            return Err([b"String '", &**text, b"' contains non-relative elements"].concat());
         }
-        Some(Self::lasting(amounts))
+        Ok(Self { relative: parsed.relative, source: Some(text.clone()), ..Self::default() })
+    }
+
+    /// The same amounts, without the text that they were read from.
+    pub fn without_source(self) -> Self {
+        Self { source: None, is_duration: false, ..self }
+    }
+
+    pub fn into_object(self, vm: &mut Vm) -> Result<Object> {
+        crate::engine::new_native_object(vm, "DateInterval", self)
+    }
+
+    pub fn add_to(&self, moment: &Moment) -> Moment {
+        let relative = match self.relative.is_plain() && self.is_inverted {
+            true => Relative { amounts: self.relative.amounts.map(|amount| -amount), ..self.relative },
+            false => self.relative,
+        };
+        self.shift(moment, relative)
+    }
+
+    pub fn subtract_from(&self, moment: &Moment) -> Moment {
+        let sign = if self.is_inverted { 1 } else { -1 };
+        self.shift(moment, Relative::of(self.relative.amounts.map(|amount| sign * amount)))
+    }
+
+    fn shift(&self, moment: &Moment, relative: Relative) -> Moment {
+        if self.is_duration && relative.amounts[..HOUR] == [0; 3] {
+            return Moment::at(moment.instant() + clock_micros(relative.amounts), moment.zone);
+        }
+        relative.apply(moment.fields(), moment.zone, Some(moment.period().is_dst))
+    }
+
+    fn property(&self, name: &[u8]) -> Option<Value> {
+        let amounts = self.relative.amounts;
+        Some(match name {
+            b"f" => (amounts[MICRO] as f64 / 1e6).into(),
+            b"invert" => i64::from(self.is_inverted).into(),
+            b"days" => self.days.map_or(Value::FALSE, Value::from),
+            b"from_string" => self.source.is_some().into(),
+            _ => (amounts[field_named(name)?] as i64).into(),
+        })
+    }
+
+    /// Assigns to a property, and says whether it is one that can be assigned.
+    fn assign(&mut self, vm: &mut Vm, name: &[u8], value: &Value) -> Result<bool> {
+        match field_named(name) {
+            Some(MICRO) => {
+                let micros = vm.to_float(value)? * 1e6;
+                self.relative.amounts[MICRO] = vm.float_to_int(micros)?.into();
+            }
+            Some(field) => self.relative.amounts[field] = vm.to_int(value)?.into(),
+            None if name == b"invert" => self.is_inverted = vm.to_int(value)? != 0,
+            None => return Ok(false),
+        }
+        Ok(true)
+    }
+}
+
+fn field_named(name: &[u8]) -> Option<usize> {
+    AMOUNTS.iter().position(|known| known.as_bytes() == name)
+}
+
+impl State for Interval {
+    const KEYS: &[&str] = &["y", "m", "d", "h", "i", "s", "f", "invert", "days", "from_string", "date_string"];
+
+    fn describe(&self, _: &mut Vm) -> Result<Array> {
+        if let Some(source) = &self.source {
+            return Ok(record! { "from_string" => true, "date_string" => source });
+        }
+        let entry = |name: &&str| Some((KeyBuf::Str((*name).into()), self.property(name.as_bytes())?));
+        Ok(Self::KEYS.iter().filter_map(entry).collect())
+    }
+
+    fn restore(vm: &mut Vm, data: &Array) -> Result<Option<Self>> {
+        if let Some(text) = data.get_named("date_string").and_then(Value::as_str) {
+            let parsed = Parsed::of(text);
+            if let Some((place, problem)) = parsed.first_error(text) {
+                let parts = [b"Unknown or bad format ", &*place, b" while unserializing: ", problem.as_bytes()];
+                return Err(vm.error(parts.concat()));
+            }
+            return Ok(Some(Self { relative: parsed.relative, source: Some(text.clone()), ..Self::default() }));
+        }
+        let mut integer = |name: &str, missing: i64| match data.get_named(name) {
+            Some(value) if !matches!(value.tag(), Tag::Array | Tag::Object | Tag::Resource) => vm.to_int(value),
+            _ => Ok(missing),
+        };
+        let mut interval = Self { is_inverted: integer("invert", 0)? != 0, ..Self::default() };
+        for (amount, name) in interval.relative.amounts[..MICRO].iter_mut().zip(AMOUNTS) {
+            *amount = integer(name, -1)?.into();
+        }
+        if data.get_named("days").and_then(Value::as_bool) != Some(false) {
+            interval.days = Some(integer("days", -1)?);
+        }
+        if let Some(fraction) = data.get_named("f") {
+            interval.assign(vm, b"f", fraction)?;
+        }
+        Ok(Some(interval))
     }
 }
 
 #[behavior("DateInterval")]
 pub const DATE_INTERVAL: Behavior = Behavior {
-    properties: Some(properties),
+    properties: Some(state::shown::<Interval>),
+    refresh: Some(state::mirror::<Interval>),
+    intercept: Some(intercept),
     compare: Some(|vm, _, _| vm.warn("Cannot compare DateInterval objects").map(|()| 1)),
     ..Behavior::PLAIN
 };
 
-fn properties(vm: &mut Vm, object: &Object) -> Result<Array> {
-    let source = object.native::<Interval>().and_then(|interval| interval.source.clone());
-    Ok(source
-        .map_or_else(|| vm.mangled_props(object), |source| record! { "from_string" => true, "date_string" => source }))
+fn intercept(vm: &mut Vm, object: &Object, name: &Str, request: PropRequest<'_>) -> Result<Option<Step>> {
+    let Some(interval) = object.native::<Interval>() else { return Ok(None) };
+    let value = match name.as_bytes() {
+        b"date_string" => interval.source.clone().map(Value::from),
+        name => interval.property(name),
+    };
+    let Some(value) = value else { return Ok(None) };
+    Ok(match request {
+        PropRequest::Set(assigned) => {
+            let mut changed = (*interval).clone();
+            let is_assigned = changed.assign(vm, name, assigned)?;
+            object.set_native(Rc::new(changed));
+            is_assigned.then(|| assigned.clone().into())
+        }
+        PropRequest::Unset => None,
+        _ => Some(request.answer_for(value)),
+    })
 }
 
 #[builtin("DateInterval::__construct")]
 fn construct(vm: &mut Vm, this: &Object, duration: &Str) -> Result<Value> {
-    Interval::parse(duration)
-        .ok_or_else(|| vm.throw("DateMalformedIntervalStringException", format!("Unknown or bad format ({duration})")))?
-        .install(this);
+    let interval = match IsoInterval::of(duration) {
+        Some(IsoInterval { duration: Some(amounts), .. }) => Interval::lasting(amounts),
+        Some(IsoInterval { start: Some(start), end: Some(end), .. }) => {
+            Interval { is_duration: true, ..Interval::between(&start, &end) }
+        }
+        Some(_) => return Err(vm.throw(MALFORMED, format!("Failed to parse interval ({duration})"))),
+        None => return Err(vm.throw(MALFORMED, format!("Unknown or bad format ({duration})"))),
+    };
+    this.set_native(Rc::new(interval));
     Ok(Value::NULL)
 }
 
-fn from_text(vm: &mut Vm, text: &Str) -> Result<Interval> {
-    let parsed = Parsed::of(text);
-    let problem = match parsed.errors.first() {
-        Some(&(at, problem)) => format!(
-            "Unknown or bad format ({text}) at position {at} ({}): {problem}",
-            lossy(text.get(at..=at).unwrap_or(b" "))
-        ),
-        None if parsed.has_date || parsed.has_time || parsed.zone.is_some() => {
-            format!("String '{text}' contains non-relative elements")
-        }
-        None => return Ok(Interval { relative: parsed.relative, source: Some(text.to_vec()), ..Interval::default() }),
-    };
-    Err(vm.throw("DateMalformedIntervalStringException", problem))
-}
-
-#[builtin("DateInterval::createFromDateString")]
-fn create_from_date_string(vm: &mut Vm, datetime: &Str) -> Result<Value> {
-    from_text(vm, datetime)?.into_object(vm).map(Value::from)
+#[builtin("DateInterval::createFromDateString", returns = "self")]
+fn create_from_date_string(vm: &mut Vm, datetime: &Str) -> Result<Object> {
+    Interval::from_text(datetime).map_err(|problem| vm.throw(MALFORMED, problem))?.into_object(vm)
 }
 
 #[builtin("DateInterval::format")]
-fn format(vm: &mut Vm, this: &Object, format: &[u8]) -> Result<Vec<u8>> {
-    let (interval, mut out, mut rest) = (Interval::of(vm, this)?, Vec::new(), format);
-    while let Some(&byte) = rest.split_off_first() {
-        let letter = if byte == b'%' { rest.split_off_first().copied() } else { None };
-        out.extend(match letter {
-            None | Some(b'%') => vec![byte],
-            Some(b'a') => interval.days.map_or("(unknown)".into(), |days| days.to_string().into()),
-            Some(b'r' | b'R') if interval.is_inverted => vec![b'-'],
-            Some(b'R') => vec![b'+'],
-            Some(b'r') => Vec::new(),
-            Some(letter) => {
-                memchr::memchr(letter.to_ascii_lowercase(), b"ymdhisf").map_or(vec![byte, letter], |field| {
-                    let width = if letter.is_ascii_lowercase() {
-                        1
-                    } else if field == MICRO {
-                        6
-                    } else {
-                        2
-                    };
-                    format!("{:0width$}", interval.relative.amounts[field]).into()
-                })
+pub fn format(vm: &mut Vm, this: &Object, format: &[u8]) -> Result<Vec<u8>> {
+    let interval: Interval = state_of(vm, this)?;
+    paced::convert(vm, format, Some(b'%'), |mut rest| {
+        let mut out = Vec::new();
+        while let Some(&byte) = rest.split_off_first() {
+            match byte {
+                b'%' => out.extend(rest.split_off_first().map_or(Vec::new(), |&letter| expand(&interval, letter))),
+                _ => out.push(byte),
             }
-        });
+        }
+        out
+    })
+}
+
+/// What a letter after `%` stands for.
+fn expand(interval: &Interval, letter: u8) -> Vec<u8> {
+    match letter {
+        b'%' => vec![b'%'],
+        b'a' => interval.days.map_or("(unknown)".into(), |days| days.to_string().into()),
+        b'r' | b'R' if interval.is_inverted => vec![b'-'],
+        b'R' => vec![b'+'],
+        b'r' => Vec::new(),
+        _ => {
+            let Some(field) = field_named(&[letter.to_ascii_lowercase()]) else { return vec![b'%', letter] };
+            let width = match letter {
+                b'F' => 6,
+                b'A'..=b'Z' => 2,
+                _ => 1,
+            };
+            format!("{:0width$}", interval.relative.amounts[field]).into()
+        }
     }
-    Ok(out)
-}
-
-#[builtin("DateInterval::__serialize")]
-fn serialize(vm: &mut Vm, this: &Object) -> Result<Array> {
-    state_of::<Interval>(vm, this).and_then(|_| properties(vm, this))
-}
-
-#[builtin("DateInterval::__unserialize")]
-fn unserialize(vm: &mut Vm, this: &Object, data: &Array) -> Result<()> {
-    crate::var::unserialize::restore_properties(vm, this, data)?;
-    match data.get_named("date_string").and_then(Value::as_str) {
-        Some(text) => from_text(vm, text)?,
-        None => Interval { days: data.get_named("days").and_then(Value::as_int), ..Interval::default() }
-            .updated(vm, data)?,
-    }
-    .install(this);
-    Ok(())
-}
-
-#[builtin("DateInterval::__set_state")]
-fn set_state(vm: &mut Vm, called: &Value, array: &Array) -> Result<Value> {
-    let object = new_called(vm, called)?;
-    unserialize(vm, &object, array).map(|()| object.into())
 }
