@@ -134,7 +134,7 @@ impl Func {
 
     /// Whether it is one of the prelude's own helpers, which backtraces leave out.
     pub fn is_hidden(&self) -> bool {
-        let is_helper_method = self.modifiers.visibility != Visibility::Public && self.name.starts_with(b"__");
+        let is_helper_method = crate::class::is_hidden_member(&self.name);
         self.is_internal() && (self.name.starts_with(b"Howdah\\") || self.name.is_empty() || is_helper_method)
     }
 

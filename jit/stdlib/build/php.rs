@@ -6,6 +6,23 @@ use crate::Index;
 
 const KEYWORDS: [&str; 5] = ["function", "class", "interface", "trait", "enum"];
 
+/// The names with two underscores that PHP itself gives a meaning to.
+const MAGIC: &str = "construct destruct get set isset unset call callStatic toString invoke clone serialize \
+    unserialize sleep wakeup debugInfo set_state";
+
+/// Puts a dot into the names of the prelude's own members, so that no program's can clash with them.
+/// `howdah_runtime::class::is_hidden_member` knows them by it.
+fn hide_members(declaration: &str) -> String {
+    let mut pieces = declaration.split("__");
+    let mut hidden = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let word = piece.split(|letter: char| !letter.is_alphanumeric() && letter != '_').next().unwrap_or_default();
+        let is_own = word.starts_with(char::is_lowercase) && !MAGIC.split(' ').any(|magic| magic == word);
+        hidden.extend([if is_own { "__·" } else { "__" }, piece]);
+    }
+    hidden
+}
+
 pub fn index(index: &mut Index, text: &str) {
     let (mut header, mut namespace) = (String::new(), String::new());
     let mut declaration = String::new();
@@ -34,7 +51,7 @@ fn add(index: &mut Index, namespace: &str, header: &str, declaration: &str) {
         .filter(|word| !word.is_empty());
     let keyword = words.find(|word| KEYWORDS.contains(word));
     let name = [namespace, words.next().unwrap_or_else(|| panic!("not a declaration: {declaration}"))].concat();
-    let source = [header, declaration].concat();
+    let source = [header, &hide_members(declaration)].concat();
     if keyword == Some("function") {
         index.add_function(&name, format!("LibraryFunction::Prelude({source:?})"));
     } else {

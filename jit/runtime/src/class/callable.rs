@@ -153,6 +153,11 @@ impl Vm {
         let declared = self.method_for_scope(&class, name, scope.filter(|_| !is_named)).cloned();
         let func = match declared.clone().filter(|method| self.can_call(method, scope)) {
             Some(method) => Some(method),
+            None if let Some(inner) = object.as_ref().and_then(|outer| self.forwarding_target(outer)) => {
+                let class = self.class_of(&inner).clone();
+                return self.callback_method(Receiver { called: class.id, class, object: Some(inner), is_named }, name);
+            }
+            None if class.magic.call.as_ref().is_some_and(|call| call.is_hidden()) => None,
             None if object.is_some() && !is_named => class.magic.call.as_ref().map(|call| self.trampoline(call, name)),
             None => {
                 object = object.or_else(|| self.this().filter(|this| self.class_of(this).is_a(class.id)));

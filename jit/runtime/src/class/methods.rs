@@ -68,6 +68,18 @@ impl Vm {
         self.method_for_scope(class, name, scope).filter(|method| self.can_call(method, scope)).cloned()
     }
 
+    /// The iterator to which a built-in one passes on the calls that it has no method for. That may pass them on too.
+    pub fn forwarding_target(&self, outer: &Object) -> Option<Object> {
+        /// Iterators can be made to wrap each other in a circle.
+        const MAX_DEPTH: usize = 64;
+        let inner_of = |outer: &Object| {
+            self.class_of(outer).magic.call.as_ref().filter(|call| call.is_hidden())?;
+            self.declared_cell(outer, "__·inner")?.get().into_object().ok()
+        };
+        let is_finite = std::iter::successors(inner_of(outer), inner_of).nth(MAX_DEPTH).is_none();
+        inner_of(outer).filter(|_| is_finite)
+    }
+
     /// What `$object->name()` calls.
     pub fn find_method(&mut self, class: &Rc<Class>, name: &[u8], scope: Option<ClassId>) -> Result<Rc<Func>> {
         match (self.known_method(class, name, scope), &class.magic.call) {

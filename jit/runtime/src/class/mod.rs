@@ -193,6 +193,11 @@ impl Class {
         self.methods.get(lowercase)
     }
 
+    /// Whether the method with this lower-case name is there, and no program has overridden it.
+    pub fn has_builtin_method(&self, lowercase: &str) -> bool {
+        self.method(lowercase.as_bytes()).is_some_and(|method| method.is_internal())
+    }
+
     /// The class itself, then its parent, and so on.
     pub fn lineage(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |class| class.parent.as_deref())
@@ -220,6 +225,11 @@ impl fmt::Display for Class {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&String::from_utf8_lossy(self.name.split(|&byte| byte == 0).next().unwrap_or_default()))
     }
+}
+
+/// Whether a property or a method is one that the prelude keeps from programs. Its source spells it without the dot.
+pub fn is_hidden_member(name: &[u8]) -> bool {
+    name.starts_with("__·".as_bytes())
 }
 
 /// A name as the tables of classes and methods have it.
@@ -334,16 +344,19 @@ pub struct Behavior {
     pub intercept: Option<Interceptor>,
     /// Copies native state into the object's dynamic properties, before `foreach` or the library lists them.
     pub refresh: Option<Hook<()>>,
+    /// Runs on each new clone, which it is given before the original, ahead of `__clone`.
+    pub finish_clone: Option<CloneHook>,
     pub is_uncloneable: bool,
 }
 
+type CloneHook = fn(&mut crate::Vm, &crate::Object, &crate::Object) -> crate::Result<()>;
 type Interceptor = fn(&mut crate::Vm, &crate::Object, &Str, PropRequest<'_>) -> crate::Result<Option<crate::Step>>;
 type Comparison = fn(&mut crate::Vm, &crate::Object, &crate::Object) -> crate::Result<i32>;
 type Hook<T> = fn(&mut crate::Vm, &crate::Object) -> crate::Result<T>;
 
 impl Behavior {
     pub const PLAIN: Self =
-        Self { create: None, properties: None, compare: None, intercept: None, refresh: None, is_uncloneable: false };
+        Self { create: None, properties: None, compare: None, intercept: None, refresh: None, finish_clone: None, is_uncloneable: false };
 
     /// This behavior, with a parent's for whatever it leaves open.
     fn or(self, inherited: Self) -> Self {
@@ -353,6 +366,7 @@ impl Behavior {
             compare: self.compare.or(inherited.compare),
             intercept: self.intercept.or(inherited.intercept),
             refresh: self.refresh.or(inherited.refresh),
+            finish_clone: self.finish_clone.or(inherited.finish_clone),
             is_uncloneable: self.is_uncloneable || inherited.is_uncloneable,
         }
     }

@@ -174,7 +174,7 @@ impl Instruction<'_> {
     /// `offsetGet`, for a chain that goes on to write.
     pub(super) fn offset_get_for_write(&mut self, object: &Object, key: Value) -> Result<Step> {
         let class = self.vm.class_of(object).clone();
-        let method = self.vm.class_of(object).offset_variant("offsetget", "__offsetreference");
+        let method = self.vm.class_of(object).offset_variant("offsetget", "__·offsetreference");
         self.vm.offset_call(object, method, [key])?.then(self.vm, move |vm, value| {
             if !matches!(value.tag(), Tag::Ref | Tag::Object) {
                 vm.notice(format!("Indirect modification of overloaded element of {class} has no effect"))?;
@@ -215,12 +215,11 @@ impl Vm {
 impl Class {
     /// A built-in container may have a variant of a method for the VM's use, unless a subclass overrides the method.
     fn offset_variant(&self, method: &'static str, variant: &'static str) -> &'static str {
-        let is_built_in = |name: &str| self.method(name.as_bytes()).is_some_and(|it| it.is_internal());
-        if is_built_in(variant) && is_built_in(method) { variant } else { method }
+        if self.has_builtin_method(variant) && self.has_builtin_method(method) { variant } else { method }
     }
 
     /// The method that `isset` calls for an element.
     pub fn isset_method(&self) -> &'static str {
-        self.offset_variant("offsetexists", "__offsetisset")
+        self.offset_variant("offsetexists", "__·offsetisset")
     }
 }

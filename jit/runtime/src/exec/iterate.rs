@@ -40,6 +40,12 @@ impl Vm {
             return generator.check_traversable(self).map(|()| Step::done(traversable));
         }
         let class = self.class_of(&traversable);
+        // A built-in iterator may have a generator that walks it, so that each loop has a position of its own.
+        if let Some(method) = class.method("__·traverse".as_bytes())
+            && ["rewind", "valid", "current", "key", "next"].iter().all(|name| class.has_builtin_method(name))
+        {
+            return Ok(Step::call(Callable::method(method, &traversable), []));
+        }
         let Some(method) = class.method(b"getiterator").filter(|_| class.is_aggregate()) else {
             return self.wrap_iterator(traversable, keyed);
         };
@@ -117,6 +123,10 @@ impl Instruction<'_> {
                 Ok(inner) if inner != traversable && self.vm.class_of(&inner).is_traversable() => traversable = inner,
                 _ => break,
             }
+        }
+        let class = self.vm.class_of(&traversable);
+        if class.has_builtin_method("__·references") && class.has_builtin_method("current") {
+            traversable = self.vm.call_method(&traversable, "__·references", [])?.into_object().unwrap_or(traversable);
         }
         match Generator::of(self.vm, &traversable) {
             None => Err(self.vm.error("An iterator cannot be used with foreach by reference")),

@@ -48,6 +48,9 @@ impl Vm {
         if let Some(native) = native.flatten() {
             copy.set_native(native);
         }
+        if let Some(finish) = class.behavior.finish_clone {
+            finish(self, &copy, object)?;
+        }
         let Some(method) = &class.magic.clone else { return Ok(Step::done(copy)) };
         let unlocked = self.unlock_readonly(&copy);
         Step::call(Callable::method(method, &copy), []).then(self, move |_, _| {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use howdah_bytecode::Visibility;
 
 use super::{Access, Lookup};
-use crate::class::{Prop, Storage};
+use crate::class::{Prop, Storage, is_hidden_member};
 use crate::{Array, ClassId, Key, KeyBuf, Object, Result, Str, Tag, Value, Vm};
 
 /// A property as it is stored.
@@ -26,7 +26,7 @@ pub fn unmangle(name: &[u8]) -> (Option<&[u8]>, &[u8]) {
 impl Vm {
     /// Whether a property is a built-in class's own state, which no listing shows.
     pub fn is_hidden_prop(&self, prop: &Prop) -> bool {
-        prop.name.starts_with(b"__") && self.class(prop.owner).decl.is_prelude
+        is_hidden_member(&prop.name) && self.class(prop.owner).decl.is_prelude
     }
 
     /// Stores a value or a reference in a property, whatever its visibility and without its hooks.

@@ -78,6 +78,6 @@ class DatePeriod implements IteratorAggregate
 
     public function getIterator(): Iterator
     {
-        return new InternalIterator(fn ($steps) => Howdah\period_entry($this, $steps));
+        return Howdah\internal_iterator(fn ($steps) => Howdah\period_entry($this, $steps));
     }
 }

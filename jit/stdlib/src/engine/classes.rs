@@ -117,7 +117,7 @@ fn get_class_methods(vm: &mut Vm, object_or_class: &Value) -> Result<Array> {
     Ok(class
         .methods
         .values()
-        .filter(|method| vm.can_call(method, scope))
+        .filter(|method| !method.is_hidden() && vm.can_call(method, scope))
         .map(|method| Value::from(&method.name))
         .collect())
 }
@@ -130,6 +130,9 @@ fn method_exists(vm: &mut Vm, object_or_class: &Value, method: &[u8]) -> Result<
             object_or_class.tag() == Tag::Object
                 || method.modifiers.visibility != Visibility::Private
                 || method.scope == Some(class.id)
+        }
+        None if let Some(inner) = object_or_class.as_object().and_then(|outer| vm.forwarding_target(outer)) => {
+            method_exists(vm, &inner.into(), method)?
         }
         None => class.is_closure() && method.eq_ignore_ascii_case(b"__invoke"),
     })

@@ -48,3 +48,10 @@ function iterate_pairs($iterator, $is_unshared)
         yield $iterator->key() => $value;
     }
 }
+
+function internal_iterator($entry)
+{
+    $iterator = instantiate(\InternalIterator::class);
+    $iterator->__entry = $entry;
+    return $iterator;
+}

@@ -2,7 +2,6 @@
 
 use std::cell::{Cell, RefCell};
 
-use howdah_runtime::class::Behavior;
 use howdah_runtime::heap::Watcher;
 
 use crate::common::*;
@@ -21,9 +20,10 @@ impl Watcher for WeakReference {
     }
 }
 
-#[behavior("WeakReference")]
-pub const REFERENCE: Behavior =
-    Behavior { properties: Some(|_, this| Ok(record! { "object" => get(this).0 })), ..Behavior::PLAIN };
+#[builtin("WeakReference::__·dump")]
+fn dump_reference(this: &Object) -> Array {
+    record! { "object" => get(this).0 }
+}
 
 #[builtin("WeakReference::create")]
 fn create(vm: &mut Vm, object: &Object) -> Result<Object> {
@@ -90,17 +90,11 @@ fn map_of(this: &Object) -> Rc<WeakMap> {
     })
 }
 
-#[behavior("WeakMap")]
-pub const MAP: Behavior = Behavior {
-    properties: Some(|_, this| {
-        Ok(map_of(this)
-            .entries()
-            .into_iter()
-            .map(|(key, value)| Value::from(record! { "key" => key, "value" => value }))
-            .collect())
-    }),
-    ..Behavior::PLAIN
-};
+#[builtin("WeakMap::__·dump")]
+fn dump_map(this: &Object) -> Array {
+    let describe = |(key, value)| Value::from(record! { "key" => key, "value" => value });
+    map_of(this).entries().into_iter().map(describe).collect()
+}
 
 fn key_object<'a>(vm: &mut Vm, key: &'a Value) -> Result<&'a Object> {
     key.as_object().ok_or_else(|| vm.type_error("WeakMap key must be an object"))

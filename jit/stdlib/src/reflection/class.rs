@@ -142,14 +142,19 @@ fn get_interface_names(vm: &mut Vm, this: &Object) -> Result<Array> {
     Ok(names(&class_of(vm, this)?.interfaces))
 }
 
+/// None of PHP's own classes uses a trait, though the prelude's do.
+fn shown_traits(class: &Class) -> &[Rc<Class>] {
+    if class.decl.is_prelude { &[] } else { &class.traits }
+}
+
 #[builtin("ReflectionClass::getTraits")]
 fn get_traits(vm: &mut Vm, this: &Object) -> Result<Array> {
-    class_of(vm, this).and_then(|class| by_name(vm, &class.traits))
+    class_of(vm, this).and_then(|class| by_name(vm, shown_traits(&class)))
 }
 
 #[builtin("ReflectionClass::getTraitNames")]
 fn get_trait_names(vm: &mut Vm, this: &Object) -> Result<Array> {
-    Ok(names(&class_of(vm, this)?.traits))
+    Ok(names(shown_traits(&*class_of(vm, this)?)))
 }
 
 #[builtin("ReflectionClass::getTraitAliases")]

@@ -1,7 +1,7 @@
 //! `ReflectionClass`: finding and listing methods, properties and constants.
 
 use howdah_bytecode::Visibility;
-use howdah_runtime::class::{Prop, Storage, lowercase};
+use howdah_runtime::class::{Prop, Storage, is_hidden_member, lowercase};
 use howdah_runtime::object::Access;
 use howdah_runtime::{Class, Func};
 
@@ -49,14 +49,15 @@ fn get_methods(vm: &mut Vm, this: &Object, filter: Option<i64>) -> Result<Array>
     let listed = class
         .methods
         .values()
-        .chain(&invoker)
+        .chain(&invoker).filter(|it| !it.is_hidden())
         .filter(|it| it.modifiers.visibility != Visibility::Private || it.scope == Some(class.id));
     reflect_all(vm, matching(listed.map(|func| as_method(&class, func)), filter))
 }
 
 /// A class's properties, less its ancestors' private ones.
-fn own_props(class: &Class) -> impl Iterator<Item = &Rc<Prop>> {
-    class.props.values().filter(|prop| prop.visibility != Visibility::Private || prop.owner == class.id)
+pub(super) fn own_props(class: &Class) -> impl Iterator<Item = &Rc<Prop>> {
+    let shown = class.props.values().filter(|prop| !is_hidden_member(&prop.name));
+ shown.filter(|prop| prop.visibility != Visibility::Private || prop.owner == class.id)
 }
 
 /// A declared property, or a dynamic one of `object`.

@@ -3,7 +3,7 @@
 namespace Howdah;
 
 // What ArrayObject and ArrayIterator have in common. The storage is an array, an object whose
-// properties are the elements, or another of these two classes.
+// properties are the elements, another of these two classes, or null for the object's own properties.
 trait ArrayStorage
 {
     public const int STD_PROP_LIST = 1;
@@ -28,8 +28,9 @@ trait ArrayStorage
     public function offsetSet(mixed $key, mixed $value): void
     {
         $holder = $this->__writable();
-        if (\is_object($holder->__storage)) {
-            $holder->__storage->{$key === null ? \count($this->__entries()) : $this->__key($key)} = $value;
+        if (!\is_array($holder->__storage)) {
+            $name = $key === null ? \count($this->__entries()) : $this->__key($key);
+            store_property($holder->__storage ?? $holder, (string) $name, $value);
         } elseif ($key === null) {
             $holder->__storage[] = $value;
         } else {
@@ -41,8 +42,8 @@ trait ArrayStorage
     {
         $holder = $this->__writable();
         $key = $this->__key($key, "Cannot unset offset of type %s on " . self::class);
-        if (\is_object($holder->__storage)) {
-            unset($holder->__storage->$key);
+        if (!\is_array($holder->__storage)) {
+            remove_property($holder->__storage ?? $holder, (string) $key);
         } else {
             unset($holder->__storage[$key]);
         }
@@ -50,7 +51,7 @@ trait ArrayStorage
 
     public function append(mixed $value): void
     {
-        if (\is_object($this->__holder()->__storage)) {
+        if (!\is_array($this->__holder()->__storage)) {
             throw new \Error("Cannot append properties to objects, use " . self::class . "::offsetSet() instead");
         }
         $this->offsetSet(null, $value);
@@ -111,22 +112,24 @@ trait ArrayStorage
         if ($data !== "") {
             $offset = 0;
             $flags = unserialize_next($data, $offset, "x:");
-            $storage = unserialize_next($data, $offset, "");
-            self::__unserialize([$flags, $storage, unserialize_next($data, $offset, ";m:")]);
+            $is_own = \is_int($flags) && $flags & 0x1000000;
+            $storage = $is_own ? null : unserialize_next($data, $offset, "");
+            $this->__restore([$flags, $storage, unserialize_next($data, $offset, $is_own ? "m:" : ";m:")], __FUNCTION__);
         }
     }
 
     public function serialize(): string
     {
         $members = \serialize(\get_mangled_object_vars($this));
-        return "x:i:$this->__flags;" . \serialize($this->__storage) . ";m:$members";
+        $storage = $this->__storage === null ? "" : \serialize($this->__storage) . ";";
+        return "x:i:{$this->__serial_flags()};{$storage}m:$members";
     }
 
     public function __serialize(): array
     {
         $class = $this->__iterator_class ?? \ArrayIterator::class;
         return [
-            $this->__flags,
+            $this->__serial_flags(),
             $this->__storage,
             \get_mangled_object_vars($this),
             $class === \ArrayIterator::class ? null : $class,
@@ -135,46 +138,72 @@ trait ArrayStorage
 
     public function __unserialize(array $data): void
     {
-        check_serialized($data, "int", "mixed", "array");
-        if (!\is_array($data[1]) && !\is_object($data[1])) {
-            throw new \InvalidArgumentException("Passed variable is not an array or object");
-        }
-        $this->__flags = $data[0] & 0xffff;
-        $this->__adopt($data[1], __FUNCTION__);
-        restore_properties($this, $data[2]);
-        if (isset($data[3]) && $this instanceof \ArrayObject) {
-            $this->setIteratorClass($data[3]);
-        }
+        $this->__restore($data, __FUNCTION__);
     }
 
     public function __debugInfo(): array
     {
-        return $this->__storage === $this
+        return $this->__storage === null
             ? \get_mangled_object_vars($this)
             : debug_view($this, self::class, ["storage" => $this->__storage]);
     }
 
-    // Without ARRAY_AS_PROPS these only repeat the access, which then doesn't come back to them.
-    public function __get(string $name)
+    // A high bit says that the object's own properties are the storage.
+    private function __serial_flags()
     {
-        return $this->__flags & self::ARRAY_AS_PROPS ? $this[$name] : $this->$name;
+        return $this->__flags | ($this->__storage === null ? 0x1000000 : 0);
     }
 
-    public function __set(string $name, mixed $value)
+    private function __restore($data, $method)
     {
-        $this->__flags & self::ARRAY_AS_PROPS ? $this[$name] = $value : $this->$name = $value;
-    }
-
-    public function __isset(string $name)
-    {
-        return $this->__flags & self::ARRAY_AS_PROPS && isset($this[$name]);
-    }
-
-    public function __unset(string $name)
-    {
-        if ($this->__flags & self::ARRAY_AS_PROPS) {
-            unset($this[$name]);
+        check_serialized($data, "int", "mixed", "array");
+        $class = $data[3] ?? null;
+        if ($class !== null && !\is_string($class)) {
+            throw new \UnexpectedValueException("Incomplete or ill-typed serialization data");
         }
+        $this->__flags = $data[0] & 0xffff;
+        if ($data[0] & 0x1000000) {
+            $this->__storage = null;
+        } elseif (\is_array($data[1]) || \is_object($data[1])) {
+            $this->__adopt($data[1], $method);
+        } else {
+            throw new \InvalidArgumentException("Passed variable is not an array or object");
+        }
+        restore_properties($this, $data[2]);
+        if ($class === null || !$this instanceof \ArrayObject) {
+            return;
+        }
+        if (!\is_a($class, \ArrayIterator::class, true)) {
+            $problem = \class_exists($class, false)
+                ? "this class does not implement the Iterator interface"
+                : "no such class exists";
+            throw new \InvalidArgumentException("Cannot deserialize ArrayObject with iterator class '$class'; $problem");
+        }
+        $this->__iterator_class = $class;
+    }
+
+    // A clone of an ArrayObject gets a copy of the elements, whatever held them.
+    private function __detach($original)
+    {
+        if (\is_object($this->__storage) && $this instanceof \ArrayObject) {
+            $this->__storage = $original->__entries();
+        }
+    }
+
+    // These three are what `??`, a write within, and `isset` or `empty` do to a property that stands for an element.
+    private function __find($name)
+    {
+        return $this[$name] ?? null;
+    }
+
+    private function &__reach($name)
+    {
+        return $this[$name];
+    }
+
+    private function __has($name, $checks_empty)
+    {
+        return $checks_empty ? !empty($this[$name]) : isset($this[$name]);
     }
 
     private function __properties()
@@ -191,13 +220,21 @@ trait ArrayStorage
     private function &__offsetReference($key)
     {
         $holder = $this->__writable();
-        if (\is_object($holder->__storage)) {
-            return $holder->__storage->{$this->__key($key)};
+        if (!\is_array($holder->__storage)) {
+            $boxed = stored_reference($holder->__storage ?? $holder, (string) $this->__key($key));
+            return $boxed[0];
         }
         if ($key === null) {
             return $holder->__storage[];
         }
         return $holder->__storage[$this->__key($key)];
+    }
+
+    // The flags that a constructor gives it: those of another of these classes, unless the call has some.
+    private function __initial_flags($storage, $flags, $argument_count)
+    {
+        $is_kin = $storage instanceof \ArrayObject || $storage instanceof \ArrayIterator;
+        return $is_kin && $argument_count === 1 ? $storage->__flags : $flags & 0xffff;
     }
 
     private function __adopt($storage, $method)
@@ -208,16 +245,21 @@ trait ArrayStorage
             if ($storage instanceof \UnitEnum) {
                 throw new \InvalidArgumentException("Enums are not compatible with " . self::class);
             }
+            if (is_overloaded($storage)) {
+                $type = $storage::class;
+                throw new \InvalidArgumentException(
+                    "Overloaded object of type $type is not compatible with " . static::class
+                );
+            }
         }
-        $this->__storage = $storage;
+        $this->__storage = $storage === $this ? null : $storage;
     }
 
     private function __holder()
     {
         $holder = $this;
         while (
-            ($inner = $holder->__storage) !== $holder
-            && $inner !== $this
+            ($inner = $holder->__storage) !== $this
             && ($inner instanceof \ArrayObject || $inner instanceof \ArrayIterator)
         ) {
             $holder = $inner;
@@ -236,8 +278,11 @@ trait ArrayStorage
 
     private function __entries()
     {
-        $storage = \is_array($this->__storage) ? $this->__storage : $this->__holder()->__storage;
-        return \is_array($storage) ? $storage : public_properties($storage);
+        if (\is_array($this->__storage)) {
+            return $this->__storage;
+        }
+        $holder = $this->__holder();
+        return \is_array($holder->__storage) ? $holder->__storage : stored_properties($holder->__storage ?? $holder);
     }
 
     private function __key($key, $complaint = "Cannot access offset of type %s on " . self::class)
@@ -250,6 +295,9 @@ trait ArrayStorage
 
     private function __sort($function, ...$arguments)
     {
+        if (!\function_exists($function)) {
+            throw new \Error("Cannot call method $function when function $function is disabled");
+        }
         $holder = $this->__writable();
         $entries = $this->__entries();
         $holder->__is_sorting = true;
@@ -263,8 +311,8 @@ trait ArrayStorage
             return true;
         }
         foreach ($entries as $key => $value) {
-            unset($holder->__storage->$key);
-            $holder->__storage->$key = $value;
+            remove_property($holder->__storage ?? $holder, (string) $key);
+            store_property($holder->__storage ?? $holder, (string) $key, $value);
         }
         return true;
     }

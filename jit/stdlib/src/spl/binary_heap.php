@@ -119,6 +119,11 @@ trait BinaryHeap
         );
     }
 
+    private function __refuse_data()
+    {
+        throw new \Exception("Invalid serialization data for " . static::class . " object");
+    }
+
     private function __restore($data)
     {
         $this->__check(true);
@@ -128,7 +133,7 @@ trait BinaryHeap
             || !\is_int($data[1]["flags"] ?? null)
             || !\is_array($data[1]["heap_elements"] ?? null)
         ) {
-            throw new \Exception("Invalid serialization data for " . static::class . " object");
+            $this->__refuse_data();
         }
         restore_properties($this, $data[0]);
         return $data[1]["heap_elements"];

@@ -87,22 +87,26 @@ class CachingIterator extends IteratorIterator implements ArrayAccess, Countable
 
     public function offsetGet($key): mixed
     {
-        return $this->__caching()->__cache[(string) $key];
+        $key = $this->__cache_key($key);
+        if (!array_key_exists($key, $this->__cache)) {
+            Howdah\raise(E_WARNING, "Undefined array key \"$key\"");
+        }
+        return $this->__cache[$key] ?? null;
     }
 
     public function offsetSet($key, mixed $value): void
     {
-        $this->__caching()->__cache[(string) $key] = $value;
+        $this->__cache[$this->__cache_key($key)] = $value;
     }
 
     public function offsetUnset($key): void
     {
-        unset($this->__caching()->__cache[(string) $key]);
+        unset($this->__cache[$this->__cache_key($key)]);
     }
 
     public function offsetExists($key): bool
     {
-        return isset($this->__caching()->__cache[(string) $key]);
+        return isset($this->__cache[$this->__cache_key($key)]);
     }
 
     public function count(): int
@@ -111,6 +115,19 @@ class CachingIterator extends IteratorIterator implements ArrayAccess, Countable
     }
 
     protected function __fetched() {}
+
+    private function __cache_key($key)
+    {
+        if ($key === null) {
+            $method = "CachingIterator::" . debug_backtrace(DEBUG_BACKTRACE_IGNORE_ARGS, 1)[0]["function"];
+            Howdah\raise(E_DEPRECATED, "$method(): Passing null to parameter #1 (\$key) of type string is deprecated");
+        } elseif (!is_scalar($key) && !$key instanceof Stringable) {
+            $problem = "must be of type string, " . Howdah\type_name($key) . " given";
+            Howdah\refuse_argument('#1 ($key)', $problem, TypeError::class);
+        }
+        $this->__caching();
+        return (string) $key;
+    }
 
     private function __caching()
     {

@@ -203,7 +203,6 @@ class GlobIterator extends FilesystemIterator implements Countable
 
     public function count(): int
     {
-        $this->__path();
-        return count($this->__entries);
+        return $this->__name === null ? throw new Error("GlobIterator is not initialized") : count($this->__entries);
     }
 }

@@ -66,28 +66,27 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
             : Howdah\refuse_argument('#1 ($length)', "must be greater than 0");
     }
 
-    public function fgetcsv(?string $separator = null, ?string $enclosure = null, ?string $escape = null): array|false
+    public function fgetcsv(string $separator = ",", string $enclosure = "\"", string $escape = "\\"): array|false
     {
-        return $this->__read_row($this->__dialect(1, __METHOD__, $separator, $enclosure, $escape))
-            ? $this->__line
-            : false;
+        $given = array_slice([$separator, $enclosure, $escape], 0, func_num_args());
+        return $this->__read_row($this->__dialect(1, __METHOD__, $given)) ? $this->__line : false;
     }
 
     public function fputcsv(
         array $fields,
-        ?string $separator = null,
-        ?string $enclosure = null,
-        ?string $escape = null,
+        string $separator = ",",
+        string $enclosure = "\"",
+        string $escape = "\\",
         string $eol = "\n",
     ): int|false {
-        return fputcsv(
-            $this->__open(), $fields, ...$this->__dialect(2, __METHOD__, $separator, $enclosure, $escape), eol: $eol
-        );
+        $given = array_slice([$separator, $enclosure, $escape], 0, func_num_args() - 1);
+        return fputcsv($this->__open(), $fields, ...$this->__dialect(2, __METHOD__, $given), eol: $eol);
     }
 
-    public function setCsvControl(string $separator = ",", string $enclosure = "\"", ?string $escape = null): void
+    public function setCsvControl(string $separator = ",", string $enclosure = "\"", string $escape = "\\"): void
     {
-        $this->__csv = $this->__dialect(1, __METHOD__, $separator, $enclosure, $escape);
+        $given = array_slice([$separator, $enclosure, $escape], 0, max(2, func_num_args()));
+        $this->__csv = $this->__dialect(1, __METHOD__, $given);
     }
 
     public function getCsvControl(): array
@@ -149,7 +148,13 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
 
     public function ftruncate(int $size): bool
     {
-        return ftruncate($this->__open(), $size);
+        $refusal = "Can't truncate file $this->__name";
+        set_error_handler(static fn() => throw new LogicException($refusal), E_WARNING);
+        try {
+            return ftruncate($this->__open(), $size);
+        } finally {
+            restore_error_handler();
+        }
     }
 
     public function current(): string|array|false
@@ -261,6 +266,7 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
     private function __read_row($dialect)
     {
         $skips_blank = $this->__flags & self::SKIP_EMPTY;
+        $drops_line_end = $this->__flags & self::READ_CSV && $this->__flags & self::DROP_NEW_LINE;
         do {
             $advance = $this->__line === null ? 0 : 1;
             $this->__line = null;
@@ -270,7 +276,7 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
             $row = fgetcsv($this->__stream, null, ...$dialect);
             $this->__line = $row ?: [null];
             $this->__number += $advance;
-        } while ($skips_blank && (!$row || $row === [null] && $this->__flags & self::DROP_NEW_LINE));
+        } while ($skips_blank && (!$row || $row === [null] && $drops_line_end));
         return true;
     }
 
@@ -279,22 +285,42 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
         if ($this->__flags & self::READ_CSV) {
             return $this->__read_row(self::getCsvControl());
         }
-        $is_read = $this->__read_line($this->__line === null ? 0 : 1);
+        $is_read = $this->__read_own_line($this->__line === null ? 0 : 1);
         while ($is_read && $this->__flags & self::SKIP_EMPTY && $this->__line === "") {
-            $is_read = $this->__read_line(0);
+            $is_read = $this->__read_own_line(0);
         }
         return $is_read;
     }
 
-    private function __dialect($number, $method, $separator, $enclosure, $escape)
+    // A subclass may supply the lines, by overriding `getCurrentLine`.
+    private function __read_own_line($advance)
     {
-        $dialect = [$separator ?? $this->__csv[0], $enclosure ?? $this->__csv[1], $escape ?? $this->__csv[2]];
+        if (!Howdah\is_overridden($this, "getcurrentline")) {
+            return $this->__read_line($advance);
+        }
+        $this->__line = null;
+        if (feof($this->__open())) {
+            return false;
+        }
+        $line = $this->getCurrentLine();
+        if (!is_string($line)) {
+            $problem = "Return value must be of type string, " . Howdah\type_name($line) . " returned";
+            throw new TypeError(static::class . "::getCurrentLine(): $problem");
+        }
+        $this->__number += $this->__line === null ? 0 : 1;
+        $this->__line = $line;
+        return true;
+    }
+
+    private function __dialect($number, $method, $given)
+    {
+        $dialect = $given + $this->__csv;
         foreach (["separator", "enclosure"] as $index => $name) {
             if (strlen($dialect[$index]) !== 1) {
                 Howdah\refuse_argument("#" . $number + $index . " (\$$name)", "must be a single character");
             }
         }
-        if (strlen($escape ?? "") > 1) {
+        if (strlen($dialect[2] ?? "") > 1) {
             Howdah\refuse_argument("#" . $number + 2 . ' ($escape)', "must be empty or a single character");
         }
         if ($dialect[2] === null) {
@@ -309,12 +335,10 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
 
 class SplTempFileObject extends SplFileObject
 {
-    public function __construct(?int $maxMemory = null)
+    public function __construct(int $maxMemory = 2 * 1024 * 1024)
     {
-        parent::__construct(
-            $maxMemory === null ? "php://temp" : ($maxMemory < 0 ? "php://memory" : "php://temp/maxmemory:$maxMemory"),
-            "wb",
-        );
+        $limit = func_num_args() ? "/maxmemory:$maxMemory" : "";
+        parent::__construct($maxMemory < 0 ? "php://memory" : "php://temp$limit", "wb");
     }
 
     public function getFilename(): string

@@ -131,7 +131,14 @@ class SplPriorityQueue implements Countable, Iterator
 
     public function __unserialize(array $data): void
     {
-        foreach ($this->__restore($data) as $entry) {
+        $entries = $this->__restore($data);
+        if (!($data[1]["flags"] & self::EXTR_BOTH)) {
+            $this->__refuse_data();
+        }
+        foreach ($entries as $entry) {
+            if (!is_array($entry) || count($entry) !== 2 || array_diff(["data", "priority"], array_keys($entry))) {
+                $this->__refuse_data();
+            }
             $this->__add([$entry["data"], $entry["priority"]]);
         }
         self::setExtractFlags($data[1]["flags"]);

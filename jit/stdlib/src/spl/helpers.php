@@ -35,11 +35,6 @@ function refuse_argument($argument, $problem, $class = \ValueError::class)
     throw new $class("$name(): Argument $argument $problem");
 }
 
-function deprecate_method($name, $since, $advice)
-{
-    raise(\E_DEPRECATED, "Method $name() is deprecated since $since, $advice");
-}
-
 function labelled_entries($entries)
 {
     $labelled = [];
@@ -72,7 +67,7 @@ function throwing_warnings($class, $method, $function, ...$arguments)
 // An iterator that wraps another passes on the calls that it has no method for.
 function forward_call($outer, $inner, $name, $arguments)
 {
-    if (!\is_callable([$inner, $name])) {
+    if ($inner === null || !\is_callable([$inner, $name])) {
         throw new \Error("Call to undefined method " . $outer::class . "::$name()");
     }
     return $inner->$name(...$arguments);

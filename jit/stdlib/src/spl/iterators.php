@@ -69,7 +69,8 @@ class IteratorIterator implements OuterIterator
         $this->__fetch();
     }
 
-    public function __call(string $name, array $arguments)
+    // The VM calls this in place of `__call`.
+    private function __forward($name, $arguments)
     {
         return Howdah\forward_call($this, $this->__inner, $name, $arguments);
     }

@@ -8,15 +8,17 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess, Serializa
     public const int IT_MODE_DELETE = 1;
     public const int IT_MODE_KEEP = 0;
 
-    // In the flags, says that the direction can't be changed.
-    private const int FIXED = 4;
-
     public $__items = [];
     public $__first = 0;
+    // Whether the array may have its keys out of order.
+    public $__is_shuffled = false;
+    // The modes, and 4 if the direction can't be changed.
     public $__flags = 0;
     // The key of the current element, and what `key()` calls it.
     public $__current = null;
     public $__index = 0;
+    // For each running `foreach`, the key above the gap between the elements that it has visited and the rest.
+    public $__loops = [];
 
     public function add(int $index, mixed $value): void
     {
@@ -35,7 +37,10 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess, Serializa
     public function shift(): mixed
     {
         $value = $this->__take($this->__first, "shift");
-        $this->__first++;
+        // Numbering afresh now and then keeps a queue a compact list.
+        if (++$this->__first > (count($this->__items) >> 1) + 64) {
+            $this->__renumber(self::toArray(), PHP_INT_MAX, 0);
+        }
         return $value;
     }
 
@@ -47,6 +52,7 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess, Serializa
     public function unshift(mixed $value): void
     {
         $this->__items[--$this->__first] = $value;
+        $this->__is_shuffled = true;
     }
 
     public function top(): mixed
@@ -77,16 +83,18 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess, Serializa
     public function toArray(): array
     {
         $items = $this->__items;
-        ksort($items);
+        if ($this->__is_shuffled) {
+            ksort($items);
+        }
         return array_values($items);
     }
 
     public function setIteratorMode(int $mode): int
     {
-        if ($this->__flags & self::FIXED && ($this->__flags ^ $mode) & self::IT_MODE_LIFO) {
+        if ($this->__flags & 4 && ($this->__flags ^ $mode) & self::IT_MODE_LIFO) {
             throw new RuntimeException("Iterators' LIFO/FIFO modes for SplStack/SplQueue objects are frozen");
         }
-        return $this->__flags = $this->__flags & self::FIXED | $mode & 3;
+        return $this->__flags = $this->__flags & 4 | $mode & 3;
     }
 
     public function getIteratorMode(): int
@@ -218,14 +226,49 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess, Serializa
     {
         $items = self::toArray();
         array_splice($items, $key - $this->__first, $removed, $added);
+        if ($removed && $this->__current === $key) {
+            $this->__current = null;
+        }
+        $this->__renumber($items, $key, count($added) - $removed);
+    }
+
+    // Takes a list for the elements, in which those from an old key on have moved.
+    private function __renumber($items, $from, $shift)
+    {
         if ($this->__current !== null) {
-            $shift = $this->__current >= $key ? count($added) - $removed : 0;
-            $this->__current = $removed && $this->__current === $key
-                ? null
-                : $this->__current - $this->__first + $shift;
+            $this->__current += ($this->__current >= $from ? $shift : 0) - $this->__first;
+        }
+        foreach ($this->__loops as $loop => $gap) {
+            $this->__loops[$loop] += ($gap > $from ? $shift : 0) - $this->__first;
         }
         $this->__first = 0;
+        $this->__is_shuffled = false;
         $this->__items = $items;
+    }
+
+    // What `foreach` walks. It keeps the modes that it started with.
+    private function __traverse()
+    {
+        $is_backward = $this->__flags & self::IT_MODE_LIFO;
+        $deletes = $this->__flags & self::IT_MODE_DELETE;
+        $index = $is_backward ? count($this->__items) - 1 : 0;
+        $this->__loops[] = $this->__first + ($is_backward ? $index + 1 : 0);
+        $loop = array_key_last($this->__loops);
+        try {
+            while (true) {
+                $key = $is_backward ? --$this->__loops[$loop] : $this->__loops[$loop]++;
+                if (!array_key_exists($key, $this->__items)) {
+                    return;
+                }
+                yield $index => $this->__items[$key];
+                if ($deletes && $this->__items) {
+                    $is_backward ? self::pop() : self::shift();
+                }
+                $index += $is_backward ? -1 : ($deletes ? 0 : 1);
+            }
+        } finally {
+            unset($this->__loops[$loop]);
+        }
     }
 
     private function __move($is_backward)

@@ -7,21 +7,21 @@ class SplObjectStorage implements Countable, SeekableIterator, Serializable, Arr
     public $__position = 0;
     public $__index = 0;
 
+    #[Deprecated(since: "8.5", message: "use method SplObjectStorage::offsetSet() instead")]
     public function attach(object $object, mixed $info = null): void
     {
-        Howdah\deprecate_method(__METHOD__, "8.5", "use method SplObjectStorage::offsetSet() instead");
         self::offsetSet($object, $info);
     }
 
+    #[Deprecated(since: "8.5", message: "use method SplObjectStorage::offsetUnset() instead")]
     public function detach(object $object): void
     {
-        Howdah\deprecate_method(__METHOD__, "8.5", "use method SplObjectStorage::offsetUnset() instead");
         self::offsetUnset($object);
     }
 
+    #[Deprecated(since: "8.5", message: "use method SplObjectStorage::offsetExists() instead")]
     public function contains(object $object): bool
     {
-        Howdah\deprecate_method(__METHOD__, "8.5", "use method SplObjectStorage::offsetExists() instead");
         return self::offsetExists($object);
     }
 
@@ -179,11 +179,6 @@ class SplObjectStorage implements Countable, SeekableIterator, Serializable, Arr
     public function __debugInfo(): array
     {
         return Howdah\debug_view($this, self::class, ["storage" => Howdah\labelled_entries($this->__entries)]);
-    }
-
-    private function __offsetIsSet($object): bool
-    {
-        return isset($this->__entries[$this->__hash($object)][1]);
     }
 
     private function __hash($object)

@@ -1,11 +1,24 @@
 //! The identity of objects, and the relatives of classes.
 
 use howdah_runtime::Class;
-use howdah_runtime::class::lowercase;
+use howdah_runtime::class::{Behavior, lowercase};
 
 use crate::common::*;
 use crate::engine::classes::class_named_by;
-use crate::registry::is_hidden;
+use crate::registry::{CLASS_EXTENSIONS, CLASSES, find, is_hidden};
+
+#[behavior(
+    "IteratorIterator", "RecursiveIteratorIterator", "SplFileObject", "GlobIterator", "WeakReference", "Fiber",
+    "Random\\Randomizer", "Random\\Engine\\Secure"
+)]
+pub const UNCLONEABLE: Behavior = Behavior { is_uncloneable: true, ..Behavior::PLAIN };
+
+#[builtin]
+fn spl_classes() -> Array {
+    let is_listed = |key: &str| find(CLASS_EXTENSIONS, key.as_bytes()) == Some(&"SPL") && !is_hidden(key.as_bytes());
+    let names = CLASSES.iter().filter(|(key, _)| is_listed(key)).map(|(_, class)| class.name);
+    names.map(|name| (KeyBuf::Str(name.into()), Value::from(name))).collect()
+}
 
 #[builtin]
 fn spl_object_id(object: &Object) -> u32 {
@@ -50,4 +63,10 @@ fn class_uses(vm: &mut Vm, object_or_class: &Value, #[default(true)] autoload: b
 #[builtin("Howdah\\instantiate")]
 fn instantiate(vm: &mut Vm, class: &[u8]) -> Result<Object> {
     vm.require_class(class).and_then(|class| vm.instantiate(&class))
+}
+
+/// Whether a program's class has replaced a method, given in lower case.
+#[builtin("Howdah\\is_overridden")]
+fn is_overridden(vm: &mut Vm, object: &Object, method: &[u8]) -> bool {
+    !vm.class_of(object).has_builtin_method(&lossy(method))
 }

@@ -1,7 +1,5 @@
 //! Lets the containers walk an array by position, which stays meaningful while elements come and go.
 
-use howdah_runtime::class::Behavior;
-
 use crate::common::*;
 
 fn entry_from(array: &Array, position: i64) -> Option<(Key<'_>, &Value)> {
@@ -22,28 +20,16 @@ fn value_from(array: &Array, position: i64) -> Value {
 /// The position just past the first element at or after one.
 #[builtin("Howdah\\position_after")]
 fn position_after(array: &Array, position: i64) -> i64 {
+    array.keep_positions();
     u32::try_from(position).ok().and_then(|from| array.position_from(from)).map_or(position, |at| i64::from(at) + 1)
 }
 
-/// An object's public properties, whoever asks.
-#[builtin("Howdah\\public_properties")]
-fn public_properties(vm: &mut Vm, object: &Object) -> Result<Array> {
-    vm.visible_props(object, None)
-}
-
-/// What a built-in class shows of itself is up to its `__properties` method.
-#[behavior("ArrayObject", "ArrayIterator", "SplFixedArray")]
-pub const LISTS_ITSELF: Behavior = Behavior { properties: Some(properties), compare: Some(compare), ..Behavior::PLAIN };
-
-fn properties(vm: &mut Vm, object: &Object) -> Result<Array> {
-    Ok(vm.call_method(object, "__properties", [])?.into_array().unwrap_or_default())
-}
-
-fn compare(vm: &mut Vm, left: &Object, right: &Object) -> Result<i32> {
-    if left.class_id() != right.class_id() {
-        return Ok(1);
+/// A list cut short, or filled up with nulls.
+#[builtin("Howdah\\resized_list")]
+fn resized_list(vm: &mut Vm, list: &Array, size: i64) -> Result<Array> {
+    if size.checked_mul(size_of::<Value>() as i64).is_none() {
+        return Err(vm.fatal(format!("Possible integer overflow in memory allocation ({size} * 16 + 0)")));
     }
-    let left = list![properties(vm, left)?, vm.mangled_props(left)];
-    let right = list![properties(vm, right)?, vm.mangled_props(right)];
-    vm.compare(&left.into(), &right.into())
+    let mut values = list.values();
+    paced::list(vm, (0..span::to_size(size)).map(|_| values.next().unwrap_or(Value::NULL)))
 }

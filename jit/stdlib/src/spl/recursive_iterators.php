@@ -10,6 +10,8 @@ class RecursiveIteratorIterator implements OuterIterator
     // For each level, outermost first, its iterator and what is to be done with it next.
     public $__levels = [];
     public $__steps = [];
+    // The last of the levels.
+    public $__inner = null;
     public $__mode = 0;
     public $__flags = 0;
     public $__max_depth = false;
@@ -26,13 +28,17 @@ class RecursiveIteratorIterator implements OuterIterator
                 "An instance of RecursiveIterator or IteratorAggregate creating it is required"
             );
         }
-        [$this->__levels, $this->__steps, $this->__mode, $this->__flags] = [[$iterator], ["check"], $mode, $flags];
+        $this->__levels = [$this->__inner = $iterator];
+        $this->__steps = ["check"];
+        $this->__mode = $mode;
+        $this->__flags = $flags;
     }
 
     public function rewind(): void
     {
         while (count($this->__levels) > 1) {
             array_pop($this->__levels);
+            $this->__inner = array_last($this->__levels);
             $this->endChildren();
         }
         $this->__steps = ["check"];
@@ -157,14 +163,15 @@ class RecursiveIteratorIterator implements OuterIterator
         return $this->__max_depth;
     }
 
-    public function __call(string $name, array $arguments)
+    // The VM calls this in place of `__call`.
+    private function __forward($name, $arguments)
     {
         return Howdah\forward_call($this, $this->__innermost(), $name, $arguments);
     }
 
     protected function __innermost()
     {
-        return array_last($this->__levels) ?? Howdah\unconstructed();
+        return $this->__inner ?? Howdah\unconstructed();
     }
 
     private function __guarded($object, $method, $otherwise = null)
@@ -190,7 +197,7 @@ class RecursiveIteratorIterator implements OuterIterator
         }
         $this->__steps[$depth] = $this->__mode === self::CHILD_FIRST ? "show" : "advance";
         $this->__steps[$depth + 1] = "check";
-        $this->__levels[] = $children;
+        $this->__levels[] = $this->__inner = $children;
         $children->rewind();
         $this->__guarded($this, "beginChildren");
     }
@@ -200,6 +207,7 @@ class RecursiveIteratorIterator implements OuterIterator
         $this->__guarded($this, "endChildren");
         if (count($this->__levels) > 1) {
             array_pop($this->__levels);
+            $this->__inner = array_last($this->__levels);
         }
     }
 }

@@ -39,7 +39,7 @@ class RegexIterator extends FilterIterator
         $is_match = match ($this->__mode) {
             self::MATCH => preg_match($this->__pattern, $subject),
             self::GET_MATCH => preg_match($this->__pattern, $subject, $result, $this->__preg_flags),
-            self::ALL_MATCHES => preg_match_all($this->__pattern, $subject, $result, $this->__preg_flags) !== false,
+            self::ALL_MATCHES => preg_match_all($this->__pattern, $subject, $result, $this->__preg_flags) > 0,
             self::SPLIT => count($result = preg_split($this->__pattern, $subject, -1, $this->__preg_flags)) > 1,
             self::REPLACE => ($result = preg_filter($this->__pattern, $this->replacement ?? "", $subject)) !== null,
         };

@@ -27,6 +27,8 @@ fn shown(vm: &mut Vm, object: &Object) -> Result<Shown> {
             }
             Err(_) => return Err(vm.fatal("__debuginfo() must return an array")),
         }
+    } else if class.has_builtin_method("__·dump") {
+        shown.props = vm.call_method(object, "__·dump", [])?.into_array().unwrap_or_default();
     } else if let Some(properties) = class.behavior.properties {
         shown.props = properties(vm, object)?;
     } else if let Some(instance) = vm.lazy_state(object).and_then(|lazy| lazy.instance()) {

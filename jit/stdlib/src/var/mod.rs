@@ -2,6 +2,7 @@
 
 pub(crate) mod dump;
 pub(crate) mod export;
+pub(crate) mod incomplete;
 pub(crate) mod serialize;
 pub(crate) mod types;
 pub(crate) mod unserialize;

@@ -10,8 +10,8 @@ pub const INCOMPLETE_NAME: &str = "__PHP_Incomplete_Class_Name";
 
 /// The built-in classes, with their subclasses, whose state can't be written down.
 const UNSERIALIZABLE: &str = "Closure Generator Fiber WeakReference WeakMap Reflector ReflectionType \
-    ReflectionGenerator ReflectionReference SensitiveParameterValue SplFileInfo Directory HashContext \
-    Random\\Engine\\Secure";
+    ReflectionGenerator ReflectionReference ReflectionFiber SensitiveParameterValue SplFileInfo Directory \
+    InternalIterator Random\\Engine\\Secure";
 
 pub fn refuse_unserializable(vm: &mut Vm, class: &Class, action: &str) -> Result<()> {
     let is_built_in = class.lineage().any(|class| class.decl.is_prelude);

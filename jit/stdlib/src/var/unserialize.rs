@@ -6,6 +6,7 @@ use howdah_runtime::heap::ObjectFlags;
 use objects::restore_prop;
 use rustc_hash::FxHashSet;
 
+use super::dump::until_nul;
 use crate::common::*;
 
 /// What has been read so far.
@@ -82,11 +83,36 @@ impl<'a> Reader<'a> {
         self.expect(&[b'"', end]).map(|()| text)
     }
 
+    /// Reads `S:2:"a\62";`, in which a backslash starts a byte in hexadecimal.
+    fn escaped(&mut self) -> Progress<Vec<u8>> {
+        let length = self.size(2, b':')?;
+        self.expect(b"\"")?;
+        let mut text = Vec::new();
+        while text.len() < length {
+            let (byte, width) = match self.data[self.at..] {
+                [b'\\', high, low, ..] => {
+                    let digit = |digit: u8| char::from(digit).to_digit(16).ok_or(Stop::Malformed);
+                    ((digit(high)? * 16 + digit(low)?) as u8, 3)
+                }
+                [] | [b'\\', ..] => return Err(Stop::Malformed),
+                [byte, ..] => (byte, 1),
+            };
+            text.push(byte);
+            self.at += width;
+        }
+        self.expect(b"\";").map(|()| text)
+    }
+
     fn scalar(&mut self, vm: &mut Vm) -> Progress<Value> {
         Ok(match self.data[self.at..] {
             [b'N', b';', ..] => self.field(1, b';', |_| Some(Value::NULL))?,
             [b'b', b':', digit @ (b'0' | b'1'), b';', ..] => self.field(3, b';', |_| Some((digit == b'1').into()))?,
             [b's', b':', ..] => self.quoted(b';')?.into(),
+            [b'S', b':', ..] => {
+                let text = self.escaped()?;
+                vm.deprecate_here("Unserializing the 'S' format is deprecated")?;
+                text.into()
+            }
             [b'i', b':', ..] => {
                 let is_int = |text: &[u8]| text.iter().all(|byte| b"+-0123456789".contains(byte));
                 match self.field(2, b';', |text| ops::parse_numeric(text).whole().filter(|_| is_int(text)))? {
@@ -206,6 +232,19 @@ pub fn restore_properties(vm: &mut Vm, object: &Object, members: &Array) -> Resu
     members.iter().try_for_each(|(key, value)| restore_prop(vm, object, &key.to_str(), value.copy_element()))
 }
 
+/// An element of the option `allowed_classes`, in lower case.
+fn allowed_class(vm: &mut Vm, name: &Value) -> Result<Vec<u8>> {
+    const WANTED: &str = "Option \"allowed_classes\" must be an array of class names";
+    if !matches!(name.tag(), Tag::Str | Tag::Object) {
+        return Err(vm.throw_here("TypeError", &format!("{WANTED}, {} given", vm.type_name(name))));
+    }
+    let name = vm.to_str(name)?;
+    if !name.iter().all(objects::is_class_name_byte) {
+        return Err(vm.throw_here("ValueError", &format!("{WANTED}, \"{}\" given", lossy(until_nul(&name)))));
+    }
+    Ok(name.to_ascii_lowercase())
+}
+
 fn apply_options(vm: &mut Vm, history: &mut History, options: &Array) -> Result<()> {
     let mistyped = |vm: &mut Vm, option: &str, expected: &str, given: &Value| {
         vm.throw_here(
@@ -217,7 +256,7 @@ fn apply_options(vm: &mut Vm, history: &mut History, options: &Array) -> Result<
         history.allowed_classes = match allowed.view() {
             View::Bool(allows_all) => (!allows_all).then(Vec::new),
             View::Array(names) => {
-                Some(names.values().map(|name| Ok(vm.to_str(&name)?.to_ascii_lowercase())).collect::<Result<_>>()?)
+                Some(names.values().map(|name| allowed_class(vm, &name)).collect::<Result<_>>()?)
             }
             _ => return Err(mistyped(vm, "allowed_classes", "array|bool", &allowed)),
         };
@@ -232,7 +271,14 @@ fn apply_options(vm: &mut Vm, history: &mut History, options: &Array) -> Result<
 }
 
 /// Reads one value from an offset on. Gives it, unless the data is malformed, and where reading stopped.
-fn read_from(vm: &mut Vm, data: &[u8], at: usize, options: &Array) -> Result<(Option<Value>, usize)> {
+/// `report` is told whether there is a value and of that offset, before any object is woken.
+fn read_from(
+    vm: &mut Vm,
+    data: &[u8],
+    at: usize,
+    options: &Array,
+    report: impl FnOnce(&mut Vm, bool, usize) -> Result<()>,
+) -> Result<(Option<Value>, usize)> {
     let lent = vm.extension::<Lent>().0.take();
     let is_nested = lent.is_some();
     let mut history =
@@ -242,14 +288,20 @@ fn read_from(vm: &mut Vm, data: &[u8], at: usize, options: &Array) -> Result<(Op
         history.referenced.extend(memchr::memmem::find_iter(data, b"R:").map(|at| ops::str_to_int(&data[at + 2..])));
     }
     let mut reader = Reader { data, at, history };
+    let known = reader.history.values.len();
     let progress = reader.value(vm).map(Value::into_read);
+    if progress.is_err() {
+        // Nothing that is read later may point into what is unfinished.
+        reader.history.values.iter_mut().skip(known).for_each(|value| *value = Value::UNINIT);
+    }
     let sleeping = if is_nested { Vec::new() } else { std::mem::take(&mut reader.history).sleeping };
     vm.extension::<Lent>().0 = is_nested.then_some(reader.history);
     let value = match progress {
-        Ok(value) => value,
-        Err(Stop::Malformed) => return Ok((None, reader.at)),
+        Ok(value) => Some(value),
+        Err(Stop::Malformed) => None,
         Err(Stop::Thrown(thrown)) => return Err(thrown),
     };
+    report(vm, value.is_some(), reader.at)?;
     for (object, members) in sleeping {
         vm.call_method(
             &object,
@@ -258,20 +310,18 @@ fn read_from(vm: &mut Vm, data: &[u8], at: usize, options: &Array) -> Result<(Op
         )?;
         object.mark(ObjectFlags::DESTRUCTIBLE, vm.class_of(&object).magic.destruct.is_some());
     }
-    Ok((Some(value), reader.at))
+    Ok((value, reader.at))
 }
 
-#[builtin]
+#[builtin(returns = "mixed")]
 fn unserialize(vm: &mut Vm, data: &[u8], #[default([])] options: &Array) -> Result<Option<Value>> {
-    let (value, at) = read_from(vm, data, 0, options)?;
-    if value.is_none() || at < data.len() {
-        vm.warn_here(format!(
-            "{} at offset {at} of {} bytes",
-            if value.is_none() { "Error" } else { "Extra data starting" },
-            data.len()
-        ))?;
-    }
-    Ok(value)
+    let report = |vm: &mut Vm, has_value: bool, at: usize| match has_value {
+        true if at == data.len() => Ok(()),
+        true => vm.warn_here(format!("Extra data starting at offset {at} of {} bytes", data.len())),
+        false if data.is_empty() => Ok(()),
+        false => vm.warn_here(format!("Error at offset {at} of {} bytes", data.len())),
+    };
+    Ok(read_from(vm, data, 0, options, report)?.0)
 }
 
 /// For the containers' own formats: reads a value that follows a prefix, and moves the offset past it.
@@ -279,7 +329,7 @@ fn unserialize(vm: &mut Vm, data: &[u8], #[default([])] options: &Array) -> Resu
 fn unserialize_next(vm: &mut Vm, data: &[u8], offset: &Ref, prefix: &[u8]) -> Result<Value> {
     let start = span::to_size(vm.to_int(&offset.get())?).min(data.len());
     let (value, at) = if data[start..].starts_with(prefix) {
-        read_from(vm, data, start + prefix.len(), &Array::new())?
+        read_from(vm, data, start + prefix.len(), &Array::new(), |_, _, _| Ok(()))?
     } else {
         (None, start)
     };

@@ -77,7 +77,8 @@ impl Linker<'_> {
         if is_stringable && self.class.decl.is_prelude {
             interfaces.rotate_right(1);
         }
-        let inherited = interfaces.iter().flat_map(|interface| &interface.interfaces);
+        // What one interface brings along comes in reverse order.
+        let inherited = interfaces.iter().flat_map(|interface| interface.interfaces.iter().rev());
         for interface in interfaces.iter().chain(inherited) {
             if !self.class.interfaces.iter().any(|known| known.id == interface.id) {
                 self.class.interfaces.push(interface.clone());

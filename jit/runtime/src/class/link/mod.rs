@@ -206,7 +206,7 @@ impl Linker<'_> {
             set: method("__set"),
             isset: method("__isset"),
             unset: method("__unset"),
-            call: method("__call"),
+            call: method("__call").or_else(|| method("__·forward")),
             call_static: method("__callstatic"),
             to_string: method("__tostring"),
             invoke: method("__invoke"),

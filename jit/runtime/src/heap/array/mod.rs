@@ -273,6 +273,13 @@ impl Array {
         self.data().is_pinned.get()
     }
 
+    /// Asks that holes stay where they are, here and in copies, as something is holding a position.
+    pub fn keep_positions(&self) {
+        if !self.is_empty() {
+            self.data().is_pinned.set(true);
+        }
+    }
+
     pub(crate) fn set_pinned(&mut self, is_pinned: bool) {
         self.separate(0);
         self.data().is_pinned.set(is_pinned);

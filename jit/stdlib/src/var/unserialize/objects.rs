@@ -9,6 +9,10 @@ use super::{Lent, Progress, Reader, Stop, complain};
 use crate::common::*;
 use crate::var::serialize::{INCOMPLETE_CLASS, INCOMPLETE_NAME, refuse_unserializable};
 
+pub(super) fn is_class_name_byte(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\\' | 0x80..)
+}
+
 impl Reader<'_> {
     pub(super) fn enum_case(&mut self, vm: &mut Vm) -> Progress<Value> {
         let start = self.at;
@@ -54,7 +58,7 @@ impl Reader<'_> {
         let (start, is_custom) = (self.at, self.data[self.at] == b'C');
         let name = self.quoted(b':')?;
         if name.first().is_none_or(|&first| first == b'\\')
-            || !name.iter().all(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\\' | 0x80..))
+            || !name.iter().all(is_class_name_byte)
         {
             self.at = start + 2 * usize::from(name.is_empty());
             return Err(Stop::Malformed);
@@ -62,11 +66,7 @@ impl Reader<'_> {
         let found = self.find_class(vm, name)?;
         let class = found.clone().map_or_else(|| vm.require_class(INCOMPLETE_CLASS.as_bytes()), Ok)?;
         refuse_unserializable(vm, &class, "Unserialization")?;
-        if class.is_enum() {
-            return Err(vm.throw("Exception", format!("Unserialization of '{class}' is not allowed")).into());
-        }
-        let count = self.size(0, b':')?;
-        self.expect(b"{")?;
+        let count = self.count(is_custom)?;
         let object = vm.instantiate(&class)?;
         if found.is_none() {
             object.update_dynamic_props(|props| props.insert_named(INCOMPLETE_NAME, name));
@@ -91,6 +91,18 @@ impl Reader<'_> {
             self.history.sleeping.extend(wakes.then_some((object, None)));
         }
         Ok(())
+    }
+
+    /// Reads `3:{`, which is the number of an object's members or the length of its own format.
+    fn count(&mut self, is_custom: bool) -> Progress<usize> {
+        let rest = &self.data[self.at..];
+        let digits = &rest[..rest.iter().take_while(|byte| byte.is_ascii_digit()).count()];
+        let count = span::to_size(ops::str_to_int(digits));
+        self.at += digits.len();
+        if !is_custom && count > rest.len() - digits.len() {
+            return Err(Stop::Malformed);
+        }
+        self.expect(b":{").map(|()| count)
     }
 
     fn custom(&mut self, vm: &mut Vm, object: &Object, length: usize) -> Progress<()> {
@@ -127,7 +139,9 @@ pub(super) fn restore_prop(vm: &mut Vm, object: &Object, mangled: &Str, value: V
             Err(vm.error(format!("Cannot unserialize value for virtual property {class}::${}", lossy(name))))
         }
         _ => {
-            vm.check_new_dynamic(object, &name.into())?;
+            if !object.dynamic_props().is_some_and(|props| props.contains_key(Key::Str(mangled))) {
+                vm.check_new_dynamic(object, &name.into())?;
+            }
             object.update_dynamic_props(|props| props.insert(Key::Str(mangled), value));
             Ok(())
         }
