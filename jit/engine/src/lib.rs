@@ -53,10 +53,16 @@ struct Tiers {
 
 impl Hooks for Tiers {
     fn compile(&self, vm: &mut Vm, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Unit, Diagnostic> {
-        let unit = match vm.is_watched() {
-            true => howdah_frontend::compile_until(source, path, kind, &self.frontend, || vm.is_out_of_time()),
-            false => howdah_frontend::compile(source, path, kind, &self.frontend),
+        let options = howdah_frontend::Options {
+            assertions: vm.ini.int("zend.assertions") >= 0,
+            short_open_tags: vm.ini.flag("short_open_tag"),
+            ..self.frontend.clone()
         };
+        let unit = match vm.is_watched() {
+            true => howdah_frontend::compile_until(source, path, kind, &options, || vm.is_out_of_time()),
+            false => howdah_frontend::compile(source, path, kind, &options),
+        };
+        self.frontend.anonymous_classes.set(options.anonymous_classes.get());
         self.sources.borrow_mut().iter_mut().for_each(|sources| sources.add(source, path, kind, unit.as_ref().ok()));
         let unit = unit?;
         if self.dumps_bytecode && kind != SourceKind::Prelude {

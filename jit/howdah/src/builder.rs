@@ -1,15 +1,19 @@
 //! Saying what an engine may do, before it is made.
 
 use std::ffi::OsStr;
-use std::io::Write;
+use std::fs::File;
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use howdah_bytecode::MAX_SOURCE_BYTES;
+use howdah_stdlib::{IniOrigin, IniSource};
 use howdah_compiler::settings::{Named, Settings};
 use howdah_engine::Dump;
 
 use crate::host::{Access, Ambient, FileSystem, NativeHost, Sandbox, Streams};
+use crate::source::read_bounded;
 use crate::{Engine, Error, ErrorKind};
 
 /// When PHP is compiled to machine code.
@@ -35,12 +39,20 @@ pub struct Builder {
     pub(crate) is_trusted: bool,
     pub(crate) args: Vec<Vec<u8>>,
     pub(crate) records_trace: bool,
+    ini: Vec<Ini>,
     grants: Vec<(PathBuf, Access)>,
     environment: Vec<(Vec<u8>, Vec<u8>)>,
     streams: Streams,
     jit: JitMode,
     jit_settings: Vec<(String, String)>,
     dumps: Vec<String>,
+}
+
+/// Somewhere that settings come from.
+enum Ini {
+    File(PathBuf),
+    Directory(PathBuf),
+    Text(Vec<u8>),
 }
 
 fn bytes(text: impl AsRef<OsStr>) -> Vec<u8> {
@@ -82,6 +94,24 @@ impl Builder {
     /// change `memory_limit` and `max_execution_time` as it likes, within any limits that are set here.
     pub fn trusted(mut self) -> Self {
         self.is_trusted = true;
+        self
+    }
+
+    /// Reads settings from a `php.ini`. Of several sources, the last to name a setting decides.
+    pub fn ini_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.ini.push(Ini::File(path.into()));
+        self
+    }
+
+    /// Reads settings from each `.ini` file in a directory, in order of name.
+    pub fn ini_directory(mut self, path: impl Into<PathBuf>) -> Self {
+        self.ini.push(Ini::Directory(path.into()));
+        self
+    }
+
+    /// Reads settings from text in the syntax of `php.ini`, such as `error_reporting = E_ALL & ~E_NOTICE`.
+    pub fn ini(mut self, text: impl Into<Vec<u8>>) -> Self {
+        self.ini.push(Ini::Text(text.into()));
         self
     }
 
@@ -153,6 +183,22 @@ impl Builder {
         Ok(lists.ok_or_else(unknown)?.concat())
     }
 
+    pub(crate) fn ini_sources(&self) -> Result<Vec<IniSource>, Error> {
+        let mut sources = Vec::new();
+        for ini in &self.ini {
+            match ini {
+                Ini::Text(text) => sources.push(IniSource { origin: IniOrigin::Option, text: text.clone() }),
+                Ini::File(path) => sources.push(read_ini(path, IniOrigin::File)?),
+                Ini::Directory(directory) => {
+                    for path in ini_files_in(directory).map_err(|error| unreadable(directory, &error))? {
+                        sources.push(read_ini(&path, IniOrigin::Scanned)?);
+                    }
+                }
+            }
+        }
+        Ok(sources)
+    }
+
     pub(crate) fn take_host(&mut self) -> Result<NativeHost, Error> {
         let (files, mut environment): (Box<dyn FileSystem>, _) = if self.is_trusted {
             (Box::new(Ambient), std::env::vars_os().map(|(name, value)| (bytes(name), bytes(value))).collect())
@@ -167,4 +213,23 @@ impl Builder {
         environment.append(&mut self.environment);
         Ok(NativeHost::new(std::mem::take(&mut self.streams), files, environment))
     }
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> Error {
+    Error::new(ErrorKind::Setup, format!("can't read {}: {error}", path.display()))
+}
+
+fn read_ini(path: &Path, origin: fn(Vec<u8>) -> IniOrigin) -> Result<IniSource, Error> {
+    let text = File::open(path).and_then(read_bounded).map_err(|error| unreadable(path, &error))?;
+    if text.len() > MAX_SOURCE_BYTES {
+        return Err(unreadable(path, &io::ErrorKind::FileTooLarge.into()));
+    }
+    Ok(IniSource { origin: origin(bytes(path)), text })
+}
+
+fn ini_files_in(directory: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = directory.read_dir()?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "ini") && path.is_file());
+    paths.sort();
+    Ok(paths)
 }

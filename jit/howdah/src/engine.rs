@@ -1,5 +1,7 @@
 //! An engine, and each way into it.
 
+mod settings;
+
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
@@ -7,7 +9,7 @@ use std::time::Duration;
 
 use corosensei::stack::DefaultStack;
 use howdah_engine::{Engine as Core, Options};
-use howdah_runtime::heap::{self, Exhausted};
+use howdah_runtime::heap::Exhausted;
 use howdah_runtime::{Step, Value, Vm};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -53,6 +55,7 @@ impl Engine {
 
     pub(crate) fn start(mut builder: Builder) -> Result<Self, Error> {
         let options = Options { jit: builder.tuning()?, dumps: builder.stages()?, native_stack: PHP_STACK };
+        let ini = builder.ini_sources()?;
         let host = builder.take_host()?;
         let (streams, interrupter) = (host.streams.clone(), host.watchdog.interrupter());
         let refused = |error| Error::new(ErrorKind::Setup, format!("can't reserve an engine's memory: {error}"));
@@ -67,8 +70,9 @@ impl Engine {
         let mut engine =
             Self { core: Some(core), stack, streams, interrupter, args, time_limit, is_trusted, exit_status: None };
         if memory_limit.is_some() || !is_trusted {
-            engine.limit_memory(memory_limit.unwrap_or(DEFAULT_MEMORY_LIMIT).to_string().as_bytes(), true)?;
+            engine.limit_memory(memory_limit.unwrap_or(DEFAULT_MEMORY_LIMIT))?;
         }
+        engine.read_configuration(&ini)?;
         Ok(engine)
     }
 
@@ -132,32 +136,6 @@ impl Engine {
     /// Compiles a script without running it, as `php -l` does: an error is printed. Gives the exit status.
     pub fn lint(&mut self, source: &Source) -> Result<i32, Error> {
         self.enter(|core| core.with_vm(|vm| vm.check_script(&source.text, &source.name)))
-    }
-
-    /// Changes one of the settings of `php.ini`. Unless the engine is [trusted](Builder::trusted),
-    /// `memory_limit` and `max_execution_time` then replace the builder's limits, and bind PHP as those do.
-    pub fn set_ini(&mut self, name: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Result<(), Error> {
-        let (name, value) = (name.as_ref(), value.as_ref());
-        if name == b"memory_limit" {
-            return self.limit_memory(value, !self.is_trusted);
-        }
-        let (is_set, seconds) = self.enter(|core| core.with_vm(|vm| (vm.set_ini(name, value), vm.ini.time_limit())))?;
-        if name == b"max_execution_time" && !self.is_trusted {
-            self.time_limit = seconds;
-        }
-        is_set.then_some(()).ok_or_else(|| refused_setting(name, value))
-    }
-
-    fn limit_memory(&mut self, value: &[u8], binds: bool) -> Result<(), Error> {
-        let set = |vm: &mut Vm| {
-            let earlier = vm.limits.memory_ceiling.take();
-            let is_set = vm.set_ini(b"memory_limit", value);
-            vm.limits.memory_ceiling = if is_set && binds { Some(heap::limit()) } else { earlier };
-            is_set.then(heap::limit)
-        };
-        let limit = self.enter(|core| core.with_vm(set))?.ok_or_else(|| refused_setting(b"memory_limit", value))?;
-        self.streams.borrow_mut().capture_limit = limit as usize;
-        Ok(())
     }
 
     /// Takes the output that has been captured so far. It may grow as large as the memory limit.
@@ -235,10 +213,6 @@ impl Engine {
         let core = self.core.as_mut().expect("the core lasts until the engine is dropped");
         corosensei::on_stack(&mut self.stack, || action(core))
     }
-}
-
-fn refused_setting(name: &[u8], value: &[u8]) -> Error {
-    Error::new(ErrorKind::Setup, format!("can't set {} to '{}'", name.escape_ascii(), value.escape_ascii()))
 }
 
 impl Drop for Engine {

@@ -5,6 +5,7 @@ use howdah_bytecode::{
     Attribute, Function, FunctionKind, Initializer, Literal, Modifiers, Origin, Param, ParamDefault, TypeDecl, TypeMask,
 };
 
+use crate::ini::Setting;
 use crate::{Args, Result, Step, Value, Vm};
 
 /// Where the VM looks for a name that the program hasn't declared. Function and class names are lower case.
@@ -14,6 +15,16 @@ pub trait Library {
     fn class(&self, name: &[u8]) -> Option<&'static BuiltinClass>;
 
     fn constant(&self, vm: &mut Vm, name: &[u8]) -> Option<Value>;
+
+    /// The settings of `php.ini`, in groups, each with the name of its extension.
+    fn settings(&self) -> &'static [(&'static str, &'static [Setting])] {
+        &[]
+    }
+
+    /// Adds a line to the error log.
+    fn log(&self, vm: &mut Vm, message: &[u8]) {
+        vm.host.write_error(&[message, b"\n"].concat());
+    }
 }
 
 #[derive(Clone, Copy)]

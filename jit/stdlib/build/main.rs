@@ -16,6 +16,7 @@ struct Index {
     functions: BTreeMap<String, String>,
     classes: BTreeMap<String, Class>,
     constants: BTreeMap<String, String>,
+    settings: Vec<String>,
     /// The extension that is being read, and that of each function and class.
     extension: String,
     function_extensions: BTreeMap<String, String>,
@@ -92,6 +93,7 @@ fn main() -> io::Result<()> {
         table("FUNCTION_EXTENSIONS", "&str", &index.function_extensions),
         table("CLASS_EXTENSIONS", "&str", &index.class_extensions),
         table("CONSTANTS", "Constant", &index.constants),
+        format!("static SETTINGS: &[(&str, &[Setting])] = &[{}];\n", index.settings.join(", ")),
     ];
     fs::write(PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets it")).join("index.rs"), tables.concat())
 }

@@ -1,4 +1,4 @@
-//! Finds `#[builtin]`, `#[behavior]` and `constants!` in Rust files.
+//! Finds `#[builtin]`, `#[behavior]`, `constants!` and `SETTINGS` in Rust files.
 
 use std::path::Path;
 
@@ -21,6 +21,9 @@ pub fn index(index: &mut Index, path: &Path, text: &str) {
                 if let Some(attribute) = function.attrs.iter().find(|attribute| attribute.path().is_ident("builtin")) {
                     crate::builtin::index(index, &module, &function.sig.ident.unraw().to_string(), attribute);
                 }
+            }
+            Item::Const(constant) if constant.ident == "SETTINGS" => {
+                index.settings.push(format!("({}, {module}::SETTINGS)", index.extension));
             }
             Item::Const(constant) => {
                 for class in names_in(&constant.attrs, "behavior").unwrap_or_default() {

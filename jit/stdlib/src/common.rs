@@ -2,6 +2,7 @@
 
 pub(crate) use std::rc::Rc;
 
+pub(crate) use howdah_runtime::ini::Setting;
 pub(crate) use howdah_runtime::ops::{self, Number};
 pub(crate) use howdah_runtime::{
     Array, Callable, Key, KeyBuf, Native, Object, Ref, Resource, Result, Step, Str, Tag, Thrown, Value, View, Vm,

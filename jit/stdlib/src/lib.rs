@@ -44,6 +44,7 @@
 //! namespace are the prelude's helpers, which programs aren't shown.
 
 mod array;
+mod assert;
 mod common;
 mod ctype;
 mod date;
@@ -69,6 +70,7 @@ mod utf8;
 mod var;
 
 pub use engine::environment::start;
+pub use engine::settings::startup::{IniOrigin, IniSource, check_extensions, read_configuration};
 pub use registry::StandardLibrary;
 
 pub static LIBRARY: StandardLibrary = StandardLibrary;

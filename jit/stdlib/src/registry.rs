@@ -1,6 +1,7 @@
 //! Looks names up in the tables that the build script makes.
 
 use howdah_runtime::class::Behavior;
+use howdah_runtime::ini::Setting;
 use howdah_runtime::{Builtin, BuiltinClass, Library, LibraryFunction, Value, Vm};
 
 include!(concat!(env!("OUT_DIR"), "/index.rs"));
@@ -56,5 +57,13 @@ impl Library for StandardLibrary {
 
     fn constant(&self, vm: &mut Vm, name: &[u8]) -> Option<Value> {
         find(CONSTANTS, name).map(|&constant| constant.into()).or_else(|| crate::file::standard_stream(vm, name))
+    }
+
+    fn settings(&self) -> &'static [(&'static str, &'static [Setting])] {
+        SETTINGS
+    }
+
+    fn log(&self, vm: &mut Vm, message: &[u8]) {
+        crate::engine::log::log(vm, message);
     }
 }

@@ -100,7 +100,7 @@ impl Job {
         let mut engine = Engine::new(Box::new(host), options, |_, _| Box::new(Browser::new(alarm)))?;
         engine.with_vm(|vm| {
             let ini = self.settings.iter().filter(|(name, _)| name != "jit" && !name.starts_with("jit."));
-            ini.for_each(|(name, value)| _ = vm.set_ini(name.as_bytes(), value.as_bytes()));
+            ini.for_each(|(name, value)| _ = vm.configure(name.as_bytes(), value.as_bytes()));
             vm.start_clock(Duration::try_from_secs_f64(seconds).ok().filter(|limit| !limit.is_zero()));
         });
         if records {

@@ -33,7 +33,7 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn init_call(&mut self, name: GlobalName) -> Result {
-        let find = |name| self.context.vm.known_function(&self.func().decl.name_at(name));
+        let find = |name| self.context.vm.known_function_for(&self.func().decl, &self.func().decl.name_at(name));
         let func = find(name.name).or_else(|| find(name.fallback?)).or_punt()?;
         let null = self.constant(Type::NULL);
         self.finish_set_up_known(func.id, null);

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use howdah::{Builder, Engine, JitMode};
 use howdah_compiler::settings::Settings;
 
+use super::ini::IniOptions;
 use crate::inspect::Inspection;
 
 /// Where the PHP comes from.
@@ -28,7 +29,7 @@ pub struct Run {
     /// Only check the syntax. Then the script's arguments are further files.
     pub is_lint: bool,
     pub script_args: Vec<Vec<u8>>,
-    pub ini: Vec<(Vec<u8>, Vec<u8>)>,
+    pub ini: IniOptions,
     jit: JitMode,
     jit_settings: Vec<(String, String)>,
     dumps: Vec<String>,
@@ -42,7 +43,7 @@ pub struct Run {
 impl Run {
     /// The engine that the options ask for. A grant means nothing outside the sandbox, so it implies that.
     pub fn builder(&self) -> Builder {
-        let mut builder = Engine::builder().inherit_stdio().jit(self.jit);
+        let mut builder = self.ini.apply_to(Engine::builder().inherit_stdio().jit(self.jit));
         if !self.is_sandboxed && self.readable.is_empty() && self.writable.is_empty() {
             builder = builder.trusted();
         }
@@ -57,11 +58,12 @@ impl Run {
 }
 
 /// Each option's short and long names, and whether it takes a value.
-const OPTIONS: [(Option<u8>, &str, bool); 18] = [
+const OPTIONS: &[(Option<u8>, &str, bool)] = &[
     (Some(b'f'), "file", true),
     (Some(b'r'), "run", true),
     (Some(b'l'), "syntax-check", false),
     (Some(b'd'), "define", true),
+    (Some(b'c'), "php-ini", true),
     (Some(b'n'), "no-php-ini", false),
     (Some(b'v'), "version", false),
     (Some(b'h'), "help", false),
@@ -117,7 +119,7 @@ pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, String> {
         source: Source::Stdin,
         is_lint: false,
         script_args: Vec::new(),
-        ini: Vec::new(),
+        ini: IniOptions::default(),
         jit: JitMode::On,
         jit_settings: Vec::new(),
         dumps: Vec::new(),
@@ -140,7 +142,7 @@ pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, String> {
                 let value = value.unwrap_or(b"1");
                 match name.strip_prefix(b"jit.") {
                     Some(name) => run.jit_settings.push((text(name), text(value))),
-                    None => run.ini.push((name.to_vec(), value.to_vec())),
+                    None => run.ini.define(name, value),
                 }
             }
             "sandbox" => run.is_sandboxed = true,
@@ -157,8 +159,9 @@ pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, String> {
             "dump" => run.dumps.push(text(&value)),
             "stats" => run.stats = Some(OsString::from_vec(value).into()),
             "trace" | "explain" | "explore" | "port" => run.inspection.set(option, value)?,
-            // Howdah reads no php.ini, so `-n` has nothing to turn off.
-            _ => {}
+            "php-ini" => run.ini.path = Some(OsString::from_vec(value).into()),
+            "no-php-ini" => run.ini.ignores_environment = true,
+            _ => unreachable!("each option has an arm"),
         }
     }
     if words.pop_front_if(|word| word == b"--").is_none() && run.source == Source::Stdin {

@@ -1,6 +1,7 @@
 //! The `howdah` command.
 
 mod arguments;
+mod ini;
 pub mod report;
 
 use std::ffi::OsStr;
@@ -71,12 +72,7 @@ impl Source {
 
 fn start_engine(run: &Run) -> Result<Engine, String> {
     let args = std::iter::once(run.source.name()).chain(run.script_args.iter().map(Vec::as_slice));
-    let mut engine = run.builder().args(args.map(OsStr::from_bytes)).build().map_err(|error| error.to_string())?;
-    for (name, value) in &run.ini {
-        // Like PHP, this passes over a setting that it doesn't know.
-        let _ = engine.set_ini(name, value);
-    }
-    Ok(engine)
+    run.builder().args(args.map(OsStr::from_bytes)).build().map_err(|error| error.to_string())
 }
 
 fn exit_status(outcome: Result<i32, howdah::Error>) -> Result<i32, String> {

@@ -21,7 +21,7 @@ impl Instruction<'_> {
 
     pub(super) fn init_call(&mut self, name: GlobalName) -> Result<Callable> {
         for candidate in [Some(name.name), name.fallback].into_iter().flatten() {
-            if let Some(func) = self.vm.find_function(&self.func.decl.name_at(candidate))? {
+            if let Some(func) = self.vm.find_function_for(&self.func.decl, &self.func.decl.name_at(candidate))? {
                 self.specialize(|site| site.function(&func));
                 return Ok(Callable { func, context: Value::NULL });
             }

@@ -149,20 +149,40 @@ impl Vm {
 
     fn display(&mut self, error: LastError, trace: &[u8]) -> Result<()> {
         let line = format!(" on line {}\n", error.line);
-        let (label, is_reported) = (error.level.label().as_bytes(), self.errors.reporting & error.level.0 != 0);
+        let label = error.level.label().as_bytes();
         let text = [&error.message, &b" in "[..], &error.file, line.as_bytes(), trace].concat();
+        if self.is_ignored_repetition(&error) {
+            return Ok(());
+        }
+        let is_reported = self.errors.reporting & error.level.0 != 0;
         self.errors.last = Some(error);
-        if is_reported && self.ini.flag("log_errors") {
-            self.host.write_error(&[b"PHP ", label, b":  ", &text].concat());
+        if !is_reported {
+            return Ok(());
         }
-        match self.ini.get("display_errors") {
-            Some(b"stderr") if is_reported => self.host.write_error(&[label, b": ", &text].concat()),
-            Some(mode) if is_reported && (mode == b"stdout" || self.ini.flag("display_errors")) => {
-                self.echo(&[b"\n", label, b": ", &text].concat())?;
-            }
-            _ => {}
+        let is_held_back = self.ini.is_starting() && !self.ini.flag("display_startup_errors");
+        if is_held_back || self.ini.flag("log_errors") {
+            self.library.log(self, &[b"PHP ", label, b":  ", &text[..text.len() - 1]].concat());
         }
-        Ok(())
+        let mode = self.ini.get("display_errors").unwrap_or_default();
+        if is_held_back {
+            Ok(())
+        } else if mode.eq_ignore_ascii_case(b"stderr") || mode == b"2" {
+            self.host.write_error(&[label, b": ", &text].concat());
+            Ok(())
+        } else if mode.eq_ignore_ascii_case(b"stdout") || crate::ini::is_on(mode) {
+            let before = self.ini.get("error_prepend_string").unwrap_or_default();
+            let after = self.ini.get("error_append_string").unwrap_or_default();
+            self.echo(&[before, b"\n", label, b": ", &text, after].concat())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Whether `ignore_repeated_errors` hides an error, because it is the same as the last.
+    fn is_ignored_repetition(&self, error: &LastError) -> bool {
+        let Some(last) = self.errors.last.as_ref().filter(|last| last.message == error.message) else { return false };
+        let is_same_place = last.file == error.file && last.line == error.line;
+        self.ini.flag("ignore_repeated_errors") && (is_same_place || self.ini.flag("ignore_repeated_source"))
     }
 
     /// Throws a new exception of a built-in class.

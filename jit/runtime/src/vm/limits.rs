@@ -81,7 +81,7 @@ impl Vm {
     }
 
     /// Puts `max_execution_time` into effect. It counts from now.
-    pub(crate) fn set_script_deadline(&mut self, allowed: Option<Duration>) {
+    pub fn set_script_deadline(&mut self, allowed: Option<Duration>) {
         self.limits.script = allowed.map(|allowed| self.deadline_after(allowed));
         self.set_alarm();
     }

@@ -84,7 +84,7 @@ impl Vm {
             program: Program { funcs: Vec::new(), builtins: Vec::new(), sites: Vec::new(), initial_heat: i32::MAX },
             host,
             output: Default::default(),
-            ini: Default::default(),
+            ini: crate::ini::Settings::new(library),
             errors: ErrorState::default(),
             limits: Limits::default(),
             callbacks: Callbacks::default(),

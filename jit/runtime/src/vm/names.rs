@@ -12,6 +12,8 @@ use crate::{Body, Func, Level, LibraryFunction, Result, Value, Vm};
 pub(super) struct Names {
     /// By lower-case name.
     functions: NameMap<Rc<Func>>,
+    /// The built-ins in `disable_functions` that the prelude has called, which programs can't reach.
+    disabled: NameMap<Rc<Func>>,
     /// By name with a lower-case namespace, and whether the program defined it.
     pub constants: NameMap<(Value, bool)>,
     /// Where the program defined each of its own.
@@ -37,21 +39,50 @@ impl Vm {
 
     pub fn find_function(&mut self, name: &[u8]) -> Result<Option<Rc<Func>>> {
         let key = without_root(name).to_ascii_lowercase();
-        if !self.names.functions.contains_key(&key[..]) {
-            match self.library.function(&key) {
-                None => return Ok(None),
-                Some(LibraryFunction::Native(builtin)) => {
-                    self.add_function(builtin.declaration(FunctionKind::Function).into(), Body::Builtin(builtin));
-                }
-                Some(LibraryFunction::Prelude(source)) => {
-                    self.compile_prelude(source)?
-                        .functions
-                        .into_iter()
-                        .for_each(|decl| self.add_function(decl, Body::Bytecode));
-                }
-            }
+        if !self.names.functions.contains_key(&key[..])
+            && !self.ini.disabled_functions.contains(&key)
+            && let Some(func) = self.load_function(&key)?
+        {
+            self.names.functions.insert(key[..].into(), func);
         }
         Ok(self.names.functions.get(&key[..]).cloned())
+    }
+
+    /// The function that some code calls by a name. The prelude can call those that are disabled.
+    pub(crate) fn find_function_for(&mut self, caller: &Function, name: &[u8]) -> Result<Option<Rc<Func>>> {
+        if !self.is_exempt(caller, name) {
+            return self.find_function(name);
+        }
+        if !self.names.disabled.contains_key(name)
+            && let Some(func) = self.load_function(name)?
+        {
+            self.names.disabled.insert(name.into(), func);
+        }
+        Ok(self.names.disabled.get(name).cloned())
+    }
+
+    /// The function that some code calls by a name, if it has been declared or loaded already.
+    pub fn known_function_for(&self, caller: &Function, name: &[u8]) -> Option<&Rc<Func>> {
+        if self.is_exempt(caller, name) { self.names.disabled.get(name) } else { self.known_function(name) }
+    }
+
+    /// Whether this is the prelude's call to a disabled function. The prelude writes names in lower case.
+    fn is_exempt(&self, caller: &Function, name: &[u8]) -> bool {
+        caller.is_prelude && self.ini.disabled_functions.iter().any(|disabled| disabled == name)
+    }
+
+    fn load_function(&mut self, name: &[u8]) -> Result<Option<Rc<Func>>> {
+        let (decl, body) = match self.library.function(name) {
+            None => return Ok(None),
+            Some(LibraryFunction::Native(builtin)) => {
+                (builtin.declaration(FunctionKind::Function).into(), Body::Builtin(builtin))
+            }
+            Some(LibraryFunction::Prelude(source)) => match self.compile_prelude(source)?.functions.first() {
+                Some(decl) => (decl.clone(), Body::Bytecode),
+                None => return Ok(None),
+            },
+        };
+        Ok(Some(self.add_func(Func::new(decl, None, body))))
     }
 
     /// One of the prelude's functions that the VM itself relies on.

@@ -14,6 +14,11 @@ fn moment(vm: &mut Vm, timestamp: Option<i64>, is_local: bool) -> Moment {
     Moment { timestamp: timestamp.unwrap_or_else(|| vm.host.now().as_secs() as i64), micro: 0, zone }
 }
 
+/// The present time in the default zone.
+pub fn format_now(vm: &mut Vm, layout: &[u8]) -> Vec<u8> {
+    format(&moment(vm, None, true), layout)
+}
+
 #[builtin]
 fn date(vm: &mut Vm, #[named("format")] layout: &[u8], timestamp: Option<i64>) -> Result<Vec<u8>> {
     let moment = moment(vm, timestamp, true);

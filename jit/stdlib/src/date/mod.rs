@@ -12,6 +12,7 @@ mod parse;
 pub(crate) mod period;
 pub(crate) mod procedural;
 mod relative;
+pub(crate) mod settings;
 pub(crate) mod state;
 pub(crate) mod sun;
 mod tables;

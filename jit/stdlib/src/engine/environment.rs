@@ -60,6 +60,14 @@ pub fn start(vm: &mut Vm, script_args: &[Vec<u8>]) {
     crate::file::open_standard_streams(vm);
 }
 
+/// One of the environment's variables, even before a script has started.
+pub fn variable(vm: &mut Vm, name: &[u8]) -> Option<Vec<u8>> {
+    if vm.ini.is_starting() {
+        return vm.host.environment().into_iter().rev().find(|(known, _)| known == name).map(|(_, value)| value);
+    }
+    Some(getenv(vm, Some(&name.into()), false)?.as_str()?.to_vec())
+}
+
 #[builtin]
 pub fn getenv(vm: &mut Vm, name: Option<&Str>, #[default(false)] _local_only: bool) -> Option<Value> {
     let Environment(variables) = vm.extension();

@@ -1,4 +1,4 @@
-//! Error handlers, backtraces and assertions.
+//! Error handlers and backtraces.
 
 use howdah_runtime::Level;
 use howdah_runtime::vm::TraceOptions;
@@ -127,28 +127,6 @@ fn debug_backtrace(
 fn debug_print_backtrace(vm: &mut Vm, #[default(0)] options: i64, #[default(0)] limit: i64) -> Result<()> {
     let trace = debug_backtrace(vm, options, limit);
     vm.echo(&vm.format_trace(&trace, false))
-}
-
-#[builtin]
-fn assert(
-    vm: &mut Vm,
-    assertion: &Value,
-    #[typed("Throwable|string|null")]
-    #[default(null)]
-    description: &Value,
-) -> Result<bool> {
-    if assertion.to_bool() || !vm.ini.flag("assert.active") || vm.ini.int("zend.assertions") < 1 {
-        return Ok(true);
-    }
-    match description.view() {
-        View::Object(exception) => return Err(vm.throw_object(exception.clone())),
-        View::Str(message) if vm.ini.flag("assert.exception") => return Err(vm.throw("AssertionError", message)),
-        _ if vm.ini.flag("assert.exception") => return Err(vm.throw("AssertionError", "assert(false)")),
-        _ if !vm.ini.flag("assert.warning") => {}
-        View::Str(message) => vm.warn_here([message, &b" failed"[..]].concat())?,
-        _ => vm.warn_here("Assertion failed")?,
-    }
-    if vm.ini.flag("assert.bail") { Err(vm.exit(255)) } else { Ok(false) }
 }
 
 /// Nothing here parses XML, so there is never an error to clear. PHPUnit calls this after every test.

@@ -10,6 +10,7 @@ pub(crate) mod exceptions;
 pub(crate) mod fiber;
 pub(crate) mod functions;
 pub(crate) mod generator;
+pub(crate) mod log;
 pub(crate) mod memory;
 pub(crate) mod output;
 pub(crate) mod request;

@@ -96,6 +96,10 @@ fn chmod(vm: &mut Vm, filename: Path, permissions: i64) -> Result<bool> {
     change(vm, &filename, PathChange::SetMode(permissions as u32), b"")
 }
 
+pub fn current_umask(vm: &mut Vm) -> u32 {
+    umask(vm, None)
+}
+
 #[builtin]
 fn umask(vm: &mut Vm, mask: Option<i64>) -> u32 {
     let old = vm.host.replace_umask(0);
@@ -136,22 +140,4 @@ fn chdir(vm: &mut Vm, directory: Path) -> Result<bool> {
     result.map(|()| true).or_else(|error| {
         vm.fail_with(format!("{} (errno {})", host::describe(&error), error.raw_os_error().unwrap_or(0)))
     })
-}
-
-/// Only the log that the command line has, standard error, and files.
-#[builtin]
-fn error_log(
-    vm: &mut Vm,
-    message: &[u8],
-    #[default(0)] message_type: i64,
-    destination: Option<Path>,
-    _additional_headers: Option<&[u8]>,
-) -> Result<bool> {
-    let (path, text) = match (message_type, vm.ini.get("error_log").filter(|path| !path.is_empty())) {
-        (1, _) => return Err(vm.unsupported("sending mail")),
-        (3, _) => (destination.map_or(Vec::new(), |path| path.to_vec()), message.to_vec()),
-        (0, Some(path)) => (path.to_vec(), [message, b"\n"].concat()),
-        _ => (b"php://stderr".to_vec(), [message, b"\n"].concat()),
-    };
-    super::open::open(vm, &path, b"a", false)?.map_or(Ok(false), |stream| Ok(stream.write(vm, &text)?.is_some()))
 }

@@ -1,6 +1,7 @@
 //! Files, directories and streams.
 
 pub(crate) mod backend;
+pub(crate) mod basedir;
 pub(crate) mod changes;
 pub(crate) mod context;
 pub(crate) mod csv;
@@ -8,6 +9,7 @@ pub(crate) mod directory;
 pub(crate) mod ini;
 pub(crate) mod open;
 pub(crate) mod paths;
+pub(crate) mod settings;
 pub(crate) mod status;
 pub(crate) mod stream;
 pub(crate) mod transfer;

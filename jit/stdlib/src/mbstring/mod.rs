@@ -4,4 +4,5 @@ pub(crate) mod case;
 pub(crate) mod convert;
 pub(crate) mod encoding;
 pub(crate) mod search;
+pub(crate) mod settings;
 pub(crate) mod shape;

@@ -5,3 +5,4 @@ pub(crate) mod matching;
 mod native;
 pub(crate) mod pattern;
 pub(crate) mod replace;
+pub(crate) mod settings;

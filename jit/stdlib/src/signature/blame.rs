@@ -81,6 +81,9 @@ impl Blame for Vm {
 
     #[cold]
     fn raise_here(&mut self, level: Level, message: &[u8]) -> Result<()> {
+        if self.ini.is_starting() {
+            return self.raise(level, [b"PHP Startup: ", message].concat());
+        }
         self.raise(level, [self.builtin_name().as_bytes(), b"(): ", message].concat())
     }
 

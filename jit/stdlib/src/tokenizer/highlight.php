@@ -2,13 +2,10 @@
 
 function highlight_string(string $string, bool $return = false): string|true
 {
-    $colors = [
-        "html" => "#000000",
-        "comment" => "#FF8000",
-        "string" => "#DD0000",
-        "default" => "#0000BB",
-        "keyword" => "#007700",
-    ];
+    $colors = [];
+    foreach (["html", "comment", "string", "default", "keyword"] as $kind) {
+        $colors[$kind] = ini_get("highlight.$kind");
+    }
     $html = "<pre><code style=\"color: $colors[html]\">";
     $current = "html";
     foreach (PhpToken::tokenize($string) as $token) {

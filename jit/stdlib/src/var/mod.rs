@@ -11,6 +11,8 @@ use howdah_runtime::object::Access;
 
 use crate::common::*;
 
+pub const SETTINGS: &[Setting] = &[Setting::new("unserialize_max_depth", "4096")];
+
 /// An object's properties by mangled name, as `var_export` and `json_encode` see them: through their hooks.
 pub fn exported_props(vm: &mut Vm, object: &Object) -> Result<Array> {
     let object = &vm.initialized(object)?;
