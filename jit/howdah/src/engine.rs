@@ -1,5 +1,6 @@
 //! An engine, and each way into it.
 
+mod serving;
 mod settings;
 
 use std::cell::RefCell;

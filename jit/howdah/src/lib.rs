@@ -39,6 +39,7 @@ mod function;
 mod host;
 mod source;
 mod watchdog;
+pub mod web;
 
 pub use builder::{Builder, JitMode};
 pub use engine::Engine;

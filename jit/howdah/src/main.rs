@@ -2,6 +2,7 @@
 
 mod command;
 mod inspect;
+mod server;
 
 fn main() {
     // This never waits for the compiler's thread.

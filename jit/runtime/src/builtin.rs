@@ -12,6 +12,9 @@ use crate::{Args, Result, Step, Value, Vm};
 pub trait Library {
     fn function(&self, name: &[u8]) -> Option<LibraryFunction>;
 
+    /// Whether a function exists only while a web request is being served.
+    fn is_for_serving(&self, function: &[u8]) -> bool;
+
     fn class(&self, name: &[u8]) -> Option<&'static BuiltinClass>;
 
     fn constant(&self, vm: &mut Vm, name: &[u8]) -> Option<Value>;

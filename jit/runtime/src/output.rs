@@ -1,5 +1,6 @@
 //! Output, and the stack of buffers that `ob_start` puts in its way.
 
+use crate::response::Response;
 use crate::{Callable, Result, Str, Value, Vm};
 
 #[derive(Default)]
@@ -8,8 +9,9 @@ pub struct Output {
     pub buffers: Vec<Buffer>,
     /// Whether a buffer's handler is running. Meanwhile, output is dropped.
     pub is_in_handler: bool,
-    /// The file and line of the first output that reached the host.
+    /// The file and line of the first output that passed all the buffers.
     pub started_at: Option<(howdah_bytecode::Bytes, u32)>,
+    pub response: Response,
 }
 
 pub struct Buffer {
@@ -64,10 +66,7 @@ impl Vm {
     fn write_below(&mut self, level: usize, bytes: &[u8]) -> Result<()> {
         let Some(level) = self.output.buffers[..level].iter().rposition(|buffer| buffer.flags & Buffer::DISABLED == 0)
         else {
-            if self.output.started_at.is_none() && !bytes.is_empty() {
-                self.output.started_at = Some(self.location());
-            }
-            return self.host.write_output(bytes).map_err(|_| self.exit(255));
+            return self.write_body(bytes);
         };
         self.reserve(bytes.len(), 1)?;
         let buffer = &mut self.output.buffers[level];
@@ -116,6 +115,10 @@ impl Vm {
 
     /// Hands the host what the buffers hold, without running PHP, after a run has been abandoned.
     pub fn salvage_output(&mut self) {
+        // A response that was abandoned must not pass for a whole one.
+        if self.is_serving() {
+            return;
+        }
         for buffer in std::mem::take(&mut self.output.buffers) {
             // The host keeps its own failures, and there is no script left to end.
             let _ = self.host.write_output(&buffer.contents);
@@ -132,6 +135,6 @@ impl Vm {
             }
             result = self.drain_buffer(level, Drain::EndAndFlush).and(result);
         }
-        self.host.flush_output().map_err(|_| self.exit(255)).and(result)
+        if self.is_serving() { result } else { self.flush_response().and(result) }
     }
 }

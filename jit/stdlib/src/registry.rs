@@ -51,12 +51,20 @@ impl Library for StandardLibrary {
         find(FUNCTIONS, name).copied()
     }
 
+    fn is_for_serving(&self, function: &[u8]) -> bool {
+        crate::web::request::is_for_serving(function)
+    }
+
     fn class(&self, name: &[u8]) -> Option<&'static BuiltinClass> {
         find(CLASSES, name)
     }
 
     fn constant(&self, vm: &mut Vm, name: &[u8]) -> Option<Value> {
-        find(CONSTANTS, name).map(|&constant| constant.into()).or_else(|| crate::file::standard_stream(vm, name))
+        match name {
+            b"PHP_SAPI" => Some(crate::engine::environment::php_sapi_name(vm).into()),
+            b"SID" => crate::session::id::sid_constant(vm),
+            _ => find(CONSTANTS, name).map(|&constant| constant.into()).or_else(|| crate::file::standard_stream(vm, name)),
+        }
     }
 
     fn settings(&self) -> &'static [(&'static str, &'static [Setting])] {

@@ -8,6 +8,7 @@ use howdah::{Builder, Engine, JitMode};
 use howdah_compiler::settings::Settings;
 
 use super::ini::IniOptions;
+use super::serve::ServerOptions;
 use crate::inspect::Inspection;
 
 /// Where the PHP comes from.
@@ -38,12 +39,14 @@ pub struct Run {
     writable: Vec<PathBuf>,
     pub stats: Option<PathBuf>,
     pub inspection: Inspection,
+    pub server: ServerOptions,
 }
 
 impl Run {
     /// The engine that the options ask for. A grant means nothing outside the sandbox, so it implies that.
     pub fn builder(&self) -> Builder {
-        let mut builder = self.ini.apply_to(Engine::builder().inherit_stdio().jit(self.jit));
+        let is_serving = self.server.address.is_some();
+        let mut builder = self.ini.apply_to(Engine::builder().inherit_stdio().jit(self.jit), is_serving);
         if !self.is_sandboxed && self.readable.is_empty() && self.writable.is_empty() {
             builder = builder.trusted();
         }
@@ -65,6 +68,9 @@ const OPTIONS: &[(Option<u8>, &str, bool)] = &[
     (Some(b'd'), "define", true),
     (Some(b'c'), "php-ini", true),
     (Some(b'n'), "no-php-ini", false),
+    (Some(b'S'), "server", true),
+    (Some(b't'), "docroot", true),
+    (Some(b'q'), "no-header", false),
     (Some(b'v'), "version", false),
     (Some(b'h'), "help", false),
     (Some(b'?'), "help", false),
@@ -128,6 +134,7 @@ pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, String> {
         writable: Vec::new(),
         stats: None,
         inspection: Inspection::default(),
+        server: ServerOptions::default(),
     };
     while let Some((option, value)) = next_option(&mut words)? {
         match option {
@@ -145,6 +152,9 @@ pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, String> {
                     None => run.ini.define(name, value),
                 }
             }
+            "server" => run.server.address = Some(text(&value)),
+            "docroot" => run.server.root = Some(OsString::from_vec(value).into()),
+            "no-header" => run.server.is_quiet = true,
             "sandbox" => run.is_sandboxed = true,
             "allow-read" => run.readable.push(OsString::from_vec(value).into()),
             "allow-write" => run.writable.push(OsString::from_vec(value).into()),

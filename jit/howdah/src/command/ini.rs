@@ -43,14 +43,16 @@ impl IniOptions {
         env::var_os("PHP_INI_SCAN_DIR").filter(|list| !list.is_empty() && !self.ignores_environment)
     }
 
-    pub fn apply_to(&self, mut builder: Builder) -> Builder {
+    pub fn apply_to(&self, mut builder: Builder, is_serving: bool) -> Builder {
         if let Some(file) = self.file() {
             builder = builder.ini_file(file);
         }
         for directory in env::split_paths(&self.scan_path().unwrap_or_default()).filter(|path| path.is_dir()) {
             builder = builder.ini_directory(directory);
         }
-        builder = builder.ini(FOR_THE_COMMAND_LINE);
+        if !is_serving {
+            builder = builder.ini(FOR_THE_COMMAND_LINE);
+        }
         self.definitions.iter().fold(builder, |builder, line| builder.ini(&line[..]))
     }
 }

@@ -3,6 +3,7 @@
 mod arguments;
 mod ini;
 pub mod report;
+mod serve;
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -27,6 +28,7 @@ pub fn main() -> i32 {
     let outcome = match arguments::parse(std::env::args_os().skip(1)) {
         Ok(Request::Help) => say(&arguments::help()).map(|()| 0),
         Ok(Request::Version) => say(&format!("PHP 8.5 (cli), as Howdah {}\n", env!("CARGO_PKG_VERSION"))).map(|()| 0),
+        Ok(Request::Run(run)) if run.server.address.is_some() || run.server.root.is_some() => serve::serve(*run),
         Ok(Request::Run(run)) if run.is_lint => lint(&run),
         Ok(Request::Run(run)) => execute(&run),
         Err(problem) => Err(format!("{problem}\nTry 'howdah --help'.")),

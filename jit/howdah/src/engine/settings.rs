@@ -51,7 +51,7 @@ impl Engine {
         Ok(outcome)
     }
 
-    fn with_vm<T>(&mut self, action: impl FnOnce(&mut Vm) -> T) -> Result<T, Error> {
+    pub(super) fn with_vm<T>(&mut self, action: impl FnOnce(&mut Vm) -> T) -> Result<T, Error> {
         self.enter(|core| core.with_vm(action))
     }
 }

@@ -130,6 +130,11 @@ impl Settings {
         (seconds > 0).then(|| Duration::from_secs(seconds))
     }
 
+    /// Whether the host or a script has given a setting a value, even if that was the default.
+    pub fn was_ever_set(&self, name: &str) -> bool {
+        self.entries.get_index_of(name.as_bytes()).is_some_and(|at| self.touched.contains(&at))
+    }
+
     /// Whether the value that is being checked is a start-up value.
     pub fn is_starting(&self) -> bool {
         self.is_starting

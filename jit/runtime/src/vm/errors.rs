@@ -16,6 +16,7 @@ impl Level {
     pub const NOTICE: Self = Self(8);
     pub const COMPILE_ERROR: Self = Self(64);
     pub const COMPILE_WARNING: Self = Self(128);
+    pub const USER_ERROR: Self = Self(256);
     pub const USER_WARNING: Self = Self(512);
     pub const USER_NOTICE: Self = Self(1024);
     pub const DEPRECATED: Self = Self(8192);
@@ -137,6 +138,7 @@ impl Vm {
             self.errors.fatal.get_or_insert((error, trace));
             return self.start_unwinding(Unwind::Fatal);
         }
+        self.mark_response_failed();
         let mut trace = Vec::new();
         if with_trace && self.ini.flag("fatal_error_backtraces") {
             let frames = self.backtrace(TraceOptions { limit: FATAL_TRACE_LIMIT, ..TraceOptions::default() });
@@ -155,7 +157,7 @@ impl Vm {
             return Ok(());
         }
         let is_reported = self.errors.reporting & error.level.0 != 0;
-        self.errors.last = Some(error);
+        self.errors.last = Some(error.clone());
         if !is_reported {
             return Ok(());
         }
@@ -164,18 +166,28 @@ impl Vm {
             self.library.log(self, &[b"PHP ", label, b":  ", &text[..text.len() - 1]].concat());
         }
         let mode = self.ini.get("display_errors").unwrap_or_default();
+        let is_for_stderr = mode.eq_ignore_ascii_case(b"stderr") || mode == b"2";
         if is_held_back {
             Ok(())
-        } else if mode.eq_ignore_ascii_case(b"stderr") || mode == b"2" {
+        } else if is_for_stderr && !self.is_serving() {
             self.host.write_error(&[label, b": ", &text].concat());
             Ok(())
-        } else if mode.eq_ignore_ascii_case(b"stdout") || crate::ini::is_on(mode) {
+        } else if self.displays_errors() {
             let before = self.ini.get("error_prepend_string").unwrap_or_default();
             let after = self.ini.get("error_append_string").unwrap_or_default();
-            self.echo(&[before, b"\n", label, b": ", &text, after].concat())
+            let shown = match self.ini.flag("html_errors") {
+                true => crate::html_errors::format(&error, label, trace),
+                false => [b"\n", label, b": ", &text].concat(),
+            };
+            self.echo(&[before, &shown, after].concat())
         } else {
             Ok(())
         }
+    }
+
+    pub(crate) fn displays_errors(&self) -> bool {
+        let mode = self.ini.get("display_errors").unwrap_or_default();
+        mode.eq_ignore_ascii_case(b"stdout") || mode.eq_ignore_ascii_case(b"stderr") || crate::ini::is_on(mode)
     }
 
     /// Whether `ignore_repeated_errors` hides an error, because it is the same as the last.

@@ -13,6 +13,8 @@ pub struct Callbacks {
     pub autoloaders: Vec<(Value, Callable)>,
     /// Each with its arguments.
     pub shutdown: Vec<(Callable, Vec<Value>)>,
+    /// What extensions do last of all, once the output has ended: saving the session, or removing uploads.
+    pub at_end: Vec<fn(&mut Vm) -> Result<()>>,
 }
 
 /// What has ended an [attempt](Vm::attempt) early.
@@ -28,12 +30,34 @@ const FAILURE: i32 = 255;
 impl Vm {
     /// Runs a script, its shutdown functions and its destructors. Returns the exit status.
     pub fn run_script(&mut self, source: &[u8], path: &[u8], kind: SourceKind) -> i32 {
+        self.run_to_end(|vm| vm.run_source(source, path, kind).map(drop))
+    }
+
+    /// Runs a request's scripts by way of `main`, and then all that follows them. Returns the exit status.
+    pub fn run_to_end(&mut self, main: impl FnOnce(&mut Self) -> Result<()>) -> i32 {
         let mut status = 0;
-        self.phase(&mut status, |vm| vm.run_source(source, path, kind).map(drop));
+        self.phase(&mut status, main);
         self.phase(&mut status, Self::run_shutdown_functions);
         self.phase(&mut status, Self::destruct_all);
         self.phase(&mut status, Self::end_output);
+        self.phase(&mut status, Self::send_head);
+        while let Some(finish) = self.callbacks.at_end.pop() {
+            self.phase(&mut status, finish);
+        }
         status
+    }
+
+    /// Runs the top-level code of a file that a request names, and gives what it returns.
+    pub fn run_file(&mut self, path: &[u8]) -> Result<Value> {
+        let found = self.host.real_path(path).and_then(|real| Ok((self.host.read_file(&real)?, real)));
+        match found {
+            Ok((source, real)) => self.run_source(&source, &real, SourceKind::Script),
+            Err(error) => {
+                self.warn(format!("Unknown: Failed to open stream: {}", crate::host::describe(&error)))?;
+                let searched = Str::from(self.ini.get("include_path").unwrap_or_default());
+                Err(self.fatal(format!("Failed opening required '{}' (include_path='{searched}')", Str::from(path))))
+            }
+        }
     }
 
     /// Compiles a script without running it. Returns the exit status.

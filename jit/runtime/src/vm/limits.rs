@@ -178,6 +178,7 @@ impl Vm {
     /// Sleeps, unless a limit ends the script first.
     pub fn sleep(&mut self, duration: Duration) -> Result<()> {
         let until = self.deadline_after(duration).nanos;
+        self.flush_body()?;
         loop {
             let left = Duration::from_nanos(until.saturating_sub(self.host.monotonic_nanos()));
             self.host.sleep(left.min(WAIT_SLICE)).map_err(|_| self.unsupported("sleeping on this host"))?;

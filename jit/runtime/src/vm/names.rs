@@ -74,6 +74,7 @@ impl Vm {
     fn load_function(&mut self, name: &[u8]) -> Result<Option<Rc<Func>>> {
         let (decl, body) = match self.library.function(name) {
             None => return Ok(None),
+            Some(_) if self.library.is_for_serving(name) && !self.is_serving() => return Ok(None),
             Some(LibraryFunction::Native(builtin)) => {
                 (builtin.declaration(FunctionKind::Function).into(), Body::Builtin(builtin))
             }

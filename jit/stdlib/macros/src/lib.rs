@@ -37,7 +37,7 @@ fn describe(function: &mut ItemFn) -> syn::Result<proc_macro2::TokenStream> {
         match param.name.as_str() {
             "vm" => leading.push(quote!(vm)),
             "called" => leading.push(quote!(args.context())),
-            "this" => {
+            "this" | "_this" => {
                 is_static = false;
                 leading.push(quote!(crate::signature::this(args)));
             }

@@ -8,17 +8,19 @@ use super::constants::{PHP_OS, PHP_SAPI, PHP_VERSION};
 use crate::common::*;
 
 /// The extensions whose functions are all, or nearly all, here.
-const EXTENSIONS: [&str; 12] = [
+const EXTENSIONS: [&str; 14] = [
     "Core",
     "date",
     "pcre",
     "ctype",
+    "filter",
     "hash",
     "json",
     "mbstring",
     "SPL",
     "random",
     "Reflection",
+    "session",
     "standard",
     "tokenizer",
 ];
@@ -35,9 +37,7 @@ pub fn start(vm: &mut Vm, script_args: &[Vec<u8>]) {
     if std::mem::replace(&mut vm.extension::<HasStarted>().0, true) {
         return;
     }
-    let variables = vm.host.environment();
-    let environment: Array =
-        variables.into_iter().map(|(name, value)| (KeyBuf::from(Str::from(name)), value.into())).collect();
+    let environment = load(vm);
     let argv: Array = script_args.iter().map(|arg| Value::from(&arg[..])).collect();
     let mut server = environment.clone();
     for name in ["PHP_SELF", "SCRIPT_NAME", "SCRIPT_FILENAME", "PATH_TRANSLATED"] {
@@ -56,8 +56,24 @@ pub fn start(vm: &mut Vm, script_args: &[Vec<u8>]) {
     for (name, value) in &globals {
         vm.set_variable(Scope::Global, &name.to_str(), value.clone()).expect("a new variable has no type to refuse it");
     }
-    vm.extension::<Environment>().0 = environment;
+    vm.extension::<crate::web::superglobals::Inputs>().env = environment;
     crate::file::open_standard_streams(vm);
+    vm.while_starting(prepare_script);
+}
+
+/// Reads the host's environment, for `getenv` and `$_ENV`.
+pub(crate) fn load(vm: &mut Vm) -> Array {
+    let variables = vm.host.environment();
+    let environment: Array =
+        variables.into_iter().map(|(name, value)| (KeyBuf::from(Str::from(name)), value.into())).collect();
+    vm.extension::<Environment>().0 = environment.clone();
+    environment
+}
+
+/// Does what the settings ask for before any script.
+pub(crate) fn prepare_script(vm: &mut Vm) -> Result<()> {
+    super::output::start_configured_buffer(vm)?;
+    crate::session::start_automatically(vm)
 }
 
 /// One of the environment's variables, even before a script has started.
@@ -106,8 +122,8 @@ fn zend_version() -> &'static str {
 }
 
 #[builtin]
-fn php_sapi_name() -> &'static str {
-    PHP_SAPI
+pub fn php_sapi_name(vm: &mut Vm) -> &'static str {
+    if vm.is_serving() { "cli-server" } else { PHP_SAPI }
 }
 
 #[builtin]

@@ -13,7 +13,6 @@ pub(crate) mod generator;
 pub(crate) mod log;
 pub(crate) mod memory;
 pub(crate) mod output;
-pub(crate) mod request;
 pub(crate) mod settings;
 pub(crate) mod weak;
 

@@ -131,13 +131,24 @@ fn ob_get_status(vm: &mut Vm, #[default(false)] full_status: bool) -> Array {
     if full_status { statuses.map(Value::from).collect() } else { statuses.next_back().unwrap_or_default() }
 }
 
-/// The host decides when output leaves the process, so this only records the setting.
 #[builtin]
 fn ob_implicit_flush(vm: &mut Vm, #[default(true)] enable: bool) {
-    vm.set_ini(b"implicit_flush", if enable { b"1" } else { b"0" });
+    vm.output.response.flushes_each_write = enable;
 }
 
 #[builtin]
 fn flush(vm: &mut Vm) -> Result<()> {
-    vm.host.flush_output().map_err(|_| vm.exit(255))
+    vm.flush_response()
+}
+
+/// Starts the buffer that `output_handler` or `output_buffering` asks for.
+pub fn start_configured_buffer(vm: &mut Vm) -> Result<()> {
+    let handler = Value::from(vm.ini.text("output_handler"));
+    let size = vm.ini.int("output_buffering");
+    if !handler.is_null() || size != 0 {
+        // A size of 1 only says "on".
+        let chunk_size = if handler.is_null() && size > 1 { size } else { 0 };
+        ob_start(vm, &handler, chunk_size, PHP_OUTPUT_HANDLER_STDFLAGS)?;
+    }
+    Ok(())
 }

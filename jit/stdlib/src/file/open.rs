@@ -54,7 +54,7 @@ fn open_special(vm: &mut Vm, path: &[u8], name: &[u8], mode: &[u8]) -> Result<Op
         b"stdout" | b"fd/1" => Stream::new(Standard(1), mode, path),
         b"stderr" | b"fd/2" => Stream::new(Standard(2), mode, path),
         b"output" => Stream::new(Echo, b"wb", path),
-        b"input" => Stream::new(memory(("PHP", "Input"), Str::empty(), b"rb"), b"rb", path),
+        b"input" => Stream::new(memory(("PHP", "Input"), crate::web::request::input(vm)?, b"rb"), b"rb", path),
         b"memory" => in_memory("MEMORY"),
         name if name.starts_with(b"temp") => in_memory("TEMP"),
         name if name.starts_with(b"filter/") || name.starts_with(b"fd/") => {

@@ -85,7 +85,7 @@ impl Stripper {
 }
 
 #[builtin]
-fn strip_tags(
+pub fn strip_tags(
     vm: &mut Vm,
     string: &[u8],
     #[typed("array|string|null")]

@@ -20,7 +20,7 @@ fn escape_piece(string: &[u8], special: &ByteSet) -> Vec<u8> {
 }
 
 #[builtin]
-fn addslashes(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
+pub fn addslashes(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
     escaped(vm, string, b"'\"\\\0")
 }
 

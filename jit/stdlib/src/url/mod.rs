@@ -2,6 +2,7 @@
 
 pub(crate) mod parse;
 pub(crate) mod query;
+pub(crate) mod variables;
 
 use crate::common::*;
 

@@ -88,7 +88,7 @@ impl Parts {
 }
 
 #[builtin]
-fn parse_url(vm: &mut Vm, url: &[u8], #[default(-1)] component: i64) -> Result<Option<Value>> {
+pub fn parse_url(vm: &mut Vm, url: &[u8], #[default(-1)] component: i64) -> Result<Option<Value>> {
     let mut parts = Parts::default();
     if parts.read(url).is_none() {
         return Ok(None);

@@ -38,12 +38,12 @@ fn decode(mut text: &[u8], is_raw: bool) -> Vec<u8> {
 }
 
 #[builtin]
-fn urlencode(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
+pub fn urlencode(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
     encode(vm, string, false)
 }
 
 #[builtin]
-fn rawurlencode(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
+pub fn rawurlencode(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
     encode(vm, string, true)
 }
 
@@ -53,7 +53,7 @@ pub fn urldecode(string: &[u8]) -> Vec<u8> {
 }
 
 #[builtin]
-fn rawurldecode(string: &[u8]) -> Vec<u8> {
+pub fn rawurldecode(string: &[u8]) -> Vec<u8> {
     decode(string, true)
 }
 
@@ -132,21 +132,6 @@ fn http_build_query(
     Ok(builder.out)
 }
 
-/// The keys in a name such as `a.b[c][]`, where an empty one appends.
-fn key_path(name: &[u8]) -> Vec<Str> {
-    let name = crate::var::dump::until_nul(name);
-    let name = &name[name.iter().take_while(|&&byte| byte == b' ').count()..];
-    let open = memchr::memchr(b'[', name).filter(|&open| open == 0 || name[open..].contains(&b']'));
-    let (variable, mut rest) = name.split_at(open.unwrap_or(name.len()));
-    let mut keys =
-        vec![variable.iter().map(|&byte| if b" .[".contains(&byte) { b'_' } else { byte }).collect::<Vec<u8>>().into()];
-    while let (Some(b'['), Some(close)) = (rest.first(), memchr::memchr(b']', rest)) {
-        keys.push(if matches!(rest[1..close], [b' ']) { Str::empty() } else { rest[1..close].into() });
-        rest = &rest[close + 1..];
-    }
-    keys
-}
-
 pub fn assign_path(target: &mut Value, keys: &[Str], value: Value) {
     let Some((key, rest)) = keys.split_first() else { return *target = value };
     let mut array = std::mem::take(target).into_array().unwrap_or_default();
@@ -154,27 +139,4 @@ pub fn assign_path(target: &mut Value, keys: &[Str], value: Value) {
         array.update(key, |element| assign_path(element, rest, value));
     }
     *target = array.into();
-}
-
-#[builtin]
-fn parse_str(vm: &mut Vm, string: &[u8], result: &Ref) -> Result<()> {
-    let separators = vm.ini.get("arg_separator.input").unwrap_or(b"&").to_vec();
-    let (most_vars, most_levels) = (vm.ini.int("max_input_vars"), vm.ini.int("max_input_nesting_level").min(1000));
-    let mut variables = Value::from(Array::new());
-    let pairs =
-        crate::var::dump::until_nul(string).split(|byte| separators.contains(byte)).filter(|pair| !pair.is_empty());
-    for (pair, number) in pairs.zip(1..) {
-        if number > most_vars {
-            vm.warn(format!(
-                "Input variables exceeded {most_vars}. To increase the limit change max_input_vars in php.ini."
-            ))?;
-            break;
-        }
-        let mut halves = pair.splitn(2, |&byte| byte == b'=').map(urldecode);
-        let keys = key_path(&halves.next().unwrap_or_default());
-        if !keys[0].is_empty() && keys.len() as i64 <= most_levels + 1 {
-            assign_path(&mut variables, &keys, halves.next().unwrap_or_default().into());
-        }
-    }
-    vm.give_back(Some(result), variables)
 }

@@ -199,3 +199,13 @@ fn serialize(vm: &mut Vm, value: &Value) -> Result<Vec<u8>> {
     vm.extension::<Lent>().0 = is_nested.then_some(serializer.numbering);
     written.map(|()| serializer.out)
 }
+
+/// Writes values one after another, each after its label. They share their objects and references.
+pub fn serialize_series<'v>(vm: &mut Vm, labelled: impl IntoIterator<Item = (Vec<u8>, &'v Value)>) -> Result<Vec<u8>> {
+    let mut serializer = Serializer { out: Vec::new(), numbering: Numbering::default() };
+    for (label, value) in labelled {
+        serializer.out.extend(label);
+        serializer.value(vm, value)?;
+    }
+    Ok(serializer.out)
+}

@@ -302,6 +302,35 @@ fn read_from(
         Err(Stop::Thrown(thrown)) => return Err(thrown),
     };
     report(vm, value.is_some(), reader.at)?;
+    wake(vm, sleeping)?;
+    Ok((value, reader.at))
+}
+
+/// Reads what [`serialize_series`](super::serialize::serialize_series) wrote. `read_label` gives the length of the
+/// label that its argument starts with. `None` if the data is malformed.
+pub fn unserialize_series(
+    vm: &mut Vm,
+    data: &[u8],
+    mut read_label: impl FnMut(&[u8]) -> Option<usize>,
+) -> Result<Option<Vec<Value>>> {
+    let mut history = History { max_depth: vm.ini.int("unserialize_max_depth"), ..History::default() };
+    history.referenced.extend(memchr::memmem::find_iter(data, b"R:").map(|at| ops::str_to_int(&data[at + 2..])));
+    let mut reader = Reader { data, at: 0, history };
+    let mut values = Vec::new();
+    while reader.at < data.len() {
+        let Some(length) = read_label(&data[reader.at..]) else { return Ok(None) };
+        reader.at += length;
+        match reader.value(vm) {
+            Ok(value) => values.push(value),
+            Err(Stop::Malformed) => return Ok(None),
+            Err(Stop::Thrown(thrown)) => return Err(thrown),
+        }
+    }
+    wake(vm, std::mem::take(&mut reader.history).sleeping)?;
+    Ok(Some(values))
+}
+
+fn wake(vm: &mut Vm, sleeping: Vec<(Object, Option<Array>)>) -> Result<()> {
     for (object, members) in sleeping {
         vm.call_method(
             &object,
@@ -310,7 +339,7 @@ fn read_from(
         )?;
         object.mark(ObjectFlags::DESTRUCTIBLE, vm.class_of(&object).magic.destruct.is_some());
     }
-    Ok((value, reader.at))
+    Ok(())
 }
 
 #[builtin(returns = "mixed")]

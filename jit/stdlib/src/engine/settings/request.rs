@@ -25,7 +25,7 @@ pub const SETTINGS: &[Setting] = &[
     Setting::new("ignore_user_abort", "0"),
     Setting::new("implicit_flush", "1"),
     Setting::new("output_buffering", "0").per_directory(),
-    Setting::unset("output_handler").per_directory().default_only(),
+    Setting::unset("output_handler").per_directory(),
 ];
 
 pub(super) fn fits_in_header(_: &mut Vm, value: &[u8]) -> Result<bool> {

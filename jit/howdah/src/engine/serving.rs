@@ -1,0 +1,49 @@
+//! What a [`Worker`](crate::web::Worker) needs of an engine.
+
+use howdah_runtime::response::ResponseSink;
+use howdah_runtime::vm::Ending;
+use howdah_runtime::{Array, Level, Vm};
+use howdah_stdlib::web::{self, Outcome, Request};
+
+use crate::{Engine, Error};
+
+/// The defaults that PHP has in a web server, where they are not those of its command.
+const WEB_DEFAULTS: [(&str, &str); 3] = [("html_errors", "1"), ("implicit_flush", "0"), ("max_execution_time", "30")];
+
+impl Engine {
+    pub(crate) fn for_serving(mut self) -> Result<Self, Error> {
+        self.with_vm(|vm| {
+            for (name, value) in WEB_DEFAULTS {
+                if !vm.ini.was_ever_set(name) {
+                    vm.configure(name.as_bytes(), value.as_bytes()).expect("these are valid");
+                }
+            }
+        })?;
+        Ok(self)
+    }
+
+    pub(crate) fn max_post_size(&mut self) -> Result<Option<u64>, Error> {
+        // A script that reads the body itself may set a limit of its own.
+        let size = |vm: &mut Vm| vm.ini.flag("enable_post_data_reading").then(|| vm.ini.int("post_max_size"));
+        Ok(self.with_vm(size)?.and_then(|size| size.try_into().ok()).filter(|&size| size > 0))
+    }
+
+    /// Runs a request. Gives what became of it, and any fatal error. It fails if the engine had to abandon it.
+    pub(crate) fn serve(&mut self, request: Request, sink: Box<dyn ResponseSink>) -> Result<(Outcome, Option<Error>), Error> {
+        let served = self.with_vm(|vm| (web::serve(vm, request, sink), fatal_error(vm)));
+        if served.is_err() {
+            self.with_core(|core| core.with_vm(web::abandon));
+        }
+        served
+    }
+
+    /// Ends a request, so that the engine can run another. Gives false if it can't, and has to be replaced.
+    pub(crate) fn reset(&mut self) -> bool {
+        false
+    }
+}
+
+fn fatal_error(vm: &Vm) -> Option<Error> {
+    let error = vm.errors.last.clone().filter(|error| error.level.0 & Level::FATAL != 0)?;
+    Some(Error::of_ending(vm, Ending::Fatal(error, Array::new())))
+}
