@@ -1,10 +1,13 @@
-//! Runs generated programs in the interpreter and under randomly chosen JIT settings, and compares.
+//! Runs generated programs in the interpreter and under randomly chosen JIT settings, and compares their
+//! output and exit statuses.
 //!
 //! `SEEDS=from..to` chooses the programs. With `PHP` set to a PHP 8.5 binary, they run there too.
 
 mod generate;
+mod grammar;
 #[path = "../support/mod.rs"]
 mod support;
+mod themes;
 
 use fastrand::Rng;
 use support::{Run, howdah, run_program};
@@ -34,7 +37,13 @@ fn settings(rng: &mut Rng) -> Vec<String> {
         format!("eager_guards={}", rng.choice([0, 0, 0, 12]).unwrap()),
         "asserts=1".to_owned(),
     ];
-    std::iter::once("--jit=eager".to_owned()).chain(settings.map(|setting| format!("-djit.{setting}"))).collect()
+    let mut options = vec!["--jit=eager".to_owned()];
+    options.extend(settings.map(|setting| format!("-djit.{setting}")));
+    if rng.u8(..4) == 0 {
+        // As it is shipped, the JIT installs code whenever the background has it ready.
+        options.extend(["-djit.sync=0", "--", "1500"].map(str::to_owned));
+    }
+    options
 }
 
 /// Where two runs part, if they do.
@@ -60,7 +69,7 @@ fn check(seed: u64) -> Option<String> {
         difference(&run_program(&std::env::var("PHP").ok()?, &["-n"], &program), &interpreted)
             .map(|it| format!("PHP: {it}"))
     };
-    let did_not_finish = || (interpreted.status != Some(0)).then(|| format!("status {:?}", interpreted.status));
+    let did_not_finish = || (!matches!(interpreted.status, Some(0 | 3 | 4))).then(|| format!("status {:?}", interpreted.status));
     let problem = difference(&interpreted, &compiled).or_else(from_php).or_else(did_not_finish)?;
     let path = format!("{}/differential-{seed}.php", env!("CARGO_TARGET_TMPDIR"));
     std::fs::write(&path, program).unwrap();

@@ -12,17 +12,26 @@ class Box
     public $any;
     public $items = [1, 2];
     public ?Box $next = null;
+    protected ?string $name = null;
 
     public function __construct(public int $count) {}
     public function bump($by) { return $this->count = ($this->count + $by) % 1000; }
     public function kind() { return static::class; }
     public function me() { return $this; }
+    public function label() { return $this->name ?? 'anonymous'; }
+    public function hasName() { return isset($this->name); }
+    public function lacksName() { return empty($this->name); }
+    public function rename($name) { $this->name = $name; }
+    public function forget() { unset($this->name); }
     public function link($other) { $other->next = $this->next; $this->any = $other->next; }
 }
 
 class Loud extends Box
 {
-    public function __destruct() { echo "~$this->count"; Box::$total = $this->count & 7; }
+    // PHP destructs the members of cycles in another order.
+    public static $isQuiet = false;
+
+    public function __destruct() { if (!self::$isQuiet) { echo "~$this->count"; Box::$total = $this->count & 7; } }
     public function __get($name) { return $this->count; }
     public function bump($by) { return parent::bump($by) + 1; }
 }
@@ -44,6 +53,8 @@ class Shelf implements ArrayAccess
     public function __invoke($x) { return $x; }
 }
 
+// The argument is in microseconds, and gives a compiler in the background time to finish.
+function pause() { if (isset($_SERVER['argv'][1])) usleep($_SERVER['argv'][1]); }
 function spread($a, int $b = 2, $c = 'c') { return $b > 30 ? fail($b) : [$a, $b, $c]; }
 function global_count() { global $count; return ++$count; }
 function make($n) { return $n & 1 ? new Box($n & 15) : new Loud($n & 15); }

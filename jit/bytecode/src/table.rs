@@ -224,6 +224,11 @@ impl Op {
         leads
     }
 
+    /// Whether it makes a call that earlier instructions have set up.
+    pub fn is_call(&self) -> bool {
+        matches!(self, Self::Call { .. } | Self::CallWith { .. })
+    }
+
     /// Whether control can go anywhere but the next instruction.
     pub fn ends_block(&self) -> bool {
         let mut branches = false;

@@ -9,7 +9,7 @@ use howdah_compiler::types::Type;
 use howdah_runtime::builtin::has_only;
 use howdah_runtime::class::Storage;
 use howdah_runtime::heap::layout::{FixedAddresses, OBJECT_SLOTS, VALUE};
-use howdah_runtime::heap::{self, Cell, Frame, ObjectFlags};
+use howdah_runtime::heap::{self, Cell, Frame, LoopStep, ObjectFlags};
 use howdah_runtime::object::Access;
 use howdah_runtime::{
     Array, ClassId, FuncId, Generator, Key, Object, Ref, SiteId, Str, Value, View, Vm, next_by_ref, ops,
@@ -120,7 +120,13 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
         },
         Helper::Find => |_, _, it| it.update_array(|array, key| array.find(key)).unwrap_or_else(missing).into(),
         Helper::FindOrAdd => |_, _, it| give(it.update_array(|array, key| Some(array.find_or_add(key)))),
-        Helper::Push | Helper::PushAny => {
+        Helper::Push => |_, _, it| {
+            let push = |list: &mut Array, _: Key<'_>| {
+                if list.stays_packed_on_push() { list.try_push(Value::NULL) } else { None }
+            };
+            give(it.update_array(push).unwrap_or(Value::from(0)))
+        },
+        Helper::PushAny => {
             |_, _, it| it.update_array(|array, _| array.try_push(Value::NULL)).unwrap_or_else(missing).into()
         }
         Helper::Pop => |_, _, it| give(it.update_array(|array, _| array.pop().map(Value::into_read))),
@@ -139,6 +145,7 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             jit.backend.tick(vm);
             give(())
         },
+        Helper::CheckNativeStack => |_, vm, it| give(vm.has_charged_for_native_stack(it.int(0), it.int(1))),
         Helper::CopyShape => |_, _, it| give(it.get(0).as_array().map(Array::with_same_keys)),
         Helper::Spread => |_, _, it| {
             give(it.take(0).into_array().ok().zip(it.get(1).as_array()).map(|(array, more)| spread(array, more)))
@@ -166,10 +173,10 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             give(find().map_or(0, Cell::addr))
         },
         Helper::NextRef => |_, _, it| {
-            let next = it.get(0).as_reference().and_then(|subject| next_by_ref(subject, it.payloads[1]));
+            let next = it.get(0).as_reference().and_then(|subject| next_by_ref(subject, LoopStep(it.payloads[1])));
             give(next.map_or(0, |(position, _, element)| {
-                std::mem::forget(element);
-                position as i64
+                let (_, address) = Value::from(element).into_parts();
+                (address << HIGH_HALF | u64::from(position)) as i64
             }))
         },
         Helper::Math => |_, _, it| {

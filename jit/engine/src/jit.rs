@@ -48,6 +48,9 @@ impl Jit {
         if settings.selector != Selector::Tracelet {
             settings.pgo_selector = PgoSelector::Off;
         }
+        if settings.asserts {
+            howdah_runtime::heap::poison_freed_blocks();
+        }
         let backend: Rc<dyn Backend> = backend.into();
         let state = State {
             backend: backend.clone(),

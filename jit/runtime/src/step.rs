@@ -34,7 +34,6 @@ pub(crate) enum Action {
     Call { callee: Callable, args: SmallVec<[Value; 3]>, named: Option<Array> },
     Resume(Generator, Input),
     Fiber(crate::vm::FiberSwitch),
-    LeaveCompiled,
 }
 
 impl Step {
@@ -44,12 +43,6 @@ impl Step {
 
     pub(crate) fn pending(action: Action) -> Self {
         Self::Pending(Box::new(Pending { action, then: None }))
-    }
-
-    /// Returns null from a built-in that has changed what its compiled callers take as settled. They go on
-    /// in the interpreter.
-    pub fn leave_compiled() -> Self {
-        Self::pending(Action::LeaveCompiled)
     }
 
     /// Calls `callee`. Its result is a reference only if it returns by reference.

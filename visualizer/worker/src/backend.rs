@@ -10,6 +10,7 @@ use howdah_compiler::abi::SLOTS;
 use howdah_compiler::wasm::Target;
 use howdah_engine::{Backend, CompiledModule, HelperFunction, Jit, ModuleCompiler, Operands, Registers, Returned};
 use howdah_runtime::Vm;
+use howdah_runtime::heap::layout::NATIVE_BYTES_PER_BYTE;
 use howdah_runtime::heap::{Alarm, globals};
 use js_sys::WebAssembly::{Instance, Module, Table};
 use js_sys::{Function, Object, Reflect, Uint8Array};
@@ -19,9 +20,11 @@ use crate::{adapter, host};
 
 /// Loop iterations and calls between two looks at the clock.
 const STEPS_PER_TICK: u32 = 50_000;
-/// The bytes of the VM's stack that all compiled frames may take together. The browser's stack, which
-/// they really use, can't be measured, and overflowing it loses the run.
-const FRAME_BUDGET: u32 = 12 << 10;
+/// The browser's stack can't be measured, and overflowing it loses the run. So translations with small native
+/// frames may take this much of it together, and those with large ones as much again.
+const NATIVE_BUDGET: u32 = 160 << 10;
+/// The same for small frames, in bytes of the VM's stack.
+const FRAME_BUDGET: u32 = NATIVE_BUDGET / NATIVE_BYTES_PER_BYTE;
 /// See [`Browser::tick`]. The wait doubles each time.
 const TICKS_TO_FIRST_REENTRY: u64 = 16;
 
@@ -176,6 +179,7 @@ impl Backend for Browser {
         let left = |(outer, budget): (u32, u32)| budget.checked_sub(frame.wrapping_sub(outer)).unwrap_or(budget / 2);
         let budget = self.running.get().map_or(FRAME_BUDGET, left);
         globals().stack_limit.set(globals().stack_limit.get().min(frame.saturating_add(budget)));
+        globals().native_room.update(|room| room.min(NATIVE_BUDGET as i32));
 
         let outer = (ENGINE.replace((jit, vm)), self.running.replace(Some((frame, budget))));
         let payload = (root.enter)(frame, word, a, b, f64::from_bits(c), f64::from_bits(d), slot);

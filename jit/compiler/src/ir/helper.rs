@@ -37,7 +37,7 @@ helpers! {
     Find = "find", reads(Memory::SHAPES);
     /// See `Op::FindOrAdd`.
     FindOrAdd = "find_or_add", writes(SHAPES_AND_ELEMS);
-    /// See `Op::Push`.
+    /// See `Op::Push`. Gives 0 in place of changing the layout.
     Push = "push", writes(Memory::SHAPES);
     /// See `Op::Pop`.
     Pop = "pop", writes(SHAPES_AND_ELEMS.or(Memory::COUNTS));
@@ -85,8 +85,8 @@ helpers! {
     FindProp = "find_prop", reads(Memory::ALL);
     /// Likewise, for one that no class declares, to write. If the third operand is 1, it may add it as null.
     FindDynamicProp = "find_dynamic_prop", writes(Memory::ALL);
-    /// The position after one in a `foreach` by reference over a reference's array, or 0 at the end. Its high
-    /// half is the element's own reference, with a count.
+    /// Takes a step of a `foreach` by reference over a reference's array. Gives the element's position, with the
+    /// element's own reference, counted, in the high half. Gives 0 at the end.
     NextRef = "next_ref", writes(SHAPES_AND_ELEMS.or(Memory::REFERENTS).or(Memory::COUNTS));
     /// Applies the function given third to two floats. See [`crate::abi::FLOAT_FUNCTIONS`].
     Math = "math", PURE;
@@ -94,6 +94,9 @@ helpers! {
     NewRef = "new_ref", ACTS;
     /// Has the backend restart its countdown and look at the clock.
     Tick = "tick", ACTS;
+    /// For `jit.asserts`: whether the translations that are running use no more native stack than they have
+    /// charged for. Takes the innermost's frame, and the most that it may use itself.
+    CheckNativeStack = "check_native_stack", ACTS;
 
     // Helpers that can.
 

@@ -425,6 +425,7 @@ ops! {
     /// The address of the element with a key in an unshared array. A missing one is added as null.
     FindOrAdd [ARRAY, INT | STR] writes(Memory::SHAPES.or(Memory::ELEMS));
     /// Adds a cell that owns nothing to the end of an unshared packed array, and gives its address.
+    /// Exits if the array is so sparse that it must become a hash.
     Push [Type::PACKED] writes(Memory::SHAPES);
     /// Takes the last element's value out of an unshared array. Null if there is none.
     Pop [ARRAY] writes(Memory::SHAPES.or(Memory::ELEMS).or(COUNTS));

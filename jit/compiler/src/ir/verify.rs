@@ -79,7 +79,7 @@ impl Graph {
         }
         let can_leave = inst.op.effects().motion == Motion::Guard
             || inst.op.point().is_some()
-            || matches!(inst.op, Op::Poll(_) | Op::Exit | Op::Placeholder | Op::CheckStack);
+            || matches!(inst.op, Op::Poll(_) | Op::Push | Op::Exit | Op::Placeholder | Op::CheckStack);
         if can_leave != inst.exit.is_some() {
             return Err("an exit is missing or out of place");
         }

@@ -1,7 +1,7 @@
 //! Setting up calls, making or inlining them, and returning.
 
 use howdah_bytecode::{
-    ArgSite, CallResult, ClassKind, ClassRef, FunctionKind, GlobalName, Lit, Op as Bytecode, Src, Visibility,
+    ArgSite, CallResult, ClassKind, ClassRef, FunctionKind, GlobalName, Lit, Src, Visibility,
 };
 use howdah_runtime::class::closure;
 use howdah_runtime::heap::ObjectFlags;
@@ -248,7 +248,7 @@ impl<'a> Builder<'a> {
     }
 
     fn calls_implicitly(&self) -> bool {
-        !matches!(self.op(), Bytecode::Call { .. } | Bytecode::CallWith { .. })
+        !self.op().is_call()
     }
 
     /// Finishes with a callee's result. Only an implicit call has operands left.

@@ -24,7 +24,8 @@ impl Builder<'_> {
     pub(super) fn array_push(&mut self, reference: Value) -> Result {
         let value = self.read(Src::Pop)?;
         let list = self.array_to_change(reference, Type::PACKED)?;
-        let (base, value) = (self.emit(Op::Push, &[list], Type::POINTER), self.own(Src::Pop, value));
+        let base = self.emit_guard(Op::Push, &[list], Type::POINTER);
+        let value = self.own(Src::Pop, value);
         self.write(Place::Cell { base, offset: 0, alias: Alias::Elem, holder: None }, None, value);
         let length = self.field(Field::ArrayLen, list);
         self.finish_keeping(length);

@@ -311,9 +311,9 @@ impl Builder<'_> {
 
     pub(super) fn new_last_cell(&mut self, place: Place, array: Value) -> Result<Value> {
         let is_packed = !self.is_irregular() && self.need(array, Constraint::Specialized)?.is(Type::PACKED);
-        let array = self.separate(place, array, self.written_type(array, true));
+        let array = self.separate(place, array, self.written_type(array, is_packed));
         if is_packed {
-            return Ok(self.emit(Op::Push, &[array], Type::POINTER));
+            return Ok(self.emit_guard(Op::Push, &[array], Type::POINTER));
         }
         let (cell, missing) =
             (self.helper(Helper::PushAny, &[array], Type::POINTER), self.context.addresses.missing_cell);

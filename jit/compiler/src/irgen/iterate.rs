@@ -2,6 +2,7 @@
 
 use howdah_bytecode::{Local, Src, Target};
 use howdah_runtime::generator::{self, State};
+use howdah_runtime::heap::LoopStep;
 use howdah_runtime::heap::layout::{BUCKET, REF_VALUE, VALUE};
 
 use super::builder::Builder;
@@ -106,12 +107,15 @@ impl Builder<'_> {
         self.branches.push((done.0, finished));
 
         let next = self.emit(Op::Pin, &[next], Type::INT);
-        self.store(self.top_slot(0), next);
-        let (one, half, low_half) = (self.int(1), self.int(32), self.int(u32::MAX.into()));
+        let stride = self.int(LoopStep::STRIDE as i64);
+        let next_step = self.int_op(IntOp::Add, position, stride);
+        self.store(self.top_slot(0), next_step);
+        let half = self.int(32);
+        let low_half = self.int(u32::MAX.into());
         if let Some((place, old)) = key {
             let array = self.emit(Op::Load(Alias::Referent, REF_VALUE), &[subject], Type::MIXED);
-            let (array, after) = (self.refine(array, Type::ARRAY), self.int_op(IntOp::And, next, low_half));
-            let position = self.int_op(IntOp::Sub, after, one);
+            let array = self.refine(array, Type::ARRAY);
+            let position = self.int_op(IntOp::And, next, low_half);
             let cell = self.cell_at(array, position);
             let new = self.key_at(array, position, cell);
             self.inc_ref(new);
@@ -133,6 +137,7 @@ impl Builder<'_> {
         let (point, exit) = (self.point([], []), self.exit(ExitKind::Failed));
         self.emit_with_exit(Op::Resume(point), &[generator, position], Type::NEVER, exit);
         self.after_point(point);
+        self.must_poll = true;
         self.guard_kind = ExitKind::Resumed;
 
         let state = self.generator_state(generator);

@@ -31,12 +31,11 @@ impl<'a> Builder<'a> {
         let (vm, func) = (self.context.vm, self.func());
         let class = vm.class(func.scope.filter(|_| func.decl.kind == FunctionKind::Method)?);
         let prop = vm.known_prop(class, name, &Access::of(func, true), writing)?;
-        let intercepts = |class: &Class| class.object_flags.0 & ObjectFlags::INTERCEPTS.0 != 0;
         match self.ty(this).class() {
             _ if prop.visibility == Visibility::Private && !writing => {}
-            Some(exact) if intercepts(vm.class(exact)) => return None,
+            Some(exact) if vm.class(exact).intercepts() => return None,
             Some(_) => {}
-            None if intercepts(class) || self.is_irregular() => return None,
+            None if class.intercepts() || self.is_irregular() => return None,
             None => {
                 let is_intercepted = self.has_flag(this, ObjectFlags::INTERCEPTS);
                 self.guard(is_intercepted, false);
@@ -83,8 +82,10 @@ impl<'a> Builder<'a> {
             Self::prop_type(&prop),
             !writing || passes_through,
         )?;
-        let has_magic = class.magic.get.is_some() || class.magic.isset.is_some() || self.ty(object).class().is_none();
-        self.access_prop(op, &prop, cell, class.magic.set.is_none(), !has_magic)
+        // `class` may be only the scope's. What an undefined property means is for the object's own to say.
+        let exact = self.ty(object).class().map(|exact| vm.class(exact));
+        let can_be_missing = exact.is_some_and(|exact| !exact.answers_for_undefined());
+        self.access_prop(op, &prop, cell, class.magic.set.is_none(), can_be_missing)
     }
 
     fn next_is_prop(&self) -> bool {

@@ -149,7 +149,13 @@ impl Emitter<'_> {
 
     pub fn push_element(&mut self, value: Value, args: &[Value]) {
         let (array, used) = (args[0], self.scratch[0]);
-        self.with_helper(value, Helper::Push, args, |this| {
+        let slow = |this: &mut Self| {
+            this.call_helper(Helper::Push, args, None);
+            this.define_returned(value);
+            this.push_i32(value);
+            this.exit_unless(value);
+        };
+        self.with_slow_path(slow, |this| {
             this.push_field(array, ARRAY_USED);
             this.op().local_tee(used);
             this.push_field(array, ARRAY_CAPACITY);
@@ -163,13 +169,14 @@ impl Emitter<'_> {
     pub fn pop_element(&mut self, value: Value, args: &[Value]) {
         let (array, [left, cell, _]) = (args[0], self.scratch);
         self.with_helper(value, Helper::Pop, args, |this| {
-            // It must be a list without holes, whose last element is no reference.
+            // It must be a list without holes or bookmarks, whose last element is no reference.
+            const { assert!(ARRAY_FLAGS == ARRAY_IS_HASH + 1) };
             this.push_field(array, ARRAY_LEN);
             this.op().local_tee(left);
             this.push_field(array, ARRAY_USED);
             this.op().i32_ne().local_get(left).i32_eqz().i32_or();
             this.push_i32(array);
-            this.op().i32_load8_u(at(ARRAY_IS_HASH)).i32_or();
+            this.op().i32_load16_u(at(ARRAY_IS_HASH)).i32_or();
             this.slow_if();
             this.push_field(array, ARRAY_ELEMENTS);
             this.op().local_get(left).i32_const(1).i32_sub().local_tee(left).i32_const(VALUE as i32).i32_mul();

@@ -134,7 +134,7 @@ impl Emitter<'_> {
     pub fn link_frame(&mut self, offset: u32, point: PointRef) {
         const { assert!(FRAME_RETURN_TO == FRAME_CALLER_DISTANCE + 4) };
         let return_to = ReturnTo::compiled(SiteId(self.links.sites[point as usize]));
-        self.op().local_get(FRAME).i64_const((u64::from(return_to.0) << 32 | u64::from(offset)) as i64);
+        self.op().local_get(FRAME).i64_const((u64::from(return_to.to_bits()) << 32 | u64::from(offset)) as i64);
         self.op().i64_store(at(offset + FRAME_CALLER_DISTANCE));
     }
 
@@ -201,6 +201,7 @@ impl Emitter<'_> {
     }
 
     pub fn return_value(&mut self, value: Value, polls: bool) {
+        self.refund_native_stack();
         if polls {
             self.push_globals().i32_load(at(GLOBAL_INTERRUPTS));
             self.open_if(true);

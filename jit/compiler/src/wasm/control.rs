@@ -7,6 +7,7 @@
 use wasm_encoder::{BlockType, Function, ValType};
 
 use super::exits::ExitTree;
+use super::native_stack::NativeFrame;
 use super::values::{Emitter, Home};
 use super::{Linkage, Marks, Translation};
 use crate::cfg::Cfg;
@@ -45,6 +46,7 @@ pub(super) fn emit_function(translation: &Translation, linkage: &Linkage<'_>) ->
         links: &translation.links,
         linkage,
         is_compact: translation.is_compact,
+        native_frame: NativeFrame::of(graph, &cfg),
         code: Vec::new(),
         locals: Vec::new(),
         homes: vec![None; graph.value_count()],
@@ -64,6 +66,7 @@ pub(super) fn emit_function(translation: &Translation, linkage: &Linkage<'_>) ->
     let shape = Shape { children: cfg.dominator_tree(), kinds: super::instructions::wanted_kinds(graph, &cfg), cfg };
 
     emitter.forward_if_replaced();
+    emitter.charge_native_stack();
     emitter.open_exits();
     emitter.tree(0, &shape);
     emitter.close_exits();

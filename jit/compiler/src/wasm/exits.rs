@@ -122,6 +122,7 @@ impl Emitter<'_> {
                 self.op().br(depth);
             }
         }
+        self.refund_native_stack();
         self.op()
             .local_get(FRAME)
             .local_get(word)

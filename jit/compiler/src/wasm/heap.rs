@@ -11,7 +11,7 @@ use crate::types::Type;
 
 impl Emitter<'_> {
     /// Emits `code` for when a value is counted.
-    fn if_counted(&mut self, value: Value, code: impl FnOnce(&mut Self)) {
+    pub fn if_counted(&mut self, value: Value, code: impl FnOnce(&mut Self)) {
         let ty = self.graph.ty(value);
         if ty.is(Type::COUNTED) {
             code(self);

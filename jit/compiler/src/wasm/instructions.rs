@@ -28,6 +28,9 @@ impl Emitter<'_> {
         let graph = self.graph;
         let (args, ty) = (&graph[value].args[..], graph.ty(value));
         let load_kind = wanted.filter(|_| ty.tag().is_none()).unwrap_or(kind_of(ty));
+        if self.linkage.asserts {
+            self.assert_before(value);
+        }
         match graph[value].op {
             Op::Arg(index) => self.argument(value, index),
             Op::Check(wanted) => self.check(value, args[0], wanted),
@@ -76,6 +79,7 @@ impl Emitter<'_> {
                 self.op().local_get(FRAME).i32_const(graph.frame_size as i32).i32_add();
                 self.push_globals().i32_load(at(GLOBAL_STACK_LIMIT)).i32_gt_u();
                 self.exit_if(value);
+                self.exit_if_overdrawn(value);
             }
 
             Op::SetByte => {
@@ -111,7 +115,7 @@ impl Emitter<'_> {
             }
         }
         if self.linkage.asserts {
-            self.assert_type(value);
+            self.assert_after(value);
         }
     }
 
@@ -258,35 +262,6 @@ impl Emitter<'_> {
         self.close();
     }
 
-    /// Traps if a value that was taken on trust is not what its type says, or is counted but dead.
-    fn assert_type(&mut self, value: Value) {
-        let (inst, ty) = (&self.graph[value], self.graph.ty(value));
-        let base = |this: &mut Self| match inst.op {
-            Op::LoadSlot(slot) => _ = this.op().local_get(FRAME).i32_const((slot * VALUE) as i32).i32_add(),
-            _ => this.push_i32(inst.args[0]),
-        };
-        match inst.op {
-            Op::LoadSlot(_) | Op::Load(..) if ty != Type::ANY => {
-                base(self);
-                let offset = if let Op::Load(_, offset) = inst.op { offset } else { 0 };
-                self.op().i32_load(at(offset + howdah_runtime::heap::layout::VALUE_TAG));
-                self.test_tag(u16::MAX, !ty.tags());
-            }
-            Op::Refine(wanted) => {
-                self.test(inst.args[0], wanted);
-                self.op().i32_eqz();
-            }
-            // Whoever it was copied from still has a count too.
-            Op::IncRef if self.graph.ty(inst.args[0]).is(Type::COUNTED) => {
-                self.push_field(inst.args[0], howdah_runtime::heap::layout::COUNT);
-                self.op().i32_const(2).i32_lt_u();
-            }
-            _ => return,
-        }
-        self.open_if(true);
-        self.op().unreachable();
-        self.close();
-    }
 }
 
 fn int_op<'c, 's>(

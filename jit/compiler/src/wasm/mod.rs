@@ -3,6 +3,7 @@
 //! A module imports the heap, the table of translations, and the helpers that it uses, all from `env`.
 
 mod arrays;
+mod asserts;
 mod calls;
 mod control;
 mod counters;
@@ -10,6 +11,7 @@ mod exits;
 mod generators;
 mod heap;
 mod instructions;
+mod native_stack;
 mod routines;
 mod values;
 

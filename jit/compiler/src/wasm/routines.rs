@@ -92,7 +92,9 @@ fn step_field(code: &mut InstructionSink<'_>, thing: u32, field: u32) {
 fn free(code: &mut InstructionSink<'_>, linkage: &Linkage<'_>, [capacity, list, ..]: Locals) {
     let (tag, thing) = (0, 1);
     let lists = string_lists(linkage);
-    code.block(BlockType::Empty).local_get(tag).i32_const(Tag::Str as i32).i32_ne().br_if(0);
+    // Only the runtime poisons what it frees.
+    code.block(BlockType::Empty).i32_const(linkage.asserts.into()).br_if(0);
+    code.local_get(tag).i32_const(Tag::Str as i32).i32_ne().br_if(0);
     code.local_get(thing).i32_load(at(STR_CAPACITY)).local_tee(capacity);
     code.i32_const((FINE_BYTES - STR_BYTES) as i32).i32_gt_u().br_if(0);
     code.local_get(thing).local_get(capacity).i32_const(1).i32_shr_u().local_tee(list).i32_load(at(lists));

@@ -30,6 +30,7 @@ pub(super) struct Emitter<'a> {
     pub links: &'a Links,
     pub linkage: &'a Linkage<'a>,
     pub is_compact: bool,
+    pub native_frame: super::native_stack::NativeFrame,
     pub code: Vec<u8>,
     pub locals: Vec<ValType>,
     pub homes: Vec<Option<Home>>,

@@ -184,6 +184,16 @@ impl Class {
         self.is_lazy_twin
     }
 
+    /// Whether a property that its objects inherit may be more than a plain slot. See [`ObjectFlags::INTERCEPTS`].
+    pub fn intercepts(&self) -> bool {
+        self.object_flags.0 & ObjectFlags::INTERCEPTS.0 != 0 || self.is_lazy_twin
+    }
+
+    /// Whether PHP code runs when a property that is undefined is read or tested: a magic method, or an initializer.
+    pub fn answers_for_undefined(&self) -> bool {
+        self.magic.get.is_some() || self.magic.isset.is_some() || self.is_lazy_twin
+    }
+
     pub fn is_initialized(&self) -> bool {
         self.is_initialized.get()
     }

@@ -8,7 +8,8 @@ use howdah_bytecode::Op;
 
 use super::{Instruction, Outcome};
 use crate::generator::Input;
-use crate::{Array, Callable, Generator, Key, Object, Ref, Result, Step, Tag, Value, View, Vm};
+use crate::heap::LoopStep;
+use crate::{Array, Callable, Generator, Object, Ref, Result, Step, Value, View, Vm};
 
 impl Vm {
     /// A generator over a Traversable: itself if it is one.
@@ -95,8 +96,7 @@ impl Instruction<'_> {
             View::Array(_) if by_ref => {
                 let reference = self.peek(0).make_ref();
                 drop(subject);
-                reference.update(|array| array.as_array_mut().into_iter().for_each(|array| array.set_pinned(true)));
-                reference.into()
+                return Ok(self.begin_by_ref(reference));
             }
             View::Object(object) if self.vm.class_of(object).is_traversable() => {
                 if !by_ref {
@@ -114,6 +114,21 @@ impl Instruction<'_> {
             }
         };
         Ok(self.begin_iterating(subject))
+    }
+
+    fn begin_by_ref(&self, subject: Ref) -> Outcome {
+        // A generator's frame moves, and another's may then lie where it was.
+        let owner = match Generator::running_in(self.func, self.frame) {
+            Some(generator) => generator.object().addr() + self.depth,
+            None => self.peek(0).addr(),
+        };
+        let step = LoopStep::first(owner);
+        subject.update(|array| {
+            if let Some(array) = array.as_array_mut() {
+                array.place_bookmark(step, 0);
+            }
+        });
+        self.push_iterator(subject.into(), step.0)
     }
 
     fn generator_of_refs(&mut self, traversable: &Object) -> Result<Object> {
@@ -140,9 +155,13 @@ impl Instruction<'_> {
     }
 
     pub(super) fn begin_iterating(&self, subject: Value) -> Outcome {
+        self.push_iterator(subject, 0)
+    }
+
+    fn push_iterator(&self, subject: Value, position: u64) -> Outcome {
         let first = self.clear_operands();
         first.init(subject);
-        first.nth(1).init(0.into());
+        first.nth(1).init((position as i64).into());
         Outcome::Jump(self.pc + 1)
     }
 
@@ -154,7 +173,10 @@ impl Instruction<'_> {
                 let (key, value) = array.entry_at(at)?;
                 Some((u64::from(at + 1), key.into(), value.read()))
             }),
-            View::Ref(reference) => next_by_ref(reference, position),
+            View::Ref(reference) => {
+                let step = LoopStep(position);
+                next_by_ref(reference, step).map(|(_, key, element)| (step.next().0, key, element.into()))
+            }
             View::Object(object) => match Generator::of(self.vm, object) {
                 Some(generator) => {
                     self.peek(0).set(1.into());
@@ -205,24 +227,16 @@ impl Instruction<'_> {
     }
 }
 
-/// Steps through the array in a reference, which the loop's body may have changed in any way.
-///
-/// The low half of `position` is the next position, which holds while the array stays pinned. The high
-/// half is the address of the last element's reference, to find the place again in a rebuilt array.
-pub fn next_by_ref(subject: &Ref, position: u64) -> Option<(u64, Value, Value)> {
+/// Steps through the array in a reference, which the loop's body may have changed in any way. Gives the
+/// element's position, its key and a reference to it. The loop's next step is [`LoopStep::next`].
+pub fn next_by_ref(subject: &Ref, step: LoopStep) -> Option<(u32, Value, Ref)> {
     subject.update(|array| {
         let array = array.as_array_mut()?;
-        let mut from = position as u32;
-        if !array.is_pinned() {
-            let is_last = |value: &Value| value.tag() == Tag::Ref && value.payload() == position >> 32;
-            let last =
-                (0..array.end_position()).find(|&at| array.entry_at(at).is_some_and(|(_, value)| is_last(value)));
-            from = last.map_or(0, |at| at + 1);
-        }
-        let next = array.position_from(from);
-        array.set_pinned(next.is_some());
-        let element = array.cell_at(next?).make_ref();
-        let key: Key<'_> = array.key_at(next?);
-        Some((u64::from(element.addr()) << 32 | u64::from(next? + 1), key.into(), element.into()))
+        // As in PHP, an array that has replaced the loop's own is walked from its cursor.
+        let from = array.take_bookmark(step).unwrap_or(array.cursor_position());
+        let position = array.position_from(from)?;
+        array.place_bookmark(step.next(), position + 1);
+        let element = array.cell_at(position).make_ref();
+        Some((position, array.key_at(position).into(), element))
     })
 }

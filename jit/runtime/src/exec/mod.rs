@@ -87,26 +87,31 @@ impl Vm {
     #[inline(always)]
     pub(crate) fn advance(&mut self, next: Pc) -> Result<Flow> {
         if Interrupts::any() {
-            self.serve_after_instruction(next)?;
+            return self.serve_after_instruction(next);
         }
         self.at = ReturnTo::interpreted(next);
         Ok(Flow::Moved)
     }
 
     #[cold]
-    fn serve_after_instruction(&mut self, next: Pc) -> Result<()> {
+    fn serve_after_instruction(&mut self, next: Pc) -> Result<Flow> {
         let (frame, pc) = self.position();
         let func = self.func(frame.func()).clone();
-        let Some(code) = func.code().filter(|_| !matches!(func.decl.code[pc as usize], Op::Dim { .. })) else {
-            // PHP must not run while a chain's base is on the stack.
-            return Ok(());
-        };
-        self.serve_interrupts().inspect_err(|_| {
-            // Unwinding expects the stack to be as deep as it was before the instruction.
-            let (before, after) = (code.depth(pc), code.depth(next));
-            (before..after).for_each(|depth| code.stack_cell(frame, depth).clear());
-            (after..before).for_each(|depth| code.stack_cell(frame, depth).init(Value::UNINIT));
-        })
+        // PHP must not run while a chain's base is on the stack.
+        let code = func.code().filter(|_| !matches!(func.decl.code[pc as usize], Op::Dim { .. }));
+        if let Some(code) = code {
+            self.serve_interrupts().inspect_err(|_| {
+                // Unwinding expects the stack to be as deep as it was before the instruction.
+                let (before, after) = (code.depth(pc), code.depth(next));
+                (before..after).for_each(|depth| code.stack_cell(frame, depth).clear());
+                (after..before).for_each(|depth| code.stack_cell(frame, depth).init(Value::UNINIT));
+            })?;
+        }
+        self.at = ReturnTo::interpreted(next);
+        if code.is_some() && self.take_stale() {
+            return self.suspend_compiled(|_| Ok(Flow::Moved));
+        }
+        Ok(Flow::Moved)
     }
 }
 

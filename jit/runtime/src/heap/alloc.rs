@@ -6,7 +6,7 @@
 use std::cell::Cell;
 
 use super::pages::PAGE;
-use super::{Addr, Interrupts, copy_bytes, globals, state, view};
+use super::{Addr, Interrupts, copy_bytes, fill_bytes, globals, state, view};
 
 /// Up to here, classes are 8 bytes apart. After it there are four to each doubling.
 pub(super) const FINE_LIMIT: u32 = 512;
@@ -15,6 +15,8 @@ pub(super) const CLASS_COUNT: usize = size_class(SMALL_LIMIT) + 1;
 const CHUNK: u32 = 256 << 10;
 /// The highest limit, low enough that one doubling past it still fits in 32 bits.
 const MAX_LIMIT: u64 = 1 << 30;
+/// No tag, class or length is made of this byte.
+pub const POISON: u8 = 0xdb;
 
 pub(super) struct Allocator {
     /// The part of the newest chunk that no class has yet.
@@ -84,11 +86,25 @@ pub(super) fn allocate(size: u32) -> Addr {
 
 #[inline(always)]
 pub(super) fn free(block: Addr, size: u32) {
+    if globals().poisons.get() {
+        poison(block, usable_size(size));
+    }
     if is_small(size) {
         link(block).set(globals().free_lists[size_class(size)].replace(block));
     } else {
         free_large(block, usable_size(size));
     }
+}
+
+#[cold]
+#[inline(never)]
+fn poison(block: Addr, size: u32) {
+    fill_bytes(block, size, POISON);
+}
+
+/// Has each block overwritten from now on when it is freed.
+pub fn poison_freed_blocks() {
+    globals().poisons.set(true);
 }
 
 /// Grows a block, of which the first `used` bytes matter.

@@ -25,7 +25,15 @@ pub(super) struct FrameHeader {
 
 /// Where a frame is, or will go on from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ReturnTo(pub u32);
+pub enum Position {
+    Interpreted(Pc),
+    /// The frame is in compiled code, or was when it made the call that it is waiting for.
+    Compiled(SiteId),
+}
+
+/// A [`Position`] in one word, as a header holds it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ReturnTo(u32);
 
 impl ReturnTo {
     const COMPILED: u32 = 1 << 31;
@@ -40,6 +48,28 @@ impl ReturnTo {
     #[inline(always)]
     pub const fn compiled(site: SiteId) -> Self {
         Self(site.0 | Self::COMPILED)
+    }
+
+    /// The word that compiled code writes.
+    pub const fn to_bits(self) -> u32 {
+        self.0
+    }
+
+    #[inline(always)]
+    pub const fn position(self) -> Position {
+        match self.site() {
+            Some(site) => Position::Compiled(site),
+            None => Position::Interpreted(self.0),
+        }
+    }
+
+    /// The instruction, for a frame that the interpreter is known to be running.
+    #[inline(always)]
+    pub(crate) fn pc(self) -> Pc {
+        match self.position() {
+            Position::Interpreted(pc) => pc,
+            Position::Compiled(_) => unreachable!("a site stands where an instruction was expected"),
+        }
     }
 
     #[inline(always)]

@@ -17,6 +17,10 @@ pub struct Globals {
     pub(super) interrupts: AtomicU32,
     /// Compiled code suspends rather than push a frame that ends past this.
     pub stack_limit: SharedWord,
+    /// The bytes of native stack that are left for translations with large native frames.
+    pub native_room: Cell<i32>,
+    /// Whether freed blocks are overwritten, so that any use of one shows.
+    pub(super) poisons: Cell<bool>,
     /// How many more steps may pass before the VM looks at the clock.
     countdown: Cell<u32>,
     /// Where each function's [`FunctionFacts`] are, by id.
@@ -138,6 +142,8 @@ impl Interrupts {
     pub const COLLECT: Self = Self(1 << 2);
     /// The script may be out of time, or interrupted.
     pub const CLOCK: Self = Self(1 << 3);
+    /// Compiled frames that are on the native stack rely on something that has changed.
+    pub const STALE: Self = Self(1 << 4);
 
     pub(crate) fn raise(self) {
         globals().interrupts.fetch_or(self.0, Ordering::Relaxed);

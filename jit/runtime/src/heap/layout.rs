@@ -27,6 +27,10 @@ macro_rules! sizes {
 pub const RESERVED_BYTES: u64 = 1 << 32;
 pub const GUARD_BYTES: u64 = 32 << 20;
 
+/// How much native stack a translation may use for each byte of the VM's stack that it takes. The test of
+/// the VM's stack in its prologue then covers both. One that needs more charges [`Globals::native_room`].
+pub const NATIVE_BYTES_PER_BYTE: u32 = if cfg!(target_family = "wasm") { 16 } else { 64 };
+
 /// Every counted thing starts with its count.
 pub const COUNT: u32 = 0;
 /// The distance between the shared strings: the empty one, then one for each byte.
@@ -54,6 +58,7 @@ offsets! {
     STR_CAPACITY = StrData[capacity];
     STR_HASH = StrData[hash];
     ARRAY_IS_HASH = ArrayData[is_hash];
+    ARRAY_FLAGS = ArrayData[flags];
     ARRAY_INLINE_BYTES = ArrayData[inline_bytes];
     ARRAY_LEN = ArrayData[len];
     ARRAY_USED = ArrayData[used];
@@ -86,6 +91,7 @@ offsets! {
     HANDLES_FIRST_FREE = HandleTable[first_free];
     GLOBAL_INTERRUPTS = Globals[interrupts];
     GLOBAL_STACK_LIMIT = Globals[stack_limit];
+    GLOBAL_NATIVE_ROOM = Globals[native_room];
     GLOBAL_FUNCTIONS = Globals[functions];
     GLOBAL_OBJECTS = Globals[objects];
     GLOBAL_LOOKUPS = Globals[lookups];

@@ -32,13 +32,13 @@ use std::cell::{self as std_cell, RefCell};
 use std::rc::Rc;
 
 pub use alarm::{Alarm, SharedWord};
-pub use alloc::{bytes_in_use, bytes_reserved, fits, limit, peak_bytes, set_limit};
-pub use array::{Array, ArrayIter, Key, KeyBuf};
+pub use alloc::{POISON, bytes_in_use, bytes_reserved, fits, limit, peak_bytes, poison_freed_blocks, set_limit};
+pub use array::{Array, ArrayIter, Key, KeyBuf, LoopStep};
 pub use cell::Cell;
 pub(crate) use collect::{Collected, collect_cycles, live_objects};
 use current::{Current, current};
 pub use exhaustion::Exhausted;
-pub use frame::{Args, Frame, FrameFlags, ReturnTo, StackSegment};
+pub use frame::{Args, Frame, FrameFlags, Position, ReturnTo, StackSegment};
 pub use globals::{Flag, Globals, Interrupts, globals};
 pub use object::{Native, Object, ObjectFlags};
 pub use reference::Ref;
@@ -64,6 +64,7 @@ struct State {
     allocator: RefCell<alloc::Allocator>,
     natives: RefCell<object::Natives>,
     watchers: RefCell<watch::Watchers>,
+    bookmarks: RefCell<array::Bookmarks>,
     /// Objects whose destructors are due, each holding one count.
     destructible: RefCell<Vec<Object>>,
     /// Dead values too deeply nested to free by recursion.
@@ -92,6 +93,7 @@ impl Heap {
                 allocator: RefCell::default(),
                 natives: RefCell::default(),
                 watchers: RefCell::default(),
+                bookmarks: RefCell::default(),
                 destructible: RefCell::default(),
                 postponed: RefCell::default(),
                 interned: RefCell::default(),
@@ -100,6 +102,7 @@ impl Heap {
             }),
         };
         let _entry = heap.enter();
+        globals::globals().native_room.set(i32::MAX);
         string::make_shared_strings();
         array::make_shared_empty();
         Cell(layout::FixedAddresses::of_entered_heap().null_cell).init(Value::NULL);
@@ -173,8 +176,12 @@ fn copy_bytes(from: Addr, to: Addr, length: u32) {
 }
 
 fn zero_bytes(at: Addr, length: u32) {
+    fill_bytes(at, length, 0);
+}
+
+fn fill_bytes(at: Addr, length: u32, byte: u8) {
     // SAFETY: callers pass a range that they have allocated.
-    unsafe { pointer::<u8>(at).write_bytes(0, length as usize) }
+    unsafe { pointer::<u8>(at).write_bytes(byte, length as usize) }
 }
 
 #[inline]

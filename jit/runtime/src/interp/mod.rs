@@ -35,7 +35,7 @@ impl Vm {
                 Stop::Paused => Flow::Moved,
                 Stop::General => self.step()?,
                 Stop::Watched => {
-                    let (frame, pc, func) = (self.frame, self.at.0, self.func(self.frame.func()).clone());
+                    let (frame, pc, func) = (self.frame, self.at.pc(), self.func(self.frame.func()).clone());
                     match self.hooks.clone().reached(self, &func, pc) {
                         Entered::No => match func.code().and_then(|code| code.lowered.intercepted(pc)) {
                             Some(handler) => {
@@ -55,7 +55,7 @@ impl Vm {
             if !matches!(flow, Flow::Moved) {
                 return Ok(flow);
             }
-            stop = self.func(self.frame.func()).instruction(self.at.0).run(self);
+            stop = self.func(self.frame.func()).instruction(self.at.pc()).run(self);
         }
     }
 
@@ -67,7 +67,7 @@ impl Vm {
             return self.leave(result);
         };
         (self.frame, self.at) = (caller, frame.return_to());
-        signature::resume_after(self.func(caller.func()).instruction(self.at.0), frame, result);
-        self.advance(self.at.0 + 1)
+        signature::resume_after(self.func(caller.func()).instruction(self.at.pc()), frame, result);
+        self.advance(self.at.pc() + 1)
     }
 }

@@ -75,7 +75,7 @@ fn leave(at: &mut Running<'_>, result: Value, locals: u32) -> Next {
         return Next::Stop(at.ip, Stop::Returned);
     };
     at.frame = caller;
-    resume_after(at.vm.func(caller.func()).instruction(frame.return_to().0), frame, result)
+    resume_after(at.vm.func(caller.func()).instruction(frame.return_to().pc()), frame, result)
 }
 
 /// Gives a call the result of the frame that it opened.

@@ -146,8 +146,12 @@ impl Vm {
     fn set_laziness(&mut self, object: &Object, is_lazy: bool) {
         let class = self.class(self.class_of(object).id).clone();
         // Compiled code takes an inherited slot of `$this` for a plain one unless this says otherwise.
-        object.mark(ObjectFlags::INTERCEPTS, is_lazy || class.object_flags.0 & ObjectFlags::INTERCEPTS.0 != 0);
+        object.mark(ObjectFlags::INTERCEPTS, is_lazy || class.intercepts());
         object.set_class(if is_lazy { self.lazy_twin(&class) } else { class.id });
+        // Compiled code remembers the classes that it has checked. A new object has no holder but this call.
+        if object.count() > 1 || !is_lazy {
+            self.leave_compiled_code();
+        }
         object.mark(ObjectFlags::DESTRUCTIBLE, !is_lazy && class.magic.destruct.is_some());
     }
 

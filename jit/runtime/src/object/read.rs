@@ -58,7 +58,7 @@ impl Vm {
             Lookup::Static => return None,
         };
         let cell = cell.filter(|cell| cell.tag() != Tag::Uninit);
-        (cell.is_some() || class.magic.get.is_none() && class.magic.isset.is_none()).then_some(cell)
+        (cell.is_some() || !class.answers_for_undefined()).then_some(cell)
     }
 
     /// Reads a property. If `quiet`, as for `??`, one that isn't there is null without a word.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use howdah_bytecode::{Bytes, FunctionKind, IncludeKind, Op, Pc};
 
 use crate::class::closure;
-use crate::heap::{Frame, ReturnTo};
+use crate::heap::{Frame, Position, ReturnTo};
 use crate::{Array, ClassId, Func, InlinedFrame, Key, KeyBuf, Object, Str, Value, View, Vm};
 
 /// The built-ins that PHP's compiler turns into instructions, so that they have no frame.
@@ -79,14 +79,12 @@ impl Vm {
     }
 
     fn activations_in(&self, frame: Frame, at: ReturnTo) -> impl Iterator<Item = Activation<'_>> {
-        let compiled = at.site().map_or(&[][..], |site| &self.program.sites[site.0 as usize].frames);
-        let interpreted = compiled.is_empty().then(|| InlinedFrame {
-            func: frame.func(),
-            pc: at.0,
-            offset: 0,
-            args: 0,
-            is_implicit: false,
-        });
+        let (compiled, interpreted) = match at.position() {
+            Position::Compiled(site) => (&self.program.sites[site.0 as usize].frames[..], None),
+            Position::Interpreted(pc) => {
+                (&[][..], Some(InlinedFrame { func: frame.func(), pc, offset: 0, args: 0, is_implicit: false }))
+            }
+        };
         compiled.iter().rev().copied().chain(interpreted).map(move |inlined| Activation {
             func: self.func(inlined.func),
             pc: inlined.pc,

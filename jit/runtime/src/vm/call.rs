@@ -31,9 +31,17 @@ impl Vm {
 
     fn reenter(&mut self, pending: Pending) -> Result<Value> {
         self.check_native_stack()?;
+        self.run_from_rust(|vm| vm.start(pending, true))
+    }
+
+    /// Runs PHP over a Rust frame, which keeps the compiled frames under it from making way.
+    pub(super) fn run_from_rust(&mut self, begin: impl FnOnce(&mut Self) -> Result<Flow>) -> Result<Value> {
         self.stack.reentries += 1;
-        let completion = self.run(self.frame, false, |vm| vm.start(pending, true));
+        let completion = self.run(self.frame, false, begin);
         self.stack.reentries -= 1;
+        if self.stack.stale_levels > self.stack.reentries {
+            self.leave_compiled_code();
+        }
         match completion {
             Completion::Returned(value) => Ok(value),
             Completion::Thrown(thrown) => Err(thrown),
@@ -84,7 +92,6 @@ impl Vm {
             }
             Action::Resume(generator, input) => self.resume_generator(generator, input, then, ends_run),
             Action::Fiber(switch) => self.switch_fiber(switch, then),
-            Action::LeaveCompiled => self.suspend_compiled(|vm| vm.complete(Step::done(()))),
         }
     }
 
@@ -405,7 +412,7 @@ impl Vm {
     /// The running instruction is a call whose callee took over the cells that were set up for it.
     pub(super) fn forget_call_cells(&mut self) {
         if let Some(code) = self.func(self.frame.func()).code() {
-            let cells = code.lowered.base_depth(self.at.0)..code.depth(self.at.0);
+            let cells = code.lowered.base_depth(self.at.pc())..code.depth(self.at.pc());
             cells.for_each(|depth| code.stack_cell(self.frame, depth).init(Value::UNINIT));
         }
     }

@@ -10,14 +10,23 @@ use howdah_bytecode::Pc;
 
 use crate::exec::{Flow, Outcome};
 use crate::generator::Input;
-use crate::heap::{Frame, FrameFlags, Interrupts, ReturnTo, globals};
+use crate::heap::layout::NATIVE_BYTES_PER_BYTE;
+use crate::heap::{Addr, Frame, FrameFlags, Interrupts, Position, ReturnTo, globals};
 use crate::{Body, Func, FuncId, Generator, Result, SiteId, Step, Tag, Thrown, Value, Vm};
 
-/// Compiled code may use this many bytes of native stack for each byte of the VM's stack. A prologue
-/// then needs one comparison to stay inside both.
-const NATIVE_BYTES_PER_BYTE: usize = 64;
 /// With less native stack than this, compiled frames make way rather than nest another run.
 const MIN_NATIVE_ROOM: usize = 128 << 10;
+
+/// The native stack that a backend takes to enter compiled code, and to call a helper from it.
+const BACKEND_FRAMES: usize = 8 << 10;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct CompiledEntry {
+    frame: Addr,
+    native_room: usize,
+    /// What [`crate::heap::Globals::native_room`] was set to.
+    large_room: i32,
+}
 
 /// How PHP that was run on behalf of compiled code has ended.
 #[must_use]
@@ -47,7 +56,7 @@ pub(super) type AfterSuspending = Box<dyn FnOnce(&mut Vm) -> Result<Flow>>;
 impl Vm {
     /// The running frame, and the instruction that the interpreter is at.
     pub fn position(&self) -> (Frame, Pc) {
-        (self.frame, self.at.0)
+        (self.frame, self.at.pc())
     }
 
     /// Has all compiled frames down to the nearest call from Rust write themselves out and return.
@@ -68,16 +77,49 @@ impl Vm {
         self.after_suspending.take().expect("whatever suspends leaves an action")(self)
     }
 
-    /// Runs `code` with the stack limit set for compiled code that starts at the running frame, if
-    /// there is room for any.
+    /// Says that something has changed which running compiled code takes as settled, such as an object's class.
+    /// Before the next instruction, its frames write themselves out and go on in the interpreter. Those under a
+    /// Rust frame do so when that has returned.
+    pub fn leave_compiled_code(&mut self) {
+        self.stack.stale_levels = self.stack.reentries + 1;
+        Interrupts::STALE.raise();
+    }
+
+    /// Whether the compiled frames above the nearest Rust frame must now make way.
+    pub(crate) fn take_stale(&mut self) -> bool {
+        let is_stale = Interrupts::STALE.take() && self.stack.stale_levels > self.stack.reentries;
+        self.stack.stale_levels = self.stack.stale_levels.min(self.stack.reentries);
+        is_stale
+    }
+
+    /// Runs `code` with the stack's limits set for compiled code that starts at the running frame, if there is
+    /// room for any. Half of the native stack is for small frames, and half for those that charge for their own.
     #[inline]
     pub fn with_stack_limit<T>(&mut self, code: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        let room = self.stack.native_room().checked_sub(MIN_NATIVE_ROOM)? / NATIVE_BYTES_PER_BYTE;
-        let limit = self.frame.addr().saturating_add(room.try_into().unwrap_or(u32::MAX)).min(self.stack.end);
-        let outer = globals().stack_limit.replace(limit);
+        let native_room = self.stack.native_room();
+        let half = i32::try_from(native_room.checked_sub(MIN_NATIVE_ROOM)? / 2).unwrap_or(i32::MAX);
+        let limit = self.frame.addr().saturating_add(half as u32 / NATIVE_BYTES_PER_BYTE).min(self.stack.end);
+        let outer_limit = globals().stack_limit.replace(limit);
+        let outer_room = globals().native_room.get();
+        let large_room = half.min(outer_room);
+        globals().native_room.set(large_room);
+        let entry = CompiledEntry { frame: self.frame.addr(), native_room, large_room };
+        let outer_entry = std::mem::replace(&mut self.stack.entry, entry);
         let result = code(self);
-        globals().stack_limit.set(outer);
+        self.stack.entry = outer_entry;
+        globals().native_room.set(outer_room);
+        globals().stack_limit.set(outer_limit);
         Some(result)
+    }
+
+    /// Whether the native stack that compiled code has used since it was entered is within what it has charged
+    /// for. Its innermost frame is at `frame`, and may itself use `own_bytes`.
+    pub fn has_charged_for_native_stack(&self, frame: Addr, own_bytes: u32) -> bool {
+        let entry = self.stack.entry;
+        let used = entry.native_room.saturating_sub(self.stack.native_room());
+        let small = frame.wrapping_sub(entry.frame) as usize * NATIVE_BYTES_PER_BYTE as usize;
+        let large = entry.large_room.abs_diff(globals().native_room.get()) as usize;
+        used <= small + large + own_bytes as usize + BACKEND_FRAMES
     }
 
     /// Tells the VM where compiled code is, for a helper that may raise an error or call PHP.
@@ -87,8 +129,19 @@ impl Vm {
     }
 
     pub(super) fn move_to_site(&mut self, frame: Frame, site: SiteId) {
-        if let Some(innermost) = self.program.sites[site.0 as usize].frames.last() {
-            (self.frame, self.at) = (Frame::at(frame.cell(innermost.offset)), ReturnTo::interpreted(innermost.pc));
+        let (innermost, pc) = self.innermost_frame(frame, ReturnTo::compiled(site));
+        (self.frame, self.at) = (innermost, ReturnTo::interpreted(pc));
+    }
+
+    /// The frame and the instruction that a position in a real frame stands for. At a site, that may be a
+    /// frame which was inlined.
+    pub(super) fn innermost_frame(&self, frame: Frame, at: ReturnTo) -> (Frame, Pc) {
+        match at.position() {
+            Position::Interpreted(pc) => (frame, pc),
+            Position::Compiled(site) => {
+                let innermost = self.program.sites[site.0 as usize].frames.last().expect("a site has a frame");
+                (Frame::at(frame.cell(innermost.offset)), innermost.pc)
+            }
         }
     }
 
@@ -141,11 +194,30 @@ impl Vm {
     fn settle_call(&mut self, caller: Frame, return_to: ReturnTo, completion: Completion) -> Completion {
         match completion {
             Completion::Returned(value) if Interrupts::any() => {
-                (self.frame, self.at) = (caller, return_to);
-                self.serve_interrupts().map_or_else(Completion::Thrown, |()| Completion::Returned(value))
+                self.serve_after_call(caller, return_to, value)
             }
             completion => completion,
         }
+    }
+
+    #[cold]
+    fn serve_after_call(&mut self, caller: Frame, return_to: ReturnTo, result: Value) -> Completion {
+        (self.frame, self.at) = (caller, return_to);
+        if let Err(thrown) = self.serve_interrupts() {
+            return Completion::Thrown(thrown);
+        }
+        let (Position::Compiled(site), true) = (return_to.position(), self.take_stale()) else {
+            return Completion::Returned(result);
+        };
+        let _ = self.suspend_compiled(move |vm| {
+            vm.move_to_site(caller, site);
+            // A call that another instruction makes has no cells among that instruction's operands.
+            if vm.func(vm.frame.func()).decl.code[vm.at.pc() as usize].is_call() {
+                vm.forget_call_cells();
+            }
+            vm.complete(Step::Done(result))
+        });
+        Completion::Suspended
     }
 
     fn run_under_compiled(

@@ -154,18 +154,20 @@ impl Vm {
         collected
     }
 
-    /// The cells that own values in a suspended fiber's frames, all of which are the interpreter's.
+    /// The cells that own values in a suspended fiber's frames. Those that were compiled have been written out,
+    /// but their callees' headers still name the sites that they were called from.
     fn cells_of(&self, fiber: &Fiber) -> Vec<Cell> {
-        let Some((first, mut frame)) = fiber.frames.get() else { return Vec::new() };
-        let (mut cells, mut callee) = (Vec::new(), None::<Frame>);
+        let Some((first, last)) = fiber.frames.get() else { return Vec::new() };
+        let mut cells = Vec::new();
+        let (mut frame, mut pc) = (last, 0);
         while let Some(caller) = frame.caller().filter(|_| frame != first) {
-            let count = match (self.func(frame.func()).code(), callee) {
+            let count = match self.func(frame.func()).code() {
                 // Whatever an instruction is working on may have moved into its callee's frame.
-                (Some(code), Some(callee)) => code.local_count + code.lowered.base_depth(callee.return_to().0),
-                _ => frame.arg_count(),
+                Some(code) => code.local_count + code.lowered.base_depth(pc),
+                None => frame.arg_count(),
             };
             cells.extend(frame.local(0).run(count).chain([frame.context()]));
-            (callee, frame) = (Some(frame), caller);
+            (frame, pc) = self.innermost_frame(caller, frame.return_to());
         }
         cells
     }

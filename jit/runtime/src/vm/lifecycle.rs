@@ -2,7 +2,7 @@
 
 use howdah_bytecode::SourceKind;
 
-use super::{Completion, LastError, Scope, Unwind};
+use super::{LastError, Scope, Unwind};
 use crate::heap::{self, ObjectFlags};
 use crate::{Array, Callable, Key, Object, Result, Str, Thrown, Value, Vm};
 
@@ -97,14 +97,7 @@ impl Vm {
             self.included.insert(path.into());
         }
         let unit = self.compile(source, path, kind)?;
-        self.stack.reentries += 1;
-        let completion = self.run(self.frame, false, |vm| vm.enter_unit(&unit, Scope::Global, None, Value::NULL, true));
-        self.stack.reentries -= 1;
-        match completion {
-            Completion::Returned(value) => Ok(value),
-            Completion::Thrown(thrown) => Err(thrown),
-            Completion::Suspended => unreachable!("a run that Rust started serves suspensions itself"),
-        }
+        self.run_from_rust(|vm| vm.enter_unit(&unit, Scope::Global, None, Value::NULL, true))
     }
 
     /// Runs one part of a script's life, and deals with whatever ends it early.

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::compiled::CompiledEntry;
 use super::variables::{Attachment, Variables};
 use crate::builtin::BuiltinType;
 use crate::heap::layout::{FRAME_LOCALS, VALUE};
@@ -38,6 +39,10 @@ pub(crate) struct Stack {
     pub base: Frame,
     /// How many runs have a Rust frame under them that can't be suspended.
     pub(super) reentries: u32,
+    /// How many levels of `reentries`, from the outermost, may have compiled frames that must not go on.
+    pub(super) stale_levels: u32,
+    /// How things stood when compiled code was last entered.
+    pub(super) entry: CompiledEntry,
     /// See [`Vm::call_builtin`].
     pub(super) unfinished: Option<Step>,
     native_floor: usize,
@@ -76,6 +81,8 @@ impl Stack {
             spare: None,
             extras: FxHashMap::default(),
             reentries: 0,
+            stale_levels: 0,
+            entry: CompiledEntry::default(),
             unfinished: None,
             native_floor: native_position().saturating_sub(native_bytes) + NATIVE_RESERVE,
         }

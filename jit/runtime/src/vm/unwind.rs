@@ -100,7 +100,7 @@ impl Vm {
 
     /// Cuts the running frame's stack down to its handler's depth, or to nothing if it has none.
     fn enter_handler(&mut self, func: &Func) -> bool {
-        let (Some(code), frame, pc) = (func.code(), self.frame, self.at.0) else { return false };
+        let (Some(code), frame, pc) = (func.code(), self.frame, self.at.pc()) else { return false };
         if let Op::Call { result: CallResult::Constructed, .. } | Op::CallWith { result: CallResult::Constructed, .. } =
             func.decl.code[pc as usize]
             && let Some(object) = code.stack_cell(frame, code.lowered.base_depth(pc) - 1).peek().as_object()

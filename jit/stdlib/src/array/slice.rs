@@ -30,11 +30,17 @@ fn splice<'v>(
     additions: impl ExactSizeIterator<Item = &'v Value>,
 ) -> Array {
     let (mut kept, mut removed) = (shaped_like(array, array.len() - range.len() + additions.len()), Array::new());
+    let added = additions.len();
     let mut entries = array.iter();
     extend_renumbered(&mut kept, entries.by_ref().take(range.start));
     extend_renumbered(&mut removed, entries.by_ref().take(range.len()));
     additions.for_each(|value| kept.push(value.copy_element()));
     extend_renumbered(&mut kept, entries);
+    // A loop that was about to visit a removed element goes on after the new ones.
+    kept.take_over_loops(array, |passed| match passed {
+        _ if passed < range.start => passed,
+        _ => passed.max(range.end) - range.len() + added,
+    });
     *array = kept;
     removed
 }

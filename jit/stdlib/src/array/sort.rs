@@ -111,6 +111,7 @@ fn rearranged(
         vm.pace(1)?;
         if keeps(key) { sorted.insert(key, value.copy_element()) } else { sorted.push(value.copy_element()) }
     }
+    sorted.take_over_loops(array, |passed| passed);
     Ok(sorted)
 }
 

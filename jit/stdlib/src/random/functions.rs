@@ -105,7 +105,9 @@ fn random_int(vm: &mut Vm, min: i64, max: i64) -> Result<i64> {
 
 #[builtin]
 fn shuffle(vm: &mut Vm, array: ArrayRef) -> Result<bool> {
-    array.set(Global.shuffled_array(vm, &array.get())?);
+    let mut shuffled = Global.shuffled_array(vm, &array.get())?;
+    shuffled.take_over_loops(&array.get(), |passed| passed);
+    array.set(shuffled);
     Ok(true)
 }
 

@@ -70,8 +70,7 @@ fn reset(
     if is_uninitialized_lazy_object(vm, this, object)? {
         return Err(refuse(vm, "Object is already lazy"));
     }
-    // The object now has another class id.
-    vm.reset_as_lazy(object, &class, recipe, options & SKIP_DESTRUCTOR == 0).map(|()| Step::leave_compiled())
+    vm.reset_as_lazy(object, &class, recipe, options & SKIP_DESTRUCTOR == 0).map(Step::done)
 }
 
 #[builtin("ReflectionClass::resetAsLazyGhost")]

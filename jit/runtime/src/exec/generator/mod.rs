@@ -94,6 +94,10 @@ struct SavedExtras(std::cell::Cell<Extras>);
 impl Native for SavedExtras {}
 
 impl Generator {
+    pub(crate) fn object(&self) -> &Object {
+        &self.0
+    }
+
     #[inline]
     pub fn of(vm: &Vm, object: &Object) -> Option<Self> {
         (vm.generator_class == Some(object.class_id())).then(|| Self(object.clone()))

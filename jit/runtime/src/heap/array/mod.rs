@@ -1,10 +1,13 @@
 //! PHP's arrays: ordered maps from integers and strings, copied on write.
 
+mod bookmarks;
 mod key;
 mod storage;
 
 use std::mem::ManuallyDrop;
 
+pub(super) use bookmarks::Bookmarks;
+pub use bookmarks::LoopStep;
 pub use key::{Key, KeyBuf};
 pub(super) use storage::{ArrayData, Bucket, MAX_INLINE_BYTES, free};
 
@@ -23,6 +26,11 @@ pub(super) fn make_shared_empty() {
 }
 
 impl Array {
+    /// A `foreach` over an object is holding a position among its properties, so holes must stay where they are.
+    const PINNED: u8 = 1;
+    /// See [`bookmarks`].
+    const BOOKMARKED: u8 = 1 << 1;
+
     /// The empty array, which allocates nothing.
     #[inline]
     pub fn new() -> Self {
@@ -214,6 +222,7 @@ impl Array {
         if self.is_packed() && position + 1 == data.used.get() {
             data.used.set(position);
             data.first.update(|first| first.min(position));
+            self.move_bookmarks(|bookmark| bookmark.min(position));
         }
         data.cursor.set(0);
         Some(value)
@@ -221,13 +230,14 @@ impl Array {
 
     /// Removes the first element of a list by moving the rest down. `None` if it is empty or not a plain list.
     pub fn shift_list(&mut self) -> Option<Value> {
-        let left = self.as_slice().filter(|_| !self.is_pinned())?.len().checked_sub(1)? as u32;
+        let left = self.as_slice()?.len().checked_sub(1)? as u32;
         self.separate(0);
         let (value, data) = (self.cell_at(0).move_out(), self.data());
         self.cell_at(0).nth(1).move_run(self.cell_at(0), left);
         data.len.set(left);
         data.used.set(left);
         data.cursor.set(0);
+        self.move_bookmarks(|bookmark| bookmark.saturating_sub(1));
         Some(value)
     }
 
@@ -268,9 +278,13 @@ impl Array {
         }
     }
 
-    /// Whether a `foreach` by reference has asked this array, or what it is a copy of, to keep its positions.
-    pub(crate) fn is_pinned(&self) -> bool {
-        self.data().is_pinned.get()
+    /// The position that the cursor is at, be it an element's or not.
+    pub(crate) fn cursor_position(&self) -> u32 {
+        self.data().cursor.get()
+    }
+
+    fn is_pinned(&self) -> bool {
+        self.data().flags.get() & Self::PINNED != 0
     }
 
     /// Asks that holes stay where they are, here and in copies, as something is holding a position.
@@ -282,7 +296,11 @@ impl Array {
 
     pub(crate) fn set_pinned(&mut self, is_pinned: bool) {
         self.separate(0);
-        self.data().is_pinned.set(is_pinned);
+        self.set_flag(Self::PINNED, is_pinned);
+    }
+
+    fn set_flag(&self, flag: u8, on: bool) {
+        self.data().flags.update(|flags| if on { flags | flag } else { flags & !flag });
     }
 
     #[inline(always)]

@@ -17,8 +17,8 @@ use crate::heap::{Addr, Cell, Str, Tag, Value, alloc, copy_bytes, pointer, view,
 pub(in crate::heap) struct ArrayData {
     pub count: Field<u32>,
     pub is_hash: Field<bool>,
-    /// A `foreach` by reference may be holding a position, so holes should stay where they are.
-    pub is_pinned: Field<bool>,
+    /// [`Array::PINNED`] and [`Array::BOOKMARKED`]. Compiled code leaves the end of such an array to a helper.
+    pub flags: Field<u8>,
     /// How many bytes for elements were allocated along with this header.
     pub inline_bytes: Field<u16>,
     pub len: Field<u32>,
@@ -68,6 +68,9 @@ pub(in crate::heap) fn free(addr: Addr) {
     let array = ManuallyDrop::new(Array::adopt(addr));
     let data = array.data();
     let elements = data.elements.get();
+    if array.has_bookmarks() {
+        array.forget_bookmarks();
+    }
     if data.is_hash.get() {
         for at in (0..data.used.get()).map(|position| elements + position * BUCKET) {
             drop(Cell(at).move_out());
@@ -102,7 +105,7 @@ impl Array {
         let data = array.data();
         data.count.set(1);
         data.is_hash.set(is_hash);
-        data.is_pinned.set(false);
+        data.flags.set(0);
         data.inline_bytes.set(inline as u16);
         [&data.len, &data.used, &data.cursor, &data.first].iter().for_each(|field| field.set(0));
         data.capacity.set(capacity);
@@ -252,8 +255,8 @@ impl Array {
         let data = self.data();
         if data.used.get() == data.capacity.get() {
             let (len, used) = (data.len.get(), data.used.get());
-            data.is_pinned.update(|is_pinned| is_pinned && len >= used / 4);
-            let compacts = !data.is_pinned.get() && len + len / 2 < used;
+            self.set_flag(Self::PINNED, self.is_pinned() && len >= used / 4);
+            let compacts = !self.is_pinned() && len + len / 2 < used;
             self.rebuild_as_hash(if compacts { used } else { (used * 2).max(MIN_CAPACITY) });
         }
         let (hash, key) = match key {
@@ -272,11 +275,15 @@ impl Array {
         let (index, used) = (u32::try_from(index).ok()?, data.used.get());
         if index < used {
             let is_last = used - index < 8 && (index..used).all(|later| self.cell_at(later).tag() == Tag::Uninit);
+            if !is_last {
+                return None;
+            }
             data.first.update(|first| first.min(index));
-            return is_last.then(|| self.cell_at(index));
+            self.move_bookmarks(|bookmark| bookmark.min(index));
+            return Some(self.cell_at(index));
         }
         if index >= data.capacity.get() {
-            if index >= MIN_CAPACITY && index / 2 > data.len.get() {
+            if self.is_too_sparse_for(index) {
                 return None;
             }
             self.grow_packed((data.capacity.get() * 2).max(index + 1).max(MIN_CAPACITY));
@@ -284,6 +291,16 @@ impl Array {
         (used..index).for_each(|hole| self.cell_at(hole).init(Value::UNINIT));
         self.data().used.set(index + 1);
         Some(self.cell_at(index))
+    }
+
+    fn is_too_sparse_for(&self, index: u32) -> bool {
+        index >= MIN_CAPACITY && index / 2 > self.data().len.get()
+    }
+
+    /// Whether it is packed, and will still be after an append. A full list with many holes becomes a hash.
+    pub fn stays_packed_on_push(&self) -> bool {
+        let used = self.data().used.get();
+        self.is_packed() && (used < self.data().capacity.get() || !self.is_too_sparse_for(used))
     }
 
     fn grow_packed(&self, capacity: u32) {
@@ -314,6 +331,9 @@ impl Array {
     /// Moves the elements to a new hash, without the holes unless the array is pinned.
     fn rebuild_as_hash(&self, capacity: u32) {
         let data = self.data();
+        if !self.is_pinned() {
+            self.move_bookmarks(|bookmark| self.elements_before(bookmark));
+        }
         let (old, old_size, was_packed) = (data.elements.get(), self.separate_bytes(), self.is_packed());
         let (used, cursor) = (data.used.take(), data.cursor.get());
         // The new elements must be too large to pass for inline ones.
@@ -338,7 +358,7 @@ impl Array {
                     (bucket(cell.0).hash.get(), bucket(cell.0).key.get())
                 };
                 self.link_bucket(hash, key).init(cell.move_out());
-            } else if data.is_pinned.get() {
+            } else if self.is_pinned() {
                 zero_bytes(self.cell_at(data.used.replace(data.used.get() + 1)).0, BUCKET);
             }
         }
@@ -369,7 +389,7 @@ impl Array {
         if self.position_of(cell) == data.first.get() {
             data.first.set(self.position_from(data.first.get()).unwrap_or(data.used.get()));
         }
-        if !self.is_packed() && !data.is_pinned.get() {
+        if !self.is_packed() && !self.is_pinned() {
             self.trim_holes();
         }
         value
@@ -381,6 +401,7 @@ impl Array {
         data.used.set(self.position_before(data.used.get()).map_or(0, |last| last + 1));
         data.first.update(|first| first.min(data.used.get()));
         data.cursor.update(|cursor| cursor.min(data.used.get()));
+        self.move_bookmarks(|bookmark| bookmark.min(data.used.get()));
     }
 
     /// Gives an empty hash the keys and chains of one with the same capacity. The values are for the caller to fill.
@@ -445,7 +466,10 @@ impl Array {
             }
         }
         fields.len.set(data.len.get());
-        fields.is_pinned.set(data.is_pinned.get());
+        fields.flags.set(data.flags.get());
+        if self.has_bookmarks() {
+            copy.copy_bookmarks(self, &|position| position);
+        }
         fields.cursor.set(data.cursor.get());
         fields.first.set(data.first.get());
         fields.next_index.set(data.next_index.get());

@@ -1,0 +1,196 @@
+//! Parts of PHP that only some generated programs use. A program has a few themes, so that it uses each of
+//! those often enough for their cases to meet.
+
+pub struct Theme {
+    /// Declarations to follow the prelude.
+    pub declarations: &'static str,
+    /// Statements that set up its variables at the start of each function.
+    pub start: &'static str,
+    /// Statements for the start of each round of the main loop.
+    pub each_round: &'static str,
+    /// Further choices for the grammar's rules, by their names.
+    pub choices: &'static [(&'static str, &'static [&'static str])],
+}
+
+const PLAIN: Theme = Theme { declarations: "", start: "", each_round: "", choices: &[] };
+
+pub const ALL: [&Theme; 8] = [&LAYOUTS, &MAGIC, &LAZY, &REFERENCES, &FIBERS, &HANDLERS, &NAMESPACES, &LOOPS];
+
+/// Arrays that cross between a list and a hash.
+#[rustfmt::skip]
+const LAYOUTS: Theme = Theme {
+    declarations: "
+        function holey($r) { $list = range(10, 17); if ($r % 8 === 7) unset($list[0], $list[1], $list[3], $list[4], $list[5]); return $list; }
+        function extended($list, $x) { $list[] = $x; $list[2] = 'two'; return $list; }",
+    start: "$q0 = holey($r); $q1 = range(0, 7); $head = 0;",
+    choices: &[
+        ("statement", &[
+            "$q#[] = {int}; $q#[2] = {any}; note($q#);", "$q#[] = {int}; $q#[] = $r; note($q#);", "$q#[] = $r; note($q#[6] ?? 0); note($q#[7]);",
+            "array_push($q#, {int}, $r); note($q#);", "array_push($q#, $r); array_push($q#, {any}); note($q#);", "$q# = holey($r + {index});",
+            "for (@ = 0; @ < 5; @++) { unset($q1[$head++]); $q1[] = @; $q1[] = $r; unset($q1[$head++]); } note($q1);",
+            "unset($q#[{index}], $q#[6], $q#[7]);", "$q#[$r > 24 ? 1000 : 7] = {int}; $q#[] = 1; $q#[2]++; note($q#);", "$q#[$r % 12] = {int}; note($q#[2]);",
+            "array_shift($q#); $q#[] = {int};", "array_pop($q#); $q#[] = {int}; note($q#);", "$o#->items = $q#; $o#->items[] = $r; $o#->items[2] = 0; note($o#->items);",
+            "$q#[] = 0; foreach ($q# as $m0 => $m1) echo $m0;", "note(extended($q#, {any}));", "note([...$q#, {int}, 9 => 1, $r]);",
+        ]),
+        ("int", &["count($q#)", "$q#[2]", "(array_key_last($q#) ?? 0)"]),
+    ],
+    ..PLAIN
+};
+
+/// Subclasses that answer for the properties which their parent's methods use.
+#[rustfmt::skip]
+const MAGIC: Theme = Theme {
+    declarations: "
+        class Masked extends Box {
+            private $kept = [];
+            public function __construct($count) { parent::__construct($count); unset($this->name, $this->any); }
+            public function __isset($name) { echo '?'; return $this->count % 3 !== 0; }
+            public function __get($name) { return $this->kept[$name] ?? \"masked $name\"; }
+            public function __call($name, $args) { return $args[0]; }
+        }
+        class Guarded extends Masked { public function __set($name, $value) { echo \"=$name\"; } public function __unset($name) { echo '-'; } }
+        class Named extends Box { protected ?string $name = 'named' { get => $this->name . '!'; set => strtolower($value ?? 'none'); } }
+        class Bare extends Box { public function __construct($count) { parent::__construct($count); unset($this->name); } }",
+    start: "$o1 = $r % 4 ? new Masked($r) : new Box($r);",
+    choices: &[
+        ("obj", &["new Masked({int})", "new Guarded({int})", "new Named({int})", "new Bare({int})"]),
+        ("statement", &["note($o#->label());", "note($o#->hasName());", "$o#->rename({str});", "$o#->forget();", "note({obj}->label());", "note($o#->any ?? 'none');"]),
+        ("str", &["$o#->label()"]),
+        ("bool", &["$o#->hasName()", "$o#->lacksName()", "isset($o#->any)", "empty($o#->any)"]),
+        ("any", &["$o#->absent({int})"]),
+    ],
+    ..PLAIN
+};
+
+#[rustfmt::skip]
+const LAZY: Theme = Theme {
+    declarations: "
+        function fill($box) { echo '^'; $box->count = 5; $box->rename('lazy'); }
+        function ghost() { return (new ReflectionClass(Box::class))->newLazyGhost(fill(...)); }
+        function proxy($n) { return (new ReflectionClass(Box::class))->newLazyProxy(function () use ($n) { echo '%'; return new Box($n); }); }
+        function sleep_again($box) {
+            $class = new ReflectionClass(Box::class);
+            if ($box::class === Box::class && !$class->isUninitializedLazyObject($box) && $box->weight === 1.0) $class->resetAsLazyGhost($box, fill(...));
+        }
+        class Lullaby { public function __construct(private $box) {} public function __toString() { sleep_again($this->box); return 'z'; } }
+        class Alarm { public function __construct(private $box) {} public function __destruct() { sleep_again($this->box); } }",
+    start: "$o1 = $r % 3 ? ghost() : new Box($r);",
+    choices: &[
+        ("obj", &["ghost()", "proxy($r)"]),
+        ("statement", &[
+            "note(ghost()->label());", "note($o#->label());", "note($o#->hasName());", "$o#->rename({str}); note($o#->label());", "$o# = ghost(); $o#->rename('x');",
+            "@ = new Box($r); @->count++; if ($r > 15) sleep_again(@); @->count = 1; note(@->label());",
+            "@ = new Box($r); @->any = 1; echo $r > 15 ? new Lullaby(@) : ''; @->count = 2; note(@->label());",
+            "@ = new Box($r); @->any = 1; $m1 = $r > 15 ? new Alarm(@) : null; $m1 = 0; @->count = 3; note(@->label());",
+        ]),
+        ("bool", &["$o#->hasName()", "$o#->lacksName()", "isset($o#->next)"]),
+    ],
+    ..PLAIN
+};
+
+/// References into properties and elements.
+#[rustfmt::skip]
+const REFERENCES: Theme = Theme {
+    declarations: "
+        function &first(array &$list) { return $list[0]; }
+        function swap(&$a, &$b) { [$a, $b] = [$b, $a]; }",
+    start: "$p0 = 0; $p1 = [];",
+    choices: &[
+        ("statement", &[
+            "$p# = &$o#->count;", "$p# = &$o#->any;", "$p# = &$o#->items;", "$p# = &$o#->items[{index}];", "$p# = &$a#[{index}];", "$p# = &Box::$total;",
+            "$a#[{index}] = &$p#;", "$o#->items[{index}] = &$p#;", "$p# = {int};", "$p# = {str};", "$p# = [{int}];", "$p#++;", "$p#[] = {int};", "unset($p#); $p0 ??= 1; $p1 ??= 2;",
+            "$p# = &first($a#);", "swap($p#, $m#);", "swap($a#[0], $o#->any);", "[, &$p#] = $a#;", "note($p#); note($o#->items);",
+        ]),
+        ("any", &["$p#"]),
+    ],
+    ..PLAIN
+};
+
+/// Fibers that are suspended in compiled code while cycles are collected.
+#[rustfmt::skip]
+const FIBERS: Theme = Theme {
+    declarations: "
+        function hand_over($x) { $cycle = new Box(0); $cycle->next = $cycle; return Fiber::suspend($x); }
+        function worker($n) {
+            $fiber = new Fiber(function ($x) use (&$fiber) { for ($i = 0;; $i++) $x = [$i, $i & 1 ? hand_over($x) : Fiber::suspend($i)][1]; });
+            $fiber->start($n);
+            return $fiber;
+        }
+        function standing() { static $fiber = worker(0); return $fiber; }
+        function collect() { Loud::$isQuiet = true; gc_collect_cycles(); Loud::$isQuiet = false; }",
+    choices: &[
+        ("statement", &[
+            "note(standing()->resume({int}));", "note(standing()->resume($r)); collect();", "@ = worker($r); note(@->resume({str})); unset(@); collect();",
+            "@ = new Fiber(fn($x) => $x + hand_over($x) + hand_over(1)); @->start($r); collect(); @->resume(2); @->resume($r); note(@->getReturn());",
+        ]),
+        ("int", &["(int) standing()->resume($r)"]),
+    ],
+    ..PLAIN
+};
+
+/// An error handler that changes what the code which it interrupts is working on.
+#[rustfmt::skip]
+const HANDLERS: Theme = Theme {
+    declarations: "
+        $shared = 1; $table = [1, 2, 3]; $watched = new Box(0);
+        set_error_handler(function ($level, $message, $file, $line) {
+            global $shared, $table, $watched;
+            static $calls = 0;
+            echo \"[$message@$line]\";
+            $shared = [1, 2.5, '3', 4][++$calls % 4];
+            $table = $calls % 3 ? [$calls, 2, 3] : ['key' => 1, 2 => $calls, 0 => 0];
+            $watched->any = $calls & 1 ? $calls : 'even';
+            $watched->items = $table;
+            if ($calls % 23 === 22) throw new ErrorException('handled');
+        });",
+    start: "global $shared, $table, $watched;",
+    choices: &[
+        ("statement", &[
+            "$shared = $r; $m1 = $undefined; note($shared + 1);", "note($table[0]); $m1 = $a#['absent']; note($table[0]); note($table[2]);",
+            "$table[] = $r; $i1 = '1 apple' * 2; $table[2] = 0; note($table);", "$watched->any = 1; $s1 = 'a' . $a#; note($watched->any);",
+            "$watched->items = [1, 2, 3]; $m1 = $o#->missing; note($watched->items[2]);", "foreach ($table as $m1) echo $undefined, $shared;",
+            "$shared = 1; for (@ = 0; @ < 3; @++) { $shared++; if ($r > 12) $m1 = $undefined; note($shared); }",
+        ]),
+    ],
+    ..PLAIN
+};
+
+/// Functions and constants of the program's own namespace, which hide the global ones from some round on.
+#[rustfmt::skip]
+pub const NAMESPACES: Theme = Theme {
+    declarations: "
+        const LIMIT = 4;
+        function declare_late($r) {
+            if ($r === 1) eval('namespace App; function ucfirst($s) { return \"mock\"; } const PHP_INT_SIZE = 3;');
+            if ($r === 14) eval('namespace App; function abs($x) { return 5; } function pass($x) { return 6; }');
+            if ($r === 22) { define('App\\LIMIT', 9); eval('namespace App; function strlen($s) { return 2; } class Late extends \\Box {}'); }
+            if ($r === 27) class_alias(Box::class, 'App\\Alias');
+        }",
+    each_round: "note(ucfirst('a') . PHP_INT_SIZE); declare_late($r);",
+    choices: &[
+        ("int", &["LIMIT", "PHP_INT_SIZE", "abs($r)", "strlen($s#)", "($r > 17 ? abs(-1) + LIMIT : 0)"]),
+        ("str", &["ucfirst({str})"]),
+        ("bool", &["($o# instanceof Late)", "($o# instanceof Alias)"]),
+        ("obj", &["($r > 22 ? new Late($r) : $o#)"]),
+        ("statement", &["note(ucfirst('b') . LIMIT);", "if ($r > 25) note(strlen('abc') + LIMIT);"]),
+    ],
+    ..PLAIN
+};
+
+/// Loops by reference whose bodies change their subjects.
+#[rustfmt::skip]
+const LOOPS: Theme = Theme {
+    choices: &[
+        ("statement", &[
+            "$w = {subject}; @ = 0; foreach ($w as $key => &$item) { if (++@ > 8) break; note([$key, $item]); {change} } unset($item); note($w);",
+            "$w = {subject}; @ = 0; foreach ($w as &$item) { if (++@ > 8) break; note($item); if (@ === $r % 3 + 1) { {change} {change} } } unset($item); note($w);",
+            "$w = {subject}; @ = 0; foreach ($w as &$item) foreach ($w as &$inner) { if (++@ > 9) break 2; note([$item, $inner]); if (@ % 4 === 1) { {change} } } unset($item, $inner);",
+        ]),
+        ("subject", &["[1, 2, 3]", "[$r]", "range(0, 7)", "['a' => 1, 'b' => $r, 5 => 3]"]),
+        ("change", &[
+            "array_pop($w);", "$w[] = $r;", "array_pop($w); $w[] = 7;", "array_shift($w);", "array_unshift($w, 9);", "unset($w[{index}]);", "$w[{index}] = 4;",
+            "$w['key'] = 5;", "$w = [7, 8];", "$item = $r;", "$copy = $w; $w[] = 6;", "array_splice($w, 0, 1, [5, 6]);", "unset($w[array_key_last($w) ?? 0]); $w[] = 2;",
+        ]),
+    ],
+    ..PLAIN
+};
