@@ -69,7 +69,8 @@ fn check(seed: u64) -> Option<String> {
         difference(&run_program(&std::env::var("PHP").ok()?, &["-n"], &program), &interpreted)
             .map(|it| format!("PHP: {it}"))
     };
-    let did_not_finish = || (!matches!(interpreted.status, Some(0 | 3 | 4))).then(|| format!("status {:?}", interpreted.status));
+    let did_not_finish =
+        || (!matches!(interpreted.status, Some(0 | 3 | 4))).then(|| format!("status {:?}", interpreted.status));
     let problem = difference(&interpreted, &compiled).or_else(from_php).or_else(did_not_finish)?;
     let path = format!("{}/differential-{seed}.php", env!("CARGO_TARGET_TMPDIR"));
     std::fs::write(&path, program).unwrap();

@@ -38,7 +38,7 @@ pub enum Severity {
 }
 
 /// How a piece of source is to be compiled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SourceKind {
     /// The script that was asked for, which may open with a shebang.
     Script,

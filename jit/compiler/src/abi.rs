@@ -81,7 +81,7 @@ pub const FLOAT_FUNCTIONS: [FloatFunction; 13] = [
 pub enum Question {
     /// 1 if it is the class or a subtype.
     IsA(ClassId),
-    /// Likewise for a name that no class had when the code was made. An alias can change the answer.
+    /// 1 if it or one of its supertypes was declared with this name.
     IsNamed(howdah_bytecode::Bytes),
     /// The address of its name.
     Name,

@@ -8,14 +8,14 @@ use howdah_runtime::heap::layout::FixedAddresses;
 use howdah_runtime::{Code, Func, FuncId, Vm};
 use rustc_hash::FxHashMap;
 
+use crate::Facts;
 use crate::profile::Profile;
 use crate::settings::Settings;
 use crate::types::Type;
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
-    /// For facts that can't change: declared functions, classes and constants.
-    pub vm: &'a Vm,
+    pub facts: Facts<'a>,
     pub settings: &'a Settings,
     pub profiles: &'a FxHashMap<FuncId, Profile>,
     pub addresses: FixedAddresses,
@@ -25,7 +25,7 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn func(&self, id: FuncId) -> &'a Func {
-        self.vm.func(id)
+        self.facts.func(id)
     }
 
     /// The code of a function that has been called.

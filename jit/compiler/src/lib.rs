@@ -13,6 +13,7 @@
 pub mod abi;
 mod cfg;
 mod context;
+mod facts;
 pub mod ir;
 pub mod irgen;
 pub mod opt;
@@ -24,3 +25,4 @@ pub mod types;
 pub mod wasm;
 
 pub use context::{Context, LiveFrame, LiveTypes, Location, SourceKey};
+pub use facts::Facts;

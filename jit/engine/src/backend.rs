@@ -35,6 +35,9 @@ pub trait Backend {
     /// Makes sure that the first `slots_in_use` slots can be called, and puts a module's exports in these.
     fn install(&self, module: CompiledModule, slots: &[u32], slots_in_use: u32) -> Result<(), String>;
 
+    /// Puts the stub back in slots that have been installed.
+    fn empty(&self, slots: &[u32]) -> Result<(), String>;
+
     /// Compiled code has run [`Target::countdown`] down. This must restart it, and not run PHP.
     fn tick(&self, _vm: &Vm) {}
 

@@ -30,13 +30,18 @@ struct Chain {
     first: u32,
     /// The empty slot at its end.
     last: u32,
-    length: u32,
-    is_installed: bool,
     /// Whether one is being compiled.
     is_pending: bool,
     is_optimized: bool,
-    /// The flag that retires the first.
-    replaced: Option<Flag>,
+    /// The slot of each that is installed, and the flag that retires it.
+    members: Vec<(u32, Flag)>,
+}
+
+impl Chain {
+    fn retire(&mut self) {
+        self.members.drain(..).for_each(|(_, replaced)| replaced.set());
+        self.last = self.first;
+    }
 }
 
 pub(crate) struct ExitRecord {
@@ -48,6 +53,8 @@ pub(crate) struct ExitRecord {
     pub owner: FuncId,
     pub generation: u32,
     pub count: u32,
+    /// The last request that took it.
+    pub request: Option<u64>,
 }
 
 /// What a translation takes over when it is installed.
@@ -73,15 +80,7 @@ impl Cache {
     fn chain(&mut self, key: SourceKey) -> Option<&mut Chain> {
         if !self.chains.contains_key(&key) {
             let slot = self.new_slot()?;
-            let chain = Chain {
-                first: slot,
-                last: slot,
-                length: 0,
-                is_installed: false,
-                is_pending: false,
-                is_optimized: false,
-                replaced: None,
-            };
+            let chain = Chain { first: slot, last: slot, is_pending: false, is_optimized: false, members: Vec::new() };
             self.chains.insert(key, chain);
         }
         self.chains.get_mut(&key)
@@ -93,7 +92,7 @@ impl Cache {
 
     #[inline]
     pub fn slot_to_enter(&self, key: SourceKey) -> Option<u32> {
-        self.chains.get(&key).filter(|chain| chain.is_installed).map(|chain| chain.first)
+        self.chains.get(&key).filter(|chain| !chain.members.is_empty()).map(|chain| chain.first)
     }
 
     /// Whether a key has an optimized translation, or will soon have some.
@@ -101,8 +100,13 @@ impl Cache {
         self.chains.get(&key).is_some_and(|chain| chain.is_optimized || chain.is_pending)
     }
 
+    /// Whether there are slots and sites for more translations.
+    pub fn has_room(&self, vm: &Vm) -> bool {
+        self.last_slot < SLOTS - SLOTS / 32 && vm.program.sites.len() < (MAX_SITES - MAX_SITES / 32) as usize
+    }
+
     pub fn can_extend(&self, key: SourceKey, limit: u32) -> bool {
-        self.chains.get(&key).is_none_or(|chain| !chain.is_pending && chain.length < limit)
+        self.chains.get(&key).is_none_or(|chain| !chain.is_pending && chain.members.len() < limit as usize)
     }
 
     /// Gives numbers to all that a graph names, unless they have run out.
@@ -136,6 +140,7 @@ impl Cache {
                 owner: key.func,
                 generation,
                 count: 0,
+                request: None,
             });
         }
         links.questions = graph.questions.iter().map(|question| self.question_id(question)).collect();
@@ -160,12 +165,23 @@ impl Cache {
     pub fn install(&mut self, placement: Placement) {
         let Some(chain) = self.chains.get_mut(&placement.key) else { return };
         if placement.slot == chain.first {
-            chain.replaced.replace(placement.replaced).into_iter().for_each(Flag::set);
-            chain.length = 0;
+            chain.retire();
         }
-        (chain.last, chain.length) = (placement.next, chain.length + 1);
-        (chain.is_installed, chain.is_pending) = (true, false);
+        chain.members.push((placement.slot, placement.replaced));
+        chain.last = placement.next;
+        chain.is_pending = false;
         chain.is_optimized |= placement.tier == Tier::Optimized;
+    }
+
+    /// Forgets a function's translations, and gives the slots that lead to them.
+    pub fn retire(&mut self, func: FuncId) -> Vec<u32> {
+        let mut slots = Vec::new();
+        for (_, chain) in self.chains.iter_mut().filter(|(key, _)| key.func == func) {
+            slots.extend(chain.members.iter().map(|&(slot, _)| slot));
+            chain.retire();
+            chain.is_optimized = false;
+        }
+        slots
     }
 }
 

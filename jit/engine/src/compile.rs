@@ -45,9 +45,11 @@ struct Report {
 
 impl State {
     pub fn is_within_budget(&self) -> bool {
-        self.stats.modules < self.settings.max_modules
-            && self.stats.wasm_bytes < self.settings.max_bytes.into()
-            && self.queue.waiting.len() < MAX_WAITING
+        self.has_budget_left() && self.queue.waiting.len() < MAX_WAITING
+    }
+
+    pub fn has_budget_left(&self) -> bool {
+        self.stats.modules < self.settings.max_modules && self.stats.wasm_bytes < self.settings.max_bytes.into()
     }
 
     /// Generates a region's IR and queues it. Returns the entries of the known functions that it calls.
@@ -94,6 +96,7 @@ impl State {
         let (graph, generation) = (generated.graph, self.tiering(func.id).recompilations);
         let Some((mut placement, links)) = self.cache.link(vm, &graph, tier, generation) else { return Vec::new() };
         let callees = callees(vm, &graph);
+        self.dependents.add(&graph);
         self.tiering(func.id).pending += 1;
         self.tiering(func.id).cost += generated.cost;
         let is_leaf = !graph
@@ -163,6 +166,13 @@ impl State {
         match installed {
             Ok(()) => placements.iter().for_each(|&placement| self.publish(vm, placement)),
             Err(problem) => self.fail(problem),
+        }
+        for func in placements.iter().map(|placement| placement.key.func) {
+            let tiering = self.tiering(func);
+            if tiering.is_stale {
+                tiering.is_stale = tiering.pending > 0;
+                self.retire(vm, func);
+            }
         }
         self.stats.compile_ms += milliseconds(report.nanos + self.backend.compiler().nanos() - started);
     }

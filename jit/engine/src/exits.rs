@@ -81,6 +81,11 @@ impl State {
     /// Once it may not be compiled again, an exit that is hot gets a live translation.
     fn count_exit(&mut self, vm: &mut Vm, id: usize, is_hoisted: bool) {
         let record = &mut self.cache.exits[id];
+        // Each request takes some exits once, such as where it first needs a class. No new code would spare it those.
+        let request = Some(vm.program.counts.requests);
+        if std::mem::replace(&mut record.request, request) != request && request != Some(0) {
+            return;
+        }
         record.count = record.count.saturating_add(1);
         let (kind, site, target, owner, generation, count) =
             (record.kind, record.site, record.target, record.owner, record.generation, record.count);

@@ -264,16 +264,13 @@ fn answer(vm: &Vm, class: ClassId, question: &Question) -> Option<u32> {
     let prop = |func, name, writing| vm.known_prop(class, name, &Access::of(vm.func(func), false), writing);
     let prop = match question {
         Question::IsA(other) => return Some(class.is_a(*other).into()),
-        Question::IsNamed(name) => return Some(class.is_a(vm.declared_class(name)?.id).into()),
+        Question::IsNamed(name) => return Some(class.is_named(name).into()),
         Question::Name => return Some(class.name.addr()),
         Question::ScopeProp(func, name) => {
             let is_subclass = class.is_a(vm.func(*func).scope?) && class.magic.set.is_none();
             prop(*func, name, true).filter(|prop| is_subclass && !prop.is_readonly)?
         }
-        Question::Method(func, name) => {
-            let method = vm.known_method(class, name, vm.func(*func).scope)?;
-            return (!method.modifiers.is_static && Some(class.id) != vm.closure_class()).then_some(method.id.0);
-        }
+        Question::Method(func, name) => return Some(vm.plain_method(class, name, vm.func(*func).scope)?.0),
         Question::Prop(func, name) => prop(*func, name, false)?,
         Question::WritableProp(func, name, ty) => prop(*func, name, true).filter(|prop| {
             !prop.is_readonly && prop.type_check.as_ref().is_none_or(|check| ty.is(Type::accepted_by(check.decl.mask)))

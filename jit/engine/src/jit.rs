@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use howdah_compiler::profile::Profile;
 use howdah_compiler::settings::{PgoSelector, Selector, Settings};
-use howdah_compiler::{Context, SourceKey};
+use howdah_compiler::{Context, Facts, SourceKey};
 use howdah_runtime::heap::layout::FixedAddresses;
 use howdah_runtime::vm::Reentry;
 use howdah_runtime::{FuncId, Result, Vm};
@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 use crate::cache::Cache;
 use crate::compile::Queue;
+use crate::invalidate::Dependents;
 use crate::record::Recorder;
 use crate::tiering::Tiering;
 use crate::{Backend, Dump, Stats};
@@ -34,6 +35,7 @@ pub(crate) struct State {
     /// By function id, as far as the JIT has heard of them.
     pub funcs: Vec<Tiering>,
     pub cache: Cache,
+    pub dependents: Dependents,
     pub queue: Queue,
     pub stats: Stats,
     /// A failure of the compiler that must end the script.
@@ -60,6 +62,7 @@ impl Jit {
             profiles: FxHashMap::default(),
             funcs: Vec::new(),
             cache: Cache::default(),
+            dependents: Dependents::default(),
             queue: Queue::default(),
             stats: Stats::default(),
             failure: None,
@@ -83,14 +86,14 @@ impl Jit {
         failure.map_or(Ok(()), |failure| Err(vm.fatal(format!("The JIT failed: {failure}"))))
     }
 
-    /// Under `jit.asserts`, also checks that releasing what the finished run holds frees every object.
-    pub(crate) fn check_at_exit(&self, vm: &mut Vm) -> Result<()> {
-        if self.state.borrow().settings.asserts
-            && let Some(leaked @ 1..) = vm.count_leaked_objects()
-        {
-            self.state.borrow_mut().failure.get_or_insert(format!("{leaked} objects have leaked"));
-        }
-        self.raise_failure(vm)
+    pub(crate) fn has_asserts(&self) -> bool {
+        self.state.borrow().settings.asserts
+    }
+
+    /// Whether it can compile no more, for as long as it lives.
+    pub(crate) fn is_full(&self, vm: &Vm) -> bool {
+        let state = self.state.borrow();
+        !state.has_budget_left() || !state.cache.has_room(vm)
     }
 }
 
@@ -99,7 +102,7 @@ impl State {
     pub fn with_context<T>(&self, vm: &Vm, action: impl FnOnce(Context<'_>) -> T) -> T {
         let is_translated = |key: SourceKey| self.cache.slot_to_enter(key).is_some();
         action(Context {
-            vm,
+            facts: Facts::of(vm),
             settings: &self.settings,
             profiles: &self.profiles,
             addresses: self.addresses,

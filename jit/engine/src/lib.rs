@@ -9,6 +9,7 @@ mod compile;
 mod entry;
 mod exits;
 mod helpers;
+mod invalidate;
 mod jit;
 mod observe;
 mod profiler;
@@ -24,11 +25,12 @@ pub use helpers::{HelperFunction, Operands, helper_function};
 use howdah_bytecode::{Diagnostic, Pc, SourceKind, Unit};
 use howdah_compiler::settings::Settings;
 use howdah_runtime::heap::Heap;
+use howdah_runtime::program::Assumption;
 use howdah_runtime::{Entered, Func, Heat, Hooks, Host, Vm};
 pub use jit::Jit;
 pub use stats::{Dump, Stats};
 
-/// One PHP process's worth of state.
+/// A program, with its JIT, and the request that is running it.
 pub struct Engine {
     /// These two hold values, so they go before the heap does.
     parts: Option<(Vm, Rc<Tiers>)>,
@@ -62,7 +64,6 @@ impl Hooks for Tiers {
             true => howdah_frontend::compile_until(source, path, kind, &options, || vm.is_out_of_time()),
             false => howdah_frontend::compile(source, path, kind, &options),
         };
-        self.frontend.anonymous_classes.set(options.anonymous_classes.get());
         self.sources.borrow_mut().iter_mut().for_each(|sources| sources.add(source, path, kind, unit.as_ref().ok()));
         let unit = unit?;
         if self.dumps_bytecode && kind != SourceKind::Prelude {
@@ -78,16 +79,27 @@ impl Hooks for Tiers {
     fn reached(&self, vm: &mut Vm, func: &Rc<Func>, pc: Pc) -> Entered {
         self.jit.as_ref().map_or(Entered::No, |jit| jit.reached(vm, func, pc))
     }
+
+    fn invalidate(&self, vm: &mut Vm, assumption: Assumption) -> bool {
+        self.jit.as_ref().is_some_and(|jit| jit.state.borrow_mut().invalidate(vm, assumption))
+    }
+}
+
+/// A host that has no randomness, such as a sandbox that denies it, still has a clock.
+fn hash_seed(host: &mut dyn Host) -> u64 {
+    let mut seed = (host.now().as_nanos() as u64).to_le_bytes();
+    let _ = host.fill_random(&mut seed);
+    u64::from_le_bytes(seed)
 }
 
 impl Engine {
     /// `backend` is only called with the JIT on. It fails only if the heap can't be reserved.
     pub fn new(
-        host: Box<dyn Host>,
+        mut host: Box<dyn Host>,
         options: Options,
         backend: impl FnOnce(&Heap, &Settings) -> Box<dyn Backend>,
     ) -> std::io::Result<Self> {
-        let heap = Heap::new()?;
+        let heap = Heap::new(hash_seed(&mut *host))?;
         let entry = heap.enter();
         let dumps_bytecode = options.dumps.contains(&Dump::Bytecode);
         let jit = options.jit.map(|settings| Jit::new(backend(&heap, &settings), settings, options.dumps));
@@ -113,17 +125,45 @@ impl Engine {
 
     /// Runs a script with its arguments, the first of which is its name. Returns the exit status.
     pub fn run(&mut self, source: &[u8], path: &[u8], kind: SourceKind, args: &[Vec<u8>]) -> i32 {
-        self.with_parts(|vm, tiers| {
+        let status = self.with_vm(|vm| {
             howdah_stdlib::start(vm, args);
-            let status = vm.run_script(source, path, kind);
-            let is_sound = tiers.jit.as_ref().is_none_or(|jit| jit.check_at_exit(vm).is_ok());
-            if is_sound { status } else { 255 }
-        })
+            vm.run_script(source, path, kind)
+        });
+        if self.with_parts(|_, tiers| tiers.jit.as_ref().is_some_and(Jit::has_asserts)) {
+            self.reset();
+        }
+        let is_sound = self.with_parts(|vm, tiers| tiers.jit.as_ref().is_none_or(|jit| jit.raise_failure(vm).is_ok()));
+        if is_sound { status } else { 255 }
+    }
+
+    /// Ends the request, and makes ready for the next. The program, the host and the start-up settings stay.
+    /// Under `jit.asserts`, a value that the request has leaked counts as a failure of the JIT.
+    pub fn reset(&mut self) {
+        let _entry = self.heap.enter();
+        let (vm, tiers) = self.parts.take().expect("the parts last until the engine is dropped");
+        let vm = match tiers.jit.as_ref().filter(|jit| jit.has_asserts()) {
+            None => vm.next_request(),
+            Some(jit) => {
+                let (vm, leaks) = vm.next_request_finding_leaks();
+                if let Some(leaks) = leaks {
+                    jit.state.borrow_mut().failure.get_or_insert(leaks.to_string());
+                }
+                vm
+            }
+        };
+        self.parts = Some((vm, tiers));
+    }
+
+    /// Whether a server should replace it between two requests. That is the only way to free code.
+    pub fn is_worn(&mut self) -> bool {
+        self.with_parts(|vm, tiers| vm.is_program_worn() || tiers.jit.as_ref().is_some_and(|jit| jit.is_full(vm)))
     }
 
     pub fn stats(&mut self) -> Stats {
         self.with_parts(|vm, tiers| Stats {
             interpreted_instructions: vm.interpreted,
+            files_compiled: vm.program.counts.files_compiled,
+            classes_linked: vm.program.counts.classes_linked,
             ..tiers.jit.as_ref().map(Jit::stats).unwrap_or_default()
         })
     }

@@ -30,6 +30,10 @@ pub struct Stats {
     pub passes: BTreeMap<&'static str, PassStats>,
     pub modules: u32,
     pub compiler_failures: u32,
+    pub recompilations: u64,
+    pub invalidations: u64,
+    pub files_compiled: u64,
+    pub classes_linked: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -57,6 +61,10 @@ impl Default for Stats {
             passes: Pass::ALL.iter().map(|pass| (pass.name(), PassStats::default())).collect(),
             modules: 0,
             compiler_failures: 0,
+            recompilations: 0,
+            invalidations: 0,
+            files_compiled: 0,
+            classes_linked: 0,
         }
     }
 }

@@ -31,13 +31,15 @@ pub(crate) struct Tiering {
     /// How many windows its heat has opened.
     windows: u32,
     /// The keys that its optimized regions were asked for at.
-    heads: Vec<SourceKey>,
+    pub heads: Vec<SourceKey>,
     /// Where the interpreter enters its translations, and their slots. Those for calls come first.
     pub entry_points: Vec<(SourceKey, u32)>,
     /// The cost of what has been compiled for it since it was last compiled again.
     pub cost: u32,
     /// How many of its translations are being compiled.
     pub pending: u32,
+    /// Whether those rely on something that has stopped holding since.
+    pub is_stale: bool,
     pub recompilations: u32,
     /// Unplanned exits from its translations since it was last compiled.
     pub exits: u32,
@@ -166,6 +168,7 @@ impl State {
     /// Compiles all of a function's regions again, from what its exits have added to the profiles.
     pub fn recompile(&mut self, vm: &mut Vm, id: FuncId) {
         self.record(|recorder| recorder.event(id, Event::RECOMPILING));
+        self.stats.recompilations += 1;
         let tiering = self.tiering(id);
         tiering.recompilations += 1;
         (tiering.exits, tiering.cost) = (0, 0);
@@ -180,28 +183,31 @@ impl State {
 
     /// Queues a translation from the types in the running frame, which is at `key`.
     pub fn translate_live(&mut self, vm: &mut Vm, key: SourceKey) {
-        self.translate_selected(vm, key, |context| {
-            let live =
-                LiveFrame { vm: context.vm, code: context.code(key.func), frame: context.vm.position().0, pc: key.pc };
+        self.translate_selected(vm, key, |context, vm| {
+            let live = LiveFrame { vm, code: context.code(key.func), frame: vm.position().0, pc: key.pc };
             select_tracelet(context, key, &live, Purpose::Live)
         });
     }
 
     fn translate_unguarded(&mut self, vm: &mut Vm, key: SourceKey) {
-        self.translate_selected(vm, key, |context| select_tracelet(context, key, &Vec::new(), Purpose::Live));
+        self.translate_selected(vm, key, |context, _| select_tracelet(context, key, &Vec::new(), Purpose::Live));
     }
 
     fn translate_selected(
         &mut self,
         vm: &mut Vm,
         key: SourceKey,
-        tracelet: impl FnOnce(howdah_compiler::Context<'_>) -> Option<howdah_compiler::region::Region>,
+        tracelet: impl FnOnce(howdah_compiler::Context<'_>, &Vm) -> Option<howdah_compiler::region::Region>,
     ) {
         if !self.cache.can_extend(key, self.settings.live_chain) || !self.is_within_budget() {
             return;
         }
         let region = self.attempt(vm, |context| {
-            if context.settings.selector == Selector::Method { select_method(context, key) } else { tracelet(context) }
+            if context.settings.selector == Selector::Method {
+                select_method(context, key)
+            } else {
+                tracelet(context, vm)
+            }
         });
         if let Some(region) = region.flatten() {
             self.translate(vm, region, Tier::Live);

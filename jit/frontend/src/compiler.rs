@@ -36,6 +36,8 @@ pub struct Compiler<'a> {
     pub hoisted_classes: Vec<Arc<ClassDecl>>,
     /// Closures by their offset. A default argument is compiled twice, but its closures only once.
     pub closures: FxHashMap<u32, Arc<Function>>,
+    /// The number in the name of the last anonymous class.
+    pub last_anonymous: Option<u32>,
     /// The statement being compiled: where it starts, and its doc comment.
     pub statement_start: u32,
     pub statement_doc: Option<Span>,
@@ -111,6 +113,7 @@ impl<'a> Compiler<'a> {
             hoisted_functions: Vec::new(),
             hoisted_classes: Vec::new(),
             closures: FxHashMap::default(),
+            last_anonymous: None,
             statement_start: 0,
             statement_doc: None,
             diagnostics: Vec::new(),

@@ -18,7 +18,6 @@ mod stmt;
 mod survey;
 mod syntax;
 
-use std::cell::Cell;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -39,8 +38,6 @@ pub struct Options {
     pub assertions: bool,
     /// Whether `<?` opens PHP code, as `short_open_tag` decides.
     pub short_open_tags: bool,
-    /// How many anonymous classes have been compiled. It makes their names unique.
-    pub anonymous_classes: Cell<u32>,
     /// The value of a built-in constant that may be folded: one that is neither deprecated nor
     /// different from run to run.
     pub builtin_constant: fn(&[u8]) -> Option<Literal>,
@@ -50,13 +47,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self {
-            assertions: true,
-            short_open_tags: true,
-            anonymous_classes: Cell::new(0),
-            builtin_constant: |_| None,
-            spare_stack: 0,
-        }
+        Self { assertions: true, short_open_tags: true, builtin_constant: |_| None, spare_stack: 0 }
     }
 }
 
@@ -90,16 +81,13 @@ pub fn compile_until(
     }
     let ((sender, outcome), job) =
         (mpsc::channel(), (source.to_vec(), path.to_vec(), Options { spare_stack: 0, ..options.clone() }));
-    let work = move || _ = sender.send((compile(&job.0, &job.1, kind, &job.2), job.2.anonymous_classes.get()));
+    let work = move || _ = sender.send(compile(&job.0, &job.1, kind, &job.2));
     if std::thread::Builder::new().name("front end".to_owned()).spawn(work).is_err() {
         return compile(source, path, kind, options);
     }
     loop {
         match outcome.recv_timeout(Duration::from_millis(10)) {
-            Ok((unit, anonymous_classes)) => {
-                options.anonymous_classes.set(anonymous_classes);
-                return unit;
-            }
+            Ok(unit) => return unit,
             Err(RecvTimeoutError::Timeout) if !is_over() => {}
             Err(_) => return Err(refusal("Compilation was abandoned")),
         }

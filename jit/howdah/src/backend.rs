@@ -262,6 +262,13 @@ impl Backend for Wasmtime {
         .map_err(describe)
     }
 
+    fn empty(&self, slots: &[u32]) -> Result<(), String> {
+        let Some(root) = self.root.get() else { return Ok(()) };
+        let stub = || Ref::Func(Some(root.stub));
+        self.with_store(|mut store| slots.iter().try_for_each(|&slot| root.table.set(&mut store, slot.into(), stub())))
+            .map_err(describe)
+    }
+
     fn enter(&self, jit: &Jit, vm: &mut Vm, slot: u32, registers: Registers) -> Result<Returned, String> {
         let (root, Registers { frame, word, payloads: [a, b, c, d] }) =
             (self.root.get().ok_or("no code is installed")?, registers);

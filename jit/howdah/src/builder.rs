@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use howdah_bytecode::MAX_SOURCE_BYTES;
-use howdah_stdlib::{IniOrigin, IniSource};
 use howdah_compiler::settings::{Named, Settings};
 use howdah_engine::Dump;
+use howdah_stdlib::{IniOrigin, IniSource};
 
 use crate::host::{Access, Ambient, FileSystem, NativeHost, Sandbox, Streams};
 use crate::source::read_bounded;

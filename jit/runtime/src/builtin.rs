@@ -13,10 +13,16 @@ pub trait Library {
     fn function(&self, name: &[u8]) -> Option<LibraryFunction>;
 
     /// Whether a function exists only while a web request is being served.
-    fn is_for_serving(&self, function: &[u8]) -> bool;
+    fn is_for_serving(&self, _function: &[u8]) -> bool {
+        false
+    }
 
     fn class(&self, name: &[u8]) -> Option<&'static BuiltinClass>;
 
+    /// A constant that is the same in every request.
+    fn fixed_constant(&self, name: &[u8]) -> Option<Value>;
+
+    /// One that each request has its own value for.
     fn constant(&self, vm: &mut Vm, name: &[u8]) -> Option<Value>;
 
     /// The settings of `php.ini`, in groups, each with the name of its extension.

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use howdah_bytecode::{Diagnostic, Pc, SourceKind, Unit};
 
+use crate::program::Assumption;
 use crate::{Func, FuncId, Value, Vm};
 
 pub trait Hooks {
@@ -15,6 +16,11 @@ pub trait Hooks {
     /// The interpreter is about to run an instruction that [`crate::Code::watch`] marked. If the JIT
     /// has code for it, this runs that.
     fn reached(&self, vm: &mut Vm, func: &Rc<Func>, pc: Pc) -> Entered;
+
+    /// Throws away the compiled code that relies on something which has stopped holding. Says whether there was any.
+    fn invalidate(&self, _vm: &mut Vm, _assumption: Assumption) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

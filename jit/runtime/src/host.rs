@@ -5,6 +5,9 @@ use std::time::Duration;
 
 use crate::heap::Alarm;
 
+/// The longest path that a system takes.
+pub const MAX_PATH: usize = 4096;
+
 fn refuse<T>() -> io::Result<T> {
     Err(ErrorKind::Unsupported.into())
 }
@@ -103,6 +106,9 @@ pub trait Host {
     fn change_path(&mut self, _path: &[u8], _change: PathChange<'_>) -> io::Result<()> {
         refuse()
     }
+
+    /// Undoes what the script has changed of its surroundings, such as its working directory.
+    fn end_request(&mut self) {}
 
     /// Sets the permissions that new files don't get, and returns the earlier ones.
     fn replace_umask(&mut self, _mask: u32) -> u32 {

@@ -31,5 +31,6 @@ pub(crate) fn format(error: &LastError, label: &[u8], trace: &[u8]) -> Vec<u8> {
         _ => disarm(&error.message),
     };
     let line = format!("</b> on line <b>{}</b><br />\n", error.line);
-    [b"<br />\n<b>", label, b"</b>:  ", &message, b" in <b>", &disarm(&error.file), line.as_bytes(), &disarm(trace)].concat()
+    [b"<br />\n<b>", label, b"</b>:  ", &message, b" in <b>", &disarm(&error.file), line.as_bytes(), &disarm(trace)]
+        .concat()
 }

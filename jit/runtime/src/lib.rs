@@ -4,7 +4,8 @@
 //!
 //! - [`heap`] holds the values, and is the only module that knows their layout.
 //! - [`ops`], [`class`], [`object`] and [`types`] are PHP's rules, written once for every tier.
-//! - [`vm`] is the state of a run, with its calls, errors and variables.
+//! - [`program`] is what outlives a request: code, linked classes and names.
+//! - [`vm`] is the state of one request, with its calls, errors and variables.
 //! - `exec` carries out any instruction. `interp` is the fast loop in front of it.
 //!
 //! The runtime reaches the world through [`Host`], the front end and the JIT through [`Hooks`], and
@@ -13,7 +14,7 @@
 pub mod builtin;
 pub mod class;
 mod exec;
-mod func;
+mod extensions;
 pub mod heap;
 mod hooks;
 pub mod host;
@@ -23,6 +24,7 @@ mod interp;
 pub mod object;
 pub mod ops;
 pub mod output;
+pub mod program;
 pub mod response;
 mod step;
 pub mod types;
@@ -32,9 +34,9 @@ pub use builtin::{Builtin, BuiltinClass, BuiltinParam, Library, LibraryFunction}
 pub use class::{Callable, Class, ClassId};
 pub use exec::generator::{self, Generator};
 pub use exec::{next_by_ref, switch_target};
-pub use func::{Body, Code, Func, FuncId};
 pub use heap::{Args, Array, Key, KeyBuf, Native, Object, Ref, Resource, Str, Tag, Value, View};
 pub use hooks::{Entered, Heat, Hooks, InlinedFrame, Site, SiteId};
 pub use host::Host;
+pub use program::{Body, Code, Func, FuncId};
 pub use step::{Result, Step, Thrown};
 pub use vm::{Level, Vm};

@@ -70,6 +70,8 @@ fn text_of(argument: &Expr) -> String {
     }
 }
 
+type NamedArguments = Vec<(&'static str, String)>;
+
 impl Entry {
     /// The fields of `Builtin` that the options change, as Rust.
     fn overrides(&self, descriptor: &str) -> String {
@@ -84,7 +86,7 @@ impl Entry {
     }
 
     /// The attribute's name and arguments, and the function that acts on it.
-    fn attribute(&self) -> Option<(&str, Vec<(&str, String)>, &str)> {
+    fn attribute(&self) -> Option<(&str, NamedArguments, &str)> {
         if let Some(text) = &self.deprecated {
             let parts = text.splitn(2, ", ").map(str::to_owned);
             return Some(("Deprecated", ["since", "message"].into_iter().zip(parts).collect(), "announce_deprecation"));

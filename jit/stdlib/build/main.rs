@@ -72,7 +72,8 @@ fn extension_of(path: &Path) -> &str {
         "engine" => "Core",
         "reflection" => "Reflection",
         "spl" => "SPL",
-        name @ ("ctype" | "date" | "filter" | "hash" | "json" | "mbstring" | "pcre" | "random" | "session" | "tokenizer") => name,
+        name @ ("ctype" | "date" | "filter" | "hash" | "json" | "mbstring" | "pcre" | "random" | "session"
+        | "tokenizer") => name,
         _ => "standard",
     }
 }

@@ -59,11 +59,15 @@ impl Library for StandardLibrary {
         find(CLASSES, name)
     }
 
+    fn fixed_constant(&self, name: &[u8]) -> Option<Value> {
+        find(CONSTANTS, name).map(|&constant| constant.into())
+    }
+
     fn constant(&self, vm: &mut Vm, name: &[u8]) -> Option<Value> {
         match name {
             b"PHP_SAPI" => Some(crate::engine::environment::php_sapi_name(vm).into()),
             b"SID" => crate::session::id::sid_constant(vm),
-            _ => find(CONSTANTS, name).map(|&constant| constant.into()).or_else(|| crate::file::standard_stream(vm, name)),
+            _ => crate::file::standard_stream(vm, name),
         }
     }
 

@@ -160,6 +160,11 @@ impl Backend for Browser {
         self.link(&wasm, slots, slots_in_use.min(SLOTS)).map_err(|error| format!("{error:?}"))
     }
 
+    fn empty(&self, slots: &[u32]) -> Result<(), String> {
+        let Some(root) = self.root.get() else { return Ok(()) };
+        slots.iter().try_for_each(|&slot| root.table.set(slot, &root.stub)).map_err(|error| format!("{error:?}"))
+    }
+
     /// A browser first runs a function as quickly made code, and its optimized code serves only later
     /// calls. A long loop would never get that, so a false alarm now and then has it leave and come back.
     /// That goes by steps rather than by time, so that a link gives the same translations wherever it runs.

@@ -15,6 +15,7 @@ mod verify;
 use fixedbitset::FixedBitSet;
 pub use helper::Helper;
 use howdah_bytecode::Pc;
+use howdah_runtime::program::Assumption;
 use howdah_runtime::{FuncId, Site};
 pub use op::*;
 use rustc_hash::FxHashMap;
@@ -126,6 +127,8 @@ pub struct Graph {
     pub points: Vec<Point>,
     /// What each `Lookup` asks, by its index.
     pub questions: Vec<Question>,
+    /// What its code must be thrown away for.
+    pub assumptions: Vec<Assumption>,
     /// The slot whose contents a block's parameter stands for, if it does.
     pub homes: FxHashMap<Value, Slot>,
     pub slot_count: u32,
@@ -212,6 +215,7 @@ impl Graph {
             exits: Vec::new(),
             points: Vec::new(),
             questions: Vec::new(),
+            assumptions: Vec::new(),
             homes: FxHashMap::default(),
             slot_count: 0,
             frame_size: 0,

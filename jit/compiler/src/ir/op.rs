@@ -64,8 +64,10 @@ named_enum! {
         Static = "static",
         Elem = "elem",
         Referent = "referent",
-        /// A closure's function, context and captures never change.
+        /// A closure's function, context and captures never change, and nor does a name's binding once it is made.
         Fixed = "fixed",
+        /// Only PHP code that compiled code calls can change it.
+        World = "world",
         /// A cell of any kind.
         Any = "any",
     }
@@ -93,7 +95,7 @@ impl Field {
             Self::ArrayLen | Self::ArrayUsed | Self::ArrayElements | Self::BucketKey | Self::BucketHash => {
                 Memory::SHAPES
             }
-            // Compiled code looks only at a flag that never changes.
+            // Whatever changes a class, or a flag that compiled code looks at, has that code leave first.
             Self::ObjectClass | Self::ObjectFlags | Self::ObjectHandle => Memory::NONE,
             Self::RefConstraints => Memory::WORLD,
         }
@@ -136,6 +138,7 @@ impl Alias {
             Self::Elem => Memory::ELEMS,
             Self::Referent => Memory::REFERENTS,
             Self::Fixed => Memory::NONE,
+            Self::World => Memory::WORLD,
             Self::Any => Memory::PROPS.or(Memory::STATICS).or(Memory::ELEMS).or(Memory::REFERENTS),
         }
     }
@@ -434,7 +437,7 @@ ops! {
     /// An object of so many slots that own nothing.
     NewObject(class: ClassId, flags: u32, slots: u32) [] ACTS;
     /// The answer to a question about a class, from the cache that all sites share. 0 means no.
-    Lookup(question: u32, is_lasting: bool) [INT] if is_lasting { PURE } else { reads(Memory::WORLD) };
+    Lookup(question: u32) [INT] PURE;
 
     // Calls.
 

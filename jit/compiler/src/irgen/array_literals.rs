@@ -36,7 +36,7 @@ impl Builder<'_> {
 
     pub(super) fn new_shape(&mut self, keys: &[LiteralKey]) -> Result {
         supported(keys.len() <= 64)?;
-        let template = self.literal(&self.frame().code.shape(self.frame().pc, keys).peek());
+        let template = self.embed(&self.frame().code.shape(self.frame().pc, keys).peek())?;
         let array = self.helper(Helper::CopyShape, &[template], Type::HASH);
         self.fill(array, keys.len() as u32, BUCKET);
         self.finish_with(array);

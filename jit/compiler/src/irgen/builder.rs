@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use howdah_bytecode::{Liveness, Local, Pc};
-use howdah_runtime::heap::FrameFlags;
 use howdah_runtime::heap::layout::{FRAME_INFO, OBJECT_SLOTS, VALUE};
+use howdah_runtime::heap::{FrameFlags, Lasting};
 use howdah_runtime::{Func, FuncId};
 use rustc_hash::FxHashMap;
 
@@ -141,10 +141,18 @@ impl<'a> Builder<'a> {
     }
 
     /// A value that outlives the code, without a count.
-    pub fn literal(&mut self, value: &howdah_runtime::Value) -> Value {
-        let ty = Type::constant_of(value);
-        self.literals.extend(ty.is(Type::STR | Type::ARRAY).then(|| (value.payload(), value.clone())));
+    pub fn literal(&mut self, lasting: Lasting) -> Value {
+        let value = lasting.get();
+        let ty = Type::constant_of(&value);
+        if ty.is(Type::STR | Type::ARRAY) {
+            self.literals.insert(value.payload(), value);
+        }
         self.constant(ty)
+    }
+
+    /// The same for a value that should be lasting, such as a literal of the bytecode's. Punts for any other.
+    pub fn embed(&mut self, value: &howdah_runtime::Value) -> Result<Value> {
+        Lasting::of(value).map(|lasting| self.literal(lasting)).ok_or(Punt::Unsupported)
     }
 
     /// What a value is known to be, if it is a constant of a type.
@@ -256,13 +264,13 @@ impl<'a> Builder<'a> {
 
     /// Asks the shared cache about an object's class.
     pub fn lookup(&mut self, object: Value, question: Question) -> Value {
-        let (is_lasting, questions) = (!matches!(question, Question::IsNamed(_)), &mut self.graph.questions);
+        let questions = &mut self.graph.questions;
         let index = questions.iter().position(|asked| *asked == question).unwrap_or_else(|| {
             questions.push(question);
             questions.len() - 1
         });
         let class = self.field(Field::ObjectClass, object);
-        self.emit(Op::Lookup(index as u32, is_lasting), &[class], Type::INT)
+        self.emit(Op::Lookup(index as u32), &[class], Type::INT)
     }
 
     pub fn or_null(&mut self, value: Value) -> Value {
@@ -457,7 +465,7 @@ pub(super) fn context_type(context: Context<'_>, func: &Func) -> Type {
     use howdah_bytecode::FunctionKind::*;
     match func.decl.kind {
         Function => Type::NULL,
-        Closure => context.vm.closure_class().map_or(Type::OBJECT, |class| Type::OBJECT.with_class(class)),
+        Closure => context.facts.closure_class().map_or(Type::OBJECT, |class| Type::OBJECT.with_class(class)),
         Method if func.modifiers.is_static => Type::CLASS,
         Method | Hook(..) => Type::OBJECT,
         Script | Initializer => Type::NULL | Type::CLASS | Type::OBJECT,

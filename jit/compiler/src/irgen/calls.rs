@@ -1,8 +1,6 @@
 //! Setting up calls, making or inlining them, and returning.
 
-use howdah_bytecode::{
-    ArgSite, CallResult, ClassKind, ClassRef, FunctionKind, GlobalName, Lit, Src, Visibility,
-};
+use howdah_bytecode::{ArgSite, CallResult, ClassKind, ClassRef, FunctionKind, Lit, Src, Visibility};
 use howdah_runtime::class::closure;
 use howdah_runtime::heap::ObjectFlags;
 use howdah_runtime::heap::layout::VALUE;
@@ -32,45 +30,42 @@ impl<'a> Builder<'a> {
         self.finish_set_up(func, context);
     }
 
-    pub(super) fn init_call(&mut self, name: GlobalName) -> Result {
-        let find = |name| self.context.vm.known_function_for(&self.func().decl, &self.func().decl.name_at(name));
-        let func = find(name.name).or_else(|| find(name.fallback?)).or_punt()?;
+    pub(super) fn init_call(&mut self) -> Result {
+        let fact = self.context.facts.global(self.func(), self.frame().pc).or_punt()?;
+        let func = self.fetch(fact, Type::FUNC);
         let null = self.constant(Type::NULL);
-        self.finish_set_up_known(func.id, null);
+        self.finish_set_up(func, null);
         Ok(())
     }
 
     pub(super) fn init_method(&mut self, src: Src, name: Lit) -> Result {
-        let (vm, caller, name) = (self.context.vm, self.func(), self.func().decl.name_at(name));
+        let (facts, caller) = (self.context.facts, self.func());
+        let name = caller.decl.name_at(name);
         let object = self.read(src)?;
-        // No subclass can replace a private or final method.
-        let own_class = caller
-            .scope
-            .filter(|_| src == Src::This && caller.decl.kind == FunctionKind::Method)
-            .map(|scope| vm.class(scope));
-        let own = own_class.and_then(|class| vm.known_method(class, &name, caller.scope));
-        let method = match own
-            .filter(|method| method.modifiers.is_final || method.modifiers.visibility == Visibility::Private)
-        {
+        let method = match self.method_of_any_this(src, &name) {
             Some(method) => method,
             None if self.is_irregular() && (self.demands.is_some() || self.ty(object).class().is_none()) => {
                 let object = self.check(object, Type::OBJECT)?;
                 let id = self.lookup(object, Question::Method(caller.id, name));
                 return self.init_found_method(id, src, object);
             }
-            None => vm
-                .known_method(
-                    vm.class(self.need(object, Constraint::Specialized)?.class().or_punt()?),
-                    &name,
-                    caller.scope,
-                )
-                .or_punt()?,
+            None => {
+                let class = self.need(object, Constraint::Specialized)?.class().or_punt()?;
+                facts.plain_method(facts.class(class), &name, caller.scope).or_punt()?
+            }
         };
-        let invokes_closure = method.scope == vm.closure_class() && name.eq_ignore_ascii_case(b"__invoke");
-        supported(!method.modifiers.is_static && !invokes_closure)?;
         let object = self.own(src, object);
-        self.finish_set_up_known(method.id, object);
+        self.finish_set_up_known(method, object);
         Ok(())
+    }
+
+    /// The method that a call on `$this` means whatever its class is: no subclass can replace a private or final one.
+    fn method_of_any_this(&self, src: Src, name: &[u8]) -> Option<FuncId> {
+        let (facts, caller) = (self.context.facts, self.func());
+        let scope = caller.scope.filter(|_| src == Src::This && caller.decl.kind == FunctionKind::Method)?;
+        let method = facts.plain_method(facts.class(scope), name, caller.scope)?;
+        let modifiers = facts.func(method).modifiers;
+        (modifiers.is_final || modifiers.visibility == Visibility::Private).then_some(method)
     }
 
     pub(super) fn init_named_method(&mut self, src: Src, name: Src) -> Result {
@@ -93,13 +88,13 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn init_static(&mut self, class_ref: &ClassRef, name: Lit) -> Result {
-        let (vm, class, scope) = (self.context.vm, self.class(class_ref)?, self.func().scope);
-        let method = vm.known_method(class, &self.func().decl.name_at(name), scope).or_punt()?;
+        let (facts, class, scope) = (self.context.facts, self.class(class_ref)?, self.func().scope);
+        let method = facts.method(class, &self.func().decl.name_at(name), scope).or_punt()?;
         let is_own = method.modifiers.visibility != Visibility::Private
             || class.lineage().next().map(|it| it.id) == method.scope;
         supported(is_own && !method.modifiers.is_abstract && class.decl.kind != ClassKind::Trait)?;
         let context = if !method.modifiers.is_static {
-            supported(self.func().decl.kind == FunctionKind::Method && vm.class(scope.or_punt()?).is_a(class.id))?;
+            supported(self.func().decl.kind == FunctionKind::Method && facts.class(scope.or_punt()?).is_a(class.id))?;
             let this = self.this()?;
             self.own(Src::This, this)
         } else if matches!(class_ref, ClassRef::SelfClass | ClassRef::Parent) {
@@ -113,7 +108,7 @@ impl<'a> Builder<'a> {
 
     pub(super) fn init_dynamic(&mut self, src: Src) -> Result {
         let callee = self.read(src)?;
-        let class = self.context.vm.class(self.need(callee, Constraint::Specialized)?.class().or_punt()?);
+        let class = self.context.facts.class(self.need(callee, Constraint::Specialized)?.class().or_punt()?);
         if !class.is_closure() {
             let invoke = class.magic.invoke.as_ref().filter(|invoke| !invoke.modifiers.is_static).or_punt()?;
             let object = self.own(src, callee);

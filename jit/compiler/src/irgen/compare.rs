@@ -181,7 +181,7 @@ impl Builder<'_> {
             let is_case = match key {
                 LiteralKey::Int(case) => self.equals(value, *case),
                 LiteralKey::Str(_) => {
-                    let case = self.literal(&frame.code.switch_case(frame.pc, table, index).peek());
+                    let case = self.embed(&frame.code.switch_case(frame.pc, table, index).peek())?;
                     self.same_str(value, case)
                 }
             };

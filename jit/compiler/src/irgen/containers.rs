@@ -48,7 +48,7 @@ impl Builder<'_> {
         supported(haystack.len() <= MAX_COMPARED && is_key(self, needle))?;
         let [no, yes] = [false, true].map(|it| self.constant(Type::bool(it)));
         haystack.iter().try_fold(no, |is_found, (_, element)| {
-            let element = self.literal(element);
+            let element = self.embed(element)?;
             supported(is_key(self, element))?;
             let is_same = self.compare(op, needle, element)?;
             Ok(self.select(is_same, yes, is_found))

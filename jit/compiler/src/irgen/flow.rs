@@ -183,7 +183,7 @@ impl Builder<'_> {
             return Some(holder);
         }
         let closure =
-            Type::OBJECT.with_class(self.context.vm.closure_class().unwrap_or(howdah_runtime::ClassId(u32::MAX)));
+            Type::OBJECT.with_class(self.context.facts.closure_class().unwrap_or(howdah_runtime::ClassId(u32::MAX)));
         let closure_slot = |slot| {
             (
                 closure,

@@ -15,7 +15,7 @@ use crate::types::Type;
 
 impl Builder<'_> {
     pub(super) fn create_generator(&mut self) -> Result {
-        let (frame, class) = (self.frame(), self.context.vm.generator_class.or_punt()?);
+        let (frame, class) = (self.frame(), self.context.facts.generator_class().or_punt()?);
         let capacity = generator::capacity(frame.code);
         supported(free_list(OBJECT_SLOTS + capacity * VALUE).is_some() && !self.is_irregular())?;
         self.guard_no_extras();
@@ -23,7 +23,7 @@ impl Builder<'_> {
         let generator = self.emit(Op::NewObject(class, flags, capacity), &[], Type::OBJECT.with_class(class));
         for (field, slot) in generator::fresh_fields(frame.func.id, frame.pc, 0).iter().zip(0..) {
             let field =
-                if slot == generator::ARG_COUNT { self.frame_info(!FrameFlags::ALL.0) } else { self.literal(field) };
+                if slot == generator::ARG_COUNT { self.frame_info(!FrameFlags::ALL.0) } else { self.embed(field)? };
             self.store_field(generator, slot, field);
         }
         self.save_frame(generator);

@@ -31,7 +31,7 @@ impl<'a> Builder<'a> {
     /// A step that indexes an object.
     pub(super) fn object_offset(&mut self, op: &Bytecode, object: Value, key: Option<Src>) -> Result {
         supported(!self.is_irregular())?;
-        let class = self.context.vm.class(self.need(object, Constraint::Specialized)?.class().or_punt()?);
+        let class = self.context.facts.class(self.need(object, Constraint::Specialized)?.class().or_punt()?);
         let method = |name: &[u8]| class.method(name).filter(|_| class.is_array_access()).or_punt();
         match (op, key) {
             (Bytecode::Get { mode: ReadMode::Read | ReadMode::List, .. }, Some(key)) => {
@@ -55,7 +55,7 @@ impl<'a> Builder<'a> {
     /// A `Get` of a property that has a hook for that.
     pub(super) fn hooked_get(&mut self, class: &'a Class, object: Value, name: &[u8]) -> Result {
         let is_plain_read = matches!(self.op(), Bytecode::Get { mode: ReadMode::Read, .. });
-        let hook = self.context.vm.known_get_hook(class, name, self.func()).filter(|_| is_plain_read).or_punt()?;
+        let hook = self.context.facts.get_hook(class, name, self.func()).filter(|_| is_plain_read).or_punt()?;
         self.call_implicitly(self.context.func(hook), object, &[])
     }
 }

@@ -14,7 +14,7 @@ impl Builder<'_> {
     /// Expands a call and finishes it, if it can. Otherwise it leaves no more than some guards.
     pub(super) fn intrinsic(&mut self, callee: &Func, args: u32) -> Result<bool> {
         let Body::Builtin(builtin) = callee.body else { return Ok(false) };
-        let is_known = callee.scope.is_none() || callee.scope == self.context.vm.generator_class;
+        let is_known = callee.scope.is_none() || callee.scope == self.context.facts.generator_class();
         if !is_known || args > 4 || self.is_irregular() {
             return Ok(false);
         }

@@ -16,7 +16,7 @@ impl Builder<'_> {
         let subject = self.read(Src::Pop)?;
         if !self.need(subject, Constraint::Tag)?.is(Type::ARRAY) {
             let class = self.need(subject, Constraint::Specialized)?.class();
-            supported(class.is_some() && class == self.context.vm.generator_class && !self.is_irregular())?;
+            supported(class.is_some() && class == self.context.facts.generator_class() && !self.is_irregular())?;
             let (state, past_first_yield) = (self.generator_state(subject), self.int(State::Suspended as i64));
             self.emit_guard(Op::InBounds, &[state, past_first_yield], Type::INT);
         }
@@ -32,7 +32,7 @@ impl Builder<'_> {
         self.narrow(self.top_slot(0), position);
         supported(key != Some(value))?;
         let is_array = self.need(subject, Constraint::Tag)?.is(Type::ARRAY);
-        let is_generator = |ty: Type| ty.class().is_some() && ty.class() == self.context.vm.generator_class;
+        let is_generator = |ty: Type| ty.class().is_some() && ty.class() == self.context.facts.generator_class();
         let (entry, next) = match is_generator(self.ty(subject)) {
             _ if is_array => self.next_of_array(subject, position, key.is_some(), done)?,
             true if self.demand(subject, Constraint::Specialized) => self.next_of_generator(subject, position, done)?,

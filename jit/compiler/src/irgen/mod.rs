@@ -26,6 +26,7 @@ mod intrinsics;
 mod iterate;
 mod loops;
 mod operands;
+mod premises;
 mod probe;
 mod props;
 mod provenance;
@@ -197,7 +198,7 @@ impl Builder<'_> {
             Bytecode::CreateGenerator => self.create_generator()?,
             Bytecode::Yield { key, value } => self.yield_value(key, value)?,
 
-            Bytecode::InitCall { name } => self.init_call(name)?,
+            Bytecode::InitCall { .. } => self.init_call()?,
             Bytecode::InitMethod { object, name: Src::Lit(name) } => self.init_method(object, name)?,
             Bytecode::InitMethod { object, name } => self.init_named_method(object, name)?,
             Bytecode::InitStatic { ref class, name: Src::Lit(name) } => self.init_static(class, name)?,
@@ -230,7 +231,7 @@ impl Builder<'_> {
             Bytecode::VerifyReturn => self.verify_return()?,
             Bytecode::Return { src } => self.return_value(src)?,
 
-            Bytecode::Constant { name } => self.global_constant(name)?,
+            Bytecode::Constant { .. } => self.global_constant()?,
             Bytecode::ClassConstant { ref class, name: Src::Lit(name) } => self.class_constant(class, name)?,
             Bytecode::ClassName { ref class } => self.class_name(class)?,
             Bytecode::InstanceOf { src, ref class } => self.instance_of(src, class)?,

@@ -19,7 +19,7 @@ impl Builder<'_> {
     /// An operand's value, without a count of its own.
     pub(super) fn read(&mut self, src: Src) -> Result<Value> {
         let location = match src {
-            Src::Lit(lit) => return Ok(self.literal(&self.frame().code.literal(lit).peek())),
+            Src::Lit(lit) => return self.embed(&self.frame().code.literal(lit).peek()),
             Src::This => return self.this(),
             Src::Local(local) => self.variable_location(local),
             Src::Pop => self.frame().location_of(self.top_slot(0)),
@@ -213,10 +213,11 @@ impl Builder<'_> {
         }
     }
 
-    /// The reference that is a static variable. A closure's are its own, so they aren't known.
+    /// The reference that is a static variable. Exits if the request has yet to initialize it. A closure's are
+    /// its own, so they have no slots.
     pub(super) fn static_variable(&mut self, index: u32) -> Result<Value> {
-        let reference = self.func().static_variable(index).filter(|_| !self.func().is_closure()).or_punt()?;
-        Ok(self.literal(&reference))
+        let slot = self.func().static_slot(index).or_punt()?;
+        Ok(self.check_slot(slot.cell().addr(), Alias::World, Type::REF))
     }
 }
 

@@ -28,12 +28,12 @@ impl<'a> Builder<'a> {
     /// The class that says where a property of `$this` is, whatever subclass the object has.
     /// Subclasses keep their parents' slots and types, so only hooks or `__set` can get in the way.
     fn class_for_this(&mut self, this: Value, name: &[u8], writing: bool) -> Option<(&'a Class, Rc<Prop>)> {
-        let (vm, func) = (self.context.vm, self.func());
-        let class = vm.class(func.scope.filter(|_| func.decl.kind == FunctionKind::Method)?);
-        let prop = vm.known_prop(class, name, &Access::of(func, true), writing)?;
+        let (facts, func) = (self.context.facts, self.func());
+        let class = facts.class(func.scope.filter(|_| func.decl.kind == FunctionKind::Method)?);
+        let prop = facts.prop(class, name, &Access::of(func, true), writing)?;
         match self.ty(this).class() {
             _ if prop.visibility == Visibility::Private && !writing => {}
-            Some(exact) if vm.class(exact).intercepts() => return None,
+            Some(exact) if facts.class(exact).intercepts() => return None,
             Some(_) => {}
             None if class.intercepts() || self.is_irregular() => return None,
             None => {
@@ -45,7 +45,7 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn instance_prop(&mut self, op: &Bytecode, base: Src, literal: Lit) -> Result {
-        let (vm, func, name) = (self.context.vm, self.func(), self.func().decl.name_at(literal));
+        let (facts, func, name) = (self.context.facts, self.func(), self.func().decl.name_at(literal));
         supported(base == Src::This || !matches!(func.decl.kind, FunctionKind::Hook(..)))?;
         let (_, object) = self.base(base)?;
         let passes_through = matches!(op, Bytecode::Dim { .. });
@@ -59,13 +59,13 @@ impl<'a> Builder<'a> {
                 if self.is_irregular() && (self.demands.is_some() || self.ty(object).class().is_none()) {
                     return self.prop_by_lookup(op, object, name);
                 }
-                let class = vm.class(self.need(object, Constraint::Specialized)?.class().or_punt()?);
+                let class = facts.class(self.need(object, Constraint::Specialized)?.class().or_punt()?);
                 let access = Access::of(func, base == Src::This);
                 // A chain may go on through an object in a property that it couldn't assign.
                 let through =
-                    || vm.known_prop(class, &name, &access, false).filter(|_| passes_through && self.next_is_prop());
-                match vm.known_prop(class, &name, &access, writing).or_else(through) {
-                    Some(prop) => (&**class, prop),
+                    || facts.prop(class, &name, &access, false).filter(|_| passes_through && self.next_is_prop());
+                match facts.prop(class, &name, &access, writing).or_else(through) {
+                    Some(prop) => (class, prop),
                     None if class.props.get(&*name).is_some_and(|prop| prop.has_hooks()) => {
                         return self.hooked_get(class, object, &name);
                     }
@@ -83,7 +83,7 @@ impl<'a> Builder<'a> {
             !writing || passes_through,
         )?;
         // `class` may be only the scope's. What an undefined property means is for the object's own to say.
-        let exact = self.ty(object).class().map(|exact| vm.class(exact));
+        let exact = self.ty(object).class().map(|exact| facts.class(exact));
         let can_be_missing = exact.is_some_and(|exact| !exact.answers_for_undefined());
         self.access_prop(op, &prop, cell, class.magic.set.is_none(), can_be_missing)
     }
@@ -94,11 +94,9 @@ impl<'a> Builder<'a> {
 
     pub(super) fn static_prop(&mut self, op: &Bytecode, class: &ClassRef, name: Lit) -> Result {
         let (class, access) = (self.class(class)?, Access::of(self.func(), false));
-        let prop = self
-            .context
-            .vm
-            .known_static_prop(class, &self.func().decl.name_at(name), &access, writes_member(op))
-            .or_punt()?;
+        let name = self.func().decl.name_at(name);
+        let fact = self.context.facts.static_prop(class, &name, &access, writes_member(op)).or_punt()?;
+        let prop = self.rely_on(fact);
         let Storage::Static(cell) = prop.storage else { return Err(Punt::Unsupported) };
         let address = self.address(cell.addr());
         let cell = self.reach(
@@ -108,7 +106,8 @@ impl<'a> Builder<'a> {
             Self::prop_type(&prop),
             !writes_member(op) || matches!(op, Bytecode::Dim { .. }),
         )?;
-        self.access_prop(op, &prop, cell, true, true)
+        let may_be_undefined = !prop.has_default();
+        self.access_prop(op, &prop, cell, may_be_undefined, may_be_undefined)
     }
 
     fn prop_type(prop: &Prop) -> Type {
@@ -184,8 +183,8 @@ impl<'a> Builder<'a> {
             _ => None,
         };
         // A subclass keeps a property's type, so the function's own class may say what the value must be.
-        let (vm, access) = (self.context.vm, Access::of(self.func(), false));
-        let declared = self.func().scope.and_then(|scope| vm.known_prop(vm.class(scope), &name, &access, true));
+        let (facts, access) = (self.context.facts, Access::of(self.func(), false));
+        let declared = self.func().scope.and_then(|scope| facts.prop(facts.class(scope), &name, &access, true));
         let typed = declared.as_ref().and_then(|prop| Some((prop.type_check.as_ref()?, prop.owner)));
         let (question, fits) = match (assigned, typed.filter(|(check, _)| !check.decl.classes.is_empty())) {
             (None, _) => (Question::Prop(func, name), None),

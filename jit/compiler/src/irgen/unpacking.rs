@@ -47,7 +47,7 @@ impl Builder<'_> {
         self.reserve_slots((self.path.slots.len() + args.len()) as u32);
         for (&arg, position) in args.iter().zip(0..) {
             let default = || {
-                let default = self.literal(&callee.literal_default(position)?.peek());
+                let default = self.embed(&callee.literal_default(position)?.peek()).ok()?;
                 self.inc_ref(default);
                 Some(default)
             };

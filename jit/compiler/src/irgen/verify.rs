@@ -31,7 +31,7 @@ impl Builder<'_> {
 
     /// A value as a declared type takes it: as it is, or an integer as a float. Other coercions exit.
     pub(super) fn fit(&mut self, value: Value, check: &TypeCheck, scope: Option<ClassId>) -> Result<Value> {
-        let (vm, mask) = (self.context.vm, check.decl.mask);
+        let (facts, mask) = (self.context.facts, check.decl.mask);
         let plain = Type::accepted_by(mask);
         let widens = mask.contains(TypeMask::FLOAT) && !mask.contains(TypeMask::INT);
         if widens && self.ty(value).is(Type::INT) {
@@ -49,14 +49,12 @@ impl Builder<'_> {
             };
             return Ok(self.either(is_int, as_float(Type::INT), as_float(Type::FLOAT)));
         }
-        let mut classes = vm.type_classes(check, scope);
-        classes.extend(vm.closure_class().filter(|_| mask.contains(TypeMask::CALLABLE)));
-        classes.extend(
-            vm.declared_class(b"Traversable").filter(|_| mask.contains(TypeMask::ITERABLE)).map(|class| class.id),
-        );
+        let mut classes = facts.type_classes(check, scope);
+        classes.extend(facts.closure_class().filter(|_| mask.contains(TypeMask::CALLABLE)));
+        classes.extend(facts.traversable().filter(|_| mask.contains(TypeMask::ITERABLE)));
         let objects = match classes[..] {
             [] => Type::NEVER,
-            [class] if vm.class(class).is_final() => Type::OBJECT.with_class(class),
+            [class] if facts.class(class).is_final() => Type::OBJECT.with_class(class),
             _ => Type::OBJECT,
         };
         supported(self.ty(value).is(plain | objects) || !self.is_irregular())?;
@@ -73,7 +71,7 @@ impl Builder<'_> {
 
     /// Whether a value has one of a declared type's plain types or classes.
     pub(super) fn passes(&mut self, value: Value, check: &TypeCheck, scope: Option<ClassId>) -> Value {
-        let classes = self.context.vm.type_classes(check, scope);
+        let classes = self.context.facts.type_classes(check, scope);
         self.is_instance_or(value, &classes, |this| this.is(value, Type::accepted_by(check.decl.mask)))
     }
 
@@ -84,10 +82,10 @@ impl Builder<'_> {
         classes: &[ClassId],
         otherwise: impl FnOnce(&mut Self) -> Value,
     ) -> Value {
-        let (vm, is_object) = (self.context.vm, self.is(value, Type::OBJECT));
+        let (facts, is_object) = (self.context.facts, self.is(value, Type::OBJECT));
         let is_instance = |this: &mut Self| {
             let object = this.refine(value, Type::OBJECT);
-            let tests = classes.iter().map(|&class| this.is_a(object, vm.class(class))).collect::<Vec<_>>();
+            let tests = classes.iter().map(|&class| this.is_a(object, facts.class(class))).collect::<Vec<_>>();
             let (yes, no) = (this.constant(Type::bool(true)), this.constant(Type::bool(false)));
             tests.into_iter().fold(no, |any, test| this.select(test, yes, any))
         };

@@ -102,6 +102,16 @@ impl Emitter<'_> {
         }
     }
 
+    /// Works out what `hash_index` in `runtime/src/heap/hashing.rs` does.
+    fn push_index_hash(&mut self, key: Value) {
+        self.push_i64(key);
+        self.op().i64_const(INDEX_RUN_BITS.into()).i64_shr_u();
+        self.push_globals().i64_load(at(GLOBAL_INDEX_MULTIPLIER)).i64_mul();
+        self.op().i64_const(INDEX_MIX_SHIFT.into()).i64_shr_u().i32_wrap_i64();
+        self.push_i32(key);
+        self.op().i32_add();
+    }
+
     /// Walks the key's chain. A string must be the very same one, so a copy of it takes the slow path.
     fn find_hashed(&mut self, value: Value, array: Value, key: Value, adds: bool) {
         let ([bucket, capacity, _], is_int) = (self.scratch, self.graph.ty(key).is(Type::INT));
@@ -110,7 +120,7 @@ impl Emitter<'_> {
         self.push_field(array, ARRAY_ELEMENTS);
         self.op().i32_add();
         if is_int {
-            self.push_i32(key)
+            self.push_index_hash(key)
         } else {
             self.push_field(key, STR_HASH)
         }

@@ -98,7 +98,7 @@ impl Emitter<'_> {
             Op::Push => self.push_element(value, args),
             Op::NewList(length) => self.new_list(value, length),
             Op::NewObject(class, flags, slots) => self.new_object(value, class.0, flags, slots),
-            Op::Lookup(question, _) => self.lookup(value, args[0], question),
+            Op::Lookup(question) => self.lookup(value, args[0], question),
 
             Op::Call(callee, frame, count, point) => self.call(value, callee, frame * VALUE, count, point),
             Op::Resume(point) => self.resume(value, point),
@@ -261,7 +261,6 @@ impl Emitter<'_> {
         self.exit_if(value);
         self.close();
     }
-
 }
 
 fn int_op<'c, 's>(

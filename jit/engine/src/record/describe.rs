@@ -43,7 +43,7 @@ pub(super) fn trace(vm: &Vm, sources: &Sources, state: Option<&State>, status: i
     };
     // An anonymous class's name goes on past a NUL, with its file's path.
     let shown = |name: &[u8]| text(name.split(|&byte| byte == 0).next().unwrap_or_default());
-    let classes = vm.classes.declared().map(|(_, class)| (class.id.0, shown(&class.name))).collect();
+    let classes = vm.program.classes().iter().map(|class| (class.id.0, shown(&class.name))).collect();
     let trace = Trace { engine: env!("CARGO_PKG_VERSION").to_owned(), outcome, ..Trace::default() };
     let mut describer = Describer { vm, sources, classes, ids: FxHashMap::default(), trace };
     if let Some((state, recorder)) = state.and_then(|state| Some((state, state.recorder.as_ref()?))) {

@@ -1,5 +1,6 @@
 //! Classes, interfaces, traits and enums.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use howdah_bytecode::*;
@@ -81,13 +82,24 @@ impl Compiler<'_> {
             .chain(class.implements.iter())
             .next()
             .map_or("class".into(), |name| self.class_name(name));
-        let number = self.options.anonymous_classes.get();
-        self.options.anonymous_classes.set(number.wrapping_add(1));
+        let number = self.next_anonymous_number();
         let suffix = format!(":{}${number:x}", origin.first_line);
         let name = [&prefix, &b"@anonymous\0"[..], &self.path, suffix.as_bytes()].concat().into();
         let class = self.plain_class(ClassDecl { name, origin, is_anonymous: true, ..ClassDecl::default() }, class);
         self.code.line = class.origin.first_line;
         class
+    }
+
+    /// The number that ends an anonymous class's name. It depends only on the source, so the name is the same in
+    /// every request. Several sources can have one path, so any but the script's starts from a hash of its text.
+    fn next_anonymous_number(&mut self) -> u32 {
+        let first = || match self.kind {
+            SourceKind::Script => 0,
+            _ => rustc_hash::FxBuildHasher.hash_one(self.source.text()) as u32,
+        };
+        let number = self.last_anonymous.map_or_else(first, |last| last.wrapping_add(1));
+        self.last_anonymous = Some(number);
+        number
     }
 
     fn class_header(&mut self, kind: ClassKind, name: &Ident, span: Span, doc_comment: &Option<Comment>) -> ClassDecl {

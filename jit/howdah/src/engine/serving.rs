@@ -1,5 +1,6 @@
 //! What a [`Worker`](crate::web::Worker) needs of an engine.
 
+use howdah_engine::Engine as Core;
 use howdah_runtime::response::ResponseSink;
 use howdah_runtime::vm::Ending;
 use howdah_runtime::{Array, Level, Vm};
@@ -29,7 +30,11 @@ impl Engine {
     }
 
     /// Runs a request. Gives what became of it, and any fatal error. It fails if the engine had to abandon it.
-    pub(crate) fn serve(&mut self, request: Request, sink: Box<dyn ResponseSink>) -> Result<(Outcome, Option<Error>), Error> {
+    pub(crate) fn serve(
+        &mut self,
+        request: Request,
+        sink: Box<dyn ResponseSink>,
+    ) -> Result<(Outcome, Option<Error>), Error> {
         let served = self.with_vm(|vm| (web::serve(vm, request, sink), fatal_error(vm)));
         if served.is_err() {
             self.with_core(|core| core.with_vm(web::abandon));
@@ -39,7 +44,11 @@ impl Engine {
 
     /// Ends a request, so that the engine can run another. Gives false if it can't, and has to be replaced.
     pub(crate) fn reset(&mut self) -> bool {
-        false
+        let reset = |core: &mut Core| {
+            core.reset();
+            !core.is_worn()
+        };
+        self.enter(reset).unwrap_or(false)
     }
 }
 

@@ -67,7 +67,9 @@ fn warn_of_invalid(vm: &mut Vm, name: &str, value: &[u8]) {
 fn refused(name: &[u8], value: &[u8], refusal: Refusal) -> Error {
     let message = match refusal {
         Refusal::Unsupported => unsupported_message(name, value),
-        Refusal::Unknown | Refusal::Invalid => format!("can't set {} to '{}'", name.escape_ascii(), value.escape_ascii()),
+        Refusal::Unknown | Refusal::Invalid => {
+            format!("can't set {} to '{}'", name.escape_ascii(), value.escape_ascii())
+        }
     };
     Error::new(ErrorKind::Setup, message)
 }

@@ -194,6 +194,11 @@ impl Host for NativeHost {
         }
     }
 
+    fn end_request(&mut self) {
+        self.directory = None;
+        self.umask = 0o022;
+    }
+
     fn replace_umask(&mut self, mask: u32) -> u32 {
         std::mem::replace(&mut self.umask, mask)
     }

@@ -63,7 +63,8 @@ pub async fn accept_all(listener: TcpListener, listening: Arc<Listening>) {
             continue;
         };
         let listening = listening.clone();
-        let connection = Connection { listening, client, transcript: Transcript::default(), has_unread_body: false.into() };
+        let connection =
+            Connection { listening, client, transcript: Transcript::default(), has_unread_body: false.into() };
         tokio::spawn(async move {
             connection.serve(stream).await;
             drop(vacancy);

@@ -46,9 +46,9 @@ impl Vm {
     /// Calls the constructor of an attribute's object, as if from the attribute's own line. Gives the object.
     pub fn construct_attribute(&mut self, attribute: &Attribute, object: Object, args: Array) -> Step {
         let place = (attribute.file.clone(), attribute.line);
-        let func = self.classes.attribute_sites.get(&place).cloned().unwrap_or_else(|| {
+        let func = self.program.derived.attribute_sites.get(&place).cloned().unwrap_or_else(|| {
             let func = self.add_func(Func::new(Arc::new(constructor_call(attribute)), None, Body::Bytecode));
-            self.classes.attribute_sites.insert(place, func.clone());
+            self.program.derived.attribute_sites.insert(place, func.clone());
             func
         });
         Step::call(Callable::function(func), [object.into(), args.into()])

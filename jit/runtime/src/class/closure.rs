@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use howdah_bytecode::Function;
 
-use crate::heap::ObjectFlags;
+use crate::heap::{ObjectFlags, RequestSlot};
 use crate::{Array, Body, Callable, ClassId, Func, Object, Ref, Result, Value, Vm};
 
 /// The id of the function.
@@ -49,12 +49,10 @@ pub fn captured_variables(func: &Func, closure: &Object) -> Array {
 pub fn lasting_variables(func: &Func, closure: Option<&Object>) -> Array {
     let closure = closure.filter(|_| func.is_closure());
     let mut variables = closure.map(|closure| captured_variables(func, closure)).unwrap_or_default();
-    let statics = match closure {
-        Some(closure) => closure.slot_value(STATICS).into_array().unwrap_or_default(),
-        None => func.statics.borrow().clone(),
-    };
+    let own = closure.and_then(|closure| closure.slot_value(STATICS).into_array().ok()).unwrap_or_default();
     for (name, index) in func.decl.statics.iter().zip(0..) {
-        let value = statics.get(i64::from(index)).map(Value::read);
+        let reference = func.static_slot(index).map_or_else(|| own.get(i64::from(index)).cloned(), RequestSlot::get);
+        let value = reference.map(Value::into_read);
         variables.insert_named(&**name, value.or_else(|| func.decl.static_default(index).map(Value::from)));
     }
     variables
@@ -63,32 +61,28 @@ pub fn lasting_variables(func: &Func, closure: Option<&Object>) -> Array {
 impl Vm {
     /// `Closure::__invoke` as Reflection shows it for one closure, whose signature it has.
     pub fn invoker_of(&mut self, closure: &Object) -> Option<Rc<Func>> {
-        let Function { params, return_type, returns_ref, .. } = Function::clone(&self.func_of_closure(closure)?.decl);
+        let func = self.func_of_closure(closure)?.clone();
+        if let Some(known) = self.program.derived.invokers.get(&func.id) {
+            return Some(known.clone());
+        }
+        let Function { params, return_type, returns_ref, .. } = Function::clone(&func.decl);
         let (name, kind) = ("__invoke".into(), howdah_bytecode::FunctionKind::Method);
         let decl = Function { name, kind, params, return_type, returns_ref, is_prelude: true, ..Function::default() };
-        Some(self.add_func(Func::new(Arc::new(decl), Some(closure.class_id()), Body::Bytecode)))
+        let invoker = self.add_func(Func::new(Arc::new(decl), Some(closure.class_id()), Body::Bytecode));
+        self.program.derived.invokers.insert(func.id, invoker.clone());
+        Some(invoker)
     }
 
     /// `None` until a closure has been made or its class named.
     #[inline]
     pub fn closure_class(&self) -> Option<ClassId> {
-        self.classes.closure_class
+        self.program.closure_class
     }
 
-    /// A closure's function in one scope, if one has been made there.
-    pub fn known_closure_func(&self, decl: &Arc<Function>, scope: Option<ClassId>) -> Option<&Rc<Func>> {
-        self.classes.closure_funcs.get(&(Arc::as_ptr(decl), scope))
-    }
-
-    /// A closure's function in one scope.
-    pub fn closure_func(&mut self, decl: &Arc<Function>, scope: Option<ClassId>) -> Rc<Func> {
-        let key = (Arc::as_ptr(decl), scope);
-        if let Some(func) = self.classes.closure_funcs.get(&key) {
-            return func.clone();
-        }
-        let func = self.add_func(Func::new(decl.clone(), scope, Body::Bytecode));
-        self.classes.closure_funcs.insert(key, func.clone());
-        func
+    /// `None` until a generator has been made.
+    #[inline]
+    pub fn generator_class(&self) -> Option<ClassId> {
+        self.program.generator_class
     }
 
     #[inline]
@@ -148,7 +142,7 @@ impl Vm {
         // `$this` can exist only inside a class.
         let scope = scope.or(this.as_ref().map(|_| closure.class_id()));
         if func.is_closure() {
-            func = self.closure_func(&func.decl, scope);
+            func = self.func_of(&func.decl, scope);
         }
         let context = this.map_or_else(|| scope.into(), Value::from);
         Ok(Some(copy(closure, func.id.into(), context)))

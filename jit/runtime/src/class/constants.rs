@@ -1,17 +1,26 @@
 //! Class constants and enum cases, which are computed when first used.
 
-use std::cell::{Cell as Field, RefCell};
+use std::cell::Cell as Field;
 use std::rc::Rc;
 
-use howdah_bytecode::{Attribute, Bytes, ConstantDecl};
+use howdah_bytecode::{Attribute, Bytes, ConstantDecl, Initializer};
 
 use super::{Constant, find_attribute};
+use crate::heap::{Cell, Lasting, RequestSlot};
 use crate::types::TypeCheck;
 use crate::{Class, ClassId, Result, Value, Vm};
 
+fn is_literal(decl: &ConstantDecl) -> bool {
+    !decl.is_case && matches!(decl.value, Some(Initializer::Literal(_)))
+}
+
 impl Constant {
     pub(super) fn new(decl: ConstantDecl, owner: ClassId) -> Rc<Self> {
-        Rc::new(Self { decl, owner, value: RefCell::new(Value::UNINIT), is_being_computed: Field::new(false) })
+        let cell = match is_literal(&decl) {
+            true => Cell::lasting_run([Lasting::UNINIT].into_iter()),
+            false => RequestSlot::new().cell(),
+        };
+        Rc::new(Self { decl, owner, cell, is_being_computed: Field::new(false) })
     }
 
     pub fn deprecation(&self) -> Option<&Attribute> {
@@ -19,7 +28,24 @@ impl Constant {
     }
 
     fn computed(&self) -> Option<Value> {
-        Some(self.value.borrow().clone()).filter(|value| !value.is_uninit())
+        Some(self.cell.get()).filter(|value| !value.is_uninit())
+    }
+
+    /// Where its value is, once that has been computed.
+    pub fn cell(&self) -> Cell {
+        self.cell
+    }
+
+    /// Whether its value is the same in every request.
+    pub fn is_literal(&self) -> bool {
+        is_literal(&self.decl)
+    }
+}
+
+impl Class {
+    /// Whether using any of its constants first has all of them computed, to check the values of its cases.
+    pub fn checks_cases(&self) -> bool {
+        self.decl.backing_type.is_some() && !self.decl.is_prelude
     }
 }
 
@@ -28,11 +54,16 @@ impl Vm {
         self.can_see(constant.decl.modifiers.visibility, constant.owner, constant.owner, scope)
     }
 
-    /// The constant's value, if fetching it can have no other effect.
-    pub fn known_class_constant(&self, class: &Class, name: &[u8], scope: Option<ClassId>) -> Option<Value> {
+    /// The constant, if fetching it has no effect once it is computed and any [cases are checked](Class::checks_cases).
+    pub fn plain_class_constant<'c>(
+        &self,
+        class: &'c Class,
+        name: &[u8],
+        scope: Option<ClassId>,
+    ) -> Option<&'c Constant> {
         let constant = class.constants.get(name)?;
         let is_plain = self.can_see_constant(constant, scope) && constant.deprecation().is_none() && !class.is_trait();
-        constant.computed().filter(|_| is_plain && (class.decl.backing_type.is_none() || class.is_initialized()))
+        is_plain.then_some(constant)
     }
 
     pub fn class_constant(&mut self, class: &Rc<Class>, name: &[u8], scope: Option<ClassId>) -> Result<Value> {
@@ -60,7 +91,7 @@ impl Vm {
             constant.is_being_computed.set(false);
             raised?;
         }
-        if class.decl.backing_type.is_some() && !class.decl.is_prelude && self.classes.constant_depth == 0 {
+        if class.checks_cases() && self.classes.constant_depth == 0 {
             self.initialize_class(class)?;
         }
         if let Some(value) = constant.computed() {
@@ -89,7 +120,9 @@ impl Vm {
         self.classes.constant_depth -= 1;
         // Computing it may have run code that computed it too. An enum case must stay one object.
         let value = constant.computed().unwrap_or(value?);
-        constant.value.replace(value.clone());
+        let lasting = constant.is_literal().then(|| Lasting::copy_of(&value)).flatten();
+        let value = lasting.map_or(value, Lasting::get);
+        constant.cell.set(value.clone());
         Ok(value)
     }
 

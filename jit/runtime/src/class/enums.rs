@@ -127,9 +127,9 @@ impl Vm {
     }
 
     /// Checks a backed enum's values, and indexes its cases by them.
-    pub(super) fn index_cases(&mut self, class: &Class) -> Result<()> {
-        let Some(mask) = class.decl.backing_type else { return Ok(()) };
+    pub(super) fn index_cases(&mut self, class: &Class) -> Result<Array> {
         let mut names = Array::new();
+        let Some(mask) = class.decl.backing_type else { return Ok(names) };
         for constant in class.constants.values().filter(|constant| constant.decl.is_case) {
             let value =
                 self.constant_value(constant)?.as_object().map(|case| case.slot_value(VALUE_SLOT)).unwrap_or_default();
@@ -143,14 +143,14 @@ impl Vm {
             }
             names.insert(key, name);
         }
-        class.case_names.get_or_init(|| names);
-        Ok(())
+        Ok(names)
     }
 
     /// The case of a backed enum that has a value.
     pub fn case_with_value(&mut self, class: &Class, value: &Value) -> Result<Option<Value>> {
         self.initialize_class(class)?;
-        let name = class.case_names.get().zip(backing_key(value)).and_then(|(names, key)| names.get(key)?.as_str());
+        let names = class.initialized.get().and_then(|names| names.into_array().ok()).unwrap_or_default();
+        let name = backing_key(value).and_then(|key| names.get(key)?.as_str());
         name.and_then(|name| class.constants.get(&**name)).map(|case| self.constant_value(case)).transpose()
     }
 }

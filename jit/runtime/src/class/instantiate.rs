@@ -2,20 +2,80 @@
 
 use std::rc::Rc;
 
-use howdah_bytecode::{ClassKind, Visibility};
+use howdah_bytecode::{ClassKind, Initializer, Visibility};
 
 use super::{Prop, Storage};
+use crate::heap::{Cell, Lasting, RequestSlot};
 use crate::{Class, ClassId, Func, Object, Result, Tag, Value, Vm};
+
+/// Where the value of each slot in a new object of a class is.
+#[derive(Clone, Copy)]
+pub struct Defaults {
+    first: Cell,
+    /// If each request must compute them or initialize the class, a slot that is set once it has. They are then
+    /// in request slots, and otherwise in lasting data.
+    pub ready: Option<RequestSlot>,
+}
+
+impl Defaults {
+    pub fn cell(self, slot: u32) -> Cell {
+        self.first.nth(slot)
+    }
+}
+
+impl Prop {
+    /// What it starts as, if that is known to be the same in every request.
+    pub fn lasting_default(&self) -> Option<Lasting> {
+        match self.decl.default {
+            Some(_) => self.lasting_default.get().copied(),
+            None if self.type_check.is_some() => Some(Lasting::UNINIT),
+            None => Some(Lasting::NULL),
+        }
+    }
+}
+
+impl Class {
+    /// A new object, unless the request has yet to make its first.
+    #[inline]
+    pub(crate) fn new_object(&self) -> Option<Object> {
+        let defaults = self.defaults.get().filter(|defaults| defaults.ready.is_none_or(RequestSlot::is_set))?;
+        let count = self.slots.len() as u32;
+        Some(Object::new(self.id, self.object_flags, count, defaults.first.run(count).map(Cell::get)))
+    }
+
+    /// Whether initializing it can neither fail nor run PHP, now that it has been done once.
+    fn initializes_quietly(&self) -> bool {
+        let is_quiet = |class: &Self| {
+            let has_literal_constants = class.decl.is_prelude || class.constants.values().all(|it| it.is_literal());
+            has_literal_constants && class.props.values().all(|prop| prop.lasting_default().is_some())
+        };
+        self.lineage().all(is_quiet)
+    }
+
+    fn keep_defaults(&self, values: Vec<Value>) {
+        let count = values.len() as u32;
+        let defaults = self.defaults.get_or_init(|| {
+            let lasting: Option<Vec<Lasting>> = self.slots.iter().map(|prop| prop.lasting_default()).collect();
+            match lasting.filter(|_| self.initializes_quietly()) {
+                Some(values) => Defaults { first: Cell::lasting_run(values.into_iter()), ready: None },
+                None => Defaults { first: RequestSlot::run(count).cell(), ready: Some(RequestSlot::new()) },
+            }
+        });
+        if let Some(ready) = defaults.ready.filter(|ready| !ready.is_set()) {
+            defaults.first.run(count).zip(values).for_each(|(cell, value)| cell.set(value));
+            ready.set(true);
+        }
+    }
+}
 
 impl Vm {
     /// Makes an object, without calling its constructor.
     #[inline]
     pub fn instantiate(&mut self, class: &Rc<Class>) -> Result<Object> {
-        let defaults = match class.defaults.get() {
-            Some(defaults) => defaults,
-            None => self.prepare_instances(class)?,
+        let object = match class.new_object() {
+            Some(object) => object,
+            None => self.first_instance(class)?,
         };
-        let object = Object::new(class.id, class.object_flags, defaults.len() as u32, defaults.iter().cloned());
         if let Some(create) = class.behavior.create {
             create(self, &object)?;
         }
@@ -23,7 +83,7 @@ impl Vm {
     }
 
     #[cold]
-    fn prepare_instances<'a>(&mut self, class: &'a Rc<Class>) -> Result<&'a [Value]> {
+    fn first_instance(&mut self, class: &Rc<Class>) -> Result<Object> {
         let refusal = match class.decl.kind {
             _ if class.is_closure() => "Instantiation of class Closure is not allowed".to_owned(),
             _ if class.is_generator() => {
@@ -35,7 +95,8 @@ impl Vm {
             ClassKind::Class => {
                 self.initialize_class(class)?;
                 let defaults = class.slots.iter().map(|prop| self.default_value(prop)).collect::<Result<_>>()?;
-                return Ok(class.defaults.get_or_init(|| defaults));
+                class.keep_defaults(defaults);
+                return Ok(class.new_object().expect("it has just got its defaults"));
             }
             _ => format!("Cannot instantiate {} {class}", class.kind_name()),
         };
@@ -44,13 +105,14 @@ impl Vm {
 
     /// What a property starts as. A typed one without a default is undefined.
     pub fn default_value(&mut self, prop: &Prop) -> Result<Value> {
-        match &prop.decl.default {
-            Some(initializer) => {
-                let value = self.evaluate(initializer, Some(prop.owner))?;
-                self.coerce_for_prop(prop, value, true)
-            }
-            None if prop.type_check.is_some() => Ok(Value::UNINIT),
-            None => Ok(Value::NULL),
+        let (None, Some(initializer)) = (prop.lasting_default(), &prop.decl.default) else {
+            return Ok(prop.lasting_default().unwrap_or(Lasting::NULL).get());
+        };
+        let value = self.evaluate(initializer, Some(prop.owner))?;
+        let value = self.coerce_for_prop(prop, value, true)?;
+        match matches!(initializer, Initializer::Literal(_)).then(|| Lasting::copy_of(&value)).flatten() {
+            Some(lasting) => Ok(prop.lasting_default.get_or_init(|| lasting).get()),
+            None => Ok(value),
         }
     }
 
@@ -72,8 +134,8 @@ impl Vm {
                     cell.set(self.default_value(prop)?);
                 }
             }
-            self.index_cases(class)?;
-            class.is_initialized.set(true);
+            let case_names = self.index_cases(class)?;
+            class.initialized.set(case_names);
         }
         Ok(())
     }

@@ -4,12 +4,18 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use howdah_bytecode::{
-    Bytes, Function, FunctionKind, HookKind, Lit, Literal, Local, Member, Modifiers, Op, Param, ReadMode, Src,
-    Visibility,
+    Bytes, Function, FunctionKind, HookKind, Lit, Literal, Local, Member, Op, Param, ReadMode, Src, Visibility,
 };
 
 use super::{Prop, lowercase};
-use crate::{Body, Callable, Class, ClassId, Func, Object, Result, Thrown, Value, Vm};
+use crate::{Body, Callable, Class, ClassId, Func, FuncId, Object, Result, Thrown, Value, Vm};
+
+impl Class {
+    /// Whether calling the method with this name on one of its objects means calling that object.
+    pub(crate) fn invokes_closure(&self, name: &[u8]) -> bool {
+        self.is_closure() && name.eq_ignore_ascii_case(b"__invoke")
+    }
+}
 
 impl Vm {
     /// Whether a scope may use a member that `owner` declares, and that `root` first declared.
@@ -66,6 +72,12 @@ impl Vm {
     /// What `$object->name()` calls, if that is an ordinary method that the scope may call.
     pub fn known_method(&self, class: &Class, name: &[u8], scope: Option<ClassId>) -> Option<Rc<Func>> {
         self.method_for_scope(class, name, scope).filter(|method| self.can_call(method, scope)).cloned()
+    }
+
+    /// The same, if all that setting the call up takes is to pass the object. Every fast path goes by this.
+    pub fn plain_method(&self, class: &Class, name: &[u8], scope: Option<ClassId>) -> Option<FuncId> {
+        let method = self.known_method(class, name, scope)?;
+        (!method.modifiers.is_static && !class.invokes_closure(name)).then_some(method.id)
     }
 
     /// The iterator to which a built-in one passes on the calls that it has no method for. That may pass them on too.
@@ -147,35 +159,6 @@ impl Vm {
         self.error(format!("Call to {visibility} method {owner}::{shown}() from {}", self.scope_text(scope)))
     }
 
-    /// A method with any name, which passes that and its arguments to `__call` or `__callStatic`.
-    pub fn trampoline(&mut self, magic: &Func, name: &[u8]) -> Rc<Func> {
-        if let Some(known) = self.classes.trampolines.get(&magic.id).and_then(|by_name| by_name.get(name)) {
-            return known.clone();
-        }
-        let decl = Function {
-            name: name.into(),
-            kind: FunctionKind::Method,
-            modifiers: Modifiers {
-                is_static: magic.modifiers.is_static,
-                is_abstract: magic.modifiers.is_abstract,
-                ..Modifiers::default()
-            },
-            origin: howdah_bytecode::Origin { attributes: magic.decl.origin.attributes.clone(), ..Default::default() },
-            is_prelude: true,
-            params: vec![Param {
-                name: "arguments".into(),
-                type_decl: Some(howdah_bytecode::TypeMask::MIXED.into()),
-                is_variadic: true,
-                ..Param::default()
-            }],
-            ..Function::default()
-        };
-        self.note_lasting(name.len() * 2);
-        let func = self.add_func(Func::new(Arc::new(decl), magic.scope, Body::Trampoline(magic.id)));
-        self.classes.trampolines.entry(magic.id).or_default().insert(name.into(), func.clone());
-        func
-    }
-
     /// Calls a method from Rust, whatever its visibility.
     pub fn call_method(
         &mut self,
@@ -214,12 +197,12 @@ impl Vm {
     /// The hook that a property without one stands for.
     fn plain_hook(&mut self, prop: &Prop, kind: HookKind) -> Rc<Func> {
         let key = (prop.owner, prop.decl.name.clone(), kind);
-        if let Some(known) = self.classes.plain_hooks.get(&key) {
+        if let Some(known) = self.program.derived.plain_hooks.get(&key) {
             return known.clone();
         }
         let func =
             self.add_func(Func::new(Arc::new(storage_hook(&prop.decl.name, kind)), Some(prop.owner), Body::Bytecode));
-        self.classes.plain_hooks.insert(key, func.clone());
+        self.program.derived.plain_hooks.insert(key, func.clone());
         func
     }
 }

@@ -1,7 +1,8 @@
 //! Classes, interfaces, traits and enums, once inheritance has been worked out.
 //!
-//! A [`Class`] never changes after it is declared, apart from values that are computed on first use.
-//! So inline caches and compiled code may rely on whatever they read here, given the class's id.
+//! A [`Class`] is a part of the program, and never changes once it is linked. So inline caches and compiled code
+//! may rely on whatever they read here, given the class's id. The values that a request computes for it, such as
+//! those of constants and static properties, are in request slots.
 
 mod attributes;
 mod callable;
@@ -13,7 +14,7 @@ mod link;
 mod methods;
 mod registry;
 
-use std::cell::{Cell as Field, OnceCell, RefCell};
+use std::cell::{Cell as Field, OnceCell};
 use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -24,10 +25,12 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 pub use howdah_bytecode::find_attribute;
+pub use instantiate::Defaults;
+pub(crate) use link::LinkedClasses;
 pub use link::has_tentative_return_type;
 pub use registry::Classes;
 
-use crate::heap::{Cell, ObjectFlags};
+use crate::heap::{Cell, Lasting, ObjectFlags, RequestSlot};
 use crate::object::PropRequest;
 use crate::types::TypeCheck;
 use crate::{Array, Func, Str, Value};
@@ -62,17 +65,18 @@ pub struct Class {
     pub behavior: Behavior,
     /// The flags of a new object.
     pub object_flags: ObjectFlags,
-    /// The value of each slot in a new object. It is set once an object has been made.
-    pub defaults: OnceCell<Box<[Value]>>,
+    /// It is set once an object has been made.
+    pub defaults: OnceCell<Defaults>,
     /// Each slot that casts show, under its mangled name, once an object has been cast.
-    pub(crate) shown_slots: OnceCell<Array>,
+    pub(crate) shown_slots: OnceCell<Lasting>,
     /// A bit for the id of each class that it is a subtype of, its own included.
     supertypes: Vec<u64>,
     roles: Roles,
-    /// The name of each case of a backed enum, under its value.
-    case_names: OnceCell<Array>,
-    /// Whether its constants and static properties have their values.
-    is_initialized: Field<bool>,
+    /// It is set once the request has given its constants and static properties their values. For a backed enum it
+    /// then holds the name of each case, under its value.
+    pub initialized: RequestSlot,
+    /// A cell in lasting data that holds its id, to stand for the binding of `self` or `parent`.
+    pub(crate) own_binding: Cell,
     is_lazy_twin: bool,
 }
 
@@ -115,7 +119,7 @@ impl Class {
         supertypes.push(1 << (id.0 % 64));
         Self {
             id,
-            name: (&decl.name).into(),
+            name: Str::lasting(&decl.name),
             decl: decl.clone(),
             interfaces: Vec::new(),
             traits: Vec::new(),
@@ -132,8 +136,8 @@ impl Class {
             shown_slots: OnceCell::new(),
             supertypes,
             roles: Roles::of(decl),
-            case_names: OnceCell::new(),
-            is_initialized: Field::new(false),
+            initialized: RequestSlot::new(),
+            own_binding: Cell::lasting_run(Lasting::of(&id.into()).into_iter()),
             is_lazy_twin: false,
             parent,
         }
@@ -143,6 +147,16 @@ impl Class {
     #[inline(always)]
     pub fn is_a(&self, other: ClassId) -> bool {
         self.supertypes.get(other.0 as usize / 64).is_some_and(|word| word >> (other.0 % 64) & 1 != 0)
+    }
+
+    /// Whether it or one of its supertypes was declared with a name.
+    pub fn is_named(&self, name: &[u8]) -> bool {
+        let mut supertypes = self.lineage().chain(self.interfaces.iter().map(Rc::as_ref));
+        supertypes.any(|class| class.name.eq_ignore_ascii_case(name))
+    }
+
+    pub fn lasting_name(&self) -> Lasting {
+        Lasting::of(&(&self.name).into()).expect("a class's name is in lasting data")
     }
 
     role_tests!(
@@ -195,7 +209,7 @@ impl Class {
     }
 
     pub fn is_initialized(&self) -> bool {
-        self.is_initialized.get()
+        self.initialized.is_set()
     }
 
     #[inline]
@@ -262,8 +276,9 @@ pub struct Constant {
     pub decl: ConstantDecl,
     /// The class that declared it.
     pub owner: ClassId,
-    /// Undefined until first used.
-    value: RefCell<Value>,
+    /// Undefined until it is first used. It is in lasting data if the declaration spells the value out, and is
+    /// otherwise a request slot.
+    cell: Cell,
     is_being_computed: Field<bool>,
 }
 
@@ -283,6 +298,8 @@ pub struct Prop {
     pub is_readonly: bool,
     pub get_hook: Option<Rc<Func>>,
     pub set_hook: Option<Rc<Func>>,
+    /// Its default in every request, once that has been needed, if its declaration spells that out.
+    lasting_default: OnceCell<Lasting>,
 }
 
 impl Prop {
@@ -320,7 +337,7 @@ impl Prop {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Storage {
     Slot(u32),
-    /// It stays at this address for good.
+    /// A request slot.
     Static(Cell),
     Virtual,
 }
@@ -365,8 +382,15 @@ type Comparison = fn(&mut crate::Vm, &crate::Object, &crate::Object) -> crate::R
 type Hook<T> = fn(&mut crate::Vm, &crate::Object) -> crate::Result<T>;
 
 impl Behavior {
-    pub const PLAIN: Self =
-        Self { create: None, properties: None, compare: None, intercept: None, refresh: None, finish_clone: None, is_uncloneable: false };
+    pub const PLAIN: Self = Self {
+        create: None,
+        properties: None,
+        compare: None,
+        intercept: None,
+        refresh: None,
+        finish_clone: None,
+        is_uncloneable: false,
+    };
 
     /// This behavior, with a parent's for whatever it leaves open.
     fn or(self, inherited: Self) -> Self {

@@ -3,64 +3,31 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use howdah_bytecode::{Bytes, ClassDecl, Function, TypeMask};
+use howdah_bytecode::{Bytes, ClassDecl, TypeMask};
 use rustc_hash::FxHashMap;
 
-use super::{NameMap, Storage, lowercase};
+use super::{Storage, lowercase};
 use crate::object::Guards;
+use crate::program::{Name, NameKind};
 use crate::types::TypedRefs;
-use crate::{BuiltinClass, Class, ClassId, Func, FuncId, Object, Result, Value, Vm};
+use crate::{BuiltinClass, Class, ClassId, Object, Result, Vm};
 
-/// The classes of a run, and what the object model remembers about them.
+/// What the object model remembers during one request.
 #[derive(Default)]
 pub struct Classes {
-    pub(super) by_id: Vec<Rc<Class>>,
-    /// By lower-case name, aliases included.
-    pub(super) by_name: NameMap<Rc<Class>>,
+    /// The names that the request has bound, in order, aliases included.
+    pub(super) declared: Vec<Rc<Name>>,
     /// Declarations that are waiting for their supertypes to load.
     pub(super) waiting: Vec<Arc<ClassDecl>>,
     autoloading: Vec<Bytes>,
     /// How many constants are being computed, one for the next.
     pub(super) constant_depth: u32,
-    lazy_twins: FxHashMap<ClassId, ClassId>,
-    pub(super) closure_class: Option<ClassId>,
-    /// The function keeps its declaration alive, and so its address unique.
-    pub(super) closure_funcs: FxHashMap<(*const Function, Option<ClassId>), Rc<Func>>,
-    pub(super) trampolines: FxHashMap<FuncId, NameMap<Rc<Func>>>,
-    pub(super) plain_hooks: FxHashMap<(ClassId, Bytes, howdah_bytecode::HookKind), Rc<Func>>,
-    pub(super) attribute_sites: FxHashMap<(Bytes, u32), Rc<Func>>,
     pub(crate) guards: Guards,
     /// The lazy proxy that was last given each real instance, by their ids. It may have died since.
     pub(crate) proxy_of: FxHashMap<u32, u32>,
     pub(crate) typed_refs: TypedRefs,
     /// The readonly properties, by object id, that a clone in the making has written again.
     pub(crate) relocked: Vec<(u32, Storage)>,
-}
-
-impl Classes {
-    /// Lets go of the values that classes own, so that objects among them are destroyed.
-    pub fn release_values(&self) {
-        for class in self.by_id.iter().rev() {
-            class.is_initialized.set(false);
-            for prop in class.props.values() {
-                if let Storage::Static(cell) = prop.storage {
-                    cell.clear();
-                }
-            }
-            class.constants.values().for_each(|constant| drop(constant.value.replace(Value::UNINIT)));
-        }
-    }
-
-    /// How many names of classes there are. It only grows.
-    #[inline(always)]
-    pub(crate) fn name_count(&self) -> u32 {
-        self.by_name.len() as u32
-    }
-
-    /// Each class under its lower-case name, in the order of declaration. An alias is a further entry.
-    pub fn declared(&self) -> impl Iterator<Item = (&Bytes, &Rc<Class>)> {
-        self.by_name.iter()
-    }
 }
 
 fn without_leading_backslash(name: &[u8]) -> &[u8] {
@@ -70,7 +37,7 @@ fn without_leading_backslash(name: &[u8]) -> &[u8] {
 impl Vm {
     #[inline(always)]
     pub fn class(&self, id: ClassId) -> &Rc<Class> {
-        &self.classes.by_id[id.0 as usize]
+        &self.program.classes[id.0 as usize]
     }
 
     #[inline(always)]
@@ -80,16 +47,21 @@ impl Vm {
 
     /// The id that a class's lazy objects have in their headers.
     pub(crate) fn lazy_twin(&mut self, class: &Class) -> ClassId {
-        let Classes { by_id, lazy_twins, .. } = &mut self.classes;
-        *lazy_twins.entry(class.id).or_insert_with(|| {
-            by_id.push(Rc::new(Class { is_lazy_twin: true, ..class.clone() }));
-            ClassId(by_id.len() as u32 - 1)
+        let program = &mut self.program;
+        *program.lazy_twins.entry(class.id).or_insert_with(|| {
+            program.classes.push(Rc::new(Class { is_lazy_twin: true, ..class.clone() }));
+            ClassId(program.classes.len() as u32 - 1)
         })
     }
 
     /// A class that has been declared or loaded already.
     pub fn declared_class(&self, name: &[u8]) -> Option<&Rc<Class>> {
-        self.classes.by_name.get(&*lowercase(without_leading_backslash(name)))
+        Some(self.class(self.known_name(NameKind::Class, name)?.class()?))
+    }
+
+    /// The classes that the request has declared, in order, by their lower-case names. An alias is a further entry.
+    pub fn declared_classes(&self) -> impl Iterator<Item = (&Bytes, &Rc<Class>)> {
+        self.classes.declared.iter().filter_map(|name| Some((&name.key, self.class(name.class()?))))
     }
 
     pub fn is_instance(&self, object: &Object, class_name: &str) -> bool {
@@ -97,11 +69,11 @@ impl Vm {
     }
 
     pub fn find_class(&mut self, name: &[u8], autoload: bool) -> Result<Option<Rc<Class>>> {
-        let name = without_leading_backslash(name);
-        let key = lowercase(name);
-        if let Some(class) = self.classes.by_name.get(&*key) {
+        if let Some(class) = self.declared_class(name) {
             return Ok(Some(class.clone()));
         }
+        let name = without_leading_backslash(name);
+        let key = lowercase(name);
         if let Some(builtin) = self.library.class(&key) {
             return self.load_builtin_class(builtin).map(Some);
         }
@@ -157,9 +129,12 @@ impl Vm {
             self.warn(redeclaration_message(class.kind_name(), alias, &existing))?;
             return Ok(false);
         }
-        self.classes.by_name.insert((*key).into(), class.clone());
-        // Objects that exist may be instances of what this names.
-        crate::heap::globals().forget_answers();
+        if self.known_name(NameKind::Class, alias).is_none() {
+            self.note_code(alias.len());
+        }
+        let name = self.name(NameKind::Class, alias);
+        self.bind_alias(&name, class.id);
+        self.classes.declared.push(name);
         Ok(true)
     }
 }

@@ -8,7 +8,8 @@ use howdah_bytecode::{ArgKind, ArgSite, ClassRef, Function, GlobalName, HookKind
 use super::arrays::unpacked_key;
 use super::{Flow, Instruction, Outcome};
 use crate::heap::Frame;
-use crate::{Array, Callable, Func, FuncId, Key, Object, Ref, Result, Step, Str, Value};
+use crate::program::{GlobalSite, Name};
+use crate::{Array, Callable, Func, FuncId, Key, Object, Ref, Result, Step, Str, Value, Vm};
 
 impl Instruction<'_> {
     /// Finishes an instruction that sets up a call.
@@ -19,14 +20,38 @@ impl Instruction<'_> {
         Outcome::Jump(self.pc + 1)
     }
 
-    pub(super) fn init_call(&mut self, name: GlobalName) -> Result<Callable> {
-        for candidate in [Some(name.name), name.fallback].into_iter().flatten() {
-            if let Some(func) = self.vm.find_function_for(&self.func.decl, &self.func.decl.name_at(candidate))? {
-                self.specialize(|site| site.function(&func));
-                return Ok(Callable { func, context: Value::NULL });
-            }
+    /// Finds a function or a constant: under the instruction's name, or else under its fallback.
+    pub(super) fn find_global<T>(
+        &mut self,
+        name: GlobalName,
+        site: Option<&GlobalSite>,
+        mut find: impl FnMut(&mut Vm, &[u8], Option<&Name>) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        if !site.is_some_and(GlobalSite::has_fallen_back)
+            && let Some(found) = find(self.vm, &self.func.decl.name_at(name.name), site.map(|site| &*site.own))?
+        {
+            return Ok(Some(found));
         }
-        Err(self.vm.error(format!("Call to undefined function {}()", self.func.decl.name_at(name.name))))
+        let Some(spelled) = name.fallback else { return Ok(None) };
+        let fallback = site.and_then(|site| site.fallback.as_ref());
+        let found = find(self.vm, &self.func.decl.name_at(spelled), fallback.map(|(name, _)| &**name))?;
+        if let Some((_, mark)) = fallback.filter(|_| found.is_some()) {
+            mark.set(());
+        }
+        Ok(found)
+    }
+
+    pub(super) fn init_call(&mut self, name: GlobalName) -> Result<Callable> {
+        let site = self.vm.global_site(self.func, self.pc);
+        let find = |vm: &mut Vm, spelled: &[u8], name: Option<&Name>| match name {
+            Some(name) => vm.function_of(name),
+            None => vm.find_function(spelled),
+        };
+        let Some(func) = self.find_global(name, site.as_deref(), find)? else {
+            return Err(self.vm.error(format!("Call to undefined function {}()", self.func.decl.name_at(name.name))));
+        };
+        self.specialize(|lowering| lowering.function(&*site?, &func));
+        Ok(Callable { func, context: Value::NULL })
     }
 
     fn method_name(&mut self, name: Value) -> Result<Str> {
@@ -39,13 +64,16 @@ impl Instruction<'_> {
         let receiver = receiver.into_object().map_err(|other| {
             self.vm.error(format!("Call to a member function {method}() on {}", self.vm.type_name(&other)))
         })?;
-        if self.vm.closure_class() == Some(receiver.class_id()) && method.eq_ignore_ascii_case(b"__invoke") {
+        if self.vm.class_of(&receiver).invokes_closure(&method) {
             return self.vm.dynamic_callee(&receiver.into());
         }
         let class = self.vm.class_of(&receiver).clone();
         let func = self.vm.find_method(&class, &method, self.func.scope)?;
         if func.modifiers.is_static {
             return Ok(Callable { func, context: class.id.into() });
+        }
+        if matches!(name, Src::Lit(_)) && !self.func.is_transient {
+            self.vm.pin_trampoline(&func);
         }
         self.specialize(|site| site.method(self.vm, receiver.class_id(), func.id));
         Ok(Callable { func, context: receiver.into() })
@@ -67,14 +95,14 @@ impl Instruction<'_> {
                     .vm
                     .error(format!("Non-static method {}() cannot be called statically", self.vm.func_name(&func))));
             }
-            self.specialize(|site| site.static_method(class_ref, class.id, &func).filter(|_| is_fixed));
+            self.specialize(|site| site.static_method(self.vm, class_ref, &class, &func).filter(|_| is_fixed));
             return Ok(Callable { func, context });
         }
         // `self::` and `parent::` pass the called class on.
         let called = context.as_class().or(context.as_object().map(Object::class_id));
         let forwarded = called.filter(|_| matches!(class_ref, ClassRef::SelfClass | ClassRef::Parent));
         self.specialize(|site| {
-            site.static_method(class_ref, class.id, &func).filter(|_| is_fixed && !class.is_trait())
+            site.static_method(self.vm, class_ref, &class, &func).filter(|_| is_fixed && !class.is_trait())
         });
         Ok(Callable { func, context: forwarded.unwrap_or(class.id).into() })
     }
@@ -91,8 +119,8 @@ impl Instruction<'_> {
             object.mark(crate::heap::ObjectFlags::DESTRUCTIBLE, false);
         })?;
         let func = constructor.map_or(FuncId::NOTHING, |constructor| constructor.id);
-        if class.behavior.create.is_none() && !matches!(class_ref, ClassRef::Static | ClassRef::Dynamic(_)) {
-            self.specialize(|site| site.new_object(class.id, func));
+        if class.behavior.create.is_none() {
+            self.specialize(|site| site.new_object(site.named_class(self.vm, class_ref, &class)?, func));
         }
         let first = self.clear_operands();
         first.init((&object).into());
@@ -220,7 +248,7 @@ impl Instruction<'_> {
     }
 
     pub(super) fn make_closure(&mut self, body: &Arc<Function>, captures: u32) -> Result<Object> {
-        let func = self.vm.closure_func(body, self.func.scope);
+        let func = self.vm.func_of(body, self.func.scope);
         let context = match self.context().into_object() {
             Ok(this) if body.modifiers.is_static => this.class_id().into(),
             Ok(this) => this.into(),

@@ -38,14 +38,12 @@ impl Instruction<'_> {
     }
 
     pub(super) fn constant(&mut self, name: GlobalName) -> Result<Value> {
-        for candidate in [Some(name.name), name.fallback].into_iter().flatten() {
-            let candidate = self.func.decl.name_at(candidate);
-            if let Some(value) = self.vm.use_constant(&candidate)? {
-                self.specialize(|site| site.constant(self.vm.known_constant(&candidate)?.clone()));
-                return Ok(value);
-            }
-        }
-        Err(self.vm.error(format!("Undefined constant \"{}\"", self.func.decl.name_at(name.name))))
+        let site = self.vm.global_site(self.func, self.pc);
+        let Some(value) = self.find_global(name, site.as_deref(), |vm, spelled, _| vm.use_constant(spelled))? else {
+            return Err(self.vm.error(format!("Undefined constant \"{}\"", self.func.decl.name_at(name.name))));
+        };
+        self.specialize(|lowering| lowering.constant(&*site?));
+        Ok(value)
     }
 
     pub(super) fn class_constant(&mut self, class_ref: &ClassRef, name_src: Src) -> Result<Value> {
@@ -68,9 +66,10 @@ impl Instruction<'_> {
             return Err(self.vm.error(format!("Undefined constant self::{name}")));
         }
         let value = self.vm.class_constant(&class, &name, self.func.scope)?;
-        if matches!(name_src, Src::Lit(_)) && !matches!(class_ref, ClassRef::Static | ClassRef::Dynamic(_)) {
+        if matches!(name_src, Src::Lit(_)) {
             self.specialize(|site| {
-                self.vm.known_class_constant(&class, &name, self.func.scope).and_then(|value| site.constant(value))
+                let constant = self.vm.plain_class_constant(&class, &name, self.func.scope)?;
+                site.class_constant(site.named_class(self.vm, class_ref, &class)?, &class, constant)
             });
         }
         Ok(value)
@@ -115,10 +114,8 @@ impl Instruction<'_> {
             }
             _ => (self.read(src)?, Some(self.resolve_class(class_ref)?)),
         };
+        self.specialize(|site| site.instance_of(src, site.binding_of(self.vm, class_ref, class.as_deref())?));
         let class = class.map(|class| class.id);
-        if !matches!(class_ref, ClassRef::Static | ClassRef::Dynamic(_)) {
-            self.specialize(|site| site.instance_of(src, class, self.vm.classes.name_count()));
-        }
         Ok(value.as_object().zip(class).is_some_and(|(object, class)| self.vm.class_of(object).is_a(class)))
     }
 
@@ -135,8 +132,7 @@ impl Instruction<'_> {
     pub(super) fn declare_class(&mut self, decl: &Arc<ClassDecl>, hoisted: bool) -> Result<()> {
         match self.vm.declared_class(&decl.name) {
             Some(class) if hoisted && Arc::ptr_eq(&class.decl, decl) => Ok(()),
-            // The VM would take this for the hoisted declaration, so it gets a copy to refuse.
-            Some(_) => self.vm.declare_class(&Arc::new(ClassDecl::clone(decl))).map(drop),
+            Some(_) => self.vm.check_name_is_free(decl),
             None => self.vm.declare_class(decl).map(drop),
         }
     }

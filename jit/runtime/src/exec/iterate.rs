@@ -26,11 +26,11 @@ impl Vm {
 
     /// Gives the prelude's generator over a Traversable that is not one.
     fn wrap_iterator(&mut self, iterator: Object, keyed: bool) -> Result<Step> {
-        let func = match self.iterator_wrappers[usize::from(keyed)].clone() {
+        let func = match self.program.derived.iterator_wrappers[usize::from(keyed)].clone() {
             Some(func) => func,
             None => self.prelude_function(if keyed { "Howdah\\iterate_pairs" } else { "Howdah\\iterate_values" })?,
         };
-        self.iterator_wrappers[usize::from(keyed)] = Some(func.clone());
+        self.program.derived.iterator_wrappers[usize::from(keyed)] = Some(func.clone());
         let is_unshared = iterator.count() == 1;
         Ok(Step::call(Callable { func, context: Value::NULL }, [iterator.into(), is_unshared.into()]))
     }

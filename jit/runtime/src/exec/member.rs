@@ -65,11 +65,14 @@ impl Instruction<'_> {
         writing: bool,
         quiet: bool,
     ) -> Result<Option<(Rc<Prop>, Cell)>> {
-        let is_fixed = matches!(name, Src::Lit(_)) && !matches!(class, ClassRef::Static | ClassRef::Dynamic(_));
+        let (class_ref, is_fixed) = (class, matches!(name, Src::Lit(_)));
         let (class, name, access) = (self.resolve_class(class)?, self.read_str(name)?, Access::of(self.func, false));
         let prop = self.vm.static_prop(&class, &name, &access, writing, quiet)?;
         if is_fixed {
-            self.specialize(|site| site.static_prop(&*self.vm.known_static_prop(&class, &name, &access, writing)?));
+            self.specialize(|site| {
+                let prop = self.vm.known_static_prop(&class, &name, &access, writing)?;
+                site.static_prop(site.named_class(self.vm, class_ref, &class)?, &prop)
+            });
         }
         Ok(prop.and_then(|prop| if let Storage::Static(cell) = prop.storage { Some((prop, cell)) } else { None }))
     }

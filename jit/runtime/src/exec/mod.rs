@@ -154,7 +154,7 @@ impl Instruction<'_> {
             },
             Op::AssertLocal { .. } => ().into(),
             Op::JumpIfStatic { index, target } => {
-                self.specialize(|site| site.static_variable(self.func.static_variable(index)?));
+                self.specialize(|site| site.static_variable(self.func.static_slot(index)?));
                 self.branch(self.static_variable(index).is_some(), target)
             }
             Op::DefineStatic { index } => self.define_static(index),

@@ -8,7 +8,7 @@ use super::Outcome;
 use crate::class::closure;
 use crate::heap::{Cell, Frame};
 use crate::interp::Instr;
-use crate::{Array, Code, Func, Ref, Result, Str, Value, Vm};
+use crate::{Code, Func, Ref, Result, Str, Value, Vm};
 
 pub(super) struct Instruction<'a> {
     pub vm: &'a mut Vm,
@@ -62,7 +62,9 @@ impl<'a> Instruction<'a> {
 
     /// Has the fast path run this instruction in a form that relies on what has just been looked up.
     pub fn specialize(&self, instr: impl FnOnce(&crate::interp::Lowering<'_>) -> Option<Instr>) {
-        self.code.specialize(self.func, self.pc, instr);
+        if !self.func.is_transient {
+            self.code.specialize(self.func, self.pc, instr);
+        }
     }
 
     /// The cell that an operand names, which holds the value itself or a reference.
@@ -179,26 +181,27 @@ impl<'a> Instruction<'a> {
         self.frame.context().peek().as_object().map_or(Value::UNINIT, |closure| closure.slot_value(index))
     }
 
-    /// Changes the references that are this function's static variables, by index.
-    fn with_statics<T>(&self, action: impl FnOnce(&mut Array) -> T) -> T {
-        match self.frame.context().peek().as_object().filter(|_| self.func.is_closure()) {
-            Some(closure) => closure.slot(closure::STATICS).update(|statics| {
-                let mut array = std::mem::take(statics).into_array().unwrap_or_default();
-                let result = action(&mut array);
-                *statics = array.into();
-                result
-            }),
-            None => action(&mut self.func.statics.borrow_mut()),
+    /// The reference that is one of the running function's static variables, once that has been initialized.
+    pub fn static_variable(&self, index: u32) -> Option<Value> {
+        match self.func.static_slot(index) {
+            Some(slot) => slot.get(),
+            None => self.closure_slot(closure::STATICS).as_array()?.get(i64::from(index)).cloned(),
         }
     }
 
-    pub fn static_variable(&self, index: u32) -> Option<Value> {
-        self.with_statics(|statics| statics.get(i64::from(index)).cloned())
-    }
-
     pub fn define_static(&self, index: u32) -> Outcome {
-        if self.static_variable(index).is_none() {
-            self.with_statics(|statics| statics.insert(i64::from(index), Ref::new(self.peek(0).read())));
+        if self.static_variable(index).is_some() {
+            return ().into();
+        }
+        let reference = Ref::new(self.peek(0).read());
+        if let Some(slot) = self.func.static_slot(index) {
+            slot.set(reference);
+        } else if let Some(closure) = self.frame.context().peek().as_object() {
+            closure.slot(closure::STATICS).update(|statics| {
+                let mut array = std::mem::take(statics).into_array().unwrap_or_default();
+                array.insert(i64::from(index), reference);
+                *statics = array.into();
+            });
         }
         ().into()
     }

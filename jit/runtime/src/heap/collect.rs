@@ -28,6 +28,11 @@ impl Default for Schedule {
 }
 
 impl Schedule {
+    pub fn restart(&self) {
+        self.handles.set(MIN_HANDLES);
+        self.bytes.set(MIN_BYTES);
+    }
+
     /// A handle table has `live` entries, and no free one.
     pub fn note_handles(&self, live: u32) {
         if live >= self.handles.get() {
@@ -132,10 +137,10 @@ fn borrow(value: &Value) -> Node {
 
 /// Visits the containers that a node holds counts on.
 fn children(node: &Value, mut visit: impl FnMut(&Value)) {
-    let mut visit = |child: &Value| {
-        if matches!(child.view(), View::Array(_) | View::Object(_) | View::Ref(_)) {
-            visit(child);
-        }
+    let mut visit = |child: &Value| match child.view() {
+        View::Array(array) if super::lasting::is_lasting(array.addr()) => {}
+        View::Array(_) | View::Object(_) | View::Ref(_) => visit(child),
+        _ => {}
     };
     match node.view() {
         View::Array(array) => array.iter().for_each(|(_, value)| visit(value)),

@@ -9,7 +9,7 @@ use std::cell::Cell as Field;
 use howdah_bytecode::Pc;
 
 use super::layout::{FRAME_CONTEXT, FRAME_LOCALS, VALUE};
-use super::{Addr, Cell, Value, alloc, copy_bytes, view};
+use super::{Addr, Cell, Tag, Value, alloc, copy_bytes, view};
 use crate::{FuncId, SiteId};
 
 /// Two words, so that compiled code writes it with two constant stores.
@@ -278,6 +278,19 @@ impl StackSegment {
 
     pub(crate) fn end(&self) -> Addr {
         self.start + self.size
+    }
+
+    /// Visits what may be the id of a callee in any cell, live or not. Returns how many cells there are.
+    pub(crate) fn visit_funcs(&self, mut visit: impl FnMut(FuncId)) -> usize {
+        let cells = (self.start..self.end()).step_by(VALUE as usize);
+        for cell in cells.clone() {
+            // SAFETY: these are the segment's own bytes, and they are read as plain numbers.
+            let [payload, _, tag, _] = unsafe { view::<[Field<u32>; 4]>(cell) }.each_ref().map(Field::get);
+            if tag == Tag::Func as u32 {
+                visit(FuncId(payload));
+            }
+        }
+        cells.len()
     }
 }
 

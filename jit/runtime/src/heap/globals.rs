@@ -3,10 +3,10 @@
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::alloc::{CLASS_COUNT, allocate, grow};
+use super::alloc::CLASS_COUNT;
 use super::handles::HandleTable;
 use super::layout::{FUNCTION_FACTS, LOOKUP_CACHE_ENTRIES};
-use super::{Addr, SharedWord, globals_addr, view, zero_bytes};
+use super::{Addr, SharedWord, copy_bytes, globals_addr, lasting, view};
 use crate::{ClassId, FuncId};
 
 /// Few enough steps that even slow ones soon pass, and enough that asking the time costs little.
@@ -21,6 +21,8 @@ pub struct Globals {
     pub native_room: Cell<i32>,
     /// Whether freed blocks are overwritten, so that any use of one shows.
     pub(super) poisons: Cell<bool>,
+    /// See [`super::hashing::hash_index`].
+    pub(super) index_multiplier: Cell<u64>,
     /// How many more steps may pass before the VM looks at the clock.
     countdown: Cell<u32>,
     /// Where each function's [`FunctionFacts`] are, by id.
@@ -66,6 +68,16 @@ pub fn globals<'a>() -> &'a Globals {
 }
 
 impl Globals {
+    /// Forgets the request's heap.
+    pub(super) fn reset(&self) {
+        self.interrupts.store(0, Ordering::Relaxed);
+        self.native_room.set(i32::MAX);
+        self.release_depth.set(0);
+        self.objects.reset();
+        self.references.reset();
+        self.free_lists.iter().for_each(|list| list.set(0));
+    }
+
     /// Counts steps, and says whether it is time to look at the clock.
     #[inline(always)]
     pub(crate) fn count_down(&self, steps: usize) -> bool {
@@ -82,8 +94,10 @@ impl Globals {
         let size = self.function_capacity.get() * FUNCTION_FACTS;
         if id.0 == self.function_capacity.get() {
             let new_size = (size * 2).max(64 * FUNCTION_FACTS);
-            let table = if size == 0 { allocate(new_size) } else { grow(self.functions.get(), size, new_size, size) };
-            zero_bytes(table + size, new_size - size);
+            let table = lasting::allocate(new_size);
+            if size > 0 {
+                copy_bytes(self.functions.get(), table, size);
+            }
             self.functions.set(table);
             self.function_capacity.set(new_size / FUNCTION_FACTS);
         }
@@ -94,10 +108,6 @@ impl Globals {
         assert!(id.0 < self.function_capacity.get());
         // SAFETY: the index is inside the table.
         action(unsafe { view(self.functions.get() + id.0 * FUNCTION_FACTS) })
-    }
-
-    pub(crate) fn forget_answers(&self) {
-        self.lookups.iter().for_each(|entry| entry.question.set(0));
     }
 
     /// Records the answer to a non-zero `question` about a class, where compiled code looks for it.
@@ -117,9 +127,7 @@ pub struct Flag(Addr);
 impl Flag {
     #[expect(clippy::new_without_default, reason = "it allocates")]
     pub fn new() -> Self {
-        let flag = Self(allocate(8));
-        zero_bytes(flag.0, 8);
-        flag
+        Self(lasting::allocate(8))
     }
 
     pub fn addr(self) -> Addr {

@@ -68,6 +68,15 @@ impl HandleTable {
         (handle < self.bound()).then(|| self.entry(handle).get()).filter(|entry| entry & 1 == 0)
     }
 
+    /// How many numbers are in use.
+    pub fn count(&self) -> usize {
+        (1..self.bound()).filter_map(|handle| self.get(handle)).count()
+    }
+
+    pub fn reset(&self) {
+        [&self.entries, &self.first_free, &self.used, &self.capacity].iter().for_each(|field| field.set(0));
+    }
+
     pub fn bytes(&self) -> u32 {
         self.capacity.get() * 4
     }

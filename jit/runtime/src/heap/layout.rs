@@ -31,6 +31,10 @@ pub const GUARD_BYTES: u64 = 32 << 20;
 /// the VM's stack in its prologue then covers both. One that needs more charges [`Globals::native_room`].
 pub const NATIVE_BYTES_PER_BYTE: u32 = if cfg!(target_family = "wasm") { 16 } else { 64 };
 
+/// The shifts in the hash of an integer key.
+pub const INDEX_RUN_BITS: u32 = 12;
+pub const INDEX_MIX_SHIFT: u32 = 38;
+
 /// Every counted thing starts with its count.
 pub const COUNT: u32 = 0;
 /// The distance between the shared strings: the empty one, then one for each byte.
@@ -92,6 +96,7 @@ offsets! {
     GLOBAL_INTERRUPTS = Globals[interrupts];
     GLOBAL_STACK_LIMIT = Globals[stack_limit];
     GLOBAL_NATIVE_ROOM = Globals[native_room];
+    GLOBAL_INDEX_MULTIPLIER = Globals[index_multiplier];
     GLOBAL_FUNCTIONS = Globals[functions];
     GLOBAL_OBJECTS = Globals[objects];
     GLOBAL_LOOKUPS = Globals[lookups];

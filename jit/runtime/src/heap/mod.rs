@@ -5,6 +5,9 @@
 //! [`Str`], [`Array`], [`Object`] and [`Ref`] each own one count, and work on the heap that the
 //! thread has [entered](Heap::enter). They are `!Send`, and must not outlive the entry.
 //!
+//! The memory has three zones. Lasting data and request slots are in [`lasting`]. All the rest is the request's
+//! heap, which is [dropped whole](reset) when the request ends.
+//!
 //! Releasing a value never runs PHP. An object that needs its destructor is queued, and
 //! [`Interrupts::DESTRUCTORS`] asks the VM to run it before the next instruction.
 
@@ -18,11 +21,14 @@ mod exhaustion;
 mod frame;
 mod globals;
 mod handles;
+mod hashing;
+mod lasting;
 pub mod layout;
 mod object;
 mod pages;
 mod reference;
 mod release;
+mod reset;
 mod resource;
 mod string;
 mod value;
@@ -40,10 +46,14 @@ use current::{Current, current};
 pub use exhaustion::Exhausted;
 pub use frame::{Args, Frame, FrameFlags, Position, ReturnTo, StackSegment};
 pub use globals::{Flag, Globals, Interrupts, globals};
+pub(crate) use hashing::fingerprint;
+pub use lasting::{Lasting, RequestSlot, lasting_bytes};
 pub use object::{Native, Object, ObjectFlags};
 pub use reference::Ref;
 pub use release::release_dead;
 pub(crate) use release::take_destructible;
+pub use reset::Leaks;
+pub(crate) use reset::{abandon_values, cancel_destructors, find_leaks, reset};
 pub use resource::Resource;
 pub use string::Str;
 pub use value::{Tag, Value, View};
@@ -69,7 +79,9 @@ struct State {
     destructible: RefCell<Vec<Object>>,
     /// Dead values too deeply nested to free by recursion.
     postponed: RefCell<Vec<(Tag, Addr)>>,
-    /// The strings that source code has spelled, by their hashes. Each keeps a count for good.
+    zones: RefCell<lasting::Zones>,
+    seed: foldhash::SharedSeed,
+    /// The short strings in lasting data, by their hashes.
     interned: RefCell<rustc_hash::FxHashMap<u32, Addr>>,
     collector: collect::Schedule,
     alarm: Alarm,
@@ -82,8 +94,8 @@ pub struct Entry {
 }
 
 impl Heap {
-    /// Reserves a heap. It fails only if the system refuses the address space.
-    pub fn new() -> std::io::Result<Self> {
+    /// Reserves a heap, whose keys are hashed with `seed`. It fails only if the system refuses the address space.
+    pub fn new(seed: u64) -> std::io::Result<Self> {
         let mut pages = pages::Pages::reserve()?;
         let globals = pages.take_globals(size_of::<Globals>() as u32);
         let heap = Self {
@@ -96,13 +108,16 @@ impl Heap {
                 bookmarks: RefCell::default(),
                 destructible: RefCell::default(),
                 postponed: RefCell::default(),
+                zones: RefCell::default(),
+                seed: foldhash::SharedSeed::from_u64(seed),
                 interned: RefCell::default(),
                 collector: collect::Schedule::default(),
                 alarm: Alarm::default(),
             }),
         };
         let _entry = heap.enter();
-        globals::globals().native_room.set(i32::MAX);
+        globals::globals().index_multiplier.set(hashing::index_multiplier(&heap.state.seed));
+        globals::globals().reset();
         string::make_shared_strings();
         array::make_shared_empty();
         Cell(layout::FixedAddresses::of_entered_heap().null_cell).init(Value::NULL);

@@ -19,11 +19,20 @@ mod native {
     use super::{Addr, FIRST_PAGE, PAGE};
     use crate::heap::layout::{GUARD_BYTES, RESERVED_BYTES};
 
-    /// A reservation of the whole 32-bit space, handed out best fit first.
+    /// How much of the request's heap stays in memory for the next request.
+    const KEPT_BYTES: u32 = 16 << 20;
+
+    /// A reservation of the whole 32-bit space. The request's heap is handed out from the bottom, best fit first,
+    /// and what lasts from the top.
     pub struct Pages {
         base: *mut u8,
-        /// Everything from here up is free.
+        /// Where the request's heap starts.
+        floor: Addr,
+        /// Everything from here up to `ceiling` is free.
         top: Addr,
+        /// Everything from here up to `ceiling` is still zeros.
+        high_water: Addr,
+        ceiling: Addr,
         by_address: BTreeMap<Addr, u32>,
         by_size: BTreeSet<(u32, Addr)>,
     }
@@ -37,8 +46,15 @@ mod native {
             if base == libc::MAP_FAILED {
                 return Err(io::Error::last_os_error());
             }
-            let pages =
-                Self { base: base.cast(), top: FIRST_PAGE, by_address: BTreeMap::new(), by_size: BTreeSet::new() };
+            let pages = Self {
+                base: base.cast(),
+                floor: FIRST_PAGE,
+                top: FIRST_PAGE,
+                high_water: FIRST_PAGE,
+                ceiling: (RESERVED_BYTES - u64::from(PAGE)) as Addr,
+                by_address: BTreeMap::new(),
+                by_size: BTreeSet::new(),
+            };
             // SAFETY: the range lies inside the mapping just made.
             match unsafe { libc::mprotect(base, RESERVED_BYTES as usize, libc::PROT_READ | libc::PROT_WRITE) } {
                 0 => Ok(pages.with_huge_pages()),
@@ -52,7 +68,7 @@ mod native {
             // SAFETY: this is advice about a part of our own mapping. It is no matter if it is refused.
             unsafe {
                 const SMALL: usize = 1 << 20;
-                libc::madvise(self.base.add(SMALL).cast(), RESERVED_BYTES as usize - SMALL, libc::MADV_HUGEPAGE);
+                libc::madvise(self.base.add(SMALL).cast(), RESERVED_BYTES as usize - 2 * SMALL, libc::MADV_HUGEPAGE);
             }
             self
         }
@@ -63,8 +79,37 @@ mod native {
 
         /// Takes the first pages, which are zeroed.
         pub fn take_globals(&mut self, size: u32) -> Addr {
-            self.top += size.next_multiple_of(PAGE);
+            self.floor += size.next_multiple_of(PAGE);
+            self.raise_top(self.floor);
             FIRST_PAGE
+        }
+
+        /// Takes zeroed pages that no [`Self::reset`] gives back.
+        pub fn take_lasting(&mut self, size: u32) -> Option<Addr> {
+            self.ceiling = self.ceiling.checked_sub(size).filter(|&ceiling| ceiling >= self.high_water)?;
+            Some(self.ceiling)
+        }
+
+        /// Frees all of the request's pages, and fills them with `poison` if there is one.
+        pub fn reset(&mut self, poison: Option<u8>) {
+            let kept_end = self.high_water.min(self.floor + KEPT_BYTES);
+            if let Some(poison) = poison {
+                crate::heap::fill_bytes(self.floor, kept_end - self.floor, poison);
+            }
+            if self.high_water > kept_end {
+                let length = (self.high_water - kept_end) as usize;
+                // SAFETY: these are pages of our own mapping, which nothing uses now. They read as zeros afterwards.
+                unsafe { libc::madvise(self.base.add(kept_end as usize).cast(), length, libc::MADV_DONTNEED) };
+            }
+            self.top = self.floor;
+            self.high_water = kept_end;
+            self.by_address.clear();
+            self.by_size.clear();
+        }
+
+        fn raise_top(&mut self, top: Addr) {
+            self.top = top;
+            self.high_water = self.high_water.max(top);
         }
 
         pub fn take(&mut self, size: u32) -> Option<Addr> {
@@ -73,7 +118,7 @@ mod native {
                 return Some(addr);
             }
             let addr = self.top;
-            self.top = addr.checked_add(size)?;
+            self.raise_top(addr.checked_add(size).filter(|&top| top <= self.ceiling)?);
             Some(addr)
         }
 
@@ -81,7 +126,7 @@ mod native {
         pub fn take_at(&mut self, end: Addr, size: u32) -> bool {
             match (self.by_address.get(&end), end.checked_add(size)) {
                 (Some(&found), _) if found >= size => self.carve(end, found, size),
-                (None, Some(top)) if end == self.top => self.top = top,
+                (None, Some(top)) if end == self.top && top <= self.ceiling => self.raise_top(top),
                 _ => return false,
             }
             true
@@ -137,11 +182,12 @@ mod browser {
     /// Blocks from the core's own allocator, whose memory generated modules share.
     pub struct Pages {
         blocks: BTreeMap<Addr, Vec<u64>>,
+        lasting: Vec<Vec<u64>>,
     }
 
     impl Pages {
         pub fn reserve() -> std::io::Result<Self> {
-            Ok(Self { blocks: BTreeMap::new() })
+            Ok(Self { blocks: BTreeMap::new(), lasting: Vec::new() })
         }
 
         pub fn base(&self) -> *mut u8 {
@@ -149,7 +195,20 @@ mod browser {
         }
 
         pub fn take_globals(&mut self, size: u32) -> Addr {
-            self.keep(vec![0; size.next_multiple_of(PAGE) as usize / 8])
+            self.take_lasting(size.next_multiple_of(PAGE)).expect("a new worker has room for the globals")
+        }
+
+        pub fn take_lasting(&mut self, size: u32) -> Option<Addr> {
+            let mut block = Vec::new();
+            block.try_reserve_exact(size as usize / 8).ok()?;
+            block.resize(size as usize / 8, 0);
+            let addr = block.as_mut_ptr().expose_provenance() as Addr;
+            self.lasting.push(block);
+            Some(addr)
+        }
+
+        pub fn reset(&mut self, _poison: Option<u8>) {
+            self.blocks.clear();
         }
 
         pub fn take(&mut self, size: u32) -> Option<Addr> {

@@ -62,6 +62,11 @@ fn free_postponed() {
     globals().release_depth.set(2);
 }
 
+/// Has every container that dies from now on wait on the list, which nothing then goes through.
+pub(super) fn stop_freeing() {
+    globals().release_depth.set(MAX_DEPTH * 2);
+}
+
 /// The objects whose destructors are due, in the order that they died.
 pub(crate) fn take_destructible() -> Vec<Object> {
     state().destructible.take()

@@ -4,8 +4,9 @@ use std::cell::Cell;
 use std::hash::Hasher;
 use std::{fmt, ops::Deref};
 
+use super::hashing::hash_bytes;
 use super::layout::{SHARED_STRING, STR_BYTES};
-use super::{Addr, Tag, alloc, counted_handle, globals, pointer, state, view};
+use super::{Addr, Tag, alloc, counted_handle, globals, lasting, pointer, state, view};
 
 /// Longer strings are seldom keys.
 const MAX_INTERNED: usize = 128;
@@ -25,7 +26,7 @@ counted_handle! {
 }
 
 pub(super) fn make_shared_strings() {
-    let table = alloc::allocate(257 * SHARED_STRING);
+    let table = lasting::allocate(257 * SHARED_STRING);
     globals().shared_strings.set(table);
     for index in 0..257 {
         let mut string = Str::at(table + index * SHARED_STRING, SHARED_STRING);
@@ -33,8 +34,7 @@ pub(super) fn make_shared_strings() {
             string.push(&[byte as u8]);
         }
         string.hash_code();
-        // The table keeps this count for good, so no other owner ever sees the string unshared.
-        string.into_addr();
+        lasting::enrol(string.into_addr());
     }
 }
 
@@ -42,14 +42,6 @@ pub(super) fn make_shared_strings() {
 pub(super) fn free(addr: Addr) {
     // SAFETY: the string is dead, but its memory is not yet freed.
     alloc::free(addr, STR_BYTES + unsafe { view::<StrData>(addr) }.capacity.get());
-}
-
-/// Never 0.
-#[inline]
-pub(super) fn hash_bytes(bytes: &[u8]) -> u32 {
-    let mut hasher = rustc_hash::FxHasher::default();
-    hasher.write(bytes);
-    hasher.finish() as u32 | 1 << 31
 }
 
 #[inline(never)]
@@ -129,6 +121,34 @@ impl Str {
     #[inline]
     pub fn from_byte(byte: u8) -> Self {
         Self::shared(1 + u32::from(byte))
+    }
+
+    /// A string in lasting data. Short ones with the same bytes are one string, so that as keys they match by address.
+    pub fn lasting(bytes: &[u8]) -> Self {
+        if let Some(known) = Self::interned(bytes) {
+            return known;
+        }
+        let size = (STR_BYTES + bytes.len() as u32).next_multiple_of(8);
+        let mut string = Self::at(lasting::allocate(size), size);
+        string.push_within_capacity(bytes);
+        let hash = string.hash_code();
+        lasting::enrol(string.addr());
+        if bytes.len() <= MAX_INTERNED {
+            state().interned.borrow_mut().entry(hash).or_insert(string.addr());
+        }
+        string
+    }
+
+    fn interned(bytes: &[u8]) -> Option<Self> {
+        match bytes.len() {
+            0..=1 => Some(bytes.into()),
+            2..=MAX_INTERNED => {
+                let known = *state().interned.borrow().get(&hash_bytes(bytes))?;
+                let known = std::mem::ManuallyDrop::new(Self::adopt(known));
+                (known.as_bytes() == bytes).then(|| Self::clone(&known))
+            }
+            _ => None,
+        }
     }
 
     /// An empty string to [`push`](Self::push) to.
@@ -264,20 +284,10 @@ macro_rules! from_owners_of_bytes {
 
 from_owners_of_bytes!(&str, String, Vec<u8>);
 
-/// Names and literals with the same bytes are one string, so that as keys they match by address.
+/// A name that is in lasting data already is used from there.
 impl From<&howdah_bytecode::Bytes> for Str {
     fn from(bytes: &howdah_bytecode::Bytes) -> Self {
-        if !(2..=MAX_INTERNED).contains(&bytes.len()) {
-            return bytes[..].into();
-        }
-        let intern = || {
-            let string = Self::from(&bytes[..]);
-            string.hash_code();
-            string.into_addr()
-        };
-        let known = *state().interned.borrow_mut().entry(hash_bytes(bytes)).or_insert_with(intern);
-        let known = std::mem::ManuallyDrop::new(Self::adopt(known));
-        if known.as_bytes() == &bytes[..] { Self::clone(&known) } else { bytes[..].into() }
+        Self::interned(bytes).unwrap_or_else(|| bytes[..].into())
     }
 }
 

@@ -1,17 +1,22 @@
 //! The ways in which a form finds what it calls, and the context to call it in.
 
 use super::instr::Running;
+use super::names::NamedClass;
 use super::operands::{Held, Input, Pops};
 use crate::class::closure;
 use crate::heap::{Cell, ObjectFlags};
+use crate::program::Unqualified;
 use crate::{ClassId, FuncId, Value, Vm};
 
 pub(super) trait Callee: Copy {
     /// The function, found without changing anything.
     fn func(self, at: &Running<'_>) -> Option<FuncId>;
 
-    /// Takes the context, and puts it in its cell of the call.
-    fn pass_context(self, at: &mut Running<'_>, cell: Cell);
+    /// Takes the context, and puts it in its cell of the call. A function that is no method has none.
+    #[inline(always)]
+    fn pass_context(self, _: &mut Running<'_>, cell: Cell) {
+        cell.init(Value::NULL);
+    }
 
     /// How many arguments earlier instructions have pushed.
     #[inline(always)]
@@ -39,7 +44,7 @@ impl Callee for SetUp {
     }
 }
 
-/// A function that is no method.
+/// A function that its name means in every request.
 #[derive(Clone, Copy)]
 pub(super) struct Plain(pub FuncId);
 
@@ -48,26 +53,39 @@ impl Callee for Plain {
     fn func(self, _: &Running<'_>) -> Option<FuncId> {
         Some(self.0)
     }
+}
 
+/// Whatever function a name is bound to, by the name's cell.
+#[derive(Clone, Copy)]
+pub(super) struct Declared(pub Cell);
+
+impl Callee for Declared {
     #[inline(always)]
-    fn pass_context(self, _: &mut Running<'_>, cell: Cell) {
-        cell.init(Value::NULL);
+    fn func(self, _: &Running<'_>) -> Option<FuncId> {
+        self.0.peek().as_func()
+    }
+}
+
+impl Callee for Unqualified {
+    #[inline(always)]
+    fn func(self, _: &Running<'_>) -> Option<FuncId> {
+        self.resolve().peek().as_func()
     }
 }
 
 /// A static method of a class that is named.
 #[derive(Clone, Copy)]
-pub(super) struct Static(pub FuncId, pub ClassId);
+pub(super) struct Static(pub FuncId, pub NamedClass);
 
 impl Callee for Static {
     #[inline(always)]
     fn func(self, _: &Running<'_>) -> Option<FuncId> {
-        Some(self.0)
+        self.1.holds().then_some(self.0)
     }
 
     #[inline(always)]
     fn pass_context(self, _: &mut Running<'_>, cell: Cell) {
-        cell.init(self.1.into());
+        cell.init(self.1.id.into());
     }
 }
 
@@ -107,7 +125,11 @@ impl<I: Input> Callee for Method<I> {
     #[inline(always)]
     fn func(self, at: &Running<'_>) -> Option<FuncId> {
         let class = self.object.cell(at.frame).peek().as_object()?.class_id();
-        if class == self.class { Some(self.func) } else { at.vm.answers.get(at.ip.site(), class).map(FuncId) }
+        if class == self.class {
+            Some(self.func)
+        } else {
+            at.vm.program.site_cache.get(at.ip.site(), class).map(FuncId)
+        }
     }
 
     #[inline(always)]

@@ -7,15 +7,17 @@ use std::mem::ManuallyDrop;
 
 use howdah_bytecode::{ArgSite, ClassRef, FunctionKind, Op, Pc, Src};
 
-use super::callees::{Callee, Closure, Forwarded, Method, NamedMethod, Plain, SetUp, Static};
+use super::callees::{Callee, Closure, Declared, Forwarded, Method, NamedMethod, Plain, SetUp, Static};
 use super::instr::{Form, Header, Next, Running, Stop, Thorough};
+use super::names::{MeansBuiltin, NamedClass};
 use super::operands::{AnyOutput, Bound, Held, Input, Output, Pops, Pushed, Slot, by_kind, forms};
 use super::signature::resume_after;
 use super::{Instr, Lowering, quick};
 use crate::builtin::type_test;
 use crate::heap::{Cell, Frame, ReturnTo};
+use crate::program::GlobalSite;
 use crate::types::Tags;
-use crate::{Body, ClassId, Func, FuncId, Object, Tag, Value, Vm};
+use crate::{Body, Class, ClassId, Func, FuncId, Tag, Value, Vm};
 
 /// How many arguments a form passes.
 const MAX_ARGS: usize = 3;
@@ -28,8 +30,10 @@ forms! {
         at.go(at.ip.skip(1 + u32::from(tests_by_ref && at.vm.func(func).by_ref == 0)), 0)
     }
 
-    New { class: ClassId, constructor: FuncId } |at| {
-        instantiate(at.vm, class, constructor, at.first()).then_some(())?;
+    New { class: NamedClass, constructor: FuncId } |at| {
+        if !class.holds() || !instantiate(at.vm, class.id, constructor, at.first()) {
+            return None;
+        }
         at.unsettle();
         at.next()
     }
@@ -52,14 +56,17 @@ forms! {
     }
 
     /// All of a call to `is_array` or one of its kin.
-    TypeTest<O: Output> { tags: Tags, src: Held, out: O } |at| {
+    TypeTest<N: MeansBuiltin, O: Output> { name: N, tags: Tags, src: Held, out: O } |at| {
+        if !name.holds() {
+            return None;
+        }
         let holds = tags.contains(src.peek(at.frame)?.tag());
         out.put(at, holds.into())
     }
 
     /// All of a call to `strlen` or `count`, if the argument has the tag.
-    Length<O: Output> { tag: Tag, src: Held, out: O } |at| {
-        let value = src.peek(at.frame).filter(|value| value.tag() == tag)?;
+    Length<N: MeansBuiltin, O: Output> { name: N, tag: Tag, src: Held, out: O } |at| {
+        let value = src.peek(at.frame).filter(|value| value.tag() == tag && name.holds())?;
         out.put(at, value.as_str().map(|string| string.len()).or(value.as_array().map(|array| array.len()))?.into())
     }
 }
@@ -80,9 +87,7 @@ impl Argument {
 
 #[inline(never)]
 fn instantiate(vm: &Vm, class: ClassId, constructor: FuncId, first: Cell) -> bool {
-    let class = vm.class(class);
-    let Some(defaults) = class.defaults.get() else { return false };
-    let object = Object::new(class.id, class.object_flags, defaults.len() as u32, defaults.iter().cloned());
+    let Some(object) = vm.class(class).new_object() else { return false };
     first.init((&object).into());
     first.nth(1).init(constructor.into());
     first.nth(2).init(object.into());
@@ -264,26 +269,35 @@ impl Lowering<'_> {
     }
 
     /// For an `InitCall` that has found its function.
-    pub(crate) fn function(&self, func: &Func) -> Option<Instr> {
-        self.intrinsic(func).or_else(|| self.init(Plain(func.id)))
+    pub(crate) fn function(&self, site: &GlobalSite, func: &Func) -> Option<Instr> {
+        match site.unqualified() {
+            None if site.own.is_permanent => self.intrinsic((), func).or_else(|| self.init(Plain(func.id))),
+            _ if !site.has_fallen_back() && self.func.is_sure_of(func) => self.init(Plain(func.id)),
+            None => self.init(Declared(site.own.cell())),
+            Some(name) => {
+                let is_library = site.fallback.as_ref().is_some_and(|(global, _)| global.is_permanent);
+                let intrinsic = (is_library && site.has_fallen_back()).then(|| self.intrinsic(name, func));
+                intrinsic.flatten().or_else(|| self.init(name))
+            }
+        }
     }
 
-    fn intrinsic(&self, func: &Func) -> Option<Instr> {
+    fn intrinsic(&self, name: impl MeansBuiltin, func: &Func) -> Option<Instr> {
         let (Body::Builtin(builtin), true) = (func.body, self.is_first_try()) else { return None };
         let (src, call) = (self.following()?.passed()?, self.following()?.following()?);
         let (out, fused) =
             matches!(call.op(), Op::Call { args: 1, result } if result.is_pushed()).then(|| call.output())?;
         by_kind!(out: Output => match builtin.name {
-            "strlen" => fused.emit(Length { tag: Tag::Str, src, out }),
-            "count" => fused.emit(Length { tag: Tag::Array, src, out }),
-            name => fused.emit(TypeTest { tags: Tags::of(type_test(name)?), src, out }),
+            "strlen" => fused.emit(Length { name, tag: Tag::Str, src, out }),
+            "count" => fused.emit(Length { name, tag: Tag::Array, src, out }),
+            other => fused.emit(TypeTest { name, tags: Tags::of(type_test(other)?), src, out }),
         })
     }
 
     /// For an `InitMethod` that has found an instance method for objects whose headers name a class.
     pub(crate) fn method(&self, vm: &Vm, class: ClassId, func: FuncId) -> Option<Instr> {
         let Op::InitMethod { object, name: Src::Lit(_) } = *self.op() else { return None };
-        vm.answers.insert(self.site(), class, func.0);
+        vm.program.site_cache.insert(self.site(), class, func.0);
         if object == Src::This && self.decl.kind == FunctionKind::Closure {
             return self.init_alone(Method { object: Bound, class, func });
         }
@@ -292,10 +306,10 @@ impl Lowering<'_> {
     }
 
     /// For an `InitStatic` that has found its method in a class.
-    pub(crate) fn static_method(&self, named: &ClassRef, class: ClassId, func: &Func) -> Option<Instr> {
+    pub(crate) fn static_method(&self, vm: &Vm, named: &ClassRef, class: &Class, func: &Func) -> Option<Instr> {
         let is_static = func.modifiers.is_static;
         match named {
-            ClassRef::Named(_) if is_static => self.init(Static(func.id, class)),
+            ClassRef::Named(_) if is_static => self.init(Static(func.id, self.named_class(vm, named, class)?)),
             ClassRef::SelfClass | ClassRef::Parent if self.decl.kind == FunctionKind::Method => {
                 self.init(Forwarded { func: func.id, is_static })
             }
@@ -303,7 +317,7 @@ impl Lowering<'_> {
         }
     }
 
-    pub(crate) fn new_object(&self, class: ClassId, constructor: FuncId) -> Option<Instr> {
+    pub(crate) fn new_object(&self, class: NamedClass, constructor: FuncId) -> Option<Instr> {
         self.emit(New { class, constructor })
     }
 }

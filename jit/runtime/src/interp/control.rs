@@ -106,6 +106,11 @@ impl Lowering<'_> {
         for (key, target) in &table.cases {
             cases.insert(&KeyBuf::from(key), self.distance(*target)?.word());
         }
-        self.emit(Switch { src, keys, cases: self.keep(cases.into()), default: self.distance(table.default)? })
+        self.emit(Switch {
+            src,
+            keys,
+            cases: Held::fixed(self.code.keep(vec![cases.into()])),
+            default: self.distance(table.default)?,
+        })
     }
 }

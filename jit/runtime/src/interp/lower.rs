@@ -6,9 +6,8 @@ use howdah_bytecode::*;
 
 use super::instr::{Distance, Form, General, Handler, Header, Instr, Ip};
 use super::operands::{AnyInput, AnyOutput, Assigned, Held, Popped, Slot, Tested};
-use crate::heap::Cell;
 use crate::heap::layout::{FRAME_CONTEXT, FRAME_LOCALS, VALUE};
-use crate::{Code, Func, Value};
+use crate::{Code, Func};
 
 /// How many plain jumps and assertions in a row a form leaps over.
 const MAX_LEAPS: usize = 4;
@@ -20,8 +19,6 @@ pub(crate) struct Lowered {
     base_depths: Box<[u32]>,
     /// The own handler of each instruction that is watched.
     intercepted: RefCell<Vec<Option<Handler>>>,
-    /// Values that instructions have looked up.
-    constants: RefCell<Vec<Cell>>,
 }
 
 /// An instruction that is being lowered, perhaps as a later part of a form.
@@ -45,10 +42,6 @@ impl Lowered {
     #[inline(always)]
     pub fn base_depth(&self, pc: Pc) -> u32 {
         self.base_depths[pc as usize]
-    }
-
-    pub fn release_constants(&self) {
-        self.constants.borrow().iter().for_each(|cell| cell.clear());
     }
 
     pub(super) fn intercepted(&self, pc: Pc) -> Option<Handler> {
@@ -164,12 +157,13 @@ impl<'a> Lowering<'a> {
         self.decl.code.get(self.pc as usize + 1)
     }
 
-    /// Whether no form that relied on a lookup has failed here yet. After that, the hopeful ones are out.
+    /// Whether the instruction has yet to be given a form that relies on a lookup. A form that covers fewer cases is
+    /// only tried first: if the instruction is specialized again, that form has failed.
     pub(super) fn is_first_try(&self) -> bool {
         !self.code.lowered.has_mark(self.start, Header::SPECIALIZED)
     }
 
-    /// The form's key for [`super::Answers`].
+    /// The form's key for [`super::MegamorphicCache`].
     pub(super) fn site(&self) -> u64 {
         self.code.lowered.start().skip(self.start).site()
     }
@@ -228,13 +222,5 @@ impl<'a> Lowering<'a> {
             Some((output, next))
         });
         fused.unwrap_or((AnyOutput::Pushed, *self))
-    }
-
-    /// Keeps a value for as long as the program runs.
-    pub(super) fn keep(&self, value: Value) -> Held {
-        let cell = Cell::allocate_run(1);
-        cell.init(value);
-        self.code.lowered.constants.borrow_mut().push(cell);
-        Held::fixed(cell)
     }
 }

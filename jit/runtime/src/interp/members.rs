@@ -3,6 +3,7 @@
 use howdah_bytecode::{BinaryOp, DimMode, FunctionKind, Member, Op, ReadMode, Src, StepOp};
 
 use super::instr::{Next, Running};
+use super::names::NamedClass;
 use super::operands::{Bound, Held, Input, Output, Pops, Pushed, by_kind, forms};
 use super::places::{Base, ClassProp, Container, Element, Found, Layout, OwnProp, Place, StaticProp};
 use super::{Instr, Lowering, quick};
@@ -205,7 +206,7 @@ impl Lowering<'_> {
             Src::This if func.is_closure() => self.declared_step(ClassProp { object: Bound, class, layout }),
             _ => self.declared_step(ClassProp { object: Base(self.held(base)?), class, layout }),
         };
-        instr.inspect(|_| vm.answers.insert(self.site(), class, layout.as_answer()))
+        instr.inspect(|_| vm.program.site_cache.insert(self.site(), class, layout.as_answer()))
     }
 
     /// A step to an element of the property is taken along. The base that is never pushed needs no release.
@@ -215,9 +216,13 @@ impl Lowering<'_> {
         fused.or_else(|| self.declared_step(prop))
     }
 
-    /// For a step that has found a static property, which is there for good.
-    pub(crate) fn static_prop(&self, prop: &Prop) -> Option<Instr> {
+    /// For a step that has found a static property, of a class that it names.
+    pub(crate) fn static_prop(&self, class: NamedClass, prop: &Prop) -> Option<Instr> {
         let Storage::Static(cell) = prop.storage else { return None };
-        self.declared_step(StaticProp { cell, layout: Layout::new(0, prop.type_check.as_ref(), prop.is_readonly)? })
+        self.declared_step(StaticProp {
+            class,
+            cell,
+            layout: Layout::new(0, prop.type_check.as_ref(), prop.is_readonly)?,
+        })
     }
 }

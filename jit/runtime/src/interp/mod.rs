@@ -3,23 +3,24 @@
 //! [`instr`] says how it runs, and [`lower`] how bytecode becomes it. Each other file holds a family of
 //! **forms**, with the rules that choose among them. What no form covers is left to `exec`.
 
-mod answers;
 mod callees;
 mod calls;
 mod control;
 mod instr;
 mod lower;
+mod megamorphic;
 mod members;
 mod moves;
+mod names;
 mod operands;
 mod operators;
 mod places;
 mod quick;
 mod signature;
 
-pub(crate) use answers::Answers;
 pub(crate) use instr::{Instr, Ip};
 pub(crate) use lower::{Lowered, Lowering};
+pub(crate) use megamorphic::MegamorphicCache;
 
 use crate::exec::Flow;
 use crate::heap::{Frame, FrameFlags};

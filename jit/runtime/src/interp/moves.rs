@@ -5,7 +5,7 @@ use howdah_bytecode::{Op, Src};
 use super::operands::{Held, Input, Output, Pushed, Slot, by_kind, forms};
 use super::{Instr, Lowering, quick};
 use crate::class::closure;
-use crate::heap::Cell;
+use crate::heap::{Cell, RequestSlot};
 use crate::{Array, Tag, Value};
 
 forms! {
@@ -144,13 +144,9 @@ impl Lowering<'_> {
         }
     }
 
-    fn push(&self, src: Held) -> Option<Instr> {
+    pub(super) fn push(&self, src: Held) -> Option<Instr> {
         let (out, fused) = self.output();
         by_kind!(out: Output => fused.emit(Push { src, out }))
-    }
-
-    pub(crate) fn constant(&self, value: Value) -> Option<Instr> {
-        self.push(self.keep(value))
     }
 
     pub(crate) fn shape(&self, template: Cell) -> Option<Instr> {
@@ -158,11 +154,11 @@ impl Lowering<'_> {
         by_kind!(out: Output => fused.emit(NewShape { template, out }))
     }
 
-    /// For a `JumpIfStatic` whose variable is this reference for good.
-    pub(crate) fn static_variable(&self, reference: Value) -> Option<Instr> {
+    /// For a `JumpIfStatic` whose variable is in a slot.
+    pub(crate) fn static_variable(&self, slot: RequestSlot) -> Option<Instr> {
         let Op::JumpIfStatic { target, .. } = *self.op() else { return None };
         let Op::BindStatic { local, .. } = self.decl.code[target.0 as usize] else { return None };
-        let reference = self.is_first_try().then(|| self.keep(reference))?;
+        let reference = Held::fixed(slot.cell());
         self.emit_before(target.0 + 1, BindStatic { local: self.local(local), reference })
     }
 }

@@ -4,7 +4,6 @@ use howdah_bytecode::{BinaryOp, CastKind, CompareOp, Op, Src, StepOp};
 
 use super::operands::{Held, Input, Output, Pops, Pushed, Slot, by_kind, forms};
 use super::{Instr, Lowering, quick};
-use crate::{ClassId, Value};
 
 /// An operator, which is known to the handler if it is a common one.
 pub(super) trait Operator: Copy {
@@ -150,19 +149,6 @@ forms! {
         pops.release(at);
         out.put(at, result)
     }
-
-    InstanceOf<P: Pops, O: Output> { src: Held, class: ClassId, pops: P, out: O } |at| {
-        let is_instance = src.peek(at.frame)?.as_object().is_some_and(|object| at.vm.class_of(object).is_a(class));
-        pops.release(at);
-        out.put(at, is_instance.into())
-    }
-
-    /// Nothing is an instance of a class that is not declared, which it isn't while so many names are.
-    InstanceOfNothing<O: Output> { src: Held, names: u32, pops: u8, out: O } |at| {
-        src.peek(at.frame).filter(|_| at.vm.classes.name_count() == names)?;
-        pops.release(at);
-        out.put(at, Value::FALSE)
-    }
 }
 
 impl Lowering<'_> {
@@ -224,14 +210,5 @@ impl Lowering<'_> {
             CompareOp::GreaterOrEqual => 0b110,
         };
         by_kind!(out: Output => fused.emit(Order { op, orderings, lhs, rhs, pops, out }))
-    }
-
-    /// For an `instanceof` of a class, or of none while there are so many names of classes.
-    pub(crate) fn instance_of(&self, src: Src, class: Option<ClassId>, names: u32) -> Option<Instr> {
-        let ((out, fused), src, pops) = (self.output(), self.held(src)?, self.pops()?);
-        by_kind!(out: Output => match class {
-            Some(class) => by_kind!(pops: Pops => fused.emit(InstanceOf { src, class, pops, out })),
-            None => fused.emit(InstanceOfNothing { src, names, pops, out }),
-        })
     }
 }

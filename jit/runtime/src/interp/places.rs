@@ -225,7 +225,7 @@ impl<I: Input> Declared for ClassProp<I> {
         let layout = if class == self.class {
             self.layout
         } else {
-            Layout::from_answer(at.vm.answers.get(at.ip.site(), class)?)
+            Layout::from_answer(at.vm.program.site_cache.get(at.ip.site(), class)?)
         };
         Some(Located { cell: object.slot(layout.slot.into()), layout, class: Some(class) })
     }
@@ -233,6 +233,7 @@ impl<I: Input> Declared for ClassProp<I> {
 
 #[derive(Clone, Copy)]
 pub(super) struct StaticProp {
+    pub class: super::names::NamedClass,
     pub cell: Cell,
     pub layout: Layout,
 }
@@ -240,7 +241,9 @@ pub(super) struct StaticProp {
 impl Declared for StaticProp {
     #[inline(always)]
     fn locate(self, _: &Running<'_>) -> Option<Located> {
-        Some(Located { cell: self.cell, layout: self.layout, class: None })
+        // It is undefined until the request has initialized its class.
+        let is_ready = self.class.holds() && self.cell.tag() != Tag::Uninit;
+        is_ready.then_some(Located { cell: self.cell, layout: self.layout, class: None })
     }
 }
 
@@ -274,11 +277,15 @@ impl<D: Declared> Place for D {
 fn fits_slot(vm: &Vm, site: u64, holder: ClassId, slot: u16, value: Cell) -> bool {
     let value: &Value = &value.peek();
     let class = value.as_object().map(|object| object.class_id());
-    if class.is_some_and(|class| vm.answers.get(site, class) == Some(holder.0)) {
+    if class.is_some_and(|class| vm.program.site_cache.get(site, class) == Some(holder.0)) {
         return true;
     }
     let prop = &vm.class(holder).slots[usize::from(slot)];
-    let fits = prop.type_check.as_ref().is_some_and(|check| vm.accepts(check, value, Some(prop.owner), None));
-    class.filter(|_| fits).into_iter().for_each(|class| vm.answers.insert(site, class, holder.0));
-    fits
+    let Some(check) = prop.type_check.as_ref().filter(|check| vm.accepts(check, value, Some(prop.owner), None)) else {
+        return false;
+    };
+    if let Some(class) = class.filter(|_| vm.is_free_of_aliases(check)) {
+        vm.program.site_cache.insert(site, class, holder.0);
+    }
+    true
 }

@@ -22,7 +22,7 @@ impl Check {
     #[inline(always)]
     fn passes(self, at: &Running<'_>, cell: Cell) -> Option<()> {
         let value = cell.peek();
-        let has_passed = |object: &Object| at.vm.answers.get(at.ip.site(), object.class_id()).is_some();
+        let has_passed = |object: &Object| at.vm.program.site_cache.get(at.ip.site(), object.class_id()).is_some();
         let passes = self.tags.contains(value.tag()) || value.as_object().is_some_and(has_passed);
         (passes || passes_in_full(at.vm, at.frame, at.ip, self.position, cell)).then_some(())
     }
@@ -34,7 +34,9 @@ fn passes_in_full(vm: &Vm, frame: Frame, ip: Ip, position: u16, cell: Cell) -> b
     let check = func.param_types.get(usize::from(position)).unwrap_or(&func.return_type);
     let Some(check) = check.as_ref().filter(|_| !value.is_uninit()) else { return false };
     if vm.accepts(check, value, func.scope, None) {
-        value.as_object().into_iter().for_each(|object| vm.answers.insert(ip.site(), object.class_id(), 1));
+        if let Some(object) = value.as_object().filter(|_| vm.is_free_of_aliases(check)) {
+            vm.program.site_cache.insert(ip.site(), object.class_id(), 1);
+        }
         return true;
     }
     // What `static` takes depends on the call.

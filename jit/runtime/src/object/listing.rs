@@ -81,8 +81,11 @@ impl Vm {
         let class = self.class_of(object);
         let slots = class.shown_slots.get_or_init(|| {
             let shown = class.slots.iter().zip(0..).filter(|(prop, _)| !self.is_hidden_prop(prop));
-            shown.map(|(prop, slot): (_, u32)| (KeyBuf::Str(self.mangled_name(prop)), slot.into())).collect()
+            let slots: Array =
+                shown.map(|(prop, slot): (_, u32)| (KeyBuf::Str(self.mangled_name(prop)), slot.into())).collect();
+            crate::heap::Lasting::copy_of(&slots.into()).expect("it holds only numbers")
         });
+        let slots = slots.get().into_array().unwrap_or_default();
         let value_of = |slot: &Value| object.slot(slot.payload() as u32).peek().copy_element();
         let mut array = if slots.is_empty() { Array::new() } else { slots.with_same_keys() };
         for ((name, slot), position) in slots.iter().zip(0..) {

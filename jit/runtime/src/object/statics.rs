@@ -40,11 +40,10 @@ impl Vm {
         Ok(Some(prop.clone()))
     }
 
-    /// The static property, if an access is a plain use of its cell.
+    /// The static property, if an access is a plain use of its cell once the class is initialized.
     pub fn known_static_prop(&self, class: &Class, name: &[u8], access: &Access, writing: bool) -> Option<Rc<Prop>> {
         let prop = class.props.get(name).filter(|prop| prop.is_static())?;
-        let is_ready = class.is_initialized() && class.decl.kind != ClassKind::Trait;
         let visibility = if writing { prop.set_visibility } else { prop.visibility };
-        (is_ready && self.can_see(visibility, prop.owner, prop.root, access.scope)).then(|| prop.clone())
+        (!class.is_trait() && self.can_see(visibility, prop.owner, prop.root, access.scope)).then(|| prop.clone())
     }
 }

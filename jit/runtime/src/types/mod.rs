@@ -12,17 +12,20 @@ use howdah_bytecode::{Bytes, TypeDecl, TypeMask};
 pub(crate) use references::TypedRefs;
 pub use tags::Tags;
 
+use crate::heap::Cell;
+use crate::program::NameKind;
 use crate::{Class, ClassId, Result, Tag, Value, Vm};
 
-type CachedId = Field<Option<ClassId>>;
+/// The cell that has the binding of a class's name, once that has been needed.
+type Binding = Field<Option<Cell>>;
 
 /// A declared type, ready to check values against. It belongs to one class scope.
 pub struct TypeCheck {
     pub decl: TypeDecl,
     /// The built-in types that need no closer look.
     exact: TypeMask,
-    /// The id of each of `decl.classes`, once that has been declared.
-    class_ids: Box<[Box<[CachedId]>]>,
+    /// One for each of `decl.classes`.
+    bindings: Box<[Box<[Binding]>]>,
 }
 
 /// The built-in types of which a declared type takes every value.
@@ -35,7 +38,7 @@ impl TypeCheck {
     pub fn new(decl: &TypeDecl) -> Self {
         Self {
             exact: exact_mask(decl),
-            class_ids: decl.classes.iter().map(|names| names.iter().map(|_| Field::new(None)).collect()).collect(),
+            bindings: decl.classes.iter().map(|names| names.iter().map(|_| Field::new(None)).collect()).collect(),
             decl: decl.clone(),
         }
     }
@@ -59,8 +62,8 @@ impl TypeCheck {
     }
 
     /// Each alternative, as the classes of its intersection.
-    fn alternatives(&self) -> impl Iterator<Item = impl ExactSizeIterator<Item = (&Bytes, &CachedId)>> {
-        self.decl.classes.iter().zip(&self.class_ids).map(|(names, ids)| names.iter().zip(ids))
+    fn alternatives(&self) -> impl Iterator<Item = impl ExactSizeIterator<Item = (&Bytes, &Binding)>> {
+        self.decl.classes.iter().zip(&self.bindings).map(|(names, ids)| names.iter().zip(ids))
     }
 }
 
@@ -120,11 +123,14 @@ impl Vm {
 
     /// A class that isn't declared has no instances, so a type never needs to load one.
     #[inline]
-    fn named_class(&self, name: &[u8], cached: &CachedId, scope: Option<ClassId>) -> Option<ClassId> {
-        if cached.get().is_none() {
-            cached.set(self.relative_class(name, scope).or_else(|| Some(self.declared_class(name)?.id)));
+    fn named_class(&self, name: &[u8], binding: &Binding, scope: Option<ClassId>) -> Option<ClassId> {
+        if binding.get().is_none() {
+            binding.set(Some(match self.relative_class(name, scope) {
+                Some(class) => self.class(class).own_binding,
+                None => self.name(NameKind::Class, name).cell(),
+            }));
         }
-        cached.get()
+        binding.get()?.peek().as_class()
     }
 
     /// What `self` or `parent` means.
@@ -153,10 +159,21 @@ impl Vm {
         self.coerce_scalar(check.decl.mask, &value, is_strict)
     }
 
-    /// The declared classes that are alternatives of a type by themselves.
+    /// The classes that are alternatives of a type by themselves, and whose instances fit it in any request. That
+    /// holds for a class that is named by its own name, as an instance shows that it is declared.
     pub fn type_classes(&self, check: &TypeCheck, scope: Option<ClassId>) -> Vec<ClassId> {
-        let plain = check.alternatives().filter(|classes| classes.len() == 1).flatten();
-        plain.filter_map(|(name, cached)| self.named_class(name, cached, scope)).collect()
+        let by_own_name = |name: &Bytes| {
+            let class = self.known_name(NameKind::Class, name)?.latest()?.get().as_class()?;
+            self.class(class).name.eq_ignore_ascii_case(name).then_some(class)
+        };
+        let plain = check.decl.classes.iter().filter(|classes| classes.len() == 1).flatten();
+        plain.filter_map(|name| self.relative_class(name, scope).or_else(|| by_own_name(name))).collect()
+    }
+
+    /// Whether a class that fits a type now is sure to fit it in every request.
+    pub fn is_free_of_aliases(&self, check: &TypeCheck) -> bool {
+        let is_alias = |name: &Bytes| self.known_name(NameKind::Class, name).is_some_and(|name| name.has_been_alias());
+        !check.decl.classes.iter().flatten().any(is_alias)
     }
 
     /// A type as error messages show it.

@@ -54,7 +54,7 @@ impl Vm {
         match initializer {
             Initializer::Literal(literal) => Ok(literal.into()),
             Initializer::Computed(decl, _) => {
-                let func = self.closure_func(decl, scope);
+                let func = self.func_of(decl, scope);
                 self.call(&Callable { func, context: scope.into() }, [])
             }
         }

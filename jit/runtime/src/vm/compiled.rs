@@ -193,9 +193,7 @@ impl Vm {
     #[inline]
     fn settle_call(&mut self, caller: Frame, return_to: ReturnTo, completion: Completion) -> Completion {
         match completion {
-            Completion::Returned(value) if Interrupts::any() => {
-                self.serve_after_call(caller, return_to, value)
-            }
+            Completion::Returned(value) if Interrupts::any() => self.serve_after_call(caller, return_to, value),
             completion => completion,
         }
     }

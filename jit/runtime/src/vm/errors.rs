@@ -44,6 +44,8 @@ pub struct ErrorState {
     pub handler: Option<(Value, Callable, i64)>,
     pub exception_handler: Option<(Value, Callable)>,
     pub last: Option<LastError>,
+    /// How many diagnostics have been raised.
+    pub(crate) count: u64,
     /// After a fatal error, no destructor runs.
     pub(super) has_failed: bool,
     /// Whether the host wants a fatal error kept in `fatal`, with its backtrace, rather than shown.
@@ -58,6 +60,7 @@ impl Default for ErrorState {
             handler: None,
             exception_handler: None,
             last: None,
+            count: 0,
             has_failed: false,
             keeps_fatal: false,
             fatal: None,
@@ -98,6 +101,7 @@ impl Vm {
 
     pub fn raise_at(&mut self, level: Level, message: &[u8], file: &[u8], line: u32) -> Result<()> {
         let error = LastError { level, message: message.into(), file: file.into(), line };
+        self.errors.count += 1;
         let wanted = level.0 & Level::UNHANDLEABLE == 0;
         // The handler is off while it runs, unless it installs another.
         if let Some(handler) = self.errors.handler.take_if(|(_, _, levels)| wanted && *levels & level.0 != 0) {

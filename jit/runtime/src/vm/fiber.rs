@@ -143,11 +143,21 @@ impl Vm {
             .or_else(|thrown| self.unwinding.take_if(|reason| matches!(reason, Unwind::Close)).map(drop).ok_or(thrown))
     }
 
+    /// Visits the segments of the running stack, and those that fibers are keeping.
+    pub(crate) fn visit_stacks(&self, mut visit: impl FnMut(&StackSegment)) {
+        self.stack.segments.iter().for_each(&mut visit);
+        for fiber in self.all_fibers() {
+            fiber.segments.borrow().iter().for_each(&mut visit);
+        }
+    }
+
+    fn all_fibers(&self) -> impl Iterator<Item = std::rc::Rc<Fiber>> {
+        heap::live_objects().take_while(|_| self.fibers.any_started).filter_map(|object| object.native::<Fiber>())
+    }
+
     /// Collects cycles, those through the frames of suspended fibers included.
     pub(super) fn collect_cycles(&self) -> heap::Collected {
-        let fibers =
-            heap::live_objects().take_while(|_| self.fibers.any_started).filter_map(|object| object.native::<Fiber>());
-        let suspended: Vec<_> = fibers.filter(|fiber| fiber.state() == FiberState::Suspended).collect();
+        let suspended: Vec<_> = self.all_fibers().filter(|fiber| fiber.state() == FiberState::Suspended).collect();
         suspended.iter().for_each(|fiber| *fiber.cells.borrow_mut() = self.cells_of(fiber));
         let collected = heap::collect_cycles();
         suspended.iter().for_each(|fiber| drop(fiber.cells.take()));

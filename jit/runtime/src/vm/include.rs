@@ -1,20 +1,31 @@
 //! Loading code: the main script, `include` and its kin, and `eval`.
 
+use std::rc::Rc;
+
 use howdah_bytecode::{Diagnostic, IncludeKind, Severity, SourceKind, Unit};
 
 use super::Scope;
 use crate::exec::Flow;
-use crate::{Body, Callable, ClassId, Func, Level, Result, Step, Str, Thrown, Value, Vm, host};
+use crate::program::LoadedUnit;
+use crate::{Callable, ClassId, Level, Result, Step, Str, Thrown, Value, Vm, host};
 
 impl Vm {
     /// Compiles source, and raises what the front end has to say about it.
-    pub fn compile(&mut self, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Unit> {
-        let unit = self.hooks.clone().compile(self, source, path, kind).map_err(|error| self.reject(&error, path))?;
+    pub fn compile(&mut self, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Rc<LoadedUnit>> {
+        let loaded = self.unit_for(source, path, kind)?;
+        self.raise_diagnostics(&loaded.unit, path).map(|()| loaded)
+    }
+
+    pub(crate) fn run_front_end(&mut self, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Unit> {
+        self.hooks.clone().compile(self, source, path, kind).map_err(|error| self.reject(&error, path))
+    }
+
+    pub(super) fn raise_diagnostics(&mut self, unit: &Unit, path: &[u8]) -> Result<()> {
         for Diagnostic { severity, message, line } in &unit.diagnostics {
             let level = if *severity == Severity::Deprecated { Level::DEPRECATED } else { Level::COMPILE_WARNING };
             self.raise_at(level, message, path, *line)?;
         }
-        Ok(unit)
+        Ok(())
     }
 
     fn reject(&mut self, error: &Diagnostic, path: &[u8]) -> Thrown {
@@ -38,15 +49,15 @@ impl Vm {
     /// Declares what a unit hoists, and enters its top-level code.
     pub(crate) fn enter_unit(
         &mut self,
-        unit: &Unit,
+        loaded: &LoadedUnit,
         scope: Scope,
         class: Option<ClassId>,
         context: Value,
         ends_run: bool,
     ) -> Result<Flow> {
-        unit.functions.iter().try_for_each(|function| self.declare_function(function))?;
-        unit.classes.iter().try_for_each(|class| self.hoist_class(class))?;
-        let func = self.add_func(Func::new(unit.main.clone(), class, Body::Bytecode));
+        self.declare_functions(&loaded.functions)?;
+        loaded.unit.classes.iter().try_for_each(|class| self.hoist_class(class))?;
+        let func = self.main_of(loaded, class);
         let frame = self.push_call(Callable { func: func.clone(), context }, Default::default(), None)?;
         self.set_return(frame, None, ends_run);
         let flow = self.enter(frame)?;
@@ -55,11 +66,14 @@ impl Vm {
     }
 
     /// Finds and compiles what an `Include` instruction names. If there is nothing to run, gives its result.
-    pub(crate) fn load(&mut self, kind: IncludeKind, operand: &Str) -> Result<std::result::Result<Unit, Step>> {
+    pub(crate) fn load(
+        &mut self,
+        kind: IncludeKind,
+        operand: &Str,
+    ) -> Result<std::result::Result<Rc<LoadedUnit>, Step>> {
         if kind == IncludeKind::Eval {
             let (file, line) = self.location();
             let path = [&file, format!("({line}) : eval()'d code").as_bytes()].concat();
-            self.reserve_code(operand)?;
             return self.compile(operand, &path, SourceKind::Eval).map(Ok);
         }
         if operand.is_empty() {
@@ -69,12 +83,11 @@ impl Vm {
         if matches!(kind, IncludeKind::IncludeOnce | IncludeKind::RequireOnce) && self.included.contains(&path) {
             return Ok(Err(Step::done(true)));
         }
-        let error = match self.host.read_file(&path) {
-            Ok(source) => {
-                self.reserve_code(&source)?;
+        let error = match self.unit_of_file(&path, SourceKind::Included)? {
+            Ok(loaded) => {
                 self.skip_resource_id();
                 self.included.insert(path.clone());
-                return self.compile(&source, &path, SourceKind::Included).map(Ok);
+                return self.raise_diagnostics(&loaded.unit, &path).map(|()| Ok(loaded));
             }
             Err(error) => host::describe(&error),
         };
@@ -91,13 +104,13 @@ impl Vm {
     pub fn resolve_include(&mut self, name: &[u8]) -> Option<Vec<u8>> {
         let name = name.strip_prefix(b"file://").unwrap_or(name);
         if [&b"/"[..], b"./", b"../"].iter().any(|prefix| name.starts_with(prefix)) {
-            return self.host.real_path(name).ok();
+            return self.real_path_of_code(name);
         }
         let (script, _) = self.location();
         let beside = script.iter().rposition(|&byte| byte == b'/').map(|slash| &script[..slash]);
         let include_path = self.ini.get("include_path").unwrap_or_default().to_vec();
         let mut folders = include_path.split(|&byte| byte == b':').filter(|folder| !folder.is_empty()).chain(beside);
-        folders.find_map(|folder| self.host.real_path(&[folder, b"/", name].concat()).ok())
+        folders.find_map(|folder| self.real_path_of_code(&[folder, b"/", name].concat()))
     }
 
     pub fn included_files(&self) -> impl Iterator<Item = &Str> {

@@ -4,6 +4,7 @@ use howdah_bytecode::SourceKind;
 
 use super::{LastError, Scope, Unwind};
 use crate::heap::{self, ObjectFlags};
+use crate::program::LoadedUnit;
 use crate::{Array, Callable, Key, Object, Result, Str, Thrown, Value, Vm};
 
 /// The functions that a program has asked the VM to call.
@@ -49,9 +50,13 @@ impl Vm {
 
     /// Runs the top-level code of a file that a request names, and gives what it returns.
     pub fn run_file(&mut self, path: &[u8]) -> Result<Value> {
-        let found = self.host.real_path(path).and_then(|real| Ok((self.host.read_file(&real)?, real)));
-        match found {
-            Ok((source, real)) => self.run_source(&source, &real, SourceKind::Script),
+        let real = self.real_path_of_code(path).unwrap_or_else(|| path.to_vec());
+        match self.unit_of_file(&real, SourceKind::Script)? {
+            Ok(loaded) => {
+                self.included.insert(real[..].into());
+                self.raise_diagnostics(&loaded.unit, &real)?;
+                self.run_unit(&loaded)
+            }
             Err(error) => {
                 self.warn(format!("Unknown: Failed to open stream: {}", crate::host::describe(&error)))?;
                 let searched = Str::from(self.ini.get("include_path").unwrap_or_default());
@@ -96,8 +101,12 @@ impl Vm {
         if kind == SourceKind::Script {
             self.included.insert(path.into());
         }
-        let unit = self.compile(source, path, kind)?;
-        self.run_from_rust(|vm| vm.enter_unit(&unit, Scope::Global, None, Value::NULL, true))
+        let loaded = self.compile(source, path, kind)?;
+        self.run_unit(&loaded)
+    }
+
+    fn run_unit(&mut self, loaded: &LoadedUnit) -> Result<Value> {
+        self.run_from_rust(|vm| vm.enter_unit(loaded, Scope::Global, None, Value::NULL, true))
     }
 
     /// Runs one part of a script's life, and deals with whatever ends it early.
@@ -151,29 +160,5 @@ impl Vm {
             }
         }
         Ok(())
-    }
-
-    /// Releases all that a finished run holds, and returns how many objects are left. Any that are
-    /// have lost a count. The VM must not run PHP afterwards.
-    pub fn count_leaked_objects(&mut self) -> Option<usize> {
-        if self.errors.has_failed {
-            return None;
-        }
-        heap::live_objects().for_each(|object| object.mark(ObjectFlags::DESTRUCTIBLE, false));
-        heap::take_destructible();
-        self.globals = Default::default();
-        self.callbacks = Callbacks::default();
-        self.errors = Default::default();
-        self.output = Default::default();
-        self.names.constants.clear();
-        self.extensions.clear();
-        self.stack.extras.clear();
-        self.classes.release_values();
-        for func in &self.program.funcs {
-            func.statics.take();
-            func.code().into_iter().for_each(|code| code.lowered.release_constants());
-        }
-        heap::collect_cycles();
-        Some(heap::live_objects().count())
     }
 }

@@ -49,7 +49,7 @@ pub struct Limits {
     host: Option<Deadline>,
     /// The most that a script may set `memory_limit` to.
     pub memory_ceiling: Option<u64>,
-    /// About how many bytes the code and the names that scripts have added take, outside the heap.
+    /// About how many bytes the names that the request has added take, outside the heap.
     pub(super) lasting_bytes: u64,
     /// Whether they have passed their allowance, and the script has yet to be ended for it.
     pub(super) is_overdrawn: bool,

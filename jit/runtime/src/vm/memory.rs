@@ -9,13 +9,16 @@ const SMALL_REQUEST: u64 = 1 << 20;
 /// What is about to be made may take a while, but this may also be one of many small additions to it.
 const STEPS_PER_LARGE_REQUEST: usize = 100;
 /// These three are rough sizes in bytes, of what is kept outside the heap.
-const CODE_PER_UNIT: usize = 1 << 10;
-const CODE_PER_SOURCE_BYTE: usize = 16;
+const CODE_PER_UNIT: u64 = 1 << 10;
+const CODE_PER_SOURCE_BYTE: u64 = 16;
 const LASTING_ENTRY: u64 = 512;
 /// What lasts may take this many times the ceiling on `memory_limit`.
 const LASTING_PER_CEILING: u64 = 4;
 /// Without a ceiling, it is only kept from taking the machine's memory.
 const MAX_LASTING: u64 = 8 << 30;
+/// The sizes of a program past which it is replaced: if it is mostly out of date, and in any case.
+const WORTH_REPLACING: u64 = 32 << 20;
+const LARGEST_PROGRAM: u64 = 1 << 30;
 
 impl Limits {
     fn lasting_allowance(&self) -> u64 {
@@ -46,25 +49,38 @@ impl Vm {
         self.pace(1)
     }
 
-    /// Counts source that a script is about to compile.
-    pub(super) fn reserve_code(&mut self, source: &[u8]) -> Result<()> {
-        self.reserve_lasting(CODE_PER_UNIT.saturating_add(source.len().saturating_mul(CODE_PER_SOURCE_BYTE)))
+    /// About how much memory the code for some source takes.
+    pub(crate) fn code_size(source: &[u8]) -> u64 {
+        CODE_PER_UNIT + LASTING_ENTRY + source.len() as u64 * CODE_PER_SOURCE_BYTE
     }
 
-    /// Counts something outside the heap that is never freed, such as a constant's name, before it is made.
+    /// Checks that so many more bytes may be kept outside the heap.
+    pub(crate) fn check_room_for_code(&mut self, bytes: u64) -> Result<()> {
+        if self.has_lasting_room(bytes) { Ok(()) } else { Err(self.out_of_memory(bytes)) }
+    }
+
+    fn has_lasting_room(&self, bytes: u64) -> bool {
+        self.program.code_bytes + self.limits.lasting_bytes + bytes <= self.limits.lasting_allowance()
+    }
+
+    /// Whether the program has grown so large, or so much of it is out of date, that a new one should replace it.
+    pub fn is_program_worn(&self) -> bool {
+        let bytes = self.program.bytes();
+        let is_mostly_stale = bytes > WORTH_REPLACING && self.program.superseded_bytes() > bytes / 2;
+        is_mostly_stale || bytes > (self.limits.lasting_allowance() / 2).min(LARGEST_PROGRAM)
+    }
+
+    /// Counts something outside the heap that lasts as long as the request, such as a constant's name, before it is made.
     pub fn reserve_lasting(&mut self, bytes: usize) -> Result<()> {
-        let total = self.limits.lasting_bytes + bytes as u64 + LASTING_ENTRY;
-        if total > self.limits.lasting_allowance() {
-            return Err(self.out_of_memory(bytes as u64));
-        }
-        self.limits.lasting_bytes = total;
+        self.check_room_for_code(bytes as u64 + LASTING_ENTRY)?;
+        self.limits.lasting_bytes += bytes as u64 + LASTING_ENTRY;
         Ok(())
     }
 
-    /// Likewise where failing isn't possible. The script then ends before its next instruction.
-    pub(crate) fn note_lasting(&mut self, bytes: usize) {
-        self.limits.lasting_bytes += bytes as u64 + LASTING_ENTRY;
-        if self.limits.lasting_bytes > self.limits.lasting_allowance() {
+    /// Counts something that the program has gained. If it is too much, the script ends before its next instruction.
+    pub(crate) fn note_code(&mut self, bytes: usize) {
+        self.program.code_bytes += bytes as u64 + LASTING_ENTRY;
+        if !self.has_lasting_room(0) {
             self.limits.is_overdrawn = true;
             Interrupts::MEMORY.raise();
         }

@@ -1,8 +1,11 @@
-//! The state of a run, and the operations on it that every tier shares.
+//! The state of one request, and the operations on it that every tier shares.
+//!
+//! A [`Vm`] lasts for one request. The next gets a new one, with only what [`Inheritance`] lists.
 
 mod backtrace;
 mod call;
 mod compiled;
+mod declarations;
 mod errors;
 mod fiber;
 mod include;
@@ -10,12 +13,10 @@ mod interrupts;
 mod lifecycle;
 mod limits;
 mod memory;
-mod names;
 mod stack;
 mod unwind;
 mod variables;
 
-use std::any::{Any, TypeId};
 use std::rc::Rc;
 
 pub use backtrace::{Activation, TraceOptions};
@@ -30,9 +31,10 @@ pub(crate) use stack::Extras;
 pub(crate) use unwind::Unwind;
 pub use variables::Scope;
 
-use crate::builtin::BuiltinCall;
-use crate::heap::{Frame, ReturnTo, globals};
-use crate::{Body, Func, FuncId, Hooks, Host, Library, Native, Resource, Site};
+use crate::extensions::Extensions;
+use crate::heap::{self, Frame, Leaks, ReturnTo};
+use crate::program::Program;
+use crate::{Hooks, Host, Library, Native, Resource};
 
 pub struct Vm {
     pub program: Program,
@@ -49,94 +51,127 @@ pub struct Vm {
     pub(crate) frame: Frame,
     pub(crate) at: ReturnTo,
     pub(crate) stack: stack::Stack,
-    pub(crate) answers: crate::interp::Answers,
-    /// The prelude's generators over an iterator, without keys and with them, once they are needed.
-    pub(crate) iterator_wrappers: [Option<Rc<Func>>; 2],
     pub(crate) unwinding: Option<Unwind>,
     pub(crate) hooks: Rc<dyn Hooks>,
     pub(crate) library: &'static dyn Library,
-    /// Known once a generator has been made.
-    pub generator_class: Option<crate::ClassId>,
     after_suspending: Option<compiled::AfterSuspending>,
-    names: names::Names,
+    declared: declarations::Declared,
     globals: variables::Variables,
     included: indexmap::IndexSet<crate::Str>,
     fibers: fiber::Fibers,
     last_resource: u32,
-    extensions: Vec<(TypeId, Box<dyn Any>)>,
+    extensions: Extensions,
 }
 
-/// What doesn't depend on one run: code, and what the JIT has recorded about it.
-pub struct Program {
-    funcs: Vec<Rc<Func>>,
-    /// The code of those that are built-ins, by the same ids. A call through here waits for one load, not four.
-    builtins: Vec<Option<BuiltinCall>>,
-    pub sites: Vec<Site>,
-    /// The [`Func::heat`] that a function starts with.
-    pub initial_heat: i32,
+/// What a VM hands on to the one for the next request.
+struct Inheritance {
+    program: Program,
+    host: Box<dyn Host>,
+    ini: crate::ini::Settings,
+    hooks: Rc<dyn Hooks>,
+    library: &'static dyn Library,
+    memory_ceiling: Option<u64>,
+    native_floor: usize,
+    interpreted: u64,
 }
 
 impl Vm {
     /// Makes a VM on the entered heap. It may use `native_stack` bytes of this thread's stack.
     pub fn new(host: Box<dyn Host>, hooks: Rc<dyn Hooks>, library: &'static dyn Library, native_stack: usize) -> Self {
-        let stack = stack::Stack::new(native_stack);
+        let mut program = Program::new();
+        program.add_func(stack::root_function());
+        Self::inheriting(Inheritance {
+            program,
+            host,
+            ini: crate::ini::Settings::new(library),
+            hooks,
+            library,
+            memory_ceiling: None,
+            native_floor: stack::native_floor(native_stack),
+            interpreted: 0,
+        })
+    }
+
+    fn inheriting(inheritance: Inheritance) -> Self {
+        let Inheritance { program, host, ini, hooks, library, memory_ceiling, native_floor, interpreted } = inheritance;
+        let stack = stack::Stack::new(native_floor);
         let mut vm = Self {
-            program: Program { funcs: Vec::new(), builtins: Vec::new(), sites: Vec::new(), initial_heat: i32::MAX },
+            program,
             host,
             output: Default::default(),
-            ini: crate::ini::Settings::new(library),
+            ini,
             errors: ErrorState::default(),
             limits: Limits::default(),
             callbacks: Callbacks::default(),
             classes: Default::default(),
-            interpreted: 0,
+            interpreted,
             frame: stack.root(),
             at: ReturnTo::interpreted(0),
             stack,
-            answers: Default::default(),
-            iterator_wrappers: Default::default(),
             unwinding: None,
             hooks,
             library,
-            generator_class: None,
             after_suspending: None,
-            names: names::Names::default(),
+            declared: Default::default(),
             globals: variables::Variables::default(),
             included: Default::default(),
             fibers: fiber::Fibers::default(),
             last_resource: 0,
-            extensions: Vec::new(),
+            extensions: Extensions::default(),
         };
-        vm.open_root_frame();
+        vm.limits.memory_ceiling = memory_ceiling;
+        vm.declare_host_functions();
         vm
     }
 
-    pub fn add_func(&mut self, mut func: Func) -> Rc<Func> {
-        func.id = FuncId(self.program.funcs.len() as u32);
-        if matches!(func.body, Body::Bytecode) {
-            func.heat.set(self.program.initial_heat);
+    /// Drops everything that isn't handed on.
+    fn into_inheritance(mut self) -> Inheritance {
+        self.program.end_request();
+        self.host.end_request();
+        let Self { program, host, ini, hooks, library, limits, stack, interpreted, .. } = self;
+        let memory_ceiling = limits.memory_ceiling;
+        Inheritance {
+            program,
+            host,
+            ini,
+            hooks,
+            library,
+            memory_ceiling,
+            native_floor: stack.native_floor,
+            interpreted,
         }
-        globals().add_function(func.id, func.by_ref);
-        self.program.builtins.push(if let Body::Builtin(builtin) = func.body { Some(builtin.call) } else { None });
-        let func = Rc::new(func);
-        self.program.funcs.push(func.clone());
-        func
     }
 
-    #[inline(always)]
-    pub fn func(&self, id: FuncId) -> &Rc<Func> {
-        &self.program.funcs[id.0 as usize]
+    fn after_reset(inheritance: Inheritance) -> Self {
+        heap::reset();
+        let mut vm = Self::inheriting(inheritance);
+        vm.restore_settings();
+        vm.start_period_if_due();
+        vm
     }
 
-    /// The state that a part of the standard library keeps for this run.
+    /// Ends the request, in whatever state it is, and gives the VM for the next. It runs no PHP.
+    pub fn next_request(self) -> Self {
+        heap::abandon_values();
+        Self::after_reset(self.into_inheritance())
+    }
+
+    /// Does the same the slow way, by releasing each value, and so finds any that have lost a count. A fatal
+    /// error loses some, so after one it doesn't look.
+    pub fn next_request_finding_leaks(self) -> (Self, Option<Leaks>) {
+        if self.errors.has_failed {
+            return (self.next_request(), None);
+        }
+        heap::cancel_destructors();
+        let inheritance = self.into_inheritance();
+        let leaks = heap::find_leaks();
+        (Self::after_reset(inheritance), leaks)
+    }
+
+    /// The state that a part of the standard library keeps for this request.
     #[inline]
     pub fn extension<T: Default + 'static>(&mut self) -> &mut T {
-        // There are only a few, so searching beats hashing.
-        let index = self.extensions.iter().position(|(id, _)| *id == TypeId::of::<T>()).unwrap_or_else(|| {
-            self.extensions.push((TypeId::of::<T>(), Box::new(T::default())));
-            self.extensions.len() - 1
-        });
-        self.extensions[index].1.downcast_mut().expect("each entry has the type of its key")
+        self.extensions.get()
     }
 
     pub fn new_resource(&mut self, native: Rc<dyn Native>) -> Resource {

@@ -45,7 +45,7 @@ pub(crate) struct Stack {
     pub(super) entry: CompiledEntry,
     /// See [`Vm::call_builtin`].
     pub(super) unfinished: Option<Step>,
-    native_floor: usize,
+    pub(super) native_floor: usize,
 }
 
 /// What few frames need. It is dropped when the frame returns or unwinds.
@@ -71,9 +71,22 @@ fn native_position() -> usize {
     std::hint::black_box(&raw const marker).addr()
 }
 
+/// How low the native stack may go, if so many more bytes of it may be used.
+pub(super) fn native_floor(bytes: usize) -> usize {
+    native_position().saturating_sub(bytes) + NATIVE_RESERVE
+}
+
+/// The function that gets the id [`FuncId::NOTHING`].
+pub(super) fn root_function() -> Func {
+    Func::new(NOTHING.declaration(Default::default()).into(), None, Body::Builtin(&NOTHING))
+}
+
 impl Stack {
-    pub(super) fn new(native_bytes: usize) -> Self {
+    /// A stack with a nameless frame that is under all others, so that there is always a running frame.
+    pub(super) fn new(native_floor: usize) -> Self {
         let segment = StackSegment::new(FIRST_SEGMENT);
+        segment.first_frame().open(FuncId::NOTHING, 0, None, ReturnTo::interpreted(0));
+        segment.first_frame().context().init(Value::NULL);
         Self {
             end: segment.end(),
             base: segment.first_frame(),
@@ -84,7 +97,7 @@ impl Stack {
             stale_levels: 0,
             entry: CompiledEntry::default(),
             unfinished: None,
-            native_floor: native_position().saturating_sub(native_bytes) + NATIVE_RESERVE,
+            native_floor,
         }
     }
 
@@ -144,15 +157,6 @@ impl Stack {
 }
 
 impl Vm {
-    /// Makes a nameless frame that is under all others, so that there is always a running frame.
-    pub(super) fn open_root_frame(&mut self) {
-        let root =
-            self.add_func(Func::new(NOTHING.declaration(Default::default()).into(), None, Body::Builtin(&NOTHING)));
-        debug_assert_eq!(root.id, FuncId::NOTHING);
-        self.frame.open(root.id, 0, None, ReturnTo::interpreted(0));
-        self.frame.context().init(Value::NULL);
-    }
-
     /// The place just above everything that the running frame uses.
     #[inline]
     pub(crate) fn next_frame(&self) -> Frame {

@@ -135,6 +135,9 @@ impl Vm {
         if func.decl.kind != FunctionKind::Script {
             return;
         }
+        if func.is_transient {
+            self.program.retire_transient(func.id);
+        }
         let Some(Attachment(scope)) = self.stack.extras(frame).attachment.take() else { return };
         self.variables(scope).attached.retain(|&attached| attached != frame);
         for (name, index) in func.decl.local_names.iter().zip(0..) {

@@ -2,7 +2,7 @@
 
 use super::calendar::*;
 use super::moment::Moment;
-use super::zone::offset_text;
+use super::zone::{Zone, offset_text};
 use crate::common::*;
 
 constants! {
@@ -16,6 +16,11 @@ constants! {
 /// Formats by a layout that a script has given, which may be of any length.
 pub fn format_given(vm: &mut Vm, moment: &Moment, layout: &[u8]) -> Result<Vec<u8>> {
     paced::convert(vm, layout, Some(b'\\'), |piece| format(moment, piece))
+}
+
+/// A Unix time as HTTP's headers write it.
+pub fn http_date(time: i64) -> Vec<u8> {
+    format(&Moment::at(i128::from(time) * 1_000_000, Zone::Offset(0)), br"D, d M Y H:i:s \G\M\T")
 }
 
 pub fn format(moment: &Moment, mut layout: &[u8]) -> Vec<u8> {

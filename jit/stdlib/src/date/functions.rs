@@ -9,7 +9,7 @@ use super::zone::{Period, Zone};
 use crate::common::*;
 
 fn moment(vm: &mut Vm, timestamp: Option<i64>, is_local: bool) -> Moment {
-    const GMT: Zone = Zone::Named("UTC", tzdb_data::time_zone::GMT);
+    const GMT: Zone = Zone::Named("UTC", &tzdb_data::time_zone::GMT);
     let zone = if is_local { Zone::default_of(vm) } else { GMT };
     Moment { timestamp: timestamp.unwrap_or_else(|| vm.host.now().as_secs() as i64), micro: 0, zone }
 }

@@ -1,6 +1,6 @@
 //! The settings of `date`.
 
-use super::zone::Zone;
+use super::zone::{ChosenZone, Zone};
 use crate::common::*;
 
 pub const SETTINGS: &[Setting] = &[
@@ -9,11 +9,11 @@ pub const SETTINGS: &[Setting] = &[
     Setting::new("date.sunrise_zenith", "90.833333"),
     Setting::new("date.sunset_zenith", "90.833333"),
     // A new value also replaces what `date_default_timezone_set` chose.
-    Setting::new("date.timezone", "UTC").checked(is_zone).applied(|vm, _| *vm.extension::<Option<Zone>>() = None),
+    Setting::new("date.timezone", "UTC").checked(is_zone).applied(|vm, _| vm.extension::<ChosenZone>().0 = None),
 ];
 
 fn is_zone(vm: &mut Vm, name: &[u8]) -> Result<bool> {
-    if Zone::named(&lossy(name)).is_some() {
+    if Zone::named(name).is_some() {
         return Ok(true);
     }
     let current = lossy(vm.ini.get("date.timezone").unwrap_or_default()).into_owned();

@@ -46,7 +46,7 @@ impl Zone {
     }
 
     pub fn default_of(vm: &mut Vm) -> Self {
-        const UTC: Zone = Zone::Named("UTC", tzdb_data::time_zone::UTC);
+        const UTC: Zone = Zone::Named("UTC", &tzdb_data::time_zone::UTC);
         let chosen = vm.extension::<ChosenZone>().0;
         chosen.or_else(|| Self::named(vm.ini.get("date.timezone").filter(|&name| name != b"UTC")?)).unwrap_or(UTC)
     }

@@ -192,7 +192,7 @@ fn declared(vm: &mut Vm, kinds: &[ClassKind]) -> Result<Array> {
             names.push(class.name);
         }
     }
-    for (key, class) in vm.classes.declared() {
+    for (key, class) in vm.declared_classes() {
         let is_alias = **key != *lowercase(&class.name);
         if kinds.contains(&class.decl.kind) && (is_alias || !class.decl.is_prelude) {
             names.push(if is_alias { key.into() } else { class.name.clone() });

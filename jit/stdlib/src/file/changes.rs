@@ -15,7 +15,7 @@ fn report(vm: &mut Vm, subject: &[u8], result: io::Result<()>) -> Result<bool> {
 }
 
 fn change(vm: &mut Vm, path: &[u8], change: PathChange, subject: &[u8]) -> Result<bool> {
-    let result = vm.host.change_path(local(path), change);
+    let result = vm.change_path(local(path), change);
     report(vm, subject, result)
 }
 
@@ -63,7 +63,7 @@ fn mkdir(
     for ancestor in ancestors.skip(1).collect::<Vec<_>>().into_iter().rev() {
         vm.pace_bytes(ancestor.len())?;
         // Most exist already, and one that can't be made shows when the last can't be.
-        let _ = vm.host.change_path(ancestor, make);
+        let _ = vm.change_path(ancestor, make);
     }
     change(vm, &directory, make, b"")
 }
@@ -120,7 +120,7 @@ fn touch(vm: &mut Vm, filename: Path, mtime: Option<i64>, atime: Option<i64>) ->
         return vm.fail_with(format!("Unable to create file {} because {}", lossy(path), host::describe(&error)));
     }
     let modified = mtime.unwrap_or(vm.host.now().as_secs() as i64);
-    let result = vm.host.change_path(path, PathChange::SetTimes { modified, accessed: atime.unwrap_or(modified) });
+    let result = vm.change_path(path, PathChange::SetTimes { modified, accessed: atime.unwrap_or(modified) });
     result.map(|()| true).or_else(|error| vm.fail_with(format!("Utime failed: {}", host::describe(&error))))
 }
 
@@ -136,7 +136,7 @@ fn getcwd(vm: &mut Vm) -> Option<Vec<u8>> {
 
 #[builtin]
 fn chdir(vm: &mut Vm, directory: Path) -> Result<bool> {
-    let result = vm.host.change_path(&directory, PathChange::Enter);
+    let result = vm.change_path(&directory, PathChange::Enter);
     result.map(|()| true).or_else(|error| {
         vm.fail_with(format!("{} (errno {})", host::describe(&error), error.raw_os_error().unwrap_or(0)))
     })

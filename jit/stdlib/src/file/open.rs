@@ -127,7 +127,7 @@ fn fopen(
 }
 
 #[builtin]
-fn sys_get_temp_dir(vm: &mut Vm) -> Str {
+pub(crate) fn sys_get_temp_dir(vm: &mut Vm) -> Str {
     let configured = vm
         .ini
         .get("sys_temp_dir")

@@ -32,7 +32,11 @@ pub fn parent(path: &[u8]) -> &[u8] {
 
 /// A path from the root, if the working directory is known.
 pub fn absolute(vm: &mut Vm, path: &[u8]) -> Option<Vec<u8>> {
-    if path.starts_with(b"/") { Some(path.to_vec()) } else { Some([&vm.host.real_path(b".").ok()?, &b"/"[..], path].concat()) }
+    if path.starts_with(b"/") {
+        Some(path.to_vec())
+    } else {
+        Some([&vm.host.real_path(b".").ok()?, &b"/"[..], path].concat())
+    }
 }
 
 #[builtin]

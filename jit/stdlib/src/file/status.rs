@@ -80,7 +80,11 @@ fn may_access(vm: &mut Vm, path: &[u8], permission: u8) -> Result<bool> {
 }
 
 #[builtin]
-fn clearstatcache(#[default(false)] _clear_realpath_cache: bool, #[default("")] _filename: Path) {}
+fn clearstatcache(vm: &mut Vm, #[default(false)] clear_realpath_cache: bool, #[default("")] _filename: Path) {
+    if clear_realpath_cache {
+        vm.forget_real_paths();
+    }
+}
 
 #[builtin]
 fn fstat(vm: &mut Vm, stream: Rc<Stream>) -> Result<Option<Array>> {

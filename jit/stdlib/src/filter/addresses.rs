@@ -40,7 +40,8 @@ fn is_host_label(label: &[u8]) -> bool {
 /// Any bytes may make up a domain's labels, unless it is to name a host.
 fn is_domain(text: &[u8], is_host: bool) -> bool {
     let name = text.strip_suffix(b".").unwrap_or(text);
-    let is_label = |label: &[u8]| if is_host { is_host_label(label) } else { (1..=LONGEST_LABEL).contains(&label.len()) };
+    let is_label =
+        |label: &[u8]| if is_host { is_host_label(label) } else { (1..=LONGEST_LABEL).contains(&label.len()) };
     text.is_empty() && !is_host || name.len() <= LONGEST_DOMAIN && name.split(|&byte| byte == b'.').all(is_label)
 }
 
@@ -50,7 +51,9 @@ pub fn domain(_: &mut Vm, text: &Str, rule: &Rule) -> Result<Option<Value>> {
 
 fn is_user_info(text: &[u8]) -> bool {
     let is_escape = |at: usize| matches!(text[at..], [b'%', b'0'..=b'9', second, ..] if second.is_ascii_hexdigit());
-    text.iter().enumerate().all(|(at, byte)| byte.is_ascii_alphanumeric() || b"-._~!$&'()*+,;=:".contains(byte) || is_escape(at))
+    text.iter()
+        .enumerate()
+        .all(|(at, byte)| byte.is_ascii_alphanumeric() || b"-._~!$&'()*+,;=:".contains(byte) || is_escape(at))
 }
 
 pub fn url(vm: &mut Vm, text: &Str, rule: &Rule) -> Result<Option<Value>> {
@@ -75,7 +78,8 @@ pub fn url(vm: &mut Vm, text: &Str, rule: &Rule) -> Result<Option<Value>> {
 /// Gives its length, in which quotes and backslashes don't count.
 fn measure_local_part(text: &str, allows_unicode: bool) -> Option<usize> {
     let is_letter = |char: char| allows_unicode && char.is_alphanumeric();
-    let is_plain = |&char: &char| char.is_ascii_alphanumeric() || "!#$%&'*+-/=?^_`{|}~".contains(char) || is_letter(char);
+    let is_plain =
+        |&char: &char| char.is_ascii_alphanumeric() || "!#$%&'*+-/=?^_`{|}~".contains(char) || is_letter(char);
     let mut chars = text.chars().peekable();
     let mut length = 0;
     loop {
@@ -113,12 +117,15 @@ fn is_email_domain(text: &[u8]) -> bool {
             _ => parse::<Ipv4Addr>(literal).is_some(),
         };
     }
-    let has_top_level = memchr::memrchr(b'.', text).and_then(|dot| text.get(dot + 1)).is_some_and(u8::is_ascii_alphabetic);
+    let has_top_level =
+        memchr::memrchr(b'.', text).and_then(|dot| text.get(dot + 1)).is_some_and(u8::is_ascii_alphabetic);
     has_top_level && text.split(|&byte| byte == b'.').all(is_host_label)
 }
 
 pub fn email(_: &mut Vm, text: &Str, rule: &Rule) -> Result<Option<Value>> {
-    let Some((local, domain)) = str::from_utf8(text).ok().and_then(|text| text.rsplit_once('@')) else { return Ok(None) };
+    let Some((local, domain)) = str::from_utf8(text).ok().and_then(|text| text.rsplit_once('@')) else {
+        return Ok(None);
+    };
     let length = measure_local_part(local, rule.has(FILTER_FLAG_EMAIL_UNICODE));
     let fits = length.is_some_and(|length| length <= LONGEST_LOCAL_PART && length + 1 + domain.len() <= LONGEST_EMAIL);
     verdict(text, fits && is_email_domain(domain.as_bytes()))

@@ -159,16 +159,20 @@ impl Rule {
             None => Some(vm.to_str(value)?),
         };
         let result = match text {
-            None => self.failure(vm, |vm| format!("object of type {} has no __toString() method", vm.type_name(value)).into())?,
+            None => self.failure(vm, |vm| {
+                format!("object of type {} has no __toString() method", vm.type_name(value)).into()
+            })?,
             Some(text) => {
                 vm.pace_bytes(text.len())?;
                 match filter(vm, &text, self)? {
                     Some(result) => result,
-                    None => self.failure(vm, |_| [b"filter ", name.as_bytes(), b" not satisfied by '", &text, b"'"].concat())?,
+                    None => self
+                        .failure(vm, |_| [b"filter ", name.as_bytes(), b" not satisfied by '", &text, b"'"].concat())?,
                 }
             }
         };
-        let looks_failed = if self.has(FILTER_NULL_ON_FAILURE) { result.is_null() } else { result.as_bool() == Some(false) };
+        let looks_failed =
+            if self.has(FILTER_NULL_ON_FAILURE) { result.is_null() } else { result.as_bool() == Some(false) };
         Ok(self.option("default").filter(|_| looks_failed).unwrap_or(result))
     }
 }

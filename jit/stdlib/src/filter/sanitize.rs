@@ -44,7 +44,12 @@ fn rewrite(vm: &mut Vm, text: &[u8], rule: &Rule, write: impl Fn(&mut Vec<u8>, u
 
 /// Writes the chosen bytes as HTML's numeric references.
 fn with_references(vm: &mut Vm, text: &[u8], rule: &Rule, is_chosen: impl Fn(u8) -> bool) -> Result<Vec<u8>> {
-    rewrite(vm, text, rule, |out, byte| if is_chosen(byte) { out.extend(format!("&#{byte};").bytes()) } else { out.push(byte) })
+    rewrite(
+        vm,
+        text,
+        rule,
+        |out, byte| if is_chosen(byte) { out.extend(format!("&#{byte};").bytes()) } else { out.push(byte) },
+    )
 }
 
 fn or_null_if_empty(text: Vec<u8>, rule: &Rule) -> Option<Value> {
@@ -87,7 +92,8 @@ pub fn encoded(vm: &mut Vm, text: &Str, rule: &Rule) -> Result<Option<Value>> {
 }
 
 pub fn special_chars(vm: &mut Vm, text: &Str, rule: &Rule) -> Result<Option<Value>> {
-    let is_special = |byte| matches!(byte, ..b' ' | b'\'' | b'"' | b'<' | b'>' | b'&') || is_encoded_by_flag(rule, byte);
+    let is_special =
+        |byte| matches!(byte, ..b' ' | b'\'' | b'"' | b'<' | b'>' | b'&') || is_encoded_by_flag(rule, byte);
     Ok(Some(with_references(vm, text, rule, is_special)?.into()))
 }
 

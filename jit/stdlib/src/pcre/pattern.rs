@@ -23,8 +23,15 @@ struct State {
     last_failure: Option<Failure>,
 }
 
+/// A regex, and whether it reads its subject as UTF-8.
+type CompiledRegex = (Rc<dyn Regex>, bool);
+
+/// The expressions that earlier requests have compiled, each with whether it is in UTF-8.
+#[derive(Default)]
+struct Compiled(FxHashMap<Vec<u8>, CompiledRegex>);
+
 pub struct Pattern {
-    regex: Box<dyn Regex>,
+    regex: Rc<dyn Regex>,
     /// One for each group.
     pub names: Vec<Option<Str>>,
     has_names: bool,
@@ -80,14 +87,29 @@ impl Pattern {
         }
     }
 
-    #[cold]
-    fn compile(vm: &mut Vm, source: &Str) -> Result<Option<Rc<Self>>> {
+    fn regex(vm: &mut Vm, source: &[u8]) -> Result<std::result::Result<CompiledRegex, String>> {
+        if let Some(known) = vm.program.extension::<Compiled>().0.get(source) {
+            return Ok(Ok(known.clone()));
+        }
         let compiled = match split_delimited(source) {
             Ok((body, modifiers)) => engine::compile(vm, body, modifiers)?
-                .map(|regex| (regex, modifiers.has(b'u') || body.starts_with(b"(*UTF")))
+                .map(|regex| (Rc::from(regex), modifiers.has(b'u') || body.starts_with(b"(*UTF")))
                 .map_err(|reason| format!("Compilation failed: {reason}")),
             Err(reason) => Err(reason),
         };
+        if let Ok(compiled) = &compiled {
+            let cache = &mut vm.program.extension::<Compiled>().0;
+            if cache.len() >= CACHE_SIZE {
+                cache.clear();
+            }
+            cache.insert(source.to_vec(), compiled.clone());
+        }
+        Ok(compiled)
+    }
+
+    #[cold]
+    fn compile(vm: &mut Vm, source: &Str) -> Result<Option<Rc<Self>>> {
+        let compiled = Self::regex(vm, source)?;
         let state = vm.extension::<State>();
         let (regex, is_utf) = match compiled {
             Ok(compiled) => compiled,

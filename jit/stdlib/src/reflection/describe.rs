@@ -259,15 +259,15 @@ pub fn class(vm: &mut Vm, class: &Class, object: Option<&Object>) -> Result<Stri
 
     let is_listed = |visibility, owner| visibility != Visibility::Private || owner == Some(class.id);
     let props = |is_static| {
-        let listed =
-            super::members::own_props(class).filter(|it| it.is_static() == is_static);
+        let listed = super::members::own_props(class).filter(|it| it.is_static() == is_static);
         listed.map(|prop| property(prop, INDENT)).collect()
     };
     let methods = |is_static| {
         let listed = class
             .methods
             .values()
-            .filter(|it| !it.is_hidden()).filter(|it| it.modifiers.is_static == is_static && is_listed(it.modifiers.visibility, it.scope));
+            .filter(|it| !it.is_hidden())
+            .filter(|it| it.modifiers.is_static == is_static && is_listed(it.modifiers.visibility, it.scope));
         listed.map(|method| function(vm, method, Some(class), false, INDENT)).collect()
     };
     text += &section("Static properties", props(true), "");

@@ -49,7 +49,8 @@ fn get_methods(vm: &mut Vm, this: &Object, filter: Option<i64>) -> Result<Array>
     let listed = class
         .methods
         .values()
-        .chain(&invoker).filter(|it| !it.is_hidden())
+        .chain(&invoker)
+        .filter(|it| !it.is_hidden())
         .filter(|it| it.modifiers.visibility != Visibility::Private || it.scope == Some(class.id));
     reflect_all(vm, matching(listed.map(|func| as_method(&class, func)), filter))
 }
@@ -57,7 +58,7 @@ fn get_methods(vm: &mut Vm, this: &Object, filter: Option<i64>) -> Result<Array>
 /// A class's properties, less its ancestors' private ones.
 pub(super) fn own_props(class: &Class) -> impl Iterator<Item = &Rc<Prop>> {
     let shown = class.props.values().filter(|prop| !is_hidden_member(&prop.name));
- shown.filter(|prop| prop.visibility != Visibility::Private || prop.owner == class.id)
+    shown.filter(|prop| prop.visibility != Visibility::Private || prop.owner == class.id)
 }
 
 /// A declared property, or a dynamic one of `object`.

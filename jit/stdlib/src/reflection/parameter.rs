@@ -108,9 +108,9 @@ fn require_default(vm: &mut Vm, this: &Object) -> Result<Initializer> {
     match declared(vm, this, default_of)? {
         // A native function has only the source of its default.
         Some(Initializer::Computed(code, text)) if code.code.is_empty() => {
-            let unit =
+            let loaded =
                 vm.compile(format!("function f($x = {text}) {{}}").as_bytes(), b"[prelude]", SourceKind::Prelude)?;
-            Ok(unit.functions.first().and_then(|function| default_of(function.params.first()?)))
+            Ok(loaded.unit.functions.first().and_then(|function| default_of(function.params.first()?)))
         }
         other => Ok(other),
     }?

@@ -65,7 +65,8 @@ pub fn ask(vm: &mut Vm, hook: Hook, args: &[Value]) -> Result<bool> {
     if let Some(has_succeeded) = result.as_bool() {
         return Ok(has_succeeded);
     }
-    let complaint = format!("Session callback must have a return value of type bool, {} returned", vm.type_name(&result));
+    let complaint =
+        format!("Session callback must have a return value of type bool, {} returned", vm.type_name(&result));
     match result.as_int() {
         Some(status @ (0 | -1)) => vm.deprecate_here(complaint).map(|()| status == 0),
         _ => Err(vm.type_error(complaint)),

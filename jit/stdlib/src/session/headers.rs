@@ -2,7 +2,8 @@
 
 use super::{abort, is_in_time, setting, state};
 use crate::common::*;
-use crate::web::cookies::{Attributes, http_date};
+use crate::date::format::http_date;
+use crate::web::cookies::Attributes;
 use crate::web::headers;
 
 /// The date that PHP gives a response which has expired already.
@@ -53,7 +54,11 @@ pub fn send_cache_limiter(vm: &mut Vm) -> Result<bool> {
     let cacheable = |scope: &str| format!("Cache-Control: {scope}, max-age={seconds}").into_bytes();
     let mut lines = match &limiter[..] {
         b"nocache" => {
-            vec![EXPIRED.into(), b"Cache-Control: no-store, no-cache, must-revalidate".into(), b"Pragma: no-cache".into()]
+            vec![
+                EXPIRED.into(),
+                b"Cache-Control: no-store, no-cache, must-revalidate".into(),
+                b"Pragma: no-cache".into(),
+            ]
         }
         b"public" => {
             let expires = http_date(seconds.saturating_add(vm.host.now().as_secs() as i64));

@@ -25,9 +25,8 @@ pub const SETTINGS: &[Setting] = &[
     plain("session.cookie_httponly", "0"),
     plain("session.cookie_samesite", ""),
     plain("session.use_cookies", "1"),
-    plain("session.use_only_cookies", "1").checked(|vm, value| {
-        is_allowed(vm, !howdah_runtime::ini::is_on(value), "Disabling session.use_only_cookies")
-    }),
+    plain("session.use_only_cookies", "1")
+        .checked(|vm, value| is_allowed(vm, !howdah_runtime::ini::is_on(value), "Disabling session.use_only_cookies")),
     plain("session.use_strict_mode", "0"),
     plain("session.referer_check", "")
         .checked(|vm, value| is_allowed(vm, !value.is_empty(), "Usage of session.referer_check")),
@@ -73,7 +72,13 @@ fn is_allowed(vm: &mut Vm, is_deprecated: bool, what: &str) -> Result<bool> {
     Ok(is_changeable)
 }
 
-fn check_id_shape(vm: &mut Vm, name: &str, value: &[u8], usual: i64, range: std::ops::RangeInclusive<i64>) -> Result<bool> {
+fn check_id_shape(
+    vm: &mut Vm,
+    name: &str,
+    value: &[u8],
+    usual: i64,
+    range: std::ops::RangeInclusive<i64>,
+) -> Result<bool> {
     let number: Option<i64> = lossy(value).parse().ok();
     if !is_allowed(vm, number != Some(usual), name)? {
         return Ok(false);
@@ -99,7 +104,9 @@ fn check_storage(vm: &mut Vm, name: &[u8]) -> Result<bool> {
     match Storage::named(name) {
         _ if !is_changeable(vm)? => Ok(false),
         Some(Storage::User) => vm.fail_with("Session save handler \"user\" cannot be set by ini_set()"),
-        None if !vm.ini.is_starting() => vm.fail_with(format!("Session save handler \"{}\" cannot be found", lossy(name))),
+        None if !vm.ini.is_starting() => {
+            vm.fail_with(format!("Session save handler \"{}\" cannot be found", lossy(name)))
+        }
         _ => Ok(true),
     }
 }

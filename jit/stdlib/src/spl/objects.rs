@@ -8,8 +8,14 @@ use crate::engine::classes::class_named_by;
 use crate::registry::{CLASS_EXTENSIONS, CLASSES, find, is_hidden};
 
 #[behavior(
-    "IteratorIterator", "RecursiveIteratorIterator", "SplFileObject", "GlobIterator", "WeakReference", "Fiber",
-    "Random\\Randomizer", "Random\\Engine\\Secure"
+    "IteratorIterator",
+    "RecursiveIteratorIterator",
+    "SplFileObject",
+    "GlobIterator",
+    "WeakReference",
+    "Fiber",
+    "Random\\Randomizer",
+    "Random\\Engine\\Secure"
 )]
 pub const UNCLONEABLE: Behavior = Behavior { is_uncloneable: true, ..Behavior::PLAIN };
 

@@ -255,9 +255,7 @@ fn apply_options(vm: &mut Vm, history: &mut History, options: &Array) -> Result<
     if let Some(allowed) = options.get_named("allowed_classes").map(Value::read) {
         history.allowed_classes = match allowed.view() {
             View::Bool(allows_all) => (!allows_all).then(Vec::new),
-            View::Array(names) => {
-                Some(names.values().map(|name| allowed_class(vm, &name)).collect::<Result<_>>()?)
-            }
+            View::Array(names) => Some(names.values().map(|name| allowed_class(vm, &name)).collect::<Result<_>>()?),
             _ => return Err(mistyped(vm, "allowed_classes", "array|bool", &allowed)),
         };
     }

@@ -2,9 +2,7 @@
 
 use super::headers;
 use crate::common::*;
-use crate::date::format::format;
-use crate::date::moment::Moment;
-use crate::date::zone::Zone;
+use crate::date::format::http_date;
 use crate::url::query::rawurlencode;
 
 /// The bytes that would end a cookie's value or attribute.
@@ -26,12 +24,6 @@ pub struct Attributes {
     pub is_partitioned: bool,
 }
 
-/// A Unix time as HTTP's headers write it.
-pub fn http_date(time: i64) -> Vec<u8> {
-    let utc = Zone::parse(b"+00:00").expect("it is a valid offset");
-    format(&Moment::at(i128::from(time) * 1_000_000, utc), br"D, d M Y H:i:s \G\M\T")
-}
-
 pub fn has_separator(text: &[u8]) -> bool {
     text.iter().any(|byte| SEPARATORS.contains(byte))
 }
@@ -39,7 +31,8 @@ pub fn has_separator(text: &[u8]) -> bool {
 impl Attributes {
     /// The `Set-Cookie` header for a value that is encoded already. An empty one deletes the cookie.
     pub fn header(&self, vm: &Vm, name: &[u8], value: &[u8]) -> Vec<u8> {
-        let mut header = [b"Set-Cookie: ", name, b"=", if value.is_empty() { b"deleted" } else { value }].concat();
+        let shown = if value.is_empty() { &b"deleted"[..] } else { value };
+        let mut header = [&b"Set-Cookie: "[..], name, b"=", shown].concat();
         let mut add = |label: &str, value: &[u8]| header.extend([b"; ", label.as_bytes(), value].concat());
         let expires = if value.is_empty() { 1 } else { self.expires };
         if expires > 0 {

@@ -160,7 +160,9 @@ fn request_parse_body(vm: &mut Vm, options: Option<&Array>) -> Result<Array> {
     const FAILURE: &str = "RequestParseBodyException";
     let mut limits = FormLimits::of_settings(vm);
     for (key, value) in options.into_iter().flatten() {
-        let Key::Str(name) = key else { return Err(vm.throw("ValueError", "Invalid integer key in $options argument")) };
+        let Key::Str(name) = key else {
+            return Err(vm.throw("ValueError", "Invalid integer key in $options argument"));
+        };
         let Some(limit) = limits.named(name) else {
             return Err(vm.throw("ValueError", format!("Invalid key \"{name}\" in $options argument")));
         };

@@ -64,7 +64,7 @@ fn open_response(vm: &mut Vm, sink: Box<dyn ResponseSink>) {
 fn run_in_own_folder(vm: &mut Vm, script: &[u8]) -> Result<()> {
     if let Some(slash) = memchr::memrchr(b'/', script) {
         // If the folder is out of reach then so is the script, which is reported.
-        let _ = vm.host.change_path(&script[..slash.max(1)], PathChange::Enter);
+        let _ = vm.change_path(&script[..slash.max(1)], PathChange::Enter);
     }
     vm.run_file(script).map(drop)
 }

@@ -88,7 +88,7 @@ pub fn receive(vm: &mut Vm, form: &mut Form, file_name: &[u8], part: &Part) -> R
 /// Writes a temporary file, and gives its path or an `UPLOAD_ERR_*`.
 fn store(vm: &mut Vm, contents: &[u8]) -> Result<std::result::Result<Vec<u8>, i64>> {
     let name = to_hex(&random_bytes(vm, 10)?);
-    let configured = vm.ini.get("upload_tmp_dir").filter(|folder| !folder.is_empty()).map(Str::from);
+    let configured = vm.ini.text("upload_tmp_dir").map(Str::from);
     let mode = OpenMode { write: true, create: true, exclusive: true, ..OpenMode::default() };
     for folder in configured.into_iter().chain([sys_get_temp_dir(vm)]) {
         let Ok(folder) = vm.host.real_path(&folder) else { continue };

@@ -4,6 +4,7 @@
 //! first. So the [`Linker`] only notes such [`Obligation`]s, and they are checked once it is declared.
 
 mod inherit;
+mod memo;
 mod obligations;
 mod properties;
 mod rules;
@@ -16,12 +17,15 @@ use std::sync::Arc;
 
 use howdah_bytecode::{Bytes, ClassDecl, ClassKind, Function, FunctionKind, Origin};
 
+use memo::Linked;
+pub(crate) use memo::LinkedClasses;
 use obligations::Obligation;
 pub use variance::has_tentative_return_type;
 
 use super::registry::redeclaration_message;
 use super::{Constant, DynamicProps, Magic, enums, find_attribute, lowercase};
 use crate::heap::ObjectFlags;
+use crate::program::NameKind;
 use crate::{Body, BuiltinClass, Class, ClassId, Func, Level, Result, Thrown, Vm};
 
 /// A class in the making. The VM holds a bare stand-in under its id meanwhile.
@@ -29,6 +33,7 @@ struct Linker<'a> {
     vm: &'a mut Vm,
     class: Class,
     obligations: Vec<Obligation>,
+    warnings: Vec<&'static str>,
 }
 
 impl Vm {
@@ -40,10 +45,10 @@ impl Vm {
             return Ok(class.clone());
         }
         self.check_name_is_free(decl)?;
-        let (class, obligations) = self.link(decl, None)?;
+        let linked = self.link(decl, None)?;
         self.check_name_is_free(decl)?;
-        self.publish(&class, &obligations)?;
-        Ok(class)
+        self.publish(&linked)?;
+        Ok(linked.class.clone())
     }
 
     /// Declares a top-level class before its file runs, if that needs no other class to be loaded.
@@ -60,9 +65,9 @@ impl Vm {
         {
             return Ok(());
         }
-        let (class, obligations) = self.link(decl, None)?;
-        if self.can_decide(&class, &obligations)? {
-            self.publish(&class, &obligations)?;
+        let linked = self.link(decl, None)?;
+        if linked.is_sure_to_pass() || self.can_decide(&linked.class, &linked.obligations)? {
+            self.publish(&linked)?;
         }
         Ok(())
     }
@@ -72,15 +77,15 @@ impl Vm {
         decl: &Arc<ClassDecl>,
         builtin: &'static BuiltinClass,
     ) -> Result<Rc<Class>> {
-        let (class, _) = self.link(decl, Some(builtin))?;
-        self.classes.by_name.insert((*lowercase(&decl.name)).into(), class.clone());
+        let Linked { class, name, .. } = &*self.link(decl, Some(builtin))?;
+        self.bind(name, class.id.into());
         if class.is_closure() {
-            self.classes.closure_class = Some(class.id);
+            self.program.closure_class = Some(class.id);
         }
-        Ok(class)
+        Ok(class.clone())
     }
 
-    fn check_name_is_free(&mut self, decl: &ClassDecl) -> Result<()> {
+    pub(crate) fn check_name_is_free(&mut self, decl: &ClassDecl) -> Result<()> {
         match self.find_class(&decl.name, false)? {
             Some(existing) => {
                 Err(self
@@ -95,47 +100,74 @@ impl Vm {
     }
 
     /// Gives a linked class its name, and makes the checks that were left until then.
-    fn publish(&mut self, class: &Rc<Class>, obligations: &[Obligation]) -> Result<()> {
-        let key = Bytes::from(&*lowercase(&class.name));
-        self.classes.by_name.insert(key.clone(), class.clone());
-        if class.decl.is_prelude {
+    fn publish(&mut self, linked: &Linked) -> Result<()> {
+        let Linked { class, name, obligations, .. } = linked;
+        self.bind(name, class.id.into());
+        self.classes.declared.push(name.clone());
+        if class.decl.is_prelude || linked.is_sure_to_pass() {
             return Ok(());
         }
+        let diagnostics = self.errors.count;
         let checked = self
             .check_interfaces(class)
             .and_then(|()| self.check_obligations(class, obligations))
             .and_then(|()| self.check_class_rules(class));
         if checked.is_err() {
-            self.classes.by_name.shift_remove(&key);
+            name.unbind();
+            self.classes.declared.retain(|other| !Rc::ptr_eq(other, name));
+        } else if self.errors.count == diagnostics && self.program.counts.requests > 0 {
+            // A program that has only one request is spared this.
+            self.note_passed(linked);
         }
         checked
     }
 
-    fn link(
-        &mut self,
-        decl: &Arc<ClassDecl>,
-        builtin: Option<&'static BuiltinClass>,
-    ) -> Result<(Rc<Class>, Vec<Obligation>)> {
+    /// Loads a declaration's supertypes, and gives the class that it makes with those.
+    fn link(&mut self, decl: &Arc<ClassDecl>, builtin: Option<&'static BuiltinClass>) -> Result<Rc<Linked>> {
         self.classes.waiting.push(decl.clone());
         let loaded = self.load_supertypes(decl);
         self.classes.waiting.retain(|waiting| !Arc::ptr_eq(waiting, decl));
-        let Supertypes { traits, parent, interfaces } = loaded?;
+        let supertypes = loaded?;
+        self.check_used_traits(decl, &supertypes.traits)?;
 
-        let id = ClassId(self.classes.by_id.len() as u32);
-        self.classes.by_id.push(Rc::new(Class::bare(id, decl, parent.clone())));
+        let Supertypes { traits, parent, interfaces } = &supertypes;
+        let key = (Arc::as_ptr(decl), traits.iter().chain(parent).chain(interfaces).map(|class| class.id).collect());
+        let linked = match self.program.linked.0.get(&key) {
+            Some(linked) => linked.clone(),
+            None => {
+                let linked = Rc::new(self.link_anew(decl, supertypes, builtin)?);
+                self.program.linked.0.insert(key, linked.clone());
+                linked
+            }
+        };
+        for warning in &linked.warnings {
+            self.raise_at(Level::COMPILE_WARNING, warning.as_bytes(), &decl.origin.file, decl.origin.first_line)?;
+        }
+        Ok(linked)
+    }
+
+    fn link_anew(
+        &mut self,
+        decl: &Arc<ClassDecl>,
+        Supertypes { traits, parent, interfaces }: Supertypes,
+        builtin: Option<&'static BuiltinClass>,
+    ) -> Result<Linked> {
+        self.program.counts.classes_linked += 1;
+        let id = ClassId(self.program.classes.len() as u32);
+        let bare = Class::bare(id, decl, parent);
+        self.program.classes.push(Rc::new(bare.clone()));
         let mut linker =
-            Linker { class: Class { traits, ..Class::bare(id, decl, parent) }, vm: self, obligations: Vec::new() };
-        linker.add_own_members(builtin)?;
-        let trait_requirements = linker.use_traits()?;
-        linker.extend_parent()?;
-        linker.require_trait_methods(trait_requirements)?;
-        linker.implement(interfaces)?;
-        linker.settle_behavior(builtin);
-
-        let Linker { class, obligations, .. } = linker;
+            Linker { class: Class { traits, ..bare }, vm: self, obligations: Vec::new(), warnings: Vec::new() };
+        // A link that fails is not kept, so each try makes the program larger.
+        if let Err(thrown) = linker.add_all_members(interfaces, builtin) {
+            self.note_code(decl.methods.len() * size_of::<Func>());
+            return Err(thrown);
+        }
+        let Linker { class, obligations, warnings, .. } = linker;
         let class = Rc::new(class);
-        self.classes.by_id[id.0 as usize] = class.clone();
-        Ok((class, obligations))
+        self.program.classes[id.0 as usize] = class.clone();
+        let name = self.name(NameKind::Class, &decl.name);
+        Ok(Linked { class, name, obligations, warnings, passed_with: Default::default() })
     }
 
     fn load_supertypes(&mut self, decl: &ClassDecl) -> Result<Supertypes> {
@@ -169,6 +201,16 @@ impl Linker<'_> {
 
     fn new_method(&mut self, decl: &Arc<Function>, body: Body) -> Rc<Func> {
         self.vm.add_func(Func::new(decl.clone(), Some(self.class.id), body))
+    }
+
+    fn add_all_members(&mut self, interfaces: Vec<Rc<Class>>, builtin: Option<&'static BuiltinClass>) -> Result<()> {
+        self.add_own_members(builtin)?;
+        let trait_requirements = self.use_traits()?;
+        self.extend_parent()?;
+        self.require_trait_methods(trait_requirements)?;
+        self.implement(interfaces)?;
+        self.settle_behavior(builtin);
+        Ok(())
     }
 
     fn add_own_members(&mut self, builtin: Option<&'static BuiltinClass>) -> Result<()> {

@@ -39,7 +39,7 @@ impl Vm {
     /// Judges an obligation, loading the classes that it turns out to depend on.
     fn decide(&mut self, class: &Class, obligation: &Obligation, autoload: bool) -> Result<Verdict> {
         loop {
-            match (Judge { vm: self, class }).judge(obligation) {
+            match (Judge { vm: self, class, consulted: None }).judge(obligation) {
                 Verdict::Unknown(name) if self.find_class(&name, autoload)?.is_some() => {}
                 verdict => return Ok(verdict),
             }
@@ -117,7 +117,7 @@ impl Vm {
     }
 
     fn report_method(&mut self, class: &Class, own: &Func, inherited: &Func, verdict: Verdict) -> Result<()> {
-        let judge = Judge { vm: self, class };
+        let judge = Judge { vm: self, class, consulted: None };
         let [ours, theirs] = [own, inherited].map(|method| self.signature(method, Some(judge.scope_of(method))));
         let at = if own.is_internal() { &class.decl.origin } else { &own.decl.origin };
         let is_tentative = has_tentative_return_type(inherited, self.class(judge.scope_of(inherited)));

@@ -8,7 +8,7 @@ use howdah_bytecode::{Function, HookKind, PropertyDecl, Visibility};
 use super::inherit::narrowing;
 use super::{Linker, Obligation};
 use crate::class::{Prop, Storage};
-use crate::heap::Cell;
+use crate::heap::RequestSlot;
 use crate::types::TypeCheck;
 use crate::{Body, Func, Result};
 
@@ -27,7 +27,7 @@ impl Linker<'_> {
             |prop: &&Rc<Prop>| prop.visibility != Visibility::Private && prop.is_static() == decl.modifiers.is_static;
         let overridden = inherited.filter(is_overridden).cloned();
         let storage = match overridden.as_ref().map(|prop| prop.storage) {
-            _ if decl.modifiers.is_static => Storage::Static(Cell::allocate_run(1)),
+            _ if decl.modifiers.is_static => Storage::Static(RequestSlot::new().cell()),
             Some(slot @ Storage::Slot(_)) => slot,
             _ if decl.is_virtual => Storage::Virtual,
             _ => Storage::Slot(self.class.slots.len() as u32),
@@ -43,7 +43,7 @@ impl Linker<'_> {
         };
         let (get_hook, set_hook) = (hook(&decl.get_hook, HookKind::Get), hook(&decl.set_hook, HookKind::Set));
         let prop = Rc::new(Prop {
-            name: (&decl.name).into(),
+            name: crate::Str::lasting(&decl.name),
             owner: self.class.id,
             root: overridden.as_ref().map_or(self.class.id, |prop| prop.root),
             storage,
@@ -53,6 +53,7 @@ impl Linker<'_> {
             is_readonly,
             get_hook,
             set_hook,
+            lasting_default: Default::default(),
             decl,
         });
         self.place_prop(&prop, overridden.as_ref());

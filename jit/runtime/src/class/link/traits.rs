@@ -31,19 +31,6 @@ impl Linker<'_> {
             }
         });
         self.class.traits.clone_from(&traits);
-        for used in &traits {
-            if !used.is_trait() {
-                return Err(self.vm.error(format!("{} cannot use {used} - it is not a trait", self.class)));
-            }
-            if let Some(attribute) = find_attribute(&used.decl.origin.attributes, "Deprecated") {
-                self.vm.raise_deprecation(
-                    &format!("Trait {used} used by {}", self.class),
-                    attribute,
-                    Some(used.id),
-                    false,
-                )?;
-            }
-        }
         let (required, provided): (Vec<_>, Vec<_>) =
             self.imports(&traits)?.into_iter().partition(|it| it.modifiers.is_abstract);
         let mut imported = NameMap::default();
@@ -181,9 +168,7 @@ impl Linker<'_> {
         if !self.class.methods.contains_key(&key) {
             let is_final_private = import.modifiers.is_final && import.modifiers.visibility == Visibility::Private;
             if is_final_private && !import.source.modifiers.is_final && *key != *b"__construct" {
-                let origin = &self.class.decl.origin;
-                let message = b"Private methods cannot be final as they are never overridden by other classes";
-                self.vm.raise_at(crate::Level::COMPILE_WARNING, message, &origin.file, origin.first_line)?;
+                self.warnings.push("Private methods cannot be final as they are never overridden by other classes");
             }
             self.add_import(key.clone(), &import);
             imported.insert(key, import);
@@ -192,9 +177,10 @@ impl Linker<'_> {
     }
 
     fn add_import(&mut self, key: Bytes, import: &Import) {
-        let func = Func::new(import.source.decl.clone(), Some(self.class.id), import.source.body);
-        let func = self.vm.add_func(Func { name: import.name.clone(), modifiers: import.modifiers, ..func });
-        self.class.methods.insert(key, func);
+        let mut func = Func::new(import.source.decl.clone(), Some(self.class.id), import.source.body);
+        func.name = import.name.clone();
+        func.modifiers = import.modifiers;
+        self.class.methods.insert(key, self.vm.add_func(func));
     }
 
     /// Checks the traits' abstract methods against what the class has, and adds those that it lacks.
@@ -280,7 +266,7 @@ impl Linker<'_> {
         };
         // The values may need the class's own constants, so its stand-in gets the members that it has so far.
         let class = &self.class;
-        self.vm.classes.by_id[class.id.0 as usize] = Rc::new(class.clone());
+        self.vm.program.classes[class.id.0 as usize] = Rc::new(class.clone());
         let scope = Some(class.id);
         let (ours, theirs) = (self.vm.evaluate(ours, scope)?, self.vm.evaluate(theirs, scope)?);
         self.vm.strict_equals(&ours, &theirs)
@@ -293,5 +279,21 @@ impl Linker<'_> {
              However, the definition differs and is considered incompatible. Class was composed",
             first.as_deref().unwrap_or(class)
         ))
+    }
+}
+
+impl crate::Vm {
+    /// Raises what each declaration that uses these traits does, before it is linked.
+    pub(super) fn check_used_traits(&mut self, decl: &howdah_bytecode::ClassDecl, traits: &[Rc<Class>]) -> Result<()> {
+        let user = || Bytes::from(decl.name.split(|&byte| byte == 0).next().unwrap_or_default());
+        for used in traits {
+            if !used.is_trait() {
+                return Err(self.error(format!("{} cannot use {used} - it is not a trait", user())));
+            }
+            if let Some(attribute) = find_attribute(&used.decl.origin.attributes, "Deprecated") {
+                self.raise_deprecation(&format!("Trait {used} used by {}", user()), attribute, Some(used.id), false)?;
+            }
+        }
+        Ok(())
     }
 }

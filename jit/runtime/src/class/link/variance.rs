@@ -3,8 +3,6 @@
 //! A class is loaded only if the answer depends on it. One that is waiting for its own parent to load
 //! can't be, so its supertypes are followed by name.
 
-use std::rc::Rc;
-
 use howdah_bytecode::{Bytes, TypeDecl, TypeMask};
 
 use super::Obligation;
@@ -68,15 +66,21 @@ type Typed<'a> = (Option<&'a TypeDecl>, ClassId);
 pub(super) struct Judge<'a> {
     pub vm: &'a Vm,
     pub class: &'a Class,
+    /// Where to note the classes that it looks up by name.
+    pub consulted: Option<&'a std::cell::RefCell<super::memo::Bindings>>,
 }
 
 impl Judge<'_> {
     fn declared(&self, name: &[u8]) -> Option<&Class> {
         if name.eq_ignore_ascii_case(&self.class.name) {
-            Some(self.class)
-        } else {
-            self.vm.declared_class(name).map(Rc::as_ref)
+            return Some(self.class);
         }
+        let name = self.vm.known_name(crate::program::NameKind::Class, name)?;
+        let class = name.class()?;
+        if let Some(consulted) = self.consulted {
+            consulted.borrow_mut().push((name, class));
+        }
+        Some(self.vm.class(class))
     }
 
     fn exists(&self, name: &Bytes) -> Verdict {

@@ -100,7 +100,7 @@ impl Generator {
 
     #[inline]
     pub fn of(vm: &Vm, object: &Object) -> Option<Self> {
-        (vm.generator_class == Some(object.class_id())).then(|| Self(object.clone()))
+        (vm.program.generator_class == Some(object.class_id())).then(|| Self(object.clone()))
     }
 
     /// The generator whose frame this is, once it has been created.

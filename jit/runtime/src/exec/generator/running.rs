@@ -55,11 +55,11 @@ impl Instruction<'_> {
     }
 
     pub(in crate::exec) fn create_generator(&mut self) -> Result<Flow> {
-        let class = match self.vm.generator_class {
+        let class = match self.vm.program.generator_class {
             Some(class) => class,
             None => self.vm.require_class(b"Generator")?.id,
         };
-        self.vm.generator_class = Some(class);
+        self.vm.program.generator_class = Some(class);
         let (flags, fields) = (flags(self.func), fresh_fields(self.func.id, self.pc, self.frame.arg_count()));
         let generator = Generator(Object::new(class, flags, capacity(self.code), fields));
         generator.save(self.vm, self.func, 0);

@@ -22,7 +22,7 @@ counted_handle! {
 }
 
 pub(super) fn make_shared_empty() {
-    globals().empty_array.set(Array::allocate(false, 0).into_addr());
+    globals().empty_array.set(Array::allocate(false, 0).copy_to_lasting());
 }
 
 impl Array {
@@ -290,7 +290,7 @@ impl Array {
     /// Asks that holes stay where they are, here and in copies, as something is holding a position.
     pub fn keep_positions(&self) {
         if !self.is_empty() {
-            self.data().is_pinned.set(true);
+            self.set_flag(Self::PINNED, true);
         }
     }
 

@@ -10,8 +10,9 @@ use std::cell::Cell as Field;
 use std::mem::ManuallyDrop;
 
 use super::{Array, Key};
+use crate::heap::hashing::{hash_bytes, hash_index};
 use crate::heap::layout::{ARRAY_HEADER, BUCKET, VALUE};
-use crate::heap::{Addr, Cell, Str, Tag, Value, alloc, copy_bytes, pointer, view, zero_bytes};
+use crate::heap::{Addr, Cell, Str, Tag, Value, alloc, copy_bytes, lasting, pointer, view, zero_bytes};
 
 #[repr(C)]
 pub(in crate::heap) struct ArrayData {
@@ -43,6 +44,14 @@ pub(in crate::heap) struct Bucket {
     pub key: Field<Addr>,
     /// The next bucket in the chain, or 0.
     pub next: Field<Addr>,
+}
+
+impl Bucket {
+    /// The hash that picks its chain.
+    #[inline(always)]
+    fn chain_hash(&self) -> u32 {
+        if self.key.get() == 0 { hash_index(self.hash.get()) } else { self.hash.get() as u32 }
+    }
 }
 
 const NO_INDEX: i64 = i64::MIN;
@@ -140,9 +149,9 @@ impl Array {
     }
 
     #[inline(always)]
-    fn head(&self, hash: i64) -> &Field<Addr> {
+    fn head(&self, hash: u32) -> &Field<Addr> {
         // SAFETY: the mask keeps the index among the heads.
-        unsafe { view(self.heads() + (hash as u32 & (self.data().capacity.get() * 2 - 1)) * 4) }
+        unsafe { view(self.heads() + (hash & (self.data().capacity.get() * 2 - 1)) * 4) }
     }
 
     /// The cell at a position below `used`. It may be a hole.
@@ -178,10 +187,11 @@ impl Array {
                 let cell = ((index as u64) < self.data().used.get().into()).then(|| self.cell_at(index as u32))?;
                 (cell.tag() != Tag::Uninit).then_some(cell)
             }
-            Key::Int(index) => self.search(index, |key| key == 0),
+            Key::Int(index) => self.search(hash_index(index), index, |key| key == 0),
             Key::Str(_) if self.is_packed() => None,
             Key::Str(string) => {
-                self.search(string.hash_code().into(), |key| key == string.addr() || has_bytes(key, string))
+                let hash = string.hash_code();
+                self.search(hash, hash.into(), |key| key == string.addr() || has_bytes(key, string))
             }
         }
     }
@@ -192,7 +202,7 @@ impl Array {
         let Some(string) = key.as_str() else {
             return if self.is_packed() { self.find(Key::Int(key.as_int()?)) } else { None };
         };
-        let mut at = if self.is_packed() { 0 } else { self.head(string.data().hash.get().into()).get() };
+        let mut at = if self.is_packed() { 0 } else { self.head(string.data().hash.get()).get() };
         while at != 0 && bucket(at).key.get() != string.addr() {
             at = bucket(at).next.get();
         }
@@ -200,15 +210,16 @@ impl Array {
     }
 
     pub(super) fn find_bytes(&self, bytes: &[u8]) -> Option<Cell> {
-        let hash = crate::heap::string::hash_bytes(bytes).into();
-        if self.is_packed() { None } else { self.search(hash, |key| has_bytes(key, bytes)) }
+        let hash = hash_bytes(bytes);
+        if self.is_packed() { None } else { self.search(hash, hash.into(), |key| has_bytes(key, bytes)) }
     }
 
+    /// Looks along a hash's chain for a bucket whose [`Bucket::hash`] is `stored`.
     #[inline(always)]
-    fn search(&self, hash: i64, is_key: impl Fn(Addr) -> bool) -> Option<Cell> {
+    fn search(&self, hash: u32, stored: i64, is_key: impl Fn(Addr) -> bool) -> Option<Cell> {
         let mut at = self.head(hash).get();
         while at != 0 {
-            if bucket(at).hash.get() == hash && is_key(bucket(at).key.get()) {
+            if bucket(at).hash.get() == stored && is_key(bucket(at).key.get()) {
                 return Some(Cell(at));
             }
             at = bucket(at).next.get();
@@ -324,7 +335,7 @@ impl Array {
         let bucket = bucket(cell.0);
         bucket.hash.set(hash);
         bucket.key.set(key);
-        bucket.next.set(self.head(hash).replace(cell.0));
+        bucket.next.set(self.head(bucket.chain_hash()).replace(cell.0));
         cell
     }
 
@@ -377,7 +388,7 @@ impl Array {
         data.len.update(|len| len - 1);
         if !self.is_packed() {
             let removed = bucket(cell.0);
-            let mut link = self.head(removed.hash.get());
+            let mut link = self.head(removed.chain_hash());
             while link.get() != cell.0 {
                 link = &bucket(link.get()).next;
             }
@@ -427,6 +438,22 @@ impl Array {
         data.used.set(used);
         data.len.set(from.data().len.get());
         data.next_index.set(from.data().next_index.get());
+    }
+
+    /// Copies an array whose keys and elements are lasting into lasting data.
+    pub(in crate::heap) fn copy_to_lasting(&self) -> Addr {
+        let data = self.data();
+        let capacity = if self.is_packed() { data.used.get() } else { data.capacity.get() };
+        let copy = Self::adopt(lasting::allocate(ARRAY_HEADER + element_bytes(!self.is_packed(), capacity)));
+        copy_bytes(self.addr(), copy.addr(), ARRAY_HEADER);
+        copy.data().capacity.set(capacity);
+        copy.data().elements.set(copy.addr() + ARRAY_HEADER);
+        if !self.is_packed() {
+            copy.copy_buckets(self);
+        }
+        (0..data.used.get()).for_each(|position| copy.cell_at(position).init(self.cell_at(position).get()));
+        lasting::enrol(copy.addr());
+        copy.into_addr()
     }
 
     /// An unshared copy with the same positions, and room for `extra` more.

@@ -67,7 +67,8 @@ impl Parsed {
         let mut fields = now.fields();
         if self.has_date && self.time_count == 0 {
             fields[HOUR..].fill(0);
-            fields[..HOUR].copy_from_slice(&self.filled_from(fields)[..HOUR]);
+            let filled = self.filled_from(fields);
+            fields[..HOUR].copy_from_slice(&filled[..HOUR]);
         } else {
             if self.fields[..MICRO].iter().any(Option::is_some) {
                 fields[MICRO] = 0;

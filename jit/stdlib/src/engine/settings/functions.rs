@@ -20,11 +20,7 @@ fn ini_get(vm: &mut Vm, option: &[u8]) -> Option<Str> {
 }
 
 #[builtin("ini_set", "ini_alter")]
-fn ini_set(
-    vm: &mut Vm,
-    option: &[u8],
-    #[typed("string|int|float|bool|null")] value: &Value,
-) -> Result<Option<Str>> {
+fn ini_set(vm: &mut Vm, option: &[u8], #[typed("string|int|float|bool|null")] value: &Value) -> Result<Option<Str>> {
     if matches!(value.tag(), Tag::Array | Tag::Object | Tag::Resource) {
         return Err(vm.argument_error("TypeError", 2, "must be of type string|int|float|bool|null"));
     }
@@ -53,7 +49,8 @@ fn ini_get_all(vm: &mut Vm, extension: Option<&Str>, #[default(true)] details: b
         let mut shown = Value::from(current.as_deref());
         if details {
             let access = setting.access as i64;
-            shown = record! { "global_value" => at_startup.as_deref(), "local_value" => shown, "access" => access }.into();
+            shown =
+                record! { "global_value" => at_startup.as_deref(), "local_value" => shown, "access" => access }.into();
         }
         all.insert_named(setting.name, shown);
     }

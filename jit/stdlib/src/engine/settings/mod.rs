@@ -7,6 +7,7 @@ pub(crate) mod functions;
 pub(crate) mod inert;
 pub(crate) mod language;
 pub(crate) mod limits;
+pub(crate) mod opcache;
 pub(crate) mod request;
 pub(crate) mod startup;
 

@@ -14,7 +14,11 @@ const ENDS_FALLBACK: &[u8] = b"\n\r;\"'}";
 pub enum Item {
     Section(Str),
     /// An empty offset, as in `name[]`, appends.
-    Entry { name: Str, offset: Option<Str>, value: Value },
+    Entry {
+        name: Str,
+        offset: Option<Str>,
+        value: Value,
+    },
 }
 
 enum Failure {
@@ -353,7 +357,8 @@ impl<'a> Parser<'a> {
         }
         let name = name.trim_ascii();
         let configured = self.vm.ini.configuration.assignments.iter().rev().find(|it| it.name == name);
-        let value = configured.map(|it| it.value.clone()).or_else(|| crate::engine::environment::variable(self.vm, name));
+        let value =
+            configured.map(|it| it.value.clone()).or_else(|| crate::engine::environment::variable(self.vm, name));
         Ok(value.unwrap_or(fallback))
     }
 }

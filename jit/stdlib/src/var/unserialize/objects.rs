@@ -57,9 +57,7 @@ impl Reader<'_> {
     pub(super) fn object(&mut self, vm: &mut Vm, slot: usize) -> Progress<()> {
         let (start, is_custom) = (self.at, self.data[self.at] == b'C');
         let name = self.quoted(b':')?;
-        if name.first().is_none_or(|&first| first == b'\\')
-            || !name.iter().all(is_class_name_byte)
-        {
+        if name.first().is_none_or(|&first| first == b'\\') || !name.iter().all(is_class_name_byte) {
             self.at = start + 2 * usize::from(name.is_empty());
             return Err(Stop::Malformed);
         }

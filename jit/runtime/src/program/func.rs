@@ -1,15 +1,17 @@
 //! Functions as the VM runs them.
 
 use std::cell::{Cell as Field, OnceCell, RefCell};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use howdah_bytecode::{
-    Bytes, Function, FunctionKind, JumpTable, Lit, LiteralKey, Local, Modifiers, Op, Pc, Src, StackDepths, Visibility,
+    Bytes, Function, FunctionKind, JumpTable, Lit, LiteralKey, Local, Modifiers, Op, Pc, Src, StackDepths,
 };
 use rustc_hash::FxHashMap;
 
+use super::GlobalSite;
 use crate::heap::layout::{FRAME_LOCALS, VALUE};
-use crate::heap::{Cell, Frame};
+use crate::heap::{Cell, Frame, Lasting, RequestSlot};
 use crate::interp::{Ip, Lowered};
 use crate::types::TypeCheck;
 use crate::{Array, Builtin, ClassId, KeyBuf, Str, Value};
@@ -51,8 +53,12 @@ pub struct Func {
     pub modifiers: Modifiers,
     pub param_types: Box<[Option<TypeCheck>]>,
     pub return_type: Option<TypeCheck>,
-    /// References, by index. A closure keeps its own instead.
-    pub(crate) statics: RefCell<Array>,
+    /// Whether it is declared as soon as its file is included.
+    pub(crate) is_hoisted: bool,
+    /// Whether it is top-level code that is freed when it returns. See [`super::units`].
+    pub(crate) is_transient: bool,
+    /// The first of the slots for the references that are its static variables. A closure keeps its own instead.
+    statics: Option<RequestSlot>,
 }
 
 /// How the interpreter's fast path calls a function.
@@ -86,7 +92,10 @@ pub struct Code {
     pub(crate) lowered: Lowered,
     /// For each `NewShape` that has run, a cell with an array of its keys. For a `Switch`, its cases.
     shapes: RefCell<FxHashMap<Pc, Cell>>,
-    locals_by_name: OnceCell<FxHashMap<Str, Local>>,
+    pub(super) global_sites: RefCell<FxHashMap<Pc, Rc<GlobalSite>>>,
+    locals_by_name: OnceCell<FxHashMap<Bytes, Local>>,
+    /// For transient code, the runs of cells that it owns in the request's heap, with their lengths.
+    owned: Option<RefCell<Vec<(Cell, u32)>>>,
 }
 
 impl Func {
@@ -102,6 +111,7 @@ impl Func {
             Body::Builtin(_) => (required, if decl.is_variadic() { u32::MAX } else { fixed_params }),
             Body::Bytecode | Body::Trampoline(_) => (1, 0),
         };
+        let has_statics = !decl.statics.is_empty() && decl.kind != FunctionKind::Closure;
         Self {
             entry: Field::new(Entry { min_args, max_args, start: Ip::NONE, local_count: 0, frame_size: 0 }),
             id: FuncId(0),
@@ -115,7 +125,9 @@ impl Func {
             fixed_params,
             by_ref,
             heat: Field::new(i32::MAX),
-            statics: RefCell::default(),
+            is_hoisted: false,
+            is_transient: false,
+            statics: has_statics.then(|| RequestSlot::run(decl.statics.len() as u32)),
             code: OnceCell::new(),
             decl,
         }
@@ -201,24 +213,44 @@ impl Func {
         self.decl.params[..self.fixed_params as usize].iter().position(|param| *param.name == *name).map(|at| at as u32)
     }
 
-    /// The reference that is one of its static variables, once that is initialized. It never changes.
-    pub fn static_variable(&self, index: u32) -> Option<Value> {
-        self.statics.borrow().get(i64::from(index)).cloned()
+    /// The slot for one of its static variables, unless it is a closure.
+    pub fn static_slot(&self, index: u32) -> Option<RequestSlot> {
+        self.statics.filter(|_| (index as usize) < self.decl.statics.len()).map(|first| first.nth(index))
+    }
+
+    /// Whether a function is declared in any request that runs this one: it is itself, or its file hoists it.
+    pub fn is_sure_of(&self, other: &Self) -> bool {
+        // Each compilation has its own copy of the path, so the address tells a file from an edit of it.
+        let is_same_unit = std::ptr::eq::<[u8]>(&*self.decl.origin.file, &*other.decl.origin.file);
+        self.id == other.id || other.is_hoisted && is_same_unit
+    }
+
+    /// Forgets what this request's last run of top-level code has left, as PHP compiles a file for each `include`.
+    pub(super) fn start_afresh(&self) {
+        for slot in (0..).map_while(|index| self.static_slot(index)) {
+            slot.cell().clear();
+        }
+        let Some(code) = self.code() else { return };
+        for (_, mark) in code.global_sites.borrow().values().filter_map(|site| site.fallback.as_ref()) {
+            mark.cell().clear();
+        }
     }
 
     pub(crate) fn local_named(&self, name: &Str) -> Option<Local> {
-        let names = || self.decl.local_names.iter().zip(0..).map(|(name, index)| (name.into(), Local(index))).collect();
-        self.code()?.locals_by_name.get_or_init(names).get(name).copied()
+        let names =
+            || self.decl.local_names.iter().zip(0..).map(|(name, index)| (name.clone(), Local(index))).collect();
+        self.code()?.locals_by_name.get_or_init(names).get(&**name).copied()
     }
 }
 
 impl Code {
     fn new(func: &Func, depths: StackDepths) -> Self {
         let decl = &func.decl;
-        let literals = Cell::allocate_run(decl.literals.len() as u32);
-        for (cell, literal) in literals.run(decl.literals.len() as u32).zip(&decl.literals) {
-            cell.init(Value::from(literal));
-        }
+        let owned = func.is_transient.then(RefCell::default);
+        let literals = match &owned {
+            Some(owned) => own_run(owned, decl.literals.iter().map(Value::from).collect()),
+            None => Cell::lasting_run(decl.literals.iter().map(Lasting::literal)),
+        };
         let local_count = decl.local_count + u32::from(decl.is_generator);
         let mut code = Self {
             frame_size: FRAME_LOCALS + (local_count + depths.max) * VALUE,
@@ -227,10 +259,20 @@ impl Code {
             local_count,
             literals,
             shapes: RefCell::default(),
+            global_sites: RefCell::default(),
             locals_by_name: OnceCell::new(),
+            owned,
         };
         code.lower(func);
         code
+    }
+
+    /// A run of cells with copies of values that are made of literals. It lives as long as the code.
+    pub(crate) fn keep(&self, values: Vec<Value>) -> Cell {
+        match &self.owned {
+            Some(owned) => own_run(owned, values),
+            None => Cell::lasting_run(values.iter().map(|value| Lasting::copy_of(value).expect("it has no object"))),
+        }
     }
 
     /// A literal's value, which lives as long as the code.
@@ -244,19 +286,17 @@ impl Code {
         *self.shapes.borrow_mut().entry(pc).or_insert_with(|| {
             let mut template = Array::hash_with_capacity(keys.len());
             keys.iter().for_each(|key| template.insert(&KeyBuf::from(key), Value::NULL));
-            let cell = Cell::allocate_run(1);
-            cell.init(template.into());
-            cell
+            self.keep(vec![template.into()])
         })
     }
 
     /// A cell with the nth case of the `Switch` at `pc`. It lives as long as the code.
     pub fn switch_case(&self, pc: Pc, table: &JumpTable, index: usize) -> Cell {
-        let cases = *self.shapes.borrow_mut().entry(pc).or_insert_with(|| {
-            let cells = Cell::allocate_run(table.cases.len() as u32);
-            table.cases.iter().zip(0..).for_each(|((key, _), nth)| cells.nth(nth).init(KeyBuf::from(key).into()));
-            cells
-        });
+        let cases = *self
+            .shapes
+            .borrow_mut()
+            .entry(pc)
+            .or_insert_with(|| self.keep(table.cases.iter().map(|(key, _)| KeyBuf::from(key).into()).collect()));
         cases.nth(index as u32)
     }
 
@@ -270,5 +310,21 @@ impl Code {
     #[inline(always)]
     pub fn stack_cell(&self, frame: Frame, depth: u32) -> Cell {
         frame.local(self.local_count + depth)
+    }
+}
+
+fn own_run(owned: &RefCell<Vec<(Cell, u32)>>, values: Vec<Value>) -> Cell {
+    let length = values.len() as u32;
+    let first = Cell::allocate_run(length);
+    first.run(length).zip(values).for_each(|(cell, value)| cell.init(value));
+    owned.borrow_mut().push((first, length));
+    first
+}
+
+impl Drop for Code {
+    fn drop(&mut self) {
+        for (first, length) in self.owned.take().map(RefCell::into_inner).unwrap_or_default() {
+            first.free_run(length);
+        }
     }
 }

@@ -7,16 +7,16 @@ use crate::{ClassId, FuncId, Str, Vm};
 const ENTRIES: usize = 4096;
 
 /// A direct-mapped cache that all sites share. What an answer means is up to its site.
-pub(crate) struct Answers(Box<[Field<(u64, ClassId, u32)>; ENTRIES]>);
+pub(crate) struct MegamorphicCache(Box<[Field<(u64, ClassId, u32)>; ENTRIES]>);
 
-impl Default for Answers {
+impl Default for MegamorphicCache {
     fn default() -> Self {
         let entries = vec![Field::new((0, ClassId(0), 0)); ENTRIES];
         Self(entries.try_into().unwrap_or_else(|_| unreachable!("the length is the array's")))
     }
 }
 
-impl Answers {
+impl MegamorphicCache {
     #[inline(always)]
     fn entry(&self, site: u64, class: ClassId) -> &Field<(u64, ClassId, u32)> {
         let mixed = (site as u32 >> 3).wrapping_add((site >> 48) as u32).wrapping_add(class.0.wrapping_mul(613));
@@ -40,11 +40,11 @@ impl Vm {
     pub fn method_named(&self, caller: FuncId, class: ClassId, name: &Str) -> Option<FuncId> {
         // No instruction's address ends in these bits. The rest of the name is checked on a hit.
         let site = u64::from(name.hash_code()) << 48 | u64::from(caller.0) << 3 | 2;
-        let known = self.answers.get(site, class).map(FuncId).filter(|&known| *self.func(known).name == **name);
+        let known =
+            self.program.site_cache.get(site, class).map(FuncId).filter(|&known| *self.func(known).name == **name);
         known.or_else(|| {
-            let method = self.known_method(self.class(class), name, self.func(caller).scope)?;
-            let id = (!method.modifiers.is_static && Some(class) != self.closure_class()).then_some(method.id)?;
-            self.answers.insert(site, class, id.0);
+            let id = self.plain_method(self.class(class), name, self.func(caller).scope)?;
+            self.program.site_cache.insert(site, class, id.0);
             Some(id)
         })
     }

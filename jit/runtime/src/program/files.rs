@@ -1,0 +1,187 @@
+//! Finding out what a path names, and whether that file is still the one that was compiled.
+//!
+//! A request resolves each folder once. So if a symbolic link is swapped for one to a new release, a request
+//! that has gone through it stays in the old release, and the next is wholly in the new.
+
+use std::io;
+use std::rc::Rc;
+
+use howdah_bytecode::SourceKind;
+use rustc_hash::FxHashMap;
+
+use super::LoadedUnit;
+use crate::host::{Metadata, PathChange};
+use crate::{Result, Vm};
+
+/// A file that was changed this recently may be changed again without its times showing that.
+const UNSETTLED_SECONDS: i64 = 2;
+/// A request that makes up paths without end forgets them past this many.
+const MAX_FOLDERS: usize = 20_000;
+
+#[derive(Default)]
+pub(crate) struct Files {
+    /// The real path of each folder, by its path as it was spelled. The root's is empty.
+    folders: FxHashMap<Vec<u8>, Vec<u8>>,
+    /// By real path.
+    compiled: FxHashMap<(Vec<u8>, SourceKind), Compiled>,
+    /// What has been looked at in one period is trusted until the next. See [`Vm::start_period_if_due`].
+    period: u64,
+    period_start: u64,
+    is_trusting: bool,
+}
+
+struct Compiled {
+    /// `None` if the file was too new to be known by it.
+    stamp: Option<Stamp>,
+    checked_in: u64,
+    unit: Rc<LoadedUnit>,
+}
+
+/// What changes whenever a file does.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Stamp([i64; 5]);
+
+impl Stamp {
+    fn of(file: &Metadata) -> Self {
+        Self([file.device, file.inode, file.size, file.modified, file.changed])
+    }
+}
+
+/// A path's folder, and its last part. The folder is `None` for a path that starts in the current one.
+fn split(path: &[u8]) -> (Option<&[u8]>, &[u8]) {
+    match path.iter().rposition(|&byte| byte == b'/') {
+        Some(slash) => (Some(&path[..slash]), &path[slash + 1..]),
+        None => (None, path),
+    }
+}
+
+impl Files {
+    fn forget_relative_folders(&mut self) {
+        self.folders.retain(|spelled, _| spelled.starts_with(b"/"));
+    }
+
+    /// It goes by the last part alone, as a path can be spelled in many ways. A plain file's is seldom a folder's too.
+    fn forget_folders_through(&mut self, path: &[u8]) {
+        let Some(name) = path.rsplit(|&byte| byte == b'/').find(|part| !part.is_empty()) else { return };
+        let has_name = |folder: &[u8]| folder.split(|&byte| byte == b'/').any(|part| part == name);
+        self.folders.retain(|spelled, real| !has_name(spelled) && !has_name(real));
+    }
+}
+
+impl Vm {
+    /// Has files looked at again in the request that is starting, unless `opcache.revalidate_freq` says not yet.
+    pub(crate) fn start_period_if_due(&mut self) {
+        let seconds = match self.ini.flag("opcache.validate_timestamps") {
+            true => self.ini.int("opcache.revalidate_freq").max(0) as u64,
+            false => u64::MAX,
+        };
+        let now = self.host.monotonic_nanos();
+        let files = &mut self.program.files;
+        files.is_trusting = seconds > 0;
+        if now.saturating_sub(files.period_start) >= seconds.saturating_mul(1_000_000_000) {
+            files.period += 1;
+            files.period_start = now;
+            files.folders.clear();
+        }
+        files.forget_relative_folders();
+    }
+
+    /// Does something to a path, and forgets the real paths that this may change.
+    pub fn change_path(&mut self, path: &[u8], change: PathChange<'_>) -> io::Result<()> {
+        self.host.change_path(path, change)?;
+        let files = &mut self.program.files;
+        match change {
+            PathChange::Enter => files.forget_relative_folders(),
+            PathChange::RemoveFile | PathChange::RemoveDirectory => files.forget_folders_through(path),
+            PathChange::Rename { to } => [path, to].into_iter().for_each(|path| files.forget_folders_through(path)),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Has each folder resolved again when it is next used.
+    pub fn forget_real_paths(&mut self) {
+        self.program.files.folders.clear();
+    }
+
+    /// The path of a file to include, without links or dots.
+    pub fn real_path_of_code(&mut self, path: &[u8]) -> Option<Vec<u8>> {
+        // A sandbox may hide the folders above those that it grants.
+        self.resolve_by_parts(path).or_else(|_| self.host.real_path(path)).ok()
+    }
+
+    fn resolve_by_parts(&mut self, path: &[u8]) -> io::Result<Vec<u8>> {
+        let (folder, last) = split(path);
+        let mut real = self.real_folder(folder.unwrap_or(b"."))?;
+        match last {
+            b"" | b"." => {}
+            b".." => real.truncate(split(&real).0.map_or(0, <[u8]>::len)),
+            _ => {
+                real.push(b'/');
+                real.extend(last);
+                if self.trusted_unit(&real, SourceKind::Included).is_none()
+                    && self.host.metadata(&real, false)?.kind() == Metadata::LINK
+                {
+                    return self.host.real_path(&real);
+                }
+            }
+        }
+        Ok(real)
+    }
+
+    fn real_folder(&mut self, path: &[u8]) -> io::Result<Vec<u8>> {
+        if let Some(real) = self.program.files.folders.get(path) {
+            return Ok(real.clone());
+        }
+        let mut real = match path {
+            b"" => return Ok(Vec::new()),
+            b"." => self.host.real_path(path)?,
+            _ if path.len() > crate::host::MAX_PATH => return Err(io::ErrorKind::InvalidFilename.into()),
+            _ => self.resolve_by_parts(path)?,
+        };
+        if real == b"/" {
+            real.clear();
+        }
+        let folders = &mut self.program.files.folders;
+        if folders.len() >= MAX_FOLDERS {
+            folders.clear();
+        }
+        folders.insert(path.to_vec(), real.clone());
+        Ok(real)
+    }
+
+    fn trusted_unit(&self, path: &[u8], kind: SourceKind) -> Option<&Rc<LoadedUnit>> {
+        let files = Some(&self.program.files).filter(|files| files.is_trusting)?;
+        let compiled = files.compiled.get(&(path.to_vec(), kind))?;
+        (compiled.checked_in == files.period).then_some(&compiled.unit)
+    }
+
+    /// The unit for a file, by its real path. The file is read only if it may have changed.
+    pub(crate) fn unit_of_file(&mut self, path: &[u8], kind: SourceKind) -> Result<io::Result<Rc<LoadedUnit>>> {
+        if let Some(unit) = self.trusted_unit(path, kind) {
+            return Ok(Ok(unit.clone()));
+        }
+        let metadata = self.host.metadata(path, true).ok().filter(|file| file.kind() == Metadata::FILE);
+        let key = (path.to_vec(), kind);
+        let checked_in = self.program.files.period;
+        if let Some(compiled) = self.program.files.compiled.get_mut(&key)
+            && metadata.is_some_and(|file| compiled.stamp == Some(Stamp::of(&file)))
+        {
+            compiled.checked_in = checked_in;
+            return Ok(Ok(compiled.unit.clone()));
+        }
+        let settled_before = self.host.now().as_secs() as i64 - UNSETTLED_SECONDS;
+        let stamp = metadata.filter(|file| file.changed < settled_before).map(|file| Stamp::of(&file));
+        let source = match self.host.read_file(path) {
+            Ok(source) => source,
+            Err(error) => return Ok(Err(error)),
+        };
+        let unit = self.unit_for(&source, path, kind)?;
+        if unit.is_transient() {
+            self.program.files.compiled.remove(&key);
+        } else {
+            self.program.files.compiled.insert(key, Compiled { stamp, checked_in, unit: unit.clone() });
+        }
+        Ok(Ok(unit))
+    }
+}

@@ -1,0 +1,159 @@
+//! Compiled source, which is kept by what it was compiled from.
+//!
+//! Most code is kept for good. But a program can make new source without end, by `eval` or by rewriting a file,
+//! and such source seldom declares anything. It is then **transient**: it runs in the interpreter, from the
+//! request's heap, and is freed when it returns. It becomes lasting if it comes again.
+
+use std::rc::Rc;
+
+use howdah_bytecode::{Bytes, ClassRef, Op, SourceKind, Unit};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Name, NameKind, Program};
+use crate::heap::fingerprint;
+use crate::{Body, ClassId, Func, FuncId, Result, Vm};
+
+/// How much transient code is remembered in case it comes again, in bytes as [`Vm::code_size`] counts them.
+const RECENT_BYTES: u64 = 4 << 20;
+
+/// A unit that is ready to run.
+pub struct LoadedUnit {
+    pub unit: Rc<Unit>,
+    /// The functions that it declares before it runs, with their names.
+    pub(crate) functions: Vec<(Rc<Name>, Rc<Func>)>,
+    is_transient: bool,
+}
+
+/// All that decides what the front end makes.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Key {
+    path: Bytes,
+    kind: SourceKind,
+    source: [u64; 2],
+    options: [bool; 2],
+}
+
+#[derive(Default)]
+pub(super) struct Units {
+    lasting: FxHashMap<Key, Rc<LoadedUnit>>,
+    /// The paths that those have.
+    paths: FxHashSet<Bytes>,
+    /// How many bytes of those have been superseded by later source for their paths.
+    superseded_bytes: u64,
+    recent: FxHashMap<Key, Rc<Unit>>,
+    recent_bytes: u64,
+    /// The ids of transient functions, and those of them that have returned.
+    transient: Vec<FuncId>,
+    spent: Vec<FuncId>,
+}
+
+/// Whether nothing can refer to a unit's code once it has returned, and it can't run for long.
+fn may_be_transient(unit: &Unit) -> bool {
+    let stays = |op: &Op| {
+        matches!(
+            op,
+            Op::LoopHead
+                | Op::MakeClosure { .. }
+                | Op::DeclareFunction { .. }
+                | Op::DeclareClass { .. }
+                | Op::New { class: ClassRef::Anonymous(_) }
+        )
+    };
+    unit.functions.is_empty()
+        && unit.classes.is_empty()
+        && unit.main.statics.is_empty()
+        && !unit.main.code.iter().any(stays)
+}
+
+impl Vm {
+    /// The unit for some source, which is compiled unless it has been before. This raises no diagnostics.
+    pub(crate) fn unit_for(&mut self, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Rc<LoadedUnit>> {
+        let options = [self.ini.int("zend.assertions") >= 0, self.ini.flag("short_open_tag")];
+        let key = Key { path: path.into(), kind, source: fingerprint(source), options };
+        if let Some(loaded) = self.program.units.lasting.get(&key) {
+            return Ok(loaded.clone());
+        }
+        let size = Self::code_size(source);
+        if kind != SourceKind::Script {
+            self.check_room_for_code(size)?;
+        }
+        if let Some(unit) = self.program.units.recent.remove(&key) {
+            return Ok(self.keep_unit(key, unit, size));
+        }
+        let unit = Rc::new(self.run_front_end(source, path, kind)?);
+        self.program.counts.files_compiled += 1;
+        let units = &mut self.program.units;
+        let is_made_at_run_time = kind == SourceKind::Eval || units.paths.contains(&key.path);
+        if !is_made_at_run_time || !may_be_transient(&unit) {
+            return Ok(self.keep_unit(key, unit, size));
+        }
+        if units.recent_bytes > RECENT_BYTES {
+            units.recent.clear();
+            units.recent_bytes = 0;
+        }
+        units.recent_bytes += size;
+        units.recent.insert(key, unit.clone());
+        Ok(Rc::new(LoadedUnit { unit, functions: Vec::new(), is_transient: true }))
+    }
+
+    fn keep_unit(&mut self, key: Key, unit: Rc<Unit>, size: u64) -> Rc<LoadedUnit> {
+        let mut functions = Vec::new();
+        for decl in &unit.functions {
+            let mut func = Func::new(decl.clone(), None, Body::Bytecode);
+            func.is_hoisted = true;
+            functions.push((self.name(NameKind::Function, &decl.name), self.add_func(func)));
+        }
+        let loaded = Rc::new(LoadedUnit { unit, functions, is_transient: false });
+        let units = &mut self.program.units;
+        if !units.paths.insert(key.path.clone()) {
+            units.superseded_bytes += size;
+        }
+        units.lasting.insert(key, loaded.clone());
+        self.program.code_bytes += size;
+        loaded
+    }
+
+    /// The function for a unit's top-level code, ready to start as if it had never run.
+    pub(crate) fn main_of(&mut self, loaded: &LoadedUnit, scope: Option<ClassId>) -> Rc<Func> {
+        if !loaded.is_transient {
+            let main = self.func_of(&loaded.unit.main, scope);
+            main.start_afresh();
+            return main;
+        }
+        let mut main = Func::new(loaded.unit.main.clone(), scope, Body::Bytecode);
+        main.is_transient = true;
+        match self.program.units.spent.pop() {
+            Some(id) => self.program.place_func(id, main),
+            None => {
+                let main = self.add_func(main);
+                self.program.units.transient.push(main.id);
+                main
+            }
+        }
+    }
+}
+
+impl LoadedUnit {
+    pub(crate) fn is_transient(&self) -> bool {
+        self.is_transient
+    }
+}
+
+impl Program {
+    /// About how many of [`Self::bytes`] are code whose source has since been changed.
+    pub fn superseded_bytes(&self) -> u64 {
+        self.units.superseded_bytes
+    }
+
+    /// Lets the next transient function take the place of one whose frame is ending.
+    pub(crate) fn retire_transient(&mut self, func: FuncId) {
+        self.units.spent.push(func);
+    }
+
+    pub(super) fn free_transient_code(&mut self) {
+        for id in &self.units.transient {
+            self.funcs[id.0 as usize] = self.funcs[FuncId::NOTHING.0 as usize].clone();
+        }
+        self.units.spent.clone_from(&self.units.transient);
+    }
+}

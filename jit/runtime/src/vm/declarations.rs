@@ -1,0 +1,210 @@
+//! The functions and constants that a request declares, or loads from the library.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use howdah_bytecode::{Attribute, Bytes, Function, FunctionKind, Origin, SourceKind, Unit, find_attribute};
+
+use crate::class::{NameMap, lowercase};
+use crate::heap::Lasting;
+use crate::program::{Name, NameKind, constant_key};
+use crate::{Body, Builtin, Func, FuncId, Level, LibraryFunction, Result, Thrown, Value, Vm};
+
+#[derive(Default)]
+pub(super) struct Declared {
+    /// The program's own, in order.
+    functions: Vec<FuncId>,
+    /// By [`constant_key`]. The library's are here only if each request has its own, and they have no origin.
+    constants: NameMap<(Value, Option<Arc<Origin>>)>,
+    /// The deprecated constants whose messages are being worked out, as those may use the constants themselves.
+    deprecating: Vec<Vec<u8>>,
+}
+
+fn deprecation(origin: &Origin) -> Option<&Attribute> {
+    find_attribute(&origin.attributes, "Deprecated")
+}
+
+impl Vm {
+    pub(crate) fn has_library_function(&self, key: &[u8]) -> bool {
+        let is_disabled = self.ini.disabled_functions.iter().any(|disabled| disabled == key);
+        self.library.function(key).is_some() && !is_disabled && (self.is_serving() || !self.library.is_for_serving(key))
+    }
+
+    /// A function that has been declared or loaded already.
+    pub fn known_function(&self, name: &[u8]) -> Option<&Rc<Func>> {
+        Some(self.func(self.known_name(NameKind::Function, name)?.func()?))
+    }
+
+    pub fn find_function(&mut self, name: &[u8]) -> Result<Option<Rc<Func>>> {
+        let name = match self.known_name(NameKind::Function, name) {
+            Some(name) => name,
+            None if self.has_library_function(&lowercase(name.strip_prefix(b"\\").unwrap_or(name))) => {
+                self.name(NameKind::Function, name)
+            }
+            None => return Ok(None),
+        };
+        self.function_of(&name)
+    }
+
+    /// The function that a name means. One of the library's is loaded if it hasn't been.
+    pub(crate) fn function_of(&mut self, name: &Name) -> Result<Option<Rc<Func>>> {
+        if name.is_permanent && !name.is_bound() {
+            let (decl, body) = match self.library.function(name.library_key()) {
+                None => return Ok(None),
+                Some(LibraryFunction::Native(builtin)) => {
+                    (builtin.declaration(FunctionKind::Function).into(), Body::Builtin(builtin))
+                }
+                Some(LibraryFunction::Prelude(source)) => match self.compile_prelude(source)?.functions.first() {
+                    Some(decl) => (decl.clone(), Body::Bytecode),
+                    None => return Ok(None),
+                },
+            };
+            let func = self.add_func(Func::new(decl, None, body));
+            self.bind(name, func.id.into());
+        }
+        Ok(name.func().map(|id| self.func(id).clone()))
+    }
+
+    /// One of the prelude's functions that the VM itself relies on.
+    pub(crate) fn prelude_function(&mut self, name: &str) -> Result<Rc<Func>> {
+        self.find_function(name.as_bytes())?.ok_or_else(|| self.fatal(format!("The library has no function {name}")))
+    }
+
+    pub(crate) fn declare_function(&mut self, decl: &Arc<Function>) -> Result<()> {
+        let function = (self.name(NameKind::Function, &decl.name), self.func_of(decl, None));
+        self.declare_functions(&[function])
+    }
+
+    /// Declares all of these or none, so that code can count on the functions of its own file.
+    pub(super) fn declare_functions(&mut self, functions: &[(Rc<Name>, Rc<Func>)]) -> Result<()> {
+        for (done, (name, func)) in functions.iter().enumerate() {
+            if let Some(earlier) = self.function_of(name)? {
+                functions[..done].iter().for_each(|(name, _)| name.unbind());
+                return Err(self.refuse_redeclaration(&func.decl, &earlier));
+            }
+            self.bind(name, func.id.into());
+        }
+        self.declared.functions.extend(functions.iter().map(|(_, func)| func.id));
+        Ok(())
+    }
+
+    fn refuse_redeclaration(&mut self, decl: &Function, earlier: &Func) -> Thrown {
+        let mut message = format!("Cannot redeclare function {}()", decl.name);
+        if !earlier.is_internal() {
+            let origin = &earlier.decl.origin;
+            message += &format!(" (previously declared in {}:{})", origin.file, origin.first_line);
+        }
+        self.fatal_at(Level::COMPILE_ERROR, message.as_bytes(), &decl.origin.file, decl.origin.first_line)
+    }
+
+    /// Declares a function of the host's, for this request and all later ones, unless the name is taken.
+    pub fn declare_builtin(&mut self, name: &[u8], builtin: &'static Builtin) -> Result<Option<FuncId>> {
+        if self.find_function(name)?.is_some() {
+            return Ok(None);
+        }
+        let decl = Function { name: name.into(), ..builtin.declaration(FunctionKind::Function) };
+        let id = self.add_func(Func::new(decl.into(), None, Body::Builtin(builtin))).id;
+        let name = self.name(NameKind::Function, name);
+        self.bind(&name, id.into());
+        self.program.host_functions.push((name, id));
+        Ok(Some(id))
+    }
+
+    pub(super) fn declare_host_functions(&mut self) {
+        for (name, id) in self.program.host_functions.clone() {
+            self.bind(&name, id.into());
+        }
+    }
+
+    /// The functions that the program has declared.
+    pub fn user_functions(&self) -> impl Iterator<Item = &Rc<Func>> {
+        self.declared.functions.iter().map(|&id| self.func(id))
+    }
+
+    pub fn compile_prelude(&mut self, source: &'static str) -> Result<Unit> {
+        let unit = self.hooks.clone().compile(self, source.as_bytes(), b"[prelude]", SourceKind::Prelude);
+        unit.map_err(|error| {
+            self.fatal(format!("The library doesn't compile: {} on line {} of {source:.80}", error.message, error.line))
+        })
+    }
+
+    pub fn constant_origin(&self, name: &[u8]) -> Option<&Arc<Origin>> {
+        self.declared.constants.get(&constant_key(name)[..])?.1.as_ref()
+    }
+
+    pub fn constant_deprecation(&self, name: &[u8]) -> Option<&Attribute> {
+        deprecation(self.constant_origin(name)?)
+    }
+
+    /// Fetches a constant as a program does, which is told if it is deprecated.
+    pub fn use_constant(&mut self, name: &[u8]) -> Result<Option<Value>> {
+        if let Some(attribute) = self.constant_deprecation(name).cloned()
+            && !self.declared.deprecating.contains(&constant_key(name))
+        {
+            self.declared.deprecating.push(constant_key(name));
+            let subject = format!("Constant {}", Bytes::from(name.strip_prefix(b"\\").unwrap_or(name)));
+            let raised = self.raise_deprecation(&subject, &attribute, None, false);
+            self.declared.deprecating.pop();
+            raised?;
+        }
+        Ok(self.find_constant(name))
+    }
+
+    /// What the cell of a constant's name should hold, if the constant is defined.
+    pub(crate) fn constant_binding(&self, key: &[u8]) -> Option<Value> {
+        match self.declared.constants.get(key) {
+            Some((_, Some(origin))) if deprecation(origin).is_some() => Some(Value::UNSET),
+            Some((value, _)) => Some(value.clone()),
+            None => Lasting::copy_of(&self.library.fixed_constant(key)?).map(Lasting::get),
+        }
+    }
+
+    pub fn find_constant(&mut self, name: &[u8]) -> Option<Value> {
+        let key = constant_key(name);
+        if let Some((value, _)) = self.declared.constants.get(&key[..]) {
+            return Some(value.clone());
+        }
+        let special = [("null", Value::NULL), ("true", Value::TRUE), ("false", Value::FALSE)];
+        if let Some((_, value)) = special.into_iter().find(|(special, _)| key.eq_ignore_ascii_case(special.as_bytes()))
+        {
+            return Some(value);
+        }
+        if let Some(value) = self.library.fixed_constant(&key) {
+            return Some(value);
+        }
+        let value = self.library.constant(self, &key)?;
+        self.add_constant(&key, value.clone(), None);
+        Some(value)
+    }
+
+    fn add_constant(&mut self, key: &[u8], value: Value, origin: Option<Arc<Origin>>) {
+        self.declared.constants.insert(key.into(), (value, origin));
+        if let Some((name, binding)) = self.known_name(NameKind::Constant, key).zip(self.constant_binding(key)) {
+            self.bind(&name, binding);
+        }
+    }
+
+    /// Defines a constant, or warns and returns false if it is defined already.
+    pub fn define_constant(&mut self, name: &[u8], value: Value) -> Result<bool> {
+        let (file, first_line) = self.location();
+        self.declare_constant(name, value, &Arc::new(Origin { file, first_line, ..Origin::default() }))
+    }
+
+    pub(crate) fn declare_constant(&mut self, name: &[u8], value: Value, origin: &Arc<Origin>) -> Result<bool> {
+        let key = constant_key(name);
+        if self.find_constant(name).is_some() || key == b"__COMPILER_HALT_OFFSET__" {
+            let name = String::from_utf8_lossy(&key);
+            return self
+                .warn(format!("Constant {name} already defined, this will be an error in PHP 9"))
+                .map(|()| false);
+        }
+        self.add_constant(&key, value, Some(origin.clone()));
+        Ok(true)
+    }
+
+    /// The constants that the program has defined.
+    pub fn user_constants(&self) -> impl Iterator<Item = (&Bytes, &Value)> {
+        let defined = self.declared.constants.iter().filter(|(_, (_, origin))| origin.is_some());
+        defined.map(|(name, (value, _))| (name, value))
+    }
+}
