@@ -157,9 +157,11 @@ opcodes! {
     New { class: ClassRef } [0 => 3];
     /// Pushes a variable as an argument, by reference if the callee takes it so.
     PassLocal { local: Local, arg: ArgSite } [0 => 1] MOVES;
+    /// Pushes `$this` as an argument. A callee that takes it by reference gets a reference to a copy.
+    PassThis { this: Src, arg: ArgSite } [0 => 1] MOVES;
     /// Jumps if the callee takes an argument by reference.
     JumpIfByRef { arg: ArgSite, target: Target } [0 => 0];
-    /// Readies the call's result on top to be an argument. For a callee that takes it by reference,
+    /// Readies the result of a call or of `new` to be an argument. For a callee that takes it by reference,
     /// a plain value becomes one, with a notice. Otherwise a reference is read through.
     PassResult { arg: ArgSite } [1 => 1] MOVES;
     /// Pushes an iterable's elements as an array of arguments. Those that the callee takes by

@@ -210,6 +210,10 @@ impl Builder<'_> {
             Bytecode::PassLocal { local, .. } => {
                 self.read(Src::Local(local)).map(|value| self.finish_copy(Src::Local(local), value))?
             }
+            Bytecode::PassThis { this, arg } => {
+                supported(!self.is_by_ref(arg)?)?;
+                self.read(this).map(|value| self.finish_copy(this, value))?
+            }
             Bytecode::JumpIfByRef { arg, target } => {
                 self.next = if self.is_by_ref(arg)? { target.0 } else { self.next }
             }

@@ -105,7 +105,11 @@ fn follows(context: Context<'_>, purpose: Purpose, op: &Op, blocks: &[Block], pc
 /// The end of a block without its trailing literals and assertions, whose knowledge would be lost at
 /// the boundary. Its first instruction stays, or the next tracelet would do the same for ever.
 fn trimmed(code: &[Op], start: Pc, end: Pc) -> Pc {
-    let is_knowledge =
-        |pc: &Pc| matches!(code[*pc as usize], Op::Push { src: Src::Lit(_) | Src::This } | Op::AssertLocal { .. });
+    let is_knowledge = |pc: &Pc| {
+        matches!(
+            code[*pc as usize],
+            Op::Push { src: Src::Lit(_) | Src::This } | Op::PassThis { .. } | Op::AssertLocal { .. }
+        )
+    };
     (start + 1..end).rev().take_while(is_knowledge).last().unwrap_or(end)
 }

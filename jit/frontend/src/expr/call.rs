@@ -8,7 +8,7 @@ use crate::{
     compiler::Compiler,
     names::{RelativeClass, Resolved},
     survey::is_frame_reader,
-    syntax::{bare, is_call, is_nullsafe, is_referenceable, is_variable, receivers},
+    syntax::{bare, is_call, is_nullsafe, is_referenceable, is_variable, receivers, variable_name},
 };
 
 /// A call of the form `parent::$property::get()`.
@@ -132,6 +132,9 @@ impl Compiler<'_> {
         if let Some(local) = self.as_local(expr) {
             self.at(expr.span);
             self.code.emit(Op::PassLocal { local, arg: site(self) });
+        } else if variable_name(expr) == Some("this") {
+            self.at(expr.span);
+            self.code.emit(Op::PassThis { this: Src::This, arg: site(self) });
         } else if is_referenceable(expr) {
             self.member_argument(expr, site);
         } else if is_call(expr) {
@@ -145,6 +148,9 @@ impl Compiler<'_> {
             self.argument(assign.target, site);
         } else {
             self.push(expr);
+            if is_like_call(expr) {
+                self.code.emit(Op::PassResult { arg: site(self) });
+            }
         }
     }
 
@@ -264,4 +270,15 @@ fn starts_from_temporary(member: &Expr) -> bool {
             && !is_call(base)
             && !matches!(base.kind, ExprKind::New(_) | ExprKind::Clone(_) | ExprKind::CloneWith(..))
     })
+}
+
+/// Whether PHP passes an expression by reference as it does a call's result, with only a notice.
+fn is_like_call(expr: &Expr) -> bool {
+    match &bare(expr).kind {
+        ExprKind::ErrorSuppress(inner) => is_call(inner) || is_like_call(inner),
+        ExprKind::Yield(operands) => !operands.is_from,
+        ExprKind::Assign(assign) => assign.by_ref,
+        ExprKind::New(_) | ExprKind::Include(..) | ExprKind::Eval(_) => true,
+        _ => false,
+    }
 }

@@ -244,6 +244,11 @@ impl Instruction<'_> {
             Op::New { ref class } => self.new_object(class)?,
             Op::PassLocal { local, arg } if self.is_by_ref(arg) => self.keep(self.local(local).make_ref().into()),
             Op::PassLocal { local, .. } => self.read(Src::Local(local))?.into(),
+            Op::PassThis { this, arg } if self.is_by_ref(arg) => {
+                let this = self.read(this)?;
+                self.keep(crate::Ref::new(this).into())
+            }
+            Op::PassThis { this, .. } => self.read(this)?.into(),
             Op::JumpIfByRef { arg, target } => self.branch(self.is_by_ref(arg), target),
             Op::PassResult { arg } => self.pass_result(arg)?,
             Op::Unpack { src, arg } => self.unpack(src, arg)?.into(),

@@ -47,6 +47,13 @@ forms! {
         }
     }
 
+    PassThis { this: Held, arg: Argument } |at| {
+        if arg.is_by_ref(at) {
+            return None;
+        }
+        Pushed.put(at, Value::clone(&*this.peek(at.frame)?))
+    }
+
     JumpIfByRef { arg: Argument, target: super::instr::Distance } |at| {
         at.branch(arg.is_by_ref(at), target)
     }
@@ -207,6 +214,7 @@ impl Lowering<'_> {
             Op::PassLocal { local, arg } => {
                 self.emit(PassLocal { local: self.held(Src::Local(local))?, arg: self.argument(arg)? })
             }
+            Op::PassThis { this, arg } => self.emit(PassThis { this: self.held(this)?, arg: self.argument(arg)? }),
             Op::JumpIfByRef { arg, target } => {
                 self.emit(JumpIfByRef { arg: self.argument(arg)?, target: self.distance(target)? })
             }
@@ -229,7 +237,7 @@ impl Lowering<'_> {
     fn passed(&self) -> Option<Held> {
         match *self.op() {
             Op::PassLocal { local, .. } => self.held(Src::Local(local)),
-            Op::Push { src: src @ (Src::Lit(_) | Src::This) } => self.held(src),
+            Op::Push { src: src @ Src::Lit(_) } | Op::PassThis { this: src, .. } => self.held(src),
             _ => None,
         }
     }
