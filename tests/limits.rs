@@ -287,3 +287,23 @@ fn fifty_thousand_hot_functions_stay_within_the_code_budget() {
     assert_eq!((run.out.as_str(), run.status), ("49999000000", Some(0)));
     assert_eq!(stats["modules"], 200);
 }
+
+#[test]
+fn code_that_is_made_at_run_time_is_freed_or_bounded() {
+    let file = support::scratch_file(".php");
+    std::fs::write(&file, format!("<?php return [{}];", "['name' => 'x', 'on' => true], ".repeat(200))).unwrap();
+    let programs = [
+        &format!("for ($i = 0; $i < 3000; $i++) $config = require '{file}';"),
+        "for ($i = 0; $i < 30000; $i++) eval(\"return ['text $i', $i];\");",
+        "$o = new class { function __call($name, $args) {} }; for ($i = 0; $i < 100000; $i++) $o->{\"findBy$i\"}();",
+        "for ($i = 0; $i < 100000; $i++) new ReflectionMethod(fn() => 1, '__invoke');",
+    ];
+    // Code may take four times this, and each of those would take more if it were kept.
+    for (run, code) in
+        run_each(&["--sandbox", "--allow-read", env!("CARGO_TARGET_TMPDIR"), "-d", "memory_limit=2M"], &programs)
+            .iter()
+            .zip(programs)
+    {
+        assert_eq!((run.out.as_str(), run.status), ("", Some(0)), "{code}");
+    }
+}

@@ -2,26 +2,19 @@
 //! file beside it, which is what `php -n` prints. The script's own path shows as its name. Its exit status
 //! must be the same in all.
 //!
-//! A script whose name starts with `_` is only for others to include. If a folder has a file named
-//! `args`, each of its scripts gets the words in that as arguments. Runs with the JIT also check for leaks.
+//! If a folder has a file named `args`, each of its scripts gets the words in that as arguments. Runs with the
+//! JIT also check for leaks.
 
-use std::path::{Path, PathBuf};
+#[path = "support/scripts.rs"]
+mod scripts;
+
+use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 
 /// The interpreter alone; compiling at once; and compiling in the background, as shipped, but sooner.
 const MODES: [&[&str]; 3] = [&["--jit=off"], &["--jit=eager"], &["--jit=eager", "-djit.sync=0"]];
-
-fn scripts(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-    paths.sort();
-    let is_script = |path: &PathBuf| {
-        path.extension().is_some_and(|it| it == "php") && !path.file_name().unwrap().to_string_lossy().starts_with('_')
-    };
-    let nested = paths.iter().filter(|path| path.is_dir()).flat_map(|folder| scripts(folder));
-    nested.chain(paths.iter().filter(|path| is_script(path)).cloned()).collect()
-}
 
 fn check(script: &Path) -> Result<(), Failed> {
     let statuses = MODES.into_iter().map(|mode| run(script, mode)).collect::<Result<Vec<_>, _>>()?;
@@ -51,9 +44,9 @@ fn run(script: &Path, mode: &[&str]) -> Result<ExitStatus, Failed> {
 }
 
 fn main() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/php").canonicalize().unwrap();
+    let root = scripts::root();
     let mut trials = Vec::new();
-    for script in scripts(&root) {
+    for script in scripts::under(&root) {
         let name = script.strip_prefix(&root).unwrap().with_extension("").display().to_string();
         trials.push(Trial::test(name, move || check(&script)));
     }

@@ -57,6 +57,19 @@ test("deep recursion, exhausted memory and endless output end with a message", a
   assert.match(await page.textContent("#status"), /jit.warm can't be 'soon'/);
 });
 
+test("a large compiled function recurses without overflowing the browser's stack", async () => {
+  const page = await open();
+  await page.selectOption("#time-limit", "120 s limit");
+  const statements = "$s += $a[3] ^ ($n + 7); ".repeat(100);
+  await run(
+    page,
+    `<?php function heavy($n, $a) { $s = 0; ${statements} return $n === 0 ? $s : $s + heavy($n - 1, $a); }
+    for ($i = 0; $i < 300; $i++) $sum = heavy(150, [1, 2, 3, 4]);
+    echo $sum, ' ', heavy(5000, [1, 2, 3, 4]);`,
+  );
+  assert.equal(await page.textContent("#output"), "1238600 1253750300");
+});
+
 test("the example page runs PHP through howdah.js", async () => {
   const page = await visit(address);
   await page.goto(`${address}embed.html`);

@@ -44,6 +44,8 @@ pub struct Engine {
     is_trusted: bool,
     /// Set once it can run no more PHP.
     exit_status: Option<i32>,
+    /// Whether a run was abandoned half way, after which not even a reset can be trusted.
+    is_abandoned: bool,
 }
 
 const FAILURE: i32 = 255;
@@ -68,8 +70,17 @@ impl Engine {
             core.start_recording();
         }
         let Builder { args, time_limit, is_trusted, memory_limit, .. } = builder;
-        let mut engine =
-            Self { core: Some(core), stack, streams, interrupter, args, time_limit, is_trusted, exit_status: None };
+        let mut engine = Self {
+            core: Some(core),
+            stack,
+            streams,
+            interrupter,
+            args,
+            time_limit,
+            is_trusted,
+            exit_status: None,
+            is_abandoned: false,
+        };
         if memory_limit.is_some() || !is_trusted {
             engine.limit_memory(memory_limit.unwrap_or(DEFAULT_MEMORY_LIMIT))?;
         }
@@ -82,8 +93,8 @@ impl Engine {
         self.attempt(|vm| vm.run_source(&source.text, &source.name, source.kind).map(drop))
     }
 
-    /// Runs code that has no opening tag, and gives what it `return`s. The code is compiled each time
-    /// and stays in memory, so [`Engine::call`] is the way to run something often.
+    /// Runs code that has no opening tag, and gives what it `return`s. Each new piece of code is compiled,
+    /// so [`Engine::call`] is the way to run something often.
     pub fn eval<T: DeserializeOwned>(&mut self, code: &str) -> Result<T, Error> {
         let source = Source::code("eval()'d code", code);
         self.compute(|vm| vm.run_source(&source.text, &source.name, source.kind))
@@ -118,7 +129,7 @@ impl Engine {
     }
 
     /// Runs a script as the `php` command does, and gives its exit status. Errors are printed, and
-    /// shutdown functions and destructors run. That ends the engine, though it can still be asked about.
+    /// shutdown functions and destructors run. The engine then runs no more PHP until it is [reset](Self::reset).
     pub fn run(&mut self, source: &Source) -> Result<i32, Error> {
         let args = self.args.clone();
         let status = self.enter(|core| core.run(&source.text, &source.name, source.kind, &args));
@@ -132,6 +143,27 @@ impl Engine {
         };
         self.exit_status.get_or_insert(*status.as_ref().unwrap_or(&FAILURE));
         status
+    }
+
+    /// Starts afresh, as a server does for its next request. Variables, declared names, open files and changes to
+    /// settings go, without running any PHP. Compiled code and registered functions stay, so the same sources
+    /// run warm.
+    ///
+    /// It fails with [`ErrorKind::Ended`] if the engine had to be abandoned, or has no room for more code. Then
+    /// make another.
+    pub fn reset(&mut self) -> Result<(), Error> {
+        if !self.is_abandoned {
+            self.exit_status = None;
+        }
+        let reset = |core: &mut Core| {
+            core.reset();
+            core.is_worn()
+        };
+        if self.enter(reset)? {
+            self.exit_status = Some(0);
+            return Err(Error::new(ErrorKind::Ended, "the engine has no room for more code"));
+        }
+        Ok(())
     }
 
     /// Compiles a script without running it, as `php -l` does: an error is printed. Gives the exit status.
@@ -202,6 +234,7 @@ impl Engine {
             Ok((result, None)) => flushed.map(|()| result),
             Err(panic) => {
                 self.exit_status = Some(FAILURE);
+                self.is_abandoned = true;
                 Err(match panic.downcast::<Exhausted>() {
                     Ok(exhausted) => Error::new(ErrorKind::MemoryLimit, exhausted),
                     Err(_) => Error::new(ErrorKind::Internal, "the engine panicked, which is a bug in Howdah"),

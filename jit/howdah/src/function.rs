@@ -31,6 +31,7 @@ static BRIDGE: Builtin = Builtin {
     returns: BuiltinType::NONE,
     is_static: false,
     attributes: &[],
+    intrinsic: None,
     call,
 };
 
@@ -57,7 +58,7 @@ pub(crate) fn register<A: DeserializeOwned, R: Serialize>(
         let result = function(args).map_err(|error| ("Exception", error.to_string()))?;
         Data::of(&result).map_err(|mismatch| ("Error", format!("{name}(): {mismatch}")))
     };
-    vm.extension::<Registered>().functions.insert(id, Box::new(erased));
+    vm.program.extension::<Registered>().functions.insert(id, Box::new(erased));
     Ok(Ok(()))
 }
 
@@ -65,7 +66,7 @@ fn call(vm: &mut Vm, args: &mut Args) -> howdah_runtime::Result<Step> {
     let running = vm.running().clone();
     let args = Data::from_php(vm, &args.as_slice().iter().cloned().collect::<Array>().into())?
         .map_err(|mismatch| vm.type_error(format!("{}(): {mismatch}", running.name)))?;
-    let registered = vm.extension::<Registered>();
+    let registered = vm.program.extension::<Registered>();
     let function = registered.functions.get_mut(&running.id).expect("only `register` declares the bridge");
     match catch_unwind(AssertUnwindSafe(|| function(args))) {
         Ok(Ok(result)) => result.to_php(vm).map(Step::Done),
@@ -78,5 +79,5 @@ fn call(vm: &mut Vm, args: &mut Args) -> howdah_runtime::Result<Step> {
 }
 
 pub(crate) fn take_panic(vm: &mut Vm) -> Option<Panic> {
-    vm.extension::<Registered>().panic.take()
+    vm.program.extension::<Registered>().panic.take()
 }

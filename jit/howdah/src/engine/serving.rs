@@ -1,6 +1,5 @@
 //! What a [`Worker`](crate::web::Worker) needs of an engine.
 
-use howdah_engine::Engine as Core;
 use howdah_runtime::response::ResponseSink;
 use howdah_runtime::vm::Ending;
 use howdah_runtime::{Array, Level, Vm};
@@ -40,15 +39,6 @@ impl Engine {
             self.with_core(|core| core.with_vm(web::abandon));
         }
         served
-    }
-
-    /// Ends a request, so that the engine can run another. Gives false if it can't, and has to be replaced.
-    pub(crate) fn reset(&mut self) -> bool {
-        let reset = |core: &mut Core| {
-            core.reset();
-            !core.is_worn()
-        };
-        self.enter(reset).unwrap_or(false)
     }
 }
 

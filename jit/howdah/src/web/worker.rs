@@ -96,7 +96,7 @@ impl Worker {
 
     /// Readies the engine for the next request, or else gives it up.
     fn end_request(&mut self) {
-        if self.engine.as_mut().is_some_and(|engine| !engine.reset()) {
+        if self.engine.as_mut().is_some_and(|engine| engine.reset().is_err()) {
             self.retired_stats = Some(self.stats_json());
             self.engine = None;
         }

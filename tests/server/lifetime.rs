@@ -1,0 +1,84 @@
+//! What lasts from one request to the next, and what doesn't.
+
+use std::os::unix::fs::symlink;
+
+use crate::client::{Server, folder_with};
+
+const STATE: &str = "<?php
+    class Counter { static $count = 0; }
+    function count_calls() { static $count = 0; return ++$count; }
+    echo ++Counter::$count, count_calls(), ini_get('precision'), getenv('LEFT'), ob_get_level(), decoct(umask());
+    echo $left ?? '', defined('LEFT') ? 'defined' : '', date_default_timezone_get(), basename(getcwd()) === 'other';";
+
+#[test]
+fn a_request_starts_afresh_however_the_last_one_ended() {
+    let spoil = "<?php require 'state.php'; $left = 1; define('LEFT', 1); ini_set('precision', 3); putenv('LEFT=1');
+        umask(0777); chdir('other'); date_default_timezone_set('Asia/Tokyo'); ob_start(); eval($_GET['end']);";
+    let server = Server::of(&[("state.php", STATE), ("spoil.php", spoil), ("other/file", "")]);
+    let fresh = server.get("/state.php").body;
+    assert!(fresh.starts_with("1114"), "{fresh}");
+    for (ending, sign) in [
+        ("exit('gone');", "gone"),
+        ("throw+new+Exception;", "Uncaught Exception"),
+        ("for(;;)$a[]=str_repeat('x',1000000);", "Allowed memory size"),
+        ("set_time_limit(1);for(;;);", "Maximum execution time"),
+        ("(new+Fiber(fn()=>exit('within')))->start();", "within"),
+    ] {
+        let spoiled = server.get(&format!("/spoil.php?end={}", ending.replace('>', "%3E"))).body;
+        assert!(spoiled.contains(sign), "{ending}: {spoiled}");
+        assert_eq!(server.get("/state.php").body, fresh, "after {ending}");
+    }
+}
+
+#[test]
+fn an_edit_shows_in_the_next_request() {
+    let server = Server::of(&[("index.php", "<?php require 'f.php'; echo f();")]);
+    for version in 1..4 {
+        std::fs::write(server.path("f.php"), format!("<?php function f() {{ return {version}; }}")).unwrap();
+        assert_eq!(server.get("/").body, version.to_string());
+    }
+}
+
+#[test]
+fn an_edit_waits_for_revalidate_freq() {
+    let server = Server::start(folder_with(&[("index.php", "old")]), &["-d", "opcache.revalidate_freq=1000"], 1);
+    assert_eq!(server.get("/").body, "old");
+    std::fs::write(server.path("index.php"), "new").unwrap();
+    assert_eq!(server.get("/").body, "old");
+}
+
+#[test]
+fn a_request_stays_in_one_release() {
+    let index = "<?php require '../current/a.php'; touch('waiting'); while (!file_exists('go')) usleep(1000);
+        require '../current/b.php';";
+    let folder = folder_with(&[
+        ("public/index.php", index),
+        ("one/a.php", "a1"),
+        ("one/b.php", "b1"),
+        ("two/a.php", "a2"),
+        ("two/b.php", "b2"),
+    ]);
+    symlink("one", folder.path().join("current")).unwrap();
+    let server = Server::start(folder, &["-t", "public"], 1);
+    std::thread::scope(|scope| {
+        let during = scope.spawn(|| server.get("/").body);
+        while !server.path("public/waiting").exists() && !during.is_finished() {
+            std::thread::yield_now();
+        }
+        symlink("two", server.path("next")).unwrap();
+        std::fs::rename(server.path("next"), server.path("current")).unwrap();
+        std::fs::write(server.path("public/go"), "").unwrap();
+        assert_eq!(during.join().unwrap(), "a1b1");
+    });
+    assert_eq!(server.get("/").body, "a2b2");
+}
+
+#[test]
+fn statistics_are_written_when_the_server_stops() {
+    let folder = folder_with(&[("index.php", "<?php require 'a.php'; new A;"), ("a.php", "<?php class A {}")]);
+    let mut server = Server::start(folder, &["--stats", "stats.json"], 1);
+    (0..5).for_each(|_| assert_eq!(server.get("/").body, ""));
+    assert!(server.terminate());
+    let stats: serde_json::Value = serde_json::from_slice(&std::fs::read(server.path("stats.json")).unwrap()).unwrap();
+    assert_eq!(stats["files_compiled"], 2);
+}

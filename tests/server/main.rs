@@ -1,0 +1,5 @@
+//! `howdah -S`, on loopback.
+
+mod client;
+mod lifetime;
+mod protocol;
