@@ -6,6 +6,8 @@
 //! [`Src`]. Each instruction has one row in the table in `opcodes.rs`, and the stack has a fixed
 //! depth at each [`Pc`], which [`verify`] works out.
 
+#![forbid(unsafe_code)]
+
 mod attribute;
 mod class;
 mod function;

@@ -57,25 +57,6 @@ pub const COMPARE_OPS: [CompareOp; 9] = {
 pub const CASTS: [CastKind; 6] =
     [CastKind::Bool, CastKind::Int, CastKind::Float, CastKind::Str, CastKind::Array, CastKind::Object];
 
-/// A built-in that only computes a float: its name, how many floats it takes, and what it makes of them.
-pub type FloatFunction = (&'static str, usize, fn(f64, f64) -> f64);
-
-pub const FLOAT_FUNCTIONS: [FloatFunction; 13] = [
-    ("fpow", 2, f64::powf),
-    ("atan2", 2, f64::atan2),
-    ("hypot", 2, f64::hypot),
-    ("fmod", 2, |a, b| a % b),
-    ("exp", 1, |a, _| a.exp()),
-    ("log", 1, |a, _| a.ln()),
-    ("log10", 1, |a, _| a.log10()),
-    ("sin", 1, |a, _| a.sin()),
-    ("cos", 1, |a, _| a.cos()),
-    ("tan", 1, |a, _| a.tan()),
-    ("asin", 1, |a, _| a.asin()),
-    ("acos", 1, |a, _| a.acos()),
-    ("atan", 1, |a, _| a.atan()),
-];
-
 /// What `Op::Lookup` can ask of a class. The answer 0 always means that compiled code can't go on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Question {

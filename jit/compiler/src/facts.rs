@@ -11,7 +11,7 @@ use std::sync::Arc;
 use howdah_bytecode::{Function, Pc};
 use howdah_runtime::class::Prop;
 use howdah_runtime::heap::{Addr, Cell, Lasting, RequestSlot};
-use howdah_runtime::object::Access;
+use howdah_runtime::object::{Access, PlainSlot};
 use howdah_runtime::program::{Assumption, Name, NameKind};
 use howdah_runtime::types::TypeCheck;
 use howdah_runtime::{Class, ClassId, Func, FuncId, Vm};
@@ -147,9 +147,9 @@ impl<'a> Facts<'a> {
         self.vm.can_call(method, scope)
     }
 
-    /// See [`Vm::known_prop`].
-    pub(crate) fn prop(self, class: &Class, name: &[u8], access: &Access, writing: bool) -> Option<Rc<Prop>> {
-        self.vm.known_prop(class, name, access, writing)
+    /// See [`Vm::plain_slot`].
+    pub(crate) fn plain_slot(self, class: &Class, name: &[u8], access: &Access, writing: bool) -> Option<PlainSlot> {
+        self.vm.plain_slot(class, name, access, writing)
     }
 
     /// See [`Vm::known_get_hook`].

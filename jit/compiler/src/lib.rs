@@ -10,6 +10,8 @@
 //! The first two read the program's facts through a [`Context`]. The IR holds none of them and no
 //! counted value, so the last two can run on another thread.
 
+#![forbid(unsafe_code)]
+
 pub mod abi;
 mod cfg;
 mod context;

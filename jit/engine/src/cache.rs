@@ -112,7 +112,7 @@ impl Cache {
     /// Gives numbers to all that a graph names, unless they have run out.
     pub fn link(&mut self, vm: &mut Vm, graph: &Graph, tier: Tier, generation: u32) -> Option<(Placement, Links)> {
         let (key, next) = (graph.key, self.new_slot()?);
-        let fits = vm.program.sites.len() + graph.points.len() + graph.exits.len() < MAX_SITES as usize;
+        let fits = vm.program.sites.len() + graph.safepoints.len() + graph.exits.len() < MAX_SITES as usize;
         let chain = self.chain(key).filter(|_| fits)?;
         chain.is_pending = true;
         let slot = if tier == Tier::Optimized { chain.first } else { chain.last };
@@ -126,7 +126,7 @@ impl Cache {
                 SiteId(vm.program.sites.len() as u32 - 1)
             })
         };
-        links.sites = graph.points.iter().map(|point| site_id(&point.site).0).collect();
+        links.sites = graph.safepoints.iter().map(|point| site_id(&point.site).0).collect();
         for exit in &graph.exits {
             let (kind, target) = (exit.kind, exit.target());
             let slot =

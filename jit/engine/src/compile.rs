@@ -188,11 +188,11 @@ impl State {
         } += 1;
         if let Some(slot) = self.cache.slot_to_enter(key).filter(|_| placement.is_worth_entering) {
             self.tiering(key.func).add_entry_point(key, slot);
-            func.watch(key.pc, true);
+            func.set_breakpoint(key.pc, true);
         }
         // Any other call needs the runtime to check or pack its arguments.
-        if let (Some(args), Some(slot)) =
-            (key.args.filter(|_| func.by_ref == 0 && !func.decl.is_variadic()), self.cache.slot_to_enter(key))
+        if let Some(args) = key.args.filter(|&args| func.takes_plainly(args))
+            && let Some(slot) = self.cache.slot_to_enter(key)
         {
             globals().with_function(key.func, |facts| {
                 facts.slots.get(args as usize).into_iter().for_each(|entry| entry.set(slot))

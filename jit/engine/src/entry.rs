@@ -7,7 +7,7 @@ use howdah_compiler::abi::{EXITED, HIGH_HALF, NO_EXIT, Status, TAG_BITS};
 use howdah_compiler::{LiveFrame, SourceKey};
 use howdah_runtime::heap::Frame;
 use howdah_runtime::vm::{Completion, Reentry};
-use howdah_runtime::{Entered, Func, Tag, Vm};
+use howdah_runtime::{Func, Tag, Vm};
 
 use crate::{Jit, Registers};
 
@@ -44,7 +44,7 @@ fn call_registers(frame: Frame, args: u32) -> Registers {
 }
 
 impl Jit {
-    pub(crate) fn reached(&self, vm: &mut Vm, func: &Rc<Func>, pc: Pc) -> Entered {
+    pub(crate) fn reached(&self, vm: &mut Vm, func: &Rc<Func>, pc: Pc) -> Option<Reentry> {
         let (frame, mut state) = (vm.position().0, self.state.borrow_mut());
         let tiering = state.tiering(func.id);
         let applies = |key: SourceKey| key.pc == pc && key.args.is_none_or(|args| has_only_args(func, frame, args));
@@ -52,7 +52,7 @@ impl Jit {
             (tiering.window.is_some(), tiering.entry_points.iter().find(|it| applies(it.0)));
         let Some(&(key, slot)) = entry_point else {
             state.profile(vm, func);
-            return Entered::No;
+            return None;
         };
         let resumed =
             Registers { frame: frame.addr(), word: u64::from(NO_EXIT) << HIGH_HALF | EXITED, payloads: [0; 4] };
@@ -62,16 +62,13 @@ impl Jit {
         }
         drop(state);
 
-        match vm.with_stack_limit(|vm| self.backend.enter(self, vm, slot, registers)) {
-            None => Entered::No,
-            Some(Ok(returned)) if returned.tag == Status::Resume as u32 => {
-                Entered::Exited(self.reentry.take().unwrap_or(Reentry::Execute))
-            }
-            Some(Ok(returned)) => match returned.into_completion(vm) {
-                Completion::Returned(value) => Entered::Returned(value),
+        Some(match vm.with_stack_limit(|vm| self.backend.enter(self, vm, slot, registers))? {
+            Ok(returned) if returned.tag == Status::Resume as u32 => self.reentry.take().unwrap_or(Reentry::Execute),
+            Ok(returned) => match returned.into_completion(vm) {
+                Completion::Returned(value) => Reentry::Returned(frame, value),
                 _ => unreachable!("a frame that the interpreter entered leaves by an exit or returns a value"),
             },
-            Some(Err(trap)) => Entered::Exited(Reentry::Executed(Completion::Thrown(vm.abandon(frame, pc, &trap)))),
-        }
+            Err(trap) => Reentry::Executed(Completion::Thrown(vm.abandon(frame, pc, &trap))),
+        })
     }
 }

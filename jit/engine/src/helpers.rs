@@ -3,13 +3,12 @@
 use std::mem::ManuallyDrop;
 
 use howdah_compiler::SourceKey;
-use howdah_compiler::abi::{BINARY_OPS, CASTS, COMPARE_OPS, FLOAT_FUNCTIONS, HIGH_HALF, Question, SITE_SHIFT, tag_in};
+use howdah_compiler::abi::{BINARY_OPS, CASTS, COMPARE_OPS, HIGH_HALF, Question, SITE_SHIFT, tag_in};
 use howdah_compiler::ir::Helper;
 use howdah_compiler::types::Type;
-use howdah_runtime::builtin::has_only;
-use howdah_runtime::class::Storage;
 use howdah_runtime::heap::layout::{FixedAddresses, OBJECT_SLOTS, VALUE};
 use howdah_runtime::heap::{self, Cell, Frame, LoopStep, ObjectFlags};
+use howdah_runtime::intrinsic::{MathFunction, has_only};
 use howdah_runtime::object::Access;
 use howdah_runtime::{
     Array, ClassId, FuncId, Generator, Key, Object, Ref, SiteId, Str, Value, View, Vm, next_by_ref, ops,
@@ -118,16 +117,16 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             value.as_str_mut().into_iter().for_each(|string| _ = string.make_mut());
             value.into()
         },
-        Helper::Find => |_, _, it| it.update_array(|array, key| array.find(key)).unwrap_or_else(missing).into(),
-        Helper::FindOrAdd => |_, _, it| give(it.update_array(|array, key| Some(array.find_or_add(key)))),
+        Helper::Find => |_, _, it| it.update_array(|array, key| array.address_of(key)).unwrap_or_else(missing).into(),
+        Helper::FindOrAdd => |_, _, it| give(it.update_array(|array, key| Some(array.address_to_write(key)))),
         Helper::Push => |_, _, it| {
             let push = |list: &mut Array, _: Key<'_>| {
-                if list.stays_packed_on_push() { list.try_push(Value::NULL) } else { None }
+                if list.stays_packed_on_push() { list.address_of_new_last() } else { None }
             };
             give(it.update_array(push).unwrap_or(Value::from(0)))
         },
         Helper::PushAny => {
-            |_, _, it| it.update_array(|array, _| array.try_push(Value::NULL)).unwrap_or_else(missing).into()
+            |_, _, it| it.update_array(|array, _| array.address_of_new_last()).unwrap_or_else(missing).into()
         }
         Helper::Pop => |_, _, it| give(it.update_array(|array, _| array.pop().map(Value::into_read))),
         Helper::Remove => |_, _, it| give(it.update_array(|array, key| array.remove(key))),
@@ -180,7 +179,10 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             }))
         },
         Helper::Math => |_, _, it| {
-            give(FLOAT_FUNCTIONS[it.int(2) as usize].2(f64::from_bits(it.payloads[0]), f64::from_bits(it.payloads[1])))
+            give(
+                MathFunction::ALL[it.int(2) as usize]
+                    .apply(f64::from_bits(it.payloads[0]), f64::from_bits(it.payloads[1])),
+            )
         },
         Helper::Global => |_, vm, it| give(it.get(0).as_str().map(|name| vm.global_reference(name))),
         Helper::CompareStrs => {
@@ -261,20 +263,21 @@ fn spread(mut array: Array, more: &Array) -> Array {
 
 fn answer(vm: &Vm, class: ClassId, question: &Question) -> Option<u32> {
     let class = vm.class(class);
-    let prop = |func, name, writing| vm.known_prop(class, name, &Access::of(vm.func(func), false), writing);
-    let prop = match question {
+    let find = |func, name, writing| vm.plain_slot(class, name, &Access::of(vm.func(func), false), writing);
+    let slot = match question {
         Question::IsA(other) => return Some(class.is_a(*other).into()),
         Question::IsNamed(name) => return Some(class.is_named(name).into()),
         Question::Name => return Some(class.name.addr()),
         Question::ScopeProp(func, name) => {
-            let is_subclass = class.is_a(vm.func(*func).scope?) && class.magic.set.is_none();
-            prop(*func, name, true).filter(|prop| is_subclass && !prop.is_readonly)?
+            let is_subclass = class.is_a(vm.func(*func).scope?);
+            find(*func, name, true).filter(|slot| is_subclass && slot.can_initialize && !slot.prop.is_readonly)?
         }
         Question::Method(func, name) => return Some(vm.plain_method(class, name, vm.func(*func).scope)?.0),
-        Question::Prop(func, name) => prop(*func, name, false)?,
-        Question::WritableProp(func, name, ty) => prop(*func, name, true).filter(|prop| {
-            !prop.is_readonly && prop.type_check.as_ref().is_none_or(|check| ty.is(Type::accepted_by(check.decl.mask)))
+        Question::Prop(func, name) => find(*func, name, false)?,
+        Question::WritableProp(func, name, ty) => find(*func, name, true).filter(|slot| {
+            let fits = slot.prop.type_check.as_ref().is_none_or(|check| ty.is(Type::accepted_by(check.decl.mask)));
+            fits && !slot.prop.is_readonly
         })?,
     };
-    if let Storage::Slot(slot) = prop.storage { Some(OBJECT_SLOTS + slot * VALUE) } else { None }
+    Some(OBJECT_SLOTS + slot.index * VALUE)
 }

@@ -45,7 +45,7 @@ impl State {
         let tiering = self.tiering(id);
         tiering.heads.clear();
         for (key, _) in tiering.entry_points.drain(..) {
-            func.watch(key.pc, tiering.window.is_some());
+            func.set_breakpoint(key.pc, tiering.window.is_some());
         }
         func.heat.set(hot as i32);
     }

@@ -26,7 +26,8 @@ use howdah_bytecode::{Diagnostic, Pc, SourceKind, Unit};
 use howdah_compiler::settings::Settings;
 use howdah_runtime::heap::Heap;
 use howdah_runtime::program::Assumption;
-use howdah_runtime::{Entered, Func, Heat, Hooks, Host, Vm};
+use howdah_runtime::vm::Reentry;
+use howdah_runtime::{Func, Heat, Hooks, Host, Vm};
 pub use jit::Jit;
 pub use stats::{Dump, Stats};
 
@@ -60,7 +61,7 @@ impl Hooks for Tiers {
             short_open_tags: vm.ini.flag("short_open_tag"),
             ..self.frontend.clone()
         };
-        let unit = match vm.is_watched() {
+        let unit = match vm.has_deadline() {
             true => howdah_frontend::compile_until(source, path, kind, &options, || vm.is_out_of_time()),
             false => howdah_frontend::compile(source, path, kind, &options),
         };
@@ -76,8 +77,8 @@ impl Hooks for Tiers {
         self.jit.as_ref().map_or(Ok(()), |jit| jit.heat(vm, func, heat))
     }
 
-    fn reached(&self, vm: &mut Vm, func: &Rc<Func>, pc: Pc) -> Entered {
-        self.jit.as_ref().map_or(Entered::No, |jit| jit.reached(vm, func, pc))
+    fn reached(&self, vm: &mut Vm, func: &Rc<Func>, pc: Pc) -> Option<Reentry> {
+        self.jit.as_ref()?.reached(vm, func, pc)
     }
 
     fn invalidate(&self, vm: &mut Vm, assumption: Assumption) -> bool {

@@ -3,7 +3,7 @@
 
 use howdah_bytecode::{BinaryOp, DimMode, Member, Op, Pc, Src};
 use howdah_compiler::LiveFrame;
-use howdah_runtime::class::{Storage, closure};
+use howdah_runtime::class::closure;
 use howdah_runtime::object::Access;
 use howdah_runtime::{ClassId, Func, Key, Tag, Value};
 
@@ -49,8 +49,7 @@ fn observe_member(live: &LiveFrame<'_>, func: &Func, op: &Op, slots: &mut Slots)
             let object = operand(live, func, base).into_object().ok()?;
             let slot = slots.entry((live.pc, object.class_id())).or_insert_with(|| {
                 let (class, access) = (live.vm.class_of(&object), Access::of(func, base == Src::This));
-                let prop = live.vm.known_prop(class, &func.decl.name_at(name), &access, false)?;
-                if let Storage::Slot(slot) = prop.storage { Some(slot) } else { None }
+                Some(live.vm.plain_slot(class, &func.decl.name_at(name), &access, false)?.index)
             });
             object.slot_value((*slot)?)
         }

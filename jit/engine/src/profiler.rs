@@ -50,7 +50,7 @@ impl State {
             (_, Some(window)) => window.is_own |= is_own,
             (Some(_), window) => {
                 *window = Some(Window { blocks_left, is_own, ..Window::default() });
-                (0..length).for_each(|pc| func.watch(pc, true));
+                (0..length).for_each(|pc| func.set_breakpoint(pc, true));
                 self.profiles.entry(func.id).or_default();
                 self.record(|recorder| recorder.event(func.id, Event::PROFILING));
             }
@@ -64,7 +64,7 @@ impl State {
             let tiering = self.tiering(func.id);
             let Some(window) = tiering.window.take() else { continue };
             (0..func.decl.code.len() as Pc)
-                .for_each(|pc| func.watch(pc, tiering.entry_points.iter().any(|(key, _)| key.pc == pc)));
+                .for_each(|pc| func.set_breakpoint(pc, tiering.entry_points.iter().any(|(key, _)| key.pc == pc)));
             if window.is_own || window.blocks_left == 0 {
                 tiering.is_profiled = true;
                 func.heat.set(hot);

@@ -7,6 +7,8 @@
 //! and `decl`, `stmt` and `expr` write the code through an `emitter`. `constant` evaluates what
 //! needs no running program, and `export` prints the expressions that programs can see as text.
 
+#![forbid(unsafe_code)]
+
 mod compiler;
 mod constant;
 mod decl;

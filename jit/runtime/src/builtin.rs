@@ -6,6 +6,7 @@ use howdah_bytecode::{
 };
 
 use crate::ini::Setting;
+use crate::intrinsic::Intrinsic;
 use crate::{Args, Result, Step, Value, Vm};
 
 /// Where the VM looks for a name that the program hasn't declared. Function and class names are lower case.
@@ -53,6 +54,7 @@ pub struct Builtin {
     pub is_static: bool,
     /// What Reflection shows. It is for `call` to act on them.
     pub attributes: &'static [BuiltinAttribute],
+    pub intrinsic: Option<Intrinsic>,
     /// The VM has checked the number of arguments, and made references of those passed by reference.
     /// A variadic's named arguments are in [`Vm::named_args`].
     pub call: BuiltinCall,
@@ -71,6 +73,8 @@ pub struct BuiltinParam {
     pub default: Option<&'static str>,
     pub passing: Passing,
     pub is_variadic: bool,
+    /// Whether a variadic parameter also collects named arguments, to pass them on to a callback.
+    pub is_forwarded: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,7 +105,14 @@ pub struct BuiltinClass {
 impl BuiltinParam {
     /// Takes any number of values, of any type.
     pub const fn variadic(name: &'static str) -> Self {
-        Self { name, accepts: BuiltinType::NONE, default: None, passing: Passing::ByValue, is_variadic: true }
+        Self {
+            name,
+            accepts: BuiltinType::NONE,
+            default: None,
+            passing: Passing::ByValue,
+            is_variadic: true,
+            is_forwarded: false,
+        }
     }
 }
 
@@ -156,47 +167,4 @@ impl Builtin {
             ..Function::default()
         }
     }
-}
-
-/// The type that a built-in with this name tests its argument for, if that is all that it does.
-pub fn type_test(name: &str) -> Option<TypeMask> {
-    Some(match name {
-        "is_null" => TypeMask::NULL,
-        "is_bool" => TypeMask::BOOL,
-        "is_int" | "is_integer" | "is_long" => TypeMask::INT,
-        "is_float" | "is_double" => TypeMask::FLOAT,
-        "is_string" => TypeMask::STRING,
-        "is_array" => TypeMask::ARRAY,
-        "is_object" => TypeMask::OBJECT,
-        "is_scalar" => TypeMask::BOOL.or(TypeMask::INT).or(TypeMask::FLOAT).or(TypeMask::STRING),
-        _ => return None,
-    })
-}
-
-/// The bytes that a `ctype` built-in accepts, as bits. None is past ASCII.
-pub const fn byte_class(name: &str) -> Option<u128> {
-    const fn span(first: u8, last: u8) -> u128 {
-        (2 << last) - (1 << first)
-    }
-    let (digits, lower, upper, graphic) = (span(b'0', b'9'), span(b'a', b'z'), span(b'A', b'Z'), span(b'!', b'~'));
-    Some(match name.as_bytes() {
-        b"ctype_alnum" => digits | lower | upper,
-        b"ctype_alpha" => lower | upper,
-        b"ctype_cntrl" => !span(b' ', b'~'),
-        b"ctype_digit" => digits,
-        b"ctype_graph" => graphic,
-        b"ctype_lower" => lower,
-        b"ctype_print" => span(b' ', b'~'),
-        b"ctype_punct" => graphic & !(digits | lower | upper),
-        b"ctype_space" => span(b'\t', b'\r') | 1 << b' ',
-        b"ctype_upper" => upper,
-        b"ctype_xdigit" => digits | span(b'a', b'f') | span(b'A', b'F'),
-        _ => return None,
-    })
-}
-
-/// Whether a text has bytes, and all are of a [`byte_class`].
-#[inline]
-pub fn has_only(text: &[u8], wanted: u128) -> bool {
-    !text.is_empty() && text.iter().all(|&byte| byte.is_ascii() && wanted >> byte & 1 == 1)
 }

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use howdah_bytecode::{Diagnostic, Pc, SourceKind, Unit};
 
 use crate::program::Assumption;
-use crate::{Func, FuncId, Value, Vm};
+use crate::vm::Reentry;
+use crate::{Func, FuncId, Vm};
 
 pub trait Hooks {
     fn compile(&self, vm: &mut Vm, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Unit, Diagnostic>;
@@ -13,9 +14,9 @@ pub trait Hooks {
     /// The running function has used up its [`Func::heat`], at a place where a translation could start.
     fn heat(&self, vm: &mut Vm, func: &Rc<Func>, heat: Heat) -> crate::Result<()>;
 
-    /// The interpreter is about to run an instruction that [`crate::Code::watch`] marked. If the JIT
-    /// has code for it, this runs that.
-    fn reached(&self, vm: &mut Vm, func: &Rc<Func>, pc: Pc) -> Entered;
+    /// The interpreter is at an instruction that has a [breakpoint](Func::set_breakpoint). If the JIT has code for
+    /// it, this runs that, and says where the interpreter picks up. Otherwise the interpreter runs the instruction.
+    fn reached(&self, vm: &mut Vm, func: &Rc<Func>, pc: Pc) -> Option<Reentry>;
 
     /// Throws away the compiled code that relies on something which has stopped holding. Says whether there was any.
     fn invalidate(&self, _vm: &mut Vm, _assumption: Assumption) -> bool {
@@ -31,16 +32,6 @@ pub enum Heat {
     Catch,
     /// A generator is about to go on from the instruction after the VM's.
     Resume,
-}
-
-/// How a visit to compiled code ended.
-pub enum Entered {
-    /// There was no code to run. The interpreter runs the instruction.
-    No,
-    /// The frame has released its locals and its context, and returned this.
-    Returned(Value),
-    /// The code took an exit. Its frames are rebuilt, and the VM is at the innermost.
-    Exited(crate::vm::Reentry),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -33,6 +33,7 @@ fn callback(vm: &mut Vm) -> Value {
 }
 
 #[builtin]
+#[intrinsic(Assert)]
 fn assert(
     vm: &mut Vm,
     assertion: &Value,

@@ -1,11 +1,12 @@
 //! The `ctype` extension, in the C locale. The JIT shares the classes of bytes.
 
-use howdah_runtime::builtin::{byte_class, has_only};
+use howdah_runtime::intrinsic::{ByteClass, has_only};
 
 use crate::common::*;
 
 #[inline]
-fn all_bytes(vm: &mut Vm, text: &Value, wanted: u128) -> Result<bool> {
+fn all_bytes(vm: &mut Vm, text: &Value, class: ByteClass) -> Result<bool> {
+    let wanted = class.bits();
     if let Some(text) = text.as_str() {
         return Ok(has_only(text, wanted));
     }
@@ -18,56 +19,67 @@ fn all_bytes(vm: &mut Vm, text: &Value, wanted: u128) -> Result<bool> {
 }
 
 #[builtin]
+#[intrinsic(HasOnly(ByteClass::Alphanumeric))]
 fn ctype_alnum(vm: &mut Vm, text: &Value) -> Result<bool> {
-    all_bytes(vm, text, const { byte_class("ctype_alnum").unwrap() })
+    all_bytes(vm, text, ByteClass::Alphanumeric)
 }
 
 #[builtin]
+#[intrinsic(HasOnly(ByteClass::Alphabetic))]
 fn ctype_alpha(vm: &mut Vm, text: &Value) -> Result<bool> {
-    all_bytes(vm, text, const { byte_class("ctype_alpha").unwrap() })
+    all_bytes(vm, text, ByteClass::Alphabetic)
 }
 
 #[builtin]
+#[intrinsic(HasOnly(ByteClass::Control))]
 fn ctype_cntrl(vm: &mut Vm, text: &Value) -> Result<bool> {
-    all_bytes(vm, text, const { byte_class("ctype_cntrl").unwrap() })
+    all_bytes(vm, text, ByteClass::Control)
 }
 
 #[builtin]
+#[intrinsic(HasOnly(ByteClass::Digit))]
 fn ctype_digit(vm: &mut Vm, text: &Value) -> Result<bool> {
-    all_bytes(vm, text, const { byte_class("ctype_digit").unwrap() })
+    all_bytes(vm, text, ByteClass::Digit)
 }
 
 #[builtin]
+#[intrinsic(HasOnly(ByteClass::Graphic))]
 fn ctype_graph(vm: &mut Vm, text: &Value) -> Result<bool> {
-    all_bytes(vm, text, const { byte_class("ctype_graph").unwrap() })
+    all_bytes(vm, text, ByteClass::Graphic)
 }
 
 #[builtin]
+#[intrinsic(HasOnly(ByteClass::Lower))]
 fn ctype_lower(vm: &mut Vm, text: &Value) -> Result<bool> {
-    all_bytes(vm, text, const { byte_class("ctype_lower").unwrap() })
+    all_bytes(vm, text, ByteClass::Lower)
 }
 
 #[builtin]
+#[intrinsic(HasOnly(ByteClass::Printable))]
 fn ctype_print(vm: &mut Vm, text: &Value) -> Result<bool> {
-    all_bytes(vm, text, const { byte_class("ctype_print").unwrap() })
+    all_bytes(vm, text, ByteClass::Printable)
 }
 
 #[builtin]
+#[intrinsic(HasOnly(ByteClass::Punctuation))]
 fn ctype_punct(vm: &mut Vm, text: &Value) -> Result<bool> {
-    all_bytes(vm, text, const { byte_class("ctype_punct").unwrap() })
+    all_bytes(vm, text, ByteClass::Punctuation)
 }
 
 #[builtin]
+#[intrinsic(HasOnly(ByteClass::Space))]
 fn ctype_space(vm: &mut Vm, text: &Value) -> Result<bool> {
-    all_bytes(vm, text, const { byte_class("ctype_space").unwrap() })
+    all_bytes(vm, text, ByteClass::Space)
 }
 
 #[builtin]
+#[intrinsic(HasOnly(ByteClass::Upper))]
 fn ctype_upper(vm: &mut Vm, text: &Value) -> Result<bool> {
-    all_bytes(vm, text, const { byte_class("ctype_upper").unwrap() })
+    all_bytes(vm, text, ByteClass::Upper)
 }
 
 #[builtin]
+#[intrinsic(HasOnly(ByteClass::HexDigit))]
 fn ctype_xdigit(vm: &mut Vm, text: &Value) -> Result<bool> {
-    all_bytes(vm, text, const { byte_class("ctype_xdigit").unwrap() })
+    all_bytes(vm, text, ByteClass::HexDigit)
 }

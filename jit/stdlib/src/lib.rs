@@ -24,7 +24,7 @@
 //! | `bool`, `i64`, `f64`, `Number`, `&Str`, `&[u8]`, `&Array`, `&Object`, `&Value`, `Callable` | The PHP type, with its coercions. |
 //! | `Option<T>` | Nullable. At the end of the list, it also defaults to null. |
 //! | `&Ref`, `ArrayRef` | By reference. |
-//! | `&[Value]` | Variadic. `#[by_ref]` and `#[prefer_ref]` change how it is passed. |
+//! | `&[Value]` | Variadic. `#[by_ref]` and `#[prefer_ref]` change how it is passed. `#[forwarded]` also takes named arguments. |
 //! | `#[default(..)]`, `#[optional]` | The default, or `None` if the call leaves the argument out. |
 //! | `#[typed("A\|int")]`, `#[named("x")]` | The PHP type or name, where Rust's doesn't say it. |
 //! | A result of `Option<T>`, `Nullable<T>` | `T\|false`, `?T`. Any result may be inside a `Result`. |
@@ -37,6 +37,8 @@
 //! | `returns = "self\|false"` | The result's PHP type, where Rust's doesn't say it. `self` is the method's class. |
 //! | `deprecated = "8.1, use x() instead"` | PHP's `#[Deprecated]`: the version, and then any advice. |
 //! | `no_discard = "as {}() changes nothing"` | PHP's `#[NoDiscard]`. `{}` is the built-in's name. |
+//!
+//! `#[intrinsic(..)]`, after `#[builtin]`, names the [`howdah_runtime::intrinsic::Intrinsic`] that a function is.
 //!
 //! Classes are declared in the `.php` files, the **prelude**, and `#[builtin("Class::method")]` and
 //! `#[behavior("Class")]` add to them. Functions that mostly run a callback are written there too, so

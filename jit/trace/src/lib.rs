@@ -6,6 +6,8 @@
 //!
 //! A trace may come from anywhere, so nothing here assumes that an id or an index in one leads anywhere.
 
+#![forbid(unsafe_code)]
+
 mod bounds;
 mod file;
 pub mod findings;

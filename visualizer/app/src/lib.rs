@@ -5,6 +5,7 @@
 //! [`app`] holds all of the state. The [`panes`] and the [`views`] only draw it, and send it messages.
 //! Whatever comes from a script, a trace or a link reaches the document as text, and never as markup.
 
+#![forbid(unsafe_code)]
 #![cfg(target_family = "wasm")]
 
 mod app;

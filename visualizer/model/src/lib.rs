@@ -2,6 +2,8 @@
 //!
 //! This crate is internal to Howdah and has no stable API.
 
+#![forbid(unsafe_code)]
+
 pub mod compare;
 pub mod diagram;
 pub mod layout;

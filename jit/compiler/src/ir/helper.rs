@@ -88,7 +88,7 @@ helpers! {
     /// Takes a step of a `foreach` by reference over a reference's array. Gives the element's position, with the
     /// element's own reference, counted, in the high half. Gives 0 at the end.
     NextRef = "next_ref", writes(SHAPES_AND_ELEMS.or(Memory::REFERENTS).or(Memory::COUNTS));
-    /// Applies the function given third to two floats. See [`crate::abi::FLOAT_FUNCTIONS`].
+    /// Applies the `MathFunction` given third to two floats.
     Math = "math", PURE;
     /// Takes over a value, and gives a new reference to it.
     NewRef = "new_ref", ACTS;

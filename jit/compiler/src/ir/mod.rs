@@ -112,7 +112,7 @@ pub struct ExitState {
 
 /// A place where the runtime can look at the frame, and may run any PHP.
 #[derive(Clone, Debug)]
-pub struct Point {
+pub struct Safepoint {
     pub site: Site,
     pub reads: SlotSet,
     /// The slots that may hold anything afterwards.
@@ -124,7 +124,7 @@ pub struct Graph {
     pub key: SourceKey,
     pub blocks: Vec<Block>,
     pub exits: Vec<ExitState>,
-    pub points: Vec<Point>,
+    pub safepoints: Vec<Safepoint>,
     /// What each `Lookup` asks, by its index.
     pub questions: Vec<Question>,
     /// What its code must be thrown away for.
@@ -213,7 +213,7 @@ impl Graph {
             key,
             blocks: vec![Block::default()],
             exits: Vec::new(),
-            points: Vec::new(),
+            safepoints: Vec::new(),
             questions: Vec::new(),
             assumptions: Vec::new(),
             homes: FxHashMap::default(),
@@ -343,8 +343,8 @@ impl Graph {
         self[value].exit.as_ref().map(|exit| &self.exits[exit.state as usize])
     }
 
-    pub fn point(&self, value: Value) -> Option<&Point> {
-        self[value].op.point().map(|point| &self.points[point as usize])
+    pub fn safepoint(&self, value: Value) -> Option<&Safepoint> {
+        self[value].op.safepoint().map(|point| &self.safepoints[point as usize])
     }
 
     /// How many instructions are in blocks.

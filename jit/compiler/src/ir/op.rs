@@ -207,8 +207,8 @@ impl Callee {
 /// How many arguments a call passes as Wasm values. The rest are in the frame.
 pub const VALUE_ARGS: u32 = 4;
 
-/// An index into [`super::Graph::points`].
-pub type PointRef = u32;
+/// An index into [`super::Graph::safepoints`].
+pub type SafepointRef = u32;
 
 /// An immediate, as the text form of the IR has it.
 pub(super) trait Immediate: Sized {
@@ -446,13 +446,13 @@ ops! {
     /// Calls a function, whose frame starts at a slot. The operands are the function, the context and
     /// the first arguments. Exits unless it returns a value of this instruction's type. If that exit is
     /// a `failed` one, the call is made for an instruction that is no call, whose operands are still under it.
-    Call(callee: Callee, frame: Slot, args: u32, point: PointRef) [Type::FUNC, ANY] RUNS_PHP;
+    Call(callee: Callee, frame: Slot, args: u32, point: SafepointRef) [Type::FUNC, ANY] RUNS_PHP;
     /// Advances a generator for `foreach`, given the iterator's position. Exits if that throws or suspends.
-    Resume(point: PointRef) [Type::OBJECT, INT] RUNS_PHP;
+    Resume(point: SafepointRef) [Type::OBJECT, INT] RUNS_PHP;
     /// Calls a helper that can't run PHP.
     Helper(helper: Helper) [] helper.effects();
     /// Calls a helper that can. Exits if that throws or suspends.
-    Invoke(helper: Helper, point: PointRef) [] RUNS_PHP;
+    Invoke(helper: Helper, point: SafepointRef) [] RUNS_PHP;
     /// Does nothing, but has an exit for a guard that is hoisted to here.
     Placeholder [] PINNED;
     /// Exits unless the frame fits under the stack's limit.
@@ -473,7 +473,7 @@ ops! {
 }
 
 impl Op {
-    pub fn point(self) -> Option<PointRef> {
+    pub fn safepoint(self) -> Option<SafepointRef> {
         match self {
             Self::Call(.., point) | Self::Resume(point) | Self::Invoke(_, point) => Some(point),
             _ => None,

@@ -8,7 +8,7 @@ use std::str::FromStr;
 use howdah_runtime::{FuncId, InlinedFrame, Site};
 use rustc_hash::FxHashMap;
 
-use super::{Action, Exit, ExitKind, ExitState, Graph, Inst, Op, Point, SlotSet, Value};
+use super::{Action, Exit, ExitKind, ExitState, Graph, Inst, Op, Safepoint, SlotSet, Value};
 use crate::context::SourceKey;
 use crate::settings::Named;
 use crate::types::Type;
@@ -115,10 +115,10 @@ impl<'t> Parser<'t> {
             Op::Branch(taken, not_taken) => self.ensure_block(taken.max(not_taken))?,
             _ => {}
         }
-        if let Some(point) = op.point() {
+        if let Some(point) = op.safepoint() {
             let first = if let Op::Call(_, frame, ..) = op { frame.min(LIMIT) } else { 0 };
-            let made = Point { site: site_at(0), reads: slots(first..LIMIT), writes: slots(first..LIMIT) };
-            (point as usize == self.graph.points.len()).then(|| self.graph.points.push(made))?;
+            let made = Safepoint { site: site_at(0), reads: slots(first..LIMIT), writes: slots(first..LIMIT) };
+            (point as usize == self.graph.safepoints.len()).then(|| self.graph.safepoints.push(made))?;
         }
         Some(())
     }

@@ -78,7 +78,7 @@ impl Graph {
             return Err("an operand is missing or has the wrong type");
         }
         let can_leave = inst.op.effects().motion == Motion::Guard
-            || inst.op.point().is_some()
+            || inst.op.safepoint().is_some()
             || matches!(inst.op, Op::Poll(_) | Op::Push | Op::Exit | Op::Placeholder | Op::CheckStack);
         if can_leave != inst.exit.is_some() {
             return Err("an exit is missing or out of place");
@@ -92,7 +92,7 @@ impl Graph {
             Action::IncRef(_) => None,
         });
         let is_known = inst.exit.as_ref().is_none_or(|exit| (exit.state as usize) < self.exits.len())
-            && inst.op.point().is_none_or(|point| (point as usize) < self.points.len())
+            && inst.op.safepoint().is_none_or(|point| (point as usize) < self.safepoints.len())
             && stored.chain(slot).all(|slot| slot < self.slot_count);
         if is_known { Ok(()) } else { Err("no such exit, point or slot") }
     }

@@ -1,10 +1,11 @@
 //! Arithmetic, concatenation and casts.
 
 use howdah_bytecode::{BinaryOp, CastKind, Src, StepOp};
+use howdah_runtime::intrinsic::MathFunction;
 
 use super::builder::Builder;
 use super::operands::left_of;
-use super::state::Place;
+use super::state::Lvalue;
 use super::{Punt, Result, step_size, supported};
 use crate::abi::BINARY_OPS;
 use crate::ir::{Comparison, FloatFn, FloatOp, Helper, IntOp, Op, Value};
@@ -66,7 +67,7 @@ impl Builder<'_> {
                 let is_negative = self.compare_floats(Comparison::Lt, exponent, zero);
                 let is_deprecated = self.and(is_zero, is_negative);
                 self.guard(is_deprecated, false);
-                self.float_function("fpow", [base, exponent])
+                Ok(self.math(MathFunction::Power, base, exponent))
             }
             _ => Err(Punt::Unsupported),
         }
@@ -181,7 +182,7 @@ impl Builder<'_> {
     /// Applies an assigning operator, and finishes. With `keeps_type`, the result must have the old value's type.
     pub(super) fn modify(
         &mut self,
-        place: Place,
+        place: Lvalue,
         old: Value,
         op: BinaryOp,
         operand: Value,
@@ -205,7 +206,7 @@ impl Builder<'_> {
     }
 
     /// Increments or decrements, and finishes. The type stays, as an overflow exits.
-    pub(super) fn step(&mut self, place: Place, old: Value, op: StepOp) -> Result {
+    pub(super) fn step(&mut self, place: Lvalue, old: Value, op: StepOp) -> Result {
         supported(self.need(old, Constraint::Tag)?.is(Type::NUMBER))?;
         let by = self.int(step_size(op));
         let new = match self.ty(old).is(Type::INT) {

@@ -5,7 +5,7 @@ use howdah_runtime::heap::layout::{BUCKET, MAX_INLINE_ELEMENTS, VALUE};
 
 use super::builder::Builder;
 use super::operands::left_of;
-use super::state::Place;
+use super::state::Lvalue;
 use super::{Result, supported};
 use crate::ir::{Alias, Field, Helper, Op, Value};
 use crate::types::{Constraint, Type};
@@ -44,11 +44,11 @@ impl Builder<'_> {
     }
 
     /// The array literal that the instruction adds to.
-    fn literal_in_progress(&mut self) -> Result<(Place, Value)> {
+    fn literal_in_progress(&mut self) -> Result<(Lvalue, Value)> {
         let slot = self.first_popped();
         let array = self.load(slot);
         self.demand(array, Constraint::Tag);
-        Ok((Place::Slot(slot), self.check(array, Type::ARRAY)?))
+        Ok((Lvalue::Slot(slot), self.check(array, Type::ARRAY)?))
     }
 
     fn finish_literal(&mut self) -> Result {
@@ -69,7 +69,7 @@ impl Builder<'_> {
             }
         };
         let value = self.own(src, value);
-        self.write(Place::Cell { base, offset: 0, alias: Alias::Elem, holder: None }, None, value);
+        self.write(Lvalue::Cell { base, offset: 0, alias: Alias::Elem, holder: None }, None, value);
         self.dec_ref(old);
         self.finish_literal()
     }

@@ -9,7 +9,7 @@ use howdah_runtime::{Func, FuncId};
 use rustc_hash::FxHashMap;
 
 use super::probe::Demands;
-use super::state::{Activation, HEADER_SLOTS, Known, Path, Place};
+use super::state::{Activation, HEADER_SLOTS, Known, Lvalue, Path};
 use super::{Provenance, Punt, Result};
 use crate::abi::Question;
 use crate::context::{Context, SourceKey};
@@ -50,7 +50,7 @@ pub(super) struct Builder<'a> {
     pub callee: Option<FuncId>,
 
     /// How many slots were in use at each point.
-    pub point_tops: Vec<usize>,
+    pub safepoint_tops: Vec<usize>,
     pub exit_ids: FxHashMap<ExitState, u32>,
     pub liveness: FxHashMap<FuncId, Rc<Liveness>>,
     /// The strings and arrays that are constants, by their addresses.
@@ -85,7 +85,7 @@ impl<'a> Builder<'a> {
             total_cost: 0,
             frequency: 1.0,
             callee: None,
-            point_tops: Vec::new(),
+            safepoint_tops: Vec::new(),
             exit_ids: FxHashMap::default(),
             liveness: FxHashMap::default(),
             literals: FxHashMap::default(),
@@ -442,10 +442,10 @@ impl<'a> Builder<'a> {
     }
 
     /// Writes a place, without releasing what was there. `old` is that, if it is known.
-    pub fn write(&mut self, place: Place, old: Option<Value>, new: Value) {
+    pub fn write(&mut self, place: Lvalue, old: Option<Value>, new: Value) {
         match place {
-            Place::Slot(slot) => self.store(slot, new),
-            Place::Cell { base, offset, alias, holder } => {
+            Lvalue::Slot(slot) => self.store(slot, new),
+            Lvalue::Cell { base, offset, alias, holder } => {
                 let keeps_tag =
                     self.ty(new).tag().is_some() && old.and_then(|old| self.ty(old).tag()) == self.ty(new).tag();
                 self.emit(

@@ -195,11 +195,7 @@ impl<'a> Builder<'a> {
             this.demand(arg, Constraint::Tag) && this.ty(arg).is(Type::REF)
         };
         let is_builtin = matches!(callee.body, Body::Builtin(_));
-        let most_args =
-            if callee.decl.is_variadic() { is_builtin.then_some(u32::MAX) } else { Some(callee.fixed_params) };
-        let takes_args = (is_builtin || callee.code().is_some())
-            && most_args.is_some_and(|most| (callee.required..=most).contains(&args))
-            && (0..args).all(|position| !callee.takes_by_ref(position) || is_ref(self, position));
+        let takes_args = callee.takes_as_they_lie(args, |position| is_ref(self, position));
         let is_plain = takes_args && !is_builtin;
         let collects = callee.is_variadic()
             && !is_builtin
@@ -229,7 +225,7 @@ impl<'a> Builder<'a> {
             if callee.takes_args_in_frame() { base + 1 } else { (base + HEADER_SLOTS + VALUE_ARGS).min(top) };
         let mut operands = vec![func];
         operands.extend((base + 1..first_in_frame.max(base + HEADER_SLOTS)).map(|slot| self.load(slot)));
-        let point = self.point(first_in_frame..top, base..top);
+        let point = self.safepoint(first_in_frame..top, base..top);
         let exit = self.exit_with(
             if self.calls_implicitly() { ExitKind::Failed } else { ExitKind::Call },
             self.frame().pc,
@@ -237,7 +233,7 @@ impl<'a> Builder<'a> {
         );
         let value = self.emit_with_exit(Op::Call(callee, base, args, point), &operands, ty, exit);
         self.path.slots.truncate(base as usize);
-        self.after_point(point);
+        self.after_safepoint(point);
         self.finish_call(value);
         Ok(())
     }

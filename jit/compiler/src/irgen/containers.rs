@@ -4,7 +4,7 @@ use howdah_bytecode::{CompareOp, Src};
 use howdah_runtime::heap::layout::REF_VALUE;
 
 use super::builder::Builder;
-use super::state::Place;
+use super::state::Lvalue;
 use super::{OrPunt, Result, supported};
 use crate::ir::{Alias, Field, Op, Value};
 use crate::types::{Constraint, Type};
@@ -17,7 +17,7 @@ impl Builder<'_> {
     fn array_to_change(&mut self, reference: Value, ty: Type) -> Result<Value> {
         supported(self.need(reference, Constraint::Tag)?.is(Type::REF))?;
         let array = self.emit(Op::Load(Alias::Referent, REF_VALUE), &[reference], Type::MIXED);
-        let place = Place::Cell { base: reference, offset: REF_VALUE, alias: Alias::Referent, holder: None };
+        let place = Lvalue::Cell { base: reference, offset: REF_VALUE, alias: Alias::Referent, holder: None };
         self.check(array, ty).map(|array| self.separate(place, array, ty))
     }
 
@@ -26,7 +26,7 @@ impl Builder<'_> {
         let list = self.array_to_change(reference, Type::PACKED)?;
         let base = self.emit_guard(Op::Push, &[list], Type::POINTER);
         let value = self.own(Src::Pop, value);
-        self.write(Place::Cell { base, offset: 0, alias: Alias::Elem, holder: None }, None, value);
+        self.write(Lvalue::Cell { base, offset: 0, alias: Alias::Elem, holder: None }, None, value);
         let length = self.field(Field::ArrayLen, list);
         self.finish_keeping(length);
         Ok(())

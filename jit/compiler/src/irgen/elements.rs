@@ -5,7 +5,7 @@ use howdah_runtime::heap::layout::{REF_VALUE, VALUE};
 
 use super::builder::Builder;
 use super::loops::writes_member;
-use super::state::Place;
+use super::state::Lvalue;
 use super::{OrPunt, Punt, Result, supported};
 use crate::context::Location;
 use crate::ir::{Alias, Comparison, Exit, Field, Helper, Op, Value};
@@ -23,14 +23,14 @@ pub(super) struct Reached {
 }
 
 impl Reached {
-    pub fn place(self) -> Place {
-        Place::Cell { base: self.base, offset: self.offset, alias: self.alias, holder: None }
+    pub fn place(self) -> Lvalue {
+        Lvalue::Cell { base: self.base, offset: self.offset, alias: self.alias, holder: None }
     }
 }
 
 impl Builder<'_> {
     /// The container that a step works on, and its place if it has one that may be written.
-    pub(super) fn base(&mut self, base: Src) -> Result<(Option<Place>, Value)> {
+    pub(super) fn base(&mut self, base: Src) -> Result<(Option<Lvalue>, Value)> {
         let top = self.top_slot(0);
         match base {
             Src::Local(local) => self.variable(local).map(|(place, value)| (Some(place), value)),
@@ -38,7 +38,12 @@ impl Builder<'_> {
                 let (value, pointer) = (self.value_at(Location::Base).or_punt()?, self.load(top));
                 let pointer = self.known(top).target.unwrap_or(pointer);
                 Ok((
-                    Some(Place::Cell { base: pointer, offset: 0, alias: self.known(top).points_to, holder: Some(top) }),
+                    Some(Lvalue::Cell {
+                        base: pointer,
+                        offset: 0,
+                        alias: self.known(top).points_to,
+                        holder: Some(top),
+                    }),
                     value,
                 ))
             }
@@ -208,7 +213,7 @@ impl Builder<'_> {
     }
 
     /// Makes the array or string in a place unshared. That doesn't show, so the instruction may still exit.
-    pub(super) fn separate(&mut self, place: Place, old: Value, ty: Type) -> Value {
+    pub(super) fn separate(&mut self, place: Lvalue, old: Value, ty: Type) -> Value {
         let unshared = self.emit(Op::Separate, &[old], ty);
         self.write(place, Some(old), unshared);
         unshared
@@ -221,8 +226,8 @@ impl Builder<'_> {
     }
 
     /// Writes to what is null, which first becomes an array. Only a reference can have a type that objects to that.
-    fn write_new_array(&mut self, op: &Bytecode, base: Src, place: Place, key: Option<Value>) -> Result {
-        if let Place::Cell { .. } = place {
+    fn write_new_array(&mut self, op: &Bytecode, base: Src, place: Lvalue, key: Option<Value>) -> Result {
+        if let Lvalue::Cell { .. } = place {
             supported(base == Src::Peek(0))?;
             let member = self.top(0);
             let member = self.emit(Op::Load(Alias::Any, 0), &[member], Type::VARIABLE);
@@ -238,7 +243,14 @@ impl Builder<'_> {
         self.write_element(op, place, array, key, true)
     }
 
-    fn write_element(&mut self, op: &Bytecode, place: Place, array: Value, key: Option<Value>, is_new: bool) -> Result {
+    fn write_element(
+        &mut self,
+        op: &Bytecode,
+        place: Lvalue,
+        array: Value,
+        key: Option<Value>,
+        is_new: bool,
+    ) -> Result {
         let assigned = match *op {
             Bytecode::Set { value, .. } | Bytecode::Modify { value, .. } => Some((value, self.read(value)?)),
             _ => None,
@@ -301,15 +313,15 @@ impl Builder<'_> {
         }
     }
 
-    fn push_element(&mut self, op: &Bytecode, place: Place, array: Value, (src, value): (Src, Value)) -> Result {
+    fn push_element(&mut self, op: &Bytecode, place: Lvalue, array: Value, (src, value): (Src, Value)) -> Result {
         supported(matches!(op, Bytecode::Set { .. }))?;
         let cell = self.new_last_cell(place, array)?;
         let (value, nothing) = (self.own(src, value), self.constant(Type::UNINIT));
-        self.assign(Place::Cell { base: cell, offset: 0, alias: Alias::Elem, holder: None }, nothing, value);
+        self.assign(Lvalue::Cell { base: cell, offset: 0, alias: Alias::Elem, holder: None }, nothing, value);
         Ok(())
     }
 
-    pub(super) fn new_last_cell(&mut self, place: Place, array: Value) -> Result<Value> {
+    pub(super) fn new_last_cell(&mut self, place: Lvalue, array: Value) -> Result<Value> {
         let is_packed = !self.is_irregular() && self.need(array, Constraint::Specialized)?.is(Type::PACKED);
         let array = self.separate(place, array, self.written_type(array, is_packed));
         if is_packed {

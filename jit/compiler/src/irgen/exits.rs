@@ -8,7 +8,7 @@ use howdah_runtime::{InlinedFrame, Site};
 
 use super::builder::Builder;
 use super::state::HEADER_SLOTS;
-use crate::ir::{Alias, Exit, ExitKind, ExitState, Op, Point, PointRef, Slot, SlotSet};
+use crate::ir::{Alias, Exit, ExitKind, ExitState, Op, Safepoint, SafepointRef, Slot, SlotSet};
 use crate::types::Type;
 
 impl Builder<'_> {
@@ -66,11 +66,11 @@ impl Builder<'_> {
     }
 
     /// A point that can see what a backtrace shows and what is reachable by name, and also these slots.
-    pub(super) fn point(
+    pub(super) fn safepoint(
         &mut self,
         reads: impl IntoIterator<Item = Slot>,
         writes: impl IntoIterator<Item = Slot>,
-    ) -> PointRef {
+    ) -> SafepointRef {
         let (mut reads, mut writes): (Vec<Slot>, Vec<Slot>) =
             (reads.into_iter().collect(), writes.into_iter().collect());
         for frame in &self.frames {
@@ -85,25 +85,28 @@ impl Builder<'_> {
             writes.extend(locals.chain([frame.base]).filter(|_| frame.is_exposed()));
         }
         let set = |slots: Vec<Slot>| slots.into_iter().map(|slot| slot as usize).collect();
-        self.graph.points.push(Point { site: self.site(), reads: set(reads), writes: set(writes) });
-        self.point_tops.push(self.path.slots.len());
-        self.graph.points.len() as PointRef - 1
+        self.graph.safepoints.push(Safepoint { site: self.site(), reads: set(reads), writes: set(writes) });
+        self.safepoint_tops.push(self.path.slots.len());
+        self.graph.safepoints.len() as SafepointRef - 1
     }
 
     /// Whatever runs at a point pushes its frames over the slots above the stack's top. How many of those
     /// there are is known only once everything has been inlined.
-    pub(super) fn finish_points(&mut self) {
+    pub(super) fn finish_safepoints(&mut self) {
         let slot_count = self.graph.slot_count as usize;
-        for (point, &top) in self.graph.points.iter_mut().zip(&self.point_tops) {
+        for (point, &top) in self.graph.safepoints.iter_mut().zip(&self.safepoint_tops) {
             point.writes.grow(slot_count);
             point.writes.insert_range(top.min(slot_count)..slot_count);
         }
     }
 
     /// Notes that any PHP may have run at a point.
-    pub(super) fn after_point(&mut self, point: PointRef) {
-        let written: Vec<usize> =
-            self.graph.points[point as usize].writes.ones().take_while(|&slot| slot < self.path.slots.len()).collect();
+    pub(super) fn after_safepoint(&mut self, point: SafepointRef) {
+        let written: Vec<usize> = self.graph.safepoints[point as usize]
+            .writes
+            .ones()
+            .take_while(|&slot| slot < self.path.slots.len())
+            .collect();
         for slot in written {
             let is_local = self.frames.iter().any(|frame| frame.local_slots().contains(&(slot as Slot)));
             self.forget(slot as Slot, if is_local { Type::VARIABLE } else { Type::ANY });

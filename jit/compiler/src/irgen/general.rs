@@ -4,7 +4,7 @@ use howdah_bytecode::{BinaryOp, CastKind, CompareOp, Flags, Member, Op as Byteco
 
 use super::builder::Builder;
 use super::loops::writes_member;
-use super::state::{Known, Place};
+use super::state::{Known, Lvalue};
 use super::{Punt, Result};
 use crate::abi::{BINARY_OPS, CASTS, COMPARE_OPS};
 use crate::ir::{ExitKind, Helper, Op, Slot, Value};
@@ -44,9 +44,9 @@ impl Builder<'_> {
         ty: Type,
     ) -> Value {
         let operator = self.int(operators.iter().position(|known| *known == operator).unwrap_or(0) as i64);
-        let (point, exit) = (self.point([], []), self.exit(ExitKind::Failed));
+        let (point, exit) = (self.safepoint([], []), self.exit(ExitKind::Failed));
         let value = self.emit_with_exit(Op::Invoke(helper, point), &[operands, &[operator]].concat(), ty, exit);
-        self.after_point(point);
+        self.after_safepoint(point);
         self.must_poll = true;
         value
     }
@@ -97,7 +97,7 @@ impl Builder<'_> {
             // What a warning's handler can reach may be another value by the time that the result is stored.
             Bytecode::ModifyLocal { local, op, src, .. } if op != BinaryOp::Concat && !self.frame().is_exposed() => {
                 let (operand, old) = (self.read(src)?, self.read(Src::Local(local))?);
-                let (place @ Place::Slot(_), _) = self.variable(local)? else { return Err(Punt::Unsupported) };
+                let (place @ Lvalue::Slot(_), _) = self.variable(local)? else { return Err(Punt::Unsupported) };
                 let new = self.invoke_binary(op, old, operand);
                 self.assign(place, old, new);
                 return Ok(());
@@ -131,9 +131,9 @@ impl Builder<'_> {
         });
         // The headers of inlined frames are written over the cells that held their callees.
         writes.extend(self.frames[1..].iter().map(|frame| frame.base));
-        let (point, exit) = (self.point(reads, writes), self.exit(ExitKind::Failed));
+        let (point, exit) = (self.safepoint(reads, writes), self.exit(ExitKind::Failed));
         let next = self.emit_with_exit(Op::Invoke(Helper::Interpret, point), &[], Type::INT, exit);
-        self.after_point(point);
+        self.after_safepoint(point);
         self.must_poll = true;
 
         self.path.slots.truncate(first_popped as usize);

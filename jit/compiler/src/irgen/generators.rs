@@ -53,13 +53,7 @@ impl Builder<'_> {
     }
 
     /// A call of a method that only looks, at a generator that has started.
-    pub(super) fn generator_method(&mut self, name: &str) -> Result {
-        let slot = match name {
-            "valid" => generator::STATE,
-            "current" => generator::CURRENT,
-            "key" => generator::KEY,
-            _ => return supported(false),
-        };
+    pub(super) fn generator_method(&mut self, slot: u32) -> Result {
         let context = self.top(0);
         let generator = self.check(context, Type::OBJECT)?;
         let state = self.generator_state(generator);
@@ -174,7 +168,8 @@ impl Builder<'_> {
 
     fn suspend_by_helper(&mut self, key: Option<Value>, value: Value) {
         let (key, first_popped) = (key.unwrap_or_else(|| self.constant(Type::UNINIT)), self.first_popped());
-        let point = self.point(self.context_slot()..first_popped, self.context_slot()..self.path.slots.len() as u32);
+        let point =
+            self.safepoint(self.context_slot()..first_popped, self.context_slot()..self.path.slots.len() as u32);
         let exit = self.exit_with(ExitKind::Failed, self.frame().pc, first_popped);
         self.emit_with_exit(Op::Invoke(Helper::Yield, point), &[key, value], Type::NEVER, exit);
     }

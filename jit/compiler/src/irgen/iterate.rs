@@ -6,7 +6,7 @@ use howdah_runtime::heap::LoopStep;
 use howdah_runtime::heap::layout::{BUCKET, REF_VALUE, VALUE};
 
 use super::builder::Builder;
-use super::state::Place;
+use super::state::Lvalue;
 use super::{Punt, Result, supported};
 use crate::ir::{Alias, Comparison, ExitKind, Field, Helper, IntOp, Op, Value};
 use crate::types::{Constraint, Type};
@@ -41,7 +41,7 @@ impl Builder<'_> {
         let targets = [Some(value), key].into_iter().zip(entry).filter_map(|(local, new)| Some((local?, new)));
         let targets = targets.map(|(local, new)| Ok((self.assignable(local)?, new))).collect::<Result<Vec<_>>>()?;
         // Two references could be one, and the second's old value would then be stale.
-        supported(targets.iter().filter(|((place, _), _)| matches!(place, Place::Cell { .. })).count() < 2)?;
+        supported(targets.iter().filter(|((place, _), _)| matches!(place, Lvalue::Cell { .. })).count() < 2)?;
         self.store(self.top_slot(0), next);
         for ((place, old), new) in targets {
             self.inc_ref(new);
@@ -98,7 +98,7 @@ impl Builder<'_> {
         let (subject, position) = (self.top(1), self.top(0));
         supported(self.need(subject, Constraint::Tag)?.is(Type::REF) && key != Some(value))?;
         let key = key.map(|key| self.variable(key)).transpose()?;
-        supported(key.is_none_or(|(place, _)| matches!(place, Place::Slot(_))))?;
+        supported(key.is_none_or(|(place, _)| matches!(place, Lvalue::Slot(_))))?;
         let position = self.refine(position, Type::INT);
         let next = self.helper(Helper::NextRef, &[subject, position], Type::INT);
         self.forget_cells(Alias::Any);
@@ -134,9 +134,9 @@ impl Builder<'_> {
     fn next_of_generator(&mut self, generator: Value, position: Value, done: Target) -> Result<([Value; 2], Value)> {
         let advanced = self.int(1);
         self.store(self.top_slot(0), advanced);
-        let (point, exit) = (self.point([], []), self.exit(ExitKind::Failed));
+        let (point, exit) = (self.safepoint([], []), self.exit(ExitKind::Failed));
         self.emit_with_exit(Op::Resume(point), &[generator, position], Type::NEVER, exit);
-        self.after_point(point);
+        self.after_safepoint(point);
         self.must_poll = true;
         self.guard_kind = ExitKind::Resumed;
 

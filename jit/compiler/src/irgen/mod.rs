@@ -87,7 +87,7 @@ pub fn generate(context: Context<'_>, region: &Region, inlines: bool, provenance
     builder.total_cost = region.cost(builder.func());
     builder.prologue();
     builder.region(region, 1.0);
-    builder.finish_points();
+    builder.finish_safepoints();
     Generated {
         graph: builder.graph,
         cost: builder.total_cost,

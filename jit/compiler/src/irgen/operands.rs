@@ -3,7 +3,7 @@
 use howdah_bytecode::{Local, Src, Target, TypeMask};
 
 use super::builder::Builder;
-use super::state::Place;
+use super::state::Lvalue;
 use super::{OrPunt, Result, supported};
 use crate::context::Location;
 use crate::ir::{Alias, Field, Helper, Slot, Value};
@@ -61,24 +61,24 @@ impl Builder<'_> {
     }
 
     /// A variable's place and its value, which may be undefined.
-    pub(super) fn variable(&mut self, local: Local) -> Result<(Place, Value)> {
+    pub(super) fn variable(&mut self, local: Local) -> Result<(Lvalue, Value)> {
         let (location, slot) = (self.variable_location(local), self.local_slot(local));
         let value = self.value_at(location).or_punt()?;
         if location == Location::Referent(local) {
             let (base, offset) = (self.load(slot), howdah_runtime::heap::layout::REF_VALUE);
-            return Ok((Place::Cell { base, offset, alias: Alias::Referent, holder: Some(slot) }, value));
+            return Ok((Lvalue::Cell { base, offset, alias: Alias::Referent, holder: Some(slot) }, value));
         }
         let is_sure = self.demand(value, Constraint::Countedness);
         supported(is_sure || !self.is_irregular())?;
         let value = self.check(value, Type::VARIABLE - Type::REF)?;
         self.narrow(slot, value);
-        Ok((Place::Slot(slot), value))
+        Ok((Lvalue::Slot(slot), value))
     }
 
     /// Likewise, where no typed property has a say in what is assigned.
-    pub(super) fn assignable(&mut self, local: Local) -> Result<(Place, Value)> {
+    pub(super) fn assignable(&mut self, local: Local) -> Result<(Lvalue, Value)> {
         let (place, value) = self.variable(local)?;
-        if let Place::Cell { base, .. } = place {
+        if let Lvalue::Cell { base, .. } = place {
             let constraints = self.field(Field::RefConstraints, base);
             let is_free = self.equals(constraints, 0);
             self.guard(is_free, true);
@@ -164,7 +164,7 @@ impl Builder<'_> {
     }
 
     /// Stores a value that the instruction owns in place of `old`, and finishes.
-    pub(super) fn assign(&mut self, place: Place, old: Value, new: Value) {
+    pub(super) fn assign(&mut self, place: Lvalue, old: Value, new: Value) {
         self.write(place, Some(old), new);
         if self.op().pushes() != 0 {
             self.inc_ref(new);
@@ -177,7 +177,7 @@ impl Builder<'_> {
     pub(super) fn rebind(&mut self, local: Local, new: Value) {
         let old = self.load(self.local_slot(local));
         self.demand(old, Constraint::Countedness);
-        self.assign(Place::Slot(self.local_slot(local)), old, new);
+        self.assign(Lvalue::Slot(self.local_slot(local)), old, new);
     }
 
     /// Makes a local a reference, and gives a count of that.

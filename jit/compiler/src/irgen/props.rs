@@ -1,13 +1,10 @@
 //! Instance and static properties.
 
-use std::rc::Rc;
-
 use howdah_bytecode::{ClassRef, FunctionKind, Lit, Op as Bytecode, Src, Visibility};
-use howdah_runtime::Class;
 use howdah_runtime::class::{Prop, Storage};
 use howdah_runtime::heap::ObjectFlags;
 use howdah_runtime::heap::layout::{OBJECT_SLOTS, VALUE};
-use howdah_runtime::object::Access;
+use howdah_runtime::object::{Access, PlainSlot};
 
 use super::builder::Builder;
 use super::elements::{Reached, is_quiet};
@@ -17,7 +14,7 @@ use crate::abi::Question;
 use crate::ir::{Alias, Comparison, Field, IntOp, Op, Value};
 use crate::types::{Constraint, Type};
 
-impl<'a> Builder<'a> {
+impl Builder<'_> {
     pub(super) fn has_flag(&mut self, object: Value, flag: ObjectFlags) -> Value {
         let (flags, flag) = (self.field(Field::ObjectFlags, object), self.int(flag.0.into()));
         let masked = self.int_op(IntOp::And, flags, flag);
@@ -25,14 +22,14 @@ impl<'a> Builder<'a> {
         self.not(lacks)
     }
 
-    /// The class that says where a property of `$this` is, whatever subclass the object has.
+    /// Where a property of `$this` is, whatever subclass the object has.
     /// Subclasses keep their parents' slots and types, so only hooks or `__set` can get in the way.
-    fn class_for_this(&mut self, this: Value, name: &[u8], writing: bool) -> Option<(&'a Class, Rc<Prop>)> {
+    fn slot_of_any_this(&mut self, this: Value, name: &[u8], writing: bool) -> Option<PlainSlot> {
         let (facts, func) = (self.context.facts, self.func());
         let class = facts.class(func.scope.filter(|_| func.decl.kind == FunctionKind::Method)?);
-        let prop = facts.prop(class, name, &Access::of(func, true), writing)?;
+        let slot = facts.plain_slot(class, name, &Access::of(func, true), writing)?;
         match self.ty(this).class() {
-            _ if prop.visibility == Visibility::Private && !writing => {}
+            _ if slot.prop.visibility == Visibility::Private && !writing => {}
             Some(exact) if facts.class(exact).intercepts() => return None,
             Some(_) => {}
             None if class.intercepts() || self.is_irregular() => return None,
@@ -41,7 +38,7 @@ impl<'a> Builder<'a> {
                 self.guard(is_intercepted, false);
             }
         }
-        Some((class, prop))
+        Some(slot)
     }
 
     pub(super) fn instance_prop(&mut self, op: &Bytecode, base: Src, literal: Lit) -> Result {
@@ -50,7 +47,7 @@ impl<'a> Builder<'a> {
         let (_, object) = self.base(base)?;
         let passes_through = matches!(op, Bytecode::Dim { .. });
         let writing = writes_member(op);
-        let (class, prop) = match (base == Src::This).then(|| self.class_for_this(object, &name, writing)).flatten() {
+        let slot = match (base == Src::This).then(|| self.slot_of_any_this(object, &name, writing)).flatten() {
             Some(found) => found,
             None => {
                 if base != Src::This {
@@ -63,9 +60,9 @@ impl<'a> Builder<'a> {
                 let access = Access::of(func, base == Src::This);
                 // A chain may go on through an object in a property that it couldn't assign.
                 let through =
-                    || facts.prop(class, &name, &access, false).filter(|_| passes_through && self.next_is_prop());
-                match facts.prop(class, &name, &access, writing).or_else(through) {
-                    Some(prop) => (class, prop),
+                    || facts.plain_slot(class, &name, &access, false).filter(|_| passes_through && self.next_is_prop());
+                match facts.plain_slot(class, &name, &access, writing).or_else(through) {
+                    Some(slot) => slot,
                     None if class.props.get(&*name).is_some_and(|prop| prop.has_hooks()) => {
                         return self.hooked_get(class, object, &name);
                     }
@@ -74,18 +71,18 @@ impl<'a> Builder<'a> {
                 }
             }
         };
-        let Storage::Slot(slot) = prop.storage else { return Err(Punt::Unsupported) };
+        let PlainSlot { prop, index, can_initialize } = slot;
         let cell = self.reach(
             object,
-            OBJECT_SLOTS + slot * VALUE,
+            OBJECT_SLOTS + index * VALUE,
             Alias::Prop,
             Self::prop_type(&prop),
             !writing || passes_through,
         )?;
-        // `class` may be only the scope's. What an undefined property means is for the object's own to say.
+        // The slot may have been found in the scope's class. What an undefined property means is for the object's own to say.
         let exact = self.ty(object).class().map(|exact| facts.class(exact));
         let can_be_missing = exact.is_some_and(|exact| !exact.answers_for_undefined());
-        self.access_prop(op, &prop, cell, class.magic.set.is_none(), can_be_missing)
+        self.access_prop(op, &prop, cell, can_initialize, can_be_missing)
     }
 
     fn next_is_prop(&self) -> bool {
@@ -184,8 +181,8 @@ impl<'a> Builder<'a> {
         };
         // A subclass keeps a property's type, so the function's own class may say what the value must be.
         let (facts, access) = (self.context.facts, Access::of(self.func(), false));
-        let declared = self.func().scope.and_then(|scope| facts.prop(facts.class(scope), &name, &access, true));
-        let typed = declared.as_ref().and_then(|prop| Some((prop.type_check.as_ref()?, prop.owner)));
+        let declared = self.func().scope.and_then(|scope| facts.plain_slot(facts.class(scope), &name, &access, true));
+        let typed = declared.as_ref().and_then(|slot| Some((slot.prop.type_check.as_ref()?, slot.prop.owner)));
         let (question, fits) = match (assigned, typed.filter(|(check, _)| !check.decl.classes.is_empty())) {
             (None, _) => (Question::Prop(func, name), None),
             (Some((_, value)), None) => (Question::WritableProp(func, name, self.ty(value).only_tags()), None),

@@ -78,7 +78,7 @@ impl Activation<'_> {
 
 /// Somewhere that a value is kept.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Place {
+pub(super) enum Lvalue {
     Slot(Slot),
     Cell {
         base: Value,

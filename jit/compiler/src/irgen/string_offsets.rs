@@ -3,7 +3,7 @@
 use howdah_bytecode::{Op as Bytecode, ReadMode};
 
 use super::builder::Builder;
-use super::state::Place;
+use super::state::Lvalue;
 use super::{OrPunt, Punt, Result, supported};
 use crate::ir::{Comparison, Field, IntOp, Op, Value};
 use crate::types::{Constraint, Type};
@@ -21,7 +21,7 @@ impl Builder<'_> {
         self.emit(Op::Char, &[byte], Type::STR)
     }
 
-    pub(super) fn string_offset(&mut self, op: &Bytecode, place: Option<Place>, string: Value, key: Value) -> Result {
+    pub(super) fn string_offset(&mut self, op: &Bytecode, place: Option<Lvalue>, string: Value, key: Value) -> Result {
         let key = self.check(key, Type::INT)?;
         let length = self.field(Field::StrLen, string);
         match *op {

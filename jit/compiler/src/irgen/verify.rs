@@ -6,7 +6,7 @@ use howdah_runtime::heap::layout::VALUE;
 use howdah_runtime::types::TypeCheck;
 
 use super::builder::Builder;
-use super::state::Place;
+use super::state::Lvalue;
 use super::{OrPunt, Result, supported};
 use crate::ir::{Alias, Field, Op, Value};
 use crate::types::{Constraint, Type};
@@ -102,11 +102,11 @@ impl Builder<'_> {
         let fitted = self.fit(value, check, func.scope)?;
         match place {
             _ if self.graph.root(fitted) != self.graph.root(value) => {
-                supported(matches!(place, Place::Slot(_)))?;
+                supported(matches!(place, Lvalue::Slot(_)))?;
                 self.write(place, Some(value), fitted);
             }
-            Place::Slot(slot) => self.narrow(slot, fitted),
-            Place::Cell { .. } => self.learn(crate::context::Location::Referent(param), fitted),
+            Lvalue::Slot(slot) => self.narrow(slot, fitted),
+            Lvalue::Cell { .. } => self.learn(crate::context::Location::Referent(param), fitted),
         }
         Ok(())
     }

@@ -38,7 +38,7 @@ fn hoist(graph: &mut Graph, cfg: &Cfg, found: &Loop) -> u32 {
         .filter(|&value| graph[value].op.effects().writes != Memory::NONE)
         .collect();
     // Across a call, a hoisted value is spilled and reloaded, which is no cheaper than most of what it replaces.
-    let has_calls = writers.iter().any(|&writer| graph.point(writer).is_some());
+    let has_calls = writers.iter().any(|&writer| graph.safepoint(writer).is_some());
 
     let mut hoisted = 0;
     // Only what every full iteration runs is hoisted, so nothing rare gets to be done always.

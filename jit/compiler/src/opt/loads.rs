@@ -109,7 +109,7 @@ impl Available {
         if graph[writer].op.effects().writes != Memory::NONE {
             self.reads.retain(|((op, args), _)| !may_disturb(graph, writer, *op, args[0]));
         }
-        for slot in graph.point(writer).into_iter().flat_map(|point| point.writes.ones()) {
+        for slot in graph.safepoint(writer).into_iter().flat_map(|point| point.writes.ones()) {
             self.slots.get_mut(slot).into_iter().for_each(|known| *known = None);
         }
     }

@@ -63,7 +63,7 @@ fn live_slots(graph: &Graph, cfg: &Cfg) -> Vec<SlotSet> {
             graph.successors(block).into_iter().for_each(|next| live.union_with(&live_in[next]));
             for &value in graph.blocks[block].insts.iter().rev() {
                 graph.exit_state(value).into_iter().for_each(|exit| live.union_with(&exit.live));
-                match (graph[value].op, graph.point(value)) {
+                match (graph[value].op, graph.safepoint(value)) {
                     (Op::LoadSlot(slot), _) => live.insert(slot as usize),
                     (Op::StoreSlot(slot), _) => live.remove(slot as usize),
                     (_, Some(point)) => {
@@ -148,7 +148,7 @@ impl Sinker<'_> {
                     stored[slot as usize] =
                         stored[slot as usize] | self.graph.ty(self.graph[value].args[0]).only_tags();
                 }
-                self.graph.point(value).into_iter().for_each(|point| clobbered.union_with(&point.writes));
+                self.graph.safepoint(value).into_iter().for_each(|point| clobbered.union_with(&point.writes));
                 self.graph.exit_state(value).into_iter().for_each(|exit| needs_no_count.union_with(&exit.dead));
             }
         }
@@ -235,7 +235,7 @@ impl Sinker<'_> {
                 }
                 _ => {}
             }
-            if let Some(point) = graph.point(value).cloned() {
+            if let Some(point) = graph.safepoint(value).cloned() {
                 insts.extend(point.reads.ones().filter_map(|slot| flush(graph, slot as Slot, cells.get_mut(slot)?)));
                 cells
                     .iter_mut()

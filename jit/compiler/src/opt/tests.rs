@@ -40,8 +40,8 @@ fn an_exit_leaves_no_callee_in_a_dead_local() {
     let text = "b0:\n StoreSlot<5> func=1\n v0: mixed = Invoke<interpret 0> ! failed@0\n \
                 StoreSlot<5> int=1\n v1: int = Check<int> v0 ! slow@1\n Return<false> v1";
     let mut graph: Graph = text.parse().unwrap();
-    graph.points[0].reads.grow_and_insert(5);
-    graph.points[0].writes.clear();
+    graph.safepoints[0].reads.grow_and_insert(5);
+    graph.safepoints[0].writes.clear();
     graph.exits[1].live.remove(5);
     graph.exits[1].dead.grow_and_insert(5);
     run_pass(&mut graph, Pass::Stores);

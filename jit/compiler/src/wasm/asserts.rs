@@ -53,7 +53,7 @@ impl Emitter<'_> {
             Op::CheckStack => self.assert_native_stack(),
             // `Spread` takes over its array, and gives another value for it.
             Op::Helper(Helper::Spread) => {}
-            op if op.point().is_none() && op.effects().writes.overlaps(Memory::SHAPES) => {
+            op if op.safepoint().is_none() && op.effects().writes.overlaps(Memory::SHAPES) => {
                 self.assert_details(inst.args[0]);
             }
             _ => {}

@@ -8,7 +8,7 @@ use wasm_encoder::ValType;
 use super::values::{Emitter, FIRST_PAYLOAD, FRAME, WORD, at, kind_of};
 use super::{Linkage, TRANSLATION_PARAMS, TRANSLATION_TYPE};
 use crate::abi::{EXITED, HIGH_HALF, RETURNING, SITE_SHIFT, STUB_SLOT, Status, TAG_BITS};
-use crate::ir::{Callee, ExitKind, Helper, Op, PointRef, VALUE_ARGS, Value};
+use crate::ir::{Callee, ExitKind, Helper, Op, SafepointRef, VALUE_ARGS, Value};
 use crate::types::Type;
 
 /// How many numbers of arguments a function's facts have a slot for.
@@ -91,7 +91,7 @@ impl Emitter<'_> {
         self.keep_returned();
     }
 
-    pub fn call_helper(&mut self, helper: Helper, args: &[Value], point: Option<PointRef>) {
+    pub fn call_helper(&mut self, helper: Helper, args: &[Value], point: Option<SafepointRef>) {
         self.push_tags(args, point.map_or(0, |point| u64::from(self.links.sites[point as usize]) << SITE_SHIFT));
         if point.is_some() {
             self.op().local_get(FRAME);
@@ -131,7 +131,7 @@ impl Emitter<'_> {
     }
 
     /// Writes the half of a header that leads back here, for a frame that starts `offset` bytes into this one.
-    pub fn link_frame(&mut self, offset: u32, point: PointRef) {
+    pub fn link_frame(&mut self, offset: u32, point: SafepointRef) {
         const { assert!(FRAME_RETURN_TO == FRAME_CALLER_DISTANCE + 4) };
         let return_to = ReturnTo::compiled(SiteId(self.links.sites[point as usize]));
         self.op().local_get(FRAME).i64_const((u64::from(return_to.to_bits()) << 32 | u64::from(offset)) as i64);
@@ -139,7 +139,7 @@ impl Emitter<'_> {
     }
 
     /// Calls a function whose frame starts `offset` bytes into this one.
-    pub fn call(&mut self, value: Value, callee: Callee, offset: u32, count: u32, point: PointRef) {
+    pub fn call(&mut self, value: Value, callee: Callee, offset: u32, count: u32, point: SafepointRef) {
         let (func, passed) = (self.graph[value].args[0], &self.graph[value].args[1..]);
         const { assert!(FRAME_INFO == FRAME_FUNC + 4) };
         self.op().local_get(FRAME);

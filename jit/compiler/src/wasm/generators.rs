@@ -9,7 +9,7 @@ use wasm_encoder::BlockType;
 use super::TRANSLATION_TYPE;
 use super::values::{Emitter, FRAME, at};
 use crate::abi::{EXITED, HIGH_HALF, NO_EXIT};
-use crate::ir::{Helper, PointRef, Value};
+use crate::ir::{Helper, SafepointRef, Value};
 
 /// Where the low half of a hidden slot's integer is.
 const fn low(slot: u32) -> u32 {
@@ -21,7 +21,7 @@ const fn high(slot: u32) -> u32 {
 }
 
 impl Emitter<'_> {
-    pub fn resume(&mut self, value: Value, point: PointRef) {
+    pub fn resume(&mut self, value: Value, point: SafepointRef) {
         let (args, payload) = (&self.graph[value].args, self.returned.payload);
         let by_helper = |this: &mut Self| this.call_helper(Helper::Resume, args, Some(point));
         self.with_slow_path(by_helper, |this| {
@@ -64,7 +64,7 @@ impl Emitter<'_> {
     }
 
     /// Does what the helper would, with the frame above all of this translation's.
-    fn restore_frame(&mut self, generator: Value, point: PointRef) {
+    fn restore_frame(&mut self, generator: Value, point: SafepointRef) {
         let (offset, [object, done, length]) = (self.graph.frame_size, self.scratch);
         self.link_frame(offset, point);
         self.push_i32(generator);

@@ -13,6 +13,7 @@ mod heap;
 mod instructions;
 mod native_stack;
 mod routines;
+mod structured;
 mod values;
 
 pub use counters::{Counters, Marks};

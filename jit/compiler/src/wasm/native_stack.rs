@@ -46,7 +46,7 @@ fn spilled_bytes(graph: &Graph, value: Value) -> u32 {
 fn distance_to_callee(graph: &Graph, value: Value) -> Option<u32> {
     match graph[value].op {
         Op::Call(_, frame, ..) => Some(frame * VALUE),
-        _ => Some(graph.point(value)?.site.frames.last()?.offset + FRAME_LOCALS),
+        _ => Some(graph.safepoint(value)?.site.frames.last()?.offset + FRAME_LOCALS),
     }
 }
 

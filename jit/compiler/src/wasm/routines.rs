@@ -3,10 +3,10 @@
 
 use howdah_runtime::Tag;
 use howdah_runtime::heap::layout::*;
-use wasm_encoder::{BlockType, Function, InstructionSink, ValType};
+use wasm_encoder::Function;
 
 use super::Linkage;
-use super::values::at;
+use super::structured::{Body, Expr, Operand, Var};
 use crate::abi::TAG_BITS;
 use crate::ir::Helper;
 use crate::named_enum;
@@ -28,11 +28,12 @@ named_enum! {
     }
 }
 
-/// Four `i32`s and an `i64`.
-type Locals = [u32; 5];
-
 /// For more bytes than this, the runtime's way of copying repays a helper's call.
-const MAX_APPENDED: i32 = 96;
+const MAX_APPENDED: u32 = 96;
+/// The capacity of the longest string that has a free list to itself.
+const MAX_SHORT: u32 = FINE_BYTES - STR_BYTES;
+/// A string's capacity is a whole number of these.
+const WORD: u32 = 8;
 
 impl Routine {
     /// How many `i32`s it takes and gives.
@@ -45,161 +46,185 @@ impl Routine {
     }
 
     pub(super) fn emit(self, linkage: &Linkage<'_>) -> Function {
-        let mut function = Function::new([(4, ValType::I32), (1, ValType::I64)]);
-        let first_local = self.arity().0 as u32;
-        let locals = [0, 1, 2, 3, 4].map(|index| first_local + index);
-        let emit = match self {
-            Self::Release => release,
-            Self::Free => free,
-            Self::FindStr => find_str,
-            Self::SameStr => same_str,
-            Self::Append => append,
-            Self::Join => join,
-        };
-        emit(&mut function.instructions(), linkage, locals);
-        function.instructions().end();
-        function
+        let mut body = Body::new(self.arity().0 as u32);
+        match self {
+            Self::Release => release(&mut body, linkage),
+            Self::Free => free(&mut body, linkage),
+            Self::FindStr => find_str(&mut body, linkage),
+            Self::SameStr => same_str(&mut body),
+            Self::Append => append(&mut body),
+            Self::Join => join(&mut body, linkage),
+        }
+        body.into_function()
     }
 }
 
-fn release(code: &mut InstructionSink<'_>, linkage: &Linkage<'_>, [count, ..]: Locals) {
-    let (tag, thing) = (0, 1);
-    code.local_get(tag).i32_const(Tag::FIRST_COUNTED as i32).i32_lt_u().br_if(0);
-    code.local_get(thing).local_get(thing).i32_load(at(COUNT)).i32_const(1).i32_sub();
-    code.local_tee(count).i32_store(at(COUNT)).local_get(count).br_if(0);
-    code.local_get(tag).local_get(thing).return_call(linkage.routine_index(Routine::Free));
+/// Calls a helper on up to three values, whose tags are known.
+fn helper(helper: Helper, operands: &[(Tag, Var)]) -> Expr {
+    let tags = operands.iter().rfold(0, |word, &(tag, _)| word << TAG_BITS | tag as u32);
+    let payload = |index: usize| operands.get(index).map_or(Expr::from(0), |&(_, payload)| payload.into());
+    Expr::call_helper(Linkage::helper_index(helper), [tags.into(), payload(0), payload(1), payload(2)])
 }
 
-/// Add half of a short string's capacity, for the address of its free list.
-fn string_lists(linkage: &Linkage<'_>) -> u32 {
-    linkage.target.addresses.globals + free_list(STR_BYTES).expect("a header is small")
+fn increment(body: &mut Body, thing: Var, field: u32) {
+    body.store(thing, field, thing.load(field) + 1);
 }
 
-/// Returns the address that a helper gives for some of the routine's parameters, which have these tags.
-fn leave_to(code: &mut InstructionSink<'_>, helper: Helper, tags: &[Tag]) {
-    code.i64_const(tags.iter().rfold(0, |word, &tag| word << TAG_BITS | tag as i64));
-    (0..tags.len() as u32).for_each(|param| _ = code.local_get(param).i64_extend_i32_u());
-    (tags.len()..3).for_each(|_| _ = code.i64_const(0));
-    code.call(Linkage::helper_index(helper)).drop().i32_wrap_i64().return_();
+fn whole_words(bytes: Expr) -> Expr {
+    (bytes + (WORD - 1)) & !(WORD - 1)
 }
 
-/// Adds one to a word of a header.
-fn step_field(code: &mut InstructionSink<'_>, thing: u32, field: u32) {
-    code.local_get(thing).local_get(thing).i32_load(at(field)).i32_const(1).i32_add().i32_store(at(field));
+/// The address of the free list for short strings of a capacity. There is a 4-byte head for each word of size.
+fn string_list(linkage: &Linkage<'_>, capacity: Var) -> Expr {
+    let first = linkage.target.addresses.globals + free_list(STR_BYTES).expect("a header is small");
+    (capacity >> 1) + first
+}
+
+fn release(body: &mut Body, linkage: &Linkage<'_>) {
+    let [tag, thing] = body.params();
+    body.when(tag.less_than(Tag::FIRST_COUNTED as u32), Body::return_nothing);
+    let count = body.var(thing.load(COUNT) - 1);
+    body.store(thing, COUNT, count);
+    body.when(count, Body::return_nothing);
+    body.tail_call(linkage.routine_index(Routine::Free), [tag.into(), thing.into()]);
 }
 
 /// A short string goes straight back on its free list.
-fn free(code: &mut InstructionSink<'_>, linkage: &Linkage<'_>, [capacity, list, ..]: Locals) {
-    let (tag, thing) = (0, 1);
-    let lists = string_lists(linkage);
+fn free(body: &mut Body, linkage: &Linkage<'_>) {
+    let [tag, thing] = body.params();
     // Only the runtime poisons what it frees.
-    code.block(BlockType::Empty).i32_const(linkage.asserts.into()).br_if(0);
-    code.local_get(tag).i32_const(Tag::Str as i32).i32_ne().br_if(0);
-    code.local_get(thing).i32_load(at(STR_CAPACITY)).local_tee(capacity);
-    code.i32_const((FINE_BYTES - STR_BYTES) as i32).i32_gt_u().br_if(0);
-    code.local_get(thing).local_get(capacity).i32_const(1).i32_shr_u().local_tee(list).i32_load(at(lists));
-    code.i32_store(at(0)).local_get(list).local_get(thing).i32_store(at(lists)).return_().end();
-
-    code.local_get(tag).i64_extend_i32_u().local_get(thing).i64_extend_i32_u().i64_const(0).i64_const(0);
-    code.call(Linkage::helper_index(Helper::Free)).drop().drop();
-}
-
-fn find_str(code: &mut InstructionSink<'_>, linkage: &Linkage<'_>, [bucket, hash, other, head, _]: Locals) {
-    let (array, key, adds) = (0, 1, 2);
-    let (absent, unknown) = (0, 1);
-    code.block(BlockType::Empty).block(BlockType::Empty);
-    code.local_get(array).i32_load8_u(at(ARRAY_IS_HASH)).i32_eqz().br_if(absent);
-    code.local_get(key).i32_load(at(STR_HASH)).local_tee(hash).i32_eqz().br_if(unknown);
-    code.local_get(array).i32_load(at(ARRAY_CAPACITY)).local_tee(other).i32_const(BUCKET as i32).i32_mul();
-    code.local_get(array).i32_load(at(ARRAY_ELEMENTS)).i32_add();
-    code.local_get(other).i32_const(2).i32_mul().i32_const(1).i32_sub().local_get(hash).i32_and();
-    code.i32_const(4).i32_mul().i32_add().local_tee(head).i32_load(at(0)).local_set(bucket);
-
-    code.loop_(BlockType::Empty).local_get(bucket).i32_eqz().br_if(absent + 1);
-    code.local_get(bucket).i32_load(at(BUCKET_KEY)).local_tee(other).local_get(key).i32_eq();
-    code.if_(BlockType::Empty).local_get(bucket).return_().end();
-    code.local_get(bucket).i32_load(at(BUCKET_HASH)).local_get(hash).i32_eq();
-    code.local_get(other).i32_const(0).i32_ne().i32_and().if_(BlockType::Empty);
-    code.local_get(other).local_get(key).call(linkage.routine_index(Routine::SameStr));
-    code.if_(BlockType::Empty).local_get(bucket).return_().end().end();
-    code.local_get(bucket).i32_load(at(BUCKET_NEXT)).local_set(bucket).br(0).end().end();
-
-    // A string that starts like a number may stand for an integer key.
-    code.local_get(key).i32_load8_u(at(STR_BYTES)).i32_const(b'9'.into()).i32_le_u().br_if(0);
-    code.local_get(adds).i32_eqz().if_(BlockType::Empty);
-    code.i32_const(linkage.target.addresses.missing_cell as i32).return_().end();
-
-    // A hash with room takes the key in its next bucket.
-    code.local_get(head).i32_eqz().br_if(0).local_get(array).i32_load(at(ARRAY_USED)).local_tee(other);
-    code.local_get(array).i32_load(at(ARRAY_CAPACITY)).i32_ge_u().br_if(0);
-    code.local_get(array).i32_load(at(ARRAY_ELEMENTS)).local_get(other).i32_const(BUCKET as i32).i32_mul().i32_add();
-    code.local_tee(bucket).i32_const(Tag::Null as i32).i32_store(at(VALUE_TAG));
-    code.local_get(bucket).local_get(hash).i64_extend_i32_u().i64_store(at(BUCKET_HASH));
-    code.local_get(bucket).local_get(key).i32_store(at(BUCKET_KEY));
-    code.local_get(bucket).local_get(head).i32_load(at(0)).i32_store(at(BUCKET_NEXT));
-    code.local_get(head).local_get(bucket).i32_store(at(0));
-    [(array, ARRAY_USED), (array, ARRAY_LEN), (key, COUNT)]
-        .into_iter()
-        .for_each(|(of, field)| step_field(code, of, field));
-    code.local_get(bucket).return_().end();
-
-    leave_to(code.local_get(adds).if_(BlockType::Empty), Helper::FindOrAdd, &[Tag::Array, Tag::Str]);
-    leave_to(code.end(), Helper::Find, &[Tag::Array, Tag::Str]);
-}
-
-/// A string has room for a whole number of words, so this compares those, less what lies past the end.
-fn same_str(code: &mut InstructionSink<'_>, _: &Linkage<'_>, [left, .., difference]: Locals) {
-    let (a, b) = (0, 1);
-    code.i32_const(0).local_get(a).i32_load(at(STR_LEN)).local_tee(left);
-    code.local_get(b).i32_load(at(STR_LEN)).i32_ne().br_if(0).drop();
-    code.i32_const(1).local_get(left).i32_eqz().local_get(a).local_get(b).i32_eq().i32_or().br_if(0).drop();
-    code.loop_(BlockType::Empty);
-    code.local_get(a).i64_load(at(STR_BYTES)).local_get(b).i64_load(at(STR_BYTES)).i64_xor().local_set(difference);
-    code.local_get(left).i32_const(8).i32_le_u().if_(BlockType::Empty);
-    code.local_get(difference).local_get(left).i32_const(-8).i32_mul().i64_extend_i32_u().i64_shl().i64_eqz();
-    code.return_().end();
-    for (local, step) in [(a, 8), (b, 8), (left, -8)] {
-        code.local_get(local).i32_const(step).i32_add().local_set(local);
+    if !linkage.asserts {
+        body.block(|body, to_helper| {
+            body.jump_if(tag.differs(Tag::Str as u32), to_helper);
+            let capacity = body.var(thing.load(STR_CAPACITY));
+            body.jump_if(capacity.greater_than(MAX_SHORT), to_helper);
+            let list = body.var(string_list(linkage, capacity));
+            body.store(thing, 0, list.load(0));
+            body.store(list, 0, thing);
+            body.return_nothing();
+        });
     }
-    code.local_get(difference).i64_eqz().br_if(0).end().i32_const(0);
+    let args = [tag.into(), thing.into(), 0.into(), 0.into()];
+    body.discard(Expr::call_helper(Linkage::helper_index(Helper::Free), args));
+}
+
+fn find_str(body: &mut Body, linkage: &Linkage<'_>) {
+    let [array, key, adds] = body.params();
+    body.block(|body, to_helper| {
+        let is_hash = body.var(array.load_byte(ARRAY_IS_HASH));
+        let hash = body.var(key.load(STR_HASH));
+        let chain = body.var(0);
+        body.when(is_hash, |body| {
+            body.jump_if(hash.equals_zero(), to_helper);
+            // The chains' heads follow the buckets, two for each.
+            let capacity = body.var(array.load(ARRAY_CAPACITY));
+            body.set(chain, array.load(ARRAY_ELEMENTS) + capacity * BUCKET + (hash & (capacity * 2 - 1)) * 4);
+            return_match_in_chain(body, linkage, chain, key, hash);
+        });
+
+        // A string that starts like a number may stand for an integer key.
+        body.jump_if(key.load_byte(STR_BYTES).less_than(u32::from(b'9') + 1), to_helper);
+        body.when(adds.equals_zero(), |body| body.return_value(linkage.target.addresses.missing_cell));
+
+        // A hash with room takes the key in its next bucket.
+        body.jump_if(is_hash.equals_zero(), to_helper);
+        let used = body.var(array.load(ARRAY_USED));
+        body.jump_if(used.less_than(array.load(ARRAY_CAPACITY)).equals_zero(), to_helper);
+        let bucket = body.var(array.load(ARRAY_ELEMENTS) + used * BUCKET);
+        body.store(bucket, VALUE_TAG, Tag::Null as u32);
+        body.store(bucket, BUCKET_HASH, hash.widen());
+        body.store(bucket, BUCKET_KEY, key);
+        body.store(bucket, BUCKET_NEXT, chain.load(0));
+        body.store(chain, 0, bucket);
+        increment(body, array, ARRAY_USED);
+        increment(body, array, ARRAY_LEN);
+        increment(body, key, COUNT);
+        body.return_value(bucket);
+    });
+    let operands = [(Tag::Array, array), (Tag::Str, key)];
+    body.when(adds, |body| body.return_value(helper(Helper::FindOrAdd, &operands)));
+    body.return_value(helper(Helper::Find, &operands));
+}
+
+fn return_match_in_chain(body: &mut Body, linkage: &Linkage<'_>, chain: Var, key: Var, hash: Var) {
+    let bucket = body.var(chain.load(0));
+    body.repeat_while(bucket.into(), |body| {
+        let other = body.var(bucket.load(BUCKET_KEY));
+        body.when(other.equals(key), |body| body.return_value(bucket));
+        body.when(bucket.load(BUCKET_HASH).equals(hash) & other.differs(0), |body| {
+            let is_same = Expr::call(linkage.routine_index(Routine::SameStr), [other.into(), key.into()]);
+            body.when(is_same, |body| body.return_value(bucket));
+        });
+        body.set(bucket, bucket.load(BUCKET_NEXT));
+    });
+}
+
+/// It compares whole words, less what lies past the end.
+fn same_str(body: &mut Body) {
+    let [a, b] = body.params();
+    let left = body.var(a.load(STR_LEN));
+    body.when(left.differs(b.load(STR_LEN)), |body| body.return_value(0));
+    body.when(left.equals_zero() | a.equals(b), |body| body.return_value(1));
+    let difference = || a.load_wide(STR_BYTES) ^ b.load_wide(STR_BYTES);
+    body.repeat_while(left.greater_than(WORD), |body| {
+        body.when(difference().equals_zero().equals_zero(), |body| body.return_value(0));
+        body.set(a, a + WORD);
+        body.set(b, b + WORD);
+        body.set(left, left - WORD);
+    });
+    let bits_past_end = (Expr::from(WORD) - left) * 8;
+    body.return_value((difference() << bits_past_end).equals_zero());
 }
 
 /// Copies a string's bytes to where `end` is past a header, and moves that on. It writes whole words.
-fn copy_words(code: &mut InstructionSink<'_>, from: u32, end: u32, [done, length]: [u32; 2]) {
-    code.i32_const(0).local_set(done).local_get(from).i32_load(at(STR_LEN)).local_tee(length);
-    code.if_(BlockType::Empty).loop_(BlockType::Empty).local_get(end).local_get(done).i32_add();
-    code.local_get(from).local_get(done).i32_add().i64_load(at(STR_BYTES)).i64_store(at(STR_BYTES));
-    code.local_get(done).i32_const(8).i32_add().local_tee(done).local_get(length).i32_lt_u().br_if(0).end().end();
-    code.local_get(end).local_get(length).i32_add().local_set(end);
+fn copy_words(body: &mut Body, from: Var, end: Var) {
+    let done = body.var(0);
+    let length = body.var(from.load(STR_LEN));
+    body.repeat_while(done.less_than(length), |body| {
+        body.store(end + done, STR_BYTES, (from + done).load_wide(STR_BYTES));
+        body.set(done, done + WORD);
+    });
+    body.set(end, end + length);
 }
 
-fn append(code: &mut InstructionSink<'_>, _: &Linkage<'_>, [end, done, length, ..]: Locals) {
-    let (string, more) = (0, 1);
-    code.block(BlockType::Empty).local_get(string).i32_load(at(COUNT)).i32_const(1).i32_ne().br_if(0);
-    code.local_get(more).i32_load(at(STR_LEN)).local_tee(length).i32_const(MAX_APPENDED).i32_gt_u().br_if(0);
-    code.local_get(string).i32_load(at(STR_LEN)).local_tee(end);
-    code.local_get(length).i32_const(7).i32_add().i32_const(-8).i32_and().i32_add();
-    code.local_get(string).i32_load(at(STR_CAPACITY)).i32_gt_u().br_if(0);
-    code.local_get(string).local_get(end).i32_add().local_set(end);
-    copy_words(code, more, end, [done, length]);
-    code.local_get(string).local_get(end).local_get(string).i32_sub().i32_store(at(STR_LEN));
-    code.local_get(string).i32_const(0).i32_store(at(STR_HASH)).local_get(string).return_().end();
-    leave_to(code, Helper::Append, &[Tag::Str; 2]);
+fn append(body: &mut Body) {
+    let [string, more] = body.params();
+    body.block(|body, to_helper| {
+        body.jump_if(string.load(COUNT).differs(1), to_helper);
+        body.jump_if(more.load(STR_LEN).greater_than(MAX_APPENDED), to_helper);
+        let length = body.var(string.load(STR_LEN));
+        let needed = length + whole_words(more.load(STR_LEN));
+        body.jump_if(needed.greater_than(string.load(STR_CAPACITY)), to_helper);
+        let end = body.var(string + length);
+        copy_words(body, more, end);
+        body.store(string, STR_LEN, end - string);
+        body.store(string, STR_HASH, 0);
+        body.return_value(string);
+    });
+    body.return_value(helper(Helper::Append, &[(Tag::Str, string), (Tag::Str, more)]));
 }
 
-fn join(code: &mut InstructionSink<'_>, linkage: &Linkage<'_>, [joined, end, length, capacity, _]: Locals) {
-    let (parts, lists, list) = (0..3, string_lists(linkage), end);
-    code.block(BlockType::Empty).i32_const(0);
-    parts.clone().for_each(|part| _ = code.local_get(part).i32_load(at(STR_LEN)).i32_add());
-    // The last word that is copied may end seven bytes late.
-    code.local_tee(length).i32_const(7 + 7).i32_add().i32_const(-8).i32_and().local_tee(capacity);
-    code.i32_const((FINE_BYTES - STR_BYTES) as i32).i32_gt_u().br_if(0);
-    code.local_get(capacity).i32_const(1).i32_shr_u().local_tee(list).i32_load(at(lists));
-    code.local_tee(joined).i32_eqz().br_if(0).local_get(list).local_get(joined).i32_load(at(0)).i32_store(at(lists));
-    code.local_get(joined).i32_const(1).i32_store(at(COUNT)).local_get(joined).i32_const(0).i32_store(at(STR_HASH));
-    code.local_get(joined).local_get(length).i32_store(at(STR_LEN));
-    code.local_get(joined).local_get(capacity).i32_store(at(STR_CAPACITY)).local_get(joined).local_set(end);
-    parts.for_each(|part| copy_words(code, part, end, [capacity, length]));
-    code.local_get(joined).return_().end();
-    leave_to(code, Helper::Concat, &[Tag::Str; 3]);
+fn join(body: &mut Body, linkage: &Linkage<'_>) {
+    let parts @ [a, b, c] = body.params();
+    body.block(|body, to_helper| {
+        let length = body.var(a.load(STR_LEN) + b.load(STR_LEN) + c.load(STR_LEN));
+        // The last word that is copied may end seven bytes late.
+        let capacity = body.var(whole_words(length + (WORD - 1)));
+        body.jump_if(capacity.greater_than(MAX_SHORT), to_helper);
+        let list = body.var(string_list(linkage, capacity));
+        let joined = body.var(list.load(0));
+        body.jump_if(joined.equals_zero(), to_helper);
+        body.store(list, 0, joined.load(0));
+
+        body.store(joined, COUNT, 1);
+        body.store(joined, STR_HASH, 0);
+        body.store(joined, STR_LEN, length);
+        body.store(joined, STR_CAPACITY, capacity);
+        let end = body.var(joined);
+        for part in parts {
+            copy_words(body, part, end);
+        }
+        body.return_value(joined);
+    });
+    body.return_value(helper(Helper::Concat, &parts.map(|part| (Tag::Str, part))));
 }

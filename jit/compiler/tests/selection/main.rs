@@ -46,8 +46,8 @@ impl Hooks for Nothing {
         Ok(())
     }
 
-    fn reached(&self, _: &mut Vm, _: &Rc<Func>, _: Pc) -> Entered {
-        Entered::No
+    fn reached(&self, _: &mut Vm, _: &Rc<Func>, _: Pc) -> Option<howdah_runtime::vm::Reentry> {
+        None
     }
 }
 

@@ -23,6 +23,7 @@ const VALUE_PARAM: &[BuiltinParam] = &[BuiltinParam {
     default: None,
     passing: Passing::ByValue,
     is_variadic: false,
+    is_forwarded: false,
 }];
 
 static METHODS: [Builtin; 3] = [
@@ -32,6 +33,7 @@ static METHODS: [Builtin; 3] = [
         returns: of_type(TypeMask::ARRAY),
         is_static: true,
         attributes: &[],
+        intrinsic: None,
         call: cases,
     },
     Builtin {
@@ -40,6 +42,7 @@ static METHODS: [Builtin; 3] = [
         returns: of_type(TypeMask::STATIC),
         is_static: true,
         attributes: &[],
+        intrinsic: None,
         call: from,
     },
     Builtin {
@@ -48,6 +51,7 @@ static METHODS: [Builtin; 3] = [
         returns: of_type(TypeMask::STATIC.or(TypeMask::NULL)),
         is_static: true,
         attributes: &[],
+        intrinsic: None,
         call: try_from,
     },
 ];

@@ -161,7 +161,7 @@ impl Instruction<'_> {
             array.as_array_mut().map(|array| match key {
                 Some(key) if mode == DimMode::Unset => Ok(array.find_mut(key.into())),
                 Some(key) => Ok(Some(array.find_or_add(key.into()))),
-                None => array.try_push(Value::NULL).map(Some).ok_or(()),
+                None => array.push_cell(Value::NULL).map(Some).ok_or(()),
             })
         });
         match cell {

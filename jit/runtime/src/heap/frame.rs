@@ -174,7 +174,7 @@ impl Frame {
 
     /// The cell `offset` bytes into the frame.
     #[inline(always)]
-    pub fn cell(self, offset: u32) -> Cell {
+    pub(crate) fn cell(self, offset: u32) -> Cell {
         Cell(self.0.wrapping_add(offset))
     }
 

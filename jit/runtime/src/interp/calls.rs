@@ -8,13 +8,13 @@ use std::mem::ManuallyDrop;
 use howdah_bytecode::{ArgSite, ClassRef, FunctionKind, Op, Pc, Src};
 
 use super::callees::{Callee, Closure, Declared, Forwarded, Method, NamedMethod, Plain, SetUp, Static};
-use super::instr::{Form, Header, Next, Running, Stop, Thorough};
+use super::instr::{Form, Header, Next, Pause, Running, Thorough};
 use super::names::{MeansBuiltin, NamedClass};
 use super::operands::{AnyOutput, Bound, Held, Input, Output, Pops, Pushed, Slot, by_kind, forms};
 use super::signature::resume_after;
 use super::{Instr, Lowering, quick};
-use crate::builtin::type_test;
 use crate::heap::{Cell, Frame, ReturnTo};
+use crate::intrinsic::Intrinsic;
 use crate::program::GlobalSite;
 use crate::types::Tags;
 use crate::{Body, Class, ClassId, Func, FuncId, Tag, Value, Vm};
@@ -154,10 +154,10 @@ impl<C: Callee, const N: usize> Call<C, N> {
         let (func, count, call) = (at.vm.func(id), pushed + N as u32, call_of(at.ip.header()));
         let entry = func.entry.get();
         let has_room = frame.addr().saturating_add(entry.frame_size) <= at.vm.stack.end;
-        if count < entry.min_args || count > entry.max_args || !has_room || func.heat.get() <= 0 {
+        if !entry.admits(count) || !has_room || func.heat.get() <= 0 {
             std::hint::cold_path();
             frame.cell(0).init(id.into());
-            return Some(Next::Stop(at.ip.skip(call - at.ip.header().pc), Stop::General));
+            return Some(Next::Pause(at.ip.skip(call - at.ip.header().pc), Pause::General));
         }
         frame.open(id, count, Some(caller), ReturnTo::interpreted(call));
         if let Body::Builtin(_) = func.body {
@@ -295,10 +295,11 @@ impl Lowering<'_> {
         let (src, call) = (self.following()?.passed()?, self.following()?.following()?);
         let (out, fused) =
             matches!(call.op(), Op::Call { args: 1, result } if result.is_pushed()).then(|| call.output())?;
-        by_kind!(out: Output => match builtin.name {
-            "strlen" => fused.emit(Length { name, tag: Tag::Str, src, out }),
-            "count" => fused.emit(Length { name, tag: Tag::Array, src, out }),
-            other => fused.emit(TypeTest { name, tags: Tags::of(type_test(other)?), src, out }),
+        by_kind!(out: Output => match builtin.intrinsic? {
+            Intrinsic::Strlen => fused.emit(Length { name, tag: Tag::Str, src, out }),
+            Intrinsic::Count => fused.emit(Length { name, tag: Tag::Array, src, out }),
+            Intrinsic::TypeTest(mask) => fused.emit(TypeTest { name, tags: Tags::of(mask), src, out }),
+            _ => None,
         })
     }
 

@@ -31,7 +31,7 @@ pub(super) trait Form: Copy {
 
 const FORM_WORDS: usize = 7;
 
-pub(super) type Handler = fn(&mut Vm, Ip, Frame, i32) -> Stop;
+pub(super) type Handler = fn(&mut Vm, Ip, Frame, i32) -> Pause;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -59,7 +59,7 @@ pub(super) struct Header {
 impl Header {
     /// The instruction is a call that pushes no result.
     pub const DISCARDS: u8 = 1;
-    pub const WATCHED: u8 = 1 << 1;
+    pub const BREAKPOINT: u8 = 1 << 1;
     /// The form relies on something that was looked up.
     pub const SPECIALIZED: u8 = 1 << 2;
 }
@@ -75,9 +75,9 @@ impl Instr {
 
     /// Has it stop for the JIT in place of running, and gives what would have run it.
     pub(super) fn intercept(&mut self) -> Handler {
-        self.header.marks |= Header::WATCHED;
+        self.header.marks |= Header::BREAKPOINT;
         std::mem::replace(&mut self.handler, |vm, ip, frame, budget| {
-            stop(vm, ip.header().pc, frame, budget, Stop::Watched)
+            stop(vm, ip.header().pc, frame, budget, Pause::Breakpoint)
         })
     }
 }
@@ -149,31 +149,31 @@ impl Ip {
     }
 
     #[inline(always)]
-    fn dispatch(self, vm: &mut Vm, frame: Frame, budget: i32) -> Stop {
+    fn dispatch(self, vm: &mut Vm, frame: Frame, budget: i32) -> Pause {
         // SAFETY: as in `header`.
         (unsafe { (*self.instr()).handler })(vm, self, frame, budget)
     }
 
     /// Runs the VM's frame from here for a while, and leaves the VM where it has stopped.
     #[inline(always)]
-    pub(super) fn run(self, vm: &mut Vm) -> Stop {
+    pub(super) fn run(self, vm: &mut Vm) -> Pause {
         self.dispatch(vm, vm.frame, BUDGET)
     }
 
     /// Likewise, with the handler that [`Instr::intercept`] gave for the form that is here.
-    pub(super) fn run_by(self, vm: &mut Vm, handler: Handler) -> Stop {
+    pub(super) fn run_by(self, vm: &mut Vm, handler: Handler) -> Pause {
         handler(vm, self, vm.frame, BUDGET)
     }
 }
 
 /// Why a thread has returned to the driver.
 #[derive(Clone, Copy)]
-pub(super) enum Stop {
-    Paused,
+pub(super) enum Pause {
+    OutOfBudget,
     /// `exec` must run the instruction.
     General,
     /// The JIT wants to hear of the instruction.
-    Watched,
+    Breakpoint,
     /// The instruction is done, and has left an interrupt due. This one is next.
     Interrupted(Pc),
     /// The frame has released its locals, and left its result in place of its context.
@@ -191,7 +191,7 @@ pub(super) enum Next {
         next: Ip,
     },
     /// Back to the driver, at an instruction.
-    Stop(Ip, Stop),
+    Pause(Ip, Pause),
     /// Back to the driver, in a built-in.
     Unfinished,
     /// To a handler that goes on with the same instruction.
@@ -279,7 +279,7 @@ impl Running<'_> {
     }
 }
 
-fn handler<F: Form>(vm: &mut Vm, ip: Ip, frame: Frame, budget: i32) -> Stop {
+fn handler<F: Form>(vm: &mut Vm, ip: Ip, frame: Frame, budget: i32) -> Pause {
     // SAFETY: `Instr::new` and `Next` pair this handler only with a form that is laid out as this type.
     let form = unsafe { (&raw const (*ip.instr()).form).cast::<F>().read() };
     let left = budget - i32::from(ip.header().len);
@@ -287,21 +287,23 @@ fn handler<F: Form>(vm: &mut Vm, ip: Ip, frame: Frame, budget: i32) -> Stop {
     let next = form.run(&mut at);
     let Running { vm, frame, .. } = at;
     match next {
-        None => stop(vm, ip.header().pc, frame, budget, Stop::General),
+        None => stop(vm, ip.header().pc, frame, budget, Pause::General),
         Some(Next::Settling { last, next }) if Interrupts::any() => {
-            stop(vm, last, frame, left, Stop::Interrupted(next.header().pc))
+            stop(vm, last, frame, left, Pause::Interrupted(next.header().pc))
         }
         Some(Next::To(next) | Next::Settling { next, .. }) if left > 0 => next.dispatch(vm, frame, left),
-        Some(Next::To(next) | Next::Settling { next, .. }) => stop(vm, next.header().pc, frame, left, Stop::Paused),
-        Some(Next::Stop(ip, why)) => stop(vm, ip.header().pc, frame, left, why),
+        Some(Next::To(next) | Next::Settling { next, .. }) => {
+            stop(vm, next.header().pc, frame, left, Pause::OutOfBudget)
+        }
+        Some(Next::Pause(ip, why)) => stop(vm, ip.header().pc, frame, left, why),
         Some(Next::Rest(handler)) => handler(vm, ip, frame, budget),
-        Some(Next::Unfinished) => stop(vm, 0, vm.frame, left, Stop::Unfinished),
+        Some(Next::Unfinished) => stop(vm, 0, vm.frame, left, Pause::Unfinished),
     }
 }
 
 #[cold]
 #[inline(never)]
-fn stop(vm: &mut Vm, pc: Pc, frame: Frame, budget: i32, why: Stop) -> Stop {
+fn stop(vm: &mut Vm, pc: Pc, frame: Frame, budget: i32, why: Pause) -> Pause {
     (vm.frame, vm.at) = (frame, ReturnTo::interpreted(pc));
     vm.interpreted += (BUDGET - budget) as u64;
     why

@@ -17,7 +17,7 @@ pub(crate) struct Lowered {
     instrs: Box<[Field<Instr>]>,
     /// For each instruction, the depth of the stack once it has popped.
     base_depths: Box<[u32]>,
-    /// The own handler of each instruction that is watched.
+    /// The own handler of each instruction that has a breakpoint.
     intercepted: RefCell<Vec<Option<Handler>>>,
 }
 
@@ -30,8 +30,8 @@ pub(crate) struct Lowering<'a> {
     /// The form's own instruction.
     start: Pc,
     pub(super) pc: Pc,
-    /// A watched instruction has a form to itself, and leaps over none.
-    is_watched: bool,
+    /// An instruction with a breakpoint has a form to itself, and leaps over none.
+    has_breakpoint: bool,
 }
 
 impl Lowered {
@@ -45,11 +45,11 @@ impl Lowered {
     }
 
     pub(super) fn intercepted(&self, pc: Pc) -> Option<Handler> {
-        self.intercepted.borrow().get(pc as usize).copied().flatten().filter(|_| self.has_mark(pc, Header::WATCHED))
+        self.intercepted.borrow().get(pc as usize).copied().flatten().filter(|_| self.has_mark(pc, Header::BREAKPOINT))
     }
 
     fn install(&self, site: &Lowering<'_>, mut instr: Instr) {
-        if site.is_watched {
+        if site.has_breakpoint {
             let intercepted = &mut *self.intercepted.borrow_mut();
             intercepted.resize(self.instrs.len(), None);
             intercepted[site.start as usize] = Some(instr.intercept());
@@ -72,13 +72,13 @@ impl Code {
             (0..decl.code.len() as Pc).map(|pc| self.lowering(func, pc, false).plain().into()).collect();
     }
 
-    fn lowering<'a>(&'a self, func: &'a Func, pc: Pc, is_watched: bool) -> Lowering<'a> {
-        Lowering { func, decl: &func.decl, code: self, start: pc, pc, is_watched }
+    fn lowering<'a>(&'a self, func: &'a Func, pc: Pc, has_breakpoint: bool) -> Lowering<'a> {
+        Lowering { func, decl: &func.decl, code: self, start: pc, pc, has_breakpoint }
     }
 
     /// Gives an instruction a form that relies on what has just been looked up.
     pub(crate) fn specialize(&self, func: &Func, pc: Pc, make: impl FnOnce(&Lowering<'_>) -> Option<Instr>) {
-        let site = self.lowering(func, pc, self.lowered.has_mark(pc, Header::WATCHED));
+        let site = self.lowering(func, pc, self.lowered.has_mark(pc, Header::BREAKPOINT));
         if let Some(mut instr) = make(&site) {
             instr.header.marks |= Header::SPECIALIZED;
             self.lowered.install(&site, instr);
@@ -88,9 +88,9 @@ impl Code {
 
 impl Func {
     /// Starts or stops calling [`crate::Hooks::reached`] before an instruction, if it has been called.
-    pub fn watch(&self, pc: Pc, is_watched: bool) {
-        if let Some(code) = self.code().filter(|code| is_watched != code.lowered.has_mark(pc, Header::WATCHED)) {
-            let site = code.lowering(self, pc, is_watched);
+    pub fn set_breakpoint(&self, pc: Pc, has_breakpoint: bool) {
+        if let Some(code) = self.code().filter(|code| has_breakpoint != code.lowered.has_mark(pc, Header::BREAKPOINT)) {
+            let site = code.lowering(self, pc, has_breakpoint);
             code.lowered.install(&site, site.plain());
         }
     }
@@ -139,7 +139,7 @@ impl<'a> Lowering<'a> {
         };
         Distance::between(
             self.start,
-            std::iter::successors(Some(target.0), leap).take(if self.is_watched { 1 } else { MAX_LEAPS }).last()?,
+            std::iter::successors(Some(target.0), leap).take(if self.has_breakpoint { 1 } else { MAX_LEAPS }).last()?,
         )
     }
 
@@ -149,7 +149,7 @@ impl<'a> Lowering<'a> {
 
     /// The next instruction, as a further part of the same form.
     pub(super) fn following(&self) -> Option<Self> {
-        (self.op().falls_through() && !self.is_watched).then_some(Self { pc: self.pc + 1, ..*self })
+        (self.op().falls_through() && !self.has_breakpoint).then_some(Self { pc: self.pc + 1, ..*self })
     }
 
     /// What the next instruction is, be it a part of this form or not.

@@ -1,19 +1,19 @@
-//! Forms for the steps of member chains, over every kind of [`Place`].
+//! Forms for the steps of member chains, over every kind of [`Accessor`].
 
 use howdah_bytecode::{BinaryOp, DimMode, FunctionKind, Member, Op, ReadMode, Src, StepOp};
 
 use super::instr::{Next, Running};
 use super::names::NamedClass;
 use super::operands::{Bound, Held, Input, Output, Pops, Pushed, by_kind, forms};
-use super::places::{Base, ClassProp, Container, Element, Found, Layout, OwnProp, Place, StaticProp};
+use super::places::{Accessor, Base, ClassProp, Container, Element, Found, Layout, OwnProp, StaticProp};
 use super::{Instr, Lowering, quick};
 use crate::class::{Prop, Storage};
 use crate::heap::ObjectFlags;
-use crate::object::Access;
+use crate::object::{Access, PlainSlot};
 use crate::{Object, Str, Tag, Value, Vm};
 
 forms! {
-    Get<M: Place, P: Pops, O: Output> { member: M, mode: ReadMode, pops: P, out: O } |at| {
+    Get<M: Accessor, P: Pops, O: Output> { member: M, mode: ReadMode, pops: P, out: O } |at| {
         let value = match member.find(at, mode == ReadMode::Quiet)? {
             Found::Cell(cell) => cell.read(),
             Found::Byte(byte) if mode != ReadMode::List => Str::from_byte(byte).into(),
@@ -25,7 +25,7 @@ forms! {
     }
 
     /// `isset`, or `empty`.
-    Test<M: Place, O: Output> { member: M, is_empty: bool, pops: u8, out: O } |at| {
+    Test<M: Accessor, O: Output> { member: M, is_empty: bool, pops: u8, out: O } |at| {
         let holds = match member.find(at, true)? {
             Found::Cell(cell) if is_empty => !quick::truth(&cell.target().peek())?,
             Found::Cell(cell) => cell.target().tag() != Tag::Null,
@@ -36,7 +36,7 @@ forms! {
         out.put(at, holds.into())
     }
 
-    DimToRead<M: Place> { member: M, is_quiet: bool, pops: u8 } |at| {
+    DimToRead<M: Accessor> { member: M, is_quiet: bool, pops: u8 } |at| {
         can_pop_base(at, pops)?;
         match member.find(at, is_quiet)? {
             Found::Cell(cell) => Pushed.put(at, cell.into()),
@@ -45,20 +45,20 @@ forms! {
         }
     }
 
-    DimToWrite<M: Place> { member: M, mode: DimMode, pops: u8 } |at| {
+    DimToWrite<M: Accessor> { member: M, mode: DimMode, pops: u8 } |at| {
         can_pop_base(at, pops)?;
         let cell = member.find_mut(at, mode)?;
         Pushed.put(at, cell.into())
     }
 
     /// A step to an object, which a chain may write through even if it can't write what holds it.
-    DimToObject<M: Place> { member: M, pops: u8 } |at| {
+    DimToObject<M: Accessor> { member: M, pops: u8 } |at| {
         can_pop_base(at, pops)?;
         let Found::Cell(cell) = member.find(at, false)? else { return None };
         (cell.target().tag() == Tag::Object).then(|| Pushed.put(at, cell.into()))?
     }
 
-    Set<M: Place> { member: M, value: Held, pops: u8, keep: bool } |at| {
+    Set<M: Accessor> { member: M, value: Held, pops: u8, keep: bool } |at| {
         // The value may be the very array that is about to be made unshared, so it gets its count first.
         let (source, value) = (value.cell(at.frame), Value::clone(&*value.peek(at.frame)?));
         let Some(cell) = member.assignable(at, source) else {
@@ -78,20 +78,20 @@ forms! {
         finish(at, pops, None)
     }
 
-    Modify<M: Place> { member: M, op: BinaryOp, value: Held, pops: u8, keep: bool } |at| {
+    Modify<M: Accessor> { member: M, op: BinaryOp, value: Held, pops: u8, keep: bool } |at| {
         let cell = member.find_mut(at, DimMode::Modify)?.target();
         quick::modify(op, cell, value.cell(at.frame))?;
         at.unsettle();
         finish(at, pops, keep.then(|| cell.get()))
     }
 
-    Step<M: Place> { member: M, op: StepOp, pops: u8, keep: bool } |at| {
+    Step<M: Accessor> { member: M, op: StepOp, pops: u8, keep: bool } |at| {
         let result = quick::step_by(member.find_mut(at, DimMode::Modify)?.target(), op)?;
         finish(at, pops, keep.then_some(result))
     }
 
     /// A property that is a reference already has told that of its type.
-    ReferToProp<M: Place> { member: M, pops: u8 } |at| {
+    ReferToProp<M: Accessor> { member: M, pops: u8 } |at| {
         let cell = member.find_mut(at, DimMode::Write)?;
         let reference = cell.peek().as_reference().filter(|it| it.count() > 1 || it.constraints().get() != 0)?.clone();
         finish(at, pops, Some(reference.into()))
@@ -107,7 +107,7 @@ forms! {
         let value = Value::clone(&*Some(value.outer(at.frame).peek()).filter(|it| !matches!(it.tag(), Tag::Uninit | Tag::Ref))?);
         match key.map(|key| key.cell(at.frame).peek()) {
             Some(key) => at.first().update(|array| Some(array.as_array_mut()?.find_or_add(quick::key(&key)?)))?.set(value),
-            None => _ = at.first().update(|array| array.as_array_mut()?.try_push(value))?,
+            None => at.first().update(|array| array.as_array_mut()?.try_push(value))?,
         }
         let array = at.first().take();
         finish(at, pops, Some(array))
@@ -129,7 +129,7 @@ fn finish(at: &mut Running<'_>, pops: u8, result: Option<Value>) -> Next {
 
 impl Lowering<'_> {
     /// The form of this step for a member, which pops so many cells that hold values.
-    fn step(&self, member: impl Place, pops: u8) -> Option<Instr> {
+    fn step(&self, member: impl Accessor, pops: u8) -> Option<Instr> {
         let (out, fused) = self.output();
         match *self.op() {
             Op::Get { mode, .. } => by_kind!(pops: Pops, out: Output => fused.emit(Get { member, mode, pops, out })),
@@ -175,7 +175,7 @@ impl Lowering<'_> {
         matches!(self.op(), Op::Dim { mode, .. } if mode.writes()) && goes_to_prop()
     }
 
-    fn declared_step(&self, member: impl Place) -> Option<Instr> {
+    fn declared_step(&self, member: impl Accessor) -> Option<Instr> {
         match self.op() {
             _ if self.passes_through() => self.emit(DimToObject { member, pops: self.pops()? }),
             Op::RefMember { .. } => self.emit(ReferToProp { member, pops: self.pops()? }),
@@ -187,17 +187,15 @@ impl Lowering<'_> {
     pub(crate) fn prop(&self, vm: &Vm, object: &Object, name: &[u8], writes: bool) -> Option<Instr> {
         let (&Member::Prop(base, Src::Lit(_)), func) = (self.op().member()?, self.func) else { return None };
         let (class, access, writes) = (vm.class_of(object), Access::of(func, false), writes && !self.passes_through());
-        let prop = vm.known_prop(class, name, &access, writes)?;
-        let (Storage::Slot(slot), is_set) = (prop.storage, matches!(self.op(), Op::Set { .. })) else { return None };
-        let is_refused = if is_set { class.magic.set.is_some() } else { writes && prop.is_readonly };
-        let layout = Layout::new(slot, prop.type_check.as_ref(), prop.is_readonly)
+        let PlainSlot { prop, index, can_initialize } = vm.plain_slot(class, name, &access, writes)?;
+        let is_refused = if matches!(self.op(), Op::Set { .. }) { !can_initialize } else { writes && prop.is_readonly };
+        let layout = Layout::new(index, prop.type_check.as_ref(), prop.is_readonly)
             .filter(|_| !is_refused && !matches!(self.decl.kind, FunctionKind::Hook(..)))?;
 
         let is_own =
             base == Src::This && self.has_this() && !object.has(ObjectFlags::INTERCEPTS) && self.is_first_try();
-        let has_it = |scope: &_| {
-            vm.known_prop(vm.class(*scope), name, &access, writes).is_some_and(|it| it.storage == prop.storage)
-        };
+        let has_it =
+            |scope: &_| vm.plain_slot(vm.class(*scope), name, &access, writes).is_some_and(|slot| slot.index == index);
         if let Some(scope) = func.scope.filter(|_| is_own).filter(has_it) {
             return self.own_prop(OwnProp { scope, layout });
         }

@@ -24,34 +24,32 @@ pub(crate) use megamorphic::MegamorphicCache;
 
 use crate::exec::Flow;
 use crate::heap::{Frame, FrameFlags};
-use crate::{Entered, Result, Value, Vm};
-use instr::Stop;
+use crate::{Result, Value, Vm};
+use instr::Pause;
 
 impl Vm {
     /// Runs from the VM's position until something other than moving on is called for.
     pub(crate) fn interpret(&mut self) -> Result<Flow> {
-        let mut stop = Stop::Paused;
+        let mut stop = Pause::OutOfBudget;
         loop {
             let flow = match stop {
-                Stop::Paused => Flow::Moved,
-                Stop::General => self.step()?,
-                Stop::Watched => {
-                    let (frame, pc, func) = (self.frame, self.at.pc(), self.func(self.frame.func()).clone());
-                    match self.hooks.clone().reached(self, &func, pc) {
-                        Entered::No => match func.code().and_then(|code| code.lowered.intercepted(pc)) {
-                            Some(handler) => {
-                                stop = func.instruction(pc).run_by(self, handler);
-                                continue;
-                            }
-                            None => Flow::Moved,
-                        },
-                        Entered::Returned(value) => self.return_from(frame, value)?,
-                        Entered::Exited(reentry) => self.pick_up(reentry)?,
+                Pause::OutOfBudget => Flow::Moved,
+                Pause::General => self.step()?,
+                Pause::Breakpoint => {
+                    let pc = self.at.pc();
+                    let func = self.func(self.frame.func()).clone();
+                    if let Some(reentry) = self.hooks.clone().reached(self, &func, pc) {
+                        self.pick_up(reentry)?
+                    } else if let Some(handler) = func.code().and_then(|code| code.lowered.intercepted(pc)) {
+                        stop = func.instruction(pc).run_by(self, handler);
+                        continue;
+                    } else {
+                        Flow::Moved
                     }
                 }
-                Stop::Interrupted(next) => self.advance(next)?,
-                Stop::Returned => self.leave(self.frame.context().move_out())?,
-                Stop::Unfinished => self.take_unfinished().and_then(|step| self.complete(step))?,
+                Pause::Interrupted(next) => self.advance(next)?,
+                Pause::Returned => self.leave(self.frame.context().move_out())?,
+                Pause::Unfinished => self.take_unfinished().and_then(|step| self.complete(step))?,
             };
             if !matches!(flow, Flow::Moved) {
                 return Ok(flow);
@@ -62,7 +60,7 @@ impl Vm {
 
     /// Goes on from a frame that has released its locals and its context.
     #[inline(always)]
-    fn return_from(&mut self, frame: Frame, result: Value) -> Result<Flow> {
+    pub(crate) fn return_from(&mut self, frame: Frame, result: Value) -> Result<Flow> {
         let Some(caller) = frame.caller().filter(|_| !frame.has(FrameFlags::ALL)) else {
             self.frame = frame;
             return self.leave(result);

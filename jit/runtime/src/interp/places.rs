@@ -19,7 +19,7 @@ pub(super) enum Found {
     Missing,
 }
 
-pub(super) trait Place: Copy {
+pub(super) trait Accessor: Copy {
     /// Finds the member to read it. If it `is_quiet`, a container that is missing is no fault.
     fn find(self, at: &Running<'_>, is_quiet: bool) -> Option<Found>;
 
@@ -106,7 +106,7 @@ fn assign_byte(string: Cell, offset: Cell, value: Cell) -> Option<()> {
     string.update(|string| string.as_str_mut().filter(|it| offset < it.len()).map(|it| it.make_mut()[offset] = byte))
 }
 
-impl<C: Container> Place for Element<C> {
+impl<C: Container> Accessor for Element<C> {
     #[inline(always)]
     fn find(self, at: &Running<'_>, is_quiet: bool) -> Option<Found> {
         let cells = (self.of.container(at)?, self.key.cell(at.frame));
@@ -247,7 +247,7 @@ impl Declared for StaticProp {
     }
 }
 
-impl<D: Declared> Place for D {
+impl<D: Declared> Accessor for D {
     /// An undefined property may be for a magic method to answer.
     #[inline(always)]
     fn find(self, at: &Running<'_>, _: bool) -> Option<Found> {

@@ -2,7 +2,7 @@
 
 use howdah_bytecode::{FunctionKind, Op, Src};
 
-use super::instr::{Header, Ip, Next, Running, Stop};
+use super::instr::{Header, Ip, Next, Pause, Running};
 use super::operands::{Held, Input, by_kind, forms};
 use super::{Instr, Lowering};
 use crate::heap::{Cell, Frame, FrameFlags};
@@ -74,7 +74,7 @@ fn leave(at: &mut Running<'_>, result: Value, locals: u32) -> Next {
     at.vm.release_locals(frame, locals);
     let Some(caller) = frame.caller().filter(|_| !frame.has(FrameFlags::ALL)) else {
         frame.context().init(result);
-        return Next::Stop(at.ip, Stop::Returned);
+        return Next::Pause(at.ip, Pause::Returned);
     };
     at.frame = caller;
     resume_after(at.vm.func(caller.func()).instruction(frame.return_to().pc()), frame, result)

@@ -84,6 +84,14 @@ fn dynamic_cell(object: &Object, name: &Str) -> Option<Cell> {
     object.update_dynamic_props(|props| props.find_mut(Key::Str(name)))
 }
 
+/// A property that an access finds in the same slot of every object of a class, with no PHP to run.
+pub struct PlainSlot {
+    pub prop: Rc<Prop>,
+    pub index: u32,
+    /// Whether assigning to it while it is undefined only fills it. Otherwise that may call `__set`.
+    pub can_initialize: bool,
+}
+
 impl Vm {
     pub fn lookup_prop(&self, class: &Class, name: &[u8], scope: Option<ClassId>) -> Lookup {
         let Some(mut prop) = class.props.get(name) else {
@@ -125,13 +133,19 @@ impl Vm {
         }
     }
 
-    /// The property, if an access is a plain use of its slot. One that may be written can be readonly.
-    pub fn known_prop(&self, class: &Class, name: &[u8], access: &Access, writing: bool) -> Option<Rc<Prop>> {
+    /// How to carry an access out, if it is a plain use of a slot. Every tier's fast path for a property goes by
+    /// this. A property that may be written can still be readonly.
+    pub fn plain_slot(&self, class: &Class, name: &[u8], access: &Access, writing: bool) -> Option<PlainSlot> {
         let Lookup::Declared(prop) = self.lookup_prop(class, name, access.scope) else { return None };
+        let Storage::Slot(index) = prop.storage else { return None };
         let is_hooked = access.meets_hooks_of(&prop) && (writing || prop.get_hook.is_some());
-        let is_plain = matches!(prop.storage, Storage::Slot(_)) && !is_hooked && !class.is_lazy_twin();
-        let is_plain = is_plain && !self.is_intercepted(class, &prop);
-        (is_plain && (!writing || self.can_set(&prop, access.scope))).then_some(prop)
+        if is_hooked || class.is_lazy_twin() || self.is_intercepted(class, &prop) {
+            return None;
+        }
+        if writing && !self.can_set(&prop, access.scope) {
+            return None;
+        }
+        Some(PlainSlot { prop, index, can_initialize: class.magic.set.is_none() })
     }
 
     /// The hook that a function calls to read a property, unless that function is a hook itself.

@@ -71,6 +71,14 @@ pub(crate) struct Entry {
     pub start: Ip,
     pub local_count: u32,
     pub frame_size: u32,
+    pub instruction_count: u32,
+}
+
+impl Entry {
+    #[inline(always)]
+    pub fn admits(&self, args: u32) -> bool {
+        self.min_args <= args && args <= self.max_args
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -113,7 +121,14 @@ impl Func {
         };
         let has_statics = !decl.statics.is_empty() && decl.kind != FunctionKind::Closure;
         Self {
-            entry: Field::new(Entry { min_args, max_args, start: Ip::NONE, local_count: 0, frame_size: 0 }),
+            entry: Field::new(Entry {
+                min_args,
+                max_args,
+                start: Ip::NONE,
+                local_count: 0,
+                frame_size: 0,
+                instruction_count: 0,
+            }),
             id: FuncId(0),
             name: decl.name.clone(),
             modifiers: decl.modifiers,
@@ -172,15 +187,25 @@ impl Func {
         let code = self.code.get_or_init(|| Code::new(self, depths));
         let (min_args, max_args) = if self.is_variadic() { (1, 0) } else { (self.required, self.fixed_params) };
         let Code { local_count, frame_size, .. } = *code;
-        self.entry.set(Entry { min_args, max_args, start: code.lowered.start(), local_count, frame_size });
+        let instruction_count = self.decl.code.len() as u32;
+        self.entry.set(Entry {
+            min_args,
+            max_args,
+            start: code.lowered.start(),
+            local_count,
+            frame_size,
+            instruction_count,
+        });
         code
     }
 
     /// The threaded form of an instruction that a frame of this function is at.
     #[inline(always)]
     pub(crate) fn instruction(&self, pc: Pc) -> Ip {
-        debug_assert!(self.code().is_some() && (pc as usize) < self.decl.code.len());
-        self.entry.get().start.skip(pc)
+        let entry = self.entry.get();
+        // A return address is read from the heap, so a corrupt heap must not be able to pick a handler.
+        assert!(pc < entry.instruction_count, "a frame is at an instruction of its function");
+        entry.start.skip(pc)
     }
 
     #[inline]
@@ -189,10 +214,17 @@ impl Func {
             && self.decl.params.get(position.min(self.fixed_params) as usize).is_some_and(|param| param.by_ref)
     }
 
-    /// Whether it has code that takes so many arguments by value, as they lie.
+    /// Whether a call can open its frame over so many arguments **as they lie**: none is missing, in excess or to
+    /// be collected, and each that it takes by reference is one. Every tier's fast path for a call goes by this.
+    #[inline]
+    pub fn takes_as_they_lie(&self, args: u32, mut is_reference: impl FnMut(u32) -> bool) -> bool {
+        let is_passed = |position| !self.takes_by_ref(position) || is_reference(position);
+        self.entry.get().admits(args) && (self.by_ref == 0 || (0..args).all(is_passed))
+    }
+
+    /// Whether it has bytecode that takes so many values as they lie.
     pub fn takes_plainly(&self, args: u32) -> bool {
-        let Entry { min_args, max_args, .. } = self.entry.get();
-        self.code().is_some() && self.by_ref == 0 && (min_args..=max_args).contains(&args)
+        self.code().is_some() && self.by_ref == 0 && self.takes_as_they_lie(args, |_| false)
     }
 
     /// A parameter's default, if that is a literal and the function has been called.

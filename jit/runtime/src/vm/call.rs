@@ -431,7 +431,7 @@ pub(crate) fn prefers_ref(func: &Func, position: u32) -> bool {
         .is_some_and(|param| param.passing == Passing::PreferRef)
 }
 
-/// Of the library's variadics, only those called `$args`, which are passed on to a callback, take names.
+/// Whether a variadic function takes named arguments that none of its parameters has.
 fn collects_named(func: &Func) -> bool {
-    !matches!(func.body, Body::Builtin(builtin) if builtin.params.last().is_some_and(|param| param.name != "args"))
+    !matches!(func.body, Body::Builtin(builtin) if builtin.params.last().is_some_and(|param| !param.is_forwarded))
 }

@@ -37,8 +37,11 @@ pub enum Completion {
     Suspended,
 }
 
-/// Where the interpreter picks up after an exit from compiled code.
+/// Where the interpreter picks up after compiled code. After an exit, the frames have been rebuilt, and the VM
+/// is at the innermost.
 pub enum Reentry {
+    /// In the caller, as the frame has released its locals and its context, and returned this.
+    Returned(Frame, Value),
     /// At the exit's instruction.
     Execute,
     /// After it, at this instruction, once interrupts have been served.
@@ -164,6 +167,7 @@ impl Vm {
     /// Goes on from an exit, whose frames have been rebuilt, as far as the next instruction.
     pub(crate) fn pick_up(&mut self, reentry: Reentry) -> Result<Flow> {
         match reentry {
+            Reentry::Returned(frame, value) => self.return_from(frame, value),
             Reentry::Execute => self.step(),
             Reentry::Interrupted(next) => self.advance(next),
             Reentry::Overflowed => {
@@ -266,9 +270,7 @@ impl Vm {
     #[inline]
     pub fn call_for_compiled(&mut self, frame: Frame) -> Completion {
         let func = self.func(frame.func());
-        let (entry, by_ref, args) = (func.entry.get(), func.by_ref, frame.arg_count());
-        let has_ref = |position: u32| by_ref >> position.min(31) & 1 == 0 || frame.local(position).tag() == Tag::Ref;
-        let is_plain = (entry.min_args..=entry.max_args).contains(&args) && (by_ref == 0 || (0..args).all(has_ref));
+        let is_plain = func.takes_as_they_lie(frame.arg_count(), |position| frame.local(position).tag() == Tag::Ref);
         self.call_checked(frame, is_plain.then_some(func.id))
     }
 

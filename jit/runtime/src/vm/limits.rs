@@ -101,7 +101,7 @@ impl Vm {
     }
 
     /// Whether anything could stop the script before it ends by itself.
-    pub fn is_watched(&self) -> bool {
+    pub fn has_deadline(&self) -> bool {
         self.limits.deadline().is_some() || self.limits.stage != Stage::Running || self.host.can_interrupt()
     }
 

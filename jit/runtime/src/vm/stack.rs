@@ -18,10 +18,11 @@ const NATIVE_RESERVE: usize = 96 << 10;
 /// See [`FuncId::NOTHING`].
 static NOTHING: Builtin = Builtin {
     name: "",
-    params: &[BuiltinParam::variadic("args")],
+    params: &[BuiltinParam { is_forwarded: true, ..BuiltinParam::variadic("args") }],
     returns: BuiltinType::NONE,
     is_static: false,
     attributes: &[],
+    intrinsic: None,
     call: |vm, _| match vm.named_args().and_then(|named| named.keys().next()).map(|name| name.to_str()) {
         Some(name) => Err(vm.error(format!("Unknown named parameter ${name}"))),
         None => Ok(Step::done(())),

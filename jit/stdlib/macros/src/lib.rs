@@ -1,5 +1,7 @@
 //! The attributes with which `howdah-stdlib` declares built-ins. That crate's documentation explains them.
 
+#![forbid(unsafe_code)]
+
 mod param;
 
 use proc_macro::TokenStream;
@@ -46,6 +48,7 @@ fn describe(function: &mut ItemFn) -> syn::Result<proc_macro2::TokenStream> {
     }
     params.iter_mut().rev().take_while(|param| param.may_be_omitted()).for_each(Param::default_to_null);
 
+    let intrinsic = take_intrinsic(function)?;
     let ident = &function.sig.ident;
     let name = ident.unraw().to_string();
     let descriptor = format_ident!("{}_BUILTIN", name.to_uppercase());
@@ -78,8 +81,18 @@ fn describe(function: &mut ItemFn) -> syn::Result<proc_macro2::TokenStream> {
                 returns: <#returns as Outcome>::TYPE,
                 is_static: #is_static,
                 attributes: &[],
+                intrinsic: #intrinsic,
                 call: call_with_args,
             }
         };
     })
+}
+
+/// Removes the function's `#[intrinsic(..)]`, and gives what it says as an `Option<Intrinsic>`.
+fn take_intrinsic(function: &mut ItemFn) -> syn::Result<proc_macro2::TokenStream> {
+    let Some(position) = function.attrs.iter().position(|attribute| attribute.path().is_ident("intrinsic")) else {
+        return Ok(quote!(None));
+    };
+    let variant: syn::Expr = function.attrs.remove(position).parse_args()?;
+    Ok(quote!(Some(howdah_runtime::intrinsic::Intrinsic::#variant)))
 }

@@ -13,6 +13,7 @@ pub struct Param {
     declared: Option<String>,
     omitted: Omitted,
     passing: Option<Ident>,
+    is_forwarded: bool,
 }
 
 /// What happens if a call leaves the parameter out.
@@ -37,6 +38,7 @@ impl Param {
             declared: None,
             omitted: Omitted::Error,
             passing: None,
+            is_forwarded: false,
         };
         for attribute in input.attrs.drain(..) {
             match attribute.path().require_ident()?.to_string().as_str() {
@@ -46,6 +48,7 @@ impl Param {
                 "named" => param.name = attribute.parse_args::<LitStr>()?.value(),
                 "by_ref" => param.passing = Some(format_ident!("ByRef")),
                 "prefer_ref" => param.passing = Some(format_ident!("PreferRef")),
+                "forwarded" => param.is_forwarded = true,
                 _ => return Err(syn::Error::new_spanned(attribute, "unknown attribute")),
             }
         }
@@ -91,8 +94,10 @@ impl Param {
                 quote!(Some(#source))
             }
         };
+        let is_forwarded = self.is_forwarded;
         quote!(howdah_runtime::BuiltinParam {
             name: #name, accepts: #accepts, default: #default, passing: #passing, is_variadic: #is_variadic,
+            is_forwarded: #is_forwarded,
         })
     }
 

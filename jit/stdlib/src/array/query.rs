@@ -8,6 +8,7 @@ use crate::common::*;
 constants! { Int: COUNT_NORMAL = 0, COUNT_RECURSIVE = 1 }
 
 #[builtin("count", "sizeof")]
+#[intrinsic(Count)]
 fn count(vm: &mut Vm, #[typed("Countable|array")] value: &Value, #[default(COUNT_NORMAL)] mode: i64) -> Result<Step> {
     vm.require(matches!(mode, COUNT_NORMAL | COUNT_RECURSIVE), 2, "must be either COUNT_NORMAL or COUNT_RECURSIVE")?;
     match value.view() {
@@ -45,6 +46,7 @@ fn search<'a>(vm: &mut Vm, needle: &Value, haystack: &'a Array, is_strict: bool)
 }
 
 #[builtin]
+#[intrinsic(InArray)]
 fn in_array(vm: &mut Vm, needle: &Value, haystack: &Array, #[default(false)] strict: bool) -> Result<bool> {
     Ok(search(vm, needle, haystack, strict)?.is_some())
 }
@@ -77,6 +79,7 @@ fn array_keys(
 }
 
 #[builtin("array_key_exists", "key_exists")]
+#[intrinsic(KeyExists)]
 fn array_key_exists(vm: &mut Vm, key: &Value, array: &Array) -> Result<bool> {
     match key.view() {
         View::Str(name) => Ok(array.contains_key(name)),
@@ -140,6 +143,7 @@ fn extreme(
 }
 
 #[builtin]
+#[intrinsic(Min)]
 fn min(vm: &mut Vm, value: &Value, values: &[Value]) -> Result<Value> {
     extreme(vm, value, values, |vm, candidate, best| {
         // Which of two equal or uncomparable values wins depends on how they are passed.
@@ -152,6 +156,7 @@ fn min(vm: &mut Vm, value: &Value, values: &[Value]) -> Result<Value> {
 }
 
 #[builtin]
+#[intrinsic(Max)]
 fn max(vm: &mut Vm, value: &Value, values: &[Value]) -> Result<Value> {
     // Of just two numbers that don't compare, the second wins, unless one is an int that no float holds.
     let is_nan = |value: &Value| matches!(value.view(), View::Float(float) if float.is_nan());

@@ -59,6 +59,7 @@ fn array_splice(
 }
 
 #[builtin]
+#[intrinsic(ArrayPush)]
 fn array_push(vm: &mut Vm, array: ArrayRef, values: &[Value]) -> Result<usize> {
     let push_all =
         |array: &mut Array| values.iter().all(|value| array.try_push(value.clone()).is_some()).then_some(array.len());
@@ -66,6 +67,7 @@ fn array_push(vm: &mut Vm, array: ArrayRef, values: &[Value]) -> Result<usize> {
 }
 
 #[builtin]
+#[intrinsic(ArrayPop)]
 fn array_pop(array: ArrayRef) -> Value {
     array.update(Array::pop).unwrap_or_default().into_read()
 }

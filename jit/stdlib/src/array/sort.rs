@@ -46,7 +46,7 @@ fn order_of<T: Copy>(
     let compare = |(a, _): &(T, usize), (b, _): &(T, usize)| if is_descending { compare(b, a) } else { compare(a, b) };
     let mut keyed: Vec<(T, usize)> = keys.into_iter().zip(0..).collect();
     let mut run = STEPS_PER_RUN.div_ceil(steps);
-    if keyed.len() > run && !vm.is_watched() {
+    if keyed.len() > run && !vm.has_deadline() {
         run = keyed.len();
     }
     for keys in keyed.chunks_mut(run) {

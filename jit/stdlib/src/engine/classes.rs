@@ -35,6 +35,7 @@ fn class_or_object(vm: &mut Vm, value: &Value) -> Result<Option<Rc<Class>>> {
 }
 
 #[builtin]
+#[intrinsic(GetClass)]
 fn get_class(vm: &mut Vm, #[optional] object: Option<&Object>) -> Result<Str> {
     if let Some(object) = object {
         return Ok(vm.class_of(object).name.clone());

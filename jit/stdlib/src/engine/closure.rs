@@ -41,7 +41,12 @@ fn bind_to(
 }
 
 #[builtin("Closure::call")]
-fn call(vm: &mut Vm, this: &Object, #[named("newThis")] new_this: &Object, args: &[Value]) -> Result<Step> {
+fn call(
+    vm: &mut Vm,
+    this: &Object,
+    #[named("newThis")] new_this: &Object,
+    #[forwarded] args: &[Value],
+) -> Result<Step> {
     let bound = vm.bind_closure(this, Some(new_this.clone()), Some(vm.class_of(new_this).id))?;
     Ok(bound
         .and_then(|bound| vm.closure_callable(&bound))

@@ -18,7 +18,7 @@ fn construct(vm: &mut Vm, this: &Object, callback: Callable) -> Result<Value> {
 }
 
 #[builtin("Fiber::start")]
-fn start(vm: &mut Vm, this: &Object, args: &[Value]) -> Step {
+fn start(vm: &mut Vm, this: &Object, #[forwarded] args: &[Value]) -> Step {
     Fiber::start(this, args.to_vec(), vm.named_args().cloned())
 }
 

@@ -99,7 +99,7 @@ fn is_callable(
 }
 
 #[builtin]
-fn call_user_func(vm: &mut Vm, callback: Callable, args: &[Value]) -> Step {
+fn call_user_func(vm: &mut Vm, callback: Callable, #[forwarded] args: &[Value]) -> Step {
     forwarding_step(vm, callback, args)
 }
 
@@ -122,7 +122,7 @@ fn keeping_called_class(vm: &Vm, callback: Callable) -> Callable {
 }
 
 #[builtin]
-fn forward_static_call(vm: &mut Vm, callback: Callable, args: &[Value]) -> Result<Step> {
+fn forward_static_call(vm: &mut Vm, callback: Callable, #[forwarded] args: &[Value]) -> Result<Step> {
     vm.scope().ok_or_else(|| vm.error("Cannot call forward_static_call() when no class scope is active"))?;
     Ok(forwarding_step(vm, keeping_called_class(vm, callback), args))
 }
@@ -133,7 +133,7 @@ fn forward_static_call_array(vm: &mut Vm, callback: Callable, args: &Array) -> R
 }
 
 #[builtin]
-fn register_shutdown_function(vm: &mut Vm, callback: Callable, args: &[Value]) -> Result<()> {
+fn register_shutdown_function(vm: &mut Vm, callback: Callable, #[forwarded] args: &[Value]) -> Result<()> {
     vm.reserve_lasting(size_of_val(args)).map(|()| vm.callbacks.shutdown.push((callback, args.to_vec())))
 }
 

@@ -26,16 +26,19 @@ fn rewind(vm: &mut Vm, this: &Object) -> Result<Step> {
 }
 
 #[builtin("Generator::valid")]
+#[intrinsic(GeneratorValid)]
 fn valid(vm: &mut Vm, this: &Object) -> Result<Step> {
     once_started(vm, this, |_, generator| Ok(Step::done(!generator.is_finished())))
 }
 
 #[builtin("Generator::current")]
+#[intrinsic(GeneratorCurrent)]
 fn current(vm: &mut Vm, this: &Object) -> Result<Step> {
     once_started(vm, this, |_, generator| Ok(generator.current().into()))
 }
 
 #[builtin("Generator::key")]
+#[intrinsic(GeneratorKey)]
 fn key(vm: &mut Vm, this: &Object) -> Result<Step> {
     once_started(vm, this, |_, generator| Ok(generator.key().into()))
 }

@@ -4,6 +4,8 @@ use std::f64::consts;
 
 use howdah_bytecode::BinaryOp;
 
+use howdah_runtime::intrinsic::MathFunction;
+
 use crate::common::*;
 
 constants! {
@@ -16,6 +18,7 @@ constants! {
 }
 
 #[builtin]
+#[intrinsic(Abs)]
 fn abs(num: Number) -> Number {
     match num {
         Number::Int(int) => int.checked_abs().map_or(Number::Float(-(int as f64)), Number::Int),
@@ -24,6 +27,7 @@ fn abs(num: Number) -> Number {
 }
 
 #[builtin]
+#[intrinsic(Intdiv)]
 fn intdiv(vm: &mut Vm, num1: i64, num2: i64) -> Result<i64> {
     num1.checked_div(num2).ok_or_else(|| match num2 {
         0 => vm.throw("DivisionByZeroError", "Division by zero"),
@@ -32,11 +36,13 @@ fn intdiv(vm: &mut Vm, num1: i64, num2: i64) -> Result<i64> {
 }
 
 #[builtin]
+#[intrinsic(Pow)]
 fn pow(vm: &mut Vm, num: &Value, exponent: &Value) -> Result<Value> {
     vm.binary(BinaryOp::Pow, num, exponent)
 }
 
 #[builtin]
+#[intrinsic(Math(MathFunction::Ln))]
 fn log(vm: &mut Vm, num: f64, #[default(M_E)] base: f64) -> Result<f64> {
     Ok(match base {
         M_E => num.ln(),
@@ -49,6 +55,7 @@ fn log(vm: &mut Vm, num: f64, #[default(M_E)] base: f64) -> Result<f64> {
 }
 
 #[builtin]
+#[intrinsic(Math(MathFunction::Remainder))]
 fn fmod(num1: f64, num2: f64) -> f64 {
     num1 % num2
 }
@@ -59,16 +66,19 @@ fn fdiv(num1: f64, num2: f64) -> f64 {
 }
 
 #[builtin]
+#[intrinsic(Math(MathFunction::Power))]
 fn fpow(num: f64, exponent: f64) -> f64 {
     num.powf(exponent)
 }
 
 #[builtin]
+#[intrinsic(Math(MathFunction::Hypot))]
 fn hypot(x: f64, y: f64) -> f64 {
     x.hypot(y)
 }
 
 #[builtin]
+#[intrinsic(Math(MathFunction::Atan2))]
 fn atan2(y: f64, x: f64) -> f64 {
     y.atan2(x)
 }
@@ -79,46 +89,55 @@ fn pi() -> f64 {
 }
 
 #[builtin]
+#[intrinsic(Sqrt)]
 fn sqrt(num: f64) -> f64 {
     num.sqrt()
 }
 
 #[builtin]
+#[intrinsic(Math(MathFunction::Exp))]
 fn exp(num: f64) -> f64 {
     num.exp()
 }
 
 #[builtin]
+#[intrinsic(Math(MathFunction::Log10))]
 fn log10(num: f64) -> f64 {
     num.log10()
 }
 
 #[builtin]
+#[intrinsic(Math(MathFunction::Sin))]
 fn sin(num: f64) -> f64 {
     num.sin()
 }
 
 #[builtin]
+#[intrinsic(Math(MathFunction::Cos))]
 fn cos(num: f64) -> f64 {
     num.cos()
 }
 
 #[builtin]
+#[intrinsic(Math(MathFunction::Tan))]
 fn tan(num: f64) -> f64 {
     num.tan()
 }
 
 #[builtin]
+#[intrinsic(Math(MathFunction::Asin))]
 fn asin(num: f64) -> f64 {
     num.asin()
 }
 
 #[builtin]
+#[intrinsic(Math(MathFunction::Acos))]
 fn acos(num: f64) -> f64 {
     num.acos()
 }
 
 #[builtin]
+#[intrinsic(Math(MathFunction::Atan))]
 fn atan(num: f64) -> f64 {
     num.atan()
 }

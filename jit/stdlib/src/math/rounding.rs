@@ -42,11 +42,13 @@ impl Mode {
 }
 
 #[builtin]
+#[intrinsic(Floor)]
 fn floor(num: Number) -> f64 {
     num.to_float().floor()
 }
 
 #[builtin]
+#[intrinsic(Ceil)]
 fn ceil(num: Number) -> f64 {
     num.to_float().ceil()
 }

@@ -96,7 +96,7 @@ fn mb_convert_case(vm: &mut Vm, string: &[u8], mode: i64, encoding: Option<&[u8]
 
 fn convert_text(vm: &mut Vm, string: &[u8], mode: i64, encoding: &Encoding) -> Result<Vec<u8>> {
     // The standard library's conversions are quicker, but can't be stopped part of the way through.
-    match (encoding.as_utf8(string).filter(|text| text.len() < 1 << 20 || !vm.is_watched()), mode) {
+    match (encoding.as_utf8(string).filter(|text| text.len() < 1 << 20 || !vm.has_deadline()), mode) {
         (Some(text), MB_CASE_UPPER) => Ok(text.to_uppercase().into()),
         (Some(text), MB_CASE_LOWER) => Ok(text.to_lowercase().into()),
         _ => {

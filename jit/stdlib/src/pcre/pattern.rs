@@ -134,7 +134,7 @@ pub struct Scanner<'a> {
     pattern: &'a Pattern,
     subject: &'a Str,
     limits: Limits,
-    is_watched: bool,
+    has_deadline: bool,
     next_start: usize,
     /// The last match was empty, so the next must not be the same one again.
     pub must_advance: bool,
@@ -150,7 +150,7 @@ impl<'a> Scanner<'a> {
             pattern,
             subject,
             limits,
-            is_watched: vm.is_watched(),
+            has_deadline: vm.has_deadline(),
             next_start: start,
             must_advance: false,
             spans: Spans::new(),
@@ -163,14 +163,14 @@ impl<'a> Scanner<'a> {
     pub fn next(&mut self, vm: &mut Vm) -> Result<Option<std::ops::Range<usize>>> {
         let failure = loop {
             // One search may take a good part of what a limit allows.
-            vm.pace(if self.is_watched { 400 } else { 4 })?;
+            vm.pace(if self.has_deadline { 400 } else { 4 })?;
             let is_over = || vm.is_out_of_time();
             match self.pattern.regex.search(
                 self.subject,
                 self.next_start,
                 self.must_advance,
                 self.limits,
-                self.is_watched.then_some(&is_over),
+                self.has_deadline.then_some(&is_over),
                 &mut self.spans,
             ) {
                 Ok(true) => {

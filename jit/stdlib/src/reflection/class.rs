@@ -194,7 +194,7 @@ pub(super) fn construct_with(vm: &mut Vm, object: Object, call: impl FnOnce(&mut
 }
 
 #[builtin("ReflectionClass::newInstance")]
-fn new_instance(vm: &mut Vm, this: &Object, args: &[Value]) -> Result<Step> {
+fn new_instance(vm: &mut Vm, this: &Object, #[forwarded] args: &[Value]) -> Result<Step> {
     new_instance_args(vm, this, &super::function::variadic_array(vm, args))
 }
 

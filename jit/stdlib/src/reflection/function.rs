@@ -54,7 +54,7 @@ fn construct(vm: &mut Vm, this: &Object, #[typed("Closure|string")] function: &V
 }
 
 #[builtin("ReflectionFunction::invoke")]
-fn invoke(vm: &mut Vm, this: &Object, args: &[Value]) -> Result<Step> {
+fn invoke(vm: &mut Vm, this: &Object, #[forwarded] args: &[Value]) -> Result<Step> {
     invoke_args(vm, this, &variadic_array(vm, args))
 }
 

@@ -72,7 +72,7 @@ fn bound(vm: &mut Vm, routine: Routine, object: Option<&Object>) -> Result<Optio
 }
 
 #[builtin("ReflectionMethod::invoke")]
-fn invoke(vm: &mut Vm, this: &Object, object: Option<&Object>, args: &[Value]) -> Result<Step> {
+fn invoke(vm: &mut Vm, this: &Object, object: Option<&Object>, #[forwarded] args: &[Value]) -> Result<Step> {
     invoke_args(vm, this, object, &variadic_array(vm, args))
 }
 

@@ -27,6 +27,7 @@ fn spl_classes() -> Array {
 }
 
 #[builtin]
+#[intrinsic(ObjectId)]
 fn spl_object_id(object: &Object) -> u32 {
     object.id()
 }

@@ -51,6 +51,7 @@ fn start_of(vm: &mut Vm, haystack: &[u8], offset: i64) -> Result<usize> {
 }
 
 #[builtin]
+#[intrinsic(Strlen)]
 fn strlen(string: &[u8]) -> usize {
     string.len()
 }

@@ -8,6 +8,7 @@ constants! { Int: STR_PAD_LEFT = 0, STR_PAD_RIGHT = 1, STR_PAD_BOTH = 2 }
 const BLANKS: &str = " \n\r\t\x0b\0";
 
 #[builtin]
+#[intrinsic(Substr)]
 fn substr(string: &Str, offset: i64, length: Option<i64>) -> Str {
     string.slice(span::clamped(string.len(), offset, length))
 }
@@ -98,6 +99,7 @@ fn strrev(string: &Str) -> Str {
 }
 
 #[builtin]
+#[intrinsic(Chr)]
 fn chr(vm: &mut Vm, codepoint: i64) -> Result<Str> {
     if !(0..=255).contains(&codepoint) {
         vm.deprecate_here(
@@ -109,6 +111,7 @@ fn chr(vm: &mut Vm, codepoint: i64) -> Result<Str> {
 }
 
 #[builtin]
+#[intrinsic(Ord)]
 fn ord(vm: &mut Vm, character: &[u8]) -> Result<i64> {
     match character.len() {
         0 => vm.deprecate_here("Providing an empty string is deprecated")?,

@@ -2,7 +2,11 @@
 
 use howdah_bytecode::CastKind;
 
+use howdah_bytecode::TypeMask;
+
 use crate::common::*;
+
+const SCALARS: TypeMask = TypeMask::BOOL.or(TypeMask::INT).or(TypeMask::FLOAT).or(TypeMask::STRING);
 use crate::math::bases::without_base_prefix;
 
 #[builtin]
@@ -102,41 +106,49 @@ fn strval(vm: &mut Vm, value: &Value) -> Result<Str> {
 }
 
 #[builtin("is_int", "is_integer", "is_long")]
+#[intrinsic(TypeTest(TypeMask::INT))]
 fn is_int(value: &Value) -> bool {
     value.tag() == Tag::Int
 }
 
 #[builtin("is_float", "is_double")]
+#[intrinsic(TypeTest(TypeMask::FLOAT))]
 fn is_float(value: &Value) -> bool {
     value.tag() == Tag::Float
 }
 
 #[builtin]
+#[intrinsic(TypeTest(TypeMask::NULL))]
 fn is_null(value: &Value) -> bool {
     value.is_null()
 }
 
 #[builtin]
+#[intrinsic(TypeTest(TypeMask::BOOL))]
 fn is_bool(value: &Value) -> bool {
     value.tag() == Tag::Bool
 }
 
 #[builtin]
+#[intrinsic(TypeTest(TypeMask::STRING))]
 fn is_string(value: &Value) -> bool {
     value.tag() == Tag::Str
 }
 
 #[builtin]
+#[intrinsic(TypeTest(TypeMask::ARRAY))]
 fn is_array(value: &Value) -> bool {
     value.tag() == Tag::Array
 }
 
 #[builtin]
+#[intrinsic(TypeTest(TypeMask::OBJECT))]
 fn is_object(value: &Value) -> bool {
     value.tag() == Tag::Object
 }
 
 #[builtin]
+#[intrinsic(TypeTest(SCALARS))]
 fn is_scalar(value: &Value) -> bool {
     matches!(value.tag(), Tag::Bool | Tag::Int | Tag::Float | Tag::Str)
 }

@@ -1,5 +1,6 @@
 //! PHP's arrays: ordered maps from integers and strings, copied on write.
 
+mod addresses;
 mod bookmarks;
 mod key;
 mod storage;
@@ -51,7 +52,7 @@ impl Array {
 
     /// A list of the values that a run of cells gives up.
     #[inline(never)]
-    pub fn from_run(first: Cell, count: u32) -> Self {
+    pub(crate) fn from_run(first: Cell, count: u32) -> Self {
         if count == 0 {
             return Self::new();
         }
@@ -148,7 +149,7 @@ impl Array {
 
     /// The element with a key, to write. A missing one is added as null.
     #[inline(always)]
-    pub fn find_or_add(&mut self, key: Key<'_>) -> Cell {
+    pub(crate) fn find_or_add(&mut self, key: Key<'_>) -> Cell {
         match self.find(key) {
             Some(cell) if self.count() == 1 => cell,
             found => self.copy_or_add(key, found),
@@ -190,12 +191,18 @@ impl Array {
         self.find_or_add(key.into()).make_ref()
     }
 
-    /// Appends, unless the largest integer key is taken.
+    /// Appends and gives the new element's cell, unless the largest integer key is taken.
     #[inline(always)]
-    pub fn try_push(&mut self, value: Value) -> Option<Cell> {
+    pub(crate) fn push_cell(&mut self, value: Value) -> Option<Cell> {
         let index = self.next_index()?;
         self.separate(1);
         Some(self.add(Key::Int(index), value))
+    }
+
+    /// Appends, or gives `None` if the largest integer key is taken.
+    #[inline(always)]
+    pub fn try_push(&mut self, value: Value) -> Option<()> {
+        self.push_cell(value).map(drop)
     }
 
     /// Appends to an array whose keys the caller knows to leave room.

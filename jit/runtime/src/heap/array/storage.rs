@@ -181,7 +181,7 @@ impl Array {
 
     /// The element with a key, to read.
     #[inline(always)]
-    pub fn find(&self, key: Key<'_>) -> Option<Cell> {
+    pub(crate) fn find(&self, key: Key<'_>) -> Option<Cell> {
         match key {
             Key::Int(index) if self.is_packed() => {
                 let cell = ((index as u64) < self.data().used.get().into()).then(|| self.cell_at(index as u32))?;
