@@ -4,7 +4,12 @@ use sha2::digest::Digest;
 use sha2::digest::core_api::BlockSizeUser;
 use sha2::digest::typenum::Unsigned;
 
+use super::blocks::{BlockHash, by_blocks};
 use super::checksums::{adler32, crc32_bzip2, crc32_castagnoli, fnv, joaat};
+use super::haval::Haval;
+use super::murmur::{Murmur3A, Murmur3C, Murmur3F};
+use super::snefru::Snefru;
+use super::tiger::Tiger;
 use crate::common::{Result, Vm};
 
 /// A hash in progress.
@@ -75,8 +80,25 @@ macro_rules! integer_checksum {
     };
 }
 
+/// A variant of a hash that has several lengths and numbers of passes.
+macro_rules! variant {
+    ($family:literal, $hash:ident, $bits:literal, $passes:literal) => {
+        Algorithm {
+            name: concat!($family, $bits, ",", $passes),
+            block_size: Some($hash::BLOCK_SIZE),
+            start: |_| by_blocks($hash::new($bits, $passes)),
+        }
+    };
+}
+
+const fn snefru(name: &'static str) -> Algorithm {
+    Algorithm { name, block_size: Some(Snefru::BLOCK_SIZE), start: |_| by_blocks(Snefru::default()) }
+}
+
 pub const MD5: Algorithm = cryptographic::<md5::Md5>("md5");
 pub const SHA1: Algorithm = cryptographic::<sha1::Sha1>("sha1");
+pub const SHA256: Algorithm = cryptographic::<sha2::Sha256>("sha256");
+pub const SHA512: Algorithm = cryptographic::<sha2::Sha512>("sha512");
 
 pub static ALGORITHMS: &[Algorithm] = &[
     cryptographic::<md2::Md2>("md2"),
@@ -84,11 +106,11 @@ pub static ALGORITHMS: &[Algorithm] = &[
     MD5,
     SHA1,
     cryptographic::<sha2::Sha224>("sha224"),
-    cryptographic::<sha2::Sha256>("sha256"),
+    SHA256,
     cryptographic::<sha2::Sha384>("sha384"),
     cryptographic::<sha2::Sha512_224>("sha512/224"),
     cryptographic::<sha2::Sha512_256>("sha512/256"),
-    cryptographic::<sha2::Sha512>("sha512"),
+    SHA512,
     cryptographic::<sha3::Sha3_224>("sha3-224"),
     cryptographic::<sha3::Sha3_256>("sha3-256"),
     cryptographic::<sha3::Sha3_384>("sha3-384"),
@@ -98,6 +120,16 @@ pub static ALGORITHMS: &[Algorithm] = &[
     cryptographic::<ripemd::Ripemd256>("ripemd256"),
     cryptographic::<ripemd::Ripemd320>("ripemd320"),
     cryptographic::<whirlpool::Whirlpool>("whirlpool"),
+    variant!("tiger", Tiger, 128, 3),
+    variant!("tiger", Tiger, 160, 3),
+    variant!("tiger", Tiger, 192, 3),
+    variant!("tiger", Tiger, 128, 4),
+    variant!("tiger", Tiger, 160, 4),
+    variant!("tiger", Tiger, 192, 4),
+    snefru("snefru"),
+    snefru("snefru256"),
+    cryptographic::<gost94::Gost94Test>("gost"),
+    cryptographic::<gost94::Gost94CryptoPro>("gost-crypto"),
     checksum("adler32", |_| adler32()),
     checksum("crc32", |_| crc32_bzip2()),
     integer_checksum!("crc32b", |_| crc32fast::Hasher::new(), finalize),
@@ -107,10 +139,28 @@ pub static ALGORITHMS: &[Algorithm] = &[
     checksum("fnv164", |_| fnv::<8, false>()),
     checksum("fnv1a64", |_| fnv::<8, true>()),
     checksum("joaat", |_| joaat()),
+    checksum("murmur3a", |seed| by_blocks(Murmur3A(seed as u32))),
+    checksum("murmur3c", |seed| by_blocks(Murmur3C([seed as u32; 4]))),
+    checksum("murmur3f", |seed| by_blocks(Murmur3F([u64::from(seed as u32); 2]))),
     integer_checksum!("xxh32", |seed| xxhash_rust::xxh32::Xxh32::new(seed as u32), digest),
     integer_checksum!("xxh64", xxhash_rust::xxh64::Xxh64::new, digest),
     integer_checksum!("xxh3", xxhash_rust::xxh3::Xxh3::with_seed, digest),
     integer_checksum!("xxh128", xxhash_rust::xxh3::Xxh3::with_seed, digest128),
+    variant!("haval", Haval, 128, 3),
+    variant!("haval", Haval, 160, 3),
+    variant!("haval", Haval, 192, 3),
+    variant!("haval", Haval, 224, 3),
+    variant!("haval", Haval, 256, 3),
+    variant!("haval", Haval, 128, 4),
+    variant!("haval", Haval, 160, 4),
+    variant!("haval", Haval, 192, 4),
+    variant!("haval", Haval, 224, 4),
+    variant!("haval", Haval, 256, 4),
+    variant!("haval", Haval, 128, 5),
+    variant!("haval", Haval, 160, 5),
+    variant!("haval", Haval, 192, 5),
+    variant!("haval", Haval, 224, 5),
+    variant!("haval", Haval, 256, 5),
 ];
 
 impl Algorithm {

@@ -29,12 +29,14 @@ fn unfinished(vm: &mut Vm, context: &Object) -> Result<Rc<Context>> {
     context.ok_or_else(|| vm.argument_error("TypeError", 1, "must be a valid, non-finalized HashContext"))
 }
 
-#[builtin]
+#[builtin(returns = "HashContext")]
 fn hash_init(
     vm: &mut Vm,
     algo: &[u8],
     #[default(0)] flags: i64,
-    #[default("")] key: &[u8],
+    #[sensitive]
+    #[default("")]
+    key: &[u8],
     #[default([])] options: &Array,
 ) -> Result<Object> {
     let algorithm = algorithm(vm, algo, UNKNOWN)?;
@@ -109,4 +111,17 @@ fn hash_copy(vm: &mut Vm, #[typed("HashContext")] context: &Object) -> Result<St
 #[builtin("HashContext::__debugInfo")]
 fn debug_info(this: &Object) -> Array {
     record! { "algo" => this.native::<Context>().map(|context| context.algorithm.name) }
+}
+
+#[builtin("HashContext::__serialize")]
+fn serialize(vm: &mut Vm, this: &Object) -> Result<Array> {
+    if this.native::<Context>().is_some_and(|context| context.outer_key.is_some()) {
+        return Err(vm.throw("Exception", "HashContext with HASH_HMAC option cannot be serialized"));
+    }
+    Err(vm.unsupported("serializing a HashContext"))
+}
+
+#[builtin("HashContext::__unserialize")]
+fn unserialize(vm: &mut Vm, _this: &Object, _data: &Array) -> Result<()> {
+    Err(vm.unsupported("unserializing a HashContext"))
 }

@@ -1,6 +1,8 @@
 //! Hashing a whole string or file, and deriving keys.
 
-use super::algorithms::{ALGORITHMS, Algorithm, Hasher, MD5, SHA1};
+use xxhash_rust::xxh3;
+
+use super::algorithms::{ALGORITHMS, Algorithm, Hasher, MD5, SHA1, hasher};
 use crate::common::*;
 use crate::file::whole::read_file;
 use crate::string::encode::to_hex;
@@ -9,13 +11,9 @@ pub fn spelled(digest: Vec<u8>, binary: bool) -> Vec<u8> {
     if binary { digest } else { to_hex(&digest) }
 }
 
-/// The algorithm that the first argument names. One of PHP's that is missing here is refused by name.
+/// The algorithm that the first argument names.
 pub fn algorithm(vm: &mut Vm, name: &[u8], problem: &str) -> Result<&'static Algorithm> {
-    let is_missing =
-        ["tiger1", "snefru", "gost", "haval", "murmur3"].iter().any(|family| name.starts_with(family.as_bytes()));
-    Algorithm::named(name).ok_or_else(|| {
-        if is_missing { vm.unsupported(format!("the hash {}", lossy(name))) } else { vm.invalid(1, problem) }
-    })
+    Algorithm::named(name).ok_or_else(|| vm.invalid(1, problem))
 }
 
 pub const UNKNOWN: &str = "must be a valid hashing algorithm";
@@ -26,11 +24,51 @@ fn cryptographic(vm: &mut Vm, name: &[u8]) -> Result<&'static Algorithm> {
     vm.require(algorithm.block_size.is_some(), 1, PROBLEM).map(|()| algorithm)
 }
 
+/// Starts a hash with the options that it heeds.
 pub fn start(vm: &mut Vm, algorithm: &Algorithm, options: &Array) -> Result<Box<dyn Hasher>> {
-    if options.get_named("secret").is_some() {
-        return Err(vm.unsupported("a hash's secret option"));
+    let takes_secret = matches!(algorithm.name, "xxh3" | "xxh128");
+    let takes_seed = algorithm.name.starts_with("xxh") || algorithm.name.starts_with("murmur");
+    let seed = options.get_named("seed").filter(|_| takes_seed).map(Value::read);
+    if let Some(secret) = options.get_named("secret").filter(|_| takes_secret) {
+        if seed.is_some() {
+            return Err(
+                vm.error(format!("{}: Only one of seed or secret is to be passed for initialization", algorithm.name))
+            );
+        }
+        return start_with_secret(vm, algorithm.name, &secret.read());
     }
-    Ok((algorithm.start)(options.get_named("seed").and_then(|seed| seed.read().as_int()).unwrap_or(0) as u64))
+    if seed.as_ref().is_some_and(|seed| seed.as_int().is_none()) {
+        let reason = if takes_secret { "it is ignored" } else { "it is the same as setting the seed to 0" };
+        vm.deprecate_here(format!("Passing a seed of a type other than int is deprecated because {reason}"))?;
+    }
+    Ok((algorithm.start)(seed.and_then(|seed| seed.as_int()).unwrap_or(0) as u64))
+}
+
+/// XXH3 with a secret. Its crate takes one of any length only for a whole input, so this collects the input.
+fn start_with_secret(vm: &mut Vm, name: &str, secret: &Value) -> Result<Box<dyn Hasher>> {
+    const SHORTEST: usize = 136;
+    const LONGEST: usize = 256;
+    if secret.as_str().is_none() {
+        vm.deprecate_here(
+            "Passing a secret of a type other than string is deprecated \
+             because it implicitly converts to a string, potentially hiding bugs",
+        )?;
+    }
+    let mut secret = vm.to_str(secret)?.to_vec();
+    if secret.len() < SHORTEST {
+        return Err(
+            vm.error(format!("{name}: Secret length must be >= {SHORTEST} bytes, {} bytes passed", secret.len()))
+        );
+    }
+    if secret.len() > LONGEST {
+        vm.warn_here(format!("{name}: Secret content exceeding {LONGEST} bytes discarded"))?;
+        secret.truncate(LONGEST);
+    }
+    let finish: fn(&[Vec<u8>; 2]) -> Vec<u8> = match name {
+        "xxh3" => |[input, secret]| xxh3::xxh3_64_with_secret(input, secret).to_be_bytes().into(),
+        _ => |[input, secret]| xxh3::xxh3_128_with_secret(input, secret).to_be_bytes().into(),
+    };
+    Ok(hasher([Vec::new(), secret], |[input, _], bytes| input.extend_from_slice(bytes), finish))
 }
 
 #[builtin]
@@ -60,7 +98,13 @@ fn hash_file(
 }
 
 #[builtin]
-fn hash_hmac(vm: &mut Vm, algo: &[u8], data: &[u8], key: &[u8], #[default(false)] binary: bool) -> Result<Vec<u8>> {
+fn hash_hmac(
+    vm: &mut Vm,
+    algo: &[u8],
+    data: &[u8],
+    #[sensitive] key: &[u8],
+    #[default(false)] binary: bool,
+) -> Result<Vec<u8>> {
     Ok(spelled(cryptographic(vm, algo)?.hmac(vm, key, data)?, binary))
 }
 
@@ -69,7 +113,7 @@ fn hash_hmac_file(
     vm: &mut Vm,
     algo: &[u8],
     filename: Path,
-    key: &[u8],
+    #[sensitive] key: &[u8],
     #[default(false)] binary: bool,
 ) -> Result<Option<Vec<u8>>> {
     let algorithm = cryptographic(vm, algo)?;
@@ -91,19 +135,31 @@ fn hash_hmac_algos() -> Array {
 }
 
 /// Takes a time that depends only on the lengths.
+pub fn is_same_secret(known: &[u8], given: &[u8]) -> bool {
+    known.len() == given.len()
+        && known.iter().zip(given).fold(0, |seen, (a, b)| std::hint::black_box(seen | (a ^ b))) == 0
+}
+
 #[builtin]
-pub fn hash_equals(vm: &mut Vm, known_string: &Value, user_string: &Value) -> Result<bool> {
+fn hash_equals(
+    vm: &mut Vm,
+    #[sensitive]
+    #[unchecked("string")]
+    known_string: &Value,
+    #[sensitive]
+    #[unchecked("string")]
+    user_string: &Value,
+) -> Result<bool> {
     let known = known_string.as_str().ok_or_else(|| vm.wrong_type(1, "string", known_string))?;
     let user = user_string.as_str().ok_or_else(|| vm.wrong_type(2, "string", user_string))?;
-    Ok(known.len() == user.len()
-        && known.iter().zip(user.iter()).fold(0, |seen, (a, b)| std::hint::black_box(seen | (a ^ b))) == 0)
+    Ok(is_same_secret(known, user))
 }
 
 #[builtin]
 fn hash_pbkdf2(
     vm: &mut Vm,
     algo: &[u8],
-    password: &[u8],
+    #[sensitive] password: &[u8],
     salt: &[u8],
     iterations: i64,
     #[default(0)] length: i64,
@@ -134,7 +190,7 @@ fn hash_pbkdf2(
 fn hash_hkdf(
     vm: &mut Vm,
     algo: &[u8],
-    key: &[u8],
+    #[sensitive] key: &[u8],
     #[default(0)] length: i64,
     #[default("")] info: &[u8],
     #[default("")] salt: &[u8],

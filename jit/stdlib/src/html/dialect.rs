@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
+use super::charset::Charset;
 use crate::common::*;
 
 constants! {
@@ -70,7 +71,7 @@ impl FromIterator<(&'static str, &'static str)> for Entities {
 static XML: LazyLock<Entities> =
     LazyLock::new(|| [("amp", "&"), ("lt", "<"), ("gt", ">"), ("quot", "\"")].into_iter().collect());
 
-static HTML4: LazyLock<Entities> = LazyLock::new(|| {
+pub static HTML4: LazyLock<Entities> = LazyLock::new(|| {
     let shared = HTML4_NAMES.split(' ').map(|name| (name, HTML5.characters[name]));
     shared.chain([("lang", "\u{2329}"), ("rang", "\u{232a}")]).collect()
 });
@@ -83,13 +84,6 @@ static HTML5: LazyLock<Entities> = LazyLock::new(|| {
     let preferred = HTML5_PREFERRED.split(' ').chain(HTML4_NAMES.split(' '));
     preferred.filter_map(|name| Some((name, *characters.get(name)?))).chain(all).collect()
 });
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Charset {
-    Utf8,
-    Latin1,
-    Other(&'static encoding_rs::Encoding),
-}
 
 #[derive(Clone, Copy)]
 pub struct Dialect {
@@ -112,29 +106,12 @@ impl Dialect {
         if name.is_empty() || name.eq_ignore_ascii_case(b"UTF-8") {
             return Ok(Self { flags, charset: Charset::Utf8 });
         }
-        let name = lossy(name).into_owned();
-        let label = match &*name.to_ascii_lowercase() {
-            "iso-8859-1" | "iso8859-1" => return Ok(Self { flags, charset: Charset::Latin1 }),
-            "iso-8859-5" | "iso8859-5" => "iso-8859-5",
-            "iso-8859-15" | "iso8859-15" => "iso-8859-15",
-            "cp1251" | "windows-1251" | "win-1251" | "1251" => "cp1251",
-            "cp1252" | "windows-1252" | "1252" => "cp1252",
-            "cp866" | "ibm866" | "866" => "cp866",
-            "koi8-r" | "koi8-ru" | "koi8r" => "koi8-r",
-            "macroman" => "macintosh",
-            "big5" | "950" | "big5-hkscs" => "big5",
-            "gb2312" | "936" => "gb2312",
-            "shift_jis" | "sjis" | "sjis-win" | "cp932" | "932" => "sjis",
-            "euc-jp" | "eucjp" | "eucjp-win" => "euc-jp",
-            _ => {
-                vm.warn_here(format!("Charset \"{name}\" is not supported, assuming UTF-8"))?;
-                return Ok(Self { flags, charset: Charset::Utf8 });
-            }
-        };
-        Ok(Self {
-            flags,
-            charset: encoding_rs::Encoding::for_label(label.as_bytes()).map_or(Charset::Utf8, Charset::Other),
-        })
+        let charset = Charset::named(name);
+        if charset.is_none() {
+            let message = format!("Charset \"{}\" is not supported, assuming UTF-8", lossy(name));
+            vm.warn_here(message)?;
+        }
+        Ok(Self { flags, charset: charset.unwrap_or(Charset::Utf8) })
     }
 
     pub fn has(self, flag: i64) -> bool {
@@ -143,10 +120,6 @@ impl Dialect {
 
     pub fn doctype(self) -> i64 {
         self.flags & ENT_HTML5
-    }
-
-    pub fn is_multibyte_legacy(self) -> bool {
-        matches!(self.charset, Charset::Other(encoding) if !encoding.is_single_byte())
     }
 
     /// The named entities. Without `all`, they are only those that every kind of document has.
@@ -181,35 +154,6 @@ impl Dialect {
             (0xe000..0x110000, ENT_HTML5) => code & 0xffff < 0xfffe && !(0xfdd0..0xfdf0).contains(&code),
             (0x7f..0xa0 | 0xe000..0xfffe | 0x10000..0x110000, ENT_XML1 | ENT_XHTML) => true,
             _ => false,
-        }
-    }
-
-    /// Takes a character from the start of some text. It is `None` if malformed.
-    #[inline]
-    pub fn take_char(self, text: &mut &[u8]) -> Option<Option<char>> {
-        match (self.charset, *text.first()?) {
-            (Charset::Utf8, _) | (_, ..0x80) => crate::utf8::take_char(text),
-            (Charset::Latin1, _) => text.split_off_first().map(|&byte| Some(byte.into())),
-            (Charset::Other(encoding), _) => {
-                let decode = |length| {
-                    encoding.decode_without_bom_handling_and_without_replacement(text.get(..length)?)?.chars().next()
-                };
-                let found = (1..=3).find_map(|length| Some((length, decode(length)?)));
-                *text = &text[found.map_or(1, |(length, _)| length)..];
-                Some(found.map(|(_, char)| char))
-            }
-        }
-    }
-
-    /// Some characters in the character set, if it has them.
-    pub fn encode(self, text: &str) -> Option<Vec<u8>> {
-        match self.charset {
-            Charset::Utf8 => Some(text.into()),
-            Charset::Latin1 => text.chars().map(|char| char.try_into().ok()).collect(),
-            Charset::Other(encoding) => match encoding.encode(text) {
-                (bytes, _, false) if encoding.is_single_byte() || text.is_ascii() => Some(bytes.into_owned()),
-                _ => None,
-            },
         }
     }
 }

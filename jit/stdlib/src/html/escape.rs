@@ -1,5 +1,6 @@
 //! Characters to entities, and back.
 
+use super::charset::Charset;
 use super::dialect::*;
 use crate::common::*;
 use crate::string::byte_set::ByteSet;
@@ -60,7 +61,7 @@ fn basic_name(dialect: Dialect, char: char, all: bool) -> Option<&'static str> {
 fn any_name(dialect: Dialect, char: char, rest: &mut &[u8]) -> Option<&'static str> {
     let (names, mut after) = (&dialect.entities(true).names, *rest);
     if dialect.doctype() == ENT_HTML5
-        && let Some(Some(next)) = dialect.take_char(&mut after)
+        && let Some(Some(next)) = dialect.charset.take_char(&mut after)
         && let Some(name) = names.get(&*String::from_iter([char, next]))
     {
         *rest = after;
@@ -79,13 +80,13 @@ fn escape(vm: &mut Vm, string: &Str, dialect: Dialect, all: bool, double_encode:
     if plain_length(string) == string.len() {
         return Ok(string.clone());
     }
-    let substitute: &[u8] = if dialect.charset == Charset::Utf8 { "\u{fffd}".as_bytes() } else { b"&#xFFFD;" };
+    let substitute: &[u8] = if matches!(dialect.charset, Charset::Utf8) { "\u{fffd}".as_bytes() } else { b"&#xFFFD;" };
     let (mut out, mut rest) = (Vec::with_capacity(string.len() + 32), string.as_bytes());
     loop {
         out.extend_from_slice(rest.split_off(..plain_length(rest)).unwrap_or_default());
         vm.pace_output(&out)?;
         let start = rest;
-        let char = match dialect.take_char(&mut rest) {
+        let char = match dialect.charset.take_char(&mut rest) {
             None => return Ok(out.into()),
             Some(Some(char)) => char,
             Some(None) if dialect.has(ENT_IGNORE) => continue,
@@ -130,13 +131,13 @@ pub fn htmlentities(
     #[default(true)] double_encode: bool,
 ) -> Result<Str> {
     let dialect = Dialect::new(vm, flags, encoding)?;
-    if dialect.is_multibyte_legacy() {
+    if dialect.charset.is_multibyte_legacy() {
         vm.notice_here(
             "Only basic entities substitution is supported for multi-byte encodings other than UTF-8; \
              functionality is equivalent to htmlspecialchars",
         )?;
     }
-    escape(vm, string, dialect, !dialect.is_multibyte_legacy(), double_encode)
+    escape(vm, string, dialect, !dialect.charset.is_multibyte_legacy(), double_encode)
 }
 
 /// What follows an `&` as the bytes that it stands for, and its length.
@@ -153,6 +154,7 @@ fn decode_reference(dialect: Dialect, text: &[u8], all: bool) -> Option<(Vec<u8>
         }
     };
     dialect
+        .charset
         .encode(characters)
         .filter(|_| !characters.starts_with(|char| dialect.spares(char)))
         .map(|bytes| (bytes, length))
@@ -198,12 +200,13 @@ fn get_html_translation_table(
     #[default("UTF-8")] encoding: &[u8],
 ) -> Result<Array> {
     let dialect = Dialect::new(vm, flags, Some(encoding))?;
-    let all = table == HTML_ENTITIES && !dialect.is_multibyte_legacy();
+    let all = table == HTML_ENTITIES && !dialect.charset.is_multibyte_legacy();
     let mut names: std::collections::BTreeMap<&str, &str> =
         dialect.entities(all).names.iter().map(|(&text, &name)| (text, name)).collect();
     names.extend(basic_name(dialect, '\'', all).map(|name| ("'", name)));
     names.retain(|text, _| !text.starts_with(|char| dialect.spares(char)));
-    let entry =
-        |(text, name): (&str, &str)| Some((KeyBuf::Str(dialect.encode(text)?.into()), format!("&{name};").into()));
+    let entry = |(text, name): (&str, &str)| {
+        Some((KeyBuf::Str(dialect.charset.encode(text)?.into()), format!("&{name};").into()))
+    };
     Ok(names.into_iter().filter_map(entry).collect())
 }

@@ -66,10 +66,26 @@ fn mb_strcut(vm: &mut Vm, string: &Str, start: i64, length: Option<i64>, encodin
         let from = text.floor_char_boundary(wanted.start);
         return Ok(string.slice(from..text.floor_char_boundary(from.saturating_add(length))));
     }
+    if encoding.char_length(string).is_some() {
+        let from = last_boundary(encoding, string, wanted.start);
+        return Ok(string.slice(from..from + last_boundary(encoding, &string[from..], length)));
+    }
     let codes = encoding.decode(vm, string)?;
     let rest = &codes[count_fitting(vm, encoding, &codes, wanted.start)?..];
     let count = count_fitting(vm, encoding, rest, length)?;
     encoding.encode(vm, &rest[..count]).map(Str::from)
+}
+
+/// Where each character ends, in an encoding without shift states.
+fn ends(encoding: &Encoding, bytes: &[u8]) -> impl Iterator<Item = usize> {
+    let next =
+        |&at: &usize| Some(at + encoding.char_length(&bytes[at.min(bytes.len())..])?).filter(|_| at < bytes.len());
+    std::iter::successors(Some(0), next).skip(1).map(|end| end.min(bytes.len()))
+}
+
+/// The last boundary between characters that is not past an offset.
+fn last_boundary(encoding: &Encoding, bytes: &[u8], offset: usize) -> usize {
+    ends(encoding, bytes).take_while(|&end| end <= offset).last().unwrap_or(0)
 }
 
 /// How many of the first codes fit in some bytes. An encoding may have shift states, so this searches.
@@ -87,14 +103,19 @@ fn mb_str_split(vm: &mut Vm, string: &[u8], #[default(1)] length: i64, encoding:
     let length = vm.positive(2, length)?;
     vm.require(length < 1 << 30, 2, "is too large")?;
     let encoding = Encoding::given(vm, encoding, 3)?;
-    match encoding.fixed_width() {
-        Some(width) => paced::list(vm, string.chunks(length.saturating_mul(width)).map(Value::from)),
-        None => encoding
-            .decode(vm, string)?
-            .chunks(length)
-            .map(|codes| encoding.encode(vm, codes).map(Value::from))
-            .collect(),
+    if encoding.char_length(string).is_none() {
+        let codes = encoding.decode(vm, string)?;
+        return codes.chunks(length).map(|codes| encoding.encode(vm, codes).map(Value::from)).collect();
     }
+    let mut pieces = Array::new();
+    let mut rest = string;
+    while let Some(end) = ends(encoding, rest).take(length).last() {
+        let piece = Value::from(&rest[..end]);
+        vm.pace_value(&piece)?;
+        pieces.push(piece);
+        rest = &rest[end..];
+    }
+    Ok(pieces)
 }
 
 fn width(codes: &[u32]) -> usize {

@@ -7,28 +7,33 @@ function mb_convert_variables(
     mixed &...$vars,
 ): string|false {
     $all = [&$var, &$vars];
-    $text = "";
-    array_walk_recursive($all, static function ($value) use (&$text) {
-        $text .= is_string($value) ? $value : "";
-    });
-    $from = mb_detect_encoding($text, $from_encoding);
-    if ($from === false) {
-        Howdah\raise(E_WARNING, "mb_convert_variables(): Unable to detect encoding");
+    $strings = [];
+    $collect = static function ($string) use (&$strings) {
+        return $strings[] = $string;
+    };
+    if (!Howdah\change_strings($all, $collect)) {
+        Howdah\raise(E_WARNING, "mb_convert_variables(): Cannot handle recursive references");
         return false;
     }
-    $convert = static function (&$value) use (&$convert, $to_encoding, $from) {
-        if (is_string($value)) {
-            $value = mb_convert_encoding($value, $to_encoding, $from);
-        } elseif (is_object($value)) {
-            array_walk_recursive($value, $convert);
-        }
-    };
-    array_walk_recursive($all, $convert);
+    $from = Howdah\source_encoding($to_encoding, $from_encoding, $strings);
+    if ($from !== false) {
+        Howdah\change_strings($all, static fn ($string) => mb_convert_encoding($string, $to_encoding, $from));
+    }
     return $from;
 }
 
-function mb_parse_str(string $string, &$result): bool
+namespace Howdah;
+
+// Changes each string within an array or an object. False if that contains itself.
+function change_strings(array|object &$container, \Closure $change, int $depth = 0): bool
 {
-    parse_str($string, $result);
-    return $string !== "";
+    $isFinite = $depth < 256;
+    array_walk($container, static function (&$value) use ($change, $depth, &$isFinite) {
+        if (is_string($value)) {
+            $value = $change($value);
+        } elseif ($isFinite && (is_array($value) || is_object($value) && !$value instanceof \UnitEnum)) {
+            $isFinite = change_strings($value, $change, $depth + 1);
+        }
+    });
+    return $isFinite;
 }
