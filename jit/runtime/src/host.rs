@@ -39,14 +39,24 @@ pub trait Host {
         false
     }
 
-    /// Reads standard input, giving 0 at its end. Rather than wait long, it fails with [`ErrorKind::Interrupted`].
-    fn read_input(&mut self, _buffer: &mut [u8]) -> io::Result<usize> {
-        Ok(0)
+    /// Whether [`Host::set_alarm`] has failed, so that no time limit can be kept.
+    fn is_alarm_broken(&self) -> bool {
+        false
     }
 
-    /// Whether standard input (0), output (1) or error (2) is a terminal.
-    fn is_terminal(&self, _descriptor: u8) -> bool {
-        false
+    /// One of the process's open files, such as standard input (0), output (1) or error (2).
+    fn open_descriptor(&mut self, _descriptor: Descriptor) -> io::Result<Box<dyn File>> {
+        refuse()
+    }
+
+    /// Waits until one of the watches is ready, or for `timeout`, and marks those that are.
+    fn poll(&mut self, _watches: &mut [Watch], _timeout: Duration) -> io::Result<()> {
+        refuse()
+    }
+
+    /// What the host will say of the machine and the process, if anything.
+    fn system(&self) -> Option<&dyn System> {
+        None
     }
 
     /// The time since 1970 began.
@@ -89,7 +99,7 @@ pub trait Host {
         refuse()
     }
 
-    /// Whether this process may read (4), write (2) or execute (1) a file.
+    /// Whether this process may read (4), write (2) or execute (1) a file, or whether it exists (0).
     fn may_access(&mut self, _path: &[u8], _permission: u8) -> bool {
         false
     }
@@ -107,6 +117,11 @@ pub trait Host {
         refuse()
     }
 
+    /// The size of the file system that holds a path.
+    fn disk_space(&mut self, _path: &[u8]) -> io::Result<DiskSpace> {
+        refuse()
+    }
+
     /// Undoes what the script has changed of its surroundings, such as its working directory.
     fn end_request(&mut self) {}
 
@@ -116,11 +131,90 @@ pub trait Host {
     }
 }
 
-/// An open file.
+/// Facts about the machine and the process, which a sandbox keeps to itself.
+pub trait System {
+    /// The program that runs PHP scripts, for `PHP_BINARY`.
+    fn executable(&self) -> Option<Vec<u8>>;
+
+    /// What `uname` gives: the system's name, the machine's name, the release, the version and the architecture.
+    fn names(&self) -> [Vec<u8>; 5];
+
+    fn load_averages(&self) -> Option<[f64; 3]>;
+
+    /// The fields of POSIX's `rusage`, by name, for this process or for its children that have ended.
+    fn resource_usage(&self, of_children: bool) -> Vec<(&'static str, i64)>;
+
+    /// The ids of the process's user and group.
+    fn identity(&self) -> [u32; 2];
+
+    fn user_id(&self, name: &[u8]) -> Option<u32>;
+
+    fn user_name(&self, id: u32) -> Option<Vec<u8>>;
+
+    fn group_id(&self, name: &[u8]) -> Option<u32>;
+}
+
+/// The system's number for an open file, a pipe or a socket.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Descriptor(pub i32);
+
+impl Descriptor {
+    pub const INPUT: Self = Self(0);
+    pub const OUTPUT: Self = Self(1);
+    pub const ERROR: Self = Self(2);
+}
+
+/// What to wait for a descriptor to be ready for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interest {
+    Read,
+    Write,
+    /// A socket's out-of-band data.
+    Urgent,
+}
+
+/// One thing for [`Host::poll`] to wait for.
+#[derive(Clone, Copy, Debug)]
+pub struct Watch {
+    pub descriptor: Descriptor,
+    pub interest: Interest,
+    pub is_ready: bool,
+}
+
+/// In bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct DiskSpace {
+    pub total: f64,
+    pub available: f64,
+}
+
+/// An open file, or a pipe or a device.
 pub trait File {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize>;
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<()>;
+
+    /// Writes as much as there is room for, and gives that length.
+    fn write_some(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.write(bytes).map(|()| bytes.len())
+    }
+
+    fn descriptor(&self) -> Option<Descriptor> {
+        None
+    }
+
+    fn is_terminal(&self) -> bool {
+        false
+    }
+
+    /// Whether reading and writing wait, rather than fail with [`ErrorKind::WouldBlock`].
+    fn is_blocking(&self) -> bool {
+        true
+    }
+
+    fn set_blocking(&mut self, _is_blocking: bool) -> io::Result<()> {
+        Ok(())
+    }
 
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64>;
 
@@ -174,6 +268,14 @@ pub enum PathChange<'a> {
         to: &'a [u8],
     },
     SetMode(u32),
+    /// `None` leaves that one as it is.
+    SetOwner {
+        user: Option<u32>,
+        group: Option<u32>,
+        follows_links: bool,
+    },
+    /// Sets its times to now, which anyone who may write to it can do.
+    Touch,
     SetTimes {
         modified: i64,
         accessed: i64,
@@ -202,6 +304,9 @@ pub struct Metadata {
 
 impl Metadata {
     pub const DIRECTORY: i64 = 0o040_000;
+    pub const DEVICE: i64 = 0o020_000;
+    pub const PIPE: i64 = 0o010_000;
+    pub const SOCKET: i64 = 0o140_000;
     pub const FILE: i64 = 0o100_000;
     pub const LINK: i64 = 0o120_000;
 
@@ -216,6 +321,7 @@ pub fn describe(error: &io::Error) -> String {
     match (error.raw_os_error(), error.kind()) {
         (None, ErrorKind::NotFound) => "No such file or directory".into(),
         (None, ErrorKind::PermissionDenied) => "Permission denied".into(),
+        (None, ErrorKind::InvalidFilename) => "File name too long".into(),
         (None, ErrorKind::Unsupported) => "Operation not supported".into(),
         _ => error.to_string().split(" (os error").take(1).collect(),
     }

@@ -1,17 +1,25 @@
 //! Open files, however they were reached.
 
 use std::fs::{self, FileTimes};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, IsTerminal, Read, Seek, SeekFrom, Write};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
 use std::rc::Rc;
 use std::time::{Duration, SystemTime};
 
-use howdah_runtime::host::{File, Lock, Metadata};
+use howdah_runtime::host::{Descriptor, File, Lock, Metadata};
+use rustix::fs::OFlags;
 
 pub struct OpenFile {
     pub file: fs::File,
     /// Its count of owners is how a sandbox knows how many files are open.
     pub _ticket: Option<Rc<()>>,
+}
+
+impl OpenFile {
+    pub fn new(file: impl Into<fs::File>) -> Self {
+        Self { file: file.into(), _ticket: None }
+    }
 }
 
 /// Describes the metadata of `std` or of `cap-std`, whose methods are alike but share no trait.
@@ -62,6 +70,28 @@ impl File for OpenFile {
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.file.write_all(bytes)
+    }
+
+    fn write_some(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn descriptor(&self) -> Option<Descriptor> {
+        Some(Descriptor(self.file.as_raw_fd()))
+    }
+
+    fn is_terminal(&self) -> bool {
+        self.file.is_terminal()
+    }
+
+    fn is_blocking(&self) -> bool {
+        !rustix::fs::fcntl_getfl(&self.file).is_ok_and(|flags| flags.contains(OFlags::NONBLOCK))
+    }
+
+    fn set_blocking(&mut self, is_blocking: bool) -> io::Result<()> {
+        let mut flags = rustix::fs::fcntl_getfl(&self.file)?;
+        flags.set(OFlags::NONBLOCK, !is_blocking);
+        Ok(rustix::fs::fcntl_setfl(&self.file, flags)?)
     }
 
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {

@@ -1,14 +1,20 @@
 //! The native [`Host`]. All that PHP can reach goes through here, so this is where permissions hold.
 
 mod ambient;
+mod descriptors;
 mod file;
+mod outlet;
 mod sandbox;
 mod streams;
+mod system;
+mod umask;
 
 use std::cell::RefCell;
 use std::ffi::OsStr;
-use std::io::{self, Read};
+use std::fs::Permissions;
+use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant, SystemTime};
@@ -17,9 +23,11 @@ pub use ambient::Ambient;
 use file::OpenFile;
 use howdah_runtime::Host;
 use howdah_runtime::heap::Alarm;
-use howdah_runtime::host::{File, Metadata, OpenMode, PathChange};
+use howdah_runtime::host::{Descriptor, DiskSpace, File, Metadata, OpenMode, PathChange, System, Watch};
 pub use sandbox::{Access, Sandbox};
 pub use streams::Streams;
+pub use system::Machine;
+use umask::Umask;
 
 use crate::watchdog::Watchdog;
 
@@ -39,8 +47,10 @@ pub trait FileSystem {
     /// [`PathChange::Enter`] only checks that the path is a directory.
     fn change(&self, path: &Path, change: PathChange<'_>) -> io::Result<()>;
 
-    /// Whether anything but the file's own permissions stands in the way of writing it.
-    fn is_read_only(&self, path: &Path) -> bool;
+    /// See [`Host::may_access`].
+    fn may_access(&self, path: &Path, permission: rustix::fs::Access) -> bool;
+
+    fn disk_space(&self, path: &Path) -> io::Result<rustix::fs::StatVfs>;
 }
 
 pub struct NativeHost {
@@ -50,10 +60,14 @@ pub struct NativeHost {
     environment: Vec<(Vec<u8>, Vec<u8>)>,
     /// Set by `chdir`. The process's own is shared with other engines, so it never changes.
     directory: Option<PathBuf>,
-    /// Likewise the script's own mask, which applies on top of the process's.
-    umask: u32,
+    umask: Umask,
+    /// `None` unless the engine is trusted.
+    pub machine: Option<Machine>,
     started: Instant,
 }
+
+/// The permissions of a new file, before any mask.
+const NEW_FILE: u32 = 0o666;
 
 fn path_of(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
@@ -65,8 +79,46 @@ fn bytes_of(path: PathBuf) -> Vec<u8> {
 
 impl NativeHost {
     pub fn new(streams: Streams, files: Box<dyn FileSystem>, environment: Vec<(Vec<u8>, Vec<u8>)>) -> Self {
-        let (streams, watchdog) = (Rc::new(RefCell::new(streams)), Watchdog::default());
-        Self { streams, watchdog, files, environment, directory: None, umask: 0o022, started: Instant::now() }
+        Self {
+            streams: Rc::new(RefCell::new(streams)),
+            watchdog: Watchdog::default(),
+            files,
+            environment,
+            directory: None,
+            umask: Umask::default(),
+            machine: None,
+            started: Instant::now(),
+        }
+    }
+
+    /// Sends on any output that is held back. A failure is kept, and ends the script at its next write.
+    fn catch_up(&mut self) {
+        let _ = self.flush_output();
+    }
+
+    fn open_file(&self, path: &Path, mode: OpenMode) -> io::Result<OpenFile> {
+        let permissions = self.umask.apply(NEW_FILE);
+        if mode.create
+            && self.umask.is_overruled(NEW_FILE)
+            && let Ok(made) = self.files.open(path, OpenMode { exclusive: true, ..mode }, permissions)
+        {
+            // Some file systems have no modes to set.
+            let _ = made.file.set_permissions(Permissions::from_mode(permissions));
+            return Ok(made);
+        }
+        self.files.open(path, mode, permissions)
+    }
+
+    fn make_directory(&self, path: &Path, permissions: u32) -> io::Result<()> {
+        let mode = self.umask.apply(permissions);
+        self.files.change(path, PathChange::MakeDirectory { mode })?;
+        if self.umask.is_overruled(permissions) {
+            // It may have inherited the set-group-id bit, which it keeps.
+            let special = self.files.metadata(path, false)?.mode as u32 & 0o7000;
+            // Some file systems have no modes to set.
+            let _ = self.files.change(path, PathChange::SetMode(special | mode & 0o777));
+        }
+        Ok(())
     }
 
     fn locate(&self, path: &[u8]) -> PathBuf {
@@ -90,12 +142,24 @@ impl Host for NativeHost {
         self.streams.borrow_mut().write_error(bytes);
     }
 
-    fn read_input(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.streams.borrow_mut().read(buffer)
+    fn open_descriptor(&mut self, descriptor: Descriptor) -> io::Result<Box<dyn File>> {
+        if !self.streams.borrow().is_inherited(descriptor).unwrap_or(self.machine.is_some()) {
+            return Err(io::Error::from_raw_os_error(libc::EBADF));
+        }
+        Ok(Box::new(OpenFile::new(descriptors::duplicate(descriptor)?)))
     }
 
-    fn is_terminal(&self, descriptor: u8) -> bool {
-        self.streams.borrow().is_terminal(descriptor)
+    fn poll(&mut self, watches: &mut [Watch], timeout: Duration) -> io::Result<()> {
+        self.catch_up();
+        descriptors::poll(watches, timeout)
+    }
+
+    fn system(&self) -> Option<&dyn System> {
+        self.machine.as_ref().map(|machine| machine as _)
+    }
+
+    fn is_alarm_broken(&self) -> bool {
+        self.watchdog.is_broken()
     }
 
     fn monotonic_nanos(&self) -> u64 {
@@ -119,14 +183,13 @@ impl Host for NativeHost {
     }
 
     fn sleep(&mut self, duration: Duration) -> io::Result<()> {
-        // A failure is kept, and ends the script at its next write.
-        let _ = self.flush_output();
+        self.catch_up();
         std::thread::sleep(duration);
         Ok(())
     }
 
     fn fill_random(&mut self, buffer: &mut [u8]) -> io::Result<()> {
-        std::fs::File::open("/dev/urandom")?.read_exact(buffer)
+        getrandom::fill(buffer).map_err(|error| io::Error::other(error.to_string()))
     }
 
     fn environment(&self) -> Vec<(Vec<u8>, Vec<u8>)> {
@@ -147,7 +210,11 @@ impl Host for NativeHost {
     }
 
     fn open(&mut self, path: &[u8], mode: OpenMode) -> io::Result<Box<dyn File>> {
-        Ok(Box::new(self.files.open(&self.locate(path), mode, 0o666 & !self.umask)?))
+        // The file may be where the output goes, or a sign to another process that the output is there.
+        if mode.write {
+            self.catch_up();
+        }
+        Ok(Box::new(self.open_file(&self.locate(path), mode)?))
     }
 
     fn metadata(&mut self, path: &[u8], follow_links: bool) -> io::Result<Metadata> {
@@ -155,15 +222,13 @@ impl Host for NativeHost {
     }
 
     fn may_access(&mut self, path: &[u8], permission: u8) -> bool {
-        let (path, read, write) = (self.locate(path), permission == 4, permission == 2);
-        self.files.metadata(&path, true).is_ok_and(|metadata| {
-            // Trying is exact, but harmless only for a plain file.
-            if metadata.kind() == Metadata::FILE && (read || write) {
-                self.files.open(&path, OpenMode { read, write, ..OpenMode::default() }, 0).is_ok()
-            } else {
-                metadata.mode & (i64::from(permission) * 0o111) != 0 && !(write && self.files.is_read_only(&path))
-            }
-        })
+        self.files.may_access(&self.locate(path), rustix::fs::Access::from_bits_truncate(permission.into()))
+    }
+
+    fn disk_space(&mut self, path: &[u8]) -> io::Result<DiskSpace> {
+        let disk = self.files.disk_space(&self.locate(path))?;
+        let bytes = |blocks: u64| blocks as f64 * disk.f_frsize as f64;
+        Ok(DiskSpace { total: bytes(disk.f_blocks), available: bytes(disk.f_bavail) })
     }
 
     fn read_directory(&mut self, path: &[u8]) -> io::Result<Vec<Vec<u8>>> {
@@ -177,9 +242,7 @@ impl Host for NativeHost {
     fn change_path(&mut self, path: &[u8], change: PathChange<'_>) -> io::Result<()> {
         let path = self.locate(path);
         match change {
-            PathChange::MakeDirectory { mode } => {
-                self.files.change(&path, PathChange::MakeDirectory { mode: mode & !self.umask })
-            }
+            PathChange::MakeDirectory { mode } => self.make_directory(&path, mode),
             PathChange::MakeHardLink { target } => {
                 self.files.change(&path, PathChange::MakeHardLink { target: &bytes_of(self.locate(target)) })
             }
@@ -196,10 +259,10 @@ impl Host for NativeHost {
 
     fn end_request(&mut self) {
         self.directory = None;
-        self.umask = 0o022;
+        self.umask = Umask::default();
     }
 
     fn replace_umask(&mut self, mask: u32) -> u32 {
-        std::mem::replace(&mut self.umask, mask)
+        self.umask.replace(mask)
     }
 }

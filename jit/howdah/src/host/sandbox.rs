@@ -179,11 +179,23 @@ impl FileSystem for Sandbox {
                 inside(true)?;
                 set_times(&self.open(path, OpenMode { read: true, ..OpenMode::default() }, 0)?.file, modified, accessed)
             }
+            PathChange::Touch => {
+                let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() as i64;
+                self.change(path, PathChange::SetTimes { modified: now, accessed: now })
+            }
+            PathChange::SetOwner { .. } => failure(libc::EPERM),
             PathChange::Enter => require_directory(&self.metadata(path, true)?),
         }
     }
 
-    fn is_read_only(&self, path: &Path) -> bool {
-        self.reach(path, Access::Write, true).is_err()
+    fn may_access(&self, path: &Path, permission: rustix::fs::Access) -> bool {
+        let access = if permission == rustix::fs::Access::WRITE_OK { Access::Write } else { Access::Read };
+        let Ok((folder, inner)) = self.reach(path, access, true) else { return false };
+        rustix::fs::accessat(folder, inner, permission, rustix::fs::AtFlags::empty()).is_ok()
+    }
+
+    fn disk_space(&self, path: &Path) -> io::Result<rustix::fs::StatVfs> {
+        let opened = self.open(path, OpenMode { read: true, ..OpenMode::default() }, 0)?;
+        Ok(rustix::fs::fstatvfs(&opened.file)?)
     }
 }

@@ -1,71 +1,94 @@
 //! Standard input, output and error.
 //!
-//! Output is buffered, unless it goes to a terminal. It is flushed before anything that a person could
-//! notice coming out of order: an error, a wait for input, or a sleep.
+//! Output that is held back is flushed before anything that a person could notice coming out of order: an error,
+//! a wait for input, or a sleep.
 
-use std::fs::File;
-use std::io::{self, IsTerminal, Read, Write};
-use std::os::fd::{AsFd, AsRawFd};
+use std::io::{self, BufWriter, Write};
 
-use howdah_runtime::vm::WAIT_SLICE;
+use howdah_runtime::host::Descriptor;
 
+use super::descriptors::write_all;
+use super::outlet::Outlet;
 use crate::{Error, ErrorKind};
 
 const BUFFER: usize = 64 << 10;
 
+enum Output {
+    Captured(Vec<u8>),
+    Writer(BufWriter<Box<dyn Write>>),
+    Process(Outlet),
+}
+
+enum Errors {
+    Dropped,
+    Writer(Box<dyn Write>),
+    Process,
+}
+
 pub struct Streams {
-    /// What hasn't been written yet or, without a writer, all that has been captured.
-    pending: Vec<u8>,
-    output: Option<Box<dyn Write>>,
-    is_interactive: bool,
+    output: Output,
     pub capture_limit: usize,
     /// Once output has failed, every write fails until the engine's caller has been told.
     failure: Option<io::Error>,
-    pub errors: Option<Box<dyn Write>>,
-    /// The process's own, without the buffer of `io::stdin`, which would hide what is waiting.
-    input: Option<File>,
+    errors: Errors,
+    has_input: bool,
 }
 
 impl Default for Streams {
     fn default() -> Self {
-        let (pending, capture_limit) = (Vec::new(), 128 << 20);
-        Self { pending, output: None, is_interactive: false, capture_limit, failure: None, errors: None, input: None }
+        let output = Output::Captured(Vec::new());
+        Self { output, capture_limit: 128 << 20, failure: None, errors: Errors::Dropped, has_input: false }
     }
 }
 
 impl Streams {
     pub fn of_process() -> Self {
-        let input = io::stdin().as_fd().try_clone_to_owned().ok().map(File::from);
-        let mut streams = Self { input, errors: Some(Box::new(io::stderr())), ..Self::default() };
-        streams.send_output_to(Box::new(io::stdout()), io::stdout().is_terminal());
-        streams
+        Self { output: Output::Process(Outlet::new()), errors: Errors::Process, has_input: true, ..Self::default() }
     }
 
-    pub fn send_output_to(&mut self, writer: Box<dyn Write>, is_interactive: bool) {
-        (self.output, self.is_interactive) = (Some(writer), is_interactive);
+    pub fn send_output_to(&mut self, writer: Box<dyn Write>) {
+        self.output = Output::Writer(BufWriter::with_capacity(BUFFER, writer));
+    }
+
+    pub fn send_errors_to(&mut self, writer: Box<dyn Write>) {
+        self.errors = Errors::Writer(writer);
+    }
+
+    /// Whether one of the standard streams is the process's own. `None` for any other descriptor.
+    pub fn is_inherited(&self, descriptor: Descriptor) -> Option<bool> {
+        match descriptor {
+            Descriptor::INPUT => Some(self.has_input),
+            Descriptor::OUTPUT => Some(matches!(self.output, Output::Process(_))),
+            Descriptor::ERROR => Some(matches!(self.errors, Errors::Process)),
+            _ => None,
+        }
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
-        if self.output.is_some() && (self.is_interactive || self.pending.len() + bytes.len() >= BUFFER) {
-            return self.send(bytes);
-        }
-        if self.output.is_none() && self.pending.len() + bytes.len() > self.capture_limit {
-            self.failure.get_or_insert_with(|| io::Error::other("there is more of it than the memory limit"));
-        }
-        self.status().map(|()| self.pending.extend_from_slice(bytes))
+        self.status()?;
+        let written = match &mut self.output {
+            Output::Captured(captured) if captured.len() + bytes.len() > self.capture_limit => {
+                Err(io::Error::other("there is more of it than the memory limit"))
+            }
+            Output::Captured(captured) => captured.write_all(bytes),
+            Output::Writer(writer) => writer.write_all(bytes),
+            Output::Process(outlet) => outlet.write(bytes),
+        };
+        self.keep_failure(written)
     }
 
     pub fn flush(&mut self) -> io::Result<()> {
-        self.send(b"")
+        self.status()?;
+        let flushed = match &mut self.output {
+            Output::Captured(_) => Ok(()),
+            Output::Writer(writer) => writer.flush(),
+            Output::Process(outlet) => outlet.flush(),
+        };
+        self.keep_failure(flushed)
     }
 
-    /// Writes what is pending, and then `more`.
-    fn send(&mut self, more: &[u8]) -> io::Result<()> {
-        if let (Some(output), None) = (&mut self.output, &self.failure) {
-            let sent = [&self.pending, more].iter().try_for_each(|bytes| output.write_all(bytes));
-            self.failure = sent.and_then(|()| output.flush()).err();
-            self.pending.clear();
-        }
+    fn keep_failure(&mut self, result: io::Result<()>) -> io::Result<()> {
+        self.failure = result.err();
         self.status()
     }
 
@@ -85,38 +108,25 @@ impl Streams {
         })
     }
 
+    /// Writes the last words of an engine that has ended, even if they pass the limit on what is captured.
     pub fn write_last(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        self.pending.extend_from_slice(bytes);
+        self.capture_limit = usize::MAX;
+        // A failure is kept, for `finish` to report.
+        let _ = self.write(bytes);
         self.finish()
     }
 
     pub fn take_captured(&mut self) -> Vec<u8> {
-        std::mem::take(&mut self.pending)
+        if let Output::Captured(captured) = &mut self.output { std::mem::take(captured) } else { Vec::new() }
     }
 
     pub fn write_error(&mut self, bytes: &[u8]) {
         // A failure of the output is kept, and one of standard error has nowhere to be reported.
         let _ = self.flush();
-        let _ = self.errors.as_mut().map(|errors| errors.write_all(bytes));
-    }
-
-    /// Gives up after a short wait, so that the VM can check its limits.
-    pub fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let _ = self.flush();
-        let Some(input) = &mut self.input else { return Ok(0) };
-        let mut wanted = libc::pollfd { fd: input.as_raw_fd(), events: libc::POLLIN, revents: 0 };
-        // SAFETY: it is given one entry, which outlives the call.
-        match unsafe { libc::poll(&raw mut wanted, 1, WAIT_SLICE.as_millis() as i32) } {
-            0 => Err(io::ErrorKind::Interrupted.into()),
-            _ => input.read(buffer),
-        }
-    }
-
-    pub fn is_terminal(&self, descriptor: u8) -> bool {
-        match descriptor {
-            0 => self.input.as_ref().is_some_and(File::is_terminal),
-            1 => self.is_interactive,
-            _ => self.input.is_some() && io::stderr().is_terminal(),
-        }
+        let _ = match &mut self.errors {
+            Errors::Dropped => Ok(()),
+            Errors::Writer(writer) => writer.write_all(bytes),
+            Errors::Process => write_all(Descriptor::ERROR, bytes),
+        };
     }
 }

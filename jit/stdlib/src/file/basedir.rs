@@ -6,7 +6,7 @@ use crate::common::*;
 use crate::engine::constants::PHP_MAXPATHLEN;
 
 pub const SETTINGS: &[Setting] =
-    &[Setting::unset("open_basedir").default_only().checked(is_narrower).applied(pin_directories).in_extension("Core")];
+    &[Setting::unset("open_basedir").checked(is_narrower).applied(pin_directories).in_extension("Core")];
 
 /// What a script has narrowed the setting to, with its relative paths made absolute so that `chdir` can't move them.
 #[derive(Default)]
@@ -72,7 +72,7 @@ pub fn quietly_allows(vm: &mut Vm, path: &[u8]) -> bool {
 }
 
 /// PHP's warning, if the script may not reach a path.
-pub fn objection(vm: &mut Vm, path: &[u8]) -> Option<String> {
+fn objection(vm: &mut Vm, path: &[u8]) -> Option<String> {
     if quietly_allows(vm, path) {
         return None;
     }
@@ -91,6 +91,13 @@ pub fn allows(vm: &mut Vm, path: &[u8]) -> Result<bool> {
         Some(warning) => vm.fail_with(warning),
         None => Ok(true),
     }
+}
+
+/// The error with which opening a path fails, once it has been objected to.
+pub fn refusal(path: &[u8]) -> std::io::Error {
+    const NOT_PERMITTED: i32 = 1;
+    const INVALID: i32 = 22;
+    std::io::Error::from_raw_os_error(if path.len() as i64 >= PHP_MAXPATHLEN { INVALID } else { NOT_PERMITTED })
 }
 
 fn is_narrower(vm: &mut Vm, list: &[u8]) -> Result<bool> {

@@ -10,10 +10,15 @@ struct Dialect {
 }
 
 fn without_line_end(line: &[u8]) -> &[u8] {
-    match line {
-        [text @ .., b'\r', b'\n'] | [text @ .., b'\n' | b'\r'] => text,
-        _ => line,
-    }
+    // PHP looks at the last two characters, and doesn't count a stray byte as one.
+    let stray = line.iter().rev().take_while(|byte| !byte.is_ascii()).count();
+    let is_stray = stray > 0 && line[line.len() - stray..].utf8_chunks().all(|chunk| chunk.valid().is_empty());
+    let dropped = match if is_stray { &line[..line.len() - stray] } else { line } {
+        [.., b'\r', b'\n'] => 2,
+        [.., b'\n' | b'\r'] => 1,
+        _ => 0,
+    };
+    &line[..line.len() - dropped]
 }
 
 impl Dialect {
@@ -119,7 +124,7 @@ fn fgetcsv(
     let dialect = Dialect::given(vm, 3, separator, enclosure, escape)?;
     vm.require((0..i64::MAX).contains(&length.unwrap_or(0)), 2, "must be between 0 and 9223372036854775806")?;
     let limit = length.filter(|&length| length > 0).map_or(usize::MAX, span::to_size);
-    stream.read_until(vm, b"\n", limit)?.map(|line| dialect.parse(vm, line, Some(&stream))).transpose()
+    stream.read_line_within(vm, limit)?.map(|line| dialect.parse(vm, line, Some(&stream))).transpose()
 }
 
 #[builtin]

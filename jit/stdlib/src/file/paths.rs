@@ -1,5 +1,7 @@
 //! Paths as text, and shell patterns.
 
+use howdah_runtime::intrinsic::{ByteClass, has_only};
+
 use crate::common::*;
 use crate::engine::constants::PHP_MAXPATHLEN;
 
@@ -66,6 +68,28 @@ fn pathinfo(path: &[u8], #[default(PATHINFO_ALL)] flags: i64) -> Value {
     }
 }
 
+/// Matches a byte against a class such as `[:alpha:]`, if the pattern starts with one, and gives the rest.
+fn match_named_class(pattern: &[u8], byte: u8) -> Option<(bool, &[u8])> {
+    let inner = pattern.strip_prefix(b"[:")?;
+    let end = memchr::memmem::find(inner, b":]")?;
+    let members = match &inner[..end] {
+        b"alnum" => ByteClass::Alphanumeric.bits(),
+        b"alpha" => ByteClass::Alphabetic.bits(),
+        b"blank" => 1 << b' ' | 1 << b'\t',
+        b"cntrl" => ByteClass::Control.bits(),
+        b"digit" => ByteClass::Digit.bits(),
+        b"graph" => ByteClass::Graphic.bits(),
+        b"lower" => ByteClass::Lower.bits(),
+        b"print" => ByteClass::Printable.bits(),
+        b"punct" => ByteClass::Punctuation.bits(),
+        b"space" => ByteClass::Space.bits(),
+        b"upper" => ByteClass::Upper.bits(),
+        b"xdigit" => ByteClass::HexDigit.bits(),
+        _ => return None,
+    };
+    Some((has_only(&[byte], members), &inner[end + 2..]))
+}
+
 /// Matches a byte against what follows a `[`, and gives the rest of the pattern. `None` if there is no `]`.
 fn match_class(pattern: &[u8], byte: u8, has_escapes: bool) -> Option<(bool, &[u8])> {
     let is_negated = matches!(pattern, [b'!' | b'^', ..]);
@@ -75,6 +99,11 @@ fn match_class(pattern: &[u8], byte: u8, has_escapes: bool) -> Option<(bool, &[u
         member => Some(member),
     };
     while std::mem::take(&mut is_first) || *rest.first()? != b']' {
+        if let Some((is_in_class, after)) = match_named_class(rest, byte) {
+            is_member |= is_in_class;
+            rest = after;
+            continue;
+        }
         let low = take(&mut rest)?;
         let is_range = matches!(rest, [b'-', next, ..] if *next != b']');
         rest = &rest[usize::from(is_range)..];

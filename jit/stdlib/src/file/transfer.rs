@@ -4,18 +4,19 @@ use std::io::SeekFrom;
 
 use howdah_runtime::host::Lock;
 
-use super::stream::Stream;
+use super::backends::Locking;
+use super::stream::{CHUNK, Stream};
 use crate::common::*;
-use crate::signature::Param;
 use crate::string::format::{Values, format_values};
 
 constants! { Int: SEEK_SET = 0, SEEK_CUR = 1, SEEK_END = 2, LOCK_SH = 1, LOCK_EX = 2, LOCK_UN = 3, LOCK_NB = 4 }
 
 #[builtin]
-fn fclose(vm: &mut Vm, stream: &Resource) -> Result<bool> {
-    let open = Rc::<Stream>::read(vm, &stream.into(), 0)?;
-    stream.close();
-    open.backend.close(vm).map(|()| true)
+fn fclose(vm: &mut Vm, stream: Rc<Stream>) -> Result<bool> {
+    if stream.backend.is_directory() || stream.running_filters.get() > 0 {
+        return vm.fail_with("cannot close the provided stream, as it must not be manually closed");
+    }
+    stream.close(vm).map(|()| true)
 }
 
 #[builtin]
@@ -32,7 +33,7 @@ fn fgetc(vm: &mut Vm, stream: Rc<Stream>) -> Result<Option<Vec<u8>>> {
 #[builtin]
 fn fgets(vm: &mut Vm, stream: Rc<Stream>, length: Option<i64>) -> Result<Option<Vec<u8>>> {
     let limit = length.map_or(Ok(usize::MAX), |length| vm.positive(2, length))?;
-    stream.read_until(vm, b"\n", limit - 1)
+    stream.read_line_within(vm, limit - 1)
 }
 
 #[builtin]
@@ -42,8 +43,8 @@ fn stream_get_line(
     length: i64,
     #[default("")] ending: &[u8],
 ) -> Result<Option<Vec<u8>>> {
-    let limit = if vm.non_negative(2, length)? == 0 { 8192 } else { span::to_size(length) };
-    Ok(stream.read_until(vm, ending, limit)?.map(|line| line.strip_suffix(ending).unwrap_or(&line).to_vec()))
+    let limit = if vm.non_negative(2, length)? == 0 { CHUNK } else { span::to_size(length) };
+    stream.read_record(vm, ending, limit)
 }
 
 #[builtin]
@@ -54,10 +55,23 @@ fn stream_get_contents(
     #[default(-1)] offset: i64,
 ) -> Result<Option<Vec<u8>>> {
     vm.require(length.is_none_or(|length| length >= -1), 2, "must be greater than or equal to -1")?;
-    if offset >= 0 && offset as u64 != stream.position() && !stream.seek(vm, SeekFrom::Start(offset as u64))? {
-        return vm.fail_with(format!("Failed to seek to position {offset} in the stream"));
+    let ahead = offset.saturating_sub_unsigned(stream.position());
+    // A stream that can't seek can still skip forward.
+    let to = if ahead > 0 { SeekFrom::Current(ahead) } else { SeekFrom::Start(offset as u64) };
+    if offset >= 0 && ahead != 0 && !seek_or_warn(vm, &stream, to, offset)? {
+        return Ok(None);
     }
-    stream.read_rest(vm, length.and_then(|length| length.try_into().ok()).unwrap_or(usize::MAX)).map(Some)
+    stream.read_rest(vm, limit_of(length)).map(Some)
+}
+
+/// A `$length` for which null, or a negative number, means no limit.
+fn limit_of(length: Option<i64>) -> usize {
+    length.and_then(|length| length.try_into().ok()).unwrap_or(usize::MAX)
+}
+
+/// Goes to the `$offset` that a function was given.
+pub fn seek_or_warn(vm: &mut Vm, stream: &Stream, to: SeekFrom, offset: i64) -> Result<bool> {
+    Ok(stream.seek(vm, to)? || vm.fail_with(format!("Failed to seek to position {offset} in the stream"))?)
 }
 
 #[builtin]
@@ -68,16 +82,17 @@ fn stream_copy_to_stream(
     length: Option<i64>,
     #[default(0)] offset: i64,
 ) -> Result<Option<usize>> {
-    let contents =
-        stream_get_contents(vm, from, length.filter(|&length| length >= 0), if offset > 0 { offset } else { -1 })?;
-    contents.map_or(Ok(None), |contents| to.write(vm, &contents))
+    if offset > 0 && !seek_or_warn(vm, &from, SeekFrom::Start(offset as u64), offset)? {
+        return Ok(None);
+    }
+    from.copy_to(vm, &to, limit_of(length))
 }
 
 #[builtin]
 pub fn fpassthru(vm: &mut Vm, stream: Rc<Stream>) -> Result<i64> {
     let mut total = 0;
     loop {
-        match stream.read(vm, 1 << 16)? {
+        match stream.read(vm, CHUNK)? {
             None if total == 0 => return Ok(-1),
             Some(chunk) if !chunk.is_empty() => total += vm.echo(&chunk).map(|()| chunk.len() as i64)?,
             _ => return Ok(total),
@@ -106,19 +121,19 @@ fn vfprintf(vm: &mut Vm, stream: Rc<Stream>, format: &[u8], values: &Array) -> R
 }
 
 #[builtin]
-fn feof(stream: Rc<Stream>) -> bool {
-    stream.is_at_end()
+fn feof(vm: &mut Vm, stream: Rc<Stream>) -> Result<bool> {
+    stream.is_at_end(vm)
 }
 
 #[builtin]
-fn ftell(stream: Rc<Stream>) -> i64 {
-    stream.position() as i64
+fn ftell(vm: &mut Vm, stream: Rc<Stream>) -> Option<i64> {
+    Some(stream.position() as i64).filter(|&position| position > 0 || stream.backend.has_position(vm))
 }
 
 #[builtin]
 fn fseek(vm: &mut Vm, stream: Rc<Stream>, offset: i64, #[default(SEEK_SET)] whence: i64) -> Result<i64> {
     let to = match whence {
-        SEEK_SET if offset >= 0 => SeekFrom::Start(offset as u64),
+        SEEK_SET => SeekFrom::Start(offset as u64),
         SEEK_CUR => SeekFrom::Current(offset),
         SEEK_END => SeekFrom::End(offset),
         _ => return Ok(-1),
@@ -139,7 +154,7 @@ fn ftruncate(vm: &mut Vm, stream: Rc<Stream>, size: i64) -> Result<bool> {
 
 #[builtin]
 fn fflush(vm: &mut Vm, stream: Rc<Stream>) -> Result<bool> {
-    stream.backend.flush(vm)
+    stream.flush(vm)
 }
 
 #[builtin("fsync", "fdatasync")]
@@ -155,39 +170,6 @@ fn flock(vm: &mut Vm, stream: Rc<Stream>, operation: i64, would_block: Option<&R
         LOCK_UN => Lock::Release,
         _ => return Err(vm.invalid(2, "must be one of LOCK_SH, LOCK_EX, or LOCK_UN")),
     };
-    let waits = operation & LOCK_NB == 0;
-    let is_locked = stream.backend.lock(vm, lock, waits)?;
-    vm.give_back(would_block, i64::from(!is_locked && !waits)).map(|()| is_locked)
-}
-
-#[builtin]
-fn stream_isatty(vm: &mut Vm, stream: Rc<Stream>) -> bool {
-    stream.backend.descriptor().is_some_and(|descriptor| vm.host.is_terminal(descriptor))
-}
-
-#[builtin]
-fn stream_get_meta_data(stream: Rc<Stream>) -> Array {
-    let (wrapper, kind) = stream.backend.kind();
-    record! {
-        "timed_out" => false, "blocked" => true, "eof" => stream.is_at_end(), "wrapper_type" => wrapper,
-        "stream_type" => kind, "mode" => &stream.mode[..], "unread_bytes" => stream.unread_len(),
-        "seekable" => stream.backend.is_seekable(), "uri" => &stream.uri[..],
-    }
-}
-
-/// Howdah's streams always block.
-#[builtin("stream_set_blocking", "socket_set_blocking")]
-fn stream_set_blocking(_stream: Rc<Stream>, enable: bool) -> bool {
-    enable
-}
-
-/// Buffering can't be changed, which -1 says.
-#[builtin("stream_set_write_buffer", "stream_set_read_buffer", "set_file_buffer")]
-fn stream_set_write_buffer(_stream: Rc<Stream>, _size: i64) -> i64 {
-    -1
-}
-
-#[builtin]
-fn stream_supports_lock(stream: Rc<Stream>) -> bool {
-    stream.backend.kind().1 == "STDIO"
+    let outcome = stream.backend.lock(vm, lock, operation & LOCK_NB == 0)?;
+    vm.give_back(would_block, i64::from(outcome == Locking::Busy)).map(|()| outcome == Locking::Done)
 }

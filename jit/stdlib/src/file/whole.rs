@@ -4,10 +4,13 @@ use std::io::SeekFrom;
 
 use howdah_runtime::host::{Lock, Metadata};
 
-use super::open::open;
-use super::status::metadata;
-use super::stream::Stream;
-use super::transfer::{LOCK_EX, fpassthru};
+use super::backends::Locking;
+use super::context::context_or_default;
+use super::open::{open, open_with};
+use super::stream::{CHUNK, Handle, Stream};
+use super::transfer::{LOCK_EX, fpassthru, seek_or_warn};
+use super::wrappers::registry::{locate, scheme_of};
+use super::wrappers::{Opening, STREAM_URL_STAT_QUIET};
 use crate::common::*;
 
 constants! {
@@ -15,22 +18,28 @@ constants! {
     FILE_NO_DEFAULT_CONTEXT = 16, FILE_TEXT = 0, FILE_BINARY = 0,
 }
 
-/// Opens a stream for as long as it is used.
-fn with_stream<T>(
+/// Uses a stream, if it was opened, and closes it.
+fn using<T>(
     vm: &mut Vm,
-    path: Path,
-    mode: &str,
-    use_include_path: bool,
-    using: impl FnOnce(&mut Vm, &Rc<Stream>) -> Result<Option<T>>,
+    stream: Option<Handle>,
+    action: impl FnOnce(&mut Vm, &Rc<Stream>) -> Result<Option<T>>,
 ) -> Result<Option<T>> {
-    let Some(stream) = open(vm, &path, mode.as_bytes(), use_include_path)? else { return Ok(None) };
-    vm.skip_resource_id();
-    let result = using(vm, &stream)?;
-    stream.backend.close(vm).map(|()| result)
+    let Some(stream) = stream else { return Ok(None) };
+    let result = action(vm, &stream)?;
+    stream.close(vm).map(|()| result)
 }
 
+/// Reads a file for a function that takes no context.
 pub fn read_file(vm: &mut Vm, path: Path) -> Result<Option<Vec<u8>>> {
-    file_get_contents(vm, path, false, None, 0, None)
+    let stream = open_with(vm, Opening::new(&path, b"rb"))?;
+    using(vm, stream, |vm, stream| {
+        let mut contents = Vec::new();
+        while let Some(more) = stream.read(vm, CHUNK)?.filter(|more| !more.is_empty()) {
+            contents.extend(more);
+            vm.pace_output(&contents)?;
+        }
+        Ok(Some(contents))
+    })
 }
 
 #[builtin]
@@ -38,16 +47,16 @@ fn file_get_contents(
     vm: &mut Vm,
     filename: Path,
     #[default(false)] use_include_path: bool,
-    _context: Option<&Resource>,
+    context: Option<&Resource>,
     #[default(0)] offset: i64,
     length: Option<i64>,
 ) -> Result<Option<Vec<u8>>> {
     let limit = length.map_or(Ok(usize::MAX), |length| vm.non_negative(5, length))?;
-    with_stream(vm, filename, "rb", use_include_path, |vm, stream| {
-        if offset != 0
-            && !stream.seek(vm, if offset > 0 { SeekFrom::Start(offset as u64) } else { SeekFrom::End(offset) })?
-        {
-            return vm.fail_with(format!("Failed to seek to position {offset} in the stream"));
+    let stream = open(vm, &filename, b"rb", use_include_path, context)?;
+    using(vm, stream, |vm, stream| {
+        let to = if offset > 0 { SeekFrom::Start(offset as u64) } else { SeekFrom::End(offset) };
+        if offset != 0 && !seek_or_warn(vm, stream, to, offset)? {
+            return Ok(None);
         }
         stream.read_rest(vm, limit).map(Some)
     })
@@ -59,45 +68,90 @@ fn file_put_contents(
     filename: Path,
     data: &Value,
     #[default(0)] flags: i64,
-    _context: Option<&Resource>,
+    context: Option<&Resource>,
 ) -> Result<Option<usize>> {
-    let (appends, locks) = (flags & FILE_APPEND != 0, flags & LOCK_EX != 0);
+    let source = data.as_resource().map(Resource::native::<Stream>);
+    if matches!(source, Some(None)) {
+        return Err(vm.throw_here("TypeError", "supplied resource is not a valid stream resource"));
+    }
+    let locks = flags & LOCK_EX != 0;
     // A file that is to be locked must not be emptied until it is.
-    let mode = if appends {
-        "ab"
-    } else if locks {
-        "cb"
-    } else {
-        "wb"
+    let mode = match flags & FILE_APPEND {
+        0 if locks => b"cb",
+        0 => b"wb",
+        _ => b"ab",
     };
-    with_stream(vm, filename, mode, flags & FILE_USE_INCLUDE_PATH != 0, |vm, stream| {
-        if locks && !(stream.backend.lock(vm, Lock::Exclusive, true)? && (appends || stream.backend.truncate(vm, 0)?)) {
+    if mode == b"cb" && scheme_of(&filename).is_some_and(|scheme| !scheme.eq_ignore_ascii_case(b"file")) {
+        return vm.fail_with("Exclusive locks may only be set for regular files");
+    }
+    let stream = open(vm, &filename, mode, flags & FILE_USE_INCLUDE_PATH != 0, context)?;
+    using(vm, stream, |vm, stream| {
+        let backend = &stream.backend;
+        if locks && !(backend.supports_lock(vm)? && backend.lock(vm, Lock::Exclusive, true)? == Locking::Done) {
             return vm.fail_with("Exclusive locks are not supported for this stream");
         }
+        if mode == b"cb" {
+            backend.truncate(vm, 0)?;
+        }
+        if let Some(source) = source.flatten() {
+            return source.copy_to(vm, stream, usize::MAX);
+        }
         let contents = match data.view() {
-            View::Resource(source) => match source.native::<Stream>() {
-                Some(source) => Some(source.read_rest(vm, usize::MAX)?.into()),
-                None => return Err(vm.throw_here("TypeError", "supplied resource is not a valid stream resource")),
-            },
-            View::Array(parts) => Some(vm.concat(&parts.values().collect::<Vec<_>>())?),
+            View::Array(parts) => return write_parts(vm, stream, parts, &filename),
             View::Object(object) => vm.stringify(object)?,
             _ => Some(vm.to_str(data)?),
         };
-        contents.map_or(Ok(None), |contents: Str| stream.write(vm, &contents))
+        let Some(contents) = contents else { return Ok(None) };
+        match stream.write(vm, &contents)? {
+            Some(written) if written != contents.len() => vm.fail_with(format!(
+                "Only {written} of {} bytes written, possibly out of free disk space",
+                contents.len()
+            )),
+            written => Ok(written),
+        }
     })
 }
 
+fn write_parts(vm: &mut Vm, stream: &Stream, parts: &Array, name: &[u8]) -> Result<Option<usize>> {
+    let mut total = 0;
+    for part in parts.values() {
+        let part = vm.to_str(&part)?;
+        vm.pace_bytes(part.len())?;
+        let (length, name) = (part.len(), lossy(name));
+        match stream.write(vm, &part)? {
+            Some(written) if written == length => total += length,
+            Some(written) => return vm.fail_with(format!("Only {written} of {length} bytes written to {name}")),
+            None => return vm.fail_with(format!("Failed to write {length} bytes to {name}")),
+        }
+    }
+    Ok(Some(total))
+}
+
 #[builtin]
-fn file(vm: &mut Vm, filename: Path, #[default(0)] flags: i64, _context: Option<&Resource>) -> Result<Option<Array>> {
+fn file(vm: &mut Vm, filename: Path, #[default(0)] flags: i64, context: Option<&Resource>) -> Result<Option<Array>> {
     let known = FILE_USE_INCLUDE_PATH | FILE_IGNORE_NEW_LINES | FILE_SKIP_EMPTY_LINES | FILE_NO_DEFAULT_CONTEXT;
     vm.require(flags & !known == 0, 2, "must be a valid flag value")?;
-    Ok(file_get_contents(vm, filename, flags & FILE_USE_INCLUDE_PATH != 0, None, 0, None)?.map(|contents| {
-        let lines = contents.split_inclusive(|&byte| byte == b'\n').map(|line| match line {
-            [text @ .., b'\r', b'\n'] | [text @ .., b'\n'] if flags & FILE_IGNORE_NEW_LINES != 0 => text,
-            _ => line,
-        });
-        lines.filter(|line| flags & FILE_SKIP_EMPTY_LINES == 0 || !line.is_empty()).map(Value::from).collect()
-    }))
+    let stream = match flags & FILE_NO_DEFAULT_CONTEXT != 0 && context.is_none() {
+        true => open_with(vm, Opening { options: flags & FILE_USE_INCLUDE_PATH, ..Opening::new(&filename, b"rb") })?,
+        false => open(vm, &filename, b"rb", flags & FILE_USE_INCLUDE_PATH != 0, context)?,
+    };
+    using(vm, stream, |vm, stream| {
+        let contents = stream.read_rest(vm, usize::MAX)?;
+        let end = stream.find_line_end(&contents).map_or(b'\n', |at| contents[at]);
+        let mut lines = Array::new();
+        for line in contents.split_inclusive(|&byte| byte == end) {
+            vm.pace_bytes(line.len())?;
+            let line = match line {
+                _ if flags & FILE_IGNORE_NEW_LINES == 0 => line,
+                [text @ .., b'\r', b'\n'] if end == b'\n' => text,
+                _ => line.strip_suffix(&[end]).unwrap_or(line),
+            };
+            if flags & FILE_SKIP_EMPTY_LINES == 0 || !line.is_empty() {
+                lines.push(line);
+            }
+        }
+        Ok(Some(lines))
+    })
 }
 
 #[builtin]
@@ -105,31 +159,44 @@ fn readfile(
     vm: &mut Vm,
     filename: Path,
     #[default(false)] use_include_path: bool,
-    _context: Option<&Resource>,
+    context: Option<&Resource>,
 ) -> Result<Option<i64>> {
-    with_stream(vm, filename, "rb", use_include_path, |vm, stream| fpassthru(vm, stream.clone()).map(Some))
+    let stream = open(vm, &filename, b"rb", use_include_path, context)?;
+    using(vm, stream, |vm, stream| fpassthru(vm, stream.clone()).map(Some))
 }
 
 #[builtin]
-fn copy(vm: &mut Vm, from: Path, to: Path, _context: Option<&Resource>) -> Result<bool> {
-    let statuses = [metadata(vm, &from, true)?, metadata(vm, &to, true)?];
-    for (status, which) in statuses.iter().zip(["first", "second"]).take_while(|(status, _)| status.is_some()) {
-        if status.is_some_and(|status| status.kind() == Metadata::DIRECTORY) {
-            return vm.fail_with(format!("The {which} argument to copy() function cannot be a directory"));
-        }
-    }
-    if matches!(statuses, [Some(a), Some(b)] if a.inode != 0 && (a.device, a.inode) == (b.device, b.inode)) {
+fn copy(vm: &mut Vm, from: Path, to: Path, context: Option<&Resource>) -> Result<bool> {
+    if locate(vm, &from, 0)?.is_some_and(|source| source.is_plain()) && !super::basedir::allows(vm, &from)? {
         return Ok(false);
     }
-    let copied = with_stream(vm, from, "rb", false, |vm, source| {
-        with_stream(vm, to, "wb", false, |vm, target| {
-            while let Some(chunk) = source.read(vm, 1 << 16)?.filter(|chunk| !chunk.is_empty()) {
-                if target.write(vm, &chunk)?.is_none() {
-                    return Ok(None);
-                }
+    let context = context_or_default(vm, context)?;
+    copy_file(vm, &from, &to, Some(&context))
+}
+
+pub fn copy_file(vm: &mut Vm, from: &[u8], to: &[u8], context: Option<&Resource>) -> Result<bool> {
+    let status = |vm: &mut Vm, path, flags| match locate(vm, path, 0)? {
+        Some(located) => located.wrapper.status(vm, located.path, flags, context),
+        None => Ok(None),
+    };
+    if let Some(source) = status(vm, from, 0)? {
+        if source.kind() == Metadata::DIRECTORY {
+            return vm.fail_with("The first argument to copy() function cannot be a directory");
+        }
+        match status(vm, to, STREAM_URL_STAT_QUIET)? {
+            Some(target) if target.kind() == Metadata::DIRECTORY => {
+                return vm.fail_with("The second argument to copy() function cannot be a directory");
             }
-            Ok(Some(()))
-        })
-    })?;
-    Ok(copied.is_some())
+            Some(target) if source.inode != 0 && (source.device, source.inode) == (target.device, target.inode) => {
+                return Ok(false);
+            }
+            Some(_) if from == to => return Ok(false),
+            _ => {}
+        }
+    }
+    let Some(source) = open_with(vm, Opening { context, ..Opening::new(from, b"rb") })? else { return Ok(false) };
+    let target = open_with(vm, Opening { context, ..Opening::new(to, b"wb") })?;
+    let copied = target.as_ref().map_or(Ok(None), |target| source.copy_to(vm, target, usize::MAX))?;
+    source.close(vm)?;
+    Ok(using(vm, target, |_, _| Ok(copied))?.is_some())
 }

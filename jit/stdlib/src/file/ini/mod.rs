@@ -57,7 +57,7 @@ fn parse_ini_file(
     #[default(INI_SCANNER_NORMAL)] scanner_mode: i64,
 ) -> Result<Option<Array>> {
     vm.not_empty(1, &filename)?;
-    let resolved = vm.resolve_include(&filename);
-    let text = super::whole::read_file(vm, resolved.as_deref().map_or(filename, Path))?;
-    text.map_or(Ok(None), |text| parse(vm, &text, &filename, process_sections, scanner_mode))
+    let resolved = super::include::resolve(vm, &filename)?;
+    let text = super::include::read(vm, &filename, resolved.as_deref())?;
+    text.map_or(Ok(None), |(_, text)| parse(vm, &text, &filename, process_sections, scanner_mode))
 }
