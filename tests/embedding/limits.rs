@@ -81,10 +81,10 @@ fn captured_output_and_loaded_code_are_bounded_too() {
     assert_eq!(failure(&mut engine, "while (true) echo 'x';").kind(), ErrorKind::Output);
     assert_eq!(engine.take_output().len(), 2 << 20);
     let hoards = [
-        "eval('return 1;')",
+        "eval(\"function f$i() {}\")",
         "define(\"A$i\", 1)",
         "register_shutdown_function('time')",
-        "new class { function __call($name, $args) {} }->{\"m$i\"}()",
+        "$kept[] = new class { function __call($name, $args) {} }->{\"m$i\"}(...)",
     ];
     for hoard in hoards {
         let mut engine = Engine::builder().memory_limit(2 << 20).build().unwrap();

@@ -13,7 +13,7 @@ use howdah_compiler::wasm::{Target, emit_root_module};
 use howdah_engine::{Backend, CompiledModule, Jit, ModuleCompiler, Operands, Registers, Returned, helper_function};
 use howdah_runtime::Vm;
 use howdah_runtime::heap::Heap;
-use howdah_runtime::heap::layout::{GUARD_BYTES, RESERVED_BYTES};
+use howdah_runtime::heap::layout::GUARD_BYTES;
 use wasmtime::{
     AsContextMut, Caller, Config, Engine, Extern, Func, Instance, Module, Ref, Store, StoreContextMut, Table, TypedFunc,
 };
@@ -59,19 +59,22 @@ struct Links {
     caller: *const Cell<*mut Caller<'static, Links>>,
 }
 
-/// Hands Wasmtime the heap's reservation as its linear memory.
+/// Hands Wasmtime the heap's reservation as its linear memory. If that is under 4 GiB, code checks its bounds.
 #[derive(Clone, Copy)]
-struct Reservation(usize);
+struct Reservation {
+    base: usize,
+    size: u64,
+}
 
 // SAFETY: the whole reservation is mapped and stays put, with a guard after it, for as long as the
 // heap lives. The engine drops its backend first.
 unsafe impl wasmtime::LinearMemory for Reservation {
     fn byte_size(&self) -> usize {
-        RESERVED_BYTES as usize
+        self.size as usize
     }
 
     fn byte_capacity(&self) -> usize {
-        RESERVED_BYTES as usize
+        self.size as usize
     }
 
     fn grow_to(&mut self, _: usize) -> wasmtime::Result<()> {
@@ -79,7 +82,7 @@ unsafe impl wasmtime::LinearMemory for Reservation {
     }
 
     fn as_ptr(&self) -> *mut u8 {
-        std::ptr::with_exposed_provenance_mut(self.0)
+        std::ptr::with_exposed_provenance_mut(self.base)
     }
 }
 
@@ -108,7 +111,7 @@ impl Compiler {
             let mut config = Config::new();
             config
                 .with_host_memory(Arc::new(self.memory))
-                .memory_reservation(RESERVED_BYTES)
+                .memory_reservation(self.memory.size)
                 .memory_guard_size(GUARD_BYTES);
             config
                 .guard_before_linear_memory(false)
@@ -124,7 +127,7 @@ impl Compiler {
             if self.perf_map {
                 config.profiler(wasmtime::ProfilingStrategy::PerfMap);
             }
-            Module::new(&Engine::new(&config)?, emit_root_module())
+            Module::new(&Engine::new(&config)?, emit_root_module(self.memory.size))
         };
         self.root.get_or_init(|| start().map_err(describe)).as_ref().map_err(String::clone)
     }
@@ -154,7 +157,7 @@ fn lending(caller: &mut Caller<'_, Links>, helper: impl FnOnce(&Jit, &mut Vm) ->
 
 impl Wasmtime {
     pub fn new(heap: &Heap, settings: &Settings, native_stack: usize) -> Self {
-        let memory = Reservation(heap.base().expose_provenance());
+        let memory = Reservation { base: heap.base().expose_provenance(), size: heap.size() };
         Self {
             compiler: Arc::new(Compiler {
                 memory,

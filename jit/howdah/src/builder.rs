@@ -12,7 +12,7 @@ use howdah_compiler::settings::{Named, Settings};
 use howdah_engine::Dump;
 use howdah_stdlib::{IniOrigin, IniSource};
 
-use crate::host::{Access, Ambient, FileSystem, NativeHost, Sandbox, Streams};
+use crate::host::{Access, Ambient, FileSystem, Machine, NativeHost, Sandbox, Streams};
 use crate::source::read_bounded;
 use crate::{Engine, Error, ErrorKind};
 
@@ -42,6 +42,7 @@ pub struct Builder {
     ini: Vec<Ini>,
     grants: Vec<(PathBuf, Access)>,
     environment: Vec<(Vec<u8>, Vec<u8>)>,
+    binary: Option<PathBuf>,
     streams: Streams,
     jit: JitMode,
     jit_settings: Vec<(String, String)>,
@@ -60,7 +61,7 @@ fn bytes(text: impl AsRef<OsStr>) -> Vec<u8> {
 }
 
 impl Builder {
-    /// Limits PHP's values and frames to this many bytes, which is at most 1 GiB. PHP can't raise it.
+    /// Limits PHP's values and frames to this many bytes, which is at most 3 GiB. PHP can't raise it.
     pub fn memory_limit(mut self, bytes: usize) -> Self {
         self.memory_limit = Some(bytes);
         self
@@ -121,15 +122,21 @@ impl Builder {
         self
     }
 
+    /// Sets `PHP_BINARY` for a [trusted](Self::trusted) engine: the program by which scripts start other scripts.
+    pub fn php_binary(mut self, path: impl Into<PathBuf>) -> Self {
+        self.binary = Some(path.into());
+        self
+    }
+
     /// Sends the output to a writer rather than capturing it. It is flushed at the end of each call.
     pub fn output(mut self, writer: impl Write + 'static) -> Self {
-        self.streams.send_output_to(Box::new(writer), false);
+        self.streams.send_output_to(Box::new(writer));
         self
     }
 
     /// Sends PHP's standard error to a writer rather than dropping it.
     pub fn error_output(mut self, writer: impl Write + 'static) -> Self {
-        self.streams.errors = Some(Box::new(writer));
+        self.streams.send_errors_to(Box::new(writer));
         self
     }
 
@@ -211,7 +218,9 @@ impl Builder {
             (Box::new(sandbox), Vec::new())
         };
         environment.append(&mut self.environment);
-        Ok(NativeHost::new(std::mem::take(&mut self.streams), files, environment))
+        let mut host = NativeHost::new(std::mem::take(&mut self.streams), files, environment);
+        host.machine = self.is_trusted.then(|| Machine { executable: self.binary.take() });
+        Ok(host)
     }
 }
 

@@ -23,8 +23,11 @@ use crate::{Builder, Error, ErrorKind, Interrupter, Source, function};
 /// PHP recurses on the VM's stack, but compiled code, destructors and error handlers use a native one.
 /// Each engine has its own, so that the calling thread's doesn't matter. Only touched pages cost anything.
 const STACK: usize = 256 << 20;
-/// What PHP may use of it. The rest is for the compilers, and for registered functions.
-const PHP_STACK: usize = 64 << 20;
+/// The stack takes at most this share of a limit on address space. PHP may use a quarter of the stack, and the rest is
+/// for the compilers and for registered functions.
+const STACK_SHARE: u64 = 8;
+/// About how much address space the smallest engine and the process around it take, in MiB.
+const LEAST_ADDRESS_SPACE: u32 = 400;
 const DEFAULT_MEMORY_LIMIT: usize = 128 << 20;
 
 /// A PHP engine: its functions, classes and variables, and the machine code compiled for them.
@@ -57,14 +60,20 @@ impl Engine {
     }
 
     pub(crate) fn start(mut builder: Builder) -> Result<Self, Error> {
-        let options = Options { jit: builder.tuning()?, dumps: builder.stages()?, native_stack: PHP_STACK };
+        let address_space = rustix::process::getrlimit(rustix::process::Resource::As).current;
+        let stack_bytes = address_space.map_or(STACK, |bytes| STACK.min((bytes / STACK_SHARE) as usize));
+        let native_stack = stack_bytes / 4;
+        let options = Options { jit: builder.tuning()?, dumps: builder.stages()?, native_stack };
         let ini = builder.ini_sources()?;
         let host = builder.take_host()?;
         let (streams, interrupter) = (host.streams.clone(), host.watchdog.interrupter());
-        let refused = |error| Error::new(ErrorKind::Setup, format!("can't reserve an engine's memory: {error}"));
-        let mut stack = DefaultStack::new(STACK).map_err(refused)?;
+        let refused = |error| {
+            let need = format!("it needs {LEAST_ADDRESS_SPACE} MiB of address space, so see `ulimit -v`");
+            Error::new(ErrorKind::Setup, format!("can't reserve an engine's memory: {error}; {need}"))
+        };
+        let mut stack = DefaultStack::new(stack_bytes).map_err(refused)?;
         let make =
-            || Core::new(Box::new(host), options, |heap, tuning| Box::new(Wasmtime::new(heap, tuning, PHP_STACK)));
+            || Core::new(Box::new(host), options, |heap, tuning| Box::new(Wasmtime::new(heap, tuning, native_stack)));
         let mut core = corosensei::on_stack(&mut stack, make).map_err(refused)?;
         if builder.records_trace {
             core.start_recording();

@@ -36,6 +36,11 @@ impl Source {
         let name = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         Self::read(name.into_os_string().into_vec(), std::fs::File::open(path)?)
     }
+
+    /// Gives the text back.
+    pub fn into_text(self) -> Vec<u8> {
+        self.text
+    }
 }
 
 /// One byte past the limit is enough for the front end to refuse the source, however long it goes on.

@@ -23,6 +23,8 @@ struct Shared {
     changed: Condvar,
     is_interrupted: AtomicBool,
     has_interrupter: AtomicBool,
+    /// Whether the last attempt to start the thread failed.
+    is_broken: AtomicBool,
 }
 
 #[derive(Default)]
@@ -49,6 +51,10 @@ impl Watchdog {
         self.0.is_interrupted.load(Ordering::Relaxed)
     }
 
+    pub fn is_broken(&self) -> bool {
+        self.0.is_broken.load(Ordering::Relaxed)
+    }
+
     pub fn can_interrupt(&self) -> bool {
         self.0.has_interrupter.load(Ordering::Relaxed)
     }
@@ -66,6 +72,9 @@ impl Interrupter {
         if orders.is_running {
             self.0.is_interrupted.store(true, Ordering::Relaxed);
             self.0.wake(&mut orders);
+            if !orders.has_thread {
+                orders.alarm.ring();
+            }
         }
         orders.is_running
     }
@@ -106,6 +115,7 @@ impl Shared {
             let shared = self.clone();
             let thread = std::thread::Builder::new().name("watchdog".to_owned()).stack_size(64 << 10);
             orders.has_thread = thread.spawn(move || shared.watch()).is_ok();
+            self.is_broken.store(!orders.has_thread, Ordering::Relaxed);
         }
         self.changed.notify_one();
     }

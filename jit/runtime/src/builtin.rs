@@ -31,10 +31,30 @@ pub trait Library {
         &[]
     }
 
+    /// Finds what `include` names, by way of any stream wrappers.
+    fn resolve_include(&self, vm: &mut Vm, name: &[u8]) -> Result<Option<Vec<u8>>> {
+        Ok(vm.real_path_of_code(name))
+    }
+
+    /// Opens what `include` names, which has been resolved to `path` if that could be done.
+    fn open_include(&self, _vm: &mut Vm, _name: &[u8], path: &[u8]) -> Result<Included> {
+        Ok(Included::File(path.to_vec()))
+    }
+
     /// Adds a line to the error log.
     fn log(&self, vm: &mut Vm, message: &[u8]) {
         vm.host.write_error(&[message, b"\n"].concat());
     }
+}
+
+/// Where the code for an `include` comes from.
+pub enum Included {
+    /// A plain file, which the VM reads only if it may have changed.
+    File(Vec<u8>),
+    /// What a stream gave, and the path that it goes by.
+    Text { path: Vec<u8>, source: Vec<u8> },
+    /// Nowhere, for a reason that has been reported.
+    Nothing,
 }
 
 #[derive(Clone, Copy)]
@@ -66,6 +86,11 @@ pub struct BuiltinAttribute {
     pub args: &'static [(&'static str, &'static str)],
 }
 
+const SENSITIVE: BuiltinAttribute = BuiltinAttribute { name: "SensitiveParameter", args: &[] };
+
+/// What stands for the default of an optional parameter that has none.
+pub const UNKNOWN_DEFAULT: &str = "<default>";
+
 pub struct BuiltinParam {
     pub name: &'static str,
     pub accepts: BuiltinType,
@@ -75,6 +100,10 @@ pub struct BuiltinParam {
     pub is_variadic: bool,
     /// Whether a variadic parameter also collects named arguments, to pass them on to a callback.
     pub is_forwarded: bool,
+    /// Whether an argument is converted to the type, which otherwise only Reflection shows.
+    pub is_checked: bool,
+    /// PHP's `#[SensitiveParameter]`.
+    pub is_sensitive: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,6 +141,8 @@ impl BuiltinParam {
             passing: Passing::ByValue,
             is_variadic: true,
             is_forwarded: false,
+            is_checked: true,
+            is_sensitive: false,
         }
     }
 }
@@ -151,6 +182,7 @@ impl Builtin {
             default: param
                 .default
                 .map(|text| ParamDefault { entry: 0, value: Initializer::Computed(Default::default(), text.into()) }),
+            attributes: if param.is_sensitive { vec![SENSITIVE.declaration()] } else { Vec::new() },
             ..Param::default()
         };
         Function {

@@ -11,6 +11,8 @@ pub struct Output {
     pub is_in_handler: bool,
     /// The file and line of the first output that passed all the buffers.
     pub started_at: Option<(howdah_bytecode::Bytes, u32)>,
+    /// The end of the output that has passed all the buffers, so that a shell can finish its line.
+    pub last_byte: Option<u8>,
     pub response: Response,
 }
 

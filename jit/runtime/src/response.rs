@@ -45,8 +45,8 @@ pub struct Response {
     pub sink: Option<Box<dyn ResponseSink>>,
     /// Whether the head has been sent, and can no longer change.
     pub is_head_sent: bool,
-    /// Whether the script chose a `Content-Type`, so that `default_mimetype` doesn't apply.
-    pub has_content_type: bool,
+    /// The `Content-Type` that the script chose, so that `default_mimetype` doesn't apply.
+    pub content_type: Option<Vec<u8>>,
     /// From `header_register_callback`.
     pub before_head: Option<Callable>,
     /// Whether each write is flushed, as `implicit_flush` asks.
@@ -88,7 +88,7 @@ impl Vm {
         const NOT_MODIFIED: i64 = 304;
         let response = &mut self.output.response;
         let media_type = self.ini.get("default_mimetype").unwrap_or_default();
-        let is_wanted = response.sink.is_some() && !response.has_content_type && !media_type.is_empty();
+        let is_wanted = response.sink.is_some() && response.content_type.is_none() && !media_type.is_empty();
         if !is_wanted || response.head.status == Some(NOT_MODIFIED) {
             return;
         }
@@ -98,7 +98,7 @@ impl Vm {
             header.extend([b"; charset=", charset].concat());
         }
         response.head.headers.push(header);
-        response.has_content_type = true;
+        response.content_type.get_or_insert_default();
     }
 
     /// Writes output that has passed all the output buffers.
@@ -106,6 +106,7 @@ impl Vm {
         if bytes.is_empty() {
             return Ok(());
         }
+        self.output.last_byte = bytes.last().copied();
         if !self.output.response.is_head_sent {
             if self.output.started_at.is_none() {
                 self.output.started_at = Some(self.location());

@@ -17,10 +17,11 @@ struct Index {
     classes: BTreeMap<String, Class>,
     constants: BTreeMap<String, String>,
     settings: Vec<String>,
-    /// The extension that is being read, and that of each function and class.
+    /// The extension that is being read, and that of each function, class and constant.
     extension: String,
     function_extensions: BTreeMap<String, String>,
     class_extensions: BTreeMap<String, String>,
+    constant_extensions: BTreeMap<String, String>,
 }
 
 #[derive(Default)]
@@ -93,6 +94,7 @@ fn main() -> io::Result<()> {
         table("CLASSES", "BuiltinClass", &classes),
         table("FUNCTION_EXTENSIONS", "&str", &index.function_extensions),
         table("CLASS_EXTENSIONS", "&str", &index.class_extensions),
+        table("CONSTANT_EXTENSIONS", "&str", &index.constant_extensions),
         table("CONSTANTS", "Constant", &index.constants),
         format!("static SETTINGS: &[(&str, &[Setting])] = &[{}];\n", index.settings.join(", ")),
     ];

@@ -33,6 +33,7 @@ pub fn index(index: &mut Index, path: &Path, text: &str) {
             Item::Macro(item) if item.mac.path.is_ident("constants") => {
                 let (kind, names) = item.mac.parse_body_with(parse_constants).expect("malformed constants!");
                 for name in names {
+                    index.constant_extensions.insert(name.to_string(), index.extension.clone());
                     index.constants.insert(name.to_string(), format!("Constant::{kind}({module}::{name})"));
                 }
             }

@@ -25,7 +25,10 @@
 //! | `Option<T>` | Nullable. At the end of the list, it also defaults to null. |
 //! | `&Ref`, `ArrayRef` | By reference. |
 //! | `&[Value]` | Variadic. `#[by_ref]` and `#[prefer_ref]` change how it is passed. `#[forwarded]` also takes named arguments. |
-//! | `#[default(..)]`, `#[optional]` | The default, or `None` if the call leaves the argument out. |
+//! | `#[default(..)]` | The default. |
+//! | `#[optional]`, `#[optional("0")]` | `None` if the call leaves it out. Named arguments can skip it only if it shows a default. |
+//! | `#[unchecked("string")]` | The type that Reflection shows, for a `&Value` that the built-in checks itself. |
+//! | `#[sensitive]` | Backtraces hide the argument. |
 //! | `#[typed("A\|int")]`, `#[named("x")]` | The PHP type or name, where Rust's doesn't say it. |
 //! | A result of `Option<T>`, `Nullable<T>` | `T\|false`, `?T`. Any result may be inside a `Result`. |
 //! | A result of `Step` | The built-in ends by calling PHP. |
@@ -59,6 +62,7 @@ mod json;
 mod math;
 mod mbstring;
 mod paced;
+mod password;
 mod pcre;
 mod random;
 mod reflection;
@@ -68,6 +72,7 @@ mod signature;
 mod span;
 mod spl;
 mod string;
+mod system;
 mod tokenizer;
 mod url;
 mod utf8;

@@ -1,8 +1,9 @@
 //! Looks names up in the tables that the build script makes.
 
+use howdah_runtime::builtin::Included;
 use howdah_runtime::class::Behavior;
 use howdah_runtime::ini::Setting;
-use howdah_runtime::{Builtin, BuiltinClass, Library, LibraryFunction, Value, Vm};
+use howdah_runtime::{Builtin, BuiltinClass, Library, LibraryFunction, Result, Value, Vm};
 
 include!(concat!(env!("OUT_DIR"), "/index.rs"));
 
@@ -66,6 +67,8 @@ impl Library for StandardLibrary {
     fn constant(&self, vm: &mut Vm, name: &[u8]) -> Option<Value> {
         match name {
             b"PHP_SAPI" => Some(crate::engine::environment::php_sapi_name(vm).into()),
+            b"PHP_BINARY" => Some(crate::system::process::executable(vm).into()),
+            b"PHP_BINDIR" => Some(crate::system::process::executable_folder(vm).into()),
             b"SID" => crate::session::id::sid_constant(vm),
             _ => crate::file::standard_stream(vm, name),
         }
@@ -73,6 +76,14 @@ impl Library for StandardLibrary {
 
     fn settings(&self) -> &'static [(&'static str, &'static [Setting])] {
         SETTINGS
+    }
+
+    fn resolve_include(&self, vm: &mut Vm, name: &[u8]) -> Result<Option<Vec<u8>>> {
+        crate::file::include::resolve(vm, name)
+    }
+
+    fn open_include(&self, vm: &mut Vm, name: &[u8], path: &[u8]) -> Result<Included> {
+        crate::file::include::open(vm, name, path)
     }
 
     fn log(&self, vm: &mut Vm, message: &[u8]) {

@@ -101,6 +101,8 @@ fn types() -> TypeSection {
     types
 }
 
+const WASM_PAGE: u64 = 64 << 10;
+
 fn memory_type(pages: u64) -> MemoryType {
     MemoryType { minimum: pages, maximum: None, memory64: false, shared: false, page_size_log2: None }
 }
@@ -163,7 +165,7 @@ fn emit(linkage: &Linkage<'_>) -> (Vec<u8>, Vec<Marks>) {
 
 /// The module that a native backend starts with. It defines the `memory` and the `table`, and wraps
 /// its one import as the `stub` for empty slots. `enter` calls the slot that is its last parameter.
-pub fn emit_root_module() -> Vec<u8> {
+pub fn emit_root_module(memory_bytes: u64) -> Vec<u8> {
     let mut types = types();
     types.ty().function(TRANSLATION_PARAMS.into_iter().chain([ValType::I32]).collect::<Vec<_>>(), RESULTS);
     let mut imports = ImportSection::new();
@@ -172,7 +174,7 @@ pub fn emit_root_module() -> Vec<u8> {
     functions.function(TRANSLATION_TYPE).function(HELPER_TYPE + 1);
     let (mut tables, mut memories, slots) = (TableSection::new(), MemorySection::new(), u64::from(crate::abi::SLOTS));
     tables.table(table_type(slots, Some(slots)));
-    memories.memory(memory_type(1 << 16));
+    memories.memory(memory_type(memory_bytes / WASM_PAGE));
     let mut exports = ExportSection::new();
     exports.export("stub", ExportKind::Func, 1).export("enter", ExportKind::Func, 2);
     exports.export("table", ExportKind::Table, 0).export("memory", ExportKind::Memory, 0);

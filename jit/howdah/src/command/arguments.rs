@@ -9,6 +9,7 @@ use howdah_compiler::settings::Settings;
 
 use super::ini::IniOptions;
 use super::serve::ServerOptions;
+use super::task::Task;
 use crate::inspect::Inspection;
 
 /// Where the PHP comes from.
@@ -27,8 +28,7 @@ pub enum Request {
 
 pub struct Run {
     pub source: Source,
-    /// Only check the syntax. Then the script's arguments are further files.
-    pub is_lint: bool,
+    pub task: Task,
     pub script_args: Vec<Vec<u8>>,
     pub ini: IniOptions,
     jit: JitMode,
@@ -50,6 +50,9 @@ impl Run {
         if !self.is_sandboxed && self.readable.is_empty() && self.writable.is_empty() {
             builder = builder.trusted();
         }
+        if let Ok(path) = std::env::current_exe() {
+            builder = builder.php_binary(path);
+        }
         if self.inspection.wants_trace() {
             builder = builder.record_trace();
         }
@@ -65,6 +68,28 @@ const OPTIONS: &[(Option<u8>, &str, bool)] = &[
     (Some(b'f'), "file", true),
     (Some(b'r'), "run", true),
     (Some(b'l'), "syntax-check", false),
+    (Some(b'w'), "strip", false),
+    (Some(b's'), "syntax-highlight", false),
+    (None, "syntax-highlighting", false),
+    (Some(b'a'), "interactive", false),
+    (Some(b'B'), "process-begin", true),
+    (Some(b'R'), "process-code", true),
+    (Some(b'F'), "process-file", true),
+    (Some(b'E'), "process-end", true),
+    (Some(b'm'), "modules", false),
+    (Some(b'i'), "info", false),
+    (None, "ini", false),
+    (None, "rf", true),
+    (None, "rfunction", true),
+    (None, "rc", true),
+    (None, "rclass", true),
+    (None, "re", true),
+    (None, "rextension", true),
+    (None, "rz", true),
+    (None, "rzendextension", true),
+    (None, "ri", true),
+    (None, "rextinfo", true),
+    (Some(b'C'), "no-chdir", false),
     (Some(b'd'), "define", true),
     (Some(b'c'), "php-ini", true),
     (Some(b'n'), "no-php-ini", false),
@@ -102,6 +127,7 @@ fn next_option(words: &mut Words) -> Result<Option<(&'static str, Vec<u8>)>, Str
         return Ok(None);
     };
     let (option, attached) = match word.strip_prefix(b"--").map(split_at_equals) {
+        Some((b"ini", Some(b"diff"))) => return Ok(Some(("ini=diff", Vec::new()))),
         Some((name, value)) => (OPTIONS.iter().find(|option| option.1.as_bytes() == name), value),
         None => {
             (OPTIONS.iter().find(|option| option.0 == Some(word[1])), Some(&word[2..]).filter(|rest| !rest.is_empty()))
@@ -123,7 +149,7 @@ pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, String> {
     let mut words: Words = words.map(OsString::into_vec).collect();
     let mut run = Run {
         source: Source::Stdin,
-        is_lint: false,
+        task: Task::Run,
         script_args: Vec::new(),
         ini: IniOptions::default(),
         jit: JitMode::On,
@@ -143,7 +169,8 @@ pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, String> {
             "file" | "run" if run.source != Source::Stdin => return Err("give only one of -f and -r, once".to_owned()),
             "file" => run.source = Source::File(value),
             "run" => run.source = Source::Code(value),
-            "syntax-check" => run.is_lint = true,
+            // It asks CGI not to change to the script's folder, which the command never does.
+            "no-chdir" => {}
             "define" => {
                 let (name, value) = split_at_equals(&value);
                 let value = value.unwrap_or(b"1");
@@ -171,11 +198,14 @@ pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, String> {
             "trace" | "explain" | "explore" | "port" => run.inspection.set(option, value)?,
             "php-ini" => run.ini.path = Some(OsString::from_vec(value).into()),
             "no-php-ini" => run.ini.ignores_environment = true,
-            _ => unreachable!("each option has an arm"),
+            _ => run.task.choose(option, value)?,
         }
     }
-    if words.pop_front_if(|word| word == b"--").is_none() && run.source == Source::Stdin {
+    if words.pop_front_if(|word| word == b"--").is_none() && run.source == Source::Stdin && run.task.takes_script() {
         run.source = words.pop_front().filter(|file| file != b"-").map_or(Source::Stdin, Source::File);
+    }
+    if !run.task.takes_script() && run.source != Source::Stdin {
+        return Err("-f and -r can't be combined with an option that runs something else".to_owned());
     }
     run.script_args = words.into();
     Ok(Request::Run(Box::new(run)))

@@ -4,6 +4,8 @@ mod arguments;
 mod ini;
 pub mod report;
 mod serve;
+mod shell;
+mod task;
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -14,6 +16,7 @@ use std::path::Path;
 use arguments::{Request, Run, Source};
 use howdah::{Engine, ErrorKind};
 use report::ReportFile;
+use task::Task;
 
 /// The status for a command line that makes no sense, or a file that can't be read or written.
 const BAD_REQUEST: i32 = 1;
@@ -29,7 +32,7 @@ pub fn main() -> i32 {
         Ok(Request::Help) => say(&arguments::help()).map(|()| 0),
         Ok(Request::Version) => say(&format!("PHP 8.5 (cli), as Howdah {}\n", env!("CARGO_PKG_VERSION"))).map(|()| 0),
         Ok(Request::Run(run)) if run.server.address.is_some() || run.server.root.is_some() => serve::serve(*run),
-        Ok(Request::Run(run)) if run.is_lint => lint(&run),
+        Ok(Request::Run(run)) if run.task == Task::Lint => lint(&run),
         Ok(Request::Run(run)) => execute(&run),
         Err(problem) => Err(format!("{problem}\nTry 'howdah --help'.")),
     };
@@ -89,11 +92,24 @@ fn execute(run: &Run) -> Result<i32, String> {
     let stats = run.stats.as_deref().map(|file| ReportFile::new("stats", file, run.source.file())).transpose()?;
     // The process is about to end, so there is no point in freeing the heap piece by piece.
     let mut engine = std::mem::ManuallyDrop::new(start_engine(run)?);
-    let Ok(script) = run.source.read() else { return run.source.report_unreadable() };
-    let outcome = engine.run(&script);
+    let outcome = match run.task {
+        Task::Shell => shell::interact(&mut engine),
+        _ => match script_of(run) {
+            Ok(script) => exit_status(engine.run(&script)),
+            Err(_) => return run.source.report_unreadable(),
+        },
+    };
     stats.map(|file| file.replace(&engine.stats_json())).transpose()?;
     inspection.finish(engine.trace_json())?;
-    exit_status(outcome)
+    outcome
+}
+
+fn script_of(run: &Run) -> io::Result<howdah::Source> {
+    if let Task::Print(function) = run.task {
+        let code = [&b"echo "[..], &task::call(function, &[run.source.read()?.into_text()])].concat();
+        return Ok(howdah::Source::code(run.source.name(), code));
+    }
+    run.task.code(&run.ini).map_or_else(|| run.source.read(), |code| Source::Code(code).read())
 }
 
 fn lint(run: &Run) -> Result<i32, String> {

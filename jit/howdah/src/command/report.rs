@@ -1,11 +1,14 @@
 //! The files that `--stats` and `--trace` write.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
+
+/// How much of a file is looked at, to see if it is a program.
+const SNIFFED_BYTES: u64 = 1 << 20;
 
 /// A file that is replaced only by a complete report, and keeps what it holds until then.
 pub struct ReportFile {
@@ -22,7 +25,7 @@ impl ReportFile {
         // In `--trace script.php`, the script's name has been taken for the report's.
         let is_script =
             name.extension().is_some_and(|it| it == "php") || existing == script.and_then(|it| it.canonicalize().ok());
-        if existing.is_some() && is_script {
+        if existing.is_some() && (is_script || holds_php(name)) {
             let name = name.display();
             return Err(format!("--{option} would overwrite {name}; give it a file of its own, before the script"));
         }
@@ -51,6 +54,15 @@ impl ReportFile {
     fn failure(&self, error: &io::Error) -> String {
         format!("can't write {}: {error}", self.name.display())
     }
+}
+
+/// Whether a file is a PHP program, whatever its name. A trace holds source too, but is JSON.
+fn holds_php(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = |file: File| file.take(SNIFFED_BYTES).read_to_end(&mut start);
+    let has_read = path.is_file() && File::open(path).and_then(read).is_ok();
+    let start = String::from_utf8_lossy(&start).to_lowercase();
+    has_read && !start.starts_with('{') && (start.contains("<?php") || start.contains("<?="))
 }
 
 /// A new file beside the target, with its permissions. It is removed unless it is persisted.

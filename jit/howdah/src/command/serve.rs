@@ -8,6 +8,7 @@ use howdah::web::Site;
 
 use super::arguments::{Run, Source};
 use super::report::ReportFile;
+use super::task::Task;
 use crate::server::Server;
 
 #[derive(Default)]
@@ -23,8 +24,10 @@ pub struct ServerOptions {
 pub fn serve(run: Run) -> Result<i32, String> {
     let ServerOptions { address, root, is_quiet } = &run.server;
     let address = address.clone().ok_or("-t means nothing without -S")?;
-    if run.is_lint || matches!(run.source, Source::Code(_)) || run.inspection.wants_trace() {
-        return Err("-S can't be combined with -l, -r, --trace, --explain or --explore".to_owned());
+    if run.task != Task::Run || matches!(run.source, Source::Code(_)) || run.inspection.wants_trace() {
+        return Err(
+            "-S can't be combined with an option that runs something else, --trace, --explain or --explore".to_owned()
+        );
     }
     if let Some(extra) = run.script_args.first() {
         return Err(format!("-S takes only a router after its options, not {}", OsStr::from_bytes(extra).display()));

@@ -24,6 +24,8 @@ const VALUE_PARAM: &[BuiltinParam] = &[BuiltinParam {
     passing: Passing::ByValue,
     is_variadic: false,
     is_forwarded: false,
+    is_checked: true,
+    is_sensitive: false,
 }];
 
 static METHODS: [Builtin; 3] = [

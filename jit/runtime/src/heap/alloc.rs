@@ -6,33 +6,51 @@
 use std::cell::Cell;
 
 use super::pages::PAGE;
+use super::reclaim::{self, Chunks};
 use super::{Addr, Interrupts, copy_bytes, fill_bytes, globals, state, view};
 
 /// Up to here, classes are 8 bytes apart. After it there are four to each doubling.
 pub(super) const FINE_LIMIT: u32 = 512;
 const SMALL_LIMIT: u32 = 8192;
 pub(super) const CLASS_COUNT: usize = size_class(SMALL_LIMIT) + 1;
-const CHUNK: u32 = 256 << 10;
-/// The highest limit, low enough that one doubling past it still fits in 32 bits.
-const MAX_LIMIT: u64 = 1 << 30;
+pub(super) const CHUNK: u32 = 256 << 10;
+/// No limit allows a larger one, and its size can be rounded up without overflowing.
+pub(super) const MAX_BLOCK: u32 = 3 << 30;
 /// No tag, class or length is made of this byte.
 pub const POISON: u8 = 0xdb;
 
 pub(super) struct Allocator {
     /// The part of the newest chunk that no class has yet.
     spare: std::ops::Range<Addr>,
+    pub chunks: Chunks,
     /// The bytes in chunks and large blocks.
     reserved: u64,
     peak: u64,
+    /// The peak since the script last reset that.
+    reported_peak: u64,
     limit: u64,
     /// When `reserved` passes this, the free lists are counted to see if the limit is really passed.
     next_audit: u64,
 }
 
-impl Default for Allocator {
-    fn default() -> Self {
-        Self { spare: 0..0, reserved: 0, peak: 0, limit: MAX_LIMIT, next_audit: MAX_LIMIT }
+impl Allocator {
+    pub fn new(heap_size: u64) -> Self {
+        let limit = max_limit_of(heap_size);
+        Self {
+            spare: 0..0,
+            chunks: Chunks::default(),
+            reserved: 0,
+            peak: 0,
+            reported_peak: 0,
+            limit,
+            next_audit: limit,
+        }
     }
+}
+
+/// The rest is for lasting data, and for the step that passes the limit.
+fn max_limit_of(heap_size: u64) -> u64 {
+    heap_size / 4 * 3
 }
 
 #[inline(always)]
@@ -46,7 +64,7 @@ pub(super) const fn size_class(size: u32) -> usize {
 }
 
 #[inline(always)]
-const fn class_size(class: usize) -> u32 {
+pub(super) const fn class_size(class: usize) -> u32 {
     match (class as u32).checked_sub(FINE_LIMIT / 8 + 1) {
         None => class as u32 * 8,
         Some(coarse) => ((FINE_LIMIT / 4) << (coarse / 4)) * (5 + coarse % 4),
@@ -68,7 +86,7 @@ pub(super) const fn usable_size(size: u32) -> u32 {
 
 /// A free block's first word leads to the next.
 #[inline(always)]
-fn link<'a>(block: Addr) -> &'a Cell<Addr> {
+pub(super) fn link<'a>(block: Addr) -> &'a Cell<Addr> {
     // SAFETY: every block is at least 8 bytes.
     unsafe { view(block) }
 }
@@ -131,19 +149,23 @@ fn refill(class: usize) -> Addr {
     if state().allocator.borrow().spare.len() < batch as usize {
         retire_spare();
         let chunk = take_pages(CHUNK);
-        state().allocator.borrow_mut().spare = chunk..chunk + CHUNK;
+        let mut allocator = state().allocator.borrow_mut();
+        allocator.spare = chunk..chunk + CHUNK;
+        allocator.chunks.add(chunk);
     }
     let spare = &mut state().allocator.borrow_mut().spare;
     let first = spare.start;
     spare.start += batch;
+    // Retiring the last chunk may have put blocks on this very list.
+    let rest = globals().free_lists[class].get();
     for block in (first..spare.start).step_by(size as usize) {
-        link(block).set(if block + size == spare.start { 0 } else { block + size });
+        link(block).set(if block + size == spare.start { rest } else { block + size });
     }
     first
 }
 
 /// Gives the end of a chunk to the small classes, so that every byte stays accounted for.
-fn retire_spare() {
+pub(super) fn retire_spare() {
     let spare = std::mem::take(&mut state().allocator.borrow_mut().spare);
     for block in spare.clone().step_by(FINE_LIMIT as usize) {
         free(block, FINE_LIMIT.min(spare.end - block));
@@ -152,6 +174,9 @@ fn retire_spare() {
 
 #[cold]
 fn take_pages(size: u32) -> Addr {
+    if bytes_reserved() + u64::from(size) > state().allocator.borrow().next_audit {
+        reclaim::reclaim_chunks();
+    }
     let block = state().pages.borrow_mut().take(size).unwrap_or_else(|| super::Exhausted::unwind(limit(), size.into()));
     note_growth(size);
     block
@@ -159,7 +184,12 @@ fn take_pages(size: u32) -> Addr {
 
 #[cold]
 fn free_large(block: Addr, size: u32) {
-    state().pages.borrow_mut().give_back(block, size);
+    give_back(block, size);
+    reclaim::note_large_free(size);
+}
+
+pub(super) fn give_back(pages: Addr, size: u32) {
+    state().pages.borrow_mut().give_back(pages, size);
     state().allocator.borrow_mut().reserved -= u64::from(size);
 }
 
@@ -167,6 +197,7 @@ fn note_growth(size: u32) {
     let mut allocator = state().allocator.borrow_mut();
     allocator.reserved += u64::from(size);
     allocator.peak = allocator.peak.max(allocator.reserved);
+    allocator.reported_peak = allocator.reported_peak.max(allocator.reserved);
     state().collector.note_bytes(allocator.reserved);
     if allocator.reserved > allocator.next_audit {
         match allocator.limit.checked_sub(allocator.in_use()) {
@@ -201,6 +232,10 @@ pub fn bytes_reserved() -> u64 {
 }
 
 pub fn peak_bytes() -> u64 {
+    state().allocator.borrow().reported_peak
+}
+
+pub(super) fn peak_of_request() -> u64 {
     state().allocator.borrow().peak
 }
 
@@ -215,10 +250,21 @@ pub fn limit() -> u64 {
     state().allocator.borrow().limit
 }
 
-/// Sets `memory_limit`. No heap goes past 1 GiB.
+/// The highest `memory_limit` that this heap can keep to: 3 GiB, unless it had to be smaller.
+pub fn max_limit() -> u64 {
+    max_limit_of(state().pages.borrow().size())
+}
+
+/// Has [`peak_bytes`] count from now.
+pub fn reset_peak() {
+    let mut allocator = state().allocator.borrow_mut();
+    allocator.reported_peak = allocator.reserved;
+}
+
+/// Sets `memory_limit`, to [`max_limit`] at most.
 pub fn set_limit(bytes: Option<u64>) {
     let mut allocator = state().allocator.borrow_mut();
-    allocator.limit = bytes.unwrap_or(MAX_LIMIT).min(MAX_LIMIT);
+    allocator.limit = bytes.unwrap_or(u64::MAX).min(max_limit());
     allocator.next_audit = allocator.limit;
 }
 

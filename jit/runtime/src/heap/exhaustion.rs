@@ -18,6 +18,7 @@ pub struct Exhausted {
 }
 
 impl Exhausted {
+    #[cold]
     pub(super) fn unwind(limit: u64, requested: u64) -> ! {
         std::panic::resume_unwind(Box::new(Self { limit, requested }))
     }

@@ -24,7 +24,7 @@ macro_rules! sizes {
 }
 
 /// The native reservation, and the guard after it.
-pub const RESERVED_BYTES: u64 = 1 << 32;
+pub const ADDRESS_SPACE: u64 = 1 << 32;
 pub const GUARD_BYTES: u64 = 32 << 20;
 
 /// How much native stack a translation may use for each byte of the VM's stack that it takes. The test of

@@ -26,6 +26,7 @@ mod lasting;
 pub mod layout;
 mod object;
 mod pages;
+mod reclaim;
 mod reference;
 mod release;
 mod reset;
@@ -38,7 +39,10 @@ use std::cell::{self as std_cell, RefCell};
 use std::rc::Rc;
 
 pub use alarm::{Alarm, SharedWord};
-pub use alloc::{POISON, bytes_in_use, bytes_reserved, fits, limit, peak_bytes, poison_freed_blocks, set_limit};
+pub use alloc::{
+    POISON, bytes_in_use, bytes_reserved, fits, limit, max_limit, peak_bytes, poison_freed_blocks, reset_peak,
+    set_limit,
+};
 pub use array::{Array, ArrayIter, Key, KeyBuf, LoopStep};
 pub use cell::Cell;
 pub(crate) use collect::{Collected, collect_cycles, live_objects};
@@ -49,6 +53,7 @@ pub use globals::{Flag, Globals, Interrupts, globals};
 pub(crate) use hashing::fingerprint;
 pub use lasting::{Lasting, RequestSlot, lasting_bytes};
 pub use object::{Native, Object, ObjectFlags};
+pub use reclaim::trim;
 pub use reference::Ref;
 pub use release::release_dead;
 pub(crate) use release::take_destructible;
@@ -73,6 +78,7 @@ struct State {
     globals: Addr,
     allocator: RefCell<alloc::Allocator>,
     natives: RefCell<object::Natives>,
+    resources: RefCell<resource::Resources>,
     watchers: RefCell<watch::Watchers>,
     bookmarks: RefCell<array::Bookmarks>,
     /// Objects whose destructors are due, each holding one count.
@@ -100,10 +106,11 @@ impl Heap {
         let globals = pages.take_globals(size_of::<Globals>() as u32);
         let heap = Self {
             state: Rc::new(State {
+                allocator: RefCell::new(alloc::Allocator::new(pages.size())),
                 pages: RefCell::new(pages),
                 globals,
-                allocator: RefCell::default(),
                 natives: RefCell::default(),
+                resources: RefCell::default(),
                 watchers: RefCell::default(),
                 bookmarks: RefCell::default(),
                 destructible: RefCell::default(),
@@ -130,7 +137,11 @@ impl Heap {
         Entry { outer: current().replace(entered), _state: state }
     }
 
-    /// Where offset 0 is. Natively, 4 GiB from there are mapped, and a guard follows.
+    pub fn size(&self) -> u64 {
+        self.state.pages.borrow().size()
+    }
+
+    /// Where offset 0 is. Natively, [`Self::size`] bytes from there are mapped, and a guard follows.
     pub fn base(&self) -> *mut u8 {
         self.state.pages.borrow().base()
     }
@@ -163,7 +174,7 @@ fn pointer<T>(addr: Addr) -> *mut T {
     if cfg!(target_family = "wasm") {
         std::ptr::with_exposed_provenance_mut(addr as usize)
     } else {
-        // SAFETY: the reservation spans every 32-bit offset.
+        // SAFETY: every address that is handed out is inside the reservation.
         unsafe { current().get().base.add(addr as usize).cast() }
     }
 }

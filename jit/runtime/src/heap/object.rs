@@ -62,6 +62,16 @@ pub trait Native: Any {
     fn resource_kind(&self) -> &'static str {
         "Unknown"
     }
+
+    /// Whether a resource must be [closed](Self::close) before it goes. If not, dropping this is enough.
+    fn needs_closing(&self) -> bool {
+        false
+    }
+
+    /// Ends a resource that has lost its last owner, or is still open when the script ends. It may run PHP.
+    fn close(&self, _vm: &mut crate::Vm) -> crate::Result<()> {
+        Ok(())
+    }
 }
 
 /// The natives in a heap. An index is one more than the position, so that 0 means none.

@@ -17,15 +17,50 @@ mod native {
     use std::io;
 
     use super::{Addr, FIRST_PAGE, PAGE};
-    use crate::heap::layout::{GUARD_BYTES, RESERVED_BYTES};
+    use crate::heap::layout::{ADDRESS_SPACE, GUARD_BYTES};
 
     /// How much of the request's heap stays in memory for the next request.
     const KEPT_BYTES: u32 = 16 << 20;
 
-    /// A reservation of the whole 32-bit space. The request's heap is handed out from the bottom, best fit first,
-    /// and what lasts from the top.
+    /// How many bytes may be freed before the free pages go back to the system.
+    const FREED_PER_PURGE: u64 = 64 << 20;
+    /// A shorter free run is not worth a system call.
+    const SHORTEST_PURGED: u32 = 256 << 10;
+    const SMALLEST_HEAP: u64 = 32 << 20;
+    /// The address space that a smaller heap leaves for threads and for what Rust allocates.
+    const HEADROOM: u64 = 160 << 20;
+
+    /// Reserves address space, and gives it no access yet.
+    fn map(length: u64) -> io::Result<*mut u8> {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        // SAFETY: a new anonymous mapping aliases nothing.
+        let base = unsafe { libc::mmap(std::ptr::null_mut(), length as usize, libc::PROT_NONE, flags, -1, 0) };
+        if base == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(base.cast()) }
+    }
+
+    /// Reserves the largest heap, with its guard, that leaves the rest of the process some room.
+    fn map_largest() -> io::Result<(*mut u8, u64)> {
+        let mut size = ADDRESS_SPACE;
+        loop {
+            match map(size + GUARD_BYTES + HEADROOM) {
+                Ok(base) => {
+                    // SAFETY: this is the end of the mapping just made.
+                    unsafe { libc::munmap(base.add((size + GUARD_BYTES) as usize).cast(), HEADROOM as usize) };
+                    return Ok((base, size));
+                }
+                Err(error) if size == SMALLEST_HEAP => return Err(error),
+                Err(_) => size /= 2,
+            }
+        }
+    }
+
+    /// A reservation of the whole 32-bit space, or of less under `ulimit -v`. The request's heap is handed out from
+    /// the bottom, best fit first, and what lasts from the top.
     pub struct Pages {
         base: *mut u8,
+        size: u64,
+        /// How many bytes have been given back since the last purge, less those taken.
+        freed: u64,
         /// Where the request's heap starts.
         floor: Addr,
         /// Everything from here up to `ceiling` is free.
@@ -39,24 +74,20 @@ mod native {
 
     impl Pages {
         pub fn reserve() -> io::Result<Self> {
-            let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-            let length = (RESERVED_BYTES + GUARD_BYTES) as usize;
-            // SAFETY: a new anonymous mapping aliases nothing.
-            let base = unsafe { libc::mmap(std::ptr::null_mut(), length, libc::PROT_NONE, flags, -1, 0) };
-            if base == libc::MAP_FAILED {
-                return Err(io::Error::last_os_error());
-            }
+            let (base, size) = map_largest()?;
             let pages = Self {
-                base: base.cast(),
+                base,
+                size,
+                freed: 0,
                 floor: FIRST_PAGE,
                 top: FIRST_PAGE,
                 high_water: FIRST_PAGE,
-                ceiling: (RESERVED_BYTES - u64::from(PAGE)) as Addr,
+                ceiling: (size - u64::from(PAGE)) as Addr,
                 by_address: BTreeMap::new(),
                 by_size: BTreeSet::new(),
             };
             // SAFETY: the range lies inside the mapping just made.
-            match unsafe { libc::mprotect(base, RESERVED_BYTES as usize, libc::PROT_READ | libc::PROT_WRITE) } {
+            match unsafe { libc::mprotect(base.cast(), size as usize, libc::PROT_READ | libc::PROT_WRITE) } {
                 0 => Ok(pages.with_huge_pages()),
                 _ => Err(io::Error::last_os_error()),
             }
@@ -68,13 +99,17 @@ mod native {
             // SAFETY: this is advice about a part of our own mapping. It is no matter if it is refused.
             unsafe {
                 const SMALL: usize = 1 << 20;
-                libc::madvise(self.base.add(SMALL).cast(), RESERVED_BYTES as usize - 2 * SMALL, libc::MADV_HUGEPAGE);
+                libc::madvise(self.base.add(SMALL).cast(), self.size as usize - 2 * SMALL, libc::MADV_HUGEPAGE);
             }
             self
         }
 
         pub fn base(&self) -> *mut u8 {
             self.base
+        }
+
+        pub fn size(&self) -> u64 {
+            self.size
         }
 
         /// Takes the first pages, which are zeroed.
@@ -96,15 +131,30 @@ mod native {
             if let Some(poison) = poison {
                 crate::heap::fill_bytes(self.floor, kept_end - self.floor, poison);
             }
-            if self.high_water > kept_end {
-                let length = (self.high_water - kept_end) as usize;
-                // SAFETY: these are pages of our own mapping, which nothing uses now. They read as zeros afterwards.
-                unsafe { libc::madvise(self.base.add(kept_end as usize).cast(), length, libc::MADV_DONTNEED) };
-            }
+            self.discard(kept_end, self.high_water - kept_end);
+            self.freed = 0;
             self.top = self.floor;
             self.high_water = kept_end;
             self.by_address.clear();
             self.by_size.clear();
+        }
+
+        /// Gives free pages back to the system. They read as zeros afterwards.
+        fn discard(&self, addr: Addr, size: u32) {
+            if size > 0 {
+                // SAFETY: these are pages of our own mapping, which nothing uses now.
+                unsafe { libc::madvise(self.base.add(addr as usize).cast(), size as usize, libc::MADV_DONTNEED) };
+            }
+        }
+
+        /// Gives all the long runs of free pages back to the system.
+        pub fn purge(&mut self) {
+            for &(size, addr) in self.by_size.range((SHORTEST_PURGED, 0)..) {
+                self.discard(addr, size);
+            }
+            self.discard(self.top, self.high_water - self.top);
+            self.high_water = self.top;
+            self.freed = 0;
         }
 
         fn raise_top(&mut self, top: Addr) {
@@ -113,6 +163,7 @@ mod native {
         }
 
         pub fn take(&mut self, size: u32) -> Option<Addr> {
+            self.freed = self.freed.saturating_sub(size.into());
             if let Some(&(found, addr)) = self.by_size.range((size, 0)..).next() {
                 self.carve(addr, found, size);
                 return Some(addr);
@@ -133,6 +184,7 @@ mod native {
         }
 
         pub fn give_back(&mut self, mut addr: Addr, mut size: u32) {
+            self.freed += u64::from(size);
             if let Some((&before, &length)) = self.by_address.range(..addr).next_back()
                 && before + length == addr
             {
@@ -147,6 +199,9 @@ mod native {
                 self.top = addr;
             } else {
                 self.insert(addr, size);
+            }
+            if self.freed >= FREED_PER_PURGE {
+                self.purge();
             }
         }
 
@@ -168,7 +223,7 @@ mod native {
     impl Drop for Pages {
         fn drop(&mut self) {
             // SAFETY: this is the mapping that `reserve` made, and no entry into the heap is left.
-            unsafe { libc::munmap(self.base.cast(), (RESERVED_BYTES + GUARD_BYTES) as usize) };
+            unsafe { libc::munmap(self.base.cast(), (self.size + GUARD_BYTES) as usize) };
         }
     }
 }
@@ -193,6 +248,14 @@ mod browser {
         pub fn base(&self) -> *mut u8 {
             std::ptr::null_mut()
         }
+
+        /// As much as a browser can be expected to give.
+        pub fn size(&self) -> u64 {
+            (4_u64 << 30).div_ceil(3)
+        }
+
+        /// A Wasm memory never shrinks.
+        pub fn purge(&mut self) {}
 
         pub fn take_globals(&mut self, size: u32) -> Addr {
             self.take_lasting(size.next_multiple_of(PAGE)).expect("a new worker has room for the globals")

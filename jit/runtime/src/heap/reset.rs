@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{ObjectFlags, alloc, collect, globals, lasting, release, state};
+use super::{ObjectFlags, Resource, alloc, collect, globals, lasting, release, state};
 
 /// Has the values that are released from now until the [`reset`] left as they are, which saves freeing each.
 pub(crate) fn abandon_values() {
@@ -15,13 +15,14 @@ pub(crate) fn reset() {
     let state = state();
     // Dropping the natives closes their files.
     drop(state.natives.take());
+    state.resources.take();
     state.watchers.take();
     state.bookmarks.take();
     state.postponed.take();
     state.destructible.take().into_iter().for_each(std::mem::forget);
     state.collector.restart();
-    lasting::reset(alloc::peak_bytes());
-    state.allocator.take();
+    lasting::reset(alloc::peak_of_request());
+    state.allocator.replace(alloc::Allocator::new(state.pages.borrow().size()));
     state.pages.borrow_mut().reset(globals().poisons.get().then_some(alloc::POISON));
     globals().reset();
 }
@@ -39,6 +40,8 @@ pub struct Leaks {
 pub(crate) fn cancel_destructors() {
     collect::live_objects().for_each(|object| object.mark(ObjectFlags::DESTRUCTIBLE, false));
     release::take_destructible();
+    Resource::all().iter().for_each(Resource::close);
+    while Resource::take_released().is_some() {}
 }
 
 /// Releases the request slots and frees the cycles, and then counts what is left.

@@ -90,7 +90,7 @@ fn copy_bytes(from: &[u8], to: &mut [u8]) {
 /// The size of the block for a string with this capacity.
 #[inline]
 fn block_size(capacity: usize) -> u32 {
-    if capacity > 3 << 30 {
+    if capacity as u64 > alloc::MAX_BLOCK.into() {
         super::Exhausted::unwind(alloc::limit(), capacity as u64);
     }
     alloc::usable_size(STR_BYTES + capacity as u32)

@@ -72,6 +72,7 @@ impl Vm {
     /// Has files looked at again in the request that is starting, unless `opcache.revalidate_freq` says not yet.
     pub(crate) fn start_period_if_due(&mut self) {
         let seconds = match self.ini.flag("opcache.validate_timestamps") {
+            _ if !self.ini.flag("opcache.enable") => 0,
             true => self.ini.int("opcache.revalidate_freq").max(0) as u64,
             false => u64::MAX,
         };

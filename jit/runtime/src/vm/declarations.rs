@@ -60,6 +60,10 @@ impl Vm {
                 },
             };
             let func = self.add_func(Func::new(decl, None, body));
+            // Taking a backtrace can't load a class.
+            if func.has_sensitive_params() {
+                self.require_class(b"SensitiveParameterValue")?;
+            }
             self.bind(name, func.id.into());
         }
         Ok(name.func().map(|id| self.func(id).clone()))

@@ -5,9 +5,19 @@ use std::rc::Rc;
 use howdah_bytecode::{Diagnostic, IncludeKind, Severity, SourceKind, Unit};
 
 use super::Scope;
+use crate::builtin::Included;
 use crate::exec::Flow;
 use crate::program::LoadedUnit;
 use crate::{Callable, ClassId, Level, Result, Step, Str, Thrown, Value, Vm, host};
+
+/// What became of looking for the code that an `include` names.
+enum Found {
+    /// With the path that it goes by.
+    Unit(Rc<LoadedUnit>, Str),
+    /// It is to be included once, and has been.
+    Already,
+    Nothing,
+}
 
 impl Vm {
     /// Compiles source, and raises what the front end has to say about it.
@@ -79,19 +89,17 @@ impl Vm {
         if operand.is_empty() {
             return Err(self.throw("ValueError", "Path must not be empty"));
         }
-        let path = self.resolve_include(operand).map_or_else(|| operand.clone(), Str::from);
-        if matches!(kind, IncludeKind::IncludeOnce | IncludeKind::RequireOnce) && self.included.contains(&path) {
-            return Ok(Err(Step::done(true)));
-        }
-        let error = match self.unit_of_file(&path, SourceKind::Included)? {
-            Ok(loaded) => {
-                self.skip_resource_id();
+        let outer = self.including.replace(kind);
+        let found = self.find_included(kind, operand);
+        self.including = outer;
+        match found? {
+            Found::Unit(loaded, path) => {
                 self.included.insert(path.clone());
                 return self.raise_diagnostics(&loaded.unit, &path).map(|()| Ok(loaded));
             }
-            Err(error) => host::describe(&error),
-        };
-        self.warn(format!("{kind}({operand}): Failed to open stream: {error}"))?;
+            Found::Already => return Ok(Err(Step::done(true))),
+            Found::Nothing => {}
+        }
         let searched = format!("(include_path='{}')", Str::from(self.ini.get("include_path").unwrap_or_default()));
         if matches!(kind, IncludeKind::Require | IncludeKind::RequireOnce) {
             return Err(self.error(format!("Failed opening required '{operand}' {searched}")));
@@ -100,17 +108,37 @@ impl Vm {
         Ok(Err(Step::done(false)))
     }
 
-    /// The real path of a file: by `include_path`, and then beside the running script.
-    pub fn resolve_include(&mut self, name: &[u8]) -> Option<Vec<u8>> {
-        let name = name.strip_prefix(b"file://").unwrap_or(name);
-        if [&b"/"[..], b"./", b"../"].iter().any(|prefix| name.starts_with(prefix)) {
-            return self.real_path_of_code(name);
+    fn find_included(&mut self, kind: IncludeKind, name: &Str) -> Result<Found> {
+        let is_once = matches!(kind, IncludeKind::IncludeOnce | IncludeKind::RequireOnce);
+        let is_done = |vm: &Self, path: &[u8]| is_once && vm.included.contains(&Str::from(path));
+        let path = self.library.resolve_include(self, name)?.unwrap_or_else(|| name.to_vec());
+        if is_done(self, &path) {
+            return Ok(Found::Already);
         }
-        let (script, _) = self.location();
-        let beside = script.iter().rposition(|&byte| byte == b'/').map(|slash| &script[..slash]);
-        let include_path = self.ini.get("include_path").unwrap_or_default().to_vec();
-        let mut folders = include_path.split(|&byte| byte == b':').filter(|folder| !folder.is_empty()).chain(beside);
-        folders.find_map(|folder| self.real_path_of_code(&[folder, b"/", name].concat()))
+        match self.library.open_include(self, name, &path)? {
+            Included::Nothing => Ok(Found::Nothing),
+            Included::Text { path, .. } if is_done(self, &path) => Ok(Found::Already),
+            Included::Text { path, source } => {
+                Ok(Found::Unit(self.unit_for(&source, &path, SourceKind::Included)?, path.into()))
+            }
+            Included::File(path) => match self.unit_of_file(&path, SourceKind::Included)? {
+                Ok(loaded) => {
+                    self.skip_resource_id();
+                    Ok(Found::Unit(loaded, path.into()))
+                }
+                Err(error) => {
+                    let caller =
+                        if self.frame.caller().is_some() { format!("{kind}({name})") } else { "Unknown".into() };
+                    self.warn(format!("{caller}: Failed to open stream: {}", host::describe(&error)))?;
+                    Ok(Found::Nothing)
+                }
+            },
+        }
+    }
+
+    /// The kind of `include` whose file is being opened, which warnings then name.
+    pub fn including(&self) -> Option<IncludeKind> {
+        self.including
     }
 
     pub fn included_files(&self) -> impl Iterator<Item = &Str> {

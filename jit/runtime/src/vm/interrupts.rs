@@ -3,7 +3,7 @@
 use super::Unwind;
 use crate::heap::{self, Interrupts};
 use crate::vm::Fiber;
-use crate::{Callable, Generator, Object, Result, Vm};
+use crate::{Callable, Generator, Object, Resource, Result, Vm};
 
 impl Vm {
     #[cold]
@@ -40,7 +40,7 @@ impl Vm {
         Ok(collected.freed)
     }
 
-    /// Runs the destructors that are due, each followed by those of what its object held.
+    /// Runs the destructors that are due, each followed by those of what its object held. Closes released streams too.
     pub(super) fn run_destructors(&mut self) -> Result<()> {
         let mut result = Ok(());
         let mut due: Vec<Object> = Vec::new();
@@ -48,12 +48,22 @@ impl Vm {
             if Interrupts::DESTRUCTORS.take() {
                 due.extend(heap::take_destructible().into_iter().rev());
             }
-            let Some(object) = due.pop() else { return result };
+            let released = Resource::take_released();
+            if released.is_none() && due.is_empty() {
+                return result;
+            }
+            let object = if released.is_some() { None } else { due.pop() };
             if self.errors.has_failed || matches!(self.unwinding, Some(Unwind::Fatal)) {
+                released.iter().for_each(Resource::close);
                 continue;
             }
             let earlier = self.unwinding.take();
-            match (self.destruct(&object), earlier, &self.unwinding) {
+            let outcome = match (&released, &object) {
+                (Some(resource), _) => self.close_resource(resource),
+                (_, Some(object)) => self.destruct(object),
+                (None, None) => Ok(()),
+            };
+            match (outcome, earlier, &self.unwinding) {
                 (Ok(()), earlier, _) => self.unwinding = earlier,
                 (Err(thrown), Some(Unwind::Exception(first)), Some(Unwind::Exception(second))) => {
                     self.chain_exception(second, first);
@@ -62,6 +72,12 @@ impl Vm {
                 (Err(thrown), ..) => result = Err(thrown),
             }
         }
+    }
+
+    pub(super) fn close_resource(&mut self, resource: &Resource) -> Result<()> {
+        let closed = resource.any_native().map_or(Ok(()), |native| native.close(self));
+        resource.close();
+        closed
     }
 
     pub(crate) fn destruct(&mut self, object: &Object) -> Result<()> {

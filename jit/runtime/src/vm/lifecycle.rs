@@ -1,11 +1,11 @@
 //! Running a script from start to end, in PHP's order.
 
-use howdah_bytecode::SourceKind;
+use howdah_bytecode::{IncludeKind, SourceKind};
 
 use super::{LastError, Scope, Unwind};
 use crate::heap::{self, ObjectFlags};
 use crate::program::LoadedUnit;
-use crate::{Array, Callable, Key, Object, Result, Str, Thrown, Value, Vm};
+use crate::{Array, Callable, Key, Object, Resource, Result, Str, Thrown, Value, Vm};
 
 /// The functions that a program has asked the VM to call.
 #[derive(Default)]
@@ -31,7 +31,30 @@ const FAILURE: i32 = 255;
 impl Vm {
     /// Runs a script, its shutdown functions and its destructors. Returns the exit status.
     pub fn run_script(&mut self, source: &[u8], path: &[u8], kind: SourceKind) -> i32 {
-        self.run_to_end(|vm| vm.run_source(source, path, kind).map(drop))
+        let main = |vm: &mut Self| vm.run_source(source, path, kind).map(drop);
+        self.run_to_end(|vm| if kind == SourceKind::Script { vm.between_auto_files(path, main) } else { main(vm) })
+    }
+
+    /// Runs the script at `path` by way of `main`, after `auto_prepend_file` and before `auto_append_file`.
+    pub fn between_auto_files(&mut self, path: &[u8], main: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        if self.ini.text("auto_prepend_file").is_some() {
+            self.included.insert(path.into());
+        }
+        self.run_auto_file("auto_prepend_file")?;
+        main(self)?;
+        self.run_auto_file("auto_append_file")
+    }
+
+    fn run_auto_file(&mut self, setting: &str) -> Result<()> {
+        let Some(name) = self.ini.text(setting).map(Str::from) else { return Ok(()) };
+        self.require_in_global_scope(&name).map(drop)
+    }
+
+    pub fn require_in_global_scope(&mut self, name: &Str) -> Result<Value> {
+        match self.load(IncludeKind::Require, name)? {
+            Ok(loaded) => self.run_unit(&loaded),
+            Err(_) => Ok(Value::NULL),
+        }
     }
 
     /// Runs a request's scripts by way of `main`, and then all that follows them. Returns the exit status.
@@ -44,6 +67,11 @@ impl Vm {
         self.phase(&mut status, Self::send_head);
         while let Some(finish) = self.callbacks.at_end.pop() {
             self.phase(&mut status, finish);
+        }
+        for resource in Resource::all().into_iter().rev() {
+            if resource.any_native().is_some_and(|native| native.needs_closing()) {
+                self.phase(&mut status, |vm| vm.close_resource(&resource));
+            }
         }
         status
     }
@@ -110,7 +138,7 @@ impl Vm {
     }
 
     /// Runs one part of a script's life, and deals with whatever ends it early.
-    fn phase(&mut self, status: &mut i32, action: impl FnOnce(&mut Self) -> Result<()>) {
+    pub fn phase(&mut self, status: &mut i32, action: impl FnOnce(&mut Self) -> Result<()>) {
         let mut result = action(self).and_then(|()| self.serve_interrupts());
         while result.is_err() {
             self.serve_while_unwinding();

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use super::Unwind;
 use crate::heap::{self, Alarm, Interrupts, globals};
+use crate::host::Watch;
 use crate::{Result, Thrown, Value, Vm};
 
 /// How long shutdown functions and output handlers get, once the host has stopped a script.
@@ -98,6 +99,14 @@ impl Vm {
             Stage::Over => None,
         };
         self.host.set_alarm(Alarm::of_entered_heap(), due);
+        if self.has_unkeepable_limit() {
+            Interrupts::CLOCK.raise();
+        }
+    }
+
+    /// Whether there is a time limit that nothing would enforce. The script is then not run at all.
+    fn has_unkeepable_limit(&self) -> bool {
+        self.limits.deadline().is_some() && self.host.is_alarm_broken()
     }
 
     /// Whether anything could stop the script before it ends by itself.
@@ -108,6 +117,7 @@ impl Vm {
     /// Whether [`Vm::check_clock`] would end the script.
     pub fn is_out_of_time(&self) -> bool {
         match self.limits.stage {
+            _ if self.has_unkeepable_limit() => true,
             Stage::Running => {
                 self.host.is_interrupted()
                     || self.limits.deadline().is_some_and(|deadline| self.host.monotonic_nanos() >= deadline.nanos)
@@ -139,6 +149,7 @@ impl Vm {
         self.set_alarm();
         self.limits.reached.get_or_insert(if passed.is_some() { Stop::Time } else { Stop::Interrupt });
         match passed.map(|deadline| deadline.allowed.as_secs_f64()) {
+            _ if self.has_unkeepable_limit() => self.fatal("Cannot keep a time limit, as no thread could be started"),
             Some(1.0) => self.fatal("Maximum execution time of 1 second exceeded"),
             Some(seconds) => self.fatal(format!("Maximum execution time of {seconds} seconds exceeded")),
             None => self.fatal("Execution was interrupted by the host"),
@@ -173,6 +184,23 @@ impl Vm {
             return Err(self.out_of_memory(globals().refused_bytes.get().into()));
         }
         Ok(())
+    }
+
+    /// Waits until one of the watches is ready, unless `timeout` passes or a limit ends the script first.
+    pub fn wait_for(&mut self, watches: &mut [Watch], timeout: Option<Duration>) -> Result<std::io::Result<bool>> {
+        let until = self.deadline_after(timeout.unwrap_or(Duration::MAX)).nanos;
+        self.flush_body()?;
+        loop {
+            let left = Duration::from_nanos(until.saturating_sub(self.host.monotonic_nanos()));
+            if let Err(error) = self.host.poll(watches, left.min(WAIT_SLICE)) {
+                return Ok(Err(error));
+            }
+            self.check_clock()?;
+            let is_ready = watches.iter().any(|watch| watch.is_ready);
+            if is_ready || left <= WAIT_SLICE {
+                return Ok(Ok(is_ready));
+            }
+        }
     }
 
     /// Sleeps, unless a limit ends the script first.

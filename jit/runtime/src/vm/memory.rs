@@ -86,7 +86,8 @@ impl Vm {
         }
     }
 
-    pub(super) fn out_of_memory(&mut self, requested: u64) -> Thrown {
+    /// Ends the script, because so many more bytes would pass `memory_limit`.
+    pub fn out_of_memory(&mut self, requested: u64) -> Thrown {
         let limit = heap::limit();
         let is_first = self.limits.reached.is_none();
         self.limits.reached.get_or_insert(Stop::Memory);

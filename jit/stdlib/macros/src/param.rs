@@ -14,14 +14,16 @@ pub struct Param {
     omitted: Omitted,
     passing: Option<Ident>,
     is_forwarded: bool,
+    is_checked: bool,
+    is_sensitive: bool,
 }
 
 /// What happens if a call leaves the parameter out.
 enum Omitted {
     Error,
     Default(Box<Expr>),
-    /// It is `None`, which no argument could make it.
-    Absent,
+    /// It is `None`, which no argument could make it. PHP shows this text as its default.
+    Absent(String),
 }
 
 const BUILT_IN_TYPES: [&str; 12] =
@@ -39,11 +41,21 @@ impl Param {
             omitted: Omitted::Error,
             passing: None,
             is_forwarded: false,
+            is_checked: true,
+            is_sensitive: false,
         };
         for attribute in input.attrs.drain(..) {
             match attribute.path().require_ident()?.to_string().as_str() {
                 "default" => param.omitted = Omitted::Default(attribute.parse_args()?),
-                "optional" => param.omitted = Omitted::Absent,
+                "optional" => {
+                    let shown = attribute.parse_args::<LitStr>().map_or("<default>".to_owned(), |text| text.value());
+                    param.omitted = Omitted::Absent(shown);
+                }
+                "unchecked" => {
+                    param.declared = Some(attribute.parse_args::<LitStr>()?.value());
+                    param.is_checked = false;
+                }
+                "sensitive" => param.is_sensitive = true,
                 "typed" => param.declared = Some(attribute.parse_args::<LitStr>()?.value()),
                 "named" => param.name = attribute.parse_args::<LitStr>()?.value(),
                 "by_ref" => param.passing = Some(format_ident!("ByRef")),
@@ -74,7 +86,7 @@ impl Param {
         let rust_type = &self.rust_type;
         match self.omitted {
             _ if self.is_variadic() => quote!(&howdah_runtime::Value),
-            Omitted::Absent => quote!(<#rust_type as IntoIterator>::Item),
+            Omitted::Absent(_) => quote!(<#rust_type as IntoIterator>::Item),
             _ => quote!(#rust_type),
         }
     }
@@ -88,16 +100,16 @@ impl Param {
         };
         let default = match &self.omitted {
             Omitted::Error => quote!(None),
-            Omitted::Absent => quote!(Some("<default>")),
+            Omitted::Absent(shown) => quote!(Some(#shown)),
             Omitted::Default(value) => {
-                let source = value.to_token_stream().to_string().replace("- ", "-");
+                let source = php_source(value);
                 quote!(Some(#source))
             }
         };
-        let is_forwarded = self.is_forwarded;
+        let Self { is_forwarded, is_checked, is_sensitive, .. } = self;
         quote!(howdah_runtime::BuiltinParam {
             name: #name, accepts: #accepts, default: #default, passing: #passing, is_variadic: #is_variadic,
-            is_forwarded: #is_forwarded,
+            is_forwarded: #is_forwarded, is_checked: #is_checked, is_sensitive: #is_sensitive,
         })
     }
 
@@ -114,7 +126,7 @@ impl Param {
         let (present, absent) = match &self.omitted {
             _ if self.is_variadic() => return quote!(let #local = args.as_slice().get(#position..).unwrap_or(&[]);),
             Omitted::Error => return quote!(let value = &args.as_slice()[#position]; let #local = #read;),
-            Omitted::Absent => (quote!(Some(#read)), quote!(None)),
+            Omitted::Absent(_) => (quote!(Some(#read)), quote!(None)),
             Omitted::Default(default) => match (self.spelling.as_str(), default.to_token_stream().to_string().as_str())
             {
                 ("i64" | "f64" | "bool", _) => (read, quote!(#default)),
@@ -139,6 +151,13 @@ impl Param {
         };
         quote!(let #local = match signature::given(args, #position) { Some(value) => #present, None => #absent };)
     }
+}
+
+/// A default as PHP spells it.
+fn php_source(default: &Expr) -> String {
+    let source = default.to_token_stream().to_string();
+    let respellings = [("- ", "-"), (" :: ", "::"), ("0o", "0"), (r"\x0b", r"\v"), (r"\x0c", r"\f"), (r"\0", r"\x00")];
+    respellings.iter().fold(source, |source, (rust, php)| source.replace(rust, php))
 }
 
 /// A `BuiltinType` from PHP's spelling of a union, which may name one class.

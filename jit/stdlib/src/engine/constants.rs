@@ -1,8 +1,10 @@
 //! The constants that describe PHP itself, and the functions that define and read constants.
 
+use howdah_runtime::Library;
+
 use crate::array::Ancestors;
 use crate::common::*;
-use crate::registry::CONSTANTS;
+use crate::registry::{CONSTANT_EXTENSIONS, CONSTANTS};
 
 constants! {
     Int: PHP_MAJOR_VERSION = 8, PHP_MINOR_VERSION = 5, PHP_RELEASE_VERSION = 0, PHP_VERSION_ID = 80500,
@@ -15,7 +17,7 @@ constants! { Float: PHP_FLOAT_EPSILON = f64::EPSILON, PHP_FLOAT_MAX = f64::MAX, 
 constants! { Bool: PHP_ZTS = false, PHP_DEBUG = false, ZEND_THREAD_SAFE = false, ZEND_DEBUG_BUILD = false }
 
 constants! {
-    Text: PHP_VERSION = "8.5.0", PHP_EXTRA_VERSION = "", PHP_SAPI = "cli", PHP_EOL = "\n", PHP_BINARY = "",
+    Text: PHP_VERSION = "8.5.0", PHP_EXTRA_VERSION = "", PHP_SAPI = "cli", PHP_EOL = "\n",
     PHP_OS = if cfg!(target_os = "macos") { "Darwin" } else { "Linux" }, PHP_OS_FAMILY = PHP_OS,
     PHP_SHLIB_SUFFIX = "so", DEFAULT_INCLUDE_PATH = ".:",
 }
@@ -84,15 +86,35 @@ fn constant(vm: &mut Vm, name: &Str) -> Result<Value> {
 
 #[builtin]
 fn get_defined_constants(vm: &mut Vm, #[default(false)] categorize: bool) -> Array {
-    let mut built_in = record! { "TRUE" => true, "FALSE" => false, "NULL" => () };
-    CONSTANTS.iter().for_each(|&(name, constant)| built_in.insert_named(name, constant));
-    let mut user = if categorize { Array::new() } else { std::mem::take(&mut built_in) };
-    vm.user_constants().for_each(|(name, value)| user.insert_named(&**name, value.clone()));
-    match (categorize, user.is_empty()) {
-        (false, _) => user,
-        (true, true) => record! { "Core" => built_in },
-        (true, false) => record! { "Core" => built_in, "user" => user },
+    let mut categories = Array::new();
+    let mut add = |category: &str, name: &[u8], value: Value| {
+        if !categorize {
+            return categories.insert_named(name, value);
+        }
+        categories.update(&Str::from(category), |members| {
+            if members.is_null() {
+                *members = Array::new().into();
+            }
+            if let Some(members) = members.as_array_mut() {
+                members.insert_named(name, value);
+            }
+        });
+    };
+    for (name, value) in [("TRUE", Value::TRUE), ("FALSE", Value::FALSE), ("NULL", Value::NULL)] {
+        add("Core", name.as_bytes(), value);
     }
+    for (&(name, constant), (_, extension)) in CONSTANTS.iter().zip(CONSTANT_EXTENSIONS) {
+        add(extension, name.as_bytes(), constant.into());
+    }
+    for name in ["PHP_SAPI", "PHP_BINARY", "PHP_BINDIR", "STDIN", "STDOUT", "STDERR"].map(str::as_bytes) {
+        if let Some(value) = crate::LIBRARY.constant(vm, name) {
+            add("Core", name, value);
+        }
+    }
+    for (name, value) in vm.user_constants() {
+        add("user", name, value.clone());
+    }
+    categories
 }
 
 /// Lets a constant expression read a property, unless that is of an object with state.

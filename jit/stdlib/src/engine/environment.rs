@@ -1,10 +1,8 @@
 //! What a script finds around it: its arguments, the environment, and which PHP it runs on.
 
-use std::time::Duration;
-
 use howdah_runtime::vm::Scope;
 
-use super::constants::{PHP_OS, PHP_SAPI, PHP_VERSION};
+use super::constants::{PHP_SAPI, PHP_VERSION};
 use crate::common::*;
 
 /// The extensions whose functions are all, or nearly all, here.
@@ -126,73 +124,7 @@ pub fn php_sapi_name(vm: &mut Vm) -> &'static str {
     if vm.is_serving() { "cli-server" } else { PHP_SAPI }
 }
 
-#[builtin]
-fn php_uname(vm: &mut Vm, #[default("a")] mode: &[u8]) -> Result<String> {
-    vm.require(mode.len() == 1, 1, "must be a single character")?;
-    let fields =
-        [(b's', PHP_OS), (b'n', "localhost"), (b'r', "unknown"), (b'v', "unknown"), (b'm', std::env::consts::ARCH)];
-    let chosen: Vec<&str> =
-        fields.iter().filter(|(letter, _)| [b'a', *letter].contains(&mode[0])).map(|(_, field)| *field).collect();
-    vm.require(!chosen.is_empty(), 1, "must be one of \"a\", \"m\", \"n\", \"r\", \"s\", or \"v\"")
-        .map(|()| chosen.join(" "))
-}
-
-#[builtin]
-fn getmypid(vm: &mut Vm) -> u32 {
-    vm.host.process_id()
-}
-
 #[builtin("get_included_files", "get_required_files")]
 fn get_included_files(vm: &mut Vm) -> Array {
     vm.included_files().map(Value::from).collect()
-}
-
-#[builtin]
-fn time(vm: &mut Vm) -> i64 {
-    vm.host.now().as_secs() as i64
-}
-
-#[builtin]
-fn microtime(vm: &mut Vm, #[default(false)] as_float: bool) -> Value {
-    let now = vm.host.now();
-    if as_float {
-        (now.as_micros() as f64 / 1e6).into()
-    } else {
-        format!("0.{:06}00 {}", now.subsec_micros(), now.as_secs()).into()
-    }
-}
-
-#[builtin]
-fn gettimeofday(vm: &mut Vm, #[default(false)] as_float: bool) -> Value {
-    let now = vm.host.now();
-    let parts =
-        record! { "sec" => now.as_secs() as i64, "usec" => now.subsec_micros(), "minuteswest" => 0, "dsttime" => 0 };
-    if as_float { microtime(vm, true) } else { parts.into() }
-}
-
-#[builtin]
-fn hrtime(vm: &mut Vm, #[default(false)] as_number: bool) -> Value {
-    let nanos = vm.host.monotonic_nanos() as i64;
-    if as_number { nanos.into() } else { list![nanos / 1_000_000_000, nanos % 1_000_000_000].into() }
-}
-
-#[builtin]
-fn sleep(vm: &mut Vm, seconds: i64) -> Result<i64> {
-    vm.non_negative(1, seconds)?;
-    vm.sleep(Duration::from_secs(seconds as u64)).map(|()| 0)
-}
-
-#[builtin]
-fn usleep(vm: &mut Vm, microseconds: i64) -> Result<()> {
-    vm.non_negative(1, microseconds)?;
-    vm.sleep(Duration::from_micros(microseconds as u64))
-}
-
-#[builtin]
-fn time_nanosleep(vm: &mut Vm, seconds: i64, nanoseconds: i64) -> Result<bool> {
-    vm.non_negative(1, seconds)?;
-    if vm.non_negative(2, nanoseconds)? > 999_999_999 {
-        return Err(vm.throw("ValueError", "Nanoseconds was not in the range 0 to 999 999 999 or seconds was negative"));
-    }
-    vm.sleep(Duration::new(seconds as u64, nanoseconds as u32)).map(|()| true)
 }

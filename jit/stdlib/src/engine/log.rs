@@ -66,9 +66,10 @@ fn error_log(
         1 => return Err(vm.unsupported("sending mail")),
         2 => return Err(vm.throw("ValueError", "TCP/IP option is not available for error logging")),
         3 => {
-            let stream = crate::file::open::open(vm, destination.as_deref().unwrap_or_default(), b"a", false)?;
+            let stream = crate::file::open::open(vm, destination.as_deref().unwrap_or_default(), b"a", false, None)?;
             let Some(stream) = stream else { return Ok(false) };
-            return Ok(stream.write(vm, message)?.is_some());
+            let written = stream.write(vm, message)?;
+            return stream.close(vm).map(|()| written.is_some());
         }
         4 => vm.host.write_error(&[message, b"\n"].concat()),
         _ => log(vm, message),

@@ -22,6 +22,11 @@ fn memory_get_peak_usage(#[default(false)] _real_usage: bool) -> i64 {
 }
 
 #[builtin]
+fn memory_reset_peak_usage() {
+    heap::reset_peak();
+}
+
+#[builtin]
 fn gc_collect_cycles(vm: &mut Vm) -> Result<usize> {
     let collected = vm.collect_garbage()?;
     let totals = vm.extension::<Collections>();
@@ -45,10 +50,9 @@ fn gc_disable(vm: &mut Vm) {
     vm.set_ini(b"zend.enable_gc", b"0");
 }
 
-/// The allocator keeps no caches that could be given back.
 #[builtin]
 fn gc_mem_caches() -> i64 {
-    0
+    heap::trim() as i64
 }
 
 /// The collector has no buffer of roots and isn't timed, so those figures are zero.

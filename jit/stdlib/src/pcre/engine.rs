@@ -1,5 +1,7 @@
 //! What the `preg_*` functions need of a regular expression engine.
 
+use std::cell::RefCell;
+
 use crate::common::*;
 
 /// The modifiers that follow a pattern.
@@ -23,6 +25,8 @@ pub enum Failure {
     BadUtf8,
     BadUtf8Offset,
     JitStackLimit,
+    /// This one ends the script.
+    OutOfMemory,
 }
 
 /// The start and end of each group, as far as the last that took part. One that didn't is [`UNSET`].
@@ -36,21 +40,55 @@ pub struct Limits {
     pub recursion: u32,
 }
 
+pub struct Search<'a> {
+    pub subject: &'a Str,
+    pub start: usize,
+    /// The match has to begin at `start`, and not be empty.
+    pub must_advance: bool,
+    pub limits: Limits,
+    /// A long search asks this now and then, and fails if it says so.
+    pub is_over: Option<&'a dyn Fn() -> bool>,
+    pub utf8: &'a Utf8Checker,
+}
+
+/// Checks subjects for patterns in UTF mode. It holds a PHP string, so it belongs to a request.
+#[derive(Default)]
+pub struct Utf8Checker {
+    /// The last long subject that was valid, so that scanning it piece by piece isn't quadratic.
+    /// Holding it keeps it from changing.
+    last_valid: RefCell<Option<Str>>,
+}
+
+impl Utf8Checker {
+    /// A shorter subject is quick to check again.
+    const LONG: usize = 256;
+
+    /// Checks all that a pattern can reach from `start`, if it looks behind by so many characters.
+    pub fn check(&self, subject: &Str, start: usize, lookbehind: usize) -> std::result::Result<(), Failure> {
+        let is_continuation = |at: usize| subject.get(at).is_some_and(|byte| byte & 0xc0 == 0x80);
+        if start > 0 && is_continuation(start) {
+            return Err(Failure::BadUtf8Offset);
+        }
+        if self.last_valid.borrow().as_ref().is_some_and(|known| known.addr() == subject.addr()) {
+            return Ok(());
+        }
+        if subject.is_ascii() || str::from_utf8(subject).is_ok() {
+            if subject.len() >= Self::LONG {
+                self.last_valid.replace(Some(subject.clone()));
+            }
+            return Ok(());
+        }
+        let reach = (0..lookbehind).fold(start, |at, _| (0..at).rfind(|&at| !is_continuation(at)).unwrap_or(0));
+        str::from_utf8(&subject[reach..]).map(drop).map_err(|_| Failure::BadUtf8)
+    }
+}
+
 pub trait Regex {
     /// The name of each group, counting the whole match as the first.
     fn group_names(&self) -> Vec<Option<Vec<u8>>>;
 
-    /// Looks for a match from `start` on. If `must_advance`, it has to start there and not be empty.
-    /// A long search asks `is_over` now and then, and fails if it says so.
-    fn search(
-        &self,
-        subject: &Str,
-        start: usize,
-        must_advance: bool,
-        limits: Limits,
-        is_over: Option<&dyn Fn() -> bool>,
-        spans: &mut Spans,
-    ) -> std::result::Result<bool, Failure>;
+    /// Says whether there is a match, and puts its groups in `spans`.
+    fn search(&self, search: &Search<'_>, spans: &mut Spans) -> std::result::Result<bool, Failure>;
 
     /// The last `(*MARK)` that the last search passed.
     fn mark(&self) -> Option<Vec<u8>>;
@@ -62,11 +100,10 @@ pub fn compile(
     source: &[u8],
     modifiers: Modifiers,
 ) -> Result<std::result::Result<Box<dyn Regex>, String>> {
-    #[cfg(target_family = "wasm")]
-    if !howdah_pcre2_wasm::IS_BUILT {
+    if !howdah_pcre2::IS_BUILT {
         return Err(vm.unsupported("regular expressions, in a browser build that was made without clang"));
     }
     let uses_jit = vm.ini.flag("pcre.jit");
-    let shared = vm.extension::<Rc<super::native::Shared>>().clone();
+    let shared = vm.program.extension::<Rc<super::native::Shared>>().clone();
     Ok(super::native::Pcre2::compile(source, modifiers, uses_jit, shared).map(|regex| Box::new(regex) as _))
 }

@@ -1,18 +1,16 @@
 //! The binding to PCRE2.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::ffi::CStr;
 use std::ptr::null_mut;
 
-#[cfg(target_family = "wasm")]
-use howdah_pcre2_wasm::*;
-#[cfg(not(target_family = "wasm"))]
-use pcre2_sys::*;
+use howdah_pcre2::*;
+use howdah_runtime::heap;
 
-use super::engine::{Failure, Limits, Modifiers, Regex, Spans};
-use crate::common::{Rc, Str};
+use super::engine::{Failure, Limits, Modifiers, Regex, Search, Spans};
+use crate::common::Rc;
 
-mod watched;
+mod interruptible;
 
 const OPTIONS: [(u8, u32); 10] = [
     (b'i', PCRE2_CASELESS),
@@ -32,14 +30,13 @@ const OPTIONS: [(u8, u32); 10] = [
 const SEARCHES_BEFORE_JIT: u32 = 8;
 /// A subject this long is worth it at once. The interpreter would also reach its limits sooner.
 const LONG_SUBJECT: usize = 256;
+/// How much memory for backtracking a pattern keeps between searches.
+const KEPT_FRAME_BYTES: usize = 64 << 10;
 
-/// What all the patterns of a run share.
+/// What all of a program's patterns share.
 pub struct Shared {
     context: *mut pcre2_match_context_8,
     stack: *mut pcre2_jit_stack_8,
-    /// The last long subject found to be UTF-8, so that scanning it piece by piece isn't quadratic.
-    /// Holding it keeps it from changing.
-    validated: RefCell<Option<Str>>,
 }
 
 impl Default for Shared {
@@ -50,7 +47,7 @@ impl Default for Shared {
                 (pcre2_match_context_create_8(null_mut()), pcre2_jit_stack_create_8(32 << 10, 192 << 10, null_mut()));
             assert!(!context.is_null(), "out of memory");
             pcre2_jit_stack_assign_8(context, None, stack.cast());
-            Self { context, stack, validated: RefCell::default() }
+            Self { context, stack }
         }
     }
 }
@@ -65,30 +62,9 @@ impl Drop for Shared {
     }
 }
 
-impl Shared {
-    fn check_utf8(&self, subject: &Str, start: usize, lookbehind: usize) -> Result<(), Failure> {
-        let is_continuation = |at: usize| subject.get(at).is_some_and(|byte| byte & 0xc0 == 0x80);
-        if start > 0 && is_continuation(start) {
-            return Err(Failure::BadUtf8Offset);
-        }
-        if self.validated.borrow().as_ref().is_some_and(|known| known.addr() == subject.addr()) {
-            return Ok(());
-        }
-        if str::from_utf8(subject).is_ok() {
-            if subject.len() >= LONG_SUBJECT {
-                self.validated.replace(Some(subject.clone()));
-            }
-            return Ok(());
-        }
-        // What the pattern can't reach may be anything.
-        let reach = (0..lookbehind).fold(start, |at, _| (0..at).rfind(|&at| !is_continuation(at)).unwrap_or(0));
-        str::from_utf8(&subject[reach..]).map(drop).map_err(|_| Failure::BadUtf8)
-    }
-}
-
 pub struct Pcre2 {
     code: *mut pcre2_code_8,
-    data: *mut pcre2_match_data_8,
+    data: Cell<*mut pcre2_match_data_8>,
     shared: Rc<Shared>,
     /// In UTF mode, how many characters the pattern may look behind.
     utf_lookbehind: Option<usize>,
@@ -97,7 +73,7 @@ pub struct Pcre2 {
     is_compiled: Cell<bool>,
     /// The options and the extra options that it was compiled with.
     options: [u32; 2],
-    watched: watched::Watched,
+    with_callouts: interruptible::WithCallouts,
 }
 
 fn error_message(code: i32) -> String {
@@ -124,18 +100,30 @@ fn compile_code(source: &[u8], [options, extra_options]: [u32; 2]) -> Result<*mu
     if code.is_null() { Err(format!("{} at offset {offset}", error_message(error))) } else { Ok(code) }
 }
 
+fn new_match_data(code: *mut pcre2_code_8) -> *mut pcre2_match_data_8 {
+    // SAFETY: callers pass a compiled pattern.
+    let data = unsafe { pcre2_match_data_create_from_pattern_8(code, null_mut()) };
+    assert!(!data.is_null(), "out of memory");
+    data
+}
+
+/// How many KiB PCRE2's interpreter may use for backtracking. That is outside the heap, but counts as if it weren't.
+fn room_for_backtracking() -> u32 {
+    let room = heap::limit().saturating_sub(heap::bytes_reserved());
+    (room.max(heap::limit() / 8) >> 10) as u32
+}
+
 impl Pcre2 {
     pub fn compile(source: &[u8], modifiers: Modifiers, uses_jit: bool, shared: Rc<Shared>) -> Result<Self, String> {
         let options =
             OPTIONS.iter().filter(|(letter, _)| modifiers.has(*letter)).fold(0, |all, (_, option)| all | option);
         let options = [options, if modifiers.has(b'r') { PCRE2_EXTRA_CASELESS_RESTRICT } else { 0 }];
         let code = compile_code(source, options)?;
-        // SAFETY: `code` is a compiled pattern.
-        let data = unsafe { pcre2_match_data_create_from_pattern_8(code, null_mut()) };
-        assert!(!data.is_null(), "out of memory");
+        let data = Cell::new(new_match_data(code));
         let searches_left = Cell::new(uses_jit.then_some(SEARCHES_BEFORE_JIT));
-        let (is_compiled, watched) = (Cell::new(false), watched::Watched::new(source));
-        let mut regex = Self { code, data, shared, utf_lookbehind: None, searches_left, is_compiled, options, watched };
+        let (is_compiled, with_callouts) = (Cell::new(false), interruptible::WithCallouts::new(source));
+        let mut regex =
+            Self { code, data, shared, utf_lookbehind: None, searches_left, is_compiled, options, with_callouts };
         // The pattern itself can ask for UTF mode.
         if regex.number(PCRE2_INFO_ALLOPTIONS) & PCRE2_UTF != 0 {
             regex.utf_lookbehind = Some(regex.number(PCRE2_INFO_MAXLOOKBEHIND) as usize);
@@ -149,6 +137,17 @@ impl Pcre2 {
         // SAFETY: every caller names a fact of that type.
         unsafe { pcre2_pattern_info_8(self.code, what, (&raw mut number).cast()) };
         number
+    }
+
+    /// Lets go of the memory that a deep search has left with the pattern, unless its mark is still wanted.
+    fn trim_match_data(&self) {
+        // SAFETY: no search is running, and the data is owned here.
+        unsafe {
+            let data = self.data.get();
+            if pcre2_get_match_data_heapframes_size_8(data) > KEPT_FRAME_BYTES && pcre2_get_mark_8(data).is_null() {
+                pcre2_match_data_free_8(self.data.replace(new_match_data(self.code)));
+            }
+        }
     }
 
     /// Compiles the pattern to machine code, unless that has been tried or is turned off.
@@ -170,7 +169,7 @@ impl Drop for Pcre2 {
     fn drop(&mut self) {
         // SAFETY: both are owned here.
         unsafe {
-            pcre2_match_data_free_8(self.data);
+            pcre2_match_data_free_8(self.data.get());
             pcre2_code_free_8(self.code);
         }
     }
@@ -196,20 +195,13 @@ impl Regex for Pcre2 {
         names
     }
 
-    fn search(
-        &self,
-        subject: &Str,
-        start: usize,
-        must_advance: bool,
-        limits: Limits,
-        is_over: Option<&dyn Fn() -> bool>,
-        spans: &mut Spans,
-    ) -> Result<bool, Failure> {
+    fn search(&self, search: &Search<'_>, spans: &mut Spans) -> Result<bool, Failure> {
+        let &Search { subject, start, must_advance, limits, is_over, utf8 } = search;
         if start > subject.len() {
             return Err(Failure::Internal);
         }
         if let Some(lookbehind) = self.utf_lookbehind {
-            self.shared.check_utf8(subject, start, lookbehind)?;
+            utf8.check(subject, start, lookbehind)?;
         }
         match self.searches_left.get() {
             Some(left @ 1..) if subject.len() < LONG_SUBJECT => self.searches_left.set(Some(left - 1)),
@@ -220,40 +212,57 @@ impl Regex for Pcre2 {
         // SAFETY: `start` is within the subject, which is valid UTF-8 wherever a UTF pattern can reach.
         // Searching never runs PHP, so nothing else is using the match data or the context.
         let run = |code: *mut pcre2_code_8, is_compiled: bool, backtrack_limit| unsafe {
-            let run = if is_compiled && !must_advance { pcre2_jit_match_8 } else { pcre2_match_8 };
-            pcre2_set_match_limit_8(self.shared.context, backtrack_limit);
-            pcre2_set_depth_limit_8(self.shared.context, limits.recursion);
-            run(code, subject.as_ptr(), subject.len(), start, options, self.data, self.shared.context)
+            let context = self.shared.context;
+            pcre2_set_match_limit_8(context, backtrack_limit);
+            if is_compiled && !must_advance {
+                return pcre2_jit_match_8(
+                    code,
+                    subject.as_ptr(),
+                    subject.len(),
+                    start,
+                    options,
+                    self.data.get(),
+                    context,
+                );
+            }
+            pcre2_set_depth_limit_8(context, limits.recursion);
+            pcre2_set_heap_limit_8(context, room_for_backtracking());
+            pcre2_match_8(code, subject.as_ptr(), subject.len(), start, options, self.data.get(), context)
         };
         let result = match is_over {
-            Some(is_over) => self.search_watched(subject.len() - start, must_advance, limits, is_over, run),
+            Some(is_over) => self.search_interruptibly(subject.len() - start, must_advance, limits, is_over, run),
             None => run(self.code, self.is_compiled.get(), limits.backtrack),
         };
-        match result {
+        let outcome = match result {
             1.. => {
                 spans.clear();
                 // SAFETY: a match leaves that many pairs of offsets.
                 spans.extend_from_slice(unsafe {
-                    std::slice::from_raw_parts(pcre2_get_ovector_pointer_8(self.data).cast(), result as usize)
+                    std::slice::from_raw_parts(pcre2_get_ovector_pointer_8(self.data.get()).cast(), result as usize)
                 });
                 Ok(true)
             }
             PCRE2_ERROR_NOMATCH => Ok(false),
             // Machine code counts differently, and has the last word on whether a limit is reached.
-            PCRE2_ERROR_MATCHLIMIT | PCRE2_ERROR_DEPTHLIMIT if self.start_jit() => {
-                self.search(subject, start, must_advance, limits, is_over, spans)
+            PCRE2_ERROR_MATCHLIMIT | PCRE2_ERROR_DEPTHLIMIT | PCRE2_ERROR_HEAPLIMIT if self.start_jit() => {
+                self.search(search, spans)
             }
             PCRE2_ERROR_MATCHLIMIT => Err(Failure::BacktrackLimit),
             PCRE2_ERROR_DEPTHLIMIT => Err(Failure::RecursionLimit),
             PCRE2_ERROR_JIT_STACKLIMIT => Err(Failure::JitStackLimit),
+            PCRE2_ERROR_HEAPLIMIT => Err(Failure::OutOfMemory),
             _ => Err(Failure::Internal),
+        };
+        if !self.is_compiled.get() || must_advance {
+            self.trim_match_data();
         }
+        outcome
     }
 
     fn mark(&self) -> Option<Vec<u8>> {
         // SAFETY: it is asked for after a search, which leaves null or a C string that the pattern owns.
         unsafe {
-            let mark = pcre2_get_mark_8(self.data);
+            let mark = pcre2_get_mark_8(self.data.get());
             (!mark.is_null()).then(|| CStr::from_ptr(mark.cast()).to_bytes().to_vec())
         }
     }

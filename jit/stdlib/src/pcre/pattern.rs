@@ -2,16 +2,16 @@
 
 use rustc_hash::FxHashMap;
 
-use super::engine::{self, Failure, Limits, Modifiers, Regex, Spans, UNSET};
+use super::engine::{self, Failure, Limits, Modifiers, Regex, Search, Spans, UNSET, Utf8Checker};
 use crate::common::*;
 
 constants! {
     Int: PREG_OFFSET_CAPTURE = 256, PREG_UNMATCHED_AS_NULL = 512, PREG_NO_ERROR = 0, PREG_INTERNAL_ERROR = 1,
     PREG_BACKTRACK_LIMIT_ERROR = 2, PREG_RECURSION_LIMIT_ERROR = 3, PREG_BAD_UTF8_ERROR = 4,
-    PREG_BAD_UTF8_OFFSET_ERROR = 5, PREG_JIT_STACKLIMIT_ERROR = 6, PCRE_VERSION_MAJOR = 10, PCRE_VERSION_MINOR = 45,
+    PREG_BAD_UTF8_OFFSET_ERROR = 5, PREG_JIT_STACKLIMIT_ERROR = 6, PCRE_VERSION_MAJOR = 10, PCRE_VERSION_MINOR = 46,
 }
 
-constants! { Text: PCRE_VERSION = "10.45 2025-02-05" }
+constants! { Text: PCRE_VERSION = "10.46 2025-08-27" }
 
 constants! { Bool: PCRE_JIT_SUPPORT = cfg!(not(target_family = "wasm")) }
 
@@ -21,14 +21,15 @@ const CACHE_SIZE: usize = 4096;
 struct State {
     cache: FxHashMap<Str, Rc<Pattern>>,
     last_failure: Option<Failure>,
+    utf8: Rc<Utf8Checker>,
 }
 
 /// A regex, and whether it reads its subject as UTF-8.
 type CompiledRegex = (Rc<dyn Regex>, bool);
 
-/// The expressions that earlier requests have compiled, each with whether it is in UTF-8.
+/// The expressions that earlier requests have compiled, by their source and by `pcre.jit`.
 #[derive(Default)]
-struct Compiled(FxHashMap<Vec<u8>, CompiledRegex>);
+struct Compiled(FxHashMap<(Vec<u8>, bool), CompiledRegex>);
 
 pub struct Pattern {
     regex: Rc<dyn Regex>,
@@ -37,6 +38,7 @@ pub struct Pattern {
     has_names: bool,
     may_mark: bool,
     is_utf: bool,
+    utf8: Rc<Utf8Checker>,
 }
 
 /// Splits a pattern into its body and its modifiers.
@@ -88,7 +90,8 @@ impl Pattern {
     }
 
     fn regex(vm: &mut Vm, source: &[u8]) -> Result<std::result::Result<CompiledRegex, String>> {
-        if let Some(known) = vm.program.extension::<Compiled>().0.get(source) {
+        let key = (source.to_vec(), vm.ini.flag("pcre.jit"));
+        if let Some(known) = vm.program.extension::<Compiled>().0.get(&key) {
             return Ok(Ok(known.clone()));
         }
         let compiled = match split_delimited(source) {
@@ -102,7 +105,7 @@ impl Pattern {
             if cache.len() >= CACHE_SIZE {
                 cache.clear();
             }
-            cache.insert(source.to_vec(), compiled.clone());
+            cache.insert(key, compiled.clone());
         }
         Ok(compiled)
     }
@@ -120,7 +123,7 @@ impl Pattern {
         };
         let names: Vec<_> = regex.group_names().into_iter().map(|name| name.map(Str::from)).collect();
         let (has_names, may_mark) = (names.iter().any(Option::is_some), memchr::memmem::find(source, b"(*").is_some());
-        let pattern = Rc::new(Self { regex, names, has_names, may_mark, is_utf });
+        let pattern = Rc::new(Self { regex, names, has_names, may_mark, is_utf, utf8: state.utf8.clone() });
         if state.cache.len() >= CACHE_SIZE {
             state.cache.clear();
         }
@@ -165,14 +168,15 @@ impl<'a> Scanner<'a> {
             // One search may take a good part of what a limit allows.
             vm.pace(if self.has_deadline { 400 } else { 4 })?;
             let is_over = || vm.is_out_of_time();
-            match self.pattern.regex.search(
-                self.subject,
-                self.next_start,
-                self.must_advance,
-                self.limits,
-                self.has_deadline.then_some(&is_over),
-                &mut self.spans,
-            ) {
+            let search = Search {
+                subject: self.subject,
+                start: self.next_start,
+                must_advance: self.must_advance,
+                limits: self.limits,
+                is_over: self.has_deadline.then_some(&is_over),
+                utf8: &self.pattern.utf8,
+            };
+            match self.pattern.regex.search(&search, &mut self.spans) {
                 Ok(true) => {
                     let [start, end] = self.spans[0];
                     // `\K` in an assertion can put the start after the end.
@@ -189,6 +193,7 @@ impl<'a> Scanner<'a> {
                     (self.next_start, self.must_advance) = (self.next_start + 1 + continuations.count(), false);
                 }
                 Ok(false) => return Ok(None),
+                Err(Failure::OutOfMemory) => return Err(vm.out_of_memory(howdah_runtime::heap::limit())),
                 Err(failure) => break failure,
             }
         };
@@ -257,7 +262,7 @@ fn preg_last_error(vm: &mut Vm) -> i64 {
 fn preg_last_error_msg(vm: &mut Vm) -> &'static str {
     match vm.extension::<State>().last_failure {
         None => "No error",
-        Some(Failure::Internal) => "Internal error",
+        Some(Failure::Internal | Failure::OutOfMemory) => "Internal error",
         Some(Failure::BacktrackLimit) => "Backtrack limit exhausted",
         Some(Failure::RecursionLimit) => "Recursion limit exhausted",
         Some(Failure::BadUtf8) => "Malformed UTF-8 characters, possibly incorrectly encoded",

@@ -272,16 +272,3 @@ final class ReflectionReference
         throw new ReflectionException('Use ReflectionReference::fromArrayElement() instead');
     }
 }
-
-class ReflectionExtension implements Reflector
-{
-    public string $name;
-
-    private function __clone(): void {}
-
-    public function getName(): string { return $this->name; }
-    public function getVersion(): ?string { return PHP_VERSION; }
-    public function getClassNames(): array { return array_keys(self::getClasses()); }
-    public function isPersistent(): bool { return true; }
-    public function isTemporary(): bool { return false; }
-}

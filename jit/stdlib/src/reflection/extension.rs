@@ -70,9 +70,3 @@ fn get_functions(vm: &mut Vm, this: &Object) -> Result<Array> {
     }
     Ok(functions)
 }
-
-#[builtin("ReflectionExtension::__toString")]
-fn to_string(vm: &mut Vm, this: &Object) -> Result<Str> {
-    let name = state(vm, this, |Extension(name)| Some(*name))?;
-    Err(vm.unsupported(format_args!("describing the extension {name}")))
-}

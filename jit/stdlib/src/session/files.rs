@@ -7,7 +7,7 @@ use howdah_runtime::host::{self, File, Lock, Metadata, OpenMode, PathChange};
 
 use super::id;
 use crate::common::*;
-use crate::file::open::sys_get_temp_dir;
+use crate::file::temporary::sys_get_temp_dir;
 use crate::var::types::parse_int_prefix;
 use crate::web::uploads::open_with_permissions;
 
@@ -46,6 +46,9 @@ pub fn open(vm: &mut Vm, save_path: &[u8]) -> Result<bool> {
     let save_path = if save_path.is_empty() { sys_get_temp_dir(vm) } else { save_path.into() };
     let mut fields: Vec<&[u8]> = save_path.splitn(3, |&byte| byte == b';').collect();
     let folder = fields.pop().unwrap_or_default().to_vec();
+    if vm.ini.text("session.save_path").is_none() && !crate::file::basedir::allows(vm, &folder)? {
+        return Ok(false);
+    }
     let depth = fields.first().map_or(0, |depth| parse_int_prefix(depth, 10).0);
     let permissions = fields.get(1).map_or(0o600, |mode| parse_int_prefix(mode, 8).0);
     if depth == i64::MAX || depth < 0 {

@@ -68,6 +68,9 @@ pub trait Blame {
 
 impl Blame for Vm {
     fn builtin_name(&self) -> String {
+        if let Some(kind) = self.including().filter(|_| !self.running().is_internal()) {
+            return kind.to_string();
+        }
         // One of the prelude's helpers speaks for the built-in that called it.
         self.func_name(self.activations().map(|it| it.func).find(|func| !func.is_hidden()).unwrap_or(self.running()))
     }

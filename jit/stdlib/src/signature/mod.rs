@@ -24,7 +24,11 @@ pub const fn exact_tags(param: &BuiltinParam) -> u32 {
     let BuiltinType { mask, class } = param.accepts;
     let is_untyped = TypeMask::NONE.contains(mask) && class.is_none() || mask.contains(TypeMask::MIXED);
     // References and callables are checked as they are read.
-    if is_untyped || mask.contains(TypeMask::CALLABLE) || !matches!(param.passing, Passing::ByValue) {
+    if is_untyped
+        || !param.is_checked
+        || mask.contains(TypeMask::CALLABLE)
+        || !matches!(param.passing, Passing::ByValue)
+    {
         return u32::MAX;
     }
     let tags = Tags::of(mask).with(Tag::Uninit).0 as u32;

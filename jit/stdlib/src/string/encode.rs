@@ -94,7 +94,7 @@ pub fn base64_decode(vm: &mut Vm, string: &[u8], #[default(false)] strict: bool)
 }
 
 #[builtin]
-fn convert_uuencode(string: &[u8]) -> Vec<u8> {
+pub fn convert_uuencode(string: &[u8]) -> Vec<u8> {
     let printable = |sextet: u8| if sextet == 0 { b'`' } else { sextet + b' ' };
     let mut out = Vec::new();
     for line in string.chunks(45).chain([&[][..]]) {

@@ -43,9 +43,21 @@ function show_source(string $filename, bool $return = false): string|bool
 
 function php_strip_whitespace(string $filename): string
 {
+    return Howdah\strip_whitespace((string) file_get_contents($filename));
+}
+
+namespace Howdah;
+
+function highlight(string $source): string
+{
+    return \highlight_string($source, true);
+}
+
+function strip_whitespace(string $source): string
+{
     $stripped = "";
     $previous = null;
-    foreach (PhpToken::tokenize((string) file_get_contents($filename)) as $token) {
+    foreach (\PhpToken::tokenize(\preg_replace('/^#![^\n]*\n/', "", $source)) as $token) {
         if ($previous === T_END_HEREDOC) {
             $stripped .= ($token->is(T_WHITESPACE) ? "" : $token) . "\n";
             $previous = T_WHITESPACE;

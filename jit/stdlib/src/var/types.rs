@@ -174,6 +174,15 @@ fn is_countable(vm: &mut Vm, value: &Value) -> bool {
 }
 
 #[builtin]
+fn get_resources(vm: &mut Vm, r#type: Option<&[u8]>) -> Result<Array> {
+    const KINDS: [&str; 6] =
+        ["Unknown", "stream", "stream-context", "stream filter", "userfilter.bucket", "userfilter.bucket brigade"];
+    vm.require(r#type.is_none_or(|kind| KINDS.contains(&&*lossy(kind))), 1, "must be a valid resource type")?;
+    let is_wanted = |resource: &Resource| r#type.is_none_or(|kind| get_resource_type(resource).as_bytes() == kind);
+    Ok(Resource::all().into_iter().filter(is_wanted).map(|it| (KeyBuf::Int(it.id().into()), it.into())).collect())
+}
+
+#[builtin]
 fn get_resource_type(resource: &Resource) -> &'static str {
     resource.kind().unwrap_or("Unknown")
 }

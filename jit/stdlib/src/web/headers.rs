@@ -73,7 +73,7 @@ pub fn add(vm: &mut Vm, header: &[u8], replaces: bool) -> Result<bool> {
         if name.eq_ignore_ascii_case(b"Content-Type") {
             rewritten = with_default_charset(vm, value);
         }
-        apply_side_effects(vm, name);
+        apply_side_effects(vm, name, value);
         if replaces {
             remove_named(vm, name);
         }
@@ -88,10 +88,10 @@ pub fn add(vm: &mut Vm, header: &[u8], replaces: bool) -> Result<bool> {
 }
 
 /// Some headers imply a status, or stand in for a default.
-fn apply_side_effects(vm: &mut Vm, name: &[u8]) {
+fn apply_side_effects(vm: &mut Vm, name: &[u8], value: &[u8]) {
     let response = &mut vm.output.response;
     if name.eq_ignore_ascii_case(b"Content-Type") {
-        response.has_content_type = true;
+        response.content_type = Some(value.to_vec());
     } else if name.eq_ignore_ascii_case(b"WWW-Authenticate") {
         response.head.set_status(401);
     } else if name.eq_ignore_ascii_case(b"Location") && !matches!(response.head.status, Some(201 | 300..=399)) {

@@ -66,7 +66,7 @@ fn run_in_own_folder(vm: &mut Vm, script: &[u8]) -> Result<()> {
         // If the folder is out of reach then so is the script, which is reported.
         let _ = vm.change_path(&script[..slash.max(1)], PathChange::Enter);
     }
-    vm.run_file(script).map(drop)
+    vm.between_auto_files(script, |vm| vm.run_file(script).map(drop))
 }
 
 /// Warns of something that is found before the script starts.

@@ -7,7 +7,8 @@ use howdah_runtime::host::{File, OpenMode, PathChange};
 use super::form::Form;
 use super::multipart::Part;
 use crate::common::*;
-use crate::file::open::{open, sys_get_temp_dir};
+use crate::file::open::open;
+use crate::file::temporary::sys_get_temp_dir;
 use crate::random::functions::random_bytes;
 use crate::string::encode::to_hex;
 
@@ -120,9 +121,10 @@ fn is_uploaded_file(vm: &mut Vm, filename: Path) -> bool {
 
 #[builtin]
 fn move_uploaded_file(vm: &mut Vm, from: &[u8], to: Path) -> Result<bool> {
-    if !vm.extension::<Uploads>().0.iter().any(|path| path == from) {
+    if !vm.extension::<Uploads>().0.iter().any(|path| path == from) || !crate::file::basedir::allows(vm, &to)? {
         return Ok(false);
     }
+    crate::file::status::forget_status(vm);
     if vm.host.change_path(from, PathChange::Rename { to: &to }).is_ok() {
         let umask = vm.host.replace_umask(0o077);
         vm.host.replace_umask(umask);
@@ -140,12 +142,12 @@ fn move_uploaded_file(vm: &mut Vm, from: &[u8], to: Path) -> Result<bool> {
 /// Copies to any stream, for a destination that renaming can't reach.
 fn copy(vm: &mut Vm, from: &[u8], to: &[u8]) -> Result<bool> {
     let Ok(mut source) = vm.host.open(from, OpenMode { read: true, ..OpenMode::default() }) else { return Ok(false) };
-    let Some(target) = open(vm, to, b"wb", false)? else { return Ok(false) };
+    let Some(target) = open(vm, to, b"wb", false, None)? else { return Ok(false) };
     let mut buffer = vec![0; 64 << 10];
     loop {
         let Ok(length) = source.read(&mut buffer) else { return Ok(false) };
         if length == 0 {
-            return target.backend.close(vm).map(|()| true);
+            return target.close(vm).map(|()| true);
         }
         if target.write(vm, &buffer[..length])? != Some(length) {
             return Ok(false);

@@ -12,7 +12,7 @@ use std::mem::ManuallyDrop;
 use super::{Array, Key};
 use crate::heap::hashing::{hash_bytes, hash_index};
 use crate::heap::layout::{ARRAY_HEADER, BUCKET, VALUE};
-use crate::heap::{Addr, Cell, Str, Tag, Value, alloc, copy_bytes, lasting, pointer, view, zero_bytes};
+use crate::heap::{Addr, Cell, Exhausted, Str, Tag, Value, alloc, copy_bytes, lasting, pointer, view, zero_bytes};
 
 #[repr(C)]
 pub(in crate::heap) struct ArrayData {
@@ -68,8 +68,11 @@ fn bucket<'a>(addr: Addr) -> &'a Bucket {
 /// A hash has two chain heads for each bucket.
 #[inline(always)]
 fn element_bytes(is_hash: bool, capacity: u32) -> u32 {
-    let size = capacity.checked_mul(if is_hash { BUCKET + 8 } else { VALUE });
-    size.expect("memory_limit keeps arrays inside the address space")
+    let size = u64::from(capacity) * u64::from(if is_hash { BUCKET + 8 } else { VALUE });
+    if size > u64::from(alloc::MAX_BLOCK) {
+        Exhausted::unwind(alloc::limit(), size);
+    }
+    size as u32
 }
 
 #[inline]

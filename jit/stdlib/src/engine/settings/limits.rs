@@ -35,6 +35,8 @@ fn is_possible_limit(vm: &mut Vm, value: &[u8]) -> Result<bool> {
     if let Some(maximum) = maximum(vm).filter(|&maximum| limit > maximum) {
         let instead = format!("Setting to max_memory_limit instead (currently: {maximum} bytes)");
         vm.warn(format!("Failed to set memory_limit to {limit} bytes. {instead}"))?;
+    } else if limit > heap::max_limit() {
+        vm.warn(format!("memory_limit is {limit} bytes, but Howdah's heap can hold only {}", heap::max_limit()))?;
     }
     Ok(true)
 }

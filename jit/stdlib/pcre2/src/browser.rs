@@ -1,8 +1,4 @@
-//! PCRE2 for wasm32-unknown-unknown, with the declarations of `pcre2-sys`.
-//!
-//! This crate is internal to Howdah and has no stable API. On any other target it is empty.
-
-#![cfg(target_family = "wasm")]
+//! The declarations of `pcre2-sys`, and the little of a C library that PCRE2 needs.
 
 use std::alloc::{Layout, alloc, dealloc};
 use std::ffi::c_int;
@@ -14,9 +10,6 @@ pub use bindings::*;
 mod bindings {
     include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
 }
-
-/// Whether the functions exist. Building them takes clang.
-pub const IS_BUILT: bool = cfg!(is_built);
 
 /// `free` isn't told a block's size, so each starts with it. This much keeps what follows aligned for anything.
 const HEADER: usize = 16;

@@ -17,17 +17,17 @@ unsafe extern "C" {
 }
 
 /// How many bytes a search may scan, at worst, without a look at the clock.
-const UNWATCHED_WORK: usize = 100_000_000;
+const WORK_BETWEEN_LOOKS: usize = 100_000_000;
 const MAX_CALLOUTS_PER_LOOK: usize = 4096;
 
 /// The limit on backtracking under which a search of this much text is sure to be short. It may be 0.
 fn safe_limit(length: usize, is_anchored: bool) -> u32 {
     let starts = if is_anchored { 1 } else { length + 1 };
-    (UNWATCHED_WORK / starts / (length + 1)) as u32
+    (WORK_BETWEEN_LOOKS / starts / (length + 1)) as u32
 }
 
 /// The copy of a pattern that has callouts. It is compiled when first needed.
-pub struct Watched {
+pub struct WithCallouts {
     source: Box<[u8]>,
     /// `None` if the callouts make it too large for PCRE2.
     code: OnceCell<Option<*mut pcre2_code_8>>,
@@ -40,13 +40,13 @@ struct Watch<'a> {
 }
 
 extern "C" fn look(_: *mut c_void, watch: *mut c_void) -> c_int {
-    // SAFETY: `search_watched` passes its `Watch`, and takes the callout away before that goes.
+    // SAFETY: `search_interruptibly` passes its `Watch`, and takes the callout away before that goes.
     let watch = unsafe { &*watch.cast::<Watch<'_>>() };
     watch.left.update(|left| left.checked_sub(1).unwrap_or(watch.interval));
     if watch.left.get() == 0 && (watch.is_over)() { PCRE2_ERROR_CALLOUT } else { 0 }
 }
 
-impl Watched {
+impl WithCallouts {
     pub fn new(source: &[u8]) -> Self {
         Self { source: source.into(), code: OnceCell::new() }
     }
@@ -54,7 +54,7 @@ impl Watched {
 
 impl Pcre2 {
     /// Searches `length` bytes by `run`, which takes the code, whether that is machine code, and a limit.
-    pub(super) fn search_watched(
+    pub(super) fn search_interruptibly(
         &self,
         length: usize,
         is_anchored: bool,
@@ -71,8 +71,8 @@ impl Pcre2 {
             }
         }
         let [options, extra_options] = self.options;
-        let compile = || compile_code(&self.watched.source, [options | PCRE2_AUTO_CALLOUT, extra_options]).ok();
-        let Some(code) = *self.watched.code.get_or_init(compile) else {
+        let compile = || compile_code(&self.with_callouts.source, [options | PCRE2_AUTO_CALLOUT, extra_options]).ok();
+        let Some(code) = *self.with_callouts.code.get_or_init(compile) else {
             return run(self.code, self.is_compiled.get(), limits.backtrack);
         };
         let interval = (safe_limit(length, true) as usize / 4).min(MAX_CALLOUTS_PER_LOOK);
@@ -89,7 +89,7 @@ impl Pcre2 {
     }
 }
 
-impl Drop for Watched {
+impl Drop for WithCallouts {
     fn drop(&mut self) {
         // SAFETY: it is owned here, and freeing null does nothing.
         unsafe { pcre2_code_free_8(self.code.take().flatten().unwrap_or(null_mut())) }
