@@ -48,16 +48,15 @@ fn settings(rng: &mut Rng) -> Vec<String> {
 
 /// Where two runs part, if they do.
 fn difference(expected: &Run, actual: &Run) -> Option<String> {
-    let lines = expected.out.lines().zip(actual.out.lines()).find(|(expected, actual)| expected != actual);
-    let ending = || {
-        (
-            expected.out.lines().last(),
-            actual.out.lines().last(),
-            actual.status,
-            actual.err.lines().take(3).collect::<Vec<_>>(),
-        )
+    if expected == actual {
+        return None;
+    }
+    let agreed = expected.out.bytes().zip(actual.out.bytes()).take_while(|(left, right)| left == right).count();
+    let describe = |run: &Run| {
+        let rest = &run.out[run.out.floor_char_boundary(agreed.saturating_sub(20))..];
+        format!("status {:?}, output {:.100}, errors {:.300}", run.status, format!("{rest:?}"), run.err)
     };
-    (expected != actual).then(|| lines.map_or_else(|| format!("{:?}", ending()), |lines| format!("{lines:?}")))
+    Some(format!("expected {}\n  but got {}", describe(expected), describe(actual)))
 }
 
 fn check(seed: u64) -> Option<String> {
@@ -74,7 +73,7 @@ fn check(seed: u64) -> Option<String> {
     let problem = difference(&interpreted, &compiled).or_else(from_php).or_else(did_not_finish)?;
     let path = format!("{}/differential-{seed}.php", env!("CARGO_TARGET_TMPDIR"));
     std::fs::write(&path, program).unwrap();
-    Some(format!("{} {path}\n  {problem:.400}", settings.join(" ")))
+    Some(format!("{} {path}\n  {problem}", settings.join(" ")))
 }
 
 #[test]

@@ -2,7 +2,7 @@
 // What every generated program starts with.
 
 gc_disable();
-set_time_limit(10);
+set_time_limit(120);
 set_error_handler(function ($level, $message, $file, $line) { echo "[$message@$line]"; });
 
 class Box

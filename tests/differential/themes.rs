@@ -189,7 +189,7 @@ const LOOPS: Theme = Theme {
         ("subject", &["[1, 2, 3]", "[$r]", "range(0, 7)", "['a' => 1, 'b' => $r, 5 => 3]"]),
         ("change", &[
             "array_pop($w);", "$w[] = $r;", "array_pop($w); $w[] = 7;", "array_shift($w);", "array_unshift($w, 9);", "unset($w[{index}]);", "$w[{index}] = 4;",
-            "$w['key'] = 5;", "$w = [7, 8];", "$item = $r;", "$copy = $w; $w[] = 6;", "array_splice($w, 0, 1, [5, 6]);", "unset($w[array_key_last($w) ?? 0]); $w[] = 2;",
+            "$w['key'] = 5;", "$w = [7, 8];", "$item = $r;", "$copy = $w; $w[] = 6;", "array_splice($w, 0, 1, [5]);", "unset($w[array_key_last($w) ?? 0]); $w[] = 2;",
         ]),
     ],
     ..PLAIN

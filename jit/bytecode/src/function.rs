@@ -26,6 +26,20 @@ pub struct Diagnostic {
     pub line: u32,
 }
 
+/// Why a source has no unit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rejection {
+    pub error: Diagnostic,
+    /// What PHP says of the source before it comes to the error.
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl From<Diagnostic> for Rejection {
+    fn from(error: Diagnostic) -> Self {
+        Self { error, warnings: Vec::new() }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
     /// Thrown as `ParseError`.
@@ -34,6 +48,8 @@ pub enum Severity {
     Fatal,
     /// `E_COMPILE_WARNING`
     Warning,
+    /// `E_WARNING`, which an error handler gets to see.
+    PlainWarning,
     Deprecated,
 }
 
@@ -166,6 +182,20 @@ impl Initializer {
 }
 
 impl Function {
+    /// Whether the `Return` at `pc` gives the result of a `new`. If the caller doesn't use that, PHP destructs it
+    /// before the locals.
+    pub fn returns_new_object(&self, pc: Pc) -> bool {
+        let maker = self.code[..pc as usize].iter().rfind(|op| !matches!(op, Op::VerifyReturn));
+        let is_popped = matches!(self.code[pc as usize], Op::Return { src: Src::Pop });
+        let is_new = matches!(
+            maker,
+            Some(
+                Op::Call { result: CallResult::Constructed, .. } | Op::CallWith { result: CallResult::Constructed, .. }
+            )
+        );
+        is_popped && is_new && !self.is_generator
+    }
+
     /// What a static variable starts as, if that is a literal.
     pub fn static_default(&self, index: u32) -> Option<&Literal> {
         self.code.windows(3).find_map(|ops| match *ops {

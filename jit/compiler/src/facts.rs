@@ -92,9 +92,9 @@ impl Source {
     fn of_name(name: &Name) -> Option<Self> {
         let address = name.cell().addr();
         match name.latest() {
-            Some(lasting) if name.is_permanent => Some(Self::Lasting(lasting)),
             // A deprecated constant is left to the interpreter.
             Some(Lasting::UNINIT) => None,
+            Some(lasting) if name.is_permanent => Some(Self::Lasting(lasting)),
             Some(_) if name.has_varied() => Some(Self::Slot { address, likely: Likely::Type(Type::ANY) }),
             Some(lasting) => Some(Self::Slot { address, likely: Likely::Value(lasting) }),
             None => name.has_been_bound().then(|| Self::slot(name.cell())),

@@ -246,7 +246,7 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
 
 /// The array is packed, so it always has a next index.
 fn spread(mut array: Array, more: &Array) -> Array {
-    if array.is_empty() && more.keys().all(|key| matches!(key, Key::Str(_))) {
+    if array.is_empty() && more.spreads_as_it_is() {
         // A literal seldom ends with its spread.
         let mut copy = more.clone();
         copy.separate(1);

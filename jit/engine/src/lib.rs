@@ -22,12 +22,13 @@ use std::rc::Rc;
 
 pub use backend::{Backend, CompiledModule, ModuleCompiler, Registers, Returned};
 pub use helpers::{HelperFunction, Operands, helper_function};
-use howdah_bytecode::{Diagnostic, Pc, SourceKind, Unit};
+use howdah_bytecode::{Pc, Rejection, SourceKind, Unit};
 use howdah_compiler::settings::Settings;
 use howdah_runtime::heap::Heap;
 use howdah_runtime::program::Assumption;
 use howdah_runtime::vm::Reentry;
 use howdah_runtime::{Func, Heat, Hooks, Host, Vm};
+pub use howdah_stdlib::LIBRARY;
 pub use jit::Jit;
 pub use stats::{Dump, Stats};
 
@@ -42,6 +43,7 @@ pub struct Options {
     /// `None` turns the JIT off.
     pub jit: Option<Settings>,
     pub dumps: Vec<Dump>,
+    pub library: &'static howdah_stdlib::StandardLibrary,
     /// How many bytes of the thread's stack PHP may use. There must be as many again for the front end.
     pub native_stack: usize,
 }
@@ -55,10 +57,11 @@ struct Tiers {
 }
 
 impl Hooks for Tiers {
-    fn compile(&self, vm: &mut Vm, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Unit, Diagnostic> {
+    fn compile(&self, vm: &mut Vm, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Unit, Rejection> {
         let options = howdah_frontend::Options {
             assertions: vm.ini.int("zend.assertions") >= 0,
             short_open_tags: vm.ini.flag("short_open_tag"),
+            is_encoding: vm.ini.flag("zend.multibyte").then_some(howdah_stdlib::mbstring::is_encoding),
             ..self.frontend.clone()
         };
         let unit = match vm.has_deadline() {
@@ -106,7 +109,7 @@ impl Engine {
         let jit = options.jit.map(|settings| Jit::new(backend(&heap, &settings), settings, options.dumps));
         let frontend = howdah_frontend::Options { spare_stack: options.native_stack, ..Default::default() };
         let tiers = Rc::new(Tiers { frontend, dumps_bytecode, jit, sources: RefCell::default() });
-        let mut vm = Vm::new(host, tiers.clone(), &howdah_stdlib::LIBRARY, options.native_stack);
+        let mut vm = Vm::new(host, tiers.clone(), options.library, options.native_stack);
         vm.program.initial_heat = tiers.jit.as_ref().map_or(i32::MAX, Jit::initial_heat);
         vm.set_ini(b"memory_limit", b"128M");
         drop(entry);

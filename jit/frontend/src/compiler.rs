@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use howdah_bytecode::*;
-use php_ast::{Comment, Program, Span, StmtKind};
+use php_ast::{Comment, Span, Stmt, StmtKind};
 use rustc_hash::FxHashMap;
 
 use crate::{
@@ -26,6 +26,8 @@ pub struct Compiler<'a> {
     pub kind: SourceKind,
     pub options: &'a Options,
     pub strict_types: bool,
+    /// From `declare(ticks=...)`: how many statements make a tick, or 0.
+    pub ticks: i64,
     pub halt_offset: Option<u32>,
     pub namespace: Namespace,
     pub class: Option<ClassScope>,
@@ -68,6 +70,8 @@ pub struct Body {
     /// The statements that a jump from here would leave, outermost first.
     pub enclosures: Vec<Enclosure>,
     pub goto_labels: FxHashMap<Box<str>, Target>,
+    /// Whether `$http_response_header` is known to be a variable of its own.
+    pub owns_response_header: bool,
     temporaries: u32,
     /// Temporaries that are free again, and hold nothing counted.
     spare: Vec<Local>,
@@ -104,6 +108,7 @@ impl<'a> Compiler<'a> {
             kind,
             options,
             strict_types: false,
+            ticks: 0,
             halt_offset: None,
             namespace: Namespace::default(),
             class: None,
@@ -121,18 +126,18 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    pub fn unit(mut self, program: &Program) -> Result<Unit, Diagnostic> {
-        if let Some(halt) = program.stmts.last().filter(|last| matches!(last.kind, StmtKind::HaltCompiler(_))) {
+    pub fn unit(mut self, statements: &[Stmt]) -> Result<Unit, Rejection> {
+        if let Some(halt) = statements.last().filter(|last| matches!(last.kind, StmtKind::HaltCompiler(_))) {
             self.halt_offset = Some(self.source.original_offset(self.source.end_of_halt(halt.span.start)));
         }
         self.diagnostics = crate::syntax::octal_overflows(self.source);
         let last_line = self.source.line(self.source.text().len() as u32);
         let origin = Origin { file: self.path.clone(), first_line: 1, last_line, ..Origin::default() };
         let mut survey = Survey::default();
-        let walk = survey.statements(&program.stmts);
+        let walk = survey.statements(statements);
         let header = Function { name: "{main}".into(), kind: FunctionKind::Script, origin, ..Function::default() };
         let main = self.function_body(header, survey, walk, |this| {
-            this.top_statements(&program.stmts);
+            this.top_statements(statements);
             if this.code.is_reachable() {
                 let result = if this.kind == SourceKind::Eval { Literal::Null } else { Literal::Int(1) };
                 let src = this.code.constant(result);
@@ -140,7 +145,7 @@ impl<'a> Compiler<'a> {
             }
         });
         match self.error {
-            Some(error) => Err(error),
+            Some(error) => Err(Rejection { error, warnings: self.diagnostics }),
             None => Ok(Unit {
                 main: Arc::new(main),
                 functions: self.hoisted_functions,
@@ -227,7 +232,10 @@ impl<'a> Compiler<'a> {
         self.report(Severity::Deprecated, message.as_ref());
     }
 
-    fn report(&mut self, severity: Severity, message: &str) {
+    pub fn report(&mut self, severity: Severity, message: &str) {
+        if self.error.is_some() {
+            return;
+        }
         self.diagnostics.push(Diagnostic { severity, message: self.source.bytes(message), line: self.code.line });
     }
 }

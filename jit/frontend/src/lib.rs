@@ -23,7 +23,7 @@ mod syntax;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use howdah_bytecode::{Diagnostic, Literal, MAX_SOURCE_BYTES, Severity, SourceKind, Unit};
+use howdah_bytecode::{Diagnostic, Literal, MAX_SOURCE_BYTES, Rejection, Severity, SourceKind, Unit};
 use php_rs_parser::bumpalo::Bump;
 
 use crate::{compiler::Compiler, syntax::Source};
@@ -40,6 +40,8 @@ pub struct Options {
     pub assertions: bool,
     /// Whether `<?` opens PHP code, as `short_open_tag` decides.
     pub short_open_tags: bool,
+    /// Under `zend.multibyte`, what says whether `declare(encoding=...)` names an encoding.
+    pub is_encoding: Option<fn(&[u8]) -> bool>,
     /// The value of a built-in constant that may be folded: one that is neither deprecated nor
     /// different from run to run.
     pub builtin_constant: fn(&[u8]) -> Option<Literal>,
@@ -49,23 +51,44 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { assertions: true, short_open_tags: true, builtin_constant: |_| None, spare_stack: 0 }
+        Self { assertions: true, short_open_tags: true, is_encoding: None, builtin_constant: |_| None, spare_stack: 0 }
     }
 }
 
 /// Compiles a file or an `eval` string, or returns the error that PHP would stop at.
-pub fn compile(source: &[u8], path: &[u8], kind: SourceKind, options: &Options) -> Result<Unit, Diagnostic> {
+pub fn compile(source: &[u8], path: &[u8], kind: SourceKind, options: &Options) -> Result<Unit, Rejection> {
     if source.len() > MAX_SOURCE_BYTES {
         return Err(refusal(&format!("The source is larger than the limit of {} MiB", MAX_SOURCE_BYTES >> 20)));
     }
+    let source = match source {
+        [0xef, 0xbb, 0xbf, rest @ ..] if options.is_encoding.is_some() => rest,
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] if options.is_encoding.is_some() => {
+            return Err(refusal("Howdah does not support scripts in UTF-16 yet"));
+        }
+        _ => source,
+    };
     let source = Source::new(source, kind, options.short_open_tags);
     if source.text().len() > 2 * MAX_CHAIN && source.has_chain_longer_than(MAX_CHAIN) {
         return Err(refusal(&format!("An expression is longer than the limit of {MAX_CHAIN} operators")));
     }
     let arena = Bump::with_capacity(source.text().len().min(1 << 20) * 8);
     with_stack_for(&source, options.spare_stack, || {
-        let tree = syntax::parse(&arena, &source)?;
-        Compiler::new(&source, &tree.comments, path, kind, options).unit(&tree.program)
+        let (tree, error) = syntax::parse(&arena, &source);
+        let compiler = Compiler::new(&source, &tree.comments, path, kind, options);
+        match error {
+            None => compiler.unit(&tree.program.stmts),
+            Some(error) if error.severity == Severity::Syntax => Err(error.into()),
+            Some(error) => {
+                // The statements before the first that the parser complains of are sound.
+                let first = tree.errors.iter().map(|error| error.span().start).min().unwrap_or(0);
+                let sound = tree.program.stmts.iter().take_while(|statement| statement.span.end <= first).count();
+                let warnings = match compiler.unit(&tree.program.stmts[..sound]) {
+                    Ok(unit) => unit.diagnostics,
+                    Err(earlier) => earlier.warnings,
+                };
+                Err(Rejection { error, warnings })
+            }
+        }
     })
 }
 
@@ -77,7 +100,7 @@ pub fn compile_until(
     kind: SourceKind,
     options: &Options,
     is_over: impl Fn() -> bool,
-) -> Result<Unit, Diagnostic> {
+) -> Result<Unit, Rejection> {
     if cfg!(target_family = "wasm") || !(QUICK_SOURCE..=MAX_SOURCE_BYTES).contains(&source.len()) {
         return compile(source, path, kind, options);
     }
@@ -96,8 +119,8 @@ pub fn compile_until(
     }
 }
 
-fn refusal(message: &str) -> Diagnostic {
-    Diagnostic { severity: Severity::Fatal, message: message.as_bytes().into(), line: 1 }
+fn refusal(message: &str) -> Rejection {
+    Diagnostic { severity: Severity::Fatal, message: message.as_bytes().into(), line: 1 }.into()
 }
 
 /// The parser recurses along a chain of operators in a constant expression, so the stack that it may

@@ -10,7 +10,7 @@ use crate::intrinsic::Intrinsic;
 use crate::{Args, Result, Step, Value, Vm};
 
 /// Where the VM looks for a name that the program hasn't declared. Function and class names are lower case.
-pub trait Library {
+pub trait Library: std::any::Any {
     fn function(&self, name: &[u8]) -> Option<LibraryFunction>;
 
     /// Whether a function exists only while a web request is being served.
@@ -27,8 +27,13 @@ pub trait Library {
     fn constant(&self, vm: &mut Vm, name: &[u8]) -> Option<Value>;
 
     /// The settings of `php.ini`, in groups, each with the name of its extension.
-    fn settings(&self) -> &'static [(&'static str, &'static [Setting])] {
-        &[]
+    fn settings(&self) -> Vec<(&'static str, &'static [Setting])> {
+        Vec::new()
+    }
+
+    /// The `#[Deprecated]` of one of its constants.
+    fn constant_deprecation(&self, _name: &[u8]) -> Option<BuiltinAttribute> {
+        None
     }
 
     /// Finds what `include` names, by way of any stream wrappers.
@@ -157,7 +162,7 @@ impl BuiltinType {
 }
 
 impl BuiltinAttribute {
-    fn declaration(&self) -> Attribute {
+    pub(crate) fn declaration(&self) -> Attribute {
         let argument =
             |&(name, text): &(&str, &str)| (Some(name.into()), Initializer::Literal(Literal::Str(text.into())));
         Attribute {

@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use howdah_bytecode::{Diagnostic, Pc, SourceKind, Unit};
+use howdah_bytecode::{Pc, Rejection, SourceKind, Unit};
 
 use crate::program::Assumption;
 use crate::vm::Reentry;
 use crate::{Func, FuncId, Vm};
 
 pub trait Hooks {
-    fn compile(&self, vm: &mut Vm, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Unit, Diagnostic>;
+    fn compile(&self, vm: &mut Vm, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Unit, Rejection>;
 
     /// The running function has used up its [`Func::heat`], at a place where a translation could start.
     fn heat(&self, vm: &mut Vm, func: &Rc<Func>, heat: Heat) -> crate::Result<()>;

@@ -5,7 +5,7 @@
 //! # Declaring a built-in
 //!
 //! A declaration is all that it takes: the build script finds it, provided that its module is
-//! `pub(crate)`, and puts it in the tables that [`LIBRARY`] searches.
+//! `pub(crate)`, and puts it in the tables that a [`StandardLibrary`] searches.
 //!
 //! ```text
 //! #[builtin]
@@ -50,31 +50,31 @@
 
 mod array;
 mod assert;
-mod common;
+pub mod common;
 mod ctype;
 mod date;
-mod engine;
-mod file;
+pub mod engine;
+pub mod file;
 mod filter;
-mod hash;
+pub mod hash;
 mod html;
 mod json;
 mod math;
-mod mbstring;
-mod paced;
+pub mod mbstring;
+pub mod paced;
 mod password;
 mod pcre;
 mod random;
 mod reflection;
-mod registry;
+pub mod registry;
 mod session;
-mod signature;
-mod span;
+pub mod signature;
+pub mod span;
 mod spl;
-mod string;
+pub mod string;
 mod system;
 mod tokenizer;
-mod url;
+pub mod url;
 mod utf8;
 mod var;
 pub mod web;
@@ -83,4 +83,5 @@ pub use engine::environment::start;
 pub use engine::settings::startup::{IniOrigin, IniSource, check_extensions, read_configuration};
 pub use registry::StandardLibrary;
 
-pub static LIBRARY: StandardLibrary = StandardLibrary;
+/// The library without the extensions that are crates of their own.
+pub static LIBRARY: StandardLibrary = StandardLibrary { extensions: &[] };

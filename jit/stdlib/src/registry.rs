@@ -1,13 +1,38 @@
-//! Looks names up in the tables that the build script makes.
+//! Looks names up in the tables that the build scripts make.
 
-use howdah_runtime::builtin::Included;
-use howdah_runtime::class::Behavior;
+use std::any::Any;
+
+use howdah_runtime::builtin::{BuiltinAttribute, Included};
 use howdah_runtime::ini::Setting;
-use howdah_runtime::{Builtin, BuiltinClass, Library, LibraryFunction, Result, Value, Vm};
+use howdah_runtime::{BuiltinClass, Library, LibraryFunction, Result, Value, Vm};
 
-include!(concat!(env!("OUT_DIR"), "/index.rs"));
+use crate::file::filters::registry::FilterKind;
+use crate::file::wrappers::WrapperKind;
+
+/// All that one crate declares. The tables are sorted by key.
+pub struct Catalog {
+    pub extensions: &'static [&'static str],
+    pub functions: &'static [Listed<LibraryFunction>],
+    pub classes: &'static [Listed<BuiltinClass>],
+    pub constants: &'static [Listed<Constant>],
+    /// Each group with its extension.
+    pub settings: &'static [(&'static str, &'static [Setting])],
+    pub wrappers: &'static [&'static [WrapperKind]],
+    pub filters: &'static [&'static [FilterKind]],
+}
+
+pub struct Listed<T> {
+    /// The name, in lower case unless it is a constant's.
+    pub key: &'static str,
+    pub extension: &'static str,
+    pub item: T,
+}
+
+/// What this crate declares.
+pub static CATALOG: Catalog = include!(concat!(env!("OUT_DIR"), "/catalog.rs"));
 
 /// Declares PHP constants of one type, which Rust can use under the same names.
+#[macro_export]
 macro_rules! constants {
     (Int: $($rest:tt)*) => { constants!(@i64: $($rest)*); };
     (Float: $($rest:tt)*) => { constants!(@f64: $($rest)*); };
@@ -15,10 +40,9 @@ macro_rules! constants {
     (Text: $($rest:tt)*) => { constants!(@&str: $($rest)*); };
     (@$type:ty: $($name:ident = $value:expr),* $(,)?) => { $(pub(crate) const $name: $type = $value;)* };
 }
-pub(crate) use constants;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Constant {
+pub enum Constant {
     Int(i64),
     Float(f64),
     Bool(bool),
@@ -36,20 +60,53 @@ impl From<Constant> for Value {
     }
 }
 
-pub(crate) fn find<T>(table: &'static [(&str, T)], name: &[u8]) -> Option<&'static T> {
-    table.binary_search_by(|(key, _)| key.as_bytes().cmp(name)).ok().map(|at| &table[at].1)
-}
-
 /// Whether a lower-case name belongs to the prelude's own helpers, which programs aren't told about.
 pub(crate) fn is_hidden(name: &[u8]) -> bool {
     name.starts_with(b"howdah\\")
 }
 
-pub struct StandardLibrary;
+/// The built-ins of this crate, and those of the extensions that a host has been built with.
+pub struct StandardLibrary {
+    pub extensions: &'static [&'static Catalog],
+}
+
+/// Picks one of a catalog's tables.
+type Table<T> = fn(&'static Catalog) -> &'static [Listed<T>];
+
+impl StandardLibrary {
+    pub fn of(vm: &Vm) -> &'static Self {
+        (vm.library() as &dyn Any).downcast_ref().expect("a VM that runs built-ins has the library that they are in")
+    }
+
+    pub fn catalogs(&self) -> impl Iterator<Item = &'static Catalog> + use<> {
+        std::iter::once(&CATALOG).chain(self.extensions.iter().copied())
+    }
+
+    pub fn all<T>(&self, table: Table<T>) -> impl Iterator<Item = &'static Listed<T>> + use<T> {
+        self.catalogs().flat_map(table)
+    }
+
+    pub fn find<T>(&self, table: Table<T>, key: &[u8]) -> Option<&'static Listed<T>> {
+        self.catalogs()
+            .map(table)
+            .find_map(|table| table.binary_search_by(|listed| listed.key.as_bytes().cmp(key)).ok().map(|at| &table[at]))
+    }
+
+    /// The names of PHP's extensions that are here, with `Core` first.
+    pub fn extension_names(&self) -> Vec<&'static str> {
+        let mut names = Vec::new();
+        for name in self.catalogs().flat_map(|catalog| catalog.extensions) {
+            if !names.contains(name) {
+                names.push(*name);
+            }
+        }
+        names
+    }
+}
 
 impl Library for StandardLibrary {
     fn function(&self, name: &[u8]) -> Option<LibraryFunction> {
-        find(FUNCTIONS, name).copied()
+        Some(self.find(|it| it.functions, name)?.item)
     }
 
     fn is_for_serving(&self, function: &[u8]) -> bool {
@@ -57,11 +114,15 @@ impl Library for StandardLibrary {
     }
 
     fn class(&self, name: &[u8]) -> Option<&'static BuiltinClass> {
-        find(CLASSES, name)
+        Some(&self.find(|it| it.classes, name)?.item)
     }
 
     fn fixed_constant(&self, name: &[u8]) -> Option<Value> {
-        find(CONSTANTS, name).map(|&constant| constant.into())
+        Some(self.find(|it| it.constants, name)?.item.into())
+    }
+
+    fn constant_deprecation(&self, name: &[u8]) -> Option<BuiltinAttribute> {
+        crate::engine::constants::deprecation(name)
     }
 
     fn constant(&self, vm: &mut Vm, name: &[u8]) -> Option<Value> {
@@ -74,8 +135,8 @@ impl Library for StandardLibrary {
         }
     }
 
-    fn settings(&self) -> &'static [(&'static str, &'static [Setting])] {
-        SETTINGS
+    fn settings(&self) -> Vec<(&'static str, &'static [Setting])> {
+        self.catalogs().flat_map(|catalog| catalog.settings).copied().collect()
     }
 
     fn resolve_include(&self, vm: &mut Vm, name: &[u8]) -> Result<Option<Vec<u8>>> {

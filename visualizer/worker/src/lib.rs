@@ -16,6 +16,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use howdah_bytecode::SourceKind;
+use howdah_engine::LIBRARY;
 use howdah_engine::{Engine, Options};
 use howdah_runtime::vm::Stop;
 use wasm_bindgen::prelude::*;
@@ -93,7 +94,12 @@ impl Job {
         let mourner = listener.clone();
         std::panic::set_hook(Box::new(move |panic| mourner.panicked(&panic.to_string())));
 
-        let options = Options { jit: settings::of_jit(&self.settings)?, dumps: Vec::new(), native_stack: NATIVE_STACK };
+        let options = Options {
+            jit: settings::of_jit(&self.settings)?,
+            dumps: Vec::new(),
+            library: &LIBRARY,
+            native_stack: NATIVE_STACK,
+        };
         self.files.add(SCRIPT.as_bytes(), source.to_vec());
         let (output, alarm) = (Rc::new(Output::new(listener.clone())), Rc::default());
         let host = WorkerHost { output: Rc::clone(&output), files: self.files, alarm: Rc::clone(&alarm) };

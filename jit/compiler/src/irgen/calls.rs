@@ -332,7 +332,18 @@ impl<'a> Builder<'a> {
             supported(!self.is_irregular())?;
             self.guard_no_extras();
         }
+        let returns_new_object = frame.func.decl.returns_new_object(frame.pc);
         let mut value = self.read(src)?;
+        // When one with a destructor dies is for the interpreter to work out.
+        if returns_new_object {
+            let ty = self.need(value, Constraint::Tag)?;
+            let class = ty.class().map(|class| self.context.facts.class(class));
+            let is_plain = class.is_some_and(|class| class.object_flags.0 & ObjectFlags::DESTRUCTIBLE.0 == 0);
+            if ty.is(Type::OBJECT) && !is_plain {
+                let is_destructible = self.has_flag(value, ObjectFlags::DESTRUCTIBLE);
+                self.guard(is_destructible, false);
+            }
+        }
         // A local that is returned keeps its count.
         let moved = match src {
             Src::Local(local) if !self.known(self.local_slot(local)).ty.is(Type::REF) => Some(self.local_slot(local)),

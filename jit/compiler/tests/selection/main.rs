@@ -5,7 +5,7 @@ mod tracelet;
 
 use std::rc::Rc;
 
-use howdah_bytecode::{Diagnostic, Pc, SourceKind, Unit};
+use howdah_bytecode::{Pc, Rejection, SourceKind, Unit};
 use howdah_compiler::Context;
 use howdah_compiler::settings::Settings;
 use howdah_runtime::heap::Heap;
@@ -38,7 +38,7 @@ impl Hooks for Nothing {
         source: &[u8],
         path: &[u8],
         kind: SourceKind,
-    ) -> std::result::Result<Unit, Diagnostic> {
+    ) -> std::result::Result<Unit, Rejection> {
         howdah_frontend::compile(source, path, kind, &Default::default())
     }
 

@@ -25,7 +25,7 @@ impl Compiler<'_> {
             ExprKind::Null => Literal::Null,
             ExprKind::Bool(bool) => Literal::Bool(*bool),
             ExprKind::Int(int) => Literal::Int(*int),
-            ExprKind::Float(float) => Literal::Float(*float),
+            ExprKind::Float(float) => Literal::Float(long_binary(self.source.slice(bare(expr).span)).unwrap_or(*float)),
             ExprKind::String(text) => self.string(text.as_bytes()),
             ExprKind::Nowdoc { value, .. } => self.string(value),
             ExprKind::Identifier(name) => self.string(name.as_str()),
@@ -174,6 +174,12 @@ impl Compiler<'_> {
             other => other,
         }
     }
+}
+
+/// A binary literal that is too large for an integer, with the rounding that PHP's way of adding its digits gives.
+fn long_binary(spelling: &str) -> Option<f64> {
+    let digits = spelling.strip_prefix("0b").or(spelling.strip_prefix("0B"))?.bytes().filter(u8::is_ascii_digit);
+    Some(digits.fold(0.0, |value, digit| value * 2.0 + f64::from(digit) - f64::from(b'0')))
 }
 
 fn directory(path: &[u8]) -> &[u8] {

@@ -1,7 +1,7 @@
 //! Namespaces, imports, global constants and `declare`.
 
 use howdah_bytecode::*;
-use php_ast::{ConstItem, DeclareStmt, NamespaceBody, NamespaceDecl, UseDecl, UseKind};
+use php_ast::{ConstItem, DeclareStmt, Expr, ExprKind, NamespaceBody, NamespaceDecl, UseDecl, UseKind};
 
 use crate::compiler::Compiler;
 
@@ -22,7 +22,8 @@ impl Compiler<'_> {
         for import in imports.uses.iter() {
             let (name, parts) = (import.name.join_parts(), import.name.parts_slice());
             if import.alias.is_none() && parts.len() == 1 && self.namespace.name.is_empty() {
-                self.warn(format!("The use statement with non-compound name '{name}' has no effect"));
+                let message = format!("The use statement with non-compound name '{name}' has no effect");
+                self.report(Severity::PlainWarning, &message);
             }
             let alias =
                 import.alias.as_ref().map(|alias| alias.or_error()).or(parts.last().copied()).unwrap_or_default();
@@ -69,17 +70,33 @@ impl Compiler<'_> {
     }
 
     pub fn declare(&mut self, declare: &DeclareStmt) {
+        let outer_ticks = self.ticks;
         for (directive, value) in declare.directives.iter() {
             match directive.to_ascii_lowercase().as_str() {
                 "strict_types" => self.strict_types |= self.fold(value) == Some(Literal::Int(1)),
-                "encoding" => {
-                    self.warn("declare(encoding=...) ignored because Zend multibyte feature is turned off by settings")
-                }
-                // Ticks only drive tick functions, which can't be registered.
-                "ticks" => {}
+                "encoding" => self.declare_encoding(value),
+                "ticks" => self.ticks = if let Some(Literal::Int(ticks)) = self.fold(value) { ticks } else { 0 },
                 _ => self.warn(format!("Unsupported declare '{directive}'")),
             }
         }
-        declare.body.into_iter().for_each(|body| self.statement(body));
+        if let Some(body) = declare.body {
+            self.statement(body);
+            self.ticks = outer_ticks;
+        }
+    }
+
+    /// A source is never converted, so it has to be one that needs no converting.
+    fn declare_encoding(&mut self, value: &Expr) {
+        let name = match self.fold(value).filter(|_| !matches!(value.kind, ExprKind::Name(_))) {
+            Some(Literal::Str(name)) => name.to_string(),
+            Some(_) => self.source.slice(value.span).to_owned(),
+            None => return self.fail("Encoding must be a literal"),
+        };
+        match self.options.is_encoding {
+            None => self.warn("declare(encoding=...) ignored because Zend multibyte feature is turned off by settings"),
+            Some(is_encoding) if !is_encoding(name.as_bytes()) => self.warn(format!("Unsupported encoding [{name}]")),
+            Some(_) if name.eq_ignore_ascii_case("UTF-8") || self.source.text().is_ascii() => {}
+            Some(_) => self.fail(format!("Howdah does not support scripts in {name} yet")),
+        }
     }
 }

@@ -184,6 +184,8 @@ impl Compiler<'_> {
     /// The current function's name as messages show it.
     pub(super) fn shown_function_name(&self) -> String {
         match &self.class {
+            // PHP stops at the null byte in an anonymous class's name.
+            Some(class) if self.scope.is_method && class.name.contains(&0) => class.shown_name().to_string(),
             Some(class) if self.scope.is_method => format!("{}::{}", class.shown_name(), self.scope.name),
             _ => self.scope.name.to_string(),
         }

@@ -115,7 +115,11 @@ impl Printer<'_> {
                 self.put_if(is_closure, "(").expr(bare(call.name)).put_if(is_closure, ")").args(&call.args)
             }
             ExprKind::CallableCreate(callable) => match callable.kind {
-                CallableCreateKind::Function(name) => self.expr(name).put("(...)"),
+                CallableCreateKind::Function(name) => match self.compiler.source.slice(name.span) {
+                    keyword @ ("clone" | "exit") => self.put(format!("\\{keyword}(...)")),
+                    qualified if qualified.starts_with('\\') => self.put(qualified).put("(...)"),
+                    _ => self.expr(name).put("(...)"),
+                },
                 CallableCreateKind::StaticMethod { class, method } => {
                     self.class(class).put("::").member(method).put("(...)")
                 }

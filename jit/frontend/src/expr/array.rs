@@ -33,6 +33,10 @@ impl Compiler<'_> {
     fn add_element(&mut self, element: &ArrayElement) {
         let key = element.key.as_ref().map(|key| self.operand(key));
         let op = match &element.kind {
+            ArrayElementKind::Spread(iterable) if self.scope.is_constant => {
+                self.call_builtin("Howdah\\constant_array", |this| this.push(iterable));
+                Op::AddSpread { src: Src::Pop }
+            }
             ArrayElementKind::Spread(iterable) => Op::AddSpread { src: self.operand(iterable) },
             ArrayElementKind::ByRef(variable) => {
                 self.push_reference(variable);

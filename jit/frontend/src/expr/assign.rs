@@ -33,6 +33,7 @@ impl Compiler<'_> {
     pub(super) fn assignment(&mut self, assign: &AssignExpr, keep: bool) {
         let (target, value, line) = (assign.target, assign.value, self.code.line);
         let op = compound_op(assign.op);
+        self.body.owns_response_header |= variable_name(target) == Some(super::RESPONSE_HEADER);
         if assign.by_ref {
             self.bind_reference(target, keep, |this| this.push_reference(value));
         } else if assign.op == AssignOp::Coalesce {

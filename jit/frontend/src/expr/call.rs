@@ -8,7 +8,7 @@ use crate::{
     compiler::Compiler,
     names::{RelativeClass, Resolved},
     survey::is_frame_reader,
-    syntax::{bare, is_call, is_nullsafe, is_referenceable, is_variable, receivers, variable_name},
+    syntax::{bare, binds_references, is_call, is_nullsafe, is_referenceable, is_variable, receivers, variable_name},
 };
 
 /// A call of the form `parent::$property::get()`.
@@ -28,7 +28,12 @@ impl Compiler<'_> {
             ExprKind::FunctionCall(call) if self.is_assert(call.name) => self.assertion(call, result),
             ExprKind::FunctionCall(call) => {
                 self.init_function(call.name);
-                self.finish_call(&call.args, result, expr.span);
+                // The call of a computed function is on the line of its parenthesis.
+                let start = match call.name.kind {
+                    ExprKind::Name(_) => expr.span.start,
+                    _ => call.name.span.end + self.source.after(call.name.span.end).find('(').unwrap_or(0) as u32,
+                };
+                self.finish_call(&call.args, result, Span::new(start, expr.span.end));
             }
             ExprKind::Binary(_) => _ = self.operators(expr, result),
             _ => {
@@ -140,18 +145,25 @@ impl Compiler<'_> {
         } else if is_call(expr) {
             self.call(expr, if is_nullsafe(expr) { CallResult::Value } else { CallResult::Ref });
             self.code.emit(Op::PassResult { arg: site(self) });
-        } else if let ExprKind::Assign(assign) = &crate::syntax::bare(expr).kind
-            && assign.by_ref
-            && self.as_local(assign.target).is_some()
-        {
+        } else if let Some(alias) = self.alias_made_by(expr) {
             self.effect(expr);
-            self.argument(assign.target, site);
+            self.argument(alias, site);
         } else {
             self.push(expr);
             if is_like_call(expr) {
                 self.code.emit(Op::PassResult { arg: site(self) });
             }
         }
+    }
+
+    /// For an assignment by reference, a variable that holds the same reference afterwards.
+    fn alias_made_by<'e>(&mut self, expr: &'e Expr<'e, 'e>) -> Option<&'e Expr<'e, 'e>> {
+        let ExprKind::Assign(assign) = &bare(expr).kind else { return None };
+        let is_pattern = matches!(assign.target.kind, ExprKind::Array(_));
+        if (assign.by_ref || is_pattern && binds_references(assign.target)) && self.as_local(assign.value).is_some() {
+            return Some(assign.value);
+        }
+        (assign.by_ref && !is_call(assign.value) && self.as_local(assign.target).is_some()).then_some(assign.target)
     }
 
     /// Only the callee knows whether a member is read or referenced, so both are compiled.
@@ -178,7 +190,7 @@ impl Compiler<'_> {
     }
 
     /// Calls the function behind a language construct, with the arguments that `push` pushes.
-    pub(super) fn call_builtin(&mut self, name: &str, push: impl FnOnce(&mut Self)) {
+    pub(crate) fn call_builtin(&mut self, name: &str, push: impl FnOnce(&mut Self)) {
         let name = GlobalName { name: self.name_literal(name), fallback: None };
         self.code.emit(Op::InitCall { name });
         let (floor, line) = (self.code.depth, self.code.line);

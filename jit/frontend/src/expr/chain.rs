@@ -111,7 +111,7 @@ impl Compiler<'_> {
         self.hold(value)
     }
 
-    pub(super) fn hold(&mut self, value: Value) -> Slot {
+    pub fn hold(&mut self, value: Value) -> Slot {
         match self.src(value) {
             Src::Pop => Slot::Cell(self.code.depth.saturating_sub(1)),
             src => Slot::Direct(src),

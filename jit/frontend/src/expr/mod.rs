@@ -23,6 +23,9 @@ use crate::{
     syntax::{bare, deciding_truth, is_call, is_local_name, is_referenceable, is_variable, variable_name},
 };
 
+/// The variable that the `http` wrapper sets.
+const RESPONSE_HEADER: &str = "http_response_header";
+
 /// Where the result of an expression is.
 #[derive(Clone)]
 pub enum Value {
@@ -91,6 +94,8 @@ impl Compiler<'_> {
                 self.unused_operand(binary.right);
                 self.code.bind(end);
             }
+            // A variable by itself isn't read, so it needn't be defined.
+            _ if self.as_local(expr).is_some() => {}
             _ if let Some((op, target)) = as_step(expr) => self.step(op, target, false),
             _ if is_call(expr) => self.call(expr, CallResult::Unused),
             _ => match self.value(expr) {
@@ -115,7 +120,10 @@ impl Compiler<'_> {
         let expr = bare(expr);
         self.at(expr.span);
         match &expr.kind {
-            _ if let Some(local) = self.as_local(expr) => return Value::Local(local),
+            _ if let Some(local) = self.as_local(expr) => {
+                self.deprecate_response_header(expr);
+                return Value::Local(local);
+            }
             _ if is_variable(expr) => return self.read(expr, ReadMode::Read),
             ExprKind::Binary(_) => return self.operators(expr, CallResult::Value),
             _ if is_call(expr) => self.call(expr, CallResult::Value),
@@ -131,6 +139,15 @@ impl Compiler<'_> {
             _ => self.push_computed(expr),
         }
         Value::Pushed
+    }
+
+    fn deprecate_response_header(&mut self, variable: &Expr) {
+        if variable_name(variable) == Some(RESPONSE_HEADER) && !self.body.owns_response_header {
+            self.deprecate(
+                "The predefined locally scoped $http_response_header variable is deprecated, \
+                 call http_get_last_response_headers() instead",
+            );
+        }
     }
 
     /// Compiles the kinds of expression that always leave their result on the stack.
@@ -153,6 +170,12 @@ impl Compiler<'_> {
             ExprKind::ClassConstAccess(access) => self.class_constant(access.class, access.member),
             ExprKind::ClassConstAccessDynamic { class, member } => self.class_constant(class, member),
             ExprKind::New(new) => self.instantiate(new),
+            ExprKind::CallableCreate(callable) if self.scope.is_constant => {
+                self.call_builtin("Howdah\\constant_callable", |this| {
+                    this.init_callable(&callable.kind, expr.span);
+                    this.code.emit(Op::MakeCallable);
+                });
+            }
             ExprKind::CallableCreate(callable) => {
                 self.init_callable(&callable.kind, expr.span);
                 self.code.emit(Op::MakeCallable);

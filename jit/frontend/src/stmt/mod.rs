@@ -70,6 +70,12 @@ impl Compiler<'_> {
             StmtKind::Declare(declare) => self.declare(declare),
             _ => self.unsupported(span),
         }
+        let is_ticked = !matches!(statement.kind, StmtKind::Block(_) | StmtKind::Label(_) | StmtKind::Nop);
+        if self.ticks > 0 && is_ticked && self.code.is_reachable() {
+            let period = Literal::Int(self.ticks);
+            self.call_builtin("Howdah\\tick", |this| this.code.push_constant(period));
+            self.code.emit(Op::Drop { count: 1 });
+        }
     }
 
     fn if_statement(&mut self, choice: &IfStmt) {

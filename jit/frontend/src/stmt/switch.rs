@@ -5,7 +5,11 @@ use php_ast::{Expr, MatchExpr, Span, SwitchCase, SwitchStmt};
 use rustc_hash::FxHashSet;
 
 use super::exits::Breakable;
-use crate::{compiler::Compiler, expr::Slot, syntax::is_boolean};
+use crate::{
+    compiler::Compiler,
+    expr::{Slot, Value},
+    syntax::is_boolean,
+};
 
 /// With fewer cases than this, comparing is as fast as a table.
 const MIN_TABLE_CASES: usize = 3;
@@ -49,7 +53,13 @@ impl Compiler<'_> {
 
     pub fn match_expression(&mut self, choice: &MatchExpr) {
         let (floor, end, unmatched) = (self.code.depth, self.code.label(), self.code.label());
-        let subject = self.slot(choice.subject);
+        // A variable is read once, so an undefined one warns once.
+        let subject = if self.as_local(choice.subject).is_some() {
+            self.push(choice.subject);
+            self.hold(Value::Pushed)
+        } else {
+            self.slot(choice.subject)
+        };
         let (depth, line) = (self.code.depth, self.code.line);
         let arms: Vec<_> = choice.arms.iter().map(|arm| (arm, self.code.label())).collect();
         let cases: Vec<Case> = arms

@@ -16,6 +16,7 @@ pub struct Context {
     /// The first token at or after the place, unless the file ends first.
     pub token: Option<Token>,
     pub previous: Option<TokenKind>,
+    pub before_previous: Option<TokenKind>,
     /// The first token of the statement, or of what is in the innermost brackets.
     pub statement: Option<TokenKind>,
     /// Whether the last `use` so far is followed by `function` or `const`.
@@ -77,7 +78,7 @@ impl Context {
         if self.previous == Some(TokenKind::Use) {
             self.use_has_kind = matches!(token.kind, TokenKind::Function | TokenKind::Const);
         }
-        self.previous = Some(token.kind);
+        self.before_previous = self.previous.replace(token.kind);
     }
 
     /// The innermost open bracket, and the token before it.

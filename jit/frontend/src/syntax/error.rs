@@ -86,20 +86,61 @@ impl Report<'_> {
             "Write-only virtual",
             1,
         );
+        let rest = self.source.after(self.span.start);
+        let is_first = |wanted: char, other: char| rest.find([wanted, other]) == rest.find(wanted);
+        let message = match &*message {
+            "Namespace declarations cannot be nested" if is_first(';', '{') => {
+                "Cannot mix bracketed namespace declarations with unbracketed namespace declarations"
+            }
+            _ if message.starts_with("Unparenthesized `a ? b : c ? d") && self.follows_short_ternary() => {
+                "Unparenthesized `a ?: b ? c : d` is not supported. Use either `(a ?: b) ? c : d` or `a ?: (b ? c : d)`"
+            }
+            message => message,
+        };
         let offset = match rule {
             ForbiddenRule::NamespaceNotFirst => self.next_token(|text| text.eq_ignore_ascii_case("namespace")),
+            // PHP names the line of the element before.
+            _ if message == "Cannot use empty array elements in arrays" => {
+                let before = self.source.slice(Span::new(0, self.span.start));
+                before.trim_end_matches(|it: char| it == ',' || it.is_ascii_whitespace()).len() as u32
+            }
             _ => self.context.attributed_declaration(self.source).unwrap_or(self.span.start),
         };
-        self.diagnostic(Severity::Fatal, &message, offset)
+        self.diagnostic(Severity::Fatal, message, offset)
+    }
+
+    /// Whether the first `?` in the statement is that of a `?:`.
+    fn follows_short_ternary(&self) -> bool {
+        let before = self.source.slice(Span::new(0, self.span.end));
+        let statement = before.rsplit([';', '{', '}']).next().unwrap_or_default().trim_start_matches("<?php");
+        statement.split_once('?').is_some_and(|(_, rest)| rest.trim_start().starts_with(':'))
     }
 
     fn unexpected(&self, expecting: Option<&str>) -> Diagnostic {
+        // After `new A`, PHP takes `::` to lead to a static property.
+        if let Some(token) = self.context.token.filter(|token| token.kind == TokenKind::DoubleColon)
+            && self.context.before_previous == Some(TokenKind::New)
+            && self.context.previous == Some(TokenKind::Identifier)
+        {
+            return self.at(token.span.end).unexpected(Some(r#"variable or "$""#));
+        }
         let offset = self.context.token.map_or(self.end_of_file(), |token| token.span.start);
         let message = self.context.imbalance(self.source, self.source.line(offset)).unwrap_or_else(|| {
             let expecting = expecting.map(|tokens| format!(", expecting {tokens}")).unwrap_or_default();
             format!("syntax error, unexpected {}{expecting}", describe(self.source, self.context.token))
         });
         self.diagnostic(Severity::Syntax, &message, offset)
+    }
+
+    fn unterminated_heredoc(&self) -> Diagnostic {
+        let (opening, body) = self.source.after(self.span.start).split_once('\n').unwrap_or_default();
+        let is_only_text = !body.is_empty() && (opening.contains('\'') || !body.contains('$'));
+        let expecting = if is_only_text { r#", expecting variable or heredoc end or "${" or "{$""# } else { "" };
+        self.diagnostic(
+            Severity::Syntax,
+            &format!("syntax error, unexpected end of file{expecting}"),
+            self.end_of_file(),
+        )
     }
 
     fn unterminated_string(&self) -> Diagnostic {
@@ -121,7 +162,12 @@ impl Report<'_> {
         let quoted = wanted.replace('\'', "\"");
         let expecting = match wanted {
             _ if self.source.after(self.span.start).starts_with("<<<") && found == Some(ShiftLeft) => {
-                return self.diagnostic(Severity::Syntax, "syntax error, unexpected end of file", self.end_of_file());
+                return self.unterminated_heredoc();
+            }
+            _ if context.previous == Some(Namespace) && context.before_previous == Some(Namespace) => {
+                let name = self.source.slice(Span::new(0, self.span.start)).trim_end();
+                let name = name.rsplit(|letter: char| !letter.is_ascii_alphabetic()).next().unwrap_or_default();
+                return self.fatal(&format!("Cannot use '{name}' as namespace name"));
             }
             _ if context.is_in_group_use() => Some(match context.previous {
                 Some(LeftBrace) if context.use_has_kind => "identifier or namespaced name",
@@ -213,7 +259,8 @@ impl Report<'_> {
             }
             KeywordAsDeclarationName if message.contains("function name") => self.expected("function name"),
             KeywordAsDeclarationName => self.expected("identifier"),
-            MixedHeredocIndentation | InvalidCodepointEscape | UnterminatedComment => self.syntax(message),
+            InvalidCodepointEscape => self.syntax(message.trim_end_matches(": empty code point")),
+            MixedHeredocIndentation | UnterminatedComment => self.syntax(message),
             HeredocBodyIndentation => self.heredoc_indentation(message),
             RealCast => self.syntax("The (real) cast has been removed, use (float) instead"),
             InvalidNumericLiteral => match after_number(self.source.after(self.span.start)) {
@@ -223,6 +270,9 @@ impl Report<'_> {
             UnexpectedCharacter => {
                 let byte = self.source.after(self.span.start).bytes().next().unwrap_or_default();
                 self.syntax(&format!("syntax error, unexpected character 0x{byte:02X}"))
+            }
+            VoidCastInExpression if self.context.bracket() == Some((TokenKind::LeftParen, Some(TokenKind::For))) => {
+                self.at(self.next_token(|text| text == ";")).unexpected(Some(r#"",""#))
             }
             VoidCastInExpression => self.syntax("syntax error, unexpected token \"(void)\""),
             InvalidInterpolationOffset | EmptyInterpolationIndex => self.syntax(

@@ -14,14 +14,12 @@ pub use escapes::octal_overflows;
 pub use shape::*;
 pub use source::Source;
 
-/// Parses a source, which is accepted only if the parser has no complaint at all.
-pub fn parse<'a>(arena: &'a Bump, source: &'a Source) -> Result<ArenaParseResult<'a, 'a>, Diagnostic> {
+/// Parses a source, and gives the error that PHP would report if the parser has any complaint.
+pub fn parse<'a>(arena: &'a Bump, source: &'a Source) -> (ArenaParseResult<'a, 'a>, Option<Diagnostic>) {
     let options = ParseOptions::default().version(PhpVersion::Php85).source_map(false);
     let tree = php_rs_parser::parse_arena_with(arena, source.text(), &options);
-    match error::first(&tree.errors, source) {
-        Some(error) => Err(error),
-        None => Ok(tree),
-    }
+    let error = error::first(&tree.errors, source);
+    (tree, error)
 }
 
 pub const TOO_DEEP: &str = "Maximum nesting depth exceeded during compilation. Try splitting the expression";

@@ -12,7 +12,7 @@ use howdah_bytecode::{Diagnostic, Function, SourceKind, Unit, Use, verify};
 use howdah_frontend::{Options, compile};
 
 fn compile_as(kind: SourceKind, source: &[u8]) -> Result<Unit, Diagnostic> {
-    let unit = compile(source, b"/app/test.php", kind, &Options::default())?;
+    let unit = compile(source, b"/app/test.php", kind, &Options::default()).map_err(|it| it.error)?;
     unit.functions.iter().chain([&unit.main]).for_each(|function| verify_all(function));
     Ok(unit)
 }

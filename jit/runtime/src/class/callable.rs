@@ -179,8 +179,8 @@ impl Vm {
         }
     }
 
-    fn closure_invocation(&self, object: &Object, method: &[u8]) -> Option<Callable> {
-        self.closure_callable(object).filter(|_| method.eq_ignore_ascii_case(b"__invoke"))
+    fn closure_invocation(&mut self, object: &Object, method: &[u8]) -> Option<Callable> {
+        if method.eq_ignore_ascii_case(b"__invoke") { self.invocation_of(object) } else { None }
     }
 
     /// What `$value()` calls. Unlike a callback, it knows no `self` and brings no `$this` along.

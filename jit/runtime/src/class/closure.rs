@@ -5,8 +5,11 @@ use std::sync::Arc;
 
 use howdah_bytecode::Function;
 
+use crate::builtin::{BuiltinType, UNKNOWN_DEFAULT};
 use crate::heap::{ObjectFlags, RequestSlot};
 use crate::{Array, Body, Callable, ClassId, Func, Object, Ref, Result, Value, Vm};
+use crate::{Builtin, BuiltinParam, Step};
+use howdah_bytecode::{Initializer, Param, ParamDefault};
 
 /// The id of the function.
 pub const FUNC: u32 = 0;
@@ -58,19 +61,62 @@ pub fn lasting_variables(func: &Func, closure: Option<&Object>) -> Array {
     variables
 }
 
+static INVOKE: Builtin = Builtin {
+    name: "__invoke",
+    params: &[BuiltinParam { is_forwarded: true, ..BuiltinParam::variadic("args") }],
+    returns: BuiltinType::NONE,
+    is_static: false,
+    attributes: &[],
+    intrinsic: None,
+    call: |vm, args| {
+        let callee = vm.dynamic_callee(args.context())?;
+        Ok(Step::call_named(callee, args.as_slice().iter().cloned(), vm.named_args().cloned().unwrap_or_default()))
+    },
+};
+
+fn is_invocation(func: &Func) -> bool {
+    matches!(func.body, Body::Builtin(builtin) if std::ptr::eq(builtin, &INVOKE))
+}
+
+/// Makes a parameter optional, with a default that nobody is shown.
+fn hide_default(param: &mut Param) {
+    let value = Initializer::Computed(Default::default(), UNKNOWN_DEFAULT.into());
+    param.default = Some(ParamDefault { entry: 0, value });
+}
+
 impl Vm {
     /// `Closure::__invoke` as Reflection shows it for one closure, whose signature it has.
-    pub fn invoker_of(&mut self, closure: &Object) -> Option<Rc<Func>> {
-        let func = self.func_of_closure(closure)?.clone();
+    pub fn invoker_of(&mut self, func: &Func, closure_class: ClassId) -> Rc<Func> {
         if let Some(known) = self.program.derived.invokers.get(&func.id) {
-            return Some(known.clone());
+            return known.clone();
         }
-        let Function { params, return_type, returns_ref, .. } = Function::clone(&func.decl);
+        let Function { mut params, return_type, returns_ref, .. } = Function::clone(&func.decl);
+        params.iter_mut().filter(|param| param.default.is_some()).for_each(hide_default);
         let (name, kind) = ("__invoke".into(), howdah_bytecode::FunctionKind::Method);
         let decl = Function { name, kind, params, return_type, returns_ref, is_prelude: true, ..Function::default() };
-        let invoker = self.add_func(Func::new(Arc::new(decl), Some(closure.class_id()), Body::Bytecode));
+        let invoker = self.add_func(Func::new(Arc::new(decl), Some(closure_class), Body::Bytecode));
         self.program.derived.invokers.insert(func.id, invoker.clone());
-        Some(invoker)
+        invoker
+    }
+
+    /// What `$closure->__invoke()` calls: a built-in that takes any arguments, by reference where the closure does.
+    pub(crate) fn invocation_of(&mut self, closure: &Object) -> Option<Callable> {
+        let func = self.func_of_closure(closure)?.clone();
+        if !self.program.derived.invocations.contains_key(&func.id) {
+            let mut decl = INVOKE.declaration(howdah_bytecode::FunctionKind::Method);
+            let params = func.decl.params.iter().map(|param| {
+                let &Param { by_ref, is_variadic, .. } = param;
+                let mut param = Param { name: param.name.clone(), by_ref, is_variadic, ..Param::default() };
+                if !is_variadic {
+                    hide_default(&mut param);
+                }
+                param
+            });
+            decl.params = params.chain(decl.params.pop().filter(|_| !func.is_variadic())).collect();
+            let invocation = self.add_func(Func::new(decl.into(), Some(closure.class_id()), Body::Builtin(&INVOKE)));
+            self.program.derived.invocations.insert(func.id, invocation);
+        }
+        Some(Callable::method(&self.program.derived.invocations[&func.id], closure))
     }
 
     /// `None` until a closure has been made or its class named.
@@ -108,7 +154,7 @@ impl Vm {
     /// A closure that makes a call, as `f(...)` gives. For a closure's own function, that closure.
     pub fn closure_of(&mut self, callable: Callable) -> Result<Object> {
         match callable.context.as_object() {
-            Some(closure) if callable.func.is_closure() => Ok(closure.clone()),
+            Some(closure) if callable.func.is_closure() || is_invocation(&callable.func) => Ok(closure.clone()),
             _ => self.new_closure(&callable.func, callable.context, std::iter::empty()),
         }
     }

@@ -313,8 +313,7 @@ impl Prop {
     }
 
     pub fn has_default(&self) -> bool {
-        self.decl.default.is_some()
-            || self.type_check.is_none() && !self.decl.is_promoted && self.storage != Storage::Virtual
+        self.decl.default.is_some() || self.type_check.is_none() && self.storage != Storage::Virtual
     }
 
     #[inline]

@@ -33,9 +33,7 @@ impl Instruction<'_> {
     pub(super) fn add_spread(&mut self, src: Src) -> Result<Outcome> {
         let (source, literal) = (self.read(src)?, self.literal_cell());
         if let Some(source) = source.as_array() {
-            if literal.peek().as_array().is_some_and(Array::is_empty)
-                && source.keys().all(|key| matches!(key, Key::Str(_)))
-            {
+            if literal.peek().as_array().is_some_and(Array::is_empty) && source.spreads_as_it_is() {
                 literal.set(source.into());
             } else {
                 for (key, value) in source {

@@ -64,8 +64,10 @@ impl Instruction<'_> {
         let receiver = receiver.into_object().map_err(|other| {
             self.vm.error(format!("Call to a member function {method}() on {}", self.vm.type_name(&other)))
         })?;
-        if self.vm.class_of(&receiver).invokes_closure(&method) {
-            return self.vm.dynamic_callee(&receiver.into());
+        if self.vm.class_of(&receiver).invokes_closure(&method)
+            && let Some(invocation) = self.vm.invocation_of(&receiver)
+        {
+            return Ok(invocation);
         }
         let class = self.vm.class_of(&receiver).clone();
         let func = self.vm.find_method(&class, &method, self.func.scope)?;
@@ -80,11 +82,13 @@ impl Instruction<'_> {
     }
 
     pub(super) fn init_static(&mut self, class_ref: &ClassRef, name: Src) -> Result<Callable> {
-        let method = self.read(name)?;
+        let popped = if name == Src::Pop { Some(self.read(name)?) } else { None };
         if let (ClassRef::Dynamic(Src::Pop), Src::Pop) = (class_ref, name) {
             self.peek(0).set(self.peek(1).take());
         }
-        let (class, method) = (self.resolve_class(class_ref)?, self.method_name(method)?);
+        let class = self.resolve_class(class_ref)?;
+        let method = popped.map_or_else(|| self.read(name), Ok)?;
+        let method = self.method_name(method)?;
         let context = self.context();
         let func = self.vm.find_static_method(&class, &method, self.func.scope, context.as_object())?;
         let is_fixed =
@@ -176,7 +180,10 @@ impl Instruction<'_> {
         self.check_unpackable(&source, "TypeError")?;
         let mut args = Array::new();
         self.vm.iterate(&source, |vm, key, value| {
-            let position = arg.position + args.len() as u32;
+            let position = match key.as_str() {
+                Some(name) => callee.param_named(name).unwrap_or(callee.fixed_params),
+                None => arg.position + args.len() as u32,
+            };
             if callee.takes_by_ref(position) && !crate::vm::prefers_ref(&callee, position) {
                 let (number, name) = (position + 1, vm.func_name(&callee));
                 vm.warn(format!("Cannot pass by-reference argument {number} of {name}() by unpacking a Traversable, passing by-value instead"))?;

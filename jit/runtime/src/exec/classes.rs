@@ -89,7 +89,9 @@ impl Instruction<'_> {
                     ClassRef::Parent => "parent",
                     _ => "static",
                 };
-                Err(self.vm.error(format!("Cannot use \"{name}\" in the global scope")))
+                let is_constant = self.func.decl.kind == howdah_bytecode::FunctionKind::Initializer;
+                let place = if is_constant { "when no class scope is active" } else { "in the global scope" };
+                Err(self.vm.error(format!("Cannot use \"{name}\" {place}")))
             }
             ClassRef::Parent if self.func.scope.is_some_and(|scope| self.vm.class(scope).parent.is_none()) => {
                 Err(self.vm.error("Cannot use \"parent\" when current class scope has no parent"))

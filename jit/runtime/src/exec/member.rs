@@ -198,6 +198,9 @@ impl Instruction<'_> {
             }
             Member::Static(ref class, name) => {
                 let (prop, cell) = self.static_to_write(class, name)?;
+                if cell.peek().is_uninit() && mode == DimMode::Unset {
+                    return Ok(Place::Value(Step::done(())));
+                }
                 // Changing what is inside an object leaves the property as it is.
                 if cell.tag() != Tag::Object || !matches!(purpose, Purpose::Elem(_) | Purpose::Prop(_)) {
                     self.vm.check_set_visibility(&prop, self.func.scope, "indirectly modify")?;
@@ -435,6 +438,13 @@ impl Instruction<'_> {
     }
 
     pub(super) fn ref_member(&mut self, member: &Member) -> Result<Step> {
+        // Only destructuring keeps its subject on the stack. That is a plain value if a call gave it.
+        if let (&Member::Elem(Src::Peek(below), _), &Op::RefMember { drop, .. }) = (member, self.op)
+            && below >= drop
+            && self.peek(below).tag() == Tag::Array
+        {
+            self.vm.notice("Attempting to set reference to non referenceable value")?;
+        }
         if let Member::Prop(base, name) = *member {
             let (object, name, access) = self.prop_subject(base, name, "modify")?;
             return self.vm.ref_prop(&object, &name, &access);
@@ -448,6 +458,11 @@ impl Instruction<'_> {
     }
 
     pub(super) fn bind_member(&mut self, member: &Member, value: Src) -> Result<Step> {
+        if let Member::Append(base) = *member
+            && self.cell_of(base).target().peek().as_array().is_some_and(|array| array.next_index().is_none())
+        {
+            return Err(self.vm.error(super::element::NEXT_OCCUPIED));
+        }
         let reference = match self.reference_to_bind(self.cell_of(value))? {
             Ok(reference) => reference,
             Err(value) => return self.set(member, value),

@@ -69,6 +69,13 @@ impl Vm {
         Instruction::at(self, &func).deliver(value)
     }
 
+    /// Checks the types of the running function's first few arguments.
+    pub(crate) fn verify_params(&mut self, func: &std::rc::Rc<Func>, count: u32) -> Result<()> {
+        let frame = self.frame;
+        let mut passed = (0..count).filter(|&param| !frame.local(param).peek().is_uninit());
+        passed.try_for_each(|param| Instruction::at(self, func).verify_param(Local(param)))
+    }
+
     pub(crate) fn finish_instruction(&mut self, value: Value) -> Result<Flow> {
         let outcome = self.deliver(value)?;
         self.conclude(outcome)

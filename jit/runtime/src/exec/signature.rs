@@ -1,9 +1,9 @@
 //! Checking arguments and results against a function's declared types, and returning.
 
-use howdah_bytecode::{Local, TypeMask};
+use howdah_bytecode::{CallResult, Local, Op, TypeMask};
 
 use super::{Flow, Instruction};
-use crate::heap::Cell;
+use crate::heap::{Cell, FrameFlags};
 use crate::types::TypeCheck;
 use crate::{Generator, Object, Ref, Result, Thrown, Value};
 
@@ -123,10 +123,20 @@ impl Instruction<'_> {
         }
     }
 
+    fn is_result_unused(&self) -> bool {
+        let caller = self.vm.activations().nth(1).filter(|_| !self.frame.has(FrameFlags::IMPLICIT));
+        let call = caller.and_then(|caller| caller.func.decl.code.get(caller.pc as usize));
+        matches!(call, Some(Op::Call { result: CallResult::Unused, .. }))
+    }
+
     pub(super) fn return_value(&mut self, value: Value) -> Result<Flow> {
         let value = match Generator::running_in(self.func, self.frame) {
             Some(generator) => {
                 generator.finish(value.into_read());
+                Value::NULL
+            }
+            None if self.func.decl.returns_new_object(self.pc) && self.is_result_unused() => {
+                drop(value);
                 Value::NULL
             }
             None => value,

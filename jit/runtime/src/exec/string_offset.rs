@@ -47,7 +47,7 @@ impl Instruction<'_> {
                 if !quiet {
                     self.vm.warn("String offset cast occurred")?;
                 }
-                return self.vm.to_int(key).map(Some);
+                return Ok(Some(key.as_float().map_or(key.to_bool().into(), crate::ops::wrapping_int)));
             }
             _ => {}
         }

@@ -68,6 +68,8 @@ struct Graph {
     references: Vec<u32>,
     /// Only shared arrays: an array with one owner is just part of that owner.
     arrays: FxHashMap<Addr, (u32, Node)>,
+    /// The values in reached weak maps, by the ids of keys that have yet to be reached.
+    awaiting_keys: FxHashMap<u32, Vec<Node>>,
     work: Vec<Node>,
 }
 
@@ -84,6 +86,7 @@ pub(crate) fn collect_cycles() -> Collected {
         objects: vec![0; objects.bound() as usize],
         references: vec![0; references.bound() as usize],
         arrays: FxHashMap::default(),
+        awaiting_keys: FxHashMap::default(),
         work: Vec::new(),
     };
     for node in candidates() {
@@ -122,6 +125,10 @@ fn dispose(garbage: &[Value]) -> Collected {
         match node.view() {
             View::Object(object) => {
                 freed += 1;
+                // A weak map that lives on may hold the only count of a value that holds its key.
+                if object.has(ObjectFlags::WATCHED) {
+                    object.notify_watchers();
+                }
                 object.release_contents();
             }
             View::Ref(reference) => freed += usize::from(reference.cell().replace(Value::NULL).as_array().is_some()),
@@ -135,13 +142,14 @@ fn borrow(value: &Value) -> Node {
     Node::new(Value::from_parts(value.tag(), value.payload()))
 }
 
-/// Visits the containers that a node holds counts on.
-fn children(node: &Value, mut visit: impl FnMut(&Value)) {
-    let mut visit = |child: &Value| match child.view() {
+/// Visits the containers that a node holds counts on. One that it holds weakly comes with the id of its key.
+fn children(node: &Value, mut visit: impl FnMut(&Value, Option<u32>)) {
+    let mut visit_keyed = |child: &Value, key| match child.view() {
         View::Array(array) if super::lasting::is_lasting(array.addr()) => {}
-        View::Array(_) | View::Object(_) | View::Ref(_) => visit(child),
+        View::Array(_) | View::Object(_) | View::Ref(_) => visit(child, key),
         _ => {}
     };
+    let mut visit = |child: &Value| visit_keyed(child, None);
     match node.view() {
         View::Array(array) => array.iter().for_each(|(_, value)| visit(value)),
         View::Ref(reference) => visit(&reference.cell().peek()),
@@ -152,6 +160,7 @@ fn children(node: &Value, mut visit: impl FnMut(&Value)) {
             }
             if let Some(native) = object.any_native() {
                 native.trace(&mut visit);
+                native.trace_weakly(&mut |key, child| visit_keyed(child, Some(key)));
             }
         }
         _ => {}
@@ -177,7 +186,7 @@ impl Graph {
     fn subtract_from(&mut self, root: Node) {
         self.work.push(root);
         while let Some(node) = self.work.pop() {
-            children(&node, |child| {
+            children(&node, |child, _| {
                 if let Some(array) = child.as_array()
                     && !self.arrays.contains_key(&array.addr())
                 {
@@ -195,7 +204,13 @@ impl Graph {
         self.work.push(root);
         while let Some(node) = self.work.pop() {
             if self.outside(&node).is_none_or(|count| std::mem::replace(count, REACHED) != REACHED) {
-                children(&node, |child| self.work.push(borrow(child)));
+                if let Some(object) = node.as_object().filter(|object| object.has(ObjectFlags::WATCHED)) {
+                    self.work.extend(self.awaiting_keys.remove(&object.id()).into_iter().flatten());
+                }
+                children(&node, |child, key| match key.filter(|&key| self.objects[key as usize] != REACHED) {
+                    Some(key) => self.awaiting_keys.entry(key).or_default().push(borrow(child)),
+                    None => self.work.push(borrow(child)),
+                });
             }
         }
     }

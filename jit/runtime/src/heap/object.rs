@@ -63,6 +63,9 @@ pub trait Native: Any {
         "Unknown"
     }
 
+    /// Visits the values that it holds only for as long as an object lives, each with that object's id.
+    fn trace_weakly(&self, _visit: &mut dyn FnMut(u32, &Value)) {}
+
     /// Whether a resource must be [closed](Self::close) before it goes. If not, dropping this is enough.
     fn needs_closing(&self) -> bool {
         false

@@ -73,9 +73,10 @@ pub fn is_on(value: &[u8]) -> bool {
 
 impl Settings {
     pub(crate) fn new(library: &dyn Library) -> Self {
-        let count = library.settings().iter().map(|(_, settings)| settings.len()).sum();
+        let groups = library.settings();
+        let count = groups.iter().map(|(_, settings)| settings.len()).sum();
         let mut entries = IndexMap::with_capacity_and_hasher(count, FxBuildHasher);
-        for &(extension, settings) in library.settings() {
+        for (extension, settings) in groups {
             for setting in settings {
                 let default = setting.default.map(|text| Cow::Borrowed(text.as_bytes()));
                 let extension = setting.extension.unwrap_or(extension);

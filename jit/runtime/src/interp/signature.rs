@@ -5,7 +5,7 @@ use howdah_bytecode::{FunctionKind, Op, Src};
 use super::instr::{Header, Ip, Next, Pause, Running};
 use super::operands::{Held, Input, by_kind, forms};
 use super::{Instr, Lowering};
-use crate::heap::{Cell, Frame, FrameFlags};
+use crate::heap::{Cell, Frame, FrameFlags, ObjectFlags};
 use crate::types::Tags;
 use crate::{Object, Value, Vm};
 
@@ -60,6 +60,14 @@ forms! {
     Return<I: Input> { src: I, locals: u32 } |at| {
         src.peek(at.frame)?;
         leave(at, src.own(at.frame), locals)
+    }
+
+    /// See [`howdah_bytecode::Function::returns_new_object`].
+    ReturnNew { locals: u32 } |at| {
+        if at.first().peek().as_object().is_some_and(|object| object.has(ObjectFlags::DESTRUCTIBLE)) {
+            return None;
+        }
+        leave(at, at.first().take(), locals)
     }
 
     VerifyAndReturn<I: Input> { src: I, check: Check, locals: u32 } |at| {
@@ -123,6 +131,7 @@ impl Lowering<'_> {
         let locals = Some(self.code.local_count)
             .filter(|_| !self.decl.is_generator && self.decl.kind != FunctionKind::Script)?;
         let (src, verify) = match *self.op() {
+            Op::Return { .. } if self.decl.returns_new_object(self.pc) => return self.emit(ReturnNew { locals }),
             Op::Return { src } => {
                 let src = self.input(src)?;
                 return by_kind!(src: Input => self.emit(Return { src, locals }));
@@ -131,7 +140,7 @@ impl Lowering<'_> {
             _ => (Src::Pop, *self),
         };
         let last = verify.following().filter(|_| matches!(verify.op(), Op::VerifyReturn))?;
-        let check = self.result_check()?;
+        let check = self.result_check().filter(|_| !self.decl.returns_new_object(last.pc))?;
         let src = self.input(src).filter(|_| matches!(last.op(), Op::Return { src: Src::Pop }))?;
         by_kind!(src: Input => last.emit(VerifyAndReturn { src, check, locals }))
     }

@@ -96,6 +96,12 @@ impl Vm {
         let is_cloning = |id| Object::with_id(id).is_some_and(|it| it.has(ObjectFlags::CLONING));
         self.classes.relocked.retain(|&(id, _)| is_cloning(id));
         object.mark(ObjectFlags::CLONING, true);
+        // One that has no value gets the one write that it always gets, which no fast path reports.
+        for prop in self.class_of(object).slots.clone() {
+            if matches!(prop.storage, crate::class::Storage::Slot(slot) if object.slot(slot).peek().is_uninit()) {
+                self.lock_readonly(object, &prop);
+            }
+        }
         Unlocked(object.clone())
     }
 

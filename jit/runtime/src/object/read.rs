@@ -104,10 +104,12 @@ impl Vm {
         let Lookup::Declared(prop) = found.clone() else { return Ok(step) };
         step.then(self, move |vm, value| {
             let is_strict = get.decl.strict_types;
-            if let Some(reference) = value.as_reference() {
+            if let Some(reference) = value.as_reference()
+                && vm.try_coerce_for_prop(&prop, &reference.get(), is_strict)?.is_some()
+            {
                 return vm.fit_ref_to_prop(&prop, reference, is_strict).map(|()| value.into());
             }
-            vm.try_coerce_for_prop(&prop, &value, is_strict)?.map(Step::Done).ok_or_else(|| {
+            vm.try_coerce_for_prop(&prop, &value.read(), is_strict)?.map(Step::Done).ok_or_else(|| {
                 let (given, method, unset) = (vm.type_name(&value), vm.func_name(&get), vm.typed_prop_text(&prop));
                 vm.type_error(format!(
                     "Value of type {given} returned from {method}() must be compatible with unset {unset}"

@@ -107,6 +107,7 @@ impl Vm {
                 if magic.is_none() || !is_unset(prop, cell) {
                     self.check_writable(object, prop, cell, access, "unset")?;
                     cell.set(Value::UNSET);
+                    self.lock_readonly(object, prop);
                     magic = None;
                 }
             }

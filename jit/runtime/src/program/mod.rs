@@ -72,6 +72,8 @@ pub(crate) struct DerivedFuncs {
     pub attribute_sites: FxHashMap<(Bytes, u32), Rc<Func>>,
     /// `Closure::__invoke`, by the closure's function.
     pub invokers: FxHashMap<FuncId, Rc<Func>>,
+    /// The same, as it is called rather than as Reflection shows it.
+    pub invocations: FxHashMap<FuncId, Rc<Func>>,
     /// The prelude's generators over an iterator, without keys and with them.
     pub iterator_wrappers: [Option<Rc<Func>>; 2],
 }

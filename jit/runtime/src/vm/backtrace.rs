@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use howdah_bytecode::{Bytes, FunctionKind, IncludeKind, Op, Pc};
+use howdah_bytecode::{Bytes, FunctionKind, IncludeKind, Literal, Op, Pc, Src};
 
 use crate::class::closure;
 use crate::heap::{Frame, Position, ReturnTo};
@@ -11,6 +11,22 @@ use crate::{Array, ClassId, Func, InlinedFrame, Key, KeyBuf, Object, Str, Value,
 /// The built-ins that PHP's compiler turns into instructions, so that they have no frame.
 const COMPILED_AWAY: [&str; 7] =
     ["call_user_func", "call_user_func_array", "strlen", "count", "sizeof", "array_key_exists", "get_class"];
+
+const INDEXED_NATIVELY: [&str; 4] = ["ArrayObject", "ArrayIterator", "SplFixedArray", "WeakMap"];
+
+/// How many arguments a format takes, if it has no conversions but `%s` and `%d`.
+fn plain_conversions(format: &[u8]) -> Option<u32> {
+    let mut bytes = format.iter();
+    let mut count = 0;
+    while bytes.any(|&byte| byte == b'%') {
+        match bytes.next()? {
+            b's' | b'd' => count += 1,
+            b'%' => {}
+            _ => return None,
+        }
+    }
+    Some(count)
+}
 
 /// A function that is running, be it in a real frame or inlined into compiled code.
 #[derive(Clone, Copy)]
@@ -51,15 +67,34 @@ impl Activation<'_> {
         }
     }
 
-    /// Whether it is one of [`COMPILED_AWAY`], called by a name that can mean nothing else.
+    /// Whether PHP does without this call, as it does for [`COMPILED_AWAY`] if the name can mean nothing else.
     fn is_compiled_away(&self, caller: &Self) -> bool {
-        let is_special =
-            self.func.scope.is_none() && COMPILED_AWAY.iter().any(|name| *self.func.name == *name.as_bytes());
-        let Some(code) = caller.func.code().filter(|_| is_special) else { return false };
-        let ops = &caller.func.decl.code;
+        let is_sprintf = *self.func.name == *b"sprintf";
+        let is_special = is_sprintf || COMPILED_AWAY.iter().any(|name| *self.func.name == *name.as_bytes());
+        let Some(code) = caller.func.code().filter(|_| is_special && self.func.scope.is_none()) else { return false };
+        let decl = &caller.func.decl;
         let set_up = (0..caller.pc).rfind(|&pc| code.depth(pc) <= code.lowered.base_depth(caller.pc));
-        matches!(ops[caller.pc as usize], Op::Call { .. })
-            && set_up.is_some_and(|pc| matches!(ops[pc as usize], Op::InitCall { name } if name.fallback.is_none()))
+        let Some(set_up) = set_up.filter(|_| matches!(decl.code[caller.pc as usize], Op::Call { .. })) else {
+            return false;
+        };
+        match decl.code[set_up as usize..] {
+            [Op::InitCall { name }, ..] if name.fallback.is_some() => false,
+            [Op::InitCall { .. }, Op::Push { src: Src::Lit(format) }, ..] if is_sprintf => {
+                matches!(decl.literal(format), Literal::Str(format) if plain_conversions(format) == Some(self.arg_count - 1))
+            }
+            [Op::InitCall { .. }, ..] => !is_sprintf,
+            _ => false,
+        }
+    }
+
+    /// Whether it serves `$object[...]` for a built-in class that, in PHP, does that without a call.
+    fn is_native_indexing(&self, vm: &Vm, caller: &Self) -> bool {
+        let is_indexing = || caller.func.decl.code.get(caller.pc as usize).is_some_and(|op| op.member().is_some());
+        let is_native = |class| INDEXED_NATIVELY.iter().any(|name| *vm.class(class).name == *name.as_bytes());
+        self.func.is_internal()
+            && self.func.name.starts_with(b"offset")
+            && self.func.scope.is_some_and(is_native)
+            && is_indexing()
     }
 
     /// Its file and line, if it is a program's own code.
@@ -102,7 +137,10 @@ impl Vm {
             loop {
                 let current = all.next()?;
                 let is_unentered = callee.replace(current).is_some_and(|callee| callee.func.is_entry_action());
-                let is_absent = is_unentered || all.peek().is_some_and(|caller| current.is_compiled_away(caller));
+                let is_absent = is_unentered
+                    || all.peek().is_some_and(|caller| {
+                        current.is_compiled_away(caller) || current.is_native_indexing(self, caller)
+                    });
                 if !is_absent {
                     return Some(current);
                 }
@@ -204,7 +242,13 @@ impl Vm {
                 [("file", Value::from(&file)), ("line", line.into()), ("function", "[constant expression]".into())];
             trace.push(fields.into_iter().map(|(name, value)| (KeyBuf::Str(name.into()), value)).collect::<Array>());
         }
-        self.describe_calls(self.apparent_activations().filter(is_shown).skip(options.skip), options, trace)
+        let calls = self.apparent_activations().filter(|it| is_shown(it) || self.begins_fiber(it));
+        self.describe_calls(calls.skip(options.skip), options, trace)
+    }
+
+    /// Whether it is the empty frame at the bottom of a fiber, which keeps the fiber's function from having a caller.
+    fn begins_fiber(&self, activation: &Activation<'_>) -> bool {
+        self.stack.extras.get(&activation.frame).is_some_and(|extras| extras.fiber.is_some())
     }
 
     /// Adds an entry to a backtrace for each of some activations, innermost first.
@@ -216,6 +260,9 @@ impl Vm {
     ) -> Array {
         let mut activations = activations.peekable();
         while let Some(callee) = activations.next().filter(|_| trace.len() < options.limit) {
+            if self.begins_fiber(&callee) {
+                continue;
+            }
             let caller = activations.peek();
             let mut entry = Array::hash_with_capacity(6);
             if let Some((file, line)) = caller.and_then(Activation::place) {
@@ -223,6 +270,16 @@ impl Vm {
                 entry.insert_named("line", line);
             }
             match caller.and_then(|caller| caller.func.decl.code.get(caller.pc as usize)) {
+                // An error handler or a stream's wrapper, while the file is being opened.
+                Some(Op::Include { kind, .. }) if callee.func.decl.kind != FunctionKind::Script => {
+                    let mut call = entry.clone();
+                    self.describe_call(&callee, options, &mut call);
+                    trace.push(call);
+                    if self.including.is_none() || trace.len() == options.limit {
+                        continue;
+                    }
+                    entry.insert_named("function", kind.spelling());
+                }
                 _ if callee.func.decl.kind != FunctionKind::Script => self.describe_call(&callee, options, &mut entry),
                 Some(Op::Include { kind, .. }) => {
                     if *kind != IncludeKind::Eval && options.args && !trace.is_empty() {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use howdah_bytecode::{Initializer, verify};
 use smallvec::SmallVec;
 
-use crate::builtin::{BuiltinCall, Passing};
+use crate::builtin::{BuiltinCall, Passing, UNKNOWN_DEFAULT};
 use crate::exec::Flow;
 use crate::heap::layout::{FRAME_LOCALS, VALUE};
 use crate::heap::{Frame, FrameFlags, Interrupts, ReturnTo};
@@ -190,7 +190,12 @@ impl Vm {
     pub fn describe_argument(&self, func: &Func, position: u32) -> String {
         let name = func.decl.params.get(position as usize).filter(|param| !param.is_variadic);
         let name = name.map_or_else(String::new, |param| format!(" (${})", param.name));
-        format!("{}(): Argument #{}{name}", self.func_name(func), position + 1)
+        // PHP stops at the null byte in an anonymous class's name.
+        let function = match func.scope.map(|scope| self.class(scope)) {
+            Some(class) if class.decl.is_anonymous && !func.is_closure() => class.to_string(),
+            _ => self.func_name(func),
+        };
+        format!("{function}(): Argument #{}{name}", position + 1)
     }
 
     /// Starts running a frame that has its header, its context and its arguments. A function with
@@ -268,11 +273,11 @@ impl Vm {
         rest.into_iter().for_each(|rest| frame.local(fixed).init(rest.into()));
         (self.frame, self.at) = (frame, ReturnTo::interpreted(0));
         if args < func.required || args > fixed && func.is_internal() && !func.is_variadic() && !func.is_closure() {
-            return Err(self.wrong_argument_count(func, args));
+            return Err(self.refuse_call(func, args));
         }
         let mut first_missing = args;
         if frame.has(FrameFlags::IMPLICIT) {
-            self.check_passed(func, frame)?;
+            self.check_passed(func, frame).inspect_err(|_| self.stack.is_unentered = true)?;
             first_missing = (0..args.min(fixed)).find(|&index| frame.local(index).peek().is_uninit()).unwrap_or(args);
         }
         self.at = ReturnTo::interpreted(func.decl.entry_for(first_missing));
@@ -305,12 +310,32 @@ impl Vm {
         Ok(())
     }
 
-    /// Checks that named arguments have left no required parameter out.
+    /// Checks that named arguments have left no parameter out that has no known default.
     fn check_passed(&mut self, func: &Func, frame: Frame) -> Result<()> {
-        match (0..func.required).find(|&index| frame.local(index).peek().is_uninit()) {
-            Some(index) => Err(self.throw("ArgumentCountError", self.describe_argument(func, index) + " not passed")),
+        let is_skipped = |&index: &u32| frame.local(index).peek().is_uninit();
+        if let Some(index) = (0..func.required).find(is_skipped) {
+            return Err(self.throw("ArgumentCountError", self.describe_argument(func, index) + " not passed"));
+        }
+        let Body::Builtin(builtin) = func.body else { return Ok(()) };
+        let has_no_default =
+            |&index: &u32| builtin.params.get(index as usize).is_some_and(|it| it.default == Some(UNKNOWN_DEFAULT));
+        match (0..frame.arg_count()).filter(is_skipped).find(has_no_default) {
+            Some(index) => {
+                let problem = " must be passed explicitly, because the default value is not known";
+                Err(self.throw("ArgumentCountError", self.describe_argument(func, index) + problem))
+            }
             None => Ok(()),
         }
+    }
+
+    /// Throws for a function with bytecode that has the wrong number of arguments. As in PHP, the types of those that
+    /// it has are checked first.
+    #[cold]
+    fn refuse_call(&mut self, func: &Rc<Func>, args: u32) -> Thrown {
+        let checked = if func.is_internal() { Ok(()) } else { self.verify_params(func, args) };
+        let thrown = checked.err().unwrap_or_else(|| self.wrong_argument_count(func, args));
+        self.stack.is_unentered = true;
+        thrown
     }
 
     #[cold]

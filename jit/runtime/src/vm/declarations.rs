@@ -25,7 +25,7 @@ fn deprecation(origin: &Origin) -> Option<&Attribute> {
 }
 
 impl Vm {
-    pub(crate) fn has_library_function(&self, key: &[u8]) -> bool {
+    pub fn has_library_function(&self, key: &[u8]) -> bool {
         let is_disabled = self.ini.disabled_functions.iter().any(|disabled| disabled == key);
         self.library.function(key).is_some() && !is_disabled && (self.is_serving() || !self.library.is_for_serving(key))
     }
@@ -127,7 +127,7 @@ impl Vm {
 
     pub fn compile_prelude(&mut self, source: &'static str) -> Result<Unit> {
         let unit = self.hooks.clone().compile(self, source.as_bytes(), b"[prelude]", SourceKind::Prelude);
-        unit.map_err(|error| {
+        unit.map_err(|howdah_bytecode::Rejection { error, .. }| {
             self.fatal(format!("The library doesn't compile: {} on line {} of {source:.80}", error.message, error.line))
         })
     }
@@ -136,18 +136,21 @@ impl Vm {
         self.declared.constants.get(&constant_key(name)[..])?.1.as_ref()
     }
 
-    pub fn constant_deprecation(&self, name: &[u8]) -> Option<&Attribute> {
-        deprecation(self.constant_origin(name)?)
+    pub fn constant_deprecation(&self, name: &[u8]) -> Option<Attribute> {
+        match self.constant_origin(name) {
+            Some(origin) => deprecation(origin).cloned(),
+            None => Some(self.library.constant_deprecation(&constant_key(name))?.declaration()),
+        }
     }
 
     /// Fetches a constant as a program does, which is told if it is deprecated.
     pub fn use_constant(&mut self, name: &[u8]) -> Result<Option<Value>> {
-        if let Some(attribute) = self.constant_deprecation(name).cloned()
+        if let Some(attribute) = self.constant_deprecation(name)
             && !self.declared.deprecating.contains(&constant_key(name))
         {
             self.declared.deprecating.push(constant_key(name));
             let subject = format!("Constant {}", Bytes::from(name.strip_prefix(b"\\").unwrap_or(name)));
-            let raised = self.raise_deprecation(&subject, &attribute, None, false);
+            let raised = self.raise_deprecation(&subject, &attribute, None, self.constant_origin(name).is_none());
             self.declared.deprecating.pop();
             raised?;
         }
@@ -159,6 +162,7 @@ impl Vm {
         match self.declared.constants.get(key) {
             Some((_, Some(origin))) if deprecation(origin).is_some() => Some(Value::UNSET),
             Some((value, _)) => Some(value.clone()),
+            None if self.library.constant_deprecation(key).is_some() => Some(Value::UNSET),
             None => Lasting::copy_of(&self.library.fixed_constant(key)?).map(Lasting::get),
         }
     }

@@ -43,11 +43,12 @@ pub struct ErrorState {
     /// The handler as it was given, as resolved, and the levels that it wants.
     pub handler: Option<(Value, Callable, i64)>,
     pub exception_handler: Option<(Value, Callable)>,
+    pub displaced_exception_handlers: Vec<Option<(Value, Callable)>>,
     pub last: Option<LastError>,
     /// How many diagnostics have been raised.
     pub(crate) count: u64,
     /// After a fatal error, no destructor runs.
-    pub(super) has_failed: bool,
+    pub(crate) has_failed: bool,
     /// Whether the host wants a fatal error kept in `fatal`, with its backtrace, rather than shown.
     pub(super) keeps_fatal: bool,
     pub(super) fatal: Option<(LastError, Array)>,
@@ -59,6 +60,7 @@ impl Default for ErrorState {
             reporting: Level::ALL,
             handler: None,
             exception_handler: None,
+            displaced_exception_handlers: Vec::new(),
             last: None,
             count: 0,
             has_failed: false,
@@ -145,7 +147,8 @@ impl Vm {
         self.mark_response_failed();
         let mut trace = Vec::new();
         if with_trace && self.ini.flag("fatal_error_backtraces") {
-            let frames = self.backtrace(TraceOptions { limit: FATAL_TRACE_LIMIT, ..TraceOptions::default() });
+            let args = !self.ini.flag("zend.exception_ignore_args");
+            let frames = self.backtrace(TraceOptions { limit: FATAL_TRACE_LIMIT, args, ..TraceOptions::default() });
             trace = [b"Stack trace:\n", &self.format_trace(&frames, true)[..], b"\n"].concat();
         }
         // The script ends either way, so it doesn't matter if showing the error fails too.

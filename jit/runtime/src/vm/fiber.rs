@@ -10,6 +10,9 @@ use crate::heap::{self, Cell, Frame, FrameFlags, ObjectFlags, ReturnTo, StackSeg
 use crate::step::{Action, Continuation};
 use crate::{Array, Callable, FuncId, Native, Object, Result, Step, Thrown, Value, Vm};
 
+/// The least `fiber.stack_size` that PHP takes.
+const MIN_STACK_BYTES: i64 = 8192;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FiberState {
     Fresh,
@@ -25,6 +28,8 @@ pub struct Fiber {
     callee: RefCell<Option<Callable>>,
     result: RefCell<Value>,
     is_closing: Field<bool>,
+    /// Whether a fatal error has ended it.
+    pub has_bailed_out: Field<bool>,
     /// Its own segments while it is suspended, and its resumer's while it runs.
     segments: RefCell<Vec<StackSegment>>,
     /// While it is suspended, its first frame and the frame of `Fiber::suspend`.
@@ -64,6 +69,7 @@ impl Fiber {
             callee: RefCell::new(Some(callee)),
             result: RefCell::default(),
             is_closing: Field::new(false),
+            has_bailed_out: Field::new(false),
             segments: RefCell::default(),
             frames: Field::new(None),
             reporting: Field::new(0),
@@ -202,6 +208,13 @@ impl Vm {
         let Some((callee, fiber)) = fiber.and_then(|fiber| Some((fiber.callee()?, fiber))) else {
             return Err(self.fiber_error("Cannot start a fiber that has already been started"));
         };
+        // A fiber's stack grows as it needs to, but a size that PHP refuses is refused.
+        if let Some(size) = self.ini.text("fiber.stack_size").map(<[u8]>::to_vec)
+            && self.checked_quantity("fiber.stack_size", &size)? < MIN_STACK_BYTES
+        {
+            let message = format!("Fiber stack size is too small, it needs to be at least {MIN_STACK_BYTES} bytes");
+            return Err(self.throw("Exception", message));
+        }
         // The fiber begins with an empty frame of its own, so that what it calls is an ordinary call.
         fiber.segments.replace(self.stack.swap_segments(Vec::new()));
         let frame = self.stack.open_segment(0);
@@ -268,6 +281,7 @@ impl Vm {
     pub(super) fn end_fiber(&mut self, object: &Object, result: Option<Value>) -> Value {
         if let Some(fiber) = object.native::<Fiber>() {
             fiber.state.set(if result.is_some() { FiberState::Returned } else { FiberState::Threw });
+            fiber.has_bailed_out.set(matches!(self.unwinding, Some(Unwind::Fatal)));
             fiber.callee.take();
             fiber.result.replace(result.unwrap_or_default().into_read());
             self.stack.swap_segments(fiber.segments.take());

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use howdah_bytecode::{Diagnostic, IncludeKind, Severity, SourceKind, Unit};
+use howdah_bytecode::{Diagnostic, IncludeKind, Rejection, Severity, SourceKind, Unit};
 
 use super::Scope;
 use crate::builtin::Included;
@@ -20,19 +20,39 @@ enum Found {
 }
 
 impl Vm {
-    /// Compiles source, and raises what the front end has to say about it.
+    /// Compiles source that won't be run, and raises what the front end has to say about it.
     pub fn compile(&mut self, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Rc<LoadedUnit>> {
         let loaded = self.unit_for(source, path, kind)?;
-        self.raise_diagnostics(&loaded.unit, path).map(|()| loaded)
+        self.raise_diagnostics(&loaded.unit.diagnostics, path).map(|()| loaded)
+    }
+
+    /// Throws if source doesn't parse. What only compiling would refuse is no error here.
+    pub fn check_syntax(&mut self, source: &[u8]) -> Result<()> {
+        match self.hooks.clone().compile(self, source, b"", SourceKind::Included) {
+            Err(Rejection { error, .. }) if error.severity == Severity::Syntax => Err(self.reject(&error, b"")),
+            _ => self.check_clock(),
+        }
     }
 
     pub(crate) fn run_front_end(&mut self, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Unit> {
-        self.hooks.clone().compile(self, source, path, kind).map_err(|error| self.reject(&error, path))
+        let Rejection { error, warnings } = match self.hooks.clone().compile(self, source, path, kind) {
+            Ok(unit) => return Ok(unit),
+            Err(rejection) => rejection,
+        };
+        // As in PHP, no handler runs between these and the fatal error.
+        let handler = self.errors.handler.take();
+        let raised = self.raise_diagnostics(&warnings, path);
+        self.errors.handler = handler;
+        raised.and_then(|()| Err(self.reject(&error, path)))
     }
 
-    pub(super) fn raise_diagnostics(&mut self, unit: &Unit, path: &[u8]) -> Result<()> {
-        for Diagnostic { severity, message, line } in &unit.diagnostics {
-            let level = if *severity == Severity::Deprecated { Level::DEPRECATED } else { Level::COMPILE_WARNING };
+    fn raise_diagnostics(&mut self, diagnostics: &[Diagnostic], path: &[u8]) -> Result<()> {
+        for Diagnostic { severity, message, line } in diagnostics {
+            let level = match severity {
+                Severity::Deprecated => Level::DEPRECATED,
+                Severity::PlainWarning => Level::WARNING,
+                Severity::Warning | Severity::Syntax | Severity::Fatal => Level::COMPILE_WARNING,
+            };
             self.raise_at(level, message, path, *line)?;
         }
         Ok(())
@@ -65,8 +85,14 @@ impl Vm {
         context: Value,
         ends_run: bool,
     ) -> Result<Flow> {
+        // An error handler may use what the unit declares. Without one, the warnings come before any fatal error.
+        let diagnostics = &loaded.unit.diagnostics[..];
+        let (early, late) = diagnostics.split_at(if self.errors.handler.is_some() { 0 } else { diagnostics.len() });
+        let path = &loaded.unit.main.origin.file;
+        self.raise_diagnostics(early, path)?;
         self.declare_functions(&loaded.functions)?;
         loaded.unit.classes.iter().try_for_each(|class| self.hoist_class(class))?;
+        self.raise_diagnostics(late, path)?;
         let func = self.main_of(loaded, class);
         let frame = self.push_call(Callable { func: func.clone(), context }, Default::default(), None)?;
         self.set_return(frame, None, ends_run);
@@ -84,7 +110,7 @@ impl Vm {
         if kind == IncludeKind::Eval {
             let (file, line) = self.location();
             let path = [&file, format!("({line}) : eval()'d code").as_bytes()].concat();
-            return self.compile(operand, &path, SourceKind::Eval).map(Ok);
+            return self.unit_for(operand, &path, SourceKind::Eval).map(Ok);
         }
         if operand.is_empty() {
             return Err(self.throw("ValueError", "Path must not be empty"));
@@ -94,8 +120,8 @@ impl Vm {
         self.including = outer;
         match found? {
             Found::Unit(loaded, path) => {
-                self.included.insert(path.clone());
-                return self.raise_diagnostics(&loaded.unit, &path).map(|()| Ok(loaded));
+                self.included.insert(path);
+                return Ok(Ok(loaded));
             }
             Found::Already => return Ok(Err(Step::done(true))),
             Found::Nothing => {}

@@ -82,7 +82,6 @@ impl Vm {
         match self.unit_of_file(&real, SourceKind::Script)? {
             Ok(loaded) => {
                 self.included.insert(real[..].into());
-                self.raise_diagnostics(&loaded.unit, &real)?;
                 self.run_unit(&loaded)
             }
             Err(error) => {
@@ -129,7 +128,7 @@ impl Vm {
         if kind == SourceKind::Script {
             self.included.insert(path.into());
         }
-        let loaded = self.compile(source, path, kind)?;
+        let loaded = self.unit_for(source, path, kind)?;
         self.run_unit(&loaded)
     }
 
@@ -144,17 +143,24 @@ impl Vm {
             self.serve_while_unwinding();
             result = match self.unwinding.take() {
                 Some(Unwind::Exception(exception)) => match self.errors.exception_handler.take() {
-                    Some(handler) => {
-                        // A handler that throws is not asked again.
-                        self.call(&handler.1, [exception.into()])
-                            .map(|_| _ = self.errors.exception_handler.get_or_insert(handler))
-                    }
+                    Some(handler) => self.handle_uncaught(handler, exception),
                     None => Err::<(), Thrown>(self.report_uncaught(&exception)),
                 },
                 Some(Unwind::Exit(code)) => return *status = code,
                 Some(Unwind::Fatal | Unwind::Close) | None => return *status = FAILURE,
             };
         }
+    }
+
+    /// The handler counts as displaced while it runs, and is restored unless it throws or installs another.
+    fn handle_uncaught(&mut self, handler: (Value, Callable), exception: Object) -> Result<()> {
+        let callee = handler.1.clone();
+        self.errors.displaced_exception_handlers.push(Some(handler));
+        self.call(&callee, [exception.into()])?;
+        if self.errors.exception_handler.is_none() {
+            self.errors.exception_handler = self.errors.displaced_exception_handlers.pop().flatten();
+        }
+        Ok(())
     }
 
     fn run_shutdown_functions(&mut self) -> Result<()> {

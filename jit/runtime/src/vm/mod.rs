@@ -170,6 +170,10 @@ impl Vm {
         (Self::after_reset(inheritance), leaks)
     }
 
+    pub fn library(&self) -> &'static dyn Library {
+        self.library
+    }
+
     /// The state that a part of the standard library keeps for this request.
     #[inline]
     pub fn extension<T: Default + 'static>(&mut self) -> &mut T {

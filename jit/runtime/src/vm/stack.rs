@@ -44,6 +44,8 @@ pub(crate) struct Stack {
     pub(super) stale_levels: u32,
     /// How things stood when compiled code was last entered.
     pub(super) entry: CompiledEntry,
+    /// Whether the running frame has thrown before its first instruction, so that none of its handlers applies.
+    pub(super) is_unentered: bool,
     /// See [`Vm::call_builtin`].
     pub(super) unfinished: Option<Step>,
     pub(super) native_floor: usize,
@@ -97,6 +99,7 @@ impl Stack {
             reentries: 0,
             stale_levels: 0,
             entry: CompiledEntry::default(),
+            is_unentered: false,
             unfinished: None,
             native_floor,
         }

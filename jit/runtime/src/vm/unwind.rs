@@ -73,7 +73,7 @@ impl Vm {
             let (frame, func) = (self.frame, self.func(self.frame.func()).clone());
             match func.code() {
                 Some(code) => {
-                    if self.enter_handler(&func) {
+                    if !std::mem::take(&mut self.stack.is_unentered) && self.enter_handler(&func) {
                         return true;
                     }
                     if let Some(generator) = Generator::running_in(&func, frame) {

@@ -45,6 +45,7 @@ function array_reduce(array $array, callable $callback, mixed $initial = null): 
     if (!$callback instanceof Closure) {
         $callback = Closure::fromCallable($callback);
     }
+    $callback = Howdah\by_value($callback);
     foreach ($array as $value) {
         $initial = $callback($initial, $value);
     }
@@ -91,24 +92,24 @@ function array_all(array $array, callable $callback): bool
     return true;
 }
 
-function array_walk(&$array, callable $callback, mixed ...$arg): true
+function array_walk(&$array, callable $callback, mixed $arg = null): true
 {
-    Howdah\check_walk(__FUNCTION__, $array, $arg);
-    Howdah\walk($array, $callback, $arg, null);
+    Howdah\check_walk(__FUNCTION__, $array);
+    Howdah\walk($array, $callback, func_num_args() > 2 ? [$arg] : [], null);
     return true;
 }
 
-function array_walk_recursive(&$array, callable $callback, mixed ...$arg): true
+function array_walk_recursive(&$array, callable $callback, mixed $arg = null): true
 {
-    Howdah\check_walk(__FUNCTION__, $array, $arg);
-    Howdah\walk($array, $callback, $arg, 0);
+    Howdah\check_walk(__FUNCTION__, $array);
+    Howdah\walk($array, $callback, func_num_args() > 2 ? [$arg] : [], 0);
     return true;
 }
 
 function usort(array &$array, callable $callback): true
 {
     $unsorted = $array;
-    $order = Howdah\sorted_order(array_values($unsorted), $callback);
+    $order = Howdah\sorted_order(array_values($unsorted), Howdah\by_value($callback));
     $array = Howdah\rearrange($unsorted, $order, false);
     return true;
 }
@@ -116,7 +117,7 @@ function usort(array &$array, callable $callback): true
 function uasort(array &$array, callable $callback): true
 {
     $unsorted = $array;
-    $order = Howdah\sorted_order(array_values($unsorted), $callback);
+    $order = Howdah\sorted_order(array_values($unsorted), Howdah\by_value($callback));
     $array = Howdah\rearrange($unsorted, $order, true);
     return true;
 }
@@ -124,7 +125,7 @@ function uasort(array &$array, callable $callback): true
 function uksort(array &$array, callable $callback): true
 {
     $unsorted = $array;
-    $order = Howdah\sorted_order(array_keys($unsorted), $callback);
+    $order = Howdah\sorted_order(array_keys($unsorted), Howdah\by_value($callback));
     $array = Howdah\rearrange($unsorted, $order, true);
     return true;
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::sort::{SORT_STRING, compare_by, sorted_order};
+use super::sort::{SORT_STRING, compare_by};
 use super::{arrays_in, copy_entries, hybrid_sort};
 use crate::common::*;
 use crate::signature::Param;
@@ -35,7 +35,9 @@ fn array_unique(vm: &mut Vm, array: &Array, #[default(SORT_STRING)] flags: i64) 
         return retain(vm, array, |vm, (_, value)| Ok(seen.insert(vm.to_str(value)?)));
     }
     let (keys, values): (Vec<Key>, Vec<Value>) = (array.keys().collect(), array.values().collect());
-    let order = sorted_order(vm, &values, flags, false)?;
+    // Unlike the sorts, this one of PHP's doesn't break ties by position.
+    let order =
+        super::hybrid_sort::order(values.len(), &mut |a, b| Ok(compare_by(vm, flags, &values[a], &values[b])? > 0))?;
     let (mut unique, mut kept) = (array.clone(), order[0]);
     for &next in &order[1..] {
         if compare_by(vm, flags, &values[kept], &values[next])? == 0 {

@@ -18,11 +18,14 @@ function map_rows($callback, $arrays)
     return $result;
 }
 
-function check_walk($function, $subject, $extra)
+// A callback that takes references is given copies, with a warning.
+function by_value($callback)
 {
-    if (\count($extra) > 1) {
-        throw new \ArgumentCountError("$function() expects at most 3 arguments, " . (\count($extra) + 2) . " given");
-    }
+    return takes_references($callback) ? static fn(...$args) => \call_user_func_array($callback, $args) : $callback;
+}
+
+function check_walk($function, $subject)
+{
     if (!\is_array($subject) && !\is_object($subject)) {
         throw new \TypeError(
             "$function(): Argument #1 (\$array) must be of type array, " . type_name($subject) . " given"

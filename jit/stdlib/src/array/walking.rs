@@ -38,3 +38,8 @@ fn has_cycle(vm: &mut Vm, array: &Array, path: &mut Ancestors) -> Result<bool> {
     })?;
     Ok(found.unwrap_or(true))
 }
+
+#[builtin("Howdah\\takes_references")]
+fn takes_references(callback: Callable) -> bool {
+    callback.func.by_ref != 0
+}

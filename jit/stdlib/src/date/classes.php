@@ -10,8 +10,8 @@ interface DateTimeInterface
     public const string RFC850 = DATE_RFC850;
     public const string RFC1036 = DATE_RFC1036;
     public const string RFC1123 = DATE_RFC1123;
-    #[Deprecated("as this format ignores the associated timezone and always uses GMT", since: "8.5")]
-    public const string RFC7231 = DATE_RFC7231;
+    #[Deprecated(since: '8.5', message: 'as this format ignores the associated timezone and always uses GMT')]
+    public const string RFC7231 = 'D, d M Y H:i:s \G\M\T';
     public const string RFC2822 = DATE_RFC2822;
     public const string RFC3339 = DATE_RFC3339;
     public const string RFC3339_EXTENDED = DATE_RFC3339_EXTENDED;

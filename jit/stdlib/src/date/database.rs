@@ -32,10 +32,12 @@ const HORIZON: i64 = 1 << 34;
 fn list_identifiers(
     vm: &mut Vm,
     #[named("timezoneGroup")]
-    #[default(2047)]
-    group: i64,
+    #[optional("DateTimeZone::ALL")]
+    group: Option<i64>,
     #[named("countryCode")] country: Option<&[u8]>,
 ) -> Result<Array> {
+    const ALL: i64 = 2047;
+    let group = group.unwrap_or(ALL);
     let country = country.unwrap_or_default();
     let problem = "must be a two-letter ISO 3166-1 compatible country code when argument #1 ($timezoneGroup) is \
                    DateTimeZone::PER_COUNTRY";

@@ -43,6 +43,7 @@ impl Moment {
     pub fn with(&self, first: usize, values: &[i128]) -> Self {
         let mut fields = self.fields();
         fields[first..first + values.len()].copy_from_slice(values);
-        Self::at(self.zone.instant_of(to_micros(fields), None), self.zone)
+        let was_dst = (first == HOUR).then(|| self.period().is_dst);
+        Self::at(self.zone.instant_of(to_micros(fields), was_dst), self.zone)
     }
 }

@@ -6,7 +6,7 @@ use howdah_runtime::class::{Storage, lowercase};
 use howdah_runtime::object::Access;
 
 use crate::common::*;
-use crate::registry::{CLASSES, is_hidden};
+use crate::registry::{StandardLibrary, is_hidden};
 
 /// The class of an object, or the one that a string names.
 pub fn class_named_by(vm: &mut Vm, value: &Value, autoload: bool) -> Result<Option<Rc<Class>>> {
@@ -188,9 +188,9 @@ fn class_alias(vm: &mut Vm, class: &Str, alias: &[u8], #[default(true)] autoload
 /// The library's classes of some kinds, and then the program's.
 fn declared(vm: &mut Vm, kinds: &[ClassKind]) -> Result<Array> {
     let mut names = Array::new();
-    for (key, class) in CLASSES {
-        if exists(vm, key.as_bytes(), false, kinds)? {
-            names.push(class.name);
+    for class in StandardLibrary::of(vm).all(|it| it.classes) {
+        if exists(vm, class.key.as_bytes(), false, kinds)? {
+            names.push(class.item.name);
         }
     }
     for (key, class) in vm.declared_classes() {

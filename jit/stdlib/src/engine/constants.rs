@@ -1,10 +1,10 @@
 //! The constants that describe PHP itself, and the functions that define and read constants.
 
-use howdah_runtime::Library;
+use howdah_runtime::builtin::BuiltinAttribute;
 
 use crate::array::Ancestors;
 use crate::common::*;
-use crate::registry::{CONSTANT_EXTENSIONS, CONSTANTS};
+use crate::registry::StandardLibrary;
 
 constants! {
     Int: PHP_MAJOR_VERSION = 8, PHP_MINOR_VERSION = 5, PHP_RELEASE_VERSION = 0, PHP_VERSION_ID = 80500,
@@ -17,9 +17,33 @@ constants! { Float: PHP_FLOAT_EPSILON = f64::EPSILON, PHP_FLOAT_MAX = f64::MAX, 
 constants! { Bool: PHP_ZTS = false, PHP_DEBUG = false, ZEND_THREAD_SAFE = false, ZEND_DEBUG_BUILD = false }
 
 constants! {
-    Text: PHP_VERSION = "8.5.0", PHP_EXTRA_VERSION = "", PHP_SAPI = "cli", PHP_EOL = "\n",
+    Text: PHP_VERSION = "8.5.0", PHP_EXTRA_VERSION = "", PHP_EOL = "\n",
     PHP_OS = if cfg!(target_os = "macos") { "Darwin" } else { "Linux" }, PHP_OS_FAMILY = PHP_OS,
     PHP_SHLIB_SUFFIX = "so", DEFAULT_INCLUDE_PATH = ".:",
+}
+
+/// The `#[Deprecated]` of a built-in constant.
+pub fn deprecation(name: &[u8]) -> Option<BuiltinAttribute> {
+    macro_rules! since {
+        ($version:literal, $message:literal) => {
+            &[("since", $version), ("message", $message)]
+        };
+    }
+    let args: &[_] = match name {
+        b"E_STRICT" => since!("8.4", "the error level was removed"),
+        b"DATE_RFC7231" => since!("8.5", "as this format ignores the associated timezone and always uses GMT"),
+        b"SUNFUNCS_RET_TIMESTAMP" | b"SUNFUNCS_RET_STRING" | b"SUNFUNCS_RET_DOUBLE" => {
+            since!("8.4", "as date_sunrise() and date_sunset() were deprecated in 8.1")
+        }
+        b"FILTER_SANITIZE_STRING" | b"FILTER_SANITIZE_STRIPPED" => since!("8.1", "use htmlspecialchars() instead"),
+        b"ASSERT_ACTIVE" | b"ASSERT_CALLBACK" | b"ASSERT_BAIL" | b"ASSERT_WARNING" | b"ASSERT_EXCEPTION" => {
+            since!("8.3", "as assert_options() is deprecated")
+        }
+        b"FILE_TEXT" | b"FILE_BINARY" => since!("8.1", "as the constant has no effect"),
+        b"MT_RAND_PHP" => since!("8.3", "as it uses a biased non-standard variant of Mt19937"),
+        _ => return None,
+    };
+    Some(BuiltinAttribute { name: "Deprecated", args })
 }
 
 /// A copy without references, since a constant can't change.
@@ -103,11 +127,11 @@ fn get_defined_constants(vm: &mut Vm, #[default(false)] categorize: bool) -> Arr
     for (name, value) in [("TRUE", Value::TRUE), ("FALSE", Value::FALSE), ("NULL", Value::NULL)] {
         add("Core", name.as_bytes(), value);
     }
-    for (&(name, constant), (_, extension)) in CONSTANTS.iter().zip(CONSTANT_EXTENSIONS) {
-        add(extension, name.as_bytes(), constant.into());
+    for constant in StandardLibrary::of(vm).all(|it| it.constants) {
+        add(constant.extension, constant.key.as_bytes(), constant.item.into());
     }
     for name in ["PHP_SAPI", "PHP_BINARY", "PHP_BINDIR", "STDIN", "STDOUT", "STDERR"].map(str::as_bytes) {
-        if let Some(value) = crate::LIBRARY.constant(vm, name) {
+        if let Some(value) = vm.find_constant(name) {
             add("Core", name, value);
         }
     }
@@ -124,4 +148,21 @@ fn constant_object(vm: &mut Vm, value: &Value) -> Result<Value> {
         return Err(vm.error("Fetching properties on non-enums in constant expressions is not allowed"));
     }
     Ok(value.clone())
+}
+
+/// Lets a constant expression unpack an array, and nothing else.
+#[builtin("Howdah\\constant_array")]
+fn constant_array(vm: &mut Vm, value: &Value) -> Result<Array> {
+    value.as_array().cloned().ok_or_else(|| vm.error("Only arrays can be unpacked in constant expression"))
+}
+
+/// Lets a constant expression have a closure of a method, unless only `__callStatic` answers for that.
+#[builtin("Howdah\\constant_callable")]
+fn constant_callable(vm: &mut Vm, closure: &Object) -> Result<Object> {
+    if vm.func_of_closure(closure).is_some_and(|func| matches!(func.body, howdah_runtime::Body::Trampoline(_))) {
+        let problem =
+            "Creating a callable for the magic __callStatic() method is not supported in constant expressions";
+        return Err(vm.error(problem));
+    }
+    Ok(closure.clone())
 }

@@ -2,26 +2,9 @@
 
 use howdah_runtime::vm::Scope;
 
-use super::constants::{PHP_SAPI, PHP_VERSION};
+use super::constants::PHP_VERSION;
+use crate::StandardLibrary;
 use crate::common::*;
-
-/// The extensions whose functions are all, or nearly all, here.
-const EXTENSIONS: [&str; 14] = [
-    "Core",
-    "date",
-    "pcre",
-    "ctype",
-    "filter",
-    "hash",
-    "json",
-    "mbstring",
-    "SPL",
-    "random",
-    "Reflection",
-    "session",
-    "standard",
-    "tokenizer",
-];
 
 /// The environment, with the changes that `putenv` has made.
 #[derive(Default)]
@@ -36,6 +19,8 @@ pub fn start(vm: &mut Vm, script_args: &[Vec<u8>]) {
         return;
     }
     let environment = load(vm);
+    let order = vm.ini.get("variables_order").unwrap_or_default().to_ascii_uppercase();
+    let shown_environment = if order.contains(&b'E') { environment.clone() } else { Array::new() };
     let argv: Array = script_args.iter().map(|arg| Value::from(&arg[..])).collect();
     let mut server = environment.clone();
     for name in ["PHP_SELF", "SCRIPT_NAME", "SCRIPT_FILENAME", "PATH_TRANSLATED"] {
@@ -49,7 +34,7 @@ pub fn start(vm: &mut Vm, script_args: &[Vec<u8>]) {
     server.insert_named("argc", argv.len());
     let globals = record! {
         "_GET" => Array::new(), "_POST" => Array::new(), "_COOKIE" => Array::new(), "_FILES" => Array::new(),
-        "argv" => &argv, "argc" => argv.len(), "_ENV" => &environment, "_REQUEST" => Array::new(), "_SERVER" => server,
+        "argv" => &argv, "argc" => argv.len(), "_ENV" => shown_environment, "_REQUEST" => Array::new(), "_SERVER" => server,
     };
     for (name, value) in &globals {
         vm.set_variable(Scope::Global, &name.to_str(), value.clone()).expect("a new variable has no type to refuse it");
@@ -100,18 +85,19 @@ fn putenv(vm: &mut Vm, assignment: &[u8]) -> Result<bool> {
 }
 
 #[builtin]
-pub fn extension_loaded(extension: &[u8]) -> bool {
-    EXTENSIONS.iter().any(|name| name.as_bytes().eq_ignore_ascii_case(extension))
+pub fn extension_loaded(vm: &mut Vm, extension: &[u8]) -> bool {
+    let mut names = StandardLibrary::of(vm).catalogs().flat_map(|catalog| catalog.extensions);
+    names.any(|name| name.as_bytes().eq_ignore_ascii_case(extension))
 }
 
 #[builtin]
-fn get_loaded_extensions(#[default(false)] zend_extensions: bool) -> Array {
-    EXTENSIONS.into_iter().filter(|_| !zend_extensions).map(Value::from).collect()
+fn get_loaded_extensions(vm: &mut Vm, #[default(false)] zend_extensions: bool) -> Array {
+    StandardLibrary::of(vm).extension_names().into_iter().filter(|_| !zend_extensions).map(Value::from).collect()
 }
 
 #[builtin]
-fn phpversion(extension: Option<&[u8]>) -> Option<&'static str> {
-    extension.is_none_or(extension_loaded).then_some(PHP_VERSION)
+fn phpversion(vm: &mut Vm, extension: Option<&[u8]>) -> Option<&'static str> {
+    extension.is_none_or(|name| extension_loaded(vm, name)).then_some(PHP_VERSION)
 }
 
 #[builtin]
@@ -121,7 +107,7 @@ fn zend_version() -> &'static str {
 
 #[builtin]
 pub fn php_sapi_name(vm: &mut Vm) -> &'static str {
-    if vm.is_serving() { "cli-server" } else { PHP_SAPI }
+    if vm.is_serving() { "cli-server" } else { "cli" }
 }
 
 #[builtin("get_included_files", "get_required_files")]

@@ -17,7 +17,6 @@ constants! {
 #[derive(Default)]
 struct Displaced {
     error: Vec<Option<(Value, Callable, i64)>>,
-    exception: Vec<Option<(Value, Callable)>>,
 }
 
 #[builtin]
@@ -58,7 +57,7 @@ fn restore_error_handler(vm: &mut Vm) -> bool {
 fn set_exception_handler(vm: &mut Vm, #[typed("?callable")] callback: &Value) -> Result<Value> {
     let handler = Option::<Callable>::read(vm, callback, 0)?.map(|callable| (callback.clone(), callable));
     let (previous, old) = (get_exception_handler(vm), std::mem::replace(&mut vm.errors.exception_handler, handler));
-    let displaced = &mut vm.extension::<Displaced>().exception;
+    let displaced = &mut vm.errors.displaced_exception_handlers;
     displaced.push(old);
     let bytes = size_of_val(&displaced[..]);
     vm.reserve(bytes, 1).map(|()| previous)
@@ -71,7 +70,7 @@ fn get_exception_handler(vm: &mut Vm) -> Value {
 
 #[builtin]
 fn restore_exception_handler(vm: &mut Vm) -> bool {
-    vm.errors.exception_handler = vm.extension::<Displaced>().exception.pop().flatten();
+    vm.errors.exception_handler = vm.errors.displaced_exception_handlers.pop().flatten();
     true
 }
 

@@ -13,7 +13,7 @@ pub const THROWABLE: Behavior = Behavior { create: Some(Vm::record_origin), ..Be
 fn construct(
     vm: &mut Vm,
     this: &Object,
-    #[optional] message: Option<&Str>,
+    #[optional("\"\"")] message: Option<&Str>,
     #[default(0)] code: i64,
     #[typed("?Throwable")] previous: Option<&Object>,
 ) -> Result<Value> {

@@ -32,6 +32,9 @@ fn get_return(vm: &mut Vm, this: &Object) -> Result<Value> {
     let reason = match state(this) {
         FiberState::Returned => return Ok(this.native::<Fiber>().map(|fiber| fiber.result()).into()),
         FiberState::Fresh => "has not been started",
+        FiberState::Threw if this.native::<Fiber>().is_some_and(|it| it.has_bailed_out.get()) => {
+            "exited with a fatal error"
+        }
         FiberState::Threw => "threw an exception",
         FiberState::Running | FiberState::Suspended => "has not returned",
     };

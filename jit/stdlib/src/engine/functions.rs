@@ -5,7 +5,7 @@ use howdah_runtime::class::lowercase;
 
 use super::forwarding_step;
 use crate::common::*;
-use crate::registry::{FUNCTIONS, is_hidden};
+use crate::registry::{StandardLibrary, is_hidden};
 
 /// The arguments of the function that called the running built-in.
 fn caller_arguments(vm: &mut Vm, from_top_level: &str) -> Result<Array> {
@@ -47,10 +47,26 @@ fn get_defined_functions(vm: &mut Vm, #[optional] exclude_disabled: Option<bool>
     if exclude_disabled.is_some() {
         vm.deprecate_here("The $exclude_disabled parameter has no effect since PHP 8.0")?;
     }
-    let internal: Array =
-        FUNCTIONS.iter().filter(|(name, _)| !is_hidden(name.as_bytes())).map(|&(name, _)| Value::from(name)).collect();
+    let internal: Array = built_in_functions(vm, None).into_iter().map(Value::from).collect();
     let user: Array = vm.user_functions().map(|func| Value::from(&lowercase(&func.name)[..])).collect();
     Ok(record! { "internal" => internal, "user" => user })
+}
+
+/// The names of the built-ins that a program can call: all of them, or those of one extension.
+pub fn built_in_functions(vm: &Vm, extension: Option<&[u8]>) -> Vec<&'static str> {
+    let all = StandardLibrary::of(vm).all(|it| it.functions);
+    let wanted = all.filter(|it| extension.is_none_or(|name| name.eq_ignore_ascii_case(it.extension.as_bytes())));
+    wanted
+        .map(|it| it.key)
+        .filter(|key| !is_hidden(key.as_bytes()) && vm.has_library_function(key.as_bytes()))
+        .collect()
+}
+
+#[builtin]
+fn get_extension_funcs(vm: &mut Vm, extension: &[u8]) -> Option<Array> {
+    let extension = if extension.eq_ignore_ascii_case(b"zend") { b"core" } else { extension };
+    let names = built_in_functions(vm, Some(extension));
+    (!names.is_empty()).then(|| names.into_iter().map(Value::from).collect())
 }
 
 /// A callback as messages name it.

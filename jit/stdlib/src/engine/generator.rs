@@ -68,5 +68,9 @@ fn get_return(vm: &mut Vm, this: &Object) -> Result<Step> {
 
 #[builtin("Generator::__debugInfo")]
 fn debug_info(vm: &mut Vm, this: &Object) -> Array {
-    record! { "function" => Generator::of(vm, this).map(|generator| vm.func_name(&generator.func(vm))) }
+    let name = Generator::of(vm, this).map(|generator| generator.func(vm)).map(|func| match func.scope {
+        Some(class) => Str::concat(&[&vm.class(class).name, b"::", &func.name]),
+        None => Str::from(&func.name),
+    });
+    record! { "function" => name }
 }

@@ -1,10 +1,10 @@
 //! The built-ins that belong to the language itself, and those that look into the running engine.
 
-pub(crate) mod attributes;
+pub mod attributes;
 pub(crate) mod classes;
 pub(crate) mod closure;
 pub(crate) mod constants;
-pub(crate) mod environment;
+pub mod environment;
 pub(crate) mod errors;
 pub(crate) mod exceptions;
 pub(crate) mod fiber;
@@ -12,8 +12,9 @@ pub(crate) mod functions;
 pub(crate) mod generator;
 pub(crate) mod log;
 pub(crate) mod memory;
-pub(crate) mod output;
+pub mod output;
 pub(crate) mod settings;
+pub(crate) mod ticks;
 pub(crate) mod weak;
 
 use crate::common::*;

@@ -66,6 +66,14 @@ fn drain(vm: &mut Vm, why: Drain) -> Result<bool> {
     vm.drain_buffer(level, why).map(|()| true)
 }
 
+fn end_after_reading(vm: &mut Vm, why: Drain) -> Result<()> {
+    let has_ended = drain(vm, why)?;
+    match vm.output.buffers.iter().enumerate().next_back().filter(|_| !has_ended) {
+        Some((level, buffer)) => vm.notice_here(format!("Failed to delete buffer of {} ({level})", buffer.name)),
+        None => Ok(()),
+    }
+}
+
 #[builtin]
 fn ob_flush(vm: &mut Vm) -> Result<bool> {
     drain(vm, Drain::Flush)
@@ -94,12 +102,12 @@ fn ob_get_contents(vm: &mut Vm) -> Option<Str> {
 #[builtin]
 fn ob_get_flush(vm: &mut Vm) -> Result<Option<Str>> {
     let contents = ob_get_contents(vm);
-    drain(vm, Drain::EndAndFlush).map(|_| contents)
+    end_after_reading(vm, Drain::EndAndFlush).map(|()| contents)
 }
 
 #[builtin]
 fn ob_get_clean(vm: &mut Vm) -> Result<Option<Str>> {
-    ob_get_contents(vm).map(|contents| drain(vm, Drain::EndAndClean).map(|_| contents)).transpose()
+    ob_get_contents(vm).map(|contents| end_after_reading(vm, Drain::EndAndClean).map(|()| contents)).transpose()
 }
 
 #[builtin]
@@ -124,7 +132,7 @@ fn ob_get_status(vm: &mut Vm, #[default(false)] full_status: bool) -> Array {
         let size = if buffer.chunk_size > 1 { (buffer.chunk_size / 4096 + 1).saturating_mul(4096) } else { 16384 };
         record! {
             "name" => &buffer.name, "type" => kind, "flags" => buffer.flags | kind, "level" => level,
-            "chunk_size" => buffer.chunk_size, "buffer_size" => size.max(buffer.contents.len()),
+            "chunk_size" => buffer.chunk_size, "buffer_size" => size.max((buffer.contents.len() + 1).next_multiple_of(4096)),
             "buffer_used" => buffer.contents.len(),
         }
     });

@@ -47,8 +47,12 @@ fn get(this: &Object) -> Nullable<Object> {
 struct WeakMap(RefCell<Array>);
 
 impl Native for WeakMap {
-    fn trace(&self, visit: &mut dyn FnMut(&Value)) {
-        self.0.borrow().iter().for_each(|(_, value)| visit(value));
+    fn trace_weakly(&self, visit: &mut dyn FnMut(u32, &Value)) {
+        for (id, value) in self.0.borrow().iter() {
+            if let Key::Int(id) = id {
+                visit(id as u32, value);
+            }
+        }
     }
 
     fn duplicate(&self) -> Option<Rc<dyn Native>> {
@@ -103,6 +107,10 @@ fn key_object<'a>(vm: &mut Vm, key: &'a Value) -> Result<&'a Object> {
 /// It gives a reference, so that `$map[$key][] = 1` changes the entry.
 #[builtin("WeakMap::offsetGet")]
 fn offset_get(vm: &mut Vm, this: &Object, object: &Value) -> Result<Value> {
+    let site = vm.user_activation().and_then(|caller| caller.func.decl.code[caller.pc as usize].member());
+    if matches!(site, Some(howdah_bytecode::Member::Append(_))) {
+        return Err(vm.error("Cannot append to WeakMap"));
+    }
     let (key, map) = (key_object(vm, object)?, map_of(this));
     if !map.0.borrow().contains_key(id_of(key)) {
         return Err(vm.error(format!("Object {}#{} not contained in WeakMap", vm.class_of(key), key.id())));

@@ -82,7 +82,8 @@ pub fn read(vm: &mut Vm, name: &[u8], resolved: Option<&[u8]>) -> Result<Option<
     let opening = Opening { path: name, mode: b"rb", options: OPTIONS, context: context.as_ref() };
     let Some(stream) = open_resolved(vm, opening, resolved)? else { return Ok(None) };
     stream.backend.set_option(vm, StreamOption::ReadBuffer(0))?;
-    let source = read_whole(vm, &stream)?;
+    // As in PHP, a wrapper that has thrown is not called again.
+    let source = read_whole(vm, &stream).inspect_err(|_| stream.resource().iter().for_each(Resource::close))?;
     stream.close(vm)?;
     let opened_path = stream.origin.borrow_mut().opened_path.take();
     Ok(source.map(|source| (opened_path.unwrap_or_else(|| resolved.unwrap_or(name).to_vec()), source)))

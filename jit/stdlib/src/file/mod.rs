@@ -3,27 +3,27 @@
 //! A path goes to a [wrapper](wrappers) by its scheme. That opens a [backend](backends), such as a file, memory or
 //! an object of the program's. A [stream](stream) adds a buffer, a position and [filters] to any backend.
 
-pub(crate) mod backends;
-pub(crate) mod basedir;
-pub(crate) mod changes;
-pub(crate) mod context;
-pub(crate) mod csv;
-pub(crate) mod directory;
-pub(crate) mod filters;
-pub(crate) mod glob;
-pub(crate) mod include;
-pub(crate) mod ini;
-pub(crate) mod open;
-pub(crate) mod options;
-pub(crate) mod paths;
-pub(crate) mod select;
-pub(crate) mod settings;
-pub(crate) mod status;
-pub(crate) mod stream;
-pub(crate) mod temporary;
-pub(crate) mod transfer;
-pub(crate) mod whole;
-pub(crate) mod wrappers;
+pub mod backends;
+pub mod basedir;
+pub mod changes;
+pub mod context;
+pub mod csv;
+pub mod directory;
+pub mod filters;
+pub mod glob;
+pub mod include;
+pub mod ini;
+pub mod open;
+pub mod options;
+pub mod paths;
+pub mod select;
+pub mod settings;
+pub mod status;
+pub mod stream;
+pub mod temporary;
+pub mod transfer;
+pub mod whole;
+pub mod wrappers;
 
 use backends::standard::Standard;
 use howdah_runtime::host::Descriptor;

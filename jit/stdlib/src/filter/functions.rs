@@ -7,7 +7,7 @@ constants! { Int: INPUT_POST = 0, INPUT_GET = 1, INPUT_COOKIE = 2, INPUT_ENV = 4
 
 /// Whether a filter exists. It warns if not.
 fn is_known(vm: &mut Vm, filter: i64) -> Result<bool> {
-    let is_known = FILTERS.iter().any(|(_, id, _)| *id == filter);
+    let is_known = NAMED_FILTERS.iter().any(|(_, id, _)| *id == filter);
     Ok(is_known || vm.fail_with(format!("Unknown filter with ID {filter}"))?)
 }
 
@@ -30,12 +30,12 @@ fn absence(rule: &Rule) -> Value {
 
 #[builtin]
 fn filter_list() -> Array {
-    FILTERS.iter().map(|&(name, ..)| Value::from(name)).collect()
+    NAMED_FILTERS.iter().map(|&(name, ..)| Value::from(name)).collect()
 }
 
 #[builtin]
 fn filter_id(name: &[u8]) -> Option<i64> {
-    FILTERS.iter().find(|(known, ..)| known.as_bytes() == name).map(|&(_, id, _)| id)
+    NAMED_FILTERS.iter().find(|(known, ..)| known.as_bytes() == name).map(|&(_, id, _)| id)
 }
 
 #[builtin]

@@ -33,7 +33,7 @@ pub const SETTINGS: &[Setting] = &[
 type Filter = fn(&mut Vm, &Str, &Rule) -> Result<Option<Value>>;
 
 /// Each filter's name and id, in the order of `filter_list`.
-const FILTERS: [(&str, i64, Filter); 21] = [
+const NAMED_FILTERS: [(&str, i64, Filter); 21] = [
     ("int", FILTER_VALIDATE_INT, scalars::int),
     ("boolean", FILTER_VALIDATE_BOOL, scalars::boolean),
     ("float", FILTER_VALIDATE_FLOAT, scalars::float),
@@ -152,7 +152,7 @@ impl Rule {
     }
 
     fn apply_to_scalar(&self, vm: &mut Vm, value: &Value) -> Result<Value> {
-        let known = FILTERS.iter().find(|(_, id, _)| *id == self.filter);
+        let known = NAMED_FILTERS.iter().find(|(_, id, _)| *id == self.filter);
         let (name, _, filter) = known.copied().unwrap_or(("unsafe_raw", FILTER_UNSAFE_RAW, sanitize::raw));
         let text = match value.as_object() {
             Some(object) => vm.stringify(object)?,

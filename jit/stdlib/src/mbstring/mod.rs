@@ -4,10 +4,10 @@
 //! each encoding in the [`catalog`], with the help of the file for its family.
 
 pub(crate) mod case;
-pub(crate) mod catalog;
+pub mod catalog;
 pub(crate) mod convert;
 pub(crate) mod detect;
-pub(crate) mod encoding;
+pub mod encoding;
 pub(crate) mod entities;
 pub(crate) mod http;
 pub(crate) mod kana;
@@ -15,10 +15,14 @@ pub(crate) mod language;
 pub(crate) mod mime;
 pub(crate) mod regex;
 pub(crate) mod search;
-pub(crate) mod settings;
+pub mod settings;
 pub(crate) mod shape;
 mod shifted;
 pub(crate) mod table;
 mod transfer;
 mod units;
 mod utf7;
+
+pub fn is_encoding(name: &[u8]) -> bool {
+    catalog::find(name).is_some()
+}

@@ -26,6 +26,18 @@ const OPTIONS: [(u8, u32); 10] = [
     (b'u', PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C),
 ];
 
+/// The errors whose offset is that of the wrong character. PHP's later PCRE2 gives the one after it.
+const POINTS_AT_CULPRIT: [u32; 8] = [
+    PCRE2_ERROR_UNKNOWN_ESCAPE,
+    PCRE2_ERROR_ESCAPE_INVALID_IN_CLASS,
+    PCRE2_ERROR_CLASS_RANGE_ORDER,
+    PCRE2_ERROR_QUANTIFIER_INVALID,
+    PCRE2_ERROR_INVALID_AFTER_PARENS_QUERY,
+    PCRE2_ERROR_BAD_SUBPATTERN_REFERENCE,
+    PCRE2_ERROR_UNMATCHED_CLOSING_PARENTHESIS,
+    PCRE2_ERROR_INVALID_SUBPATTERN_NAME,
+];
+
 /// How many searches a pattern is interpreted for before it is worth compiling to machine code.
 const SEARCHES_BEFORE_JIT: u32 = 8;
 /// A subject this long is worth it at once. The interpreter would also reach its limits sooner.
@@ -97,7 +109,11 @@ fn compile_code(source: &[u8], [options, extra_options]: [u32; 2]) -> Result<*mu
         pcre2_compile_context_free_8(context);
         code
     };
-    if code.is_null() { Err(format!("{} at offset {offset}", error_message(error))) } else { Ok(code) }
+    if code.is_null() {
+        let offset = (offset + usize::from(POINTS_AT_CULPRIT.contains(&(error as u32)))).min(source.len());
+        return Err(format!("{} at offset {offset}", error_message(error)));
+    }
+    Ok(code)
 }
 
 fn new_match_data(code: *mut pcre2_code_8) -> *mut pcre2_match_data_8 {

@@ -174,3 +174,44 @@ fn shuffle_bytes(vm: &mut Vm, this: &Object, bytes: &[u8]) -> Result<Vec<u8>> {
 fn pick_array_keys(vm: &mut Vm, this: &Object, array: &Array, num: i64) -> Result<Array> {
     Engine(this).pick_keys(vm, array, num)
 }
+
+/// Goualard's γ-section: a pick among the floats that are evenly spaced from the larger end of the interval.
+#[builtin("Random\\Randomizer::__·float")]
+fn float_between(vm: &mut Vm, this: &Object, min: f64, max: f64, has_min: bool, has_max: bool) -> Result<f64> {
+    let is_from_max = min.abs() <= max.abs();
+    let step = if is_from_max { max - max.next_down() } else { min.next_up() - min };
+    let span = max / step - min / step;
+    let error = if is_from_max { -min / step - (span - max / step) } else { max / step - (span + min / step) };
+    let steps = span.ceil() as i64 + i64::from(span == span.ceil() && error > 0.0);
+    let (has_start, has_end) = if is_from_max { (has_max, has_min) } else { (has_min, has_max) };
+    let (first, last) = (i64::from(!has_start), steps - i64::from(!has_end));
+    if first > last {
+        let problem =
+            "The given interval is empty, there are no floats between argument #1 ($min) and argument #2 ($max).";
+        return Err(vm.throw("ValueError", problem));
+    }
+    let taken = first + Engine(this).between(vm, 0, last - first)?;
+    let (start, end, step) = if is_from_max { (max, min, -step) } else { (min, max, step) };
+    // A quarter is added first, so that nothing overflows.
+    Ok(if taken == steps { end } else { 4.0 * (start / 4.0 + (taken >> 2) as f64 * step) + (taken & 3) as f64 * step })
+}
+
+#[builtin("Random\\Randomizer::getBytesFromString")]
+fn get_bytes_from_string(vm: &mut Vm, this: &Object, string: &[u8], length: i64) -> Result<Vec<u8>> {
+    vm.not_empty(1, string)?;
+    let length = vm.positive(2, length)?;
+    vm.reserve(length, 1)?;
+    let mask = string.len().next_power_of_two() - 1;
+    let mut bytes = Vec::new();
+    while bytes.len() < length {
+        vm.pace(1)?;
+        if string.len() > 256 {
+            bytes.push(string[Engine(this).between(vm, 0, string.len() as i64 - 1)? as usize]);
+            continue;
+        }
+        let (bits, size) = Engine(this).draw(vm)?;
+        let picks = bits.to_le_bytes().into_iter().take(size).filter_map(|byte| string.get(usize::from(byte) & mask));
+        bytes.extend(picks.take(length - bytes.len()));
+    }
+    Ok(bytes)
+}

@@ -44,6 +44,9 @@ impl Subject {
                 (property.prop.as_ref().map(|it| &it.decl.origin.attributes), AttributeTargets::PROPERTY)
             }
             Self::ClassConstant(constant) => (Some(&constant.decl.origin.attributes), AttributeTargets::CLASS_CONSTANT),
+            Self::Constant(name) if vm.constant_origin(name).is_none() => {
+                return (vm.constant_deprecation(name).into_iter().collect(), AttributeTargets::CONSTANT);
+            }
             Self::Constant(name) => {
                 (vm.constant_origin(name).map(|origin| &origin.attributes), AttributeTargets::CONSTANT)
             }
@@ -127,7 +130,7 @@ fn allowed_targets(vm: &mut Vm, class: &Class) -> Result<AttributeTargets> {
     }
 }
 
-#[builtin("ReflectionAttribute::newInstance")]
+#[builtin("ReflectionAttribute::newInstance", returns = "object")]
 fn new_instance(vm: &mut Vm, this: &Object) -> Result<Step> {
     let Applied { attribute, target, scope, is_repeated } = applied(vm, this)?;
     let name = &attribute.name;

@@ -115,7 +115,7 @@ fn implements_interface(
     Ok(class_of(vm, this)?.is_a(interface.id))
 }
 
-#[builtin("ReflectionClass::getParentClass")]
+#[builtin("ReflectionClass::getParentClass", returns = "ReflectionClass|false")]
 fn get_parent_class(vm: &mut Vm, this: &Object) -> Result<Option<Object>> {
     class_of(vm, this)?.parent.as_ref().map(|parent| reflect_class(vm, parent)).transpose()
 }
@@ -193,12 +193,12 @@ pub(super) fn construct_with(vm: &mut Vm, object: Object, call: impl FnOnce(&mut
     })
 }
 
-#[builtin("ReflectionClass::newInstance")]
+#[builtin("ReflectionClass::newInstance", returns = "object")]
 fn new_instance(vm: &mut Vm, this: &Object, #[forwarded] args: &[Value]) -> Result<Step> {
     new_instance_args(vm, this, &super::function::variadic_array(vm, args))
 }
 
-#[builtin("ReflectionClass::newInstanceArgs")]
+#[builtin("ReflectionClass::newInstanceArgs", returns = "?object")]
 fn new_instance_args(vm: &mut Vm, this: &Object, #[default([])] args: &Array) -> Result<Step> {
     let class = class_of(vm, this)?;
     let object = vm.instantiate(&class)?;

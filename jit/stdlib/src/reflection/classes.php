@@ -228,6 +228,12 @@ class ReflectionEnumBackedCase extends ReflectionEnumUnitCase
 class ReflectionConstant implements Reflector
 {
     public string $name;
+
+    public function getExtension(): ?ReflectionExtension
+    {
+        $name = self::getExtensionName();
+        return $name ? new ReflectionExtension($name) : null;
+    }
 }
 
 abstract class ReflectionType implements Stringable

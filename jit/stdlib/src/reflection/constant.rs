@@ -31,7 +31,7 @@ fn construct_global(vm: &mut Vm, this: &Object, name: &Str) -> Result<Value> {
     }
 }
 
-#[builtin("ReflectionClassConstant::getValue", "ReflectionConstant::getValue")]
+#[builtin("ReflectionClassConstant::getValue", "ReflectionConstant::getValue", returns = "mixed")]
 fn get_value(vm: &mut Vm, this: &Object) -> Result<Value> {
     match subject(vm, this)? {
         Subject::ClassConstant(constant) => vm.constant_value(&constant),
@@ -57,7 +57,7 @@ fn is_enum_case(vm: &mut Vm, this: &Object) -> Result<bool> {
     Ok(class_constant(vm, this)?.decl.is_case)
 }
 
-#[builtin("ReflectionEnum::getBackingType")]
+#[builtin("ReflectionEnum::getBackingType", returns = "?ReflectionNamedType")]
 fn get_backing_type(vm: &mut Vm, this: &Object) -> Result<Nullable<Object>> {
     let backing = class_of(vm, this)?.decl.backing_type;
     types::reflect_type(vm, backing.map(Into::into))
@@ -79,7 +79,7 @@ fn has_case(vm: &mut Vm, this: &Object, name: &[u8]) -> Result<bool> {
     Ok(class_of(vm, this)?.constants.get(name).is_some_and(|constant| constant.decl.is_case))
 }
 
-#[builtin("ReflectionEnum::getCase")]
+#[builtin("ReflectionEnum::getCase", returns = "ReflectionEnumUnitCase")]
 fn get_case(vm: &mut Vm, this: &Object, name: &Str) -> Result<Object> {
     let class = class_of(vm, this)?;
     match class.constants.get(name.as_bytes()) {

@@ -68,7 +68,13 @@ impl Subject {
     "ReflectionConstant::getName"
 )]
 fn get_name(vm: &mut Vm, this: &Object) -> Result<Str> {
-    Ok(subject(vm, this)?.name())
+    let subject = subject(vm, this)?;
+    if matches!(subject, Subject::ClassConstant(_)) && this.slot_value(0).is_uninit() {
+        return Err(
+            vm.error("Typed property ReflectionClassConstant::$name must not be accessed before initialization")
+        );
+    }
+    Ok(subject.name())
 }
 
 /// The namespace and the rest of the name. A closure's name only quotes a namespace.
@@ -151,9 +157,11 @@ fn get_modifiers(vm: &mut Vm, this: &Object) -> Result<i64> {
 
 #[builtin(
     "ReflectionMethod::getDeclaringClass",
-    "ReflectionParameter::getDeclaringClass",
     "ReflectionProperty::getDeclaringClass",
     "ReflectionClassConstant::getDeclaringClass",
+    returns = "ReflectionClass",
+    "ReflectionParameter::getDeclaringClass",
+    returns = "?ReflectionClass",
     "ReflectionEnumUnitCase::getEnum"
 )]
 fn get_declaring_class(vm: &mut Vm, this: &Object) -> Result<Nullable<Object>> {
@@ -177,7 +185,7 @@ fn to_string(vm: &mut Vm, this: &Object) -> Result<String> {
             Ok(describe::function(vm, &routine.func, routine.seen_from.as_deref(), is_closure, ""))
         }
         Subject::Parameter(routine, position) => Ok(describe::parameter(&routine.func, position)),
-        Subject::Property(Property { prop: Some(prop), .. }) => Ok(describe::property(&prop, "")),
+        Subject::Property(Property { prop: Some(prop), .. }) => Ok(describe::property(vm, &prop, "")),
         Subject::Property(dynamic) => Ok(describe::dynamic_property(dynamic.name, "")),
         Subject::ClassConstant(constant) => describe::class_constant(vm, &constant, ""),
         Subject::Constant(name) => describe::constant(vm, &name),

@@ -3,10 +3,10 @@
 use std::fmt::Write;
 use std::rc::Rc;
 
-use howdah_bytecode::{Bytes, ClassKind, Initializer, Literal, LiteralKey, Origin, Visibility};
+use howdah_bytecode::{Bytes, ClassKind, Initializer, Literal, LiteralKey, Op, Origin, Visibility};
 use howdah_runtime::class::{Constant, Prop, Storage, has_tentative_return_type, lowercase};
 use howdah_runtime::types::expand_iterable;
-use howdah_runtime::{Class, Func, Object, Result, Value, View, Vm, ops};
+use howdah_runtime::{Class, Func, Key, Object, Result, Value, View, Vm, ops};
 
 use super::extension::{extension_of_class, extension_of_function};
 use super::function::has_deprecation;
@@ -141,7 +141,33 @@ pub fn function(vm: &Vm, func: &Func, seen_from: Option<&Class>, is_closure: boo
     text + indent + "}\n"
 }
 
-pub fn property(prop: &Prop, indent: &str) -> String {
+/// A default's value once its class has worked that out, and until then its source.
+fn default_text(vm: &mut Vm, prop: &Prop, default: &Initializer) -> String {
+    let is_known = matches!(default, Initializer::Computed(..)) && vm.class(prop.owner).is_initialized();
+    let value = is_known.then(|| vm.default_value(prop).ok()).flatten();
+    value.and_then(|value| as_literal(&value)).map_or_else(|| initializer(default), |value| literal(&value))
+}
+
+fn as_literal(value: &Value) -> Option<Literal> {
+    let entry = |(key, value): (Key<'_>, &Value)| {
+        let key = match key {
+            Key::Int(index) => LiteralKey::Int(index),
+            Key::Str(name) => LiteralKey::Str(name[..].into()),
+        };
+        Some((key, as_literal(value)?))
+    };
+    Some(match value.view() {
+        View::Null => Literal::Null,
+        View::Bool(bool) => Literal::Bool(bool),
+        View::Int(int) => Literal::Int(int),
+        View::Float(float) => Literal::Float(float),
+        View::Str(text) => Literal::Str(text[..].into()),
+        View::Array(array) => Literal::Array(array.iter().map(entry).collect::<Option<_>>()?),
+        View::Object(_) | View::Resource(_) | View::Ref(_) => return None,
+    })
+}
+
+pub fn property(vm: &mut Vm, prop: &Prop, indent: &str) -> String {
     let is_abstract = prop.hooks().any(|hook| hook.modifiers.is_abstract);
     let set_visibility = format!("{}(set)", prop.set_visibility);
     let keywords = keywords([
@@ -155,8 +181,8 @@ pub fn property(prop: &Prop, indent: &str) -> String {
     ]);
     let holds = prop.decl.type_decl.as_ref().map(|decl| format!("{} ", expand_iterable(decl))).unwrap_or_default();
     let default = match &prop.decl.default {
-        Some(value) => format!(" = {}", initializer(value)),
-        None if holds.is_empty() && !prop.decl.is_promoted && prop.storage != Storage::Virtual => " = NULL".to_owned(),
+        Some(value) => format!(" = {}", default_text(vm, prop, value)),
+        None if holds.is_empty() && prop.storage != Storage::Virtual => " = NULL".to_owned(),
         None => String::new(),
     };
     let hook = |(hook, name): (&Option<Rc<Func>>, &str)| {
@@ -209,10 +235,10 @@ fn enum_case(vm: &mut Vm, case: &Constant, indent: &str) -> Result<String> {
     ))
 }
 
-fn class_heading(class: &Class, is_object: bool) -> String {
+fn class_heading(vm: &Vm, class: &Class, is_object: bool) -> String {
     let (decl, title) = (&class.decl, if is_object { "Object of class".to_owned() } else { class.kind_title() });
     let source =
-        extension_of_class(class).map_or_else(|| "user".to_owned(), |extension| format!("internal:{extension}"));
+        extension_of_class(vm, class).map_or_else(|| "user".to_owned(), |extension| format!("internal:{extension}"));
     let is_plain = decl.kind == ClassKind::Class;
     let keywords = keywords([
         (
@@ -242,7 +268,7 @@ pub fn class(vm: &mut Vm, class: &Class, object: Option<&Object>) -> Result<Stri
     let section = |title: &str, entries: Vec<String>, gap: &str| {
         format!("\n  - {title} [{}] {{\n{}  }}\n", entries.len(), entries.join(gap))
     };
-    let mut text = doc_comment(&class.decl.origin, "") + &class_heading(class, object.is_some());
+    let mut text = doc_comment(&class.decl.origin, "") + &class_heading(vm, class, object.is_some());
     let (cases, constants): (Vec<_>, Vec<_>) = class.constants.values().partition(|constant| constant.decl.is_case);
     if !cases.is_empty() {
         text += &section(
@@ -258,10 +284,11 @@ pub fn class(vm: &mut Vm, class: &Class, object: Option<&Object>) -> Result<Stri
     );
 
     let is_listed = |visibility, owner| visibility != Visibility::Private || owner == Some(class.id);
-    let props = |is_static| {
+    let mut props = |is_static| {
         let listed = super::members::own_props(class).filter(|it| it.is_static() == is_static);
-        listed.map(|prop| property(prop, INDENT)).collect()
+        listed.map(|prop| property(vm, prop, INDENT)).collect()
     };
+    let (static_props, instance_props) = (props(true), props(false));
     let methods = |is_static| {
         let listed = class
             .methods
@@ -270,9 +297,9 @@ pub fn class(vm: &mut Vm, class: &Class, object: Option<&Object>) -> Result<Stri
             .filter(|it| it.modifiers.is_static == is_static && is_listed(it.modifiers.visibility, it.scope));
         listed.map(|method| function(vm, method, Some(class), false, INDENT)).collect()
     };
-    text += &section("Static properties", props(true), "");
+    text += &section("Static properties", static_props, "");
     text += &section("Static methods", methods(true), "\n");
-    text += &section("Properties", props(false), "");
+    text += &section("Properties", instance_props, "");
     if let Some(props) = object.map(|object| object.dynamic_props().unwrap_or_default()) {
         text += &section(
             "Dynamic properties",
@@ -296,7 +323,13 @@ pub fn constant(vm: &mut Vm, name: &Bytes) -> Result<String> {
 pub fn attribute(attribute: &howdah_bytecode::Attribute) -> String {
     let line = |((name, value), index): (&(Option<Bytes>, Initializer), usize)| {
         let name = name.as_ref().map(|name| format!("{name} = ")).unwrap_or_default();
-        format!("    Argument #{index} [ {name}{} ]\n", initializer(value))
+        let shown = match value {
+            Initializer::Computed(code, _) if let [Op::MakeClosure { body, .. }, _] = &code.code[..] => {
+                format!("Closure({})", body.name)
+            }
+            _ => initializer(value),
+        };
+        format!("    Argument #{index} [ {name}{shown} ]\n")
     };
     match attribute.args.iter().zip(0..).map(line).collect::<String>() {
         lines if lines.is_empty() => format!("Attribute [ {} ]\n", attribute.name),

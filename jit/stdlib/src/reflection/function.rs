@@ -53,18 +53,18 @@ fn construct(vm: &mut Vm, this: &Object, #[typed("Closure|string")] function: &V
     Ok(Subject::Function(Routine::find(vm, function)?).attach(vm, this))
 }
 
-#[builtin("ReflectionFunction::invoke")]
+#[builtin("ReflectionFunction::invoke", returns = "mixed")]
 fn invoke(vm: &mut Vm, this: &Object, #[forwarded] args: &[Value]) -> Result<Step> {
     invoke_args(vm, this, &variadic_array(vm, args))
 }
 
-#[builtin("ReflectionFunction::invokeArgs")]
+#[builtin("ReflectionFunction::invokeArgs", returns = "mixed")]
 fn invoke_args(vm: &mut Vm, this: &Object, #[default([])] args: &Array) -> Result<Step> {
     let callee = routine(vm, this)?.callable(vm)?;
     Step::call_with_array(vm, callee, args)
 }
 
-#[builtin("ReflectionFunction::getClosure")]
+#[builtin("ReflectionFunction::getClosure", returns = "Closure")]
 fn get_closure(vm: &mut Vm, this: &Object) -> Result<Object> {
     let routine = routine(vm, this)?;
     routine.closure.clone().into_object().or_else(|_| routine.callable(vm).and_then(|callable| vm.closure_of(callable)))
@@ -134,13 +134,13 @@ fn reflect_id(vm: &mut Vm, class: Option<ClassId>) -> Result<Nullable<Object>> {
     class.map(|id| reflect_class(vm, &vm.class(id).clone())).transpose().map(Nullable)
 }
 
-#[builtin("ReflectionFunctionAbstract::getClosureScopeClass")]
+#[builtin("ReflectionFunctionAbstract::getClosureScopeClass", returns = "?ReflectionClass")]
 fn get_closure_scope_class(vm: &mut Vm, this: &Object) -> Result<Nullable<Object>> {
     let routine = routine(vm, this)?;
     reflect_id(vm, routine.func.scope.filter(|_| !routine.closure.is_null()))
 }
 
-#[builtin("ReflectionFunctionAbstract::getClosureCalledClass")]
+#[builtin("ReflectionFunctionAbstract::getClosureCalledClass", returns = "?ReflectionClass")]
 fn get_closure_called_class(vm: &mut Vm, this: &Object) -> Result<Nullable<Object>> {
     let context = routine(vm, this)?.context();
     reflect_id(vm, context.as_class().or(context.as_object().map(Object::class_id)))

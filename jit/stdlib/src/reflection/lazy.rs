@@ -73,7 +73,7 @@ fn reset(
     vm.reset_as_lazy(object, &class, recipe, options & SKIP_DESTRUCTOR == 0).map(Step::done)
 }
 
-#[builtin("ReflectionClass::resetAsLazyGhost")]
+#[builtin("ReflectionClass::resetAsLazyGhost", returns = "void")]
 fn reset_as_lazy_ghost(
     vm: &mut Vm,
     this: &Object,
@@ -84,7 +84,7 @@ fn reset_as_lazy_ghost(
     reset(vm, this, object, LazyKind::Ghost, initializer, options)
 }
 
-#[builtin("ReflectionClass::resetAsLazyProxy")]
+#[builtin("ReflectionClass::resetAsLazyProxy", returns = "void")]
 fn reset_as_lazy_proxy(
     vm: &mut Vm,
     this: &Object,
@@ -114,7 +114,7 @@ fn mark_lazy_object_as_initialized(vm: &mut Vm, this: &Object, object: &Object) 
     Ok(vm.real_instance(object))
 }
 
-#[builtin("ReflectionClass::getLazyInitializer")]
+#[builtin("ReflectionClass::getLazyInitializer", returns = "?callable")]
 fn get_lazy_initializer(vm: &mut Vm, this: &Object, object: &Object) -> Result<Value> {
     own_instance(vm, this, object)?;
     Ok(vm.lazy_state(object).and_then(|lazy| lazy.initializer()).into())

@@ -23,7 +23,7 @@ fn as_method(class: &Rc<Class>, func: &Rc<Func>) -> Subject {
     Subject::Function(Routine { func: func.clone(), closure: Value::NULL, seen_from: Some(class.clone()) })
 }
 
-#[builtin("ReflectionClass::getConstructor")]
+#[builtin("ReflectionClass::getConstructor", returns = "?ReflectionMethod")]
 fn get_constructor(vm: &mut Vm, this: &Object) -> Result<Nullable<Object>> {
     let class = class_of(vm, this)?;
     class.magic.construct.as_ref().map(|func| as_method(&class, func).reflect(vm)).transpose().map(Nullable)
@@ -36,7 +36,7 @@ fn has_method(vm: &mut Vm, this: &Object, name: &[u8]) -> Result<bool> {
     })
 }
 
-#[builtin("ReflectionClass::getMethod")]
+#[builtin("ReflectionClass::getMethod", returns = "ReflectionMethod")]
 fn get_method(vm: &mut Vm, this: &Object, name: &Str) -> Result<Object> {
     let (class, object) = class_and_object(vm, this)?;
     Subject::Function(super::method::find(vm, class, object.as_ref(), name)?).reflect(vm)
@@ -45,7 +45,7 @@ fn get_method(vm: &mut Vm, this: &Object, name: &Str) -> Result<Object> {
 #[builtin("ReflectionClass::getMethods")]
 fn get_methods(vm: &mut Vm, this: &Object, filter: Option<i64>) -> Result<Array> {
     let (class, object) = class_and_object(vm, this)?;
-    let invoker = object.and_then(|closure| vm.invoker_of(&closure));
+    let invoker = super::method::invoker(vm, &class, object.as_ref());
     let listed = class
         .methods
         .values()
@@ -74,7 +74,7 @@ fn has_property(vm: &mut Vm, this: &Object, name: &Str) -> Result<bool> {
     Ok(find_property(&class, object.as_ref(), name).is_some())
 }
 
-#[builtin("ReflectionClass::getProperty")]
+#[builtin("ReflectionClass::getProperty", returns = "ReflectionProperty")]
 fn get_property(vm: &mut Vm, this: &Object, name: &Str) -> Result<Object> {
     let ((mut class, object), mut name) = (class_and_object(vm, this)?, name.clone());
     if let Some(at) =
@@ -137,7 +137,7 @@ fn get_static_properties(vm: &mut Vm, this: &Object) -> Result<Array> {
     Ok(own_props(&class).filter_map(|prop| Some((Key::Str(&prop.name), static_value(prop)?))).collect())
 }
 
-#[builtin("ReflectionClass::getStaticPropertyValue")]
+#[builtin("ReflectionClass::getStaticPropertyValue", returns = "mixed")]
 fn get_static_property_value(
     vm: &mut Vm,
     this: &Object,
@@ -181,7 +181,7 @@ fn get_constants(vm: &mut Vm, this: &Object, filter: Option<i64>) -> Result<Arra
     Ok(values)
 }
 
-#[builtin("ReflectionClass::getConstant")]
+#[builtin("ReflectionClass::getConstant", returns = "mixed")]
 fn get_constant(vm: &mut Vm, this: &Object, name: &Str) -> Result<Value> {
     match get_constants(vm, this, None)?.get_named(name) {
         Some(value) => Ok(value.clone()),
@@ -199,7 +199,7 @@ fn get_reflection_constants(vm: &mut Vm, this: &Object, filter: Option<i64>) -> 
     reflect_all(vm, matching(class.constants.values().cloned().map(Subject::ClassConstant), filter))
 }
 
-#[builtin("ReflectionClass::getReflectionConstant")]
+#[builtin("ReflectionClass::getReflectionConstant", returns = "ReflectionClassConstant|false")]
 fn get_reflection_constant(vm: &mut Vm, this: &Object, name: &[u8]) -> Result<Option<Object>> {
     class_of(vm, this)?
         .constants

@@ -1,15 +1,24 @@
 //! `ReflectionMethod`.
 
-use howdah_runtime::Class;
 use howdah_runtime::class::lowercase;
+use howdah_runtime::{Class, Func, FuncId};
 
 use super::function::{routine, variadic_array};
 use super::{Routine, Subject, class_argument, refuse};
 use crate::common::*;
 
+/// `Closure::__invoke`, if the class is that.
+pub(super) fn invoker(vm: &mut Vm, class: &Class, closure: Option<&Object>) -> Option<Rc<Func>> {
+    if !class.is_closure() {
+        return None;
+    }
+    let func = closure.and_then(|closure| vm.func_of_closure(closure)).unwrap_or(vm.func(FuncId::NOTHING)).clone();
+    Some(vm.invoker_of(&func, class.id))
+}
+
 /// A class's method. Given a closure, `__invoke` has that closure's signature.
 pub(super) fn find(vm: &mut Vm, class: Rc<Class>, object: Option<&Object>, name: &Str) -> Result<Routine> {
-    let invoker = object.filter(|_| name.eq_ignore_ascii_case(b"__invoke")).and_then(|closure| vm.invoker_of(closure));
+    let invoker = if name.eq_ignore_ascii_case(b"__invoke") { invoker(vm, &class, object) } else { None };
     let func = invoker.or_else(|| class.method(&lowercase(name)).cloned());
     let func = func.ok_or_else(|| refuse(vm, format!("Method {class}::{name}() does not exist")))?;
     Ok(Routine { func, closure: Value::NULL, seen_from: Some(class) })
@@ -47,7 +56,7 @@ fn construct(
     Ok(Subject::Function(found).attach(vm, this))
 }
 
-#[builtin("ReflectionMethod::createFromMethodName")]
+#[builtin("ReflectionMethod::createFromMethodName", returns = "static")]
 fn create_from_method_name(vm: &mut Vm, called: &Value, method: &Str) -> Result<Object> {
     let class = called.as_class().map_or_else(|| "ReflectionMethod".to_owned(), |id| vm.class(id).name.to_string());
     Subject::Function(find_qualified(vm, method)?).reflect_as(vm, &class)
@@ -71,25 +80,47 @@ fn bound(vm: &mut Vm, routine: Routine, object: Option<&Object>) -> Result<Optio
     }
 }
 
-#[builtin("ReflectionMethod::invoke")]
-fn invoke(vm: &mut Vm, this: &Object, object: Option<&Object>, #[forwarded] args: &[Value]) -> Result<Step> {
+#[builtin("ReflectionMethod::invoke", returns = "mixed")]
+fn invoke(
+    vm: &mut Vm,
+    this: &Object,
+    #[unchecked("?object")]
+    #[optional("null")]
+    object: Option<&Value>,
+    #[forwarded] args: &[Value],
+) -> Result<Step> {
+    let object = object.ok_or_else(|| {
+        vm.throw("ArgumentCountError", "ReflectionMethod::invoke() expects at least 1 argument, 0 given")
+    })?;
     invoke_args(vm, this, object, &variadic_array(vm, args))
 }
 
-#[builtin("ReflectionMethod::invokeArgs")]
-fn invoke_args(vm: &mut Vm, this: &Object, object: Option<&Object>, #[default([])] args: &Array) -> Result<Step> {
+/// As in PHP, an abstract method is refused before the arguments are looked at.
+#[builtin("ReflectionMethod::invokeArgs", returns = "mixed")]
+fn invoke_args(
+    vm: &mut Vm,
+    this: &Object,
+    #[unchecked("?object")]
+    #[default(null)]
+    object: &Value,
+    #[default([])] args: &Array,
+) -> Result<Step> {
     let routine = routine(vm, this)?;
     let name = vm.func_name(&routine.func);
     if routine.func.modifiers.is_abstract {
         return Err(refuse(vm, format!("Trying to invoke abstract method {name}()")));
     }
+    if !object.is_null() && object.as_object().is_none() {
+        return Err(vm.wrong_type(1, "?object", object));
+    }
+    let object = object.as_object();
     match bound(vm, routine, object)? {
         Some(callee) => Step::call_with_array(vm, callee, args),
         None => Err(refuse(vm, format!("Trying to invoke non static method {name}() without an object"))),
     }
 }
 
-#[builtin("ReflectionMethod::getClosure")]
+#[builtin("ReflectionMethod::getClosure", returns = "Closure")]
 fn get_closure(vm: &mut Vm, this: &Object, object: Option<&Object>) -> Result<Object> {
     let routine = routine(vm, this)?;
     let callee = bound(vm, routine, object)?.ok_or_else(|| vm.invalid(1, "cannot be null for non-static methods"))?;
@@ -101,7 +132,7 @@ fn has_prototype(vm: &mut Vm, this: &Object) -> Result<bool> {
     routine(vm, this).map(|routine| vm.prototype(&routine.func).is_some())
 }
 
-#[builtin("ReflectionMethod::getPrototype")]
+#[builtin("ReflectionMethod::getPrototype", returns = "ReflectionMethod")]
 fn get_prototype(vm: &mut Vm, this: &Object) -> Result<Object> {
     let Routine { func, seen_from, .. } = routine(vm, this)?;
     match vm.prototype(&func) {

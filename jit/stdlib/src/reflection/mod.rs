@@ -16,7 +16,8 @@ pub(crate) mod running;
 pub(crate) mod types;
 
 use howdah_bytecode::Bytes;
-use howdah_runtime::class::{Constant, Prop};
+use howdah_runtime::class::{Behavior, Constant, Prop};
+use howdah_runtime::object::PropRequest;
 use howdah_runtime::{Class, Func};
 
 use crate::common::*;
@@ -51,6 +52,28 @@ struct Property {
     /// `None` if it is dynamic.
     prop: Option<Rc<Prop>>,
 }
+
+/// A reflector's `name` and `class` can't be assigned.
+#[behavior(
+    "ReflectionClass",
+    "ReflectionFunctionAbstract",
+    "ReflectionParameter",
+    "ReflectionProperty",
+    "ReflectionClassConstant",
+    "ReflectionConstant",
+    "ReflectionExtension"
+)]
+pub const READ_ONLY_NAMES: Behavior = Behavior {
+    intercept: Some(|vm, reflector, name, request| {
+        let class = vm.class_of(reflector).clone();
+        let is_name = matches!(&name[..], b"name" | b"class") && class.props.contains_key(&**name);
+        if is_name && matches!(request, PropRequest::Set(_)) {
+            return Err(refuse(vm, format!("Cannot set read-only property {class}::${name}")));
+        }
+        Ok(None)
+    }),
+    ..Behavior::PLAIN
+};
 
 impl Native for Subject {
     fn trace(&self, visit: &mut dyn FnMut(&Value)) {

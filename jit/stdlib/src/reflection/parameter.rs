@@ -54,7 +54,7 @@ fn construct(vm: &mut Vm, this: &Object, function: &Value, #[typed("int|string")
     Ok(Subject::Parameter(routine, position).attach(vm, this))
 }
 
-#[builtin("ReflectionParameter::getDeclaringFunction")]
+#[builtin("ReflectionParameter::getDeclaringFunction", returns = "ReflectionFunctionAbstract")]
 fn get_declaring_function(vm: &mut Vm, this: &Object) -> Result<Object> {
     let (Routine { func, closure, .. }, _) = parameter(vm, this)?;
     let seen_from = func.scope.map(|scope| vm.class(scope).clone());
@@ -117,7 +117,7 @@ fn require_default(vm: &mut Vm, this: &Object) -> Result<Initializer> {
     .ok_or_else(|| refuse(vm, "Internal error: Failed to retrieve the default value"))
 }
 
-#[builtin("ReflectionParameter::getDefaultValue")]
+#[builtin("ReflectionParameter::getDefaultValue", returns = "mixed")]
 fn get_default_value(vm: &mut Vm, this: &Object) -> Result<Value> {
     let (default, scope) = (require_default(vm, this)?, parameter(vm, this)?.0.func.scope);
     vm.evaluate(&default, scope)

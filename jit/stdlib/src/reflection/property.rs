@@ -66,7 +66,7 @@ fn get_mangled_name(vm: &mut Vm, this: &Object) -> Result<Str> {
     property(vm, this).map(|property| property.prop.map_or(property.name, |prop| vm.mangled_name(&prop)))
 }
 
-#[builtin("ReflectionProperty::getValue")]
+#[builtin("ReflectionProperty::getValue", returns = "mixed")]
 fn get_value(vm: &mut Vm, this: &Object, object: Option<&Object>) -> Result<Step> {
     let property = property(vm, this)?;
     if property.as_static().is_some() {
@@ -76,7 +76,7 @@ fn get_value(vm: &mut Vm, this: &Object, object: Option<&Object>) -> Result<Step
     vm.get_prop(object, &property.name, &property.access(), false)
 }
 
-#[builtin("ReflectionProperty::setValue")]
+#[builtin("ReflectionProperty::setValue", returns = "void")]
 fn set_value(
     vm: &mut Vm,
     this: &Object,
@@ -100,7 +100,7 @@ fn set_value(
     vm.set_prop(object, &property.name, value.clone(), &property.access()).and_then(|step| discarding(vm, step))
 }
 
-#[builtin("ReflectionProperty::getRawValue")]
+#[builtin("ReflectionProperty::getRawValue", returns = "mixed")]
 fn get_raw_value(vm: &mut Vm, this: &Object, object: &Object) -> Result<Step> {
     let property = property(vm, this)?;
     property.instance(vm, Some(object))?;
@@ -110,7 +110,7 @@ fn get_raw_value(vm: &mut Vm, this: &Object, object: &Object) -> Result<Step> {
     vm.get_prop(object, &property.name, &property.raw_access(), false)
 }
 
-#[builtin("ReflectionProperty::setRawValue")]
+#[builtin("ReflectionProperty::setRawValue", returns = "void")]
 fn set_raw_value(vm: &mut Vm, this: &Object, object: &Object, value: &Value) -> Result<Step> {
     let property = property(vm, this)?;
     if property.as_static().is_some() {
@@ -144,7 +144,7 @@ fn has_default_value(vm: &mut Vm, this: &Object) -> Result<bool> {
     Ok(property(vm, this)?.prop.is_some_and(|prop| prop.has_default()))
 }
 
-#[builtin("ReflectionProperty::getDefaultValue")]
+#[builtin("ReflectionProperty::getDefaultValue", returns = "mixed")]
 fn get_default_value(vm: &mut Vm, this: &Object) -> Result<Value> {
     match property(vm, this)?.prop.filter(|prop| prop.has_default()) {
         Some(prop) => vm.default_value(&prop),

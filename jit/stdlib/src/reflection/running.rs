@@ -52,7 +52,7 @@ fn get_generator_trace(
     Ok(vm.describe_calls(generator.activations(vm).into_iter(), trace_options(options), Array::new()))
 }
 
-#[builtin("ReflectionGenerator::getExecutingLine")]
+#[builtin("ReflectionGenerator::getExecutingLine", returns = "int")]
 fn get_executing_line(vm: &mut Vm, this: &Object) -> Result<Value> {
     let generator = open_generator(vm, this)?;
     Ok(generator.func(vm).decl.lines.get(generator.pc() as usize).copied().into())
@@ -63,12 +63,12 @@ fn get_executing_file(vm: &mut Vm, this: &Object) -> Result<Str> {
     Ok((&open_generator(vm, this)?.func(vm).decl.origin.file).into())
 }
 
-#[builtin("ReflectionGenerator::getExecutingGenerator")]
+#[builtin("ReflectionGenerator::getExecutingGenerator", returns = "Generator")]
 fn get_executing_generator(vm: &mut Vm, this: &Object) -> Result<Object> {
     Ok(open_generator(vm, this)?.leaf().into_object())
 }
 
-#[builtin("ReflectionGenerator::getFunction")]
+#[builtin("ReflectionGenerator::getFunction", returns = "ReflectionFunctionAbstract")]
 fn get_function(vm: &mut Vm, this: &Object) -> Result<Object> {
     let generator = generator(vm, this)?;
     let func = generator.func(vm);
@@ -84,7 +84,7 @@ fn get_this(vm: &mut Vm, this: &Object) -> Result<Nullable<Object>> {
     Ok(Nullable(if generator.func(vm).is_closure() { context.and_then(of_closure) } else { context }))
 }
 
-#[builtin("ReflectionReference::fromArrayElement")]
+#[builtin("ReflectionReference::fromArrayElement", returns = "?ReflectionReference")]
 fn from_array_element(vm: &mut Vm, array: &Array, #[typed("int|string")] key: &Value) -> Result<Nullable<Object>> {
     let key = key.as_str().map_or(Key::Int(key.as_int().unwrap_or(0)), Key::Str);
     let element = array.get(key).ok_or_else(|| refuse(vm, "Array key not found"))?;
@@ -108,12 +108,12 @@ fn construct_for_fiber(this: &Object, #[typed("Fiber")] fiber: &Object) -> Value
     construct(this, fiber)
 }
 
-#[builtin("ReflectionFiber::getFiber")]
+#[builtin("ReflectionFiber::getFiber", returns = "Fiber")]
 fn held_object(vm: &mut Vm, this: &Object) -> Result<Object> {
     state(vm, this, |Held(value)| value.as_object().cloned())
 }
 
-#[builtin("ReflectionFiber::getCallable")]
+#[builtin("ReflectionFiber::getCallable", returns = "callable")]
 fn get_callable(vm: &mut Vm, this: &Object) -> Result<Object> {
     match held_object(vm, this)?.native::<Fiber>().and_then(|fiber| fiber.callee()) {
         Some(callee) => vm.closure_of(callee),

@@ -105,7 +105,8 @@ fn has_type(vm: &mut Vm, this: &Object) -> Result<bool> {
     "ReflectionParameter::getType",
     "ReflectionProperty::getType",
     "ReflectionClassConstant::getType",
-    "ReflectionFunctionAbstract::getReturnType"
+    "ReflectionFunctionAbstract::getReturnType",
+    returns = "?ReflectionType"
 )]
 fn get_type(vm: &mut Vm, this: &Object) -> Result<Nullable<Object>> {
     type_of(vm, this).and_then(|decl| reflect_type(vm, decl))
@@ -116,12 +117,12 @@ fn has_tentative_type(vm: &mut Vm, this: &Object) -> Result<bool> {
     Ok(return_type(vm, this, true)?.is_some())
 }
 
-#[builtin("ReflectionFunctionAbstract::getTentativeReturnType")]
+#[builtin("ReflectionFunctionAbstract::getTentativeReturnType", returns = "?ReflectionType")]
 fn get_tentative_type(vm: &mut Vm, this: &Object) -> Result<Nullable<Object>> {
     return_type(vm, this, true).and_then(|decl| reflect_type(vm, decl))
 }
 
-#[builtin("ReflectionProperty::getSettableType")]
+#[builtin("ReflectionProperty::getSettableType", returns = "?ReflectionType")]
 fn get_settable_type(vm: &mut Vm, this: &Object) -> Result<Nullable<Object>> {
     let decl = property::property(vm, this)?.prop.and_then(|prop| match &prop.set_hook {
         Some(hook) => hook.decl.params.first()?.type_decl.clone(),

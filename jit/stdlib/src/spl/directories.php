@@ -22,6 +22,12 @@ class DirectoryIterator extends SplFileInfo implements SeekableIterator
         return basename($this->__entries[$this->__index] ?? "");
     }
 
+    public function isDir(): bool
+    {
+        // Past the end, PHP has an entry with an empty name.
+        return is_dir($this->__path() === "" ? $this->__directory : $this->__path());
+    }
+
     public function isDot(): bool
     {
         return in_array(self::getFilename(), [".", ".."], true);

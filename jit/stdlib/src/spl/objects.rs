@@ -5,7 +5,7 @@ use howdah_runtime::class::{Behavior, lowercase};
 
 use crate::common::*;
 use crate::engine::classes::class_named_by;
-use crate::registry::{CLASS_EXTENSIONS, CLASSES, find, is_hidden};
+use crate::registry::{CATALOG, is_hidden};
 
 #[behavior(
     "IteratorIterator",
@@ -21,8 +21,11 @@ pub const UNCLONEABLE: Behavior = Behavior { is_uncloneable: true, ..Behavior::P
 
 #[builtin]
 fn spl_classes() -> Array {
-    let is_listed = |key: &str| find(CLASS_EXTENSIONS, key.as_bytes()) == Some(&"SPL") && !is_hidden(key.as_bytes());
-    let names = CLASSES.iter().filter(|(key, _)| is_listed(key)).map(|(_, class)| class.name);
+    let names = CATALOG
+        .classes
+        .iter()
+        .filter(|it| it.extension == "SPL" && !is_hidden(it.key.as_bytes()))
+        .map(|it| it.item.name);
     names.map(|name| (KeyBuf::Str(name.into()), Value::from(name))).collect()
 }
 

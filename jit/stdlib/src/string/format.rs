@@ -227,6 +227,9 @@ fn write_float(vm: &mut Vm, out: &mut Vec<u8>, float: f64, conversion: u8, spec:
         out.extend_from_slice(b"NaN");
         return Ok(());
     }
+    if float.is_infinite() {
+        spec.width = 0;
+    }
     let is_general = b"gGhH".contains(&conversion);
     if float < 0.0 || is_general && float.is_sign_negative() {
         out.push(b'-');

@@ -347,9 +347,19 @@ pub fn tokenize<'a>(vm: &mut Vm, source: &'a [u8]) -> Result<Vec<Token<'a>>> {
 
 /// Makes plain names of the keywords that name members.
 pub fn demote_keywords(tokens: &mut [Token]) {
+    let mut tokens = tokens.iter_mut().filter(|token| !is_trivia(token.kind)).peekable();
     let mut previous = 0;
-    for token in tokens.iter_mut().filter(|token| !is_trivia(token.kind)) {
-        if matches!(previous, T_DOUBLE_COLON | T_FUNCTION | T_CONST) && (T_INCLUDE..=T_NS_C).contains(&token.kind) {
+    while let Some(token) = tokens.next() {
+        let next = tokens.peek().map_or(0, |next| next.kind);
+        let is_after = |marks: &[u8]| marks.iter().any(|&mark| previous == mark.into());
+        let is_name = matches!(previous, T_DOUBLE_COLON | T_FUNCTION | T_CONST)
+            // A named argument, a trait's method, an enum's case or a further constant.
+            || is_after(b"(,") && next == b':'.into()
+            || is_after(b"{;") && next == T_AS
+            || previous == T_CASE && next == b';'.into()
+            || next == b'='.into();
+        let is_type = previous == T_CONST && next == T_STRING;
+        if is_name && !is_type && (T_INCLUDE..=T_NS_C).contains(&token.kind) {
             token.kind = T_STRING;
         }
         previous = token.kind;

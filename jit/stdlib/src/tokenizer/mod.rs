@@ -4,7 +4,7 @@ pub(crate) mod kinds;
 mod lexer;
 
 use crate::common::*;
-use crate::registry::{CONSTANTS, Constant};
+use crate::registry::{CATALOG, Constant};
 
 constants! { Int: TOKEN_PARSE = 1 }
 
@@ -12,7 +12,7 @@ constants! { Int: TOKEN_PARSE = 1 }
 fn token_get_all(vm: &mut Vm, code: &[u8], #[default(0)] flags: i64) -> Result<Array> {
     let mut tokens = lexer::tokenize(vm, code)?;
     if flags & TOKEN_PARSE != 0 {
-        vm.compile(code, b"", howdah_bytecode::SourceKind::Included)?;
+        vm.check_syntax(code)?;
         lexer::demote_keywords(&mut tokens);
     }
     let describe = |token: lexer::Token| match token.kind {
@@ -24,9 +24,8 @@ fn token_get_all(vm: &mut Vm, code: &[u8], #[default(0)] flags: i64) -> Result<A
 
 #[builtin]
 fn token_name(id: i64) -> &'static str {
-    let is_named = |(name, constant): &&(&str, Constant)| {
-        name.starts_with("T_") && matches!(constant, Constant::Int(kind) if *kind == id)
-    };
-    let tokens = &CONSTANTS[CONSTANTS.partition_point(|(name, _)| *name < "T_")..];
-    tokens.iter().find(is_named).map_or("UNKNOWN", |(name, _)| name)
+    let constants = CATALOG.constants;
+    let mut tokens = constants[constants.partition_point(|it| it.key < "T_")..].iter();
+    let token = tokens.find(|it| it.key.starts_with("T_") && matches!(it.item, Constant::Int(kind) if kind == id));
+    token.map_or("UNKNOWN", |it| it.key)
 }

@@ -1,4 +1,4 @@
-//! `var_dump` and `print_r`.
+//! `var_dump`, `debug_zval_dump` and `print_r`.
 
 use howdah_runtime::object::{LazyKind, unmangle};
 
@@ -72,7 +72,33 @@ fn line(vm: &mut Vm, depth: usize, parts: &[&[u8]]) -> Result<()> {
     vm.echo(&text)
 }
 
-fn dump(vm: &mut Vm, value: &Value, depth: usize, path: &mut Ancestors) -> Result<()> {
+#[derive(Clone, Copy, PartialEq)]
+enum Style {
+    Plain,
+    /// That of `debug_zval_dump`.
+    WithCounts,
+}
+
+/// How `debug_zval_dump` describes the owners of a value that the dump itself holds no count of.
+fn ownership(value: &Value) -> String {
+    let count = match value.view() {
+        _ if howdah_runtime::heap::Lasting::of(value).is_some() => return " interned".to_owned(),
+        View::Str(string) => string.count(),
+        View::Array(array) => array.count(),
+        View::Object(object) => object.count(),
+        View::Resource(resource) => resource.count(),
+        _ => 0,
+    };
+    format!(" refcount({count})")
+}
+
+fn dump(vm: &mut Vm, value: &Value, style: Style, depth: usize, path: &mut Ancestors) -> Result<()> {
+    if let (Some(reference), Style::WithCounts) = (value.as_reference(), style) {
+        line(vm, depth, &[format!("reference refcount({}) {{", reference.count()).as_bytes()])?;
+        dump(vm, &reference.get(), style, depth + 1, path)?;
+        return line(vm, depth, &[b"}"]);
+    }
+    let owners = if style == Style::WithCounts { ownership(value) } else { String::new() };
     let mark: &[u8] = if value.as_reference().is_some_and(|reference| reference.count() > 1) { b"&" } else { b"" };
     let value = value.read();
     let scalar = match value.view() {
@@ -81,35 +107,55 @@ fn dump(vm: &mut Vm, value: &Value, depth: usize, path: &mut Ancestors) -> Resul
         View::Int(int) => format!("int({int})"),
         View::Float(float) => format!("float({})", ops::float_to_str(float, vm.ini.serialize_precision)),
         View::Resource(resource) => {
-            format!("resource({}) of type ({})", resource.id(), resource.kind().unwrap_or("Unknown"))
+            format!("resource({}) of type ({}){owners}", resource.id(), resource.kind().unwrap_or("Unknown"))
         }
         View::Str(text) => {
-            return line(vm, depth, &[mark, format!("string({}) \"", text.len()).as_bytes(), text, b"\""]);
+            return line(
+                vm,
+                depth,
+                &[mark, format!("string({}) \"", text.len()).as_bytes(), text, b"\"", owners.as_bytes()],
+            );
         }
-        View::Object(case) if vm.class_of(case).is_enum() => {
+        View::Object(case) if vm.class_of(case).is_enum() && style == Style::Plain => {
             format!("enum({}::{})", vm.class_of(case), case.slot_value(0).into_str().unwrap_or_default())
         }
         View::Array(_) | View::Object(_) => {
-            let dumped =
-                path.within(vm, value.payload() as u32, |vm, path| dump_members(vm, &value, mark, depth, path))?;
+            let opening = match (style, owners.as_str()) {
+                (Style::Plain, _) => " {".to_owned(),
+                (_, " interned") => " interned {".to_owned(),
+                _ if value.as_array().is_some_and(Array::is_packed) => format!(" packed{owners}{{"),
+                _ => format!("{owners}{{"),
+            };
+            let members = |vm: &mut Vm, path: &mut Ancestors| {
+                dump_members(vm, &value, [mark, opening.as_bytes()], style, depth, path)
+            };
+            let dumped = path.within(vm, value.payload() as u32, members)?;
             return line(vm, depth, &[if dumped.is_some() { b"}" } else { b"*RECURSION*" }]);
         }
     };
     line(vm, depth, &[mark, scalar.as_bytes()])
 }
 
-fn dump_members(vm: &mut Vm, container: &Value, mark: &[u8], depth: usize, path: &mut Ancestors) -> Result<()> {
+/// `mark` goes before the first line, and `opening` after it.
+fn dump_members(
+    vm: &mut Vm,
+    container: &Value,
+    [mark, opening]: [&[u8]; 2],
+    style: Style,
+    depth: usize,
+    path: &mut Ancestors,
+) -> Result<()> {
     path.pace_printing(vm, b"")?;
     if let Some(array) = container.as_array() {
-        line(vm, depth, &[mark, format!("array({}) {{", array.len()).as_bytes()])?;
+        line(vm, depth, &[mark, format!("array({})", array.len()).as_bytes(), opening])?;
         for (key, value) in array {
             let quote: &[u8] = if matches!(key, Key::Str(_)) { b"\"" } else { b"" };
             line(vm, depth + 1, &[b"[", quote, &key.to_str(), quote, b"]=>"])?;
-            dump(vm, value, depth + 1, path)?;
+            dump(vm, value, style, depth + 1, path)?;
         }
     } else if let Some(object) = container.as_object() {
         let Shown { props, unset_types } = shown(vm, object)?;
-        let header = format!(")#{} ({}) {{", object.id(), props.len() - unset_types.len());
+        let header = format!(")#{} ({})", object.id(), props.len() - unset_types.len());
         let laziness: &[u8] = match vm.lazy_state(object).map(|lazy| lazy.kind) {
             Some(LazyKind::Ghost) => b"lazy ghost ",
             Some(LazyKind::Proxy) => b"lazy proxy ",
@@ -118,13 +164,13 @@ fn dump_members(vm: &mut Vm, container: &Value, mark: &[u8], depth: usize, path:
         line(
             vm,
             depth,
-            &[mark, laziness, b"object(", until_nul(&vm.class_of(object).name.clone()), header.as_bytes()],
+            &[mark, laziness, b"object(", until_nul(&vm.class_of(object).name.clone()), header.as_bytes(), opening],
         )?;
         for (key, value) in &props {
             line(vm, depth + 1, &[b"[", &property_label(key, b"\""), b"]=>"])?;
             match unset_types.get(key).and_then(Value::as_str) {
                 Some(declared) => line(vm, depth + 1, &[b"uninitialized(", declared, b")"])?,
-                None => dump(vm, value, depth + 1, path)?,
+                None => dump(vm, value, style, depth + 1, path)?,
             }
         }
     }
@@ -133,7 +179,15 @@ fn dump_members(vm: &mut Vm, container: &Value, mark: &[u8], depth: usize, path:
 
 #[builtin]
 fn var_dump(vm: &mut Vm, value: &Value, values: &[Value]) -> Result<()> {
-    std::iter::once(value).chain(values).try_for_each(|value| dump(vm, value, 0, &mut Ancestors::default()))
+    std::iter::once(value)
+        .chain(values)
+        .try_for_each(|value| dump(vm, value, Style::Plain, 0, &mut Ancestors::default()))
+}
+
+#[builtin]
+fn debug_zval_dump(vm: &mut Vm, value: &Value, values: &[Value]) -> Result<()> {
+    let mut all = std::iter::once(value).chain(values);
+    all.try_for_each(|value| dump(vm, value, Style::WithCounts, 0, &mut Ancestors::default()))
 }
 
 fn print_readably(vm: &mut Vm, out: &mut Vec<u8>, value: &Value, indent: usize, path: &mut Ancestors) -> Result<()> {

@@ -79,7 +79,8 @@ fn export_container(
         out.extend(format!("\n{margin}{}", if container.tag() == Tag::Object { "   " } else { "  " }).bytes());
         match key {
             Key::Str(name) if container.tag() == Tag::Object => export_string(out, unmangle(name).1),
-            _ => export(vm, out, &key.into(), depth, path)?,
+            Key::Int(index) => out.extend(index.to_string().bytes()),
+            Key::Str(name) => export_string(out, name),
         }
         out.extend(b" => ");
         export(vm, out, value, depth + 1, path)?;

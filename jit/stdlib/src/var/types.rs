@@ -56,7 +56,15 @@ fn settype(vm: &mut Vm, #[typed("mixed")] var: &Ref, r#type: &[u8]) -> Result<bo
         b"resource" => return Err(vm.throw("ValueError", "Cannot convert to resource type")),
         _ => return Err(vm.invalid(2, "must be a valid type")),
     };
-    let converted = vm.cast(kind, &var.get())?;
+    let mut converted = vm.cast(kind, &var.get())?;
+    // Wrapping NAN warns first, and the handler may change the variable.
+    if kind == CastKind::Array
+        && var.get().as_array().is_none()
+        && var.get().as_object().is_none()
+        && !converted.as_array().is_some_and(Array::is_empty)
+    {
+        converted = list![var.get()].into();
+    }
     vm.give_back(Some(var), converted).map(|()| true)
 }
 

@@ -7,6 +7,7 @@ mod inherit;
 mod memo;
 mod obligations;
 mod properties;
+mod return_types;
 mod rules;
 mod signature;
 mod traits;
@@ -112,10 +113,11 @@ impl Vm {
             .check_interfaces(class)
             .and_then(|()| self.check_obligations(class, obligations))
             .and_then(|()| self.check_class_rules(class));
-        if checked.is_err() {
+        // An exception from the handler of a deprecation doesn't undo the declaration.
+        if checked.is_err() && (self.errors.has_failed || self.errors.count == diagnostics) {
             name.unbind();
             self.classes.declared.retain(|other| !Rc::ptr_eq(other, name));
-        } else if self.errors.count == diagnostics && self.program.counts.requests > 0 {
+        } else if checked.is_ok() && self.errors.count == diagnostics && self.program.counts.requests > 0 {
             // A program that has only one request is spared this.
             self.note_passed(linked);
         }

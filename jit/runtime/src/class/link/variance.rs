@@ -48,8 +48,7 @@ impl Verdict {
 
 /// Most of the library's methods had no return type once, so overriding them without is only deprecated.
 pub fn has_tentative_return_type(method: &Func, owner: &Class) -> bool {
-    let is_strict =
-        matches!(&*owner.name, b"Throwable" | b"UnitEnum" | b"BackedEnum") || owner.name.starts_with(b"Random\\");
+    let is_strict = super::return_types::is_declared(&owner.name, &method.name);
     let is_sealed = owner.is_final() || method.modifiers.is_final;
     method.is_internal()
         && method.return_type.is_some()

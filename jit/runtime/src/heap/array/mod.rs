@@ -101,6 +101,11 @@ impl Array {
         self.as_slice().is_some() || self.iter().zip(0..).all(|((key, _), index)| key == Key::Int(index))
     }
 
+    /// Whether `[...$array]` is the same as the array, down to its cursor and the key that appending takes.
+    pub fn spreads_as_it_is(&self) -> bool {
+        self.cursor_position() == 0 && self.next_index() == Some(0) && self.keys().all(|key| matches!(key, Key::Str(_)))
+    }
+
     /// The elements, if the array is packed and has no holes.
     #[inline]
     pub fn as_slice(&self) -> Option<&[Value]> {

@@ -85,9 +85,6 @@ impl Parsed {
 
     fn hour_with_half(&self, text: &mut Cursor<'_>) -> Outcome<i128> {
         let hour = self.fields[HOUR].ok_or("Meridian can only come after an hour has been found")?;
-        if hour > 12 {
-            return Err("Hour cannot be higher than 12");
-        }
         Ok(hour_of_day(hour, text.half_of_day().ok_or("A meridian could not be found")?))
     }
 

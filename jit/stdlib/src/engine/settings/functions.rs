@@ -38,7 +38,8 @@ fn ini_restore(vm: &mut Vm, option: &[u8]) {
 
 #[builtin]
 fn ini_get_all(vm: &mut Vm, extension: Option<&Str>, #[default(true)] details: bool) -> Result<Option<Array>> {
-    if let Some(name) = extension.filter(|name| !extension_loaded(name) || name.iter().any(u8::is_ascii_uppercase)) {
+    if let Some(name) = extension.filter(|name| !extension_loaded(vm, name) || name.iter().any(u8::is_ascii_uppercase))
+    {
         return vm.fail_with(format!("Extension \"{name}\" cannot be found"));
     }
     let is_wanted = |entry: &&Entry| extension.is_none_or(|name| name.eq_ignore_ascii_case(entry.extension.as_bytes()));

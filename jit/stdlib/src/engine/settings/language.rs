@@ -22,9 +22,9 @@ pub const SETTINGS: &[Setting] = &[
     Setting::new("disable_functions", "").system().checked(warn_of_exit).applied(disable_functions),
     Setting::new("zend.assertions", "1").checked(may_switch_assertions),
     Setting::new("zend.enable_gc", "1"),
-    Setting::new("zend.multibyte", "0").access(Access::DirectoryOnly).default_only(),
+    Setting::new("zend.multibyte", "0").access(Access::DirectoryOnly),
     // These two apply only with `zend.multibyte`.
-    Setting::unset("zend.script_encoding"),
+    Setting::unset("zend.script_encoding").checked(needs_no_converting),
     Setting::new("zend.detect_unicode", "1"),
     Setting::new("highlight.comment", "#FF8000"),
     Setting::new("highlight.default", "#0000BB"),
@@ -66,6 +66,13 @@ fn may_switch_assertions(vm: &mut Vm, value: &[u8]) -> Result<bool> {
     let old = vm.ini.int("zend.assertions");
     if !vm.ini.is_starting() && new != old && (new < 0 || old < 0) {
         return vm.warn("zend.assertions may be completely enabled or disabled only in php.ini").map(|()| false);
+    }
+    Ok(true)
+}
+
+fn needs_no_converting(vm: &mut Vm, encoding: &[u8]) -> Result<bool> {
+    if vm.ini.flag("zend.multibyte") && !encoding.is_empty() && !encoding.eq_ignore_ascii_case(b"UTF-8") {
+        return vm.fail_with(format!("Howdah does not support scripts in {} yet", lossy(encoding)));
     }
     Ok(true)
 }

@@ -81,7 +81,7 @@ pub fn check_extensions(vm: &mut Vm) {
     for Assignment { name, value, .. } in &configuration.assignments {
         let file = value.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
         let extension = file.strip_suffix(b".so").unwrap_or(file);
-        let is_built_in = extension_loaded(extension) || extension == b"opcache";
+        let is_built_in = extension_loaded(vm, extension) || extension == b"opcache";
         if matches!(&name[..], b"extension" | b"zend_extension") && !is_built_in {
             let problem = format!("Unable to load dynamic library '{}' (Howdah has only built-in ones)", lossy(value));
             vm.while_starting(|vm| vm.warn_here(problem));

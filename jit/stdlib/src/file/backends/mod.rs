@@ -1,10 +1,10 @@
 //! What lies under a stream.
 
-pub(crate) mod file;
-pub(crate) mod listing;
-pub(crate) mod memory;
-pub(crate) mod standard;
-pub(crate) mod user;
+pub mod file;
+pub mod listing;
+pub mod memory;
+pub mod standard;
+pub mod user;
 
 use std::io::SeekFrom;
 

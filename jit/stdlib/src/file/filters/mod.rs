@@ -1,11 +1,11 @@
 //! Filters, which change what passes through a stream. The data moves in pieces that PHP calls buckets.
 
-pub(crate) mod chunked;
-pub(crate) mod converter;
-pub(crate) mod encodings;
-pub(crate) mod registry;
-pub(crate) mod user;
-pub(crate) mod zlib;
+pub mod chunked;
+pub mod converter;
+pub mod encodings;
+pub mod registry;
+pub mod user;
+pub mod zlib;
 
 use std::cell::RefCell;
 use std::collections::VecDeque;

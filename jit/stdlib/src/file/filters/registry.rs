@@ -6,10 +6,13 @@ use super::{Filter, encodings, user, zlib};
 use crate::common::*;
 
 /// Makes a filter from its full name and its parameters, unless one of those is wrong.
-type Factory = fn(&mut Vm, &[u8], Option<&Value>) -> Result<Option<Rc<dyn Filter>>>;
+pub type Factory = fn(&mut Vm, &[u8], Option<&Value>) -> Result<Option<Rc<dyn Filter>>>;
 
-/// A name that ends in `.*` stands for all that start so.
-const BUILT_IN: [(&str, Factory); 7] = [
+/// A built-in filter. A name that ends in `.*` stands for all that start so. A module lists its own in a constant
+/// named `FILTERS`.
+pub type FilterKind = (&'static str, Factory);
+
+pub const FILTERS: &[FilterKind] = &[
     ("zlib.*", zlib::create),
     ("string.rot13", |_, name, _| Ok(Some(filter_of(name, EachByte(rotate))))),
     ("string.toupper", |_, name, _| Ok(Some(filter_of(name, EachByte(|byte| byte.to_ascii_uppercase()))))),
@@ -34,8 +37,12 @@ fn rotate(byte: u8) -> u8 {
     }
 }
 
-fn built_in(name: &[u8]) -> Option<Factory> {
-    BUILT_IN.iter().find(|(known, _)| known.as_bytes() == name).map(|(_, factory)| *factory)
+fn all_built_in(vm: &Vm) -> impl Iterator<Item = &'static FilterKind> + use<> {
+    crate::StandardLibrary::of(vm).catalogs().flat_map(|catalog| catalog.filters).copied().flatten()
+}
+
+fn built_in(vm: &Vm, name: &[u8]) -> Option<Factory> {
+    all_built_in(vm).find(|(known, _)| known.as_bytes() == name).map(|(_, factory)| *factory)
 }
 
 /// Makes a filter, or warns.
@@ -45,7 +52,7 @@ pub fn create(vm: &mut Vm, name: &[u8], params: Option<&Value>) -> Result<Option
     for pattern in std::iter::once(name.to_vec()).chain(wildcards) {
         vm.pace_bytes(pattern.len())?;
         let class = vm.extension::<Registered>().0.get(&Str::from(&pattern[..])).and_then(Value::as_str).cloned();
-        let filter = match (class, built_in(&pattern)) {
+        let filter = match (class, built_in(vm, &pattern)) {
             (Some(class), _) => user::create(vm, &class, name, params)?,
             (None, Some(factory)) => factory(vm, name, params)?,
             _ if MISSING.contains(&&*lossy(&pattern)) => {
@@ -66,8 +73,9 @@ pub fn create(vm: &mut Vm, name: &[u8], params: Option<&Value>) -> Result<Option
 fn stream_filter_register(vm: &mut Vm, filter_name: &Str, class: &Str) -> Result<bool> {
     vm.require(!filter_name.is_empty(), 1, "must be a non-empty string")?;
     vm.require(!class.is_empty(), 2, "must be a non-empty string")?;
+    let is_built_in = built_in(vm, filter_name).is_some();
     let Registered(registered) = vm.extension();
-    let is_new = built_in(filter_name).is_none() && !registered.contains_key(filter_name);
+    let is_new = !is_built_in && !registered.contains_key(filter_name);
     if is_new {
         registered.insert(filter_name, class);
     }
@@ -76,6 +84,7 @@ fn stream_filter_register(vm: &mut Vm, filter_name: &Str, class: &Str) -> Result
 
 #[builtin]
 pub fn stream_get_filters(vm: &mut Vm) -> Array {
+    let built_in = all_built_in(vm);
     let registered = vm.extension::<Registered>().0.keys().map(|name| Value::from(name.to_str()));
-    BUILT_IN.iter().map(|(name, _)| Value::from(*name)).chain(registered).collect()
+    built_in.map(|(name, _)| Value::from(*name)).chain(registered).collect()
 }

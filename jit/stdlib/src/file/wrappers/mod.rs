@@ -1,10 +1,10 @@
 //! Wrappers, each of which knows what the paths with one scheme mean.
 
-pub(crate) mod data;
-pub(crate) mod php;
-pub(crate) mod plain;
-pub(crate) mod registry;
-pub(crate) mod user;
+pub mod data;
+pub mod php;
+pub mod plain;
+pub mod registry;
+pub mod user;
 
 use std::io;
 
@@ -79,6 +79,9 @@ pub enum Change<'a> {
         follows_links: bool,
     },
 }
+
+/// A built-in wrapper's scheme, and what makes it. A module lists its own in a constant named `WRAPPERS`.
+pub type WrapperKind = (&'static str, fn() -> Rc<dyn Wrapper>);
 
 pub trait Wrapper {
     /// Its `wrapper_type`.

@@ -1,7 +1,10 @@
 //! Which wrapper has which scheme.
 
 use super::user::UserWrapper;
-use super::{FOR_INCLUDE, Opened, Opening, STREAM_IS_URL, STREAM_REPORT_ERRORS, Wrapper, data, php, plain};
+use super::{
+    FOR_INCLUDE, Opened, Opening, STREAM_IS_URL, STREAM_REPORT_ERRORS, Wrapper, WrapperKind, data, php, plain,
+};
+use crate::StandardLibrary;
 use crate::common::*;
 
 /// A wrapper that PHP has and Howdah lacks. A program may replace it as it would PHP's.
@@ -35,21 +38,27 @@ type Table = Vec<(Str, Rc<dyn Wrapper>)>;
 #[derive(Default)]
 struct Wrappers(Option<Table>);
 
-fn built_in() -> Table {
-    let mut table: Table = vec![
-        ("php".into(), Rc::new(php::Php)),
-        ("file".into(), Rc::new(plain::Plain)),
-        ("glob".into(), Rc::new(crate::file::glob::Glob)),
-        ("data".into(), Rc::new(data::Data)),
-    ];
+pub const WRAPPERS: &[WrapperKind] = &[
+    ("php", || Rc::new(php::Php)),
+    ("file", || Rc::new(plain::Plain)),
+    ("glob", || Rc::new(crate::file::glob::Glob)),
+    ("data", || Rc::new(data::Data)),
+];
+
+fn built_in(library: &StandardLibrary) -> Table {
+    let kinds = library.catalogs().flat_map(|catalog| catalog.wrappers).copied().flatten();
+    let mut table: Table = kinds.map(|(scheme, make)| (Str::from(*scheme), make())).collect();
     for scheme in ["http", "https", "ftp", "ftps", "phar", "compress.zlib"] {
-        table.push((scheme.into(), Rc::new(Missing { is_url: !matches!(scheme, "phar" | "compress.zlib") })));
+        if find(&table, scheme.as_bytes()).is_none() {
+            table.push((scheme.into(), Rc::new(Missing { is_url: !matches!(scheme, "phar" | "compress.zlib") })));
+        }
     }
     table
 }
 
 fn table(vm: &mut Vm) -> &mut Table {
-    vm.extension::<Wrappers>().0.get_or_insert_with(built_in)
+    let library = StandardLibrary::of(vm);
+    vm.extension::<Wrappers>().0.get_or_insert_with(|| built_in(library))
 }
 
 fn find(table: &Table, scheme: &[u8]) -> Option<Rc<dyn Wrapper>> {
@@ -176,7 +185,7 @@ fn stream_wrapper_unregister(vm: &mut Vm, protocol: &Str) -> Result<bool> {
 
 #[builtin]
 fn stream_wrapper_restore(vm: &mut Vm, protocol: &Str) -> Result<bool> {
-    let Some(original) = find(&built_in(), protocol) else {
+    let Some(original) = find(&built_in(StandardLibrary::of(vm)), protocol) else {
         return vm.fail_with(format!("{protocol}:// never existed, nothing to restore"));
     };
     if find(table(vm), protocol).is_some_and(|current| current.label() == original.label()) {

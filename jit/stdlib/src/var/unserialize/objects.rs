@@ -85,7 +85,15 @@ impl Reader<'_> {
             vm.warn(format!("Erroneous data format for unserializing '{class}'"))?;
             return Err(Stop::Malformed);
         } else {
-            self.members(vm, count, |vm, key, value| Ok(restore_prop(vm, &object, &Key::from(&key).to_str(), value)?))?;
+            self.members(vm, count, |vm, key, value| {
+                let mangled = Key::from(&key).to_str();
+                let (class, (_, name)) = (vm.class_of(&object).clone(), unmangle(&mangled));
+                if class.props.get(name).is_some_and(|prop| matches!(prop.storage, Storage::Virtual)) {
+                    vm.warn_here(format!("Cannot unserialize value for virtual property {class}::${}", lossy(name)))?;
+                    return Err(Stop::Malformed);
+                }
+                Ok(restore_prop(vm, &object, &mangled, value)?)
+            })?;
             self.history.sleeping.extend(wakes.then_some((object, None)));
         }
         Ok(())

@@ -53,7 +53,7 @@ fn add(index: &mut Index, namespace: &str, header: &str, declaration: &str) {
     let name = [namespace, words.next().unwrap_or_else(|| panic!("not a declaration: {declaration}"))].concat();
     let source = [header, &hide_members(declaration)].concat();
     if keyword == Some("function") {
-        index.add_function(&name, format!("LibraryFunction::Prelude({source:?})"));
+        index.add_function(&name, format!("howdah_runtime::LibraryFunction::Prelude({source:?})"));
     } else {
         index.class_extensions.insert(name.to_lowercase(), index.extension.clone());
         let class = index.class(&name);

@@ -26,13 +26,16 @@ pub fn index(index: &mut Index, module: &str, function: &str, attribute: &Attrib
     for entry in entries(function, attribute) {
         let fields = entry.overrides(&descriptor);
         match entry.name.split_once("::") {
-            Some((class, method)) => {
-                index.class(class).methods.push(format!("Builtin {{ name: {method:?}, {fields} ..{descriptor} }}"))
-            }
+            Some((class, method)) => index
+                .class(class)
+                .methods
+                .push(format!("howdah_runtime::Builtin {{ name: {method:?}, {fields} ..{descriptor} }}")),
             None => {
-                let builtin =
-                    format!("Builtin {{ name: {:?}, is_static: false, {fields} ..{descriptor} }}", entry.name);
-                index.add_function(&entry.name, format!("LibraryFunction::Native(&{builtin})"))
+                let builtin = format!(
+                    "howdah_runtime::Builtin {{ name: {:?}, is_static: false, {fields} ..{descriptor} }}",
+                    entry.name
+                );
+                index.add_function(&entry.name, format!("howdah_runtime::LibraryFunction::Native(&{builtin})"))
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Finds `#[builtin]`, `#[behavior]`, `constants!` and `SETTINGS` in Rust files.
+//! Finds `#[builtin]`, `#[behavior]`, `constants!`, `SETTINGS`, `WRAPPERS` and `FILTERS` in Rust files.
 
 use std::path::Path;
 
@@ -25,6 +25,8 @@ pub fn index(index: &mut Index, path: &Path, text: &str) {
             Item::Const(constant) if constant.ident == "SETTINGS" => {
                 index.settings.push(format!("({}, {module}::SETTINGS)", index.extension));
             }
+            Item::Const(constant) if constant.ident == "WRAPPERS" => index.wrappers.push(format!("{module}::WRAPPERS")),
+            Item::Const(constant) if constant.ident == "FILTERS" => index.filters.push(format!("{module}::FILTERS")),
             Item::Const(constant) => {
                 for class in names_in(&constant.attrs, "behavior").unwrap_or_default() {
                     index.class(&class).behavior = Some(format!("{module}::{}", constant.ident));
