@@ -198,6 +198,13 @@ impl<'a> Facts<'a> {
         Some(Fact::given(class, [Premise::Bound(name.cell().addr(), Type::of(&binding))]))
     }
 
+    /// That every object is truthy, which holds until the one class whose objects may not be is loaded.
+    pub(crate) fn objects_are_truthy(self) -> Option<Fact<()>> {
+        let name = self.vm.name(NameKind::Class, b"SimpleXMLElement");
+        let is_absent = Premise::Assumed(Assumption::NeverBound(name.cell().addr()));
+        (!name.has_been_bound()).then(|| Fact::given((), [is_absent]))
+    }
+
     /// What `instanceof` means by a name. A class that isn't declared has no instances, so that needs no test.
     pub(crate) fn instance_test(self, user: &Func, spelled: &[u8], is_wary: bool) -> Option<Fact<InstanceTest<'a>>> {
         let name = self.vm.name(NameKind::Class, spelled);

@@ -192,7 +192,7 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             let wanted = u128::from(it.payloads[2]) << 64 | u128::from(it.payloads[1]);
             give(it.get(0).as_str().is_some_and(|text| has_only(text, wanted)))
         },
-        Helper::Truth => |_, _, it| give(it.get(0).to_bool()),
+        Helper::Truth | Helper::ObjectTruth => |_, _, it| give(it.get(0).to_bool()),
         Helper::Append => |_, vm, it| {
             let mut string = it.take(0).into_str().unwrap_or_default();
             // A string that is appended to itself needs a count of its own, or it would be grown in place.

@@ -41,6 +41,8 @@ pub struct Survey {
 impl Survey {
     /// A variable's slot. Slots are given out in order of first mention.
     pub fn declare(&mut self, name: &str) -> Local {
+        // Opening a URL assigns to this one.
+        self.needs_frame |= name == "http_response_header";
         self.local(name).unwrap_or_else(|| {
             let local = Local(self.local_count());
             self.locals.insert(name.into(), local);

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use corosensei::stack::DefaultStack;
-use howdah_engine::{Engine as Core, LIBRARY, Options};
+use howdah_engine::{Engine as Core, Options};
 use howdah_runtime::heap::Exhausted;
 use howdah_runtime::{Step, Value, Vm};
 use serde::Serialize;
@@ -63,7 +63,12 @@ impl Engine {
         let address_space = rustix::process::getrlimit(rustix::process::Resource::As).current;
         let stack_bytes = address_space.map_or(STACK, |bytes| STACK.min((bytes / STACK_SHARE) as usize));
         let native_stack = stack_bytes / 4;
-        let options = Options { jit: builder.tuning()?, dumps: builder.stages()?, library: &LIBRARY, native_stack };
+        let options = Options {
+            jit: builder.tuning()?,
+            dumps: builder.stages()?,
+            library: &crate::library::LIBRARY,
+            native_stack,
+        };
         let ini = builder.ini_sources()?;
         let host = builder.take_host()?;
         let (streams, interrupter) = (host.streams.clone(), host.watchdog.interrupter());

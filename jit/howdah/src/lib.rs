@@ -37,6 +37,7 @@ mod engine;
 mod error;
 mod function;
 mod host;
+mod library;
 mod source;
 mod watchdog;
 pub mod web;

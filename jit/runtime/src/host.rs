@@ -125,6 +125,11 @@ pub trait Host {
     /// Undoes what the script has changed of its surroundings, such as its working directory.
     fn end_request(&mut self) {}
 
+    /// The mask that the script has set, if it has.
+    fn changed_umask(&self) -> Option<u32> {
+        None
+    }
+
     /// Sets the permissions that new files don't get, and returns the earlier ones.
     fn replace_umask(&mut self, _mask: u32) -> u32 {
         0

@@ -38,7 +38,7 @@ macro_rules! constants {
     (Float: $($rest:tt)*) => { constants!(@f64: $($rest)*); };
     (Bool: $($rest:tt)*) => { constants!(@bool: $($rest)*); };
     (Text: $($rest:tt)*) => { constants!(@&str: $($rest)*); };
-    (@$type:ty: $($name:ident = $value:expr),* $(,)?) => { $(pub(crate) const $name: $type = $value;)* };
+    (@$type:ty: $($name:ident = $value:expr),* $(,)?) => { $(pub const $name: $type = $value;)* };
 }
 
 #[derive(Clone, Copy)]

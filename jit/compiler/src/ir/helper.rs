@@ -66,6 +66,8 @@ helpers! {
     HasOnly = "has_only", reads(Memory::STRINGS);
     /// Whether a value that is not a float is truthy.
     Truth = "truth", reads(Memory::STRINGS.or(Memory::SHAPES));
+    /// The same, where the value may be an object whose truth changes with its document.
+    ObjectTruth = "object_truth", reads(Memory::ALL);
     /// Adds, subtracts or multiplies two integers by the operator given third, into a float on overflow.
     Overflowing = "overflowing", PURE;
     /// A copy of a `NewShape`'s template, whose cells own nothing.

@@ -14,10 +14,13 @@ const MAX_CASES: usize = 48;
 impl Builder<'_> {
     pub(super) fn truth(&mut self, value: Value) -> Result<Value> {
         let is_zero = match self.ty(value) {
+            ty if ty.is(Type::NULL | Type::OBJECT) && ty.may_be(Type::OBJECT) && !self.objects_are_truthy() => {
+                return Ok(self.truth_by_helper(value));
+            }
             ty if ty.is(Type::NULL | Type::OBJECT) && ty.tag().is_none() => self.is(value, Type::NULL),
             _ if self.is_irregular() => {
                 let value = self.check(value, Type::MIXED - Type::FLOAT)?;
-                return Ok(self.helper(Helper::Truth, &[value], Type::BOOL));
+                return Ok(self.truth_by_helper(value));
             }
             _ => match self.need(value, Constraint::Tag)? {
                 ty if ty.is(Type::BOOL) => return Ok(value),
@@ -36,10 +39,22 @@ impl Builder<'_> {
                     let (is_empty, yes) = (self.equals(length, 0), self.constant(Type::bool(true)));
                     self.select(is_empty, yes, is_digit_zero)
                 }
+                ty if ty.is(Type::OBJECT) && !self.objects_are_truthy() => return Ok(self.truth_by_helper(value)),
                 ty => self.constant(Type::bool(ty.is(Type::NULL))),
             },
         };
         Ok(self.not(is_zero))
+    }
+
+    /// Whether the code may take every object to be truthy, which it then relies on.
+    fn objects_are_truthy(&mut self) -> bool {
+        self.context.facts.objects_are_truthy().map(|fact| self.rely_on(fact)).is_some()
+    }
+
+    /// The value must not be a float.
+    pub(super) fn truth_by_helper(&mut self, value: Value) -> Value {
+        let is_plain = !self.ty(value).may_be(Type::OBJECT) || self.objects_are_truthy();
+        self.helper(if is_plain { Helper::Truth } else { Helper::ObjectTruth }, &[value], Type::BOOL)
     }
 
     /// Every string has room for a first byte, so that may be read before its length is known.

@@ -129,7 +129,7 @@ impl Builder<'_> {
             Bytecode::Empty { .. } => {
                 let value = self.or_null(value);
                 let value = self.check(value, Type::MIXED - Type::FLOAT)?;
-                let truth = self.helper(Helper::Truth, &[value], Type::BOOL);
+                let truth = self.truth_by_helper(value);
                 let is_empty = self.not(truth);
                 self.finish_with(is_empty);
             }

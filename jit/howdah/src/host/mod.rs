@@ -262,6 +262,10 @@ impl Host for NativeHost {
         self.umask = Umask::default();
     }
 
+    fn changed_umask(&self) -> Option<u32> {
+        self.umask.0
+    }
+
     fn replace_umask(&mut self, mask: u32) -> u32 {
         self.umask.replace(mask)
     }

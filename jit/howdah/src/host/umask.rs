@@ -9,7 +9,7 @@ use rustix::fs::Mode;
 
 /// `None` until the script sets one.
 #[derive(Clone, Copy, Default)]
-pub struct Umask(Option<u32>);
+pub struct Umask(pub Option<u32>);
 
 /// POSIX can only read the mask by changing it, so that is done once, and to a strict one.
 #[allow(clippy::useless_conversion, reason = "a mode is 16 bits wide on macOS")]

@@ -97,7 +97,9 @@ impl Roles {
     ];
 
     fn of(decl: &ClassDecl) -> Self {
-        let position = Self::NAMES.iter().position(|name| decl.is_prelude && name.as_bytes() == &*decl.name);
+        // Some built-in classes can be indexed without being an `ArrayAccess`.
+        let own: &[u8] = if *decl.name == *b"Howdah\\Indexed" { b"ArrayAccess" } else { &decl.name };
+        let position = Self::NAMES.iter().position(|name| decl.is_prelude && name.as_bytes() == own);
         Self(position.map_or(0, |position| 1 << position))
     }
 }

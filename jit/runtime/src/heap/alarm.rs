@@ -1,7 +1,7 @@
 //! How another thread gets the VM's attention.
 
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{Interrupts, globals, state};
 
@@ -48,7 +48,18 @@ impl Alarm {
 
     /// Compiled code that only recurses can miss one ring, so ring until the VM answers.
     pub fn ring(&self) {
-        if let Some(Words(interrupts, stack_limit)) = *self.0.lock().unwrap_or_else(PoisonError::into_inner) {
+        Self::raise(&self.0.lock().unwrap_or_else(PoisonError::into_inner));
+    }
+
+    /// Rings without waiting for another thread that is ringing, as a signal's handler must.
+    pub fn ring_unless_busy(&self) {
+        if let Ok(words) = self.0.try_lock() {
+            Self::raise(&words);
+        }
+    }
+
+    fn raise(words: &MutexGuard<'_, Option<Words>>) {
+        if let Some(Words(interrupts, stack_limit)) = **words {
             // SAFETY: the heap disconnects before it goes, which waits for the lock that is held here.
             let (interrupts, stack_limit) = unsafe { (&*interrupts, &*stack_limit) };
             interrupts.fetch_or(Interrupts::CLOCK.0, Ordering::Relaxed);

@@ -44,6 +44,8 @@ impl ObjectFlags {
     pub const INTERCEPTS: Self = Self(1 << 8);
     /// It is a closure made from a named function, which it passes that function's own context.
     pub const WRAPS: Self = Self(1 << 9);
+    /// Its [`Native::scalar`] says what it is as a boolean or a number. Only a `SimpleXMLElement` has this.
+    pub const SCALAR: Self = Self(1 << 10);
     /// Something holds it weakly, and must hear of its death.
     pub const WATCHED: Self = Self(1 << 2);
 }
@@ -56,6 +58,11 @@ pub trait Native: Any {
     /// The state for a clone of the object, or `None` if it can't be cloned.
     fn duplicate(&self) -> Option<Rc<dyn Native>> {
         None
+    }
+
+    /// For an object with [`ObjectFlags::SCALAR`], whether it is truthy, and the text that its number is read from.
+    fn scalar(&self) -> (bool, Vec<u8>) {
+        (true, Vec::new())
     }
 
     /// What `get_resource_type` calls it.
@@ -237,6 +244,12 @@ impl Object {
 
     pub fn any_native(&self) -> Option<Rc<dyn Native>> {
         get_native(self.data().native.get())
+    }
+
+    /// See [`Native::scalar`].
+    #[inline]
+    pub fn scalar(&self) -> Option<(bool, Vec<u8>)> {
+        if self.has(ObjectFlags::SCALAR) { Some(self.any_native()?.scalar()) } else { None }
     }
 
     pub fn native<T: Native>(&self) -> Option<Rc<T>> {

@@ -177,7 +177,8 @@ pub(super) fn truth(value: &Value) -> Option<bool> {
     match (value.as_str(), value.as_array()) {
         (Some(string), _) => Some(!matches!(**string, [] | [b'0'])),
         (_, Some(array)) => Some(!array.is_empty()),
-        _ => matches!(value.tag(), Tag::Null | Tag::Object).then(|| value.tag() == Tag::Object),
+        _ if let Some(object) = value.as_object() => (!object.has(crate::heap::ObjectFlags::SCALAR)).then_some(true),
+        _ => (value.tag() == Tag::Null).then_some(false),
     }
 }
 

@@ -186,6 +186,7 @@ impl Vm {
                 Numeric::Leading(number) => self.warn("A non-numeric value encountered").map(|()| Some(number))?,
                 Numeric::No => None,
             },
+            View::Object(object) => object.scalar().map(|(_, text)| parse_numeric(&text).or_zero()),
             _ => Number::of(value),
         })
     }

@@ -156,6 +156,8 @@ impl Vm {
     fn object_like(&mut self, object: &Object, other: &Value) -> Result<Option<Value>> {
         match other.tag() {
             Tag::Str => Ok(self.stringify(object)?.map(Value::from)),
+            Tag::Int if object.scalar().is_some() => Ok(Some(self.to_int(&object.into())?.into())),
+            Tag::Float if object.scalar().is_some() => Ok(Some(self.to_float(&object.into())?.into())),
             Tag::Int => self.notice(self.unconvertible(object, "int")).map(|()| Some(1.into())),
             Tag::Float => self.notice(self.unconvertible(object, "float")).map(|()| Some(1.0.into())),
             _ => Ok(None),

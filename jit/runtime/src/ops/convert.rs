@@ -57,7 +57,8 @@ impl Value {
             View::Float(float) => float != 0.0,
             View::Str(string) => !matches!(**string, [] | [b'0']),
             View::Array(array) => !array.is_empty(),
-            View::Object(_) | View::Resource(_) => true,
+            View::Object(object) => object.scalar().is_none_or(|(is_truthy, _)| is_truthy),
+            View::Resource(_) => true,
             View::Ref(reference) => reference.get().to_bool(),
         }
     }
@@ -91,6 +92,7 @@ impl Vm {
             View::Str(string) => str_to_int(string),
             View::Null | View::Bool(_) | View::Array(_) => value.to_bool().into(),
             View::Resource(resource) => resource.id().into(),
+            View::Object(object) if let Some((_, text)) = object.scalar() => str_to_int(&text),
             View::Object(object) => self.warn(self.unconvertible(object, "int")).map(|()| 1)?,
             View::Ref(reference) => self.to_int(&reference.get())?,
         })
@@ -100,6 +102,7 @@ impl Vm {
         Ok(match value.view() {
             View::Float(float) => float,
             View::Str(string) => str_to_float(string),
+            View::Object(object) if let Some((_, text)) = object.scalar() => self.to_float(&text.into())?,
             View::Object(object) => self.warn(self.unconvertible(object, "float")).map(|()| 1.0)?,
             View::Ref(reference) => self.to_float(&reference.get())?,
             _ => self.to_int(value)? as f64,

@@ -100,6 +100,22 @@ impl Vm {
         Ok(())
     }
 
+    /// Has a file read again when it is next included, or all files. Gives whether anything was compiled from it.
+    pub fn forget_compiled(&mut self, real_path: Option<&[u8]>) -> bool {
+        let mut was_compiled = false;
+        for ((path, _), compiled) in &mut self.program.files.compiled {
+            if real_path.is_none_or(|wanted| wanted == path) {
+                // No period is numbered so, and no file has no stamp.
+                (compiled.checked_in, compiled.stamp, was_compiled) = (u64::MAX, None, true);
+            }
+        }
+        was_compiled
+    }
+
+    pub fn is_compiled(&self, real_path: &[u8]) -> bool {
+        self.program.files.compiled.iter().any(|((path, _), it)| path == real_path && it.checked_in != u64::MAX)
+    }
+
     /// Has each folder resolved again when it is next used.
     pub fn forget_real_paths(&mut self) {
         self.program.files.folders.clear();

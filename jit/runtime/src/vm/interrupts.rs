@@ -10,6 +10,7 @@ impl Vm {
     pub fn serve_interrupts(&mut self) -> Result<()> {
         if Interrupts::CLOCK.take() {
             self.check_clock()?;
+            self.signal_hooks.map_or(Ok(()), |hooks| (hooks.serve)(self))?;
         }
         self.run_destructors()?;
         if Interrupts::COLLECT.take() && self.ini.flag("zend.enable_gc") {

@@ -25,6 +25,14 @@ pub enum Stop {
     Interrupt,
 }
 
+/// How the VM learns of signals. Their handler rings the [`Alarm`].
+#[derive(Clone, Copy)]
+pub struct SignalHooks {
+    pub is_pending: fn(&mut Vm) -> bool,
+    /// Runs PHP's handlers, if the script wants that done at once.
+    pub serve: fn(&mut Vm) -> Result<()>,
+}
+
 #[derive(Clone, Copy)]
 struct Deadline {
     /// By the host's monotonic clock.
@@ -92,13 +100,17 @@ impl Vm {
         Deadline { nanos, allowed }
     }
 
+    pub fn alarm(&self) -> Alarm {
+        Alarm::of_entered_heap()
+    }
+
     fn set_alarm(&mut self) {
         let due = match self.limits.stage {
             Stage::Running => self.limits.deadline().map(|deadline| deadline.nanos),
             Stage::Closing(until) => Some(until),
             Stage::Over => None,
         };
-        self.host.set_alarm(Alarm::of_entered_heap(), due);
+        self.host.set_alarm(self.alarm(), due);
         if self.has_unkeepable_limit() {
             Interrupts::CLOCK.raise();
         }
@@ -203,7 +215,7 @@ impl Vm {
         }
     }
 
-    /// Sleeps, unless a limit ends the script first.
+    /// Sleeps, unless a limit ends the script or a signal comes first.
     pub fn sleep(&mut self, duration: Duration) -> Result<()> {
         let until = self.deadline_after(duration).nanos;
         self.flush_body()?;
@@ -213,6 +225,9 @@ impl Vm {
             self.check_clock()?;
             if left <= WAIT_SLICE {
                 return Ok(());
+            }
+            if let Some(hooks) = self.signal_hooks.filter(|hooks| (hooks.is_pending)(self)) {
+                return (hooks.serve)(self);
             }
         }
     }

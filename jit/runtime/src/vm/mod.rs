@@ -26,7 +26,7 @@ pub use errors::{ErrorState, LastError, Level};
 pub(crate) use fiber::FiberSwitch;
 pub use fiber::{Fiber, FiberState};
 pub use lifecycle::{Callbacks, Ending};
-pub use limits::{Limits, Stop, WAIT_SLICE};
+pub use limits::{Limits, SignalHooks, Stop, WAIT_SLICE};
 pub(crate) use stack::Extras;
 pub(crate) use unwind::Unwind;
 pub use variables::Scope;
@@ -44,6 +44,8 @@ pub struct Vm {
     pub errors: ErrorState,
     pub limits: Limits,
     pub callbacks: Callbacks,
+    /// Set once the script handles signals.
+    pub signal_hooks: Option<SignalHooks>,
     pub classes: crate::class::Classes,
     /// How many instructions the interpreter has run.
     pub interpreted: u64,
@@ -117,6 +119,7 @@ impl Vm {
             globals: variables::Variables::default(),
             included: Default::default(),
             including: None,
+            signal_hooks: None,
             fibers: fiber::Fibers::default(),
             last_resource: 0,
             extensions: Extensions::default(),

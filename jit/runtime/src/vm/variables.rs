@@ -4,7 +4,7 @@
 //! it runs: it takes over the variables that it names, and gives them back when it ends. So a name
 //! lives in the innermost attached frame that has a local for it, or else in the scope's own array.
 
-use howdah_bytecode::FunctionKind;
+use howdah_bytecode::{Function, FunctionKind};
 
 use crate::heap::{Cell, Frame};
 use crate::{Array, Func, Key, Ref, Result, Str, Value, Vm};
@@ -38,6 +38,13 @@ impl Vm {
         let caller = self.activations().nth(1).filter(|caller| caller.func.decl.needs_frame);
         let scope = caller.map(|caller| self.scope_of(caller.frame));
         scope.ok_or_else(|| self.error(format!("Cannot call {}() dynamically", self.running().name)))
+    }
+
+    /// Assigns to a variable of the code that called the running built-in, if that code keeps its frame whole.
+    pub fn set_callers_variable(&mut self, name: &Str, value: Value) -> Result<()> {
+        let is_whole = |decl: &Function| decl.needs_frame || decl.kind == FunctionKind::Script;
+        let frame = self.user_activation().filter(|caller| is_whole(&caller.func.decl)).map(|caller| caller.frame);
+        frame.map_or(Ok(()), |frame| self.set_variable(self.scope_of(frame), name, value))
     }
 
     fn variables(&mut self, scope: Scope) -> &mut Variables {

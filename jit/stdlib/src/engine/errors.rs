@@ -127,7 +127,3 @@ fn debug_print_backtrace(vm: &mut Vm, #[default(0)] options: i64, #[default(0)] 
     let trace = debug_backtrace(vm, options, limit);
     vm.echo(&vm.format_trace(&trace, false))
 }
-
-/// Nothing here parses XML, so there is never an error to clear. PHPUnit calls this after every test.
-#[builtin]
-fn libxml_clear_errors() {}

@@ -3,7 +3,7 @@
 pub mod attributes;
 pub(crate) mod classes;
 pub(crate) mod closure;
-pub(crate) mod constants;
+pub mod constants;
 pub mod environment;
 pub(crate) mod errors;
 pub(crate) mod exceptions;

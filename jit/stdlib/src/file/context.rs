@@ -62,6 +62,16 @@ impl Context {
     }
 }
 
+/// A context's options for one wrapper.
+pub fn options_of(context: Option<&Resource>, wrapper: &str) -> Array {
+    let options = context.and_then(Resource::native::<Context>).map(|context| context.options.borrow().clone());
+    options.and_then(|all| all.get_named(wrapper)?.as_array().cloned()).unwrap_or_default()
+}
+
+pub fn notification_of(context: Option<&Resource>) -> Option<Value> {
+    context?.native::<Context>()?.notification.borrow().clone()
+}
+
 #[derive(Default)]
 struct DefaultContext(Option<Resource>);
 

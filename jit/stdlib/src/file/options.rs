@@ -105,9 +105,3 @@ fn stream_set_chunk_size(vm: &mut Vm, stream: Rc<Stream>, size: i64) -> Result<u
     vm.require(size <= i32::MAX as usize, 2, "is too large")?;
     Ok(stream.chunk_size.replace(size))
 }
-
-/// Howdah has no sockets.
-#[builtin]
-fn stream_get_transports() -> Array {
-    Array::new()
-}

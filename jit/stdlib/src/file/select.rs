@@ -51,7 +51,8 @@ fn stream_select(
                 return Err(vm.throw_here("TypeError", &format!("supplied {kind} is not a valid stream resource")));
             };
             if let Some(descriptor) = stream.descriptor(vm, Cast::ToSelect, true)? {
-                let has_unread = interest == Interest::Read && stream.unread_len() > 0;
+                let has_unread =
+                    interest == Interest::Read && (stream.unread_len() > 0 || stream.backend.has_pending());
                 candidates.push(Candidate { interest, key: key.to_buf(), value, has_unread });
                 watches.push(Watch { descriptor, interest, is_ready: has_unread });
             }

@@ -12,7 +12,7 @@ use crate::string::format::{Values, format_values};
 constants! { Int: SEEK_SET = 0, SEEK_CUR = 1, SEEK_END = 2, LOCK_SH = 1, LOCK_EX = 2, LOCK_UN = 3, LOCK_NB = 4 }
 
 #[builtin]
-fn fclose(vm: &mut Vm, stream: Rc<Stream>) -> Result<bool> {
+pub fn fclose(vm: &mut Vm, stream: Rc<Stream>) -> Result<bool> {
     if stream.backend.is_directory() || stream.running_filters.get() > 0 {
         return vm.fail_with("cannot close the provided stream, as it must not be manually closed");
     }
@@ -20,18 +20,18 @@ fn fclose(vm: &mut Vm, stream: Rc<Stream>) -> Result<bool> {
 }
 
 #[builtin]
-fn fread(vm: &mut Vm, stream: Rc<Stream>, length: i64) -> Result<Option<Vec<u8>>> {
+pub fn fread(vm: &mut Vm, stream: Rc<Stream>, length: i64) -> Result<Option<Vec<u8>>> {
     let length = vm.positive(2, length)?;
     stream.read(vm, length)
 }
 
 #[builtin]
-fn fgetc(vm: &mut Vm, stream: Rc<Stream>) -> Result<Option<Vec<u8>>> {
+pub fn fgetc(vm: &mut Vm, stream: Rc<Stream>) -> Result<Option<Vec<u8>>> {
     Ok(stream.read(vm, 1)?.filter(|byte| !byte.is_empty()))
 }
 
 #[builtin]
-fn fgets(vm: &mut Vm, stream: Rc<Stream>, length: Option<i64>) -> Result<Option<Vec<u8>>> {
+pub fn fgets(vm: &mut Vm, stream: Rc<Stream>, length: Option<i64>) -> Result<Option<Vec<u8>>> {
     let limit = length.map_or(Ok(usize::MAX), |length| vm.positive(2, length))?;
     stream.read_line_within(vm, limit - 1)
 }
@@ -101,7 +101,7 @@ pub fn fpassthru(vm: &mut Vm, stream: Rc<Stream>) -> Result<i64> {
 }
 
 #[builtin("fwrite", "fputs")]
-fn fwrite(vm: &mut Vm, stream: Rc<Stream>, data: &[u8], length: Option<i64>) -> Result<Option<usize>> {
+pub fn fwrite(vm: &mut Vm, stream: Rc<Stream>, data: &[u8], length: Option<i64>) -> Result<Option<usize>> {
     stream.write(vm, &data[..length.map_or(usize::MAX, span::to_size).min(data.len())])
 }
 
@@ -121,17 +121,17 @@ fn vfprintf(vm: &mut Vm, stream: Rc<Stream>, format: &[u8], values: &Array) -> R
 }
 
 #[builtin]
-fn feof(vm: &mut Vm, stream: Rc<Stream>) -> Result<bool> {
+pub fn feof(vm: &mut Vm, stream: Rc<Stream>) -> Result<bool> {
     stream.is_at_end(vm)
 }
 
 #[builtin]
-fn ftell(vm: &mut Vm, stream: Rc<Stream>) -> Option<i64> {
+pub fn ftell(vm: &mut Vm, stream: Rc<Stream>) -> Option<i64> {
     Some(stream.position() as i64).filter(|&position| position > 0 || stream.backend.has_position(vm))
 }
 
 #[builtin]
-fn fseek(vm: &mut Vm, stream: Rc<Stream>, offset: i64, #[default(SEEK_SET)] whence: i64) -> Result<i64> {
+pub fn fseek(vm: &mut Vm, stream: Rc<Stream>, offset: i64, #[default(SEEK_SET)] whence: i64) -> Result<i64> {
     let to = match whence {
         SEEK_SET => SeekFrom::Start(offset as u64),
         SEEK_CUR => SeekFrom::Current(offset),
@@ -142,7 +142,7 @@ fn fseek(vm: &mut Vm, stream: Rc<Stream>, offset: i64, #[default(SEEK_SET)] when
 }
 
 #[builtin]
-fn rewind(vm: &mut Vm, stream: Rc<Stream>) -> Result<bool> {
+pub fn rewind(vm: &mut Vm, stream: Rc<Stream>) -> Result<bool> {
     stream.seek(vm, SeekFrom::Start(0))
 }
 

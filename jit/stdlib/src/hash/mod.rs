@@ -1,6 +1,6 @@
 //! The `hash` extension, and the standard functions that share its algorithms.
 
-pub(crate) mod algorithms;
+pub mod algorithms;
 pub(crate) mod blocks;
 mod checksums;
 pub(crate) mod context;

@@ -36,20 +36,13 @@ fn localeconv() -> Array {
     conventions
 }
 
-fn deprecate_latin1(vm: &mut Vm) -> Result<()> {
-    let name = vm.builtin_name();
-    vm.deprecated(format!(
-        "Function {name}() is deprecated since 8.2, visit the php.net documentation for various alternatives"
-    ))
+#[builtin(deprecated = "8.2, visit the php.net documentation for various alternatives")]
+fn utf8_encode(string: &[u8]) -> String {
+    string.iter().copied().map(char::from).collect()
 }
 
-#[builtin]
-fn utf8_encode(vm: &mut Vm, string: &[u8]) -> Result<String> {
-    deprecate_latin1(vm).map(|()| string.iter().copied().map(char::from).collect())
-}
-
-#[builtin]
-fn utf8_decode(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
+#[builtin(deprecated = "8.2, visit the php.net documentation for various alternatives")]
+fn utf8_decode(string: &[u8]) -> Vec<u8> {
     let latin1 = |char: Option<char>| char.and_then(|char| char.try_into().ok()).unwrap_or(b'?');
-    deprecate_latin1(vm).map(|()| crate::utf8::decode_leniently(string).map(latin1).collect())
+    crate::utf8::decode_leniently(string).map(latin1).collect()
 }

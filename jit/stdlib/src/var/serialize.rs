@@ -11,7 +11,8 @@ pub const INCOMPLETE_NAME: &str = "__PHP_Incomplete_Class_Name";
 /// The built-in classes, with their subclasses, whose state can't be written down.
 const UNSERIALIZABLE: &str = "Closure Generator Fiber WeakReference WeakMap Reflector ReflectionType \
     ReflectionGenerator ReflectionReference ReflectionFiber SensitiveParameterValue SplFileInfo Directory \
-    InternalIterator Random\\Engine\\Secure";
+    InternalIterator PDO PDOStatement PDORow SQLite3 SQLite3Stmt SQLite3Result SimpleXMLElement DOMXPath XMLParser \
+    finfo DeflateContext InflateContext OpenSSLAsymmetricKey OpenSSLCertificate Random\\Engine\\Secure";
 
 pub fn refuse_unserializable(vm: &mut Vm, class: &Class, action: &str) -> Result<()> {
     let is_built_in = class.lineage().any(|class| class.decl.is_prelude);

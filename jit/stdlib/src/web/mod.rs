@@ -2,9 +2,9 @@
 
 pub(crate) mod cookies;
 pub(crate) mod form;
-pub(crate) mod headers;
+pub mod headers;
 pub(crate) mod multipart;
-pub(crate) mod request;
+pub mod request;
 pub(crate) mod superglobals;
 pub(crate) mod uploads;
 

@@ -9,20 +9,10 @@ pub const SETTINGS: &[Setting] = &[
     Setting::new("enable_dl", "1").system(),
     Setting::new("extension_dir", "").system(),
     Setting::unset("browscap").system(),
-    // `mail()` and the system's log.
+    // `mail()` on Windows.
     Setting::new("SMTP", "localhost"),
     Setting::new("smtp_port", "25"),
     Setting::unset("sendmail_from"),
-    Setting::new("sendmail_path", "/usr/sbin/sendmail -t -i").system(),
-    Setting::new("mail.add_x_header", "0").per_directory(),
-    Setting::new("mail.mixed_lf_and_crlf", "0").per_directory(),
-    Setting::new("mail.cr_lf_mode", "crlf").per_directory(),
-    Setting::unset("mail.log").per_directory(),
-    Setting::unset("mail.force_extra_parameters").per_directory(),
-    Setting::new("syslog.facility", "LOG_USER").system(),
-    Setting::new("syslog.ident", "php").system(),
-    Setting::new("syslog.filter", "no-ctrl")
-        .checked(|_, value| Ok(matches!(value, b"all" | b"no-ctrl" | b"ascii" | b"raw"))),
     // CGI.
     Setting::unset("doc_root").system(),
     Setting::unset("user_dir").system(),

@@ -11,3 +11,27 @@ pub const SETTINGS: &[Setting] = &[
     // PHP's default is 2. With 0, an edit shows in the next request.
     Setting::new("opcache.revalidate_freq", "0").in_extension(EXTENSION),
 ];
+
+/// Whether code is kept from one request to the next. As in PHP, it isn't for a script that the command runs.
+fn is_caching(vm: &Vm) -> bool {
+    vm.is_serving() && vm.ini.flag("opcache.enable")
+}
+
+#[builtin]
+fn opcache_invalidate(vm: &mut Vm, filename: Path, #[default(false)] _force: bool) -> bool {
+    let Some(path) = vm.real_path_of_code(&filename) else { return false };
+    vm.forget_compiled(Some(&path));
+    is_caching(vm)
+}
+
+#[builtin]
+fn opcache_reset(vm: &mut Vm) -> bool {
+    vm.forget_compiled(None);
+    vm.forget_real_paths();
+    is_caching(vm)
+}
+
+#[builtin]
+fn opcache_is_script_cached(vm: &mut Vm, filename: Path) -> bool {
+    is_caching(vm) && vm.real_path_of_code(&filename).is_some_and(|path| vm.is_compiled(&path))
+}

@@ -91,6 +91,11 @@ pub trait Backend: std::any::Any {
         false
     }
 
+    /// Whether it holds bytes that a read would give, though its descriptor isn't ready.
+    fn has_pending(&self) -> bool {
+        false
+    }
+
     /// Whether it knows that it is at its end, though no read has met that.
     fn has_ended(&self, _vm: &mut Vm) -> Result<bool> {
         Ok(false)
@@ -128,6 +133,11 @@ pub trait Backend: std::any::Any {
 
     fn flush(&self, _vm: &mut Vm) -> Result<bool> {
         Ok(true)
+    }
+
+    /// Whether closing it writes all that flushing would, so that a flush just before would only add to that.
+    fn flushes_by_closing(&self) -> bool {
+        false
     }
 
     fn sync(&self, vm: &mut Vm) -> Result<bool> {

@@ -89,7 +89,7 @@ impl Native for Stream {
             return Ok(());
         }
         let mut result = Ok(());
-        if self.is_dirty.get() || !self.write_filters.is_empty() {
+        if self.is_dirty.get() && !self.backend.flushes_by_closing() || !self.write_filters.is_empty() {
             result = self.flush_as(vm, Flush::Closing).map(drop);
         }
         if let Some(resource) = self.resource() {

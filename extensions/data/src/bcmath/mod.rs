@@ -1,0 +1,4 @@
+//! Arithmetic on decimal numbers of any length.
+
+mod decimal;
+pub mod functions;

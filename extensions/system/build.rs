@@ -1,0 +1,8 @@
+//! Indexes the built-ins.
+
+fn main() -> std::io::Result<()> {
+    howdah_stdlib_index::run(|module| match module {
+        "pcntl" | "posix" => module,
+        _ => "standard",
+    })
+}

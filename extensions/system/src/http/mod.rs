@@ -1,0 +1,4 @@
+//! The `http` and `https` wrappers.
+
+mod request;
+pub(crate) mod wrapper;

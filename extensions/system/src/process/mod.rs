@@ -1,0 +1,5 @@
+//! Child processes.
+
+pub mod child;
+pub mod open;
+pub mod shell;
