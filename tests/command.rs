@@ -58,6 +58,42 @@ fn ini_settings_apply() {
 }
 
 #[test]
+fn settings_are_read_as_in_an_ini_file() {
+    check(&["-d", "error_reporting=E_ALL & ~E_NOTICE", "-r", "echo error_reporting();"], "", "30711", 0);
+    let file = script("; a comment\r\n[PHP]\r\nprecision = 3\r\ndisable_functions = strrev\r\n");
+    check(&["-c", &file, "-r", "echo M_PI, function_exists('strrev') ? ' on' : ' off';"], "", "3.14 off", 0);
+    check(&["-d", "short_open_tag=0"], "<? echo 1;", "<? echo 1;", 0);
+    check(&["-d", "zend.assertions=-1", "-r", "assert(print 'evaluated');"], "", "", 0);
+    check(&["-d", &format!("auto_prepend_file={}", script("before ")), &script("main")], "", "before main", 0);
+}
+
+#[test]
+fn a_setting_that_cannot_be_honoured_is_refused_by_name() {
+    let run = howdah(&["-d", "zlib.output_compression=1", "-r", "echo 'ran';"], "");
+    assert!(run.err.contains("zlib.output_compression"), "{run:?}");
+    assert_eq!(run.out, "");
+}
+
+#[test]
+fn code_can_run_for_each_line_of_input() {
+    check(&["-B", "echo '[';", "-R", "echo $argi, $argn;", "-E", "echo ']';"], "a\nb\n", "[1a2b]", 0);
+}
+
+#[test]
+fn the_command_describes_what_it_has() {
+    let prints = |args: &[&str], part: &str| {
+        let run = howdah(args, "");
+        assert!(run.out.contains(part) && run.status == Some(0), "{args:?} {run:?}");
+    };
+    prints(&["-m"], "\npdo_sqlite\n");
+    prints(&["-i"], "memory_limit => 128M => 128M");
+    prints(&["--ini"], "Loaded Configuration File:");
+    prints(&["--rf", "strlen"], "Parameter #0 [ <required> string $string ]");
+    prints(&["--rc", "ArrayObject"], "class ArrayObject implements");
+    prints(&["-w", &script("<?php /* gone */ echo   1;")], "<?php  echo 1;");
+}
+
+#[test]
 fn exit_sets_the_status() {
     check(&["-r", "exit(7);"], "", "", 7);
     check(&["-r", "exit('bye');"], "", "bye", 0);

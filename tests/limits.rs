@@ -73,6 +73,46 @@ fn time_runs_out_in_built_ins() {
 }
 
 #[test]
+fn time_runs_out_in_queries_sockets_and_processes() {
+    // It listens, and so takes connections, but never answers.
+    let silent = "$server = stream_socket_server('tcp://127.0.0.1:0'); $at = stream_socket_get_name($server, false);
+        $port = (int) explode(':', $at)[1];";
+    let waits = [
+        "stream_socket_accept($server, 100);",
+        "fgets(fsockopen($at));",
+        "file_get_contents(\"https://$at/\");",
+        "new mysqli('127.0.0.1', port: $port);",
+        "new PDO(\"pgsql:host=127.0.0.1;port=$port\");",
+        "exec('exec sleep 100');",
+        "proc_close(proc_open(['sleep', '100'], [], $pipes));",
+        "new PDO('sqlite::memory:')->query('WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n');",
+        "simplexml_load_string('<a>' . str_repeat('<b/>', 3000) . '</a>')->xpath('//b[//b[//b[//c]]]');",
+    ];
+    let programs = waits.map(|wait| format!("{silent} {wait}"));
+    assert_all_time_out(&[], &programs.each_ref().map(String::as_str));
+}
+
+#[test]
+fn a_sandbox_counts_documents_and_databases_as_memory() {
+    let programs = [
+        "$d = new DOMDocument(); while (true) $d->append($d->createComment(str_repeat('x', 1000)));",
+        "$d = new PDO('sqlite::memory:'); $d->exec('CREATE TABLE a (b)'); while (true) $d->query('INSERT INTO a VALUES (zeroblob(100000))');",
+        "gzinflate(str_repeat(deflate_add(deflate_init(ZLIB_ENCODING_RAW), str_repeat('x', 1 << 20), ZLIB_FULL_FLUSH), 1000));",
+    ];
+    for (run, code) in run_each(&["--sandbox", "-d", "memory_limit=16M"], &programs).iter().zip(programs) {
+        assert_fatal(run, "Allowed memory size", code);
+    }
+}
+
+#[test]
+fn a_very_deep_document_is_copied_saved_and_freed() {
+    let code = "$d = new DOMDocument(); $top = $d->createElement('a');
+        for ($i = 0; $i < 100000; $i++) $end = ($end ?? $top)->appendChild($d->createElement('a'));
+        echo strlen($d->saveXML($top->cloneNode(true)));";
+    assert_prints(&[], code, "700004");
+}
+
+#[test]
 fn set_time_limit_starts_the_clock_again() {
     let [extended, lifted, set] = &run_each(
         &["-d", "max_execution_time=1"],

@@ -23,6 +23,9 @@ const ROUNDS: usize = 3;
 /// The kernels and the libraries' drivers take this as the scale of their work.
 const SCALE: &str = "0.02";
 
+/// A script with this comment uses the command itself, its standard streams or its signals.
+const ALONE: &str = "// This needs a process of its own.";
+
 struct Case {
     script: PathBuf,
     expected: String,
@@ -47,7 +50,8 @@ fn test_scripts() -> Vec<Case> {
         let expected = String::from_utf8_lossy(&std::fs::read(script.with_extension("out")).unwrap()).into_owned();
         Case { script, expected }
     };
-    scripts::under(&scripts::root()).into_iter().map(case).collect()
+    let can_share = |script: &PathBuf| !String::from_utf8_lossy(&std::fs::read(script).unwrap()).contains(ALONE);
+    scripts::under(&scripts::root()).into_iter().filter(can_share).map(case).collect()
 }
 
 fn generated_programs() -> Vec<Case> {

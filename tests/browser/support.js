@@ -11,7 +11,7 @@ import { chromium } from "playwright-core";
 
 export const ROOT = fileURLToPath(new URL("../../", import.meta.url));
 const DIST = join(ROOT, "dist");
-const HOWDAH = process.env.HOWDAH ?? join(process.env.CARGO_TARGET_DIR ?? join(ROOT, "target"), "debug/howdah");
+export const HOWDAH = process.env.HOWDAH ?? join(process.env.CARGO_TARGET_DIR ?? join(ROOT, "target"), "debug/howdah");
 export const SCRATCH = mkdtempSync(join(tmpdir(), "howdah-browser-"));
 process.on("exit", () => rmSync(SCRATCH, { recursive: true, force: true }));
 

@@ -194,3 +194,91 @@ fn php_cannot_use_up_the_processs_descriptors_or_wait_on_a_pipe() {
     assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
     assert!(!works(&mut engine, "fopen($p, 'r')", &pipe));
 }
+
+#[test]
+fn no_process_or_socket_can_be_made() {
+    let root = folders();
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let (address, port) = (listener.local_addr().unwrap(), listener.local_addr().unwrap().port());
+    let mark = root.path().join("write/mark");
+    let attempts = [
+        "exec(\"touch $p\") !== false".to_owned(),
+        "shell_exec(\"touch $p\") !== false".to_owned(),
+        "popen(\"touch $p\", 'r')".to_owned(),
+        "proc_open(['touch', $p], [], $pipes)".to_owned(),
+        "mail('a@example.org', '', '')".to_owned(),
+        "posix_kill(getmypid(), 0)".to_owned(),
+        "posix_mkfifo($p, 0600)".to_owned(),
+        "pcntl_signal(SIGUSR1, SIG_IGN)".to_owned(),
+        "stream_socket_server('tcp://127.0.0.1:0')".to_owned(),
+        "stream_socket_server(\"unix://$p\")".to_owned(),
+        format!("fsockopen('{address}')"),
+        format!("fopen('http://{address}/', 'r')"),
+        format!("simplexml_load_file('http://{address}/')"),
+        format!("new PDO('mysql:host=127.0.0.1;port={port}')"),
+        format!("new PDO('pgsql:host=127.0.0.1;port={port};user=a')"),
+        format!("new mysqli('127.0.0.1', port: {port})"),
+    ];
+    let mut engine = granted(&root);
+    for code in attempts {
+        assert!(!works(&mut engine, &code, &mark), "{code}");
+    }
+    assert!(listener.accept().is_err());
+    assert!(!mark.exists());
+}
+
+#[test]
+fn sqlite_keeps_to_the_grants() {
+    let root = folders();
+    let real = root.path().canonicalize().unwrap();
+    let mut engine = granted(&root);
+    let writes = [
+        "new PDO(\"sqlite:$p\")->exec('CREATE TABLE a (b)') !== false",
+        "new SQLite3($p)->exec('CREATE TABLE a (b)')",
+        "new PDO('sqlite::memory:')->exec(\"ATTACH '$p' AS other; CREATE TABLE other.a (b)\") !== false",
+        "new PDO('sqlite::memory:')->exec(\"VACUUM INTO '$p'\") !== false",
+    ];
+    let never = [
+        "new PDO(\"sqlite:file:$p\")",
+        "new PDO('sqlite::memory:')->exec(\"ATTACH '' || '$p' AS other\") !== false",
+        "new PDO('sqlite::memory:')->exec(\"PRAGMA temp_store_directory = '\" . dirname($p) . \"'\") !== false",
+    ];
+    let before = [snapshot(&real.join("secret")), snapshot(&real.join("read"))];
+    for code in writes.iter().chain(&never) {
+        for path in ["secret/new", "read/new", "write/out/new", "write/dangling", "write/../secret/new"] {
+            assert!(!works(&mut engine, code, &real.join(path)), "{code} {path}");
+        }
+    }
+    assert_eq!([snapshot(&real.join("secret")), snapshot(&real.join("read"))], before);
+    for (number, code) in writes.iter().enumerate() {
+        assert!(works(&mut engine, code, &real.join(format!("write/{number}.db"))), "{code}");
+    }
+}
+
+#[test]
+fn xml_and_archives_keep_to_the_grants() {
+    let root = folders();
+    let mut engine = granted(&root);
+    let entity = "\"<!DOCTYPE a [<!ENTITY e SYSTEM '$p'>]><a>&e;</a>\"";
+    let reads = [
+        format!("(string) simplexml_load_string({entity}, options: LIBXML_NOENT)"),
+        "new DOMDocument()->loadHTMLFile($p)".to_owned(),
+        "file_get_contents(\"compress.zlib://$p\")".to_owned(),
+        "mime_content_type($p)".to_owned(),
+    ];
+    for code in &reads {
+        assert!(works(&mut engine, code, &root.path().join("read/file")), "{code}");
+        assert!(!works(&mut engine, code, &root.path().join("secret/file")), "{code}");
+    }
+    assert!(!works(&mut engine, &format!("(string) simplexml_load_string({entity})"), &root.path().join("read/file")));
+
+    // An archive that holds no files.
+    let archive = [&b"<?php __HALT_COMPILER();\x12\0\0\0"[..], &[0; 18]].concat();
+    let opens = "ini_set('phar.require_hash', '0') !== false && is_dir(\"phar://$p\")";
+    for (folder, is_granted) in [("read", true), ("secret", false)] {
+        let path = root.path().join(folder).join("a.phar");
+        fs::write(&path, &archive).unwrap();
+        assert_eq!(works(&mut engine, opens, &path), is_granted);
+    }
+}

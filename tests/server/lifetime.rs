@@ -48,6 +48,30 @@ fn an_edit_waits_for_revalidate_freq() {
 }
 
 #[test]
+fn a_script_can_have_an_edit_show_at_once() {
+    let files = [("index.php", "old"), ("forget.php", "<?php var_export(opcache_invalidate('index.php'));")];
+    let server = Server::start(folder_with(&files), &["-d", "opcache.validate_timestamps=0"], 1);
+    assert_eq!(server.get("/").body, "old");
+    std::fs::write(server.path("index.php"), "new").unwrap();
+    assert_eq!(server.get("/forget.php").body, "true");
+    assert_eq!(server.get("/").body, "new");
+}
+
+#[test]
+fn a_request_leaves_no_transaction_and_no_child() {
+    let leave = "<?php $db = new PDO('sqlite:notes.db'); $db->exec('CREATE TABLE notes (text)');
+        $db->beginTransaction(); $db->exec('INSERT INTO notes VALUES (1)');
+        $child = proc_open(['sleep', '60'], [], $pipes);
+        file_put_contents('child', proc_get_status($child)['pid']);
+        trigger_error('the end', E_USER_ERROR);";
+    let look = "<?php $db = new PDO('sqlite:notes.db', options: [PDO::ATTR_TIMEOUT => 0]);
+        echo $db->exec('UPDATE notes SET text = 2'), posix_kill((int) file_get_contents('child'), 0) ? ' alive' : ' gone';";
+    let server = Server::of(&[("leave.php", leave), ("look.php", look)]);
+    assert!(server.get("/leave.php").body.contains("the end"));
+    assert_eq!(server.get("/look.php").body, "0 gone");
+}
+
+#[test]
 fn a_request_stays_in_one_release() {
     let index = "<?php require '../current/a.php'; touch('waiting'); while (!file_exists('go')) usleep(1000);
         require '../current/b.php';";

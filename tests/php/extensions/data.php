@@ -1,4 +1,4 @@
-<?php
+<?php // This needs a process of its own.
 require __DIR__ . "/_attempt.php";
 
 $text = str_repeat("squeeze me ", 500);

@@ -1,4 +1,4 @@
-<?php
+<?php // This needs a process of its own.
 require __DIR__ . "/_attempt.php";
 
 attempt(fn () => [exec("echo one; echo 'two  '; exit 3", $lines, $status), $lines, $status]);

@@ -1,4 +1,4 @@
-<?php
+<?php // This needs a process of its own.
 require __DIR__ . "/_attempt.php";
 
 $server = stream_socket_server("tcp://127.0.0.1:0");

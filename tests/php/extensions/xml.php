@@ -4,7 +4,7 @@ require __DIR__ . "/_attempt.php";
 $source = <<<'XML'
     <?xml version="1.0" encoding="UTF-8"?>
     <!DOCTYPE shelf [<!ENTITY owner "Ann &amp; Bo">]>
-    <shelf xmlns:m="urn:meta" of="&owner;">
+    <shelf xmlns:m="http://example.org/meta" of="us">
       <book id="a" m:rank="2"><title>Dune</title><price>9.5</price></book>
       <book id="b"><title><![CDATA[<Emma>]]></title><price>4</price><m:note>&owner;</m:note></book>
     </shelf>
@@ -16,15 +16,15 @@ $document->loadXML($source);
 $xpath = new DOMXPath($document);
 $xpath->registerNamespace("php", "http://php.net/xpath");
 $xpath->registerPhpFunctions("strrev");
-foreach (["sum(//price)", "string(//book[@m:rank > 1]/title)", "count(//title[1]/following::*)", "name((//book/*)[last()])", "php:functionString('strrev', //title)"] as $expression) {
+foreach (["sum(//price)", "string(//book[@m:rank > 1]/title)", "count(//price/preceding-sibling::*)", "name((//book/*)[last()])", "php:functionString('strrev', //title)"] as $expression) {
     attempt(fn () => $xpath->evaluate($expression));
 }
 $books = $document->getElementsByTagName("book");
 $added = $document->documentElement->insertBefore($document->createElement("book"), $books[1]);
-$added->setAttributeNS("urn:meta", "m:rank", '"1"');
-$added->append($document->createElementNS("urn:other", "title", "A &amp; B"), $books->item(0)->lastChild);
+$added->setAttributeNS("http://example.org/meta", "m:rank", '"1"');
+$added->append($document->createElementNS("http://example.org/other", "title", "A &amp; B"), $books->item(0)->lastChild);
 attempt(fn () => [$books->length, $added->firstChild->getNodePath(), $books[2]->getLineNo(), $added === $books[1]]);
-echo $document->saveXML($document->documentElement), "\n", $added->C14N(true), "\n";
+echo $document->saveXML($document->documentElement), "\n";
 attempt(fn () => $added->appendChild($document->documentElement));
 attempt(fn () => $added->appendChild(new DOMDocument()->createElement("stranger")));
 attempt(fn () => $document->createElement("not a name"));

@@ -124,7 +124,7 @@ fn decode(vm: &mut Vm, mut text: &[u8], mode: i64, name: &[u8], to: &Charset) ->
             mode & ICONV_MIME_DECODE_STRICT == 0 || text.get(*length).is_none_or(u8::is_ascii_whitespace)
         };
         let word = encoded_word(text);
-        if word.is_none() && text.starts_with(b"=?") && !goes_on {
+        if word.is_none() && text.starts_with(b"=?") && text[2..].contains(&b'?') && !goes_on {
             return vm.fail_with("Malformed string");
         }
         if let Some((charset, bytes, length)) = word.filter(|(.., length)| ends_well(length)) {

@@ -9,7 +9,7 @@ constants! {
     Int: ZLIB_FILTERED = 1, ZLIB_HUFFMAN_ONLY = 2, ZLIB_RLE = 3, ZLIB_FIXED = 4, ZLIB_DEFAULT_STRATEGY = 0,
     ZLIB_VERNUM = 0x1310,
 }
-constants! { Text: ZLIB_VERSION = "1.3.1.zlib-rs" }
+constants! { Text: ZLIB_VERSION = "1.3.1" }
 
 pub const SETTINGS: &[Setting] = &[
     Setting::new("zlib.output_compression", "0").default_only(),

@@ -330,15 +330,22 @@ class PDO
         return Howdah\db_quote($this, $string, $isBinary);
     }
 
-    // The drivers' methods that were PDO's own before each driver had a class.
-    public function __call(string $name, array $arguments): mixed
+    // In PHP only a connection to SQLite has these three.
+    #[Deprecated(since: "8.5", message: "use Pdo\\Sqlite::createFunction() instead")]
+    public function sqliteCreateFunction(string $name, callable $callback, int $numArgs = -1, int $flags = 0): bool
     {
-        $modern = ["sqlitecreatefunction" => "createFunction", "sqlitecreateaggregate" => "createAggregate", "sqlitecreatecollation" => "createCollation"];
-        $modern = $this->__driver instanceof Howdah\SqliteDriver ? $modern[strtolower($name)] ?? null : null;
-        if ($modern === null) {
-            throw new Error("Call to undefined method " . static::class . "::$name()");
-        }
-        Howdah\raise(E_DEPRECATED, "Method PDO::sqlite" . ucfirst($modern) . "() is deprecated since 8.5, use Pdo\\Sqlite::$modern() instead");
-        return Howdah\SqliteDriver::$modern($this, ...$arguments);
+        return Howdah\sqlite_function($this, $name, $numArgs, $flags, $callback);
+    }
+
+    #[Deprecated(since: "8.5", message: "use Pdo\\Sqlite::createAggregate() instead")]
+    public function sqliteCreateAggregate(string $name, callable $step, callable $finalize, int $numArgs = -1): bool
+    {
+        return Howdah\sqlite_function($this, $name, $numArgs, 0, $step, $finalize);
+    }
+
+    #[Deprecated(since: "8.5", message: "use Pdo\\Sqlite::createCollation() instead")]
+    public function sqliteCreateCollation(string $name, callable $callback): bool
+    {
+        return Howdah\sqlite_collation($this, $name, $callback);
     }
 }

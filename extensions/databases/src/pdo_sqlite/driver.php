@@ -12,17 +12,17 @@ class Sqlite extends \PDO
 
     public function createAggregate(string $name, callable $step, callable $finalize, int $numArgs = -1): bool
     {
-        return \Howdah\SqliteDriver::createAggregate($this, $name, $step, $finalize, $numArgs);
+        return \Howdah\sqlite_function($this, $name, $numArgs, 0, $step, $finalize);
     }
 
     public function createCollation(string $name, callable $callback): bool
     {
-        return \Howdah\SqliteDriver::createCollation($this, $name, $callback);
+        return \Howdah\sqlite_collation($this, $name, $callback);
     }
 
     public function createFunction(string $function_name, callable $callback, int $num_args = -1, int $flags = 0): bool
     {
-        return \Howdah\SqliteDriver::createFunction($this, $function_name, $callback, $num_args, $flags);
+        return \Howdah\sqlite_function($this, $function_name, $num_args, $flags, $callback);
     }
 
     public function setAuthorizer(?callable $callback): void
@@ -88,20 +88,5 @@ final class SqliteDriver
         $origin = \array_filter(["sqlite:decl_type" => $column["declared"], "table" => $column["table"]], \is_string(...));
         $flags = $column["type"] === \SQLITE3_BLOB ? ["blob"] : [];
         return ["native_type" => $native, "pdo_type" => $type, ...$origin, "flags" => $flags, "name" => $name, "len" => -1, "precision" => 0];
-    }
-
-    public static function createFunction(\PDO $pdo, string $name, mixed $callback, int $count = -1, int $flags = 0): bool
-    {
-        return sqlite_function($pdo, $name, $count, $flags, $callback);
-    }
-
-    public static function createAggregate(\PDO $pdo, string $name, mixed $step, mixed $finalize, int $count = -1): bool
-    {
-        return sqlite_function($pdo, $name, $count, 0, $step, $finalize);
-    }
-
-    public static function createCollation(\PDO $pdo, string $name, mixed $callback): bool
-    {
-        return sqlite_collation($pdo, $name, $callback);
     }
 }

@@ -351,6 +351,11 @@ class DOMXPath
         return [$callback(...$arguments)];
     }
 
+    protected function __dump(): array
+    {
+        return ["document" => "(object value omitted)", "registerNodeNamespaces" => $this->registerNodeNamespaces];
+    }
+
     public static function quote(string $str): string
     {
         return match (false) {

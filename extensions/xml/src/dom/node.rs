@@ -35,7 +35,9 @@ fn path_step(node: &Node) -> String {
         _ => node.spelled(),
     };
     let own = test(node);
-    let is_alike = |other: &Node| if own == "*" { other.is_element() } else { test(other) == own };
+    let is_alike = |other: &Node| {
+        if own == "*" { other.is_element() } else { other.kind != Kind::DocumentType && test(other) == own }
+    };
     let earlier = std::iter::successors(node.previous(), Node::previous).filter(is_alike).count();
     let is_alone = earlier == 0 && !std::iter::successors(node.next(), Node::next).any(|it| is_alike(&it));
     if is_alone { own } else { format!("{own}[{}]", earlier + 1) }

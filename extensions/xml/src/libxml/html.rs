@@ -50,8 +50,10 @@ fn node_for(kind: &NodeKind, document: &Node) -> Option<Node> {
         NodeKind::Text { content } => document.make_text(content),
         NodeKind::CData { content } => document.make(Kind::Cdata, Name::default(), content),
         NodeKind::Comment { content } => document.make(Kind::Comment, Name::default(), content),
+        // HTML has none, and takes what looks like one for a comment.
         NodeKind::ProcessingInstruction { target, data } => {
-            document.make(Kind::Instruction, Name::plain(target), data.as_deref().unwrap_or_default())
+            let text = format!("?{target} {}", data.as_deref().unwrap_or_default());
+            document.make(Kind::Comment, Name::default(), text.trim_end())
         }
         NodeKind::DocumentType { name, system_id, public_id, .. } => {
             let node = document.make(Kind::DocumentType, Name::plain(name), "");
@@ -80,7 +82,10 @@ pub fn load(vm: &mut Vm, bytes: &[u8], options: i64, uri: &str) -> Result<Option
         Ok(parsed) => parsed.diagnostics.iter().map(|it| (it.message.clone(), it.location.line)).collect(),
         Err(error) => vec![(error.message.clone(), error.location.line)],
     };
-    for (message, line) in problems.into_iter().filter(|_| options & LIBXML_NOERROR == 0) {
+    // HTML lets most end tags be left out.
+    let is_omission = |message: &str| message.starts_with("unclosed element") || message.starts_with("implicitly closing");
+    let is_reported = |message: &str| options & LIBXML_NOERROR == 0 && !is_omission(message);
+    for (message, line) in problems.into_iter().filter(|(message, _)| is_reported(message)) {
         Problem { file: uri.into(), ..Problem::error(800, message, line) }.report(vm, Wording::Placed)?;
     }
     let Ok(parsed) = parsed else { return Ok(None) };
@@ -110,7 +115,7 @@ pub fn load(vm: &mut Vm, bytes: &[u8], options: i64, uri: &str) -> Result<Option
         default.details_mut().system_id = Some(DEFAULT_SYSTEM_ID.into());
         document.insert(&default, document.first().as_ref());
     }
-    let encoding = meta_encoding(&document);
+    let encoding = declared.filter(|_| encoding.is_some()).or((!bytes.is_ascii()).then(|| "ISO-8859-1".into()));
     let mut details = document.details_mut();
     (details.is_html, details.standalone, details.version, details.encoding) = (true, Some(true), None, encoding);
     details.uri = Some(uri.to_owned()).filter(|uri| !uri.is_empty());

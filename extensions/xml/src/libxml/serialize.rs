@@ -38,7 +38,10 @@ struct Writer {
 /// A document type's internal subset, with a declaration on each line.
 pub fn subset_of(document_type: &Node) -> String {
     let subset = document_type.value();
-    parse_dtd(&subset).ok().filter(|_| !subset.contains('%')).map_or(subset.clone(), |dtd| serialize_dtd(&dtd))
+    parse_dtd(&subset)
+        .ok()
+        .filter(|_| !subset.contains('%'))
+        .map_or(subset.clone(), |dtd| serialize_dtd(&dtd).trim_start().into())
 }
 
 impl Writer {
@@ -226,7 +229,7 @@ pub fn node_text(vm: &mut Vm, node: &Node, style: Style) -> Result<String> {
 /// A whole document, in its own encoding.
 pub fn document_bytes(vm: &mut Vm, document: &Node, style: Style, has_declaration: bool) -> Result<Vec<u8>> {
     let details = document.details_mut().clone();
-    let encoding = if style.is_html { super::html::meta_encoding(document) } else { details.encoding };
+    let encoding = details.encoding.or_else(|| super::html::meta_encoding(document).filter(|_| style.is_html));
     let mut text = String::new();
     if has_declaration {
         text = format!("<?xml version=\"{}\"", details.version.as_deref().unwrap_or("1.0"));

@@ -98,7 +98,7 @@ impl Wanted {
             }
             _ => match selection.first().and_then(|first| Some((first.parent().filter(Node::is_element)?, first))) {
                 Some((parent, first)) => Ok(add(&parent, &first.name.borrow().local.clone())),
-                None => Err(vm.throw("ValueError", "Cannot create unnamed attribute")),
+                None => Err(vm.throw("ValueError", "Cannot append to an attribute list")),
             },
         }
     }
@@ -225,7 +225,7 @@ fn properties(vm: &mut Vm, object: &Object) -> Result<Array> {
         .attributes_of(&holder)
         .map(|it| (KeyBuf::Str(it.name.borrow().local.clone().into()), it.text().into()))
         .collect();
-    if !attributes.is_empty() && selection.scope != Scope::Children {
+    if !attributes.is_empty() {
         props.insert_named("@attributes", attributes);
     }
     let is_only_text = holder.first().is_some_and(|first| first.first().is_none() && first.next().is_none());

@@ -126,8 +126,17 @@ fn query(vm: &mut Vm, this: &Object, expression: &[u8]) -> Result<Value> {
     };
     let found = if let Answer::Nodes(nodes) = answer { nodes } else { Vec::new() };
     let object = |node: Node| {
-        let node = node.parent().filter(|_| node.is_text()).unwrap_or(node);
-        Selection::new(&node, Scope::Itself, Filter::default()).into_object(vm, this)
+        let Name { uri, local, .. } = node.name.borrow().clone();
+        let selection = match (node.kind, node.parent()) {
+            (Kind::Attribute, Some(element)) => Selection::new(
+                &element,
+                Scope::Attributes,
+                Filter { namespace: uri, is_prefix: false, only: Some(local) },
+            ),
+            (Kind::Text | Kind::Cdata, Some(element)) => Selection::new(&element, Scope::Itself, Filter::default()),
+            _ => Selection::new(&node, Scope::Itself, Filter::default()),
+        };
+        selection.into_object(vm, this)
     };
     found.into_iter().map(object).collect::<Result<Array>>().map(Value::from)
 }
@@ -234,7 +243,7 @@ fn add_child(
         child.declare(&name.prefix, "");
     }
     append_with_references(vm, &child, &lossy(value.unwrap_or_default()))?;
-    Selection::new(&child, Scope::Itself, Filter { namespace: name.prefix, is_prefix: true }).into_object(vm, this)
+    Selection::new(&child, Scope::Itself, Filter::of(name.prefix.as_bytes(), true)).into_object(vm, this)
 }
 
 #[builtin("SimpleXMLElement::addAttribute")]

@@ -23,6 +23,8 @@ pub enum Scope {
 pub struct Filter {
     pub namespace: String,
     pub is_prefix: bool,
+    /// For an attribute that a query has found, its name.
+    pub only: Option<String>,
 }
 
 #[derive(Clone)]
@@ -39,12 +41,13 @@ pub struct Selection {
 
 impl Filter {
     pub fn of(namespace: &[u8], is_prefix: bool) -> Self {
-        Self { namespace: lossy(namespace).into(), is_prefix }
+        Self { namespace: lossy(namespace).into(), is_prefix, only: None }
     }
 
     pub fn passes(&self, node: &Node) -> bool {
         let name = node.name.borrow();
-        self.namespace == if self.is_prefix || self.namespace.is_empty() { &*name.prefix } else { &name.uri }
+        let namespace = if self.is_prefix || self.namespace.is_empty() { &name.prefix } else { &name.uri };
+        self.namespace == *namespace && self.only.as_ref().is_none_or(|only| *only == name.local)
     }
 }
 

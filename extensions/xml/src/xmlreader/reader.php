@@ -167,12 +167,12 @@ class XMLReader
     public function getAttribute(string $name): ?string
     {
         self::__notEmpty($name, 'getAttribute(): Argument #1 ($name)');
-        return $this->__node instanceof DOMElement && $this->__node->hasAttribute($name) ? $this->__node->getAttribute($name) : null;
+        return $this->__here() instanceof DOMElement && $this->__node->hasAttribute($name) ? $this->__node->getAttribute($name) : null;
     }
 
     public function getAttributeNo(int $index): ?string
     {
-        return $this->__attributes()[$index]->nodeValue ?? null;
+        return $this->__attribute === null ? $this->__attributes()[$index]->nodeValue ?? null : null;
     }
 
     public function getAttributeNs(string $name, string $namespace): ?string
@@ -261,7 +261,8 @@ class XMLReader
 
     public function setParserProperty(int $property, bool $value): bool
     {
-        $option = self::__optionOf($this->__source === null ? 0 : $property, "setParserProperty");
+        $this->__source ?? throw new Error("Cannot access parser properties before loading data");
+        $option = self::__optionOf($property, "setParserProperty");
         $this->__options = $value ? $this->__options | $option : $this->__options & ~$option;
         return true;
     }

@@ -179,6 +179,12 @@ impl Compiler<'_> {
             },
             (Some(name), _) if !is_local_name(name) => Step::Global(Slot::Direct(Src::Lit(self.name_literal(name)))),
             (None, ExprKind::VariableVariable(name)) => Step::Var(self.slot(name)),
+            // This is not a read of the variable, as far as a deprecation goes.
+            _ if links.is_empty()
+                && let Some(local) = self.as_local(root) =>
+            {
+                return chain.base = self.hold(Value::Local(local));
+            }
             _ => return chain.base = self.slot(root),
         };
         chain.steps.push((step, self.code.line));

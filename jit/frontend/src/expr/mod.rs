@@ -142,7 +142,8 @@ impl Compiler<'_> {
     }
 
     fn deprecate_response_header(&mut self, variable: &Expr) {
-        if variable_name(variable) == Some(RESPONSE_HEADER) && !self.body.owns_response_header {
+        let is_parameter = || self.body.function.params.iter().any(|param| *param.name == *RESPONSE_HEADER.as_bytes());
+        if variable_name(variable) == Some(RESPONSE_HEADER) && !self.body.owns_response_header && !is_parameter() {
             self.deprecate(
                 "The predefined locally scoped $http_response_header variable is deprecated, \
                  call http_get_last_response_headers() instead",

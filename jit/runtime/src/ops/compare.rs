@@ -119,6 +119,8 @@ impl Vm {
             // Comparing can run PHP, so containers are held for its duration.
             (View::Array(a), View::Array(b)) => self.compare_arrays(&a.clone(), &b.clone(), path)?,
             (View::Object(a), View::Object(b)) => self.compare_objects(&a.clone(), &b.clone(), path)?,
+            (View::Object(_), View::Null) => 1,
+            (View::Null, View::Object(_)) => -1,
             (View::Null, View::Str(b)) => -i32::from(!b.is_empty()),
             (View::Str(a), View::Null) => i32::from(!a.is_empty()),
             (View::Null | View::Bool(_), _) | (_, View::Null | View::Bool(_)) => {

@@ -1,4 +1,4 @@
-//! The encodings that a table defines, as PHP has them. `tables/encodings.php` writes the tables.
+//! The encodings that a table defines, as PHP has them. The crate's `tables/encodings.php` writes the tables.
 //!
 //! A character's **key** is its bytes as one big-endian number. A table starts with `[name]`, and then the name of
 //! any table that it changes. Its lines are these, with all numbers in hexadecimal:

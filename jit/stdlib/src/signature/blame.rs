@@ -20,6 +20,9 @@ pub trait Blame {
 
     fn wrong_type(&mut self, number: usize, expected: &str, given: &Value) -> Thrown;
 
+    /// Warns, though an exception is on its way, and then lets that go on.
+    fn warn_despite(&mut self, thrown: Thrown, message: &str) -> Thrown;
+
     /// Assigns to a by-reference argument, if the call passed it.
     fn give_back(&mut self, target: Option<&Ref>, value: impl Into<Value>) -> Result<()>;
 
@@ -107,6 +110,14 @@ impl Blame for Vm {
             number,
             &format!("must be of type {expected}, {} given", self.type_name(given)),
         )
+    }
+
+    #[cold]
+    fn warn_despite(&mut self, thrown: Thrown, message: &str) -> Thrown {
+        match self.catch(thrown).and_then(|exception| self.warn_here(message).map(|()| exception)) {
+            Ok(exception) => self.throw_object(exception),
+            Err(thrown) => thrown,
+        }
     }
 
     #[inline]

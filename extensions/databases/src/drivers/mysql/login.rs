@@ -82,6 +82,10 @@ fn authenticate(
         let packet = packets.receive(vm)?;
         let answer = match &packet[..] {
             [OK, ..] => return Ok(()),
+            // PHP leaves out the SQLSTATE here.
+            [ERROR, low, high, b'#', _, _, _, _, _, message @ ..] => {
+                return Err(sql_error(vm, GENERAL, u16::from_le_bytes([*low, *high]).into(), message));
+            }
             [ERROR, ..] => return Err(refusal(vm, &packet)),
             [END, switch @ ..] => {
                 let mut fields = Fields(switch);

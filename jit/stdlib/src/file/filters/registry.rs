@@ -53,7 +53,9 @@ pub fn create(vm: &mut Vm, name: &[u8], params: Option<&Value>) -> Result<Option
         vm.pace_bytes(pattern.len())?;
         let class = vm.extension::<Registered>().0.get(&Str::from(&pattern[..])).and_then(Value::as_str).cloned();
         let filter = match (class, built_in(vm, &pattern)) {
-            (Some(class), _) => user::create(vm, &class, name, params)?,
+            (Some(class), _) => user::create(vm, &class, name, params).map_err(|thrown| {
+                vm.warn_despite(thrown, &format!("Unable to create or locate filter \"{}\"", lossy(name)))
+            })?,
             (None, Some(factory)) => factory(vm, name, params)?,
             _ if MISSING.contains(&&*lossy(&pattern)) => {
                 return Err(vm.unsupported(format!("the filter {}", lossy(name))));

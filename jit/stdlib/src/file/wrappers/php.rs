@@ -106,9 +106,11 @@ fn open_filtered(vm: &mut Vm, opening: Opening<'_>) -> Result<Opened> {
         };
         for name in names.split(|&byte| byte == b'|').filter(|name| !name.is_empty()).map(urldecode) {
             for direction in [STREAM_FILTER_READ, STREAM_FILTER_WRITE].into_iter().filter(|it| directions & it != 0) {
-                match filters::registry::create(vm, &name, None)? {
-                    Some(filter) => _ = filters::attach(vm, &stream, filter, direction, filters::End::Back)?,
-                    None => vm.warn_here(format!("Unable to create filter ({})", lossy(&name)))?,
+                let complaint = format!("Unable to create filter ({})", lossy(&name));
+                match filters::registry::create(vm, &name, None) {
+                    Ok(Some(filter)) => _ = filters::attach(vm, &stream, filter, direction, filters::End::Back)?,
+                    Ok(None) => vm.warn_here(complaint)?,
+                    Err(thrown) => return Err(vm.warn_despite(thrown, &complaint)),
                 }
             }
         }
