@@ -32,7 +32,9 @@ function setUp() {
   mkdirSync(join(SITE, "wp-content/mu-plugins"));
   writeFileSync(
     join(SITE, "wp-content/mu-plugins/offline.php"),
-    "<?php add_filter('pre_http_request', fn () => new WP_Error('offline')); add_filter('pre_wp_mail', '__return_true');",
+    `<?php
+    add_filter('pre_http_request', fn () => new WP_Error('offline'));
+    add_filter('pre_wp_mail', '__return_true');`,
   );
 }
 

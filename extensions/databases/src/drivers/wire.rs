@@ -36,7 +36,7 @@ impl Wire {
     }
 
     pub fn secure(&self, vm: &mut Vm, host: &str, options: Array) -> Result<io::Result<()>> {
-        let options = tls::Options(options);
+        let options = tls::Options { values: options, context: None };
         options.secure(vm, &self.connection, host, options.method("tls", true))
     }
 

@@ -312,7 +312,7 @@ fn stream_socket_enable_crypto(
         return Ok(Value::TRUE);
     }
     let options = tls::Options::of(stream.context.borrow().as_ref());
-    let Some(method) = crypto_method.or(options.0.get_named("crypto_method").and_then(Value::as_int)) else {
+    let Some(method) = crypto_method.or(options.values.get_named("crypto_method").and_then(Value::as_int)) else {
         return Err(vm.invalid(3, "must be specified when enabling encryption"));
     };
     match options.secure(vm, &backend.connection, backend.address.as_ref().map_or("", Address::host), method)? {

@@ -3,8 +3,10 @@
 use std::io;
 use std::sync::{Arc, LazyLock};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use howdah_runtime::host;
-use howdah_stdlib::file::context::options_of;
+use howdah_stdlib::engine::functions::call_by_name;
+use howdah_stdlib::file::context::{options_of, set_option_of};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
@@ -111,19 +113,22 @@ impl ServerCertVerifier for Verifier {
 }
 
 /// The `ssl` options of a context.
-pub struct Options(pub Array);
+pub struct Options {
+    pub values: Array,
+    pub context: Option<Resource>,
+}
 
 impl Options {
     pub fn of(context: Option<&Resource>) -> Self {
-        Self(options_of(context, "ssl"))
+        Self { values: options_of(context, "ssl"), context: context.cloned() }
     }
 
     fn flag(&self, name: &str, default: bool) -> bool {
-        self.0.get_named(name).map_or(default, Value::to_bool)
+        self.values.get_named(name).map_or(default, Value::to_bool)
     }
 
     fn text(&self, name: &str) -> Option<Vec<u8>> {
-        Some(self.0.get_named(name)?.as_str()?.to_vec()).filter(|text| !text.is_empty())
+        Some(self.values.get_named(name)?.as_str()?.to_vec()).filter(|text| !text.is_empty())
     }
 
     fn trusted(&self, vm: &mut Vm) -> Made<Vec<Certificate>> {
@@ -198,8 +203,8 @@ impl Options {
             (STREAM_CRYPTO_PROTO_TLSv1_3, &rustls::version::TLS13),
             (STREAM_CRYPTO_PROTO_TLSv1_2, &rustls::version::TLS12),
         ];
-        let least = self.0.get_named("min_proto_version").and_then(Value::as_int).unwrap_or(0);
-        let most = self.0.get_named("max_proto_version").and_then(Value::as_int).unwrap_or(i64::MAX);
+        let least = self.values.get_named("min_proto_version").and_then(Value::as_int).unwrap_or(0);
+        let most = self.values.get_named("max_proto_version").and_then(Value::as_int).unwrap_or(i64::MAX);
         let is_allowed = |bit: i64| method & bit != 0 && (least..=most).contains(&bit);
         let versions: Vec<_> = known.into_iter().filter(|(bit, _)| is_allowed(*bit)).map(|(_, it)| it).collect();
         if method & CLIENT == 0 { self.server(vm, &versions) } else { self.client(vm, host, &versions) }
@@ -210,7 +215,11 @@ impl Options {
         let versions = match transport {
             "tlsv1.2" => STREAM_CRYPTO_PROTO_TLSv1_2,
             "tlsv1.3" => STREAM_CRYPTO_PROTO_TLSv1_3,
-            _ => self.0.get_named("crypto_method").and_then(Value::as_int).unwrap_or(STREAM_CRYPTO_METHOD_TLS_SERVER),
+            _ => self
+                .values
+                .get_named("crypto_method")
+                .and_then(Value::as_int)
+                .unwrap_or(STREAM_CRYPTO_METHOD_TLS_SERVER),
         };
         // Clients give the least version that they take, and OpenSSL then has no gaps above it.
         let newer = if is_client && transport != "tlsv1.2" { STREAM_CRYPTO_PROTO_TLSv1_3 } else { 0 };
@@ -229,7 +238,31 @@ impl Options {
         if shaken.as_ref().is_err_and(|error| error.kind() != io::ErrorKind::WouldBlock) {
             connection.tls.take();
         }
+        if shaken.is_ok() {
+            self.capture_certificates(vm, connection)?;
+        }
         Ok(shaken)
+    }
+
+    /// Leaves the peer's certificates in the context, if the options ask for them.
+    fn capture_certificates(&self, vm: &mut Vm, connection: &Connection) -> Result<()> {
+        let wants_first = self.flag("capture_peer_cert", false);
+        let wants_chain = self.flag("capture_peer_cert_chain", false);
+        let Some(context) = self.context.as_ref().filter(|_| wants_first || wants_chain) else { return Ok(()) };
+        let shown = connection.tls.borrow().as_ref().and_then(|tls| tls.peer_certificates().map(<[_]>::to_vec));
+        let mut chain = Vec::new();
+        for certificate in shown.unwrap_or_default() {
+            let digits = BASE64_STANDARD.encode(certificate);
+            let pem = format!("-----BEGIN CERTIFICATE-----\n{digits}\n-----END CERTIFICATE-----\n");
+            chain.push(call_by_name(vm, "openssl_x509_read", [pem.into()])?);
+        }
+        if let Some(first) = chain.first().filter(|_| wants_first) {
+            set_option_of(context, "ssl", "peer_certificate", first.clone());
+        }
+        if wants_chain {
+            set_option_of(context, "ssl", "peer_certificate_chain", Array::from_iter(chain).into());
+        }
+        Ok(())
     }
 }
 

@@ -83,7 +83,8 @@ pub fn load(vm: &mut Vm, bytes: &[u8], options: i64, uri: &str) -> Result<Option
         Err(error) => vec![(error.message.clone(), error.location.line)],
     };
     // HTML lets most end tags be left out.
-    let is_omission = |message: &str| message.starts_with("unclosed element") || message.starts_with("implicitly closing");
+    let is_omission =
+        |message: &str| message.starts_with("unclosed element") || message.starts_with("implicitly closing");
     let is_reported = |message: &str| options & LIBXML_NOERROR == 0 && !is_omission(message);
     for (message, line) in problems.into_iter().filter(|(message, _)| is_reported(message)) {
         Problem { file: uri.into(), ..Problem::error(800, message, line) }.report(vm, Wording::Placed)?;

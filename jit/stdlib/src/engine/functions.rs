@@ -165,3 +165,11 @@ fn exit(
     }
     Err(vm.exit(status.as_int().unwrap_or(0) as i32))
 }
+
+/// Calls a function of another extension, which a build may leave out.
+pub fn call_by_name(vm: &mut Vm, name: &str, args: impl IntoIterator<Item = Value>) -> Result<Value> {
+    match vm.resolve_callable(&name.into())? {
+        Ok(callee) => vm.call(&callee, args),
+        Err(_) => Err(vm.throw("Error", format!("Call to undefined function {name}()"))),
+    }
+}

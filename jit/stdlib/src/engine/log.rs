@@ -60,10 +60,14 @@ fn error_log(
     message: &[u8],
     #[default(0)] message_type: i64,
     destination: Option<Path>,
-    _additional_headers: Option<&[u8]>,
+    additional_headers: Option<&[u8]>,
 ) -> Result<bool> {
     match message_type {
-        1 => return Err(vm.unsupported("sending mail")),
+        1 => {
+            let to = destination.as_deref().unwrap_or_default();
+            let args = [to, b"PHP error_log message", message, additional_headers.unwrap_or_default()];
+            return Ok(super::functions::call_by_name(vm, "mail", args.map(Value::from))?.to_bool());
+        }
         2 => return Err(vm.throw("ValueError", "TCP/IP option is not available for error logging")),
         3 => {
             let stream = crate::file::open::open(vm, destination.as_deref().unwrap_or_default(), b"a", false, None)?;

@@ -8,7 +8,7 @@ pub mod environment;
 pub(crate) mod errors;
 pub(crate) mod exceptions;
 pub(crate) mod fiber;
-pub(crate) mod functions;
+pub mod functions;
 pub(crate) mod generator;
 pub(crate) mod log;
 pub(crate) mod memory;

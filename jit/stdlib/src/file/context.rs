@@ -68,6 +68,12 @@ pub fn options_of(context: Option<&Resource>, wrapper: &str) -> Array {
     options.and_then(|all| all.get_named(wrapper)?.as_array().cloned()).unwrap_or_default()
 }
 
+pub fn set_option_of(context: &Resource, wrapper: &str, name: &str, value: Value) {
+    if let Some(context) = context.native::<Context>() {
+        context.set_option(&wrapper.into(), &name.into(), value);
+    }
+}
+
 pub fn notification_of(context: Option<&Resource>) -> Option<Value> {
     context?.native::<Context>()?.notification.borrow().clone()
 }
