@@ -136,6 +136,7 @@ impl Compiler<'_> {
     fn argument(&mut self, expr: &Expr, site: impl Fn(&Self) -> ArgSite) {
         if let Some(local) = self.as_local(expr) {
             self.at(expr.span);
+            self.deprecate_response_header(expr);
             self.code.emit(Op::PassLocal { local, arg: site(self) });
         } else if variable_name(expr) == Some("this") {
             self.at(expr.span);

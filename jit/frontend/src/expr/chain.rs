@@ -147,7 +147,7 @@ impl Compiler<'_> {
         } else if is_call(root) {
             self.call(root, if is_written(&links) { CallResult::Ref } else { CallResult::Value });
         } else {
-            self.start_chain(&mut chain, root, &mut links);
+            self.start_chain(&mut chain, root, &mut links, mode);
         }
         while let Some(link) = links.pop() {
             let is_quiet = mode == DimMode::Quiet && links.len() < last_call;
@@ -166,7 +166,7 @@ impl Compiler<'_> {
         chain
     }
 
-    fn start_chain(&mut self, chain: &mut Chain, root: &Expr, links: &mut Vec<&Expr>) {
+    fn start_chain(&mut self, chain: &mut Chain, root: &Expr, links: &mut Vec<&Expr>, mode: DimMode) {
         self.at(root.span);
         let step = match (variable_name(root), &root.kind) {
             (Some("this"), _) => return chain.base = Slot::Direct(Src::This),
@@ -180,7 +180,7 @@ impl Compiler<'_> {
             (Some(name), _) if !is_local_name(name) => Step::Global(Slot::Direct(Src::Lit(self.name_literal(name)))),
             (None, ExprKind::VariableVariable(name)) => Step::Var(self.slot(name)),
             // This is not a read of the variable, as far as a deprecation goes.
-            _ if links.is_empty()
+            _ if (links.is_empty() || mode != DimMode::Read)
                 && let Some(local) = self.as_local(root) =>
             {
                 return chain.base = self.hold(Value::Local(local));
