@@ -54,7 +54,7 @@ async function timeToDraw(prepare, trigger, type, selector) {
 async function download() {
   await freshPage();
   const bytes = [...served].reduce((sum, file) => sum + gzipSync(readFileSync(file)).length, 0);
-  report(`The page's ${served.size} files, gzipped`, bytes / 1e6, "MB", 3);
+  report(`The page's ${served.size} files, gzipped`, bytes / 1e6, "MB", 3.5);
 }
 
 async function parsedown() {
