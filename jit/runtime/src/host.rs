@@ -74,8 +74,8 @@ pub trait Host {
     }
 
     /// The environment's names and values.
-    fn environment(&self) -> Vec<(Vec<u8>, Vec<u8>)> {
-        Vec::new()
+    fn environment(&self) -> &[(Vec<u8>, Vec<u8>)] {
+        &[]
     }
 
     fn process_id(&self) -> u32 {
@@ -115,6 +115,11 @@ pub trait Host {
 
     fn change_path(&mut self, _path: &[u8], _change: PathChange<'_>) -> io::Result<()> {
         refuse()
+    }
+
+    /// As [`PathChange::Enter`], for a folder that has just been resolved.
+    fn enter_real_folder(&mut self, path: &[u8]) -> io::Result<()> {
+        self.change_path(path, PathChange::Enter)
     }
 
     /// The size of the file system that holds a path.

@@ -192,8 +192,8 @@ impl Host for NativeHost {
         getrandom::fill(buffer).map_err(|error| io::Error::other(error.to_string()))
     }
 
-    fn environment(&self) -> Vec<(Vec<u8>, Vec<u8>)> {
-        self.environment.clone()
+    fn environment(&self) -> &[(Vec<u8>, Vec<u8>)] {
+        &self.environment
     }
 
     fn process_id(&self) -> u32 {
@@ -255,6 +255,11 @@ impl Host for NativeHost {
             }
             _ => self.files.change(&path, change),
         }
+    }
+
+    fn enter_real_folder(&mut self, path: &[u8]) -> io::Result<()> {
+        self.directory = Some(self.locate(path));
+        Ok(())
     }
 
     fn end_request(&mut self) {

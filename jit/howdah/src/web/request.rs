@@ -79,6 +79,7 @@ pub(super) fn translate(head: &Parts, body: Vec<u8>, site: &Site, target: &Targe
         headers: headers(head),
         body,
         variables: variables(head, site, target),
+        real_root: bytes(&target.root).to_vec(),
         router: site.router.as_deref().map(|router| bytes(router).to_vec()),
         script: target.script().map(|script| bytes(script).to_vec()),
     }

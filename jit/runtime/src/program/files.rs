@@ -24,6 +24,8 @@ pub(crate) struct Files {
     folders: FxHashMap<Vec<u8>, Vec<u8>>,
     /// By real path.
     compiled: FxHashMap<(Vec<u8>, SourceKind), Compiled>,
+    /// What was seen of the path that has just been resolved, so that loading it needn't look again.
+    just_seen: Option<(Vec<u8>, Metadata)>,
     /// What has been looked at in one period is trusted until the next. See [`Vm::start_period_if_due`].
     period: u64,
     period_start: u64,
@@ -121,8 +123,28 @@ impl Vm {
         self.program.files.folders.clear();
     }
 
+    /// Takes the caller's word that a folder's path has no links or dots.
+    pub fn note_real_folder(&mut self, path: Vec<u8>) {
+        if !path.is_empty() && !path.ends_with(b"/") {
+            self.program.files.folders.insert(path.clone(), path);
+        }
+    }
+
+    /// Makes the folder of a script the current one.
+    pub fn enter_folder_of(&mut self, script: &[u8]) -> io::Result<()> {
+        let (Some(folder), _) = split(script) else { return Ok(()) };
+        match self.real_folder(folder) {
+            Ok(real) if !real.is_empty() => {
+                self.program.files.forget_relative_folders();
+                self.host.enter_real_folder(&real)
+            }
+            _ => self.change_path(&script[..folder.len().max(1)], PathChange::Enter),
+        }
+    }
+
     /// The path of a file to include, without links or dots.
     pub fn real_path_of_code(&mut self, path: &[u8]) -> Option<Vec<u8>> {
+        self.program.files.just_seen = None;
         // A sandbox may hide the folders above those that it grants.
         self.resolve_by_parts(path).or_else(|_| self.host.real_path(path)).ok()
     }
@@ -136,10 +158,12 @@ impl Vm {
             _ => {
                 real.push(b'/');
                 real.extend(last);
-                if self.trusted_unit(&real, SourceKind::Included).is_none()
-                    && self.host.metadata(&real, false)?.kind() == Metadata::LINK
-                {
-                    return self.host.real_path(&real);
+                if self.trusted_unit(&real, SourceKind::Included).is_none() {
+                    let metadata = self.host.metadata(&real, false)?;
+                    if metadata.kind() == Metadata::LINK {
+                        return self.host.real_path(&real);
+                    }
+                    self.program.files.just_seen = Some((real.clone(), metadata));
                 }
             }
         }
@@ -178,7 +202,11 @@ impl Vm {
         if let Some(unit) = self.trusted_unit(path, kind) {
             return Ok(Ok(unit.clone()));
         }
-        let metadata = self.host.metadata(path, true).ok().filter(|file| file.kind() == Metadata::FILE);
+        let metadata = match self.program.files.just_seen.take() {
+            Some((seen, metadata)) if seen == path => Some(metadata),
+            _ => self.host.metadata(path, true).ok(),
+        };
+        let metadata = metadata.filter(|file| file.kind() == Metadata::FILE);
         let key = (path.to_vec(), kind);
         let checked_in = self.program.files.period;
         if let Some(compiled) = self.program.files.compiled.get_mut(&key)

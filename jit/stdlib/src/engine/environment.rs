@@ -47,8 +47,10 @@ pub fn start(vm: &mut Vm, script_args: &[Vec<u8>]) {
 /// Reads the host's environment, for `getenv` and `$_ENV`.
 pub(crate) fn load(vm: &mut Vm) -> Array {
     let variables = vm.host.environment();
-    let environment: Array =
-        variables.into_iter().map(|(name, value)| (KeyBuf::from(Str::from(name)), value.into())).collect();
+    let mut environment = Array::hash_with_capacity(variables.len());
+    for (name, value) in variables {
+        environment.insert(&Str::from(&name[..]), &value[..]);
+    }
     vm.extension::<Environment>().0 = environment.clone();
     environment
 }
@@ -62,7 +64,7 @@ pub(crate) fn prepare_script(vm: &mut Vm) -> Result<()> {
 /// One of the environment's variables, even before a script has started.
 pub fn variable(vm: &mut Vm, name: &[u8]) -> Option<Vec<u8>> {
     if vm.ini.is_starting() {
-        return vm.host.environment().into_iter().rev().find(|(known, _)| known == name).map(|(_, value)| value);
+        return vm.host.environment().iter().rfind(|(known, _)| known == name).map(|(_, value)| value.clone());
     }
     Some(getenv(vm, Some(&name.into()), false)?.as_str()?.to_vec())
 }

@@ -8,7 +8,6 @@ pub mod request;
 pub(crate) mod superglobals;
 pub(crate) mod uploads;
 
-use howdah_runtime::host::PathChange;
 use howdah_runtime::response::ResponseSink;
 pub use request::Request;
 
@@ -27,6 +26,7 @@ pub enum Outcome {
 pub fn serve(vm: &mut Vm, mut request: Request, sink: Box<dyn ResponseSink>) -> Outcome {
     let router = request.router.take();
     let script = request.script.take();
+    vm.note_real_folder(std::mem::take(&mut request.real_root));
     open_response(vm, sink);
     let mut outcome = Outcome::Answered;
     vm.run_to_end(|vm| {
@@ -62,10 +62,8 @@ fn open_response(vm: &mut Vm, sink: Box<dyn ResponseSink>) {
 }
 
 fn run_in_own_folder(vm: &mut Vm, script: &[u8]) -> Result<()> {
-    if let Some(slash) = memchr::memrchr(b'/', script) {
-        // If the folder is out of reach then so is the script, which is reported.
-        let _ = vm.change_path(&script[..slash.max(1)], PathChange::Enter);
-    }
+    // If the folder is out of reach then so is the script, which is reported.
+    let _ = vm.enter_folder_of(script);
     vm.between_auto_files(script, |vm| vm.run_file(script).map(drop))
 }
 

@@ -15,6 +15,8 @@ pub struct Request {
     pub body: Vec<u8>,
     /// The entries of `$_SERVER` that don't come from the headers, such as `REQUEST_URI` and `REMOTE_ADDR`.
     pub variables: Vec<(Vec<u8>, Vec<u8>)>,
+    /// The site's folder, by a path without links.
+    pub real_root: Vec<u8>,
     /// The path of a script that runs first. Only if it returns `false` does the request go further.
     pub router: Option<Vec<u8>>,
     /// The path of the script that the request names.
