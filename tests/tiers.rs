@@ -5,7 +5,8 @@ mod support;
 use support::{howdah, with_stats};
 
 /// Thresholds that these small programs soon pass.
-const QUICK: [&str; 5] = ["-djit.sync=1", "-djit.warm=400", "-djit.window=2500", "-djit.hot=1500", "-djit.exits=600"];
+const QUICK: [&str; 6] =
+    ["-djit.sync=1", "-djit.warm=400", "-djit.window=2500", "-djit.hot=1500", "-djit.payback=0", "-djit.exits=600"];
 
 /// The regions that code is compiled as, under one more setting.
 fn regions(setting: &str, code: &str) -> String {

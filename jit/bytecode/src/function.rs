@@ -94,9 +94,11 @@ pub struct Function {
     pub return_type: Option<TypeDecl>,
     pub returns_ref: bool,
     pub is_generator: bool,
-    /// It may reach its variables by name or its arguments as a list (`$$x`, `compact`, `extract`,
-    /// `include`, `func_get_args` and their kin), so they must be in its frame at every call.
+    /// It may reach its variables by name (`$$x`, `compact`, `extract`, `include` and their kin), so they must be
+    /// in its frame at every call.
     pub needs_frame: bool,
+    /// It calls `func_get_args` or its kin, so the local after the parameters keeps a list of any further arguments.
+    pub keeps_arguments: bool,
     /// The names, without `$`, of the first locals. The parameters come first.
     pub local_names: Vec<Bytes>,
     /// Including the unnamed temporaries.
@@ -230,6 +232,11 @@ impl Function {
 
     pub fn is_variadic(&self) -> bool {
         self.params.last().is_some_and(|param| param.is_variadic)
+    }
+
+    /// How many of the first locals hold arguments. A backtrace can read those at any time.
+    pub fn argument_locals(&self) -> u32 {
+        self.params.len() as u32 + u32::from(self.keeps_arguments)
     }
 
     /// How many arguments a call must pass.

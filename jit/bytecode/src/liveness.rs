@@ -21,7 +21,7 @@ impl Liveness {
             return Self { live_before: vec![u128::MAX; length] };
         }
         // A backtrace shows the parameters.
-        let params = (0..function.params.len() as u32).fold(0, |set, index| set | bit(Local(index)));
+        let params = (0..function.argument_locals()).fold(0, |set, index| set | bit(Local(index)));
         let mut live_before = vec![params; length];
         let mut changed = true;
         while std::mem::take(&mut changed) {

@@ -178,7 +178,8 @@ opcodes! {
 
     // Entering and leaving functions.
 
-    /// Jumps if a parameter was passed. Named arguments can leave gaps among the defaults.
+    /// Jumps if a parameter was passed. Named arguments can leave gaps among the defaults, and a variadic
+    /// parameter is undefined if there was nothing to collect.
     JumpIfPassed { param: Local, target: Target } [0 => 0];
     /// Checks a parameter against its declared type, coercing it where PHP would.
     VerifyParam { param: Local } [0 => 0];

@@ -29,6 +29,10 @@ pub const TAG_BITS: u32 = 4;
 pub const EXITED: u64 = 1 << 31;
 /// See [`crate::ir::Exit::is_hoisted`].
 pub const HOISTED: u64 = 1 << 30;
+/// In a call's word: the arguments past the callee's fixed parameters have been collected, if it collects any.
+pub const COLLECTED: u64 = 1 << 29;
+/// Where [`crate::ir::Helper::Call`] has a table slot in its tag, if it leaves a call to compiled code.
+pub const SLOT_SHIFT: u32 = 8;
 /// The id in the word of a translation that is entered with its frame in memory, but not by an exit.
 pub const NO_EXIT: u32 = u32::MAX;
 /// The id in the word of a frame that is returning `a` and `b`, with an interrupt due.
@@ -57,6 +61,21 @@ pub const COMPARE_OPS: [CompareOp; 9] = {
 pub const CASTS: [CastKind; 6] =
     [CastKind::Bool, CastKind::Int, CastKind::Float, CastKind::Str, CastKind::Array, CastKind::Object];
 
+crate::named_enum! {
+    /// Why compiled code hands an instruction to the interpreter, and then goes on.
+    Fallback {
+        NoCode = "it has no code of its own for these operands",
+        RareCase = "it met a case that its own code leaves out",
+    }
+
+    /// What an array is about to be given, when it is made unshared.
+    Room {
+        None = "none",
+        Index = "index",
+        Name = "name",
+    }
+}
+
 /// What `Op::Lookup` can ask of a class. The answer 0 always means that compiled code can't go on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Question {
@@ -74,4 +93,12 @@ pub enum Question {
     WritableProp(FuncId, howdah_bytecode::Bytes, crate::types::Type),
     /// The offset of the property that a function may set, if it is the one that its own class has.
     ScopeProp(FuncId, howdah_bytecode::Bytes),
+    /// The id of the static method that a function calls on it.
+    StaticMethod(FuncId, howdah_bytecode::Bytes),
+    /// The address of the static property that a function reads.
+    StaticProp(FuncId, howdah_bytecode::Bytes),
+    /// The address of the static property that a function may set to any value of a type.
+    WritableStaticProp(FuncId, howdah_bytecode::Bytes, crate::types::Type),
+    /// The address of the constant that a function reads. It is undefined until the request has computed it.
+    Constant(FuncId, howdah_bytecode::Bytes),
 }

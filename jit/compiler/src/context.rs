@@ -44,7 +44,7 @@ impl<'a> Context<'a> {
 pub struct SourceKey {
     pub func: FuncId,
     pub pc: Pc,
-    /// For a function's entry, how many arguments come as Wasm values. Otherwise the frame is whole in
+    /// For a function's entry, how many locals the call fills, the first of them as Wasm values. Otherwise the frame is whole in
     /// memory, as it is at a loop's head, after an exit, or in a resumed generator.
     pub args: Option<u32>,
 }

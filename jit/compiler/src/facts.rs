@@ -14,7 +14,7 @@ use howdah_runtime::heap::{Addr, Cell, Lasting, RequestSlot};
 use howdah_runtime::object::{Access, PlainSlot};
 use howdah_runtime::program::{Assumption, Name, NameKind};
 use howdah_runtime::types::TypeCheck;
-use howdah_runtime::{Class, ClassId, Func, FuncId, Vm};
+use howdah_runtime::{Class, ClassId, Func, FuncId, Str, Vm};
 
 use crate::types::Type;
 
@@ -133,11 +133,6 @@ impl<'a> Facts<'a> {
         self.vm.known_func_of(decl, scope).map(|func| func.id)
     }
 
-    /// See [`Vm::known_method`].
-    pub(crate) fn method(self, class: &Class, name: &[u8], scope: Option<ClassId>) -> Option<Rc<Func>> {
-        self.vm.known_method(class, name, scope)
-    }
-
     /// See [`Vm::plain_method`].
     pub(crate) fn plain_method(self, class: &Class, name: &[u8], scope: Option<ClassId>) -> Option<FuncId> {
         self.vm.plain_method(class, name, scope)
@@ -155,6 +150,21 @@ impl<'a> Facts<'a> {
     /// See [`Vm::known_get_hook`].
     pub(crate) fn get_hook(self, class: &Class, name: &[u8], reader: &Func) -> Option<FuncId> {
         self.vm.known_get_hook(class, name, reader)
+    }
+
+    /// See [`Vm::global_slot`].
+    pub(crate) fn global_slot(self, name: &Str) -> Addr {
+        self.vm.global_slot(name).cell().addr()
+    }
+
+    /// Whether a subclass that has been linked so far has hooks or `__set`. It is only good for a guess.
+    pub(crate) fn has_intercepting_subclass(self, class: &Class) -> bool {
+        self.vm.program.classes().iter().any(|other| other.intercepts() && other.is_a(class.id))
+    }
+
+    /// See [`Vm::plain_static_method`].
+    pub(crate) fn static_method(self, class: &Class, name: &[u8], scope: Option<ClassId>) -> Option<Rc<Func>> {
+        self.vm.plain_static_method(class, name, scope)
     }
 
     /// See [`Vm::type_classes`].

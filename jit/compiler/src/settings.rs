@@ -232,6 +232,8 @@ settings! {
     window: u32 = 400, eager 24;
     /// Further calls and iterations before it is compiled.
     hot: u32 = 300, eager 0;
+    /// Times that its average instruction must run in those, as compiling takes longer for more code. A server asks an eighth.
+    payback: u32 = 4000, eager 0;
     /// Exits from a function's regions before they are compiled again. It grows with their size, and doubles each time.
     exits: u32 = 600, eager 6;
     /// Times that an exit is taken before it gets a live translation.

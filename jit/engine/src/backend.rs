@@ -32,6 +32,9 @@ pub trait Backend {
     /// Runs a job in the background if the host can, and otherwise at once.
     fn spawn(&self, job: Box<dyn FnOnce() + Send>);
 
+    /// Lets later modules import the exports of this one, which is installed once, before any other.
+    fn install_routines(&self, module: CompiledModule) -> Result<(), String>;
+
     /// Makes sure that the first `slots_in_use` slots can be called, and puts a module's exports in these.
     fn install(&self, module: CompiledModule, slots: &[u32], slots_in_use: u32) -> Result<(), String>;
 

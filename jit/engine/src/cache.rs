@@ -2,7 +2,7 @@
 
 use howdah_compiler::SourceKey;
 use howdah_compiler::abi::{MAX_SITES, Question, SLOTS, STUB_SLOT};
-use howdah_compiler::ir::{Callee, ExitKind, Graph, Op};
+use howdah_compiler::ir::{ExitKind, Graph, Op};
 use howdah_compiler::wasm::Links;
 use howdah_runtime::heap::Flag;
 use howdah_runtime::{FuncId, Site, SiteId, Vm};
@@ -52,6 +52,8 @@ pub(crate) struct ExitRecord {
     /// The function whose translation it leaves, and how often that had been compiled again by then.
     pub owner: FuncId,
     pub generation: u32,
+    /// How often it has been taken, and how many of those times counted towards new code.
+    pub taken: u64,
     pub count: u32,
     /// The last request that took it.
     pub request: Option<u64>,
@@ -139,6 +141,7 @@ impl Cache {
                 target,
                 owner: key.func,
                 generation,
+                taken: 0,
                 count: 0,
                 request: None,
             });
@@ -188,12 +191,6 @@ impl Cache {
 /// The entries of the known functions that a graph calls.
 pub(crate) fn callees(vm: &Vm, graph: &Graph) -> Vec<SourceKey> {
     let ops = graph.blocks.iter().flat_map(|block| &block.insts).map(|&value| graph[value].op);
-    ops.filter_map(|op| {
-        if let Op::Call(Callee::Known(func), _, args, _) = op {
-            Some(SourceKey::entry(vm.func(func), args))
-        } else {
-            None
-        }
-    })
-    .collect()
+    let entries = ops.filter_map(|op| if let Op::Call(callee, _, args, _) = op { callee.entry(args) } else { None });
+    entries.map(|(func, filled)| SourceKey::entry(vm.func(func), filled)).collect()
 }

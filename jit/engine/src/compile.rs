@@ -1,7 +1,8 @@
 //! From regions to installed code.
 //!
-//! Generating IR needs the VM, so it happens at once. The graphs then wait in a queue. Whenever the
-//! background is free, all that are waiting go to it as one batch, which becomes one module.
+//! Generating IR needs the VM, so it happens at once. The graphs then wait in a queue, and go to the background
+//! as one batch, which becomes one module. Each module has a cost of its own, and calls within one are direct, so
+//! the longer that a program has run, the longer a batch waits for company.
 
 use std::fmt::Write;
 use std::sync::mpsc::{Receiver, channel};
@@ -12,7 +13,7 @@ use howdah_compiler::irgen::generate;
 use howdah_compiler::opt::optimize;
 use howdah_compiler::region::Region;
 use howdah_compiler::settings::{Pass, PgoSelector, Settings};
-use howdah_compiler::wasm::{Target, Translation, emit_module};
+use howdah_compiler::wasm::{Target, Translation, emit_module, emit_routines_module};
 use howdah_runtime::Vm;
 use howdah_runtime::heap::globals;
 
@@ -24,16 +25,24 @@ use crate::{CompiledModule, Dump, ModuleCompiler};
 
 /// Translations that may wait for the compiler. Their IR takes memory, and the budget counts none of it yet.
 const MAX_WAITING: usize = 500;
+/// A batch waits for this part of the time that the program has run, up to a limit.
+const WAIT_DIVISOR: u64 = 50;
+const MAX_WAIT_NANOS: u64 = 250_000_000;
 
 #[derive(Default)]
 pub(crate) struct Queue {
     waiting: Vec<(Placement, Translation)>,
+    /// When those may go, by the compiler's clock.
+    due: u64,
+    has_routines: bool,
     running: Option<(Vec<Placement>, Receiver<Report>)>,
 }
 
 /// What became of a batch.
 #[derive(Default)]
 struct Report {
+    /// The first batch brings the shared routines along.
+    routines: Option<CompiledModule>,
     module: Option<CompiledModule>,
     problem: String,
     wasm_bytes: usize,
@@ -109,6 +118,9 @@ impl State {
         let is_compact = generated.cost > self.settings.compact_cost && !is_leaf;
         let translation = Translation { name, graph, links, is_compact };
         self.record_translation(&translation, generated.provenance, generated.inlining, tier);
+        if self.queue.waiting.is_empty() {
+            self.queue.due = started + (started / WAIT_DIVISOR).min(MAX_WAIT_NANOS);
+        }
         self.queue.waiting.push((placement, translation));
         callees
     }
@@ -124,13 +136,23 @@ impl State {
         if self.queue.running.is_some() || self.queue.waiting.is_empty() {
             return;
         }
+        if !self.settings.sync && self.backend.compiler().nanos() < self.queue.due {
+            return;
+        }
+        let needs_routines = !self.queue.has_routines;
         let (placements, translations): (Vec<_>, Vec<_>) = std::mem::take(&mut self.queue.waiting).into_iter().unzip();
         let (compiler, settings, dumps) = (self.backend.compiler(), self.settings.clone(), self.dumps.clone());
         let target = Target { addresses: self.addresses, ..self.backend.target() };
         let recorded = self.recorder.as_mut().map(|recorder| recorder.take_batch()).unwrap_or_default();
         let job = move || {
             let attempt = std::panic::AssertUnwindSafe(|| {
-                compile_batch(translations, recorded, &*compiler, target, &settings, &dumps)
+                let report = compile_batch(translations, recorded, &*compiler, target, &settings, &dumps);
+                let routines =
+                    needs_routines.then(|| compiler.compile(&emit_routines_module(target, settings.asserts)));
+                match routines.transpose() {
+                    Ok(routines) => Report { routines, ..report },
+                    Err(problem) => Report { module: None, problem, ..report },
+                }
             });
             std::panic::catch_unwind(attempt)
                 .unwrap_or_else(|_| Report { problem: "the compiler panicked".to_owned(), ..Report::default() })
@@ -144,7 +166,7 @@ impl State {
     }
 
     pub fn is_compiling(&self) -> bool {
-        self.queue.running.is_some()
+        self.queue.running.is_some() || !self.queue.waiting.is_empty()
     }
 
     fn finish_batch(&mut self, vm: &mut Vm, placements: &[Placement], report: Report) {
@@ -158,10 +180,13 @@ impl State {
         placements.iter().for_each(|placement| self.tiering(placement.key.func).pending -= 1);
         let slots: Vec<u32> = placements.iter().map(|placement| placement.slot).collect();
         // The keys of a batch that fails stay pending, so they aren't tried again.
-        let installed = report
-            .module
-            .ok_or(report.problem)
-            .and_then(|module| self.backend.install(module, &slots, self.cache.last_slot + 1));
+        let installed = report.module.ok_or(report.problem).and_then(|module| {
+            if let Some(routines) = report.routines {
+                self.backend.install_routines(routines)?;
+                self.queue.has_routines = true;
+            }
+            self.backend.install(module, &slots, self.cache.last_slot + 1)
+        });
         self.record(|recorder| recorder.finish_batch(report.recorded, installed.is_ok()));
         match installed {
             Ok(()) => placements.iter().for_each(|&placement| self.publish(vm, placement)),
@@ -186,16 +211,18 @@ impl State {
         } else {
             &mut self.stats.translations.optimized
         } += 1;
-        if let Some(slot) = self.cache.slot_to_enter(key).filter(|_| placement.is_worth_entering) {
-            self.tiering(key.func).add_entry_point(key, slot);
-            func.set_breakpoint(key.pc, true);
-        }
+        let Some(slot) = self.cache.slot_to_enter(key) else { return };
+        let Some(filled) = key.args else {
+            self.tiering(key.func).add_entry_point(key.pc, slot);
+            return func.set_breakpoint(key.pc, true);
+        };
+        func.set_translation(filled, slot as u16, placement.is_worth_entering);
         // Any other call needs the runtime to check or pack its arguments.
-        if let Some(args) = key.args.filter(|&args| func.takes_plainly(args))
-            && let Some(slot) = self.cache.slot_to_enter(key)
-        {
+        if func.takes_plainly(filled) {
             globals().with_function(key.func, |facts| {
-                facts.slots.get(args as usize).into_iter().for_each(|entry| entry.set(slot))
+                if let Some(entry) = facts.slots.get(filled as usize) {
+                    entry.set(slot);
+                }
             });
         }
     }

@@ -13,8 +13,8 @@ use crate::{Jit, Registers};
 
 /// The function's entry that a frame is at, if it is at one: it has its arguments, and nothing else.
 pub(crate) fn entry_key(func: &Func, frame: Frame, pc: Pc) -> Option<SourceKey> {
-    let args =
-        (0..func.decl.params.len() as u32).take_while(|&index| frame.local(index).tag() != Tag::Uninit).count() as u32;
+    let fillable = func.filled_locals(u32::MAX);
+    let args = (0..fillable).take_while(|&index| frame.local(index).tag() != Tag::Uninit).count() as u32;
     let is_entry = func.decl.entry_for(args) == pc && args >= func.required && func.decl.kind != FunctionKind::Script;
     (is_entry && has_only_args(func, frame, args)).then(|| SourceKey::entry(func, args))
 }
@@ -28,7 +28,8 @@ fn has_only_args(func: &Func, frame: Frame, args: u32) -> bool {
 }
 
 /// The registers that a caller would have passed for a frame.
-fn call_registers(frame: Frame, args: u32) -> Registers {
+#[inline]
+pub(crate) fn call_registers(frame: Frame, args: u32) -> Registers {
     let context = frame.context().peek();
     let mut registers = Registers {
         frame: frame.addr(),
@@ -44,24 +45,30 @@ fn call_registers(frame: Frame, args: u32) -> Registers {
 }
 
 impl Jit {
+    /// Enters the translation that starts at a breakpoint, if there is one. Otherwise profiles the instruction.
     pub(crate) fn reached(&self, vm: &mut Vm, func: &Rc<Func>, pc: Pc) -> Option<Reentry> {
         let (frame, mut state) = (vm.position().0, self.state.borrow_mut());
         let tiering = state.tiering(func.id);
-        let applies = |key: SourceKey| key.pc == pc && key.args.is_none_or(|args| has_only_args(func, frame, args));
-        let (is_profiling, entry_point) =
-            (tiering.window.is_some(), tiering.entry_points.iter().find(|it| applies(it.0)));
-        let Some(&(key, slot)) = entry_point else {
+        let is_profiling = tiering.window.is_some();
+        let Some(slot) = tiering.slot_at(pc) else {
             state.profile(vm, func);
             return None;
         };
-        let resumed =
-            Registers { frame: frame.addr(), word: u64::from(NO_EXIT) << HIGH_HALF | EXITED, payloads: [0; 4] };
-        let registers = key.args.map_or(resumed, |args| call_registers(frame, args));
         if let Some(code) = func.code().filter(|_| is_profiling) {
             state.record_loop_types(&LiveFrame { vm, code, frame, pc }, func);
         }
         drop(state);
+        let word = u64::from(NO_EXIT) << HIGH_HALF | EXITED;
+        self.run(vm, slot, Registers { frame: frame.addr(), word, payloads: [0; 4] })
+    }
 
+    pub(crate) fn enter(&self, vm: &mut Vm, slot: u32, filled_locals: u32) -> Option<Reentry> {
+        self.run(vm, slot, call_registers(vm.position().0, filled_locals))
+    }
+
+    #[inline(always)]
+    fn run(&self, vm: &mut Vm, slot: u32, registers: Registers) -> Option<Reentry> {
+        let (frame, pc) = vm.position();
         Some(match vm.with_stack_limit(|vm| self.backend.enter(self, vm, slot, registers))? {
             Ok(returned) if returned.tag == Status::Resume as u32 => self.reentry.take().unwrap_or(Reentry::Execute),
             Ok(returned) => match returned.into_completion(vm) {

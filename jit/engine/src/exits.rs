@@ -1,6 +1,6 @@
 //! What an empty slot does: it takes exits from compiled code, and calls to functions that have none.
 
-use howdah_compiler::abi::{EXITED, HIGH_HALF, HOISTED, RETURNING, Status, tag_in};
+use howdah_compiler::abi::{COLLECTED, EXITED, HIGH_HALF, HOISTED, RETURNING, Status, tag_in};
 use howdah_compiler::ir::{ExitKind, VALUE_ARGS};
 use howdah_runtime::heap::{Cell, Frame};
 use howdah_runtime::vm::{Completion, Reentry};
@@ -22,9 +22,15 @@ impl Jit {
         let returned = Returned { payload: payloads[0], tag: payloads[1] as u32 };
         match (word >> HIGH_HALF) as u32 {
             context if word & EXITED == 0 => {
-                let passed = std::iter::once(context.into()).chain(payloads).zip(0..=frame.arg_count().min(VALUE_ARGS));
+                let is_collected = word & COLLECTED != 0;
+                let args = frame.arg_count();
+                let filled = if is_collected { vm.func(frame.func()).filled_locals(args) } else { args };
+                let passed = std::iter::once(context.into()).chain(payloads).zip(0..=filled.min(VALUE_ARGS));
                 // SAFETY: the caller has given up these values, and the word has their tags.
                 frame.receive(passed.map(|(payload, index)| unsafe { Value::from_raw(tag_in(word, index), payload) }));
+                if is_collected {
+                    vm.spread_collected(frame);
+                }
                 vm.call_for_compiled(frame).into()
             }
             RETURNING => match returned.into_completion(vm) {
@@ -55,6 +61,7 @@ impl Jit {
             }
         };
         state.stats.side_exits += 1;
+        state.cache.exits[id].taken += 1;
         state.record(|recorder| recorder.exit(vm, id as u32));
         if is_unplanned {
             state.count_exit(vm, id, is_hoisted);

@@ -2,18 +2,21 @@
 
 use std::mem::ManuallyDrop;
 
-use howdah_compiler::SourceKey;
-use howdah_compiler::abi::{BINARY_OPS, CASTS, COMPARE_OPS, HIGH_HALF, Question, SITE_SHIFT, tag_in};
+use howdah_compiler::abi::{
+    BINARY_OPS, CASTS, COLLECTED, COMPARE_OPS, Fallback, HIGH_HALF, Room, SITE_SHIFT, SLOT_SHIFT, tag_in,
+};
 use howdah_compiler::ir::Helper;
-use howdah_compiler::types::Type;
-use howdah_runtime::heap::layout::{FixedAddresses, OBJECT_SLOTS, VALUE};
-use howdah_runtime::heap::{self, Cell, Frame, LoopStep, ObjectFlags};
+use howdah_compiler::settings::Named;
+use howdah_runtime::heap::layout::FixedAddresses;
+use howdah_runtime::heap::{self, Cell, Frame, LoopStep, ObjectFlags, RequestSlot};
 use howdah_runtime::intrinsic::{MathFunction, has_only};
-use howdah_runtime::object::Access;
+use howdah_runtime::vm::Dispatch;
 use howdah_runtime::{
     Array, ClassId, FuncId, Generator, Key, Object, Ref, SiteId, Str, Value, View, Vm, next_by_ref, ops,
 };
 
+use crate::entry::call_registers;
+use crate::questions::answer;
 use crate::{Jit, Returned};
 
 /// A helper's operands, as compiled code passed them.
@@ -67,6 +70,21 @@ impl Operands {
         Frame::at(unsafe { Cell::at(self.int(0)) })
     }
 
+    /// Finds the global whose slot and name come first.
+    #[inline(always)]
+    fn locate_global(&self, vm: &mut Vm) -> Option<Cell> {
+        // SAFETY: compiled code has the address from `Vm::global_slot`.
+        vm.locate_global(unsafe { RequestSlot::at(self.int(0)) }, self.get(1).as_str()?)
+    }
+
+    /// The address of the property that the first two name, for the third to write, or 0.
+    #[inline(always)]
+    fn writable_prop(&self, vm: &Vm, adds: bool) -> Returned {
+        let writer = FuncId(self.int(2));
+        let find = || vm.plain_writable_cell(self.get(0).as_object()?, self.get(1).as_str()?, writer, adds);
+        give(find().map_or(0, Cell::addr))
+    }
+
     /// Tells the VM where the caller is.
     #[inline(always)]
     fn standing<'v>(&self, vm: &'v mut Vm) -> &'v mut Vm {
@@ -104,6 +122,14 @@ fn append(vm: &mut Vm, string: &mut Str, more: &Value) {
     }
 }
 
+/// What [`Helper::CallBuiltin`] does, for a backend to bind without going through a pointer.
+#[inline(always)]
+pub fn call_builtin(_: &Jit, vm: &mut Vm, it: &Operands) -> Returned {
+    // SAFETY: its word is the address of a frame that compiled code has opened.
+    let frame = Frame::at(unsafe { Cell::at(it.word as u32) });
+    vm.call_builtin_for_compiled(frame, FuncId(it.int(0))).into()
+}
+
 pub fn helper_function(helper: Helper) -> HelperFunction {
     match helper {
         Helper::Free => |_, _, it| {
@@ -111,10 +137,21 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             unsafe { heap::release_dead(tag_in(it.word, 0), it.int(0)) };
             give(())
         },
+        Helper::FreePostponed => |_, _, _| {
+            heap::free_postponed();
+            give(())
+        },
         Helper::Separate => |_, _, it| {
             let mut value = it.take(0);
-            value.as_array_mut().into_iter().for_each(|array| array.separate(0));
-            value.as_str_mut().into_iter().for_each(|string| _ = string.make_mut());
+            if let Some(array) = value.as_array_mut() {
+                match Room::ALL[it.int(1) as usize] {
+                    Room::None => array.separate(0),
+                    Room::Index => array.separate(1),
+                    Room::Name => array.separate_for_name(),
+                }
+            } else if let Some(string) = value.as_str_mut() {
+                string.make_mut();
+            }
             value.into()
         },
         Helper::Find => |_, _, it| it.update_array(|array, key| array.address_of(key)).unwrap_or_else(missing).into(),
@@ -163,13 +200,33 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             give(find().map_or(0, |method| method.0))
         },
         Helper::FindProp => |_, vm, it| {
-            let scope = vm.func(FuncId(it.int(2))).scope;
-            let find = || vm.plain_prop_cell(it.get(0).as_object()?, it.get(1).as_str()?, scope);
+            let find = || vm.plain_prop_cell(it.get(0).as_object()?, it.get(1).as_str()?, FuncId(it.int(2)));
             give(find().map_or(0, |cell| cell.map_or_else(|| missing().payload() as u32, Cell::addr)))
         },
-        Helper::FindDynamicProp => |_, vm, it| {
-            let find = || vm.plain_dynamic_cell(it.get(0).as_object()?, it.get(1).as_str()?, it.int(2) != 0);
-            give(find().map_or(0, Cell::addr))
+        Helper::FindWritableProp => |_, vm, it| it.writable_prop(vm, false),
+        Helper::FindOrAddProp => |_, vm, it| it.writable_prop(vm, true),
+        Helper::FindFunction => {
+            |_, vm, it| give(it.get(0).as_str().and_then(|name| vm.bound_function(name)).map_or(0, |func| func.id.0))
+        }
+        Helper::FindClass => {
+            |_, vm, it| give(it.get(0).as_str().and_then(|name| vm.class_spelled(name)).map_or(0, |it| it.id.0 + 1))
+        }
+        Helper::IsA => |_, vm, it| give(vm.class(ClassId(it.int(0))).is_a(vm.class(ClassId(it.int(1))).id)),
+        Helper::Clone => |_, vm, it| give(it.get(0).as_object().and_then(|object| vm.plain_clone(object))),
+        Helper::GlobalCell => |_, vm, it| it.locate_global(vm).map_or_else(missing, Value::from).into(),
+        Helper::GlobalRef => |_, vm, it| {
+            let reference = it.get(1).as_str().map(|name| vm.global_reference(name));
+            it.locate_global(vm);
+            give(reference)
+        },
+        Helper::Silence => |_, vm, _| give(vm.errors.silence()),
+        Helper::Unsilence => |_, vm, it| {
+            vm.errors.unsilence(&it.get(0));
+            give(())
+        },
+        Helper::Slice => |_, _, it| {
+            let start = it.int(1) as usize;
+            give(it.get(0).as_str().map(|string| string.slice(start..start + it.int(2) as usize)))
         },
         Helper::NextRef => |_, _, it| {
             let next = it.get(0).as_reference().and_then(|subject| next_by_ref(subject, LoopStep(it.payloads[1])));
@@ -221,9 +278,19 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
         },
         Helper::Cast => |_, vm, it| it.standing(vm).cast(CASTS[it.int(1) as usize], &it.get(0).read()).into(),
         Helper::Echo => |_, vm, it| it.standing(vm).to_str(&it.get(0).read()).and_then(|text| vm.echo(&text)).into(),
-        Helper::Interpret => |_, vm, it| vm.execute_for_compiled(it.place().0, it.place().1).into(),
-        Helper::Call => |_, vm, it| vm.call_for_compiled(it.opened_frame()).into(),
-        Helper::CallBuiltin => |_, vm, it| vm.call_checked(it.opened_frame(), Some(FuncId(it.int(1)))).into(),
+        Helper::Interpret => |jit, vm, it| {
+            let (frame, site) = it.place();
+            *jit.state.borrow_mut().fallbacks.entry((site, Fallback::ALL[it.int(0) as usize])).or_default() += 1;
+            vm.execute_for_compiled(frame, site).into()
+        },
+        Helper::Call => |_, vm, it| match vm.dispatch_for_compiled(it.opened_frame()) {
+            Dispatch::Done(completion) => completion.into(),
+            Dispatch::Ready { slot, filled_locals } => {
+                let word = call_registers(it.opened_frame(), filled_locals).word;
+                Returned { payload: word | COLLECTED, tag: slot << SLOT_SHIFT }
+            }
+        },
+        Helper::CallBuiltin => call_builtin,
         Helper::Yield => |_, vm, it| {
             vm.rebuild_frames(it.place().0, it.place().1);
             Generator::yield_from_frame(vm, Some(it.take(0)).filter(|key| !key.is_uninit()), it.take(1)).into()
@@ -233,9 +300,8 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
                 return give(());
             };
             let (vm, is_first) = (it.standing(vm), it.payloads[1] == 0);
-            let slot = generator.resumption(is_first).and_then(|(func, pc)| {
-                jit.state.borrow().funcs.get(func.0 as usize)?.slot_at(SourceKey::within(func, pc))
-            });
+            let resumption = generator.resumption(is_first);
+            let slot = resumption.and_then(|(func, pc)| jit.state.borrow().funcs.get(func.0 as usize)?.slot_at(pc));
             match slot.and_then(|slot| Some((slot, generator.restore_for_compiled(vm, slot)?))) {
                 Some((slot, frame)) => give((u64::from(slot) << HIGH_HALF | u64::from(frame.addr())) as i64),
                 None => vm.advance_for_compiled(&generator, is_first).into(),
@@ -259,25 +325,4 @@ fn spread(mut array: Array, more: &Array) -> Array {
         }
     }
     array
-}
-
-fn answer(vm: &Vm, class: ClassId, question: &Question) -> Option<u32> {
-    let class = vm.class(class);
-    let find = |func, name, writing| vm.plain_slot(class, name, &Access::of(vm.func(func), false), writing);
-    let slot = match question {
-        Question::IsA(other) => return Some(class.is_a(*other).into()),
-        Question::IsNamed(name) => return Some(class.is_named(name).into()),
-        Question::Name => return Some(class.name.addr()),
-        Question::ScopeProp(func, name) => {
-            let is_subclass = class.is_a(vm.func(*func).scope?);
-            find(*func, name, true).filter(|slot| is_subclass && slot.can_initialize && !slot.prop.is_readonly)?
-        }
-        Question::Method(func, name) => return Some(vm.plain_method(class, name, vm.func(*func).scope)?.0),
-        Question::Prop(func, name) => find(*func, name, false)?,
-        Question::WritableProp(func, name, ty) => find(*func, name, true).filter(|slot| {
-            let fits = slot.prop.type_check.as_ref().is_none_or(|check| ty.is(Type::accepted_by(check.decl.mask)));
-            fits && !slot.prop.is_readonly
-        })?,
-    };
-    Some(OBJECT_SLOTS + slot.index * VALUE)
 }

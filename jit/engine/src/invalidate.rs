@@ -44,9 +44,10 @@ impl State {
         let (func, hot) = (vm.func(id), self.settings.hot);
         let tiering = self.tiering(id);
         tiering.heads.clear();
-        for (key, _) in tiering.entry_points.drain(..) {
-            func.set_breakpoint(key.pc, tiering.window.is_some());
+        for (pc, _) in tiering.entry_points.drain(..) {
+            func.set_breakpoint(pc, tiering.window.is_some());
         }
+        func.forget_translations();
         func.heat.set(hot as i32);
     }
 }

@@ -3,12 +3,13 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use howdah_compiler::abi::Fallback;
 use howdah_compiler::profile::Profile;
 use howdah_compiler::settings::{PgoSelector, Selector, Settings};
 use howdah_compiler::{Context, Facts, SourceKey};
 use howdah_runtime::heap::layout::FixedAddresses;
 use howdah_runtime::vm::Reentry;
-use howdah_runtime::{FuncId, Result, Vm};
+use howdah_runtime::{FuncId, Result, SiteId, Vm};
 use rustc_hash::FxHashMap;
 
 use crate::cache::Cache;
@@ -38,6 +39,8 @@ pub(crate) struct State {
     pub dependents: Dependents,
     pub queue: Queue,
     pub stats: Stats,
+    /// How often compiled code has handed the instruction at each site to the interpreter.
+    pub fallbacks: FxHashMap<(SiteId, Fallback), u64>,
     /// A failure of the compiler that must end the script.
     pub failure: Option<String>,
     /// Set while a trace is being recorded.
@@ -65,6 +68,7 @@ impl Jit {
             dependents: Dependents::default(),
             queue: Queue::default(),
             stats: Stats::default(),
+            fallbacks: FxHashMap::default(),
             failure: None,
             recorder: None,
         };
@@ -76,8 +80,9 @@ impl Jit {
         if settings.selector == Selector::None { i32::MAX } else { settings.warm as i32 }
     }
 
-    pub(crate) fn stats(&self) -> Stats {
-        self.state.borrow().stats.clone()
+    pub(crate) fn stats(&self, vm: &Vm) -> Stats {
+        let state = self.state.borrow();
+        Stats { fallbacks: state.rank_fallbacks(vm), ..state.stats.clone() }
     }
 
     /// Ends the script if the compiler has failed under `jit.verify`.

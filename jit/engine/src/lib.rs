@@ -8,11 +8,13 @@ mod cache;
 mod compile;
 mod entry;
 mod exits;
+mod fallbacks;
 mod helpers;
 mod invalidate;
 mod jit;
 mod observe;
 mod profiler;
+mod questions;
 mod record;
 mod stats;
 mod tiering;
@@ -21,7 +23,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 pub use backend::{Backend, CompiledModule, ModuleCompiler, Registers, Returned};
-pub use helpers::{HelperFunction, Operands, helper_function};
+pub use helpers::{HelperFunction, Operands, call_builtin, helper_function};
 use howdah_bytecode::{Pc, Rejection, SourceKind, Unit};
 use howdah_compiler::settings::Settings;
 use howdah_runtime::heap::Heap;
@@ -82,6 +84,10 @@ impl Hooks for Tiers {
 
     fn reached(&self, vm: &mut Vm, func: &Rc<Func>, pc: Pc) -> Option<Reentry> {
         self.jit.as_ref()?.reached(vm, func, pc)
+    }
+
+    fn enter(&self, vm: &mut Vm, slot: u32, filled_locals: u32) -> Option<Reentry> {
+        self.jit.as_ref()?.enter(vm, slot, filled_locals)
     }
 
     fn invalidate(&self, vm: &mut Vm, assumption: Assumption) -> bool {
@@ -168,7 +174,7 @@ impl Engine {
             interpreted_instructions: vm.interpreted,
             files_compiled: vm.program.counts.files_compiled,
             classes_linked: vm.program.counts.classes_linked,
-            ..tiers.jit.as_ref().map(Jit::stats).unwrap_or_default()
+            ..tiers.jit.as_ref().map(|jit| jit.stats(vm)).unwrap_or_default()
         })
     }
 }

@@ -59,15 +59,16 @@ impl State {
     }
 
     pub fn stop_profiling(&mut self, vm: &Vm, func: &Func) {
-        let (mut closing, hot) = (vec![func], self.settings.hot as i32);
+        let mut closing = vec![func];
         while let Some(func) = closing.pop() {
             let tiering = self.tiering(func.id);
             let Some(window) = tiering.window.take() else { continue };
-            (0..func.decl.code.len() as Pc)
-                .for_each(|pc| func.set_breakpoint(pc, tiering.entry_points.iter().any(|(key, _)| key.pc == pc)));
+            for pc in 0..func.decl.code.len() as Pc {
+                func.set_breakpoint(pc, tiering.slot_at(pc).is_some());
+            }
             if window.is_own || window.blocks_left == 0 {
                 tiering.is_profiled = true;
-                func.heat.set(hot);
+                func.heat.set(self.heat_to_repay(vm, func));
             }
             self.record(|recorder| recorder.event(func.id, Event::PROFILED));
             let is_led = |callee: &FuncId| self.tiering(*callee).window.as_ref().is_some_and(|window| !window.is_own);

@@ -34,6 +34,16 @@ pub struct Stats {
     pub invalidations: u64,
     pub files_compiled: u64,
     pub classes_linked: u64,
+    pub fallbacks: Vec<FallbackStats>,
+}
+
+/// How often compiled code has needed the interpreter for one kind of instruction, for one reason.
+#[derive(Clone, Debug, Serialize)]
+pub struct FallbackStats {
+    pub instruction: String,
+    pub reason: String,
+    pub count: u64,
+    pub mostly_at: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -65,6 +75,7 @@ impl Default for Stats {
             invalidations: 0,
             files_compiled: 0,
             classes_linked: 0,
+            fallbacks: Vec::new(),
         }
     }
 }

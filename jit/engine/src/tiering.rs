@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use howdah_bytecode::Op;
+use howdah_bytecode::{Op, Pc};
 use howdah_compiler::select::{Purpose, cover, select_method, select_tracelet};
 use howdah_compiler::settings::Selector;
 use howdah_compiler::{LiveFrame, SourceKey};
@@ -21,6 +21,11 @@ const POLL_INTERVAL: i32 = 200;
 /// The most functions that one request brings along, as its callees, to be called directly.
 const MAX_CALLEES: usize = 12;
 
+/// Compiling a translation takes about as long as its instructions do, and this many more.
+const FIXED_COST: u64 = 30;
+/// How many times sooner a server compiles than a script, which is likely to end before much more has run.
+const SERVER_EAGERNESS: u64 = 8;
+
 /// Where one function stands.
 #[derive(Default)]
 pub(crate) struct Tiering {
@@ -32,8 +37,9 @@ pub(crate) struct Tiering {
     windows: u32,
     /// The keys that its optimized regions were asked for at.
     pub heads: Vec<SourceKey>,
-    /// Where the interpreter enters its translations, and their slots. Those for calls come first.
-    pub entry_points: Vec<(SourceKey, u32)>,
+    /// The instructions at which a running frame can enter a translation, with its slot. The function itself has
+    /// the slots for calls.
+    pub entry_points: Vec<(Pc, u32)>,
     /// The cost of what has been compiled for it since it was last compiled again.
     pub cost: u32,
     /// How many of its translations are being compiled.
@@ -49,13 +55,13 @@ pub(crate) struct Tiering {
 
 impl Tiering {
     #[inline]
-    pub fn slot_at(&self, key: SourceKey) -> Option<u32> {
-        self.entry_points.iter().find(|(known, _)| *known == key).map(|&(_, slot)| slot)
+    pub fn slot_at(&self, pc: Pc) -> Option<u32> {
+        self.entry_points.iter().find(|&&(known, _)| known == pc).map(|&(_, slot)| slot)
     }
 
-    pub fn add_entry_point(&mut self, key: SourceKey, slot: u32) {
-        self.entry_points.retain(|&(other, _)| other != key);
-        self.entry_points.insert(if key.args.is_some() { 0 } else { self.entry_points.len() }, (key, slot));
+    pub fn add_entry_point(&mut self, pc: Pc, slot: u32) {
+        self.entry_points.retain(|&(other, _)| other != pc);
+        self.entry_points.push((pc, slot));
     }
 }
 
@@ -88,6 +94,26 @@ impl State {
             self.pump(vm);
         }
         func.heat.set(if self.is_compiling() { POLL_INTERVAL } else { self.settings.hot as i32 });
+    }
+
+    /// How many more calls and iterations a function that has just been profiled must run before it is compiled.
+    ///
+    /// Compiling takes time in proportion to the code, and saves time in proportion to how much of it runs. So
+    /// this waits until interpreting has cost about as much as compiling would.
+    pub fn heat_to_repay(&self, vm: &Vm, func: &Func) -> i32 {
+        let Some(profile) = self.profiles.get(&func.id) else { return self.settings.hot as i32 };
+        let (mut size, mut work) = (FIXED_COST, 0);
+        let mut heat: u64 = profile.entries.values().sum();
+        for block in &profile.blocks {
+            size += u64::from(block.cost(func));
+            work += u64::from(block.cost(func)) * block.count;
+            if matches!(func.decl.code[block.start as usize], Op::LoopHead) {
+                heat += block.count;
+            }
+        }
+        let eagerness = if vm.program.counts.requests > 0 { SERVER_EAGERNESS } else { 1 };
+        let needed = u64::from(self.settings.payback) * size * heat / work.max(1) / eagerness;
+        needed.max(self.settings.hot.into()).min(i32::MAX as u64) as i32
     }
 
     /// Does the next thing for a key that has no optimized translation.

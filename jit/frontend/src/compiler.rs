@@ -167,7 +167,9 @@ impl<'a> Compiler<'a> {
         if !self.is_shallow(walk) {
             return function;
         }
-        (function.is_generator, function.needs_frame) = (survey.is_generator, survey.needs_frame);
+        function.is_generator = survey.is_generator;
+        function.keeps_arguments = survey.keeps_arguments();
+        function.needs_frame = survey.needs_frame;
         let outer_code = std::mem::replace(&mut self.code, Emitter::new(function.origin.first_line));
         let outer_body = std::mem::replace(&mut self.body, Body { function, survey, ..Body::default() });
         emit(self);

@@ -16,9 +16,12 @@ use crate::syntax::{bare, is_local_name, receiver, variable_name};
 
 const MAX_DEPTH: u32 = 600;
 
-/// Functions that look into their caller's frame.
-const FRAME_READERS: [&str; 6] =
-    ["compact", "extract", "get_defined_vars", "func_get_args", "func_get_arg", "func_num_args"];
+/// The functions that look into their caller's frame: at its variables, and at its arguments.
+const VARIABLE_READERS: [&str; 3] = ["compact", "extract", "get_defined_vars"];
+const ARGUMENT_READERS: [&str; 3] = ["func_get_args", "func_get_arg", "func_num_args"];
+
+/// The name of the local that [`howdah_bytecode::Function::keeps_arguments`] speaks of. No source can spell it.
+pub const KEPT_ARGUMENTS: &str = "(arguments)";
 
 /// Breaks with the offset of an expression that is nested too deeply.
 pub type Walk = ControlFlow<u32>;
@@ -32,6 +35,7 @@ pub struct Survey {
     pub last_gotos: FxHashMap<Box<str>, u32>,
     pub is_generator: bool,
     pub needs_frame: bool,
+    pub reads_arguments: bool,
     /// In a hook, the property that it belongs to.
     pub hooked_property: Option<Box<str>>,
     pub uses_hooked_property: bool,
@@ -129,23 +133,39 @@ impl Survey {
             ExprKind::AnonymousClass(_) => return Walk::Continue(()),
             ExprKind::Yield(_) => self.is_generator = true,
             ExprKind::VariableVariable(_) | ExprKind::Include(..) | ExprKind::Eval(_) => self.needs_frame = true,
-            ExprKind::FunctionCall(call) => self.needs_frame |= reads_frame(call.name),
+            ExprKind::FunctionCall(call) => self.note_callee(call.name),
             ExprKind::CallableCreate(callable) => {
                 // A pipe makes a direct call of it.
-                self.needs_frame |= matches!(callable.kind, CallableCreateKind::Function(name) if reads_frame(name));
+                if let CallableCreateKind::Function(name) = callable.kind {
+                    self.note_callee(name);
+                }
             }
             _ => {}
         }
         walk_expr(self, expr)
     }
+
+    fn note_callee(&mut self, callee: &Expr) {
+        if let ExprKind::Name(name) = &callee.kind
+            && let Some(last) = name.parts_slice().last()
+        {
+            self.needs_frame |= reads_variables(last);
+            self.reads_arguments |= reads_arguments(last);
+        }
+    }
+
+    /// Whether it has a local for the arguments that no parameter takes.
+    pub fn keeps_arguments(&self) -> bool {
+        self.local(KEPT_ARGUMENTS).is_some()
+    }
 }
 
-fn reads_frame(callee: &Expr) -> bool {
-    matches!(&callee.kind, ExprKind::Name(name) if name.parts_slice().last().is_some_and(|last| is_frame_reader(last)))
+pub fn reads_variables(function: &str) -> bool {
+    VARIABLE_READERS.iter().any(|reader| reader.eq_ignore_ascii_case(function))
 }
 
-pub fn is_frame_reader(function: &str) -> bool {
-    FRAME_READERS.iter().any(|reader| reader.eq_ignore_ascii_case(function))
+pub fn reads_arguments(function: &str) -> bool {
+    ARGUMENT_READERS.iter().any(|reader| reader.eq_ignore_ascii_case(function))
 }
 
 impl<'arena, 'src> Visitor<'arena, 'src> for Survey {

@@ -10,7 +10,9 @@ use howdah_compiler::abi::SLOTS;
 use howdah_compiler::ir::Helper;
 use howdah_compiler::settings::{Named, Settings};
 use howdah_compiler::wasm::{Target, emit_root_module};
-use howdah_engine::{Backend, CompiledModule, Jit, ModuleCompiler, Operands, Registers, Returned, helper_function};
+use howdah_engine::{
+    Backend, CompiledModule, Jit, ModuleCompiler, Operands, Registers, Returned, call_builtin, helper_function,
+};
 use howdah_runtime::Vm;
 use howdah_runtime::heap::Heap;
 use howdah_runtime::heap::layout::GUARD_BYTES;
@@ -49,7 +51,7 @@ struct Root {
     stub: Func,
     enter: Enter,
     /// What every module imports, in order.
-    imports: Vec<Extern>,
+    imports: RefCell<Vec<Extern>>,
 }
 
 /// How a helper finds the engine that called into Wasm.
@@ -155,6 +157,25 @@ fn lending(caller: &mut Caller<'_, Links>, helper: impl FnOnce(&Jit, &mut Vm) ->
     (returned.payload, returned.tag)
 }
 
+/// The host function for a helper.
+fn bind(store: &mut Store<Links>, helper: Helper) -> Func {
+    if helper == Helper::CallBuiltin {
+        return Func::wrap(store, |mut caller: Caller<'_, Links>, frame: u64, func: u64| {
+            // SAFETY: only compiled code calls a helper.
+            lending(&mut caller, |jit, vm| call_builtin(jit, vm, &unsafe { Operands::new(frame, [func, 0, 0]) }))
+        });
+    }
+    let function = helper_function(helper);
+    Func::wrap(store, move |mut caller: Caller<'_, Links>, word: u64, a: u64, b: u64, c: u64| {
+        // SAFETY: only compiled code calls a helper.
+        lending(&mut caller, |jit, vm| function(jit, vm, &unsafe { Operands::new(word, [a, b, c]) }))
+    })
+}
+
+fn as_module(module: CompiledModule) -> Result<Box<Module>, String> {
+    module.downcast().map_err(|_| "the module is another backend's".to_owned())
+}
+
 impl Wasmtime {
     pub fn new(heap: &Heap, settings: &Settings, native_stack: usize) -> Self {
         let memory = Reservation { base: heap.base().expose_provenance(), size: heap.size() };
@@ -204,12 +225,8 @@ impl Wasmtime {
         );
         let instance = Instance::new(&mut store, module, &[stub.into()])?;
         let mut imports: Vec<Extern> = Vec::new();
-        for helper in Helper::ALL.iter().map(|&helper| helper_function(helper)) {
-            let bound = move |mut caller: Caller<'_, Links>, word: u64, a: u64, b: u64, c: u64| {
-                // SAFETY: only compiled code calls a helper.
-                lending(&mut caller, |jit, vm| helper(jit, vm, &unsafe { Operands::new(word, [a, b, c]) }))
-            };
-            imports.push(Func::wrap(&mut store, bound).into());
+        for &helper in Helper::ALL {
+            imports.push(bind(&mut store, helper).into());
         }
         let mut export = |name| {
             instance.get_export(&mut store, name).ok_or_else(|| wasmtime::format_err!("the root module has no {name}"))
@@ -222,7 +239,7 @@ impl Wasmtime {
             .ok_or_else(|| wasmtime::format_err!("the root module is malformed"))?;
         let enter = instance.get_typed_func(&mut store, "enter")?;
         self.store.replace(Some(store));
-        Ok(Root { table, stub, enter, imports })
+        Ok(Root { table, stub, enter, imports: imports.into() })
     }
 }
 
@@ -247,16 +264,24 @@ impl Backend for Wasmtime {
         worker.send(job).unwrap_or_else(|unsent| unsent.0());
     }
 
+    fn install_routines(&self, module: CompiledModule) -> Result<(), String> {
+        let module = as_module(module)?;
+        let root = self.start(self.compiler.root()?).map_err(describe)?;
+        let imports = &mut *self.root.get_or_init(|| root).imports.borrow_mut();
+        self.with_store(|mut store| {
+            let instance = Instance::new(&mut store, &module, imports).map_err(describe)?;
+            imports.extend(module.exports().filter_map(|routine| instance.get_export(&mut store, routine.name())));
+            Ok(())
+        })
+    }
+
     fn install(&self, module: CompiledModule, slots: &[u32], slots_in_use: u32) -> Result<(), String> {
-        let module = module.downcast::<Module>().map_err(|_| "the module is another backend's")?;
-        let root = match self.root.get() {
-            Some(root) => root,
-            None => self.start(self.compiler.root()?).map(|root| self.root.get_or_init(|| root)).map_err(describe)?,
-        };
+        let module = as_module(module)?;
+        let root = self.root.get().ok_or("the routines are not installed")?;
         let filled = self.filled_slots.replace(slots_in_use.min(SLOTS));
         self.with_store(|mut store| {
             root.table.fill(&mut store, filled.into(), Ref::Func(Some(root.stub)), (slots_in_use - filled).into())?;
-            let instance = Instance::new(&mut store, &module, &root.imports)?;
+            let instance = Instance::new(&mut store, &module, &root.imports.borrow())?;
             slots.iter().zip(0..).try_for_each(|(&slot, export): (_, u32)| {
                 let translation = instance.get_func(&mut store, &export.to_string());
                 root.table.set(&mut store, slot.into(), Ref::Func(translation))

@@ -38,7 +38,7 @@ pub trait Library: std::any::Any {
 
     /// Finds what `include` names, by way of any stream wrappers.
     fn resolve_include(&self, vm: &mut Vm, name: &[u8]) -> Result<Option<Vec<u8>>> {
-        Ok(vm.real_path_of_code(name))
+        Ok(vm.cached_real_path(name))
     }
 
     /// Opens what `include` names, which has been resolved to `path` if that could be done.
@@ -177,6 +177,11 @@ impl BuiltinAttribute {
 }
 
 impl Builtin {
+    /// Whether all that it does is to call its first argument. See [`Vm::skip_forwarder`].
+    pub(crate) fn is_forwarder(&self) -> bool {
+        matches!(self.intrinsic, Some(Intrinsic::Forward | Intrinsic::ForwardArray))
+    }
+
     /// The signature in the form that a function written in PHP has, without code.
     pub fn declaration(&self, kind: FunctionKind) -> Function {
         let param = |param: &BuiltinParam| Param {

@@ -18,6 +18,10 @@ pub trait Hooks {
     /// it, this runs that, and says where the interpreter picks up. Otherwise the interpreter runs the instruction.
     fn reached(&self, vm: &mut Vm, func: &Rc<Func>, pc: Pc) -> Option<Reentry>;
 
+    /// Runs the translation in a table slot on the running frame, in which a call has filled so many locals. Says
+    /// where the interpreter picks up, unless there is no room to run it.
+    fn enter(&self, vm: &mut Vm, slot: u32, filled_locals: u32) -> Option<Reentry>;
+
     /// Throws away the compiled code that relies on something which has stopped holding. Says whether there was any.
     fn invalidate(&self, _vm: &mut Vm, _assumption: Assumption) -> bool {
         false

@@ -99,6 +99,12 @@ pub trait Host {
         refuse()
     }
 
+    /// The metadata of a link, a file or a folder that each request will ask about. Its path is absolute, and has no
+    /// links on the way. Of a folder's, only the kind need be up to date.
+    fn watched_metadata(&mut self, path: &[u8]) -> io::Result<Metadata> {
+        self.metadata(path, false)
+    }
+
     /// Whether this process may read (4), write (2) or execute (1) a file, or whether it exists (0).
     fn may_access(&mut self, _path: &[u8], _permission: u8) -> bool {
         false

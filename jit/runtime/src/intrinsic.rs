@@ -31,6 +31,10 @@ pub enum Intrinsic {
     GetClass,
     ObjectId,
     Assert,
+    /// `call_user_func` and `call_user_func_array`
+    Forward,
+    ForwardArray,
+    ArgumentCount,
     GeneratorValid,
     GeneratorCurrent,
     GeneratorKey,

@@ -19,6 +19,7 @@ const HELPER: u32 = 1;
 const RUST_STUB: u32 = 2;
 const RUST_HELPER: u32 = 3;
 const ENTER: u32 = 4;
+const SHORT_HELPER: u32 = 5;
 
 /// A function that passes all of its parameters on, by the code that `rest` adds.
 fn forwarding(params: usize, rest: impl FnOnce(&mut InstructionSink<'_>)) -> Function {
@@ -39,6 +40,7 @@ pub fn emit(tag_address: u32) -> Vec<u8> {
     types.ty().function(REGISTERS, [I64]);
     types.ty().function([&OPERANDS[..], &[I32]].concat(), [I64]);
     types.ty().function([&REGISTERS[..], &[I32]].concat(), [I64]);
+    types.ty().function(OPERANDS.into_iter().take(Helper::CallBuiltin.arity()), [I64, I32]);
     let mut imports = ImportSection::new();
     let memory = MemoryType { minimum: 0, maximum: None, memory64: false, shared: false, page_size_log2: None };
     imports.import("env", "stub", EntityType::Function(RUST_STUB));
@@ -58,8 +60,14 @@ pub fn emit(tag_address: u32) -> Vec<u8> {
     define("stub", TRANSLATION, forwarding(REGISTERS.len(), |body| _ = body.call(0).i32_const(0).i32_load(tag)));
     for &helper in Helper::ALL {
         let pointer = helper_function(helper) as usize as i32;
-        let call = |body: &mut InstructionSink<'_>| _ = body.i32_const(pointer).call(1).i32_const(0).i32_load(tag);
-        define(helper.name(), HELPER, forwarding(OPERANDS.len(), call));
+        let call = |body: &mut InstructionSink<'_>| {
+            for _ in helper.arity()..OPERANDS.len() {
+                body.i64_const(0);
+            }
+            body.i32_const(pointer).call(1).i32_const(0).i32_load(tag);
+        };
+        let ty = if helper.arity() == OPERANDS.len() { HELPER } else { SHORT_HELPER };
+        define(helper.name(), ty, forwarding(helper.arity(), call));
     }
     let enter = forwarding(REGISTERS.len() + 1, |body| {
         let local = REGISTERS.len() as u32 + 1;

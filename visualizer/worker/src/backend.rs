@@ -118,11 +118,15 @@ impl Browser {
         Self { alarm, root: OnceCell::new(), filled_slots: Cell::new(0), running: Cell::new(None), ticks: Cell::new(0) }
     }
 
+    fn start(&self, routines: &[u8]) -> Result<(), JsValue> {
+        let root = Root::new()?;
+        Reflect::set(&root.imports, &"routines".into(), &instantiate(routines, &root.imports)?)?;
+        self.root.get_or_init(|| root);
+        Ok(())
+    }
+
     fn link(&self, wasm: &[u8], slots: &[u32], slots_in_use: u32) -> Result<(), JsValue> {
-        let root = match self.root.get() {
-            Some(root) => root,
-            None => Root::new().map(|root| self.root.get_or_init(|| root))?,
-        };
+        let root = self.root.get().ok_or("the routines are not installed")?;
         (self.filled_slots.replace(slots_in_use)..slots_in_use)
             .try_for_each(|slot| root.table.set(slot, &root.stub))?;
         let exports = instantiate(wasm, &root.imports)?;
@@ -152,6 +156,11 @@ impl Backend for Browser {
 
     fn spawn(&self, job: Box<dyn FnOnce() + Send>) {
         job();
+    }
+
+    fn install_routines(&self, module: CompiledModule) -> Result<(), String> {
+        let wasm = module.downcast::<Vec<u8>>().map_err(|_| "the module is another backend's")?;
+        self.start(&wasm).map_err(|error| format!("{error:?}"))
     }
 
     fn install(&self, module: CompiledModule, slots: &[u32], slots_in_use: u32) -> Result<(), String> {

@@ -1,8 +1,8 @@
 //! The runtime's functions that compiled code calls. The engine implements each.
 //!
-//! All have one Wasm signature: a word that packs the operands' tags, the site and the frame, and three
-//! payloads; and they return a payload and a tag. See [`crate::abi`]. Operands are borrowed unless a
-//! row says otherwise, and results are owned.
+//! Each takes a word that packs the operands' tags, the site and the frame, and three payloads, and returns a
+//! payload and a tag. See [`crate::abi`]. Operands are borrowed unless a row says otherwise, and results are owned.
+//! Where a routine does the common case in Wasm, the helper is its slow path.
 
 use super::op::{ACTS, Effects, Memory, PURE, RUNS_PHP, reads, writes};
 
@@ -24,6 +24,14 @@ macro_rules! helpers {
     };
 }
 
+impl Helper {
+    /// How many `i64`s it takes. Calls of built-ins are the commonest, and a signature of their own gives them a
+    /// trampoline of their own, whose target the processor can predict.
+    pub const fn arity(self) -> usize {
+        if matches!(self, Self::CallBuiltin) { 2 } else { 4 }
+    }
+}
+
 const SHAPES_AND_ELEMS: Memory = Memory::SHAPES.or(Memory::ELEMS);
 
 helpers! {
@@ -31,6 +39,8 @@ helpers! {
 
     /// Frees a value whose count has reached zero.
     Free = "free", writes(Memory::COUNTS);
+    /// Frees what was nested too deeply to be freed at once.
+    FreePostponed = "free_postponed", writes(Memory::COUNTS);
     /// See `Op::Separate`.
     Separate = "separate", writes(Memory::COUNTS);
     /// See `Op::Find`.
@@ -49,9 +59,10 @@ helpers! {
     Lookup = "lookup", PURE;
     /// Takes over a string, and appends a string, an integer, a boolean, null or a float that is a number.
     Append = "append", writes(Memory::STRINGS.or(Memory::COUNTS));
-    /// Calls the function of the frame at an address, which has its header and its arguments.
+    /// Calls the function of the frame at an address, which has its header and its arguments. If that has a
+    /// translation, it may instead give the word to call that with, and its slot at `SLOT_SHIFT` in the tag.
     Call = "call", RUNS_PHP;
-    /// Likewise for the built-in given second, which takes those arguments as they lie.
+    /// Takes a frame's address in place of a word, and the id of a built-in that takes its arguments as they lie.
     CallBuiltin = "call_builtin", RUNS_PHP;
     /// Pushes a generator's frame and gives it with its slot, or runs it to its next `yield` and gives null.
     Resume = "resume", RUNS_PHP;
@@ -60,6 +71,8 @@ helpers! {
 
     /// Joins up to three values of the types that `Append` takes.
     Concat = "concat", writes(Memory::NONE);
+    /// The part of a string that starts at an offset and has a length, both of which are within it.
+    Slice = "slice", ACTS;
     /// Compares two strings as `<=>` does.
     CompareStrs = "compare_strs", reads(Memory::STRINGS);
     /// Whether a string has bytes, and all are in a set of 128 bits, which is given as two halves.
@@ -85,8 +98,27 @@ helpers! {
     /// The address of the property that a string names on an object for the function given third, or of an
     /// undefined cell. 0 if reading it may take more than that.
     FindProp = "find_prop", reads(Memory::ALL);
-    /// Likewise, for one that no class declares, to write. If the third operand is 1, it may add it as null.
-    FindDynamicProp = "find_dynamic_prop", writes(Memory::ALL);
+    /// The address of an untyped property that the function given third may write, or 0.
+    FindWritableProp = "find_writable_prop", writes(Memory::ALL);
+    /// The same, where a missing dynamic property is added as null.
+    FindOrAddProp = "find_or_add_prop", writes(Memory::ALL);
+    /// The id of the function that a string names, or 0 unless that has been declared or loaded.
+    FindFunction = "find_function", reads(Memory::STRINGS.or(Memory::WORLD));
+    /// One more than the id of the class that a string names, or 0 unless that has been declared or loaded.
+    FindClass = "find_class", reads(Memory::STRINGS.or(Memory::WORLD));
+    /// Whether the class with the first id is the one with the second, or a subtype of it.
+    IsA = "is_a", PURE;
+    /// A clone of an object, or null if making one takes more than copying.
+    Clone = "clone", writes(Memory::ALL);
+    /// Takes a global's slot and its name, and gives the address of its cell, or of an undefined one. No frame
+    /// that this translation keeps in Wasm locals may be top-level code's.
+    GlobalCell = "global_cell", reads(Memory::STATICS.or(Memory::WORLD));
+    /// Takes the same on the same terms, makes the global a reference, and gives that.
+    GlobalRef = "global_ref", writes(Memory::STATICS);
+    /// Starts an `@`, and gives the error level to go back to.
+    Silence = "silence", ACTS;
+    /// Ends an `@`, given that level.
+    Unsilence = "unsilence", ACTS;
     /// Takes a step of a `foreach` by reference over a reference's array. Gives the element's position, with the
     /// element's own reference, counted, in the high half. Gives 0 at the end.
     NextRef = "next_ref", writes(SHAPES_AND_ELEMS.or(Memory::REFERENTS).or(Memory::COUNTS));
@@ -112,7 +144,7 @@ helpers! {
     Global = "global", RUNS_PHP;
     /// Prints a value.
     Echo = "echo", RUNS_PHP;
-    /// Has the interpreter run one instruction, and gives the next one's index.
+    /// Has the interpreter run one instruction, and gives the next one's index. Takes the `Fallback` that says why.
     Interpret = "interpret", RUNS_PHP;
     /// Takes over a key, which may be undefined, and a value, and suspends the generator with them.
     Yield = "yield", RUNS_PHP;

@@ -61,6 +61,7 @@ named_enum! {
     /// Cells of different kinds never overlap, and neither do properties at different offsets.
     Alias {
         Prop = "prop",
+        /// A static property, or a global.
         Static = "static",
         Elem = "elem",
         Referent = "referent",
@@ -190,6 +191,8 @@ pub(super) const fn writes(memory: Memory) -> Effects {
 pub enum Callee {
     /// A function with bytecode that takes these arguments as they are.
     Known(FuncId),
+    /// One that gets its further arguments as a list, so that the call fills this many of its locals.
+    Collecting(FuncId, u32),
     /// One that the runtime calls, with its arguments in the frame.
     Runtime,
     /// Likewise, where it is a built-in that takes them as they are.
@@ -199,6 +202,15 @@ pub enum Callee {
 }
 
 impl Callee {
+    /// The function, if it is a known one with bytecode, and how many locals a call with so many arguments fills.
+    pub fn entry(self, args: u32) -> Option<(FuncId, u32)> {
+        match self {
+            Self::Known(func) => Some((func, args)),
+            Self::Collecting(func, filled) => Some((func, filled)),
+            Self::Runtime | Self::Builtin | Self::Unknown => None,
+        }
+    }
+
     pub fn takes_args_in_frame(self) -> bool {
         matches!(self, Self::Runtime | Self::Builtin)
     }
@@ -256,6 +268,7 @@ impl Immediate for Callee {
     fn show(&self) -> String {
         match self {
             Self::Known(func) => format!("known#{}", func.0),
+            Self::Collecting(func, filled) => format!("collecting#{}/{filled}", func.0),
             Self::Runtime => "runtime".to_owned(),
             Self::Builtin => "builtin".to_owned(),
             Self::Unknown => "unknown".to_owned(),
@@ -265,6 +278,10 @@ impl Immediate for Callee {
     fn parse(text: &str) -> Option<Self> {
         match text.split_once('#') {
             Some(("known", id)) => id.parse().ok().map(FuncId).map(Self::Known),
+            Some(("collecting", entry)) => {
+                let (id, filled) = entry.split_once('/')?;
+                Some(Self::Collecting(FuncId(id.parse().ok()?), filled.parse().ok()?))
+            }
             _ if text == "runtime" => Some(Self::Runtime),
             _ if text == "builtin" => Some(Self::Builtin),
             _ => (text == "unknown").then_some(Self::Unknown),
@@ -421,7 +438,7 @@ ops! {
 
     // Arrays and objects.
 
-    /// Takes over an array or a string, and gives back one that is unshared.
+    /// Takes over an array or a string, and gives back one that is unshared. A second operand is the `Room` to make.
     Separate [ARRAY | STR] writes(COUNTS);
     /// The address of the element with a key, or of an undefined cell.
     Find [ARRAY, INT | STR] reads(Memory::SHAPES);

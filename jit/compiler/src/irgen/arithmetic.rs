@@ -15,9 +15,14 @@ use crate::types::{Constraint, Type};
 const INT_RANGE: f64 = 9_223_372_036_854_775_808.0;
 
 impl Builder<'_> {
-    /// An operand of arithmetic as an integer or a float.
+    /// An operand of arithmetic as a number. It may be either kind.
     pub(super) fn number(&mut self, value: Value) -> Result<Value> {
-        match self.need(value, Constraint::Tag)? {
+        // Testing which kind it is costs little, but a guard's answer lets all that follows know too.
+        if self.ty(value).is(Type::NUMBER) && self.demands.is_none() {
+            return Ok(value);
+        }
+        let value = self.expect(value, Type::NUMBER)?;
+        match self.ty(value) {
             ty if ty.is(Type::NUMBER) => Ok(value),
             ty if ty.is(Type::NULL) => Ok(self.int(0)),
             ty if ty.is(Type::BOOL) => Ok(self.bits(value)),
@@ -26,14 +31,49 @@ impl Builder<'_> {
     }
 
     /// Both operands' types are asked for before either is refused, so that each pair gets its own block.
-    fn numbers(&mut self, lhs: Value, rhs: Value) -> Result<(Value, Value)> {
-        self.need(lhs, Constraint::Tag)?;
-        self.need(rhs, Constraint::Tag)?;
-        Ok((self.number(lhs)?, self.number(rhs)?))
+    pub(super) fn numbers(&mut self, lhs: Value, rhs: Value) -> Result<(Value, Value)> {
+        self.demand(lhs, Constraint::Tag);
+        self.demand(rhs, Constraint::Tag);
+        match (self.number(lhs), self.number(rhs)) {
+            (_, Err(Punt::UnknownInput)) => Err(Punt::UnknownInput),
+            (lhs, rhs) => Ok((lhs?, rhs?)),
+        }
     }
 
+    /// A number as a float.
     pub(super) fn widen(&mut self, number: Value) -> Value {
-        if self.ty(number).is(Type::INT) { self.emit(Op::IntToFloat, &[number], Type::FLOAT) } else { number }
+        match self.ty(number) {
+            ty if ty.is(Type::FLOAT) => number,
+            ty if ty.is(Type::INT) => self.emit(Op::IntToFloat, &[number], Type::FLOAT),
+            _ => {
+                let (is_int, bits) = (self.is(number, Type::INT), self.bits(number));
+                let of_int = self.widen(bits);
+                let of_float = self.emit(Op::FromBits(Type::FLOAT), &[bits], Type::FLOAT);
+                self.select(is_int, of_int, of_float)
+            }
+        }
+    }
+
+    /// Computes one thing from two numbers that are both integers, and another from any other two.
+    pub(super) fn by_kind_of_number(
+        &mut self,
+        (lhs, rhs): (Value, Value),
+        of_ints: impl FnOnce(&mut Self, Value, Value) -> Result<Value>,
+        of_others: impl FnOnce(&mut Self) -> Result<Value>,
+    ) -> Result<Value> {
+        if self.ty(lhs).is(Type::INT) && self.ty(rhs).is(Type::INT) {
+            return of_ints(self, lhs, rhs);
+        }
+        if self.ty(lhs).is(Type::FLOAT) || self.ty(rhs).is(Type::FLOAT) {
+            return of_others(self);
+        }
+        let [left, right] = [lhs, rhs].map(|number| self.is(number, Type::INT));
+        let are_ints = self.and(left, right);
+        let of_ints = |this: &mut Self| {
+            let [lhs, rhs] = [lhs, rhs].map(|number| this.refine(number, Type::INT));
+            of_ints(this, lhs, rhs)
+        };
+        self.try_either(are_ints, of_ints, of_others)
     }
 
     pub(super) fn compare_floats(&mut self, comparison: Comparison, a: Value, b: Value) -> Value {
@@ -50,7 +90,20 @@ impl Builder<'_> {
         let (lhs, rhs) = self.numbers(lhs, rhs)?;
         match op {
             BinaryOp::Pow if self.ty(rhs) == Type::int(2) => self.arithmetic(BinaryOp::Mul, lhs, lhs),
-            _ if self.ty(lhs).is(Type::INT) && self.ty(rhs).is(Type::INT) => self.int_arithmetic(op, lhs, rhs),
+            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div | BinaryOp::Pow => self.by_kind_of_number(
+                (lhs, rhs),
+                |this, lhs, rhs| this.int_arithmetic(op, lhs, rhs),
+                |this| this.float_arithmetic(op, lhs, rhs),
+            ),
+            _ => {
+                let (lhs, rhs) = (self.check(lhs, Type::INT)?, self.check(rhs, Type::INT)?);
+                self.int_arithmetic(op, lhs, rhs)
+            }
+        }
+    }
+
+    fn float_arithmetic(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Result<Value> {
+        match op {
             BinaryOp::Add => Ok(self.float_op(FloatOp::Add, lhs, rhs)),
             BinaryOp::Sub => Ok(self.float_op(FloatOp::Sub, lhs, rhs)),
             BinaryOp::Mul => Ok(self.float_op(FloatOp::Mul, lhs, rhs)),
@@ -61,7 +114,7 @@ impl Builder<'_> {
                 Ok(self.float_op(FloatOp::Div, lhs, divisor))
             }
             // A negative power of zero is deprecated.
-            BinaryOp::Pow if !self.is_irregular() => {
+            BinaryOp::Pow => {
                 let ([base, exponent], zero) = ([lhs, rhs].map(|it| self.widen(it)), self.constant(Type::float(0.0)));
                 let is_zero = self.compare_floats(Comparison::Eq, base, zero);
                 let is_negative = self.compare_floats(Comparison::Lt, exponent, zero);
@@ -79,7 +132,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn divisor(&mut self, int: Value) -> Result<Value> {
-        supported(!self.is_irregular() && !matches!(self.ty(int).int_constant(), Some(0 | -1)))?;
+        supported(!matches!(self.ty(int).int_constant(), Some(0 | -1)))?;
         Ok(self.emit_guard(Op::Divisor, &[int], self.ty(int)))
     }
 
@@ -98,10 +151,7 @@ impl Builder<'_> {
             BinaryOp::Pow | BinaryOp::Concat => return Err(Punt::Unsupported),
         };
         Ok(match int_op {
-            IntOp::Add | IntOp::Sub | IntOp::Mul if self.is_irregular() => {
-                let op = self.int(BINARY_OPS.iter().position(|&known| known == op).unwrap_or(0) as i64);
-                self.helper(Helper::Overflowing, &[lhs, rhs, op], Type::NUMBER)
-            }
+            IntOp::Add | IntOp::Sub | IntOp::Mul if self.is_irregular() => self.overflowing(op, int_op, lhs, rhs),
             IntOp::Add | IntOp::Sub | IntOp::Mul => self.emit_guard(Op::Checked(int_op), &[lhs, rhs], Type::INT),
             IntOp::Div => {
                 let rhs = self.divisor(rhs)?;
@@ -112,13 +162,27 @@ impl Builder<'_> {
             }
             IntOp::Rem => self.divisor(rhs).map(|rhs| self.int_op(int_op, lhs, rhs))?,
             IntOp::Shl | IntOp::Shr => {
-                supported(!self.is_irregular())?;
                 let width = self.int(64);
                 let count = self.emit_guard(Op::InBounds, &[rhs, width], self.ty(rhs));
                 self.int_op(int_op, lhs, count)
             }
             IntOp::And | IntOp::Or | IntOp::Xor => self.int_op(int_op, lhs, rhs),
         })
+    }
+
+    /// Adds, subtracts or multiplies integers whose result may need a float. The helper sees to any that might.
+    fn overflowing(&mut self, op: BinaryOp, int_op: IntOp, lhs: Value, rhs: Value) -> Value {
+        let bits = if int_op == IntOp::Mul { 31 } else { 62 };
+        let [offset, width] = [1 << bits, bits + 1].map(|it| self.int(it));
+        let [left, right] = [lhs, rhs].map(|operand| self.int_op(IntOp::Add, operand, offset));
+        let both = self.int_op(IntOp::Or, left, right);
+        let excess = self.int_op(IntOp::Shr, both, width);
+        let are_small = self.equals(excess, 0);
+        let by_helper = |this: &mut Self| {
+            let op = this.int(BINARY_OPS.iter().position(|&known| known == op).unwrap_or(0) as i64);
+            this.helper(Helper::Overflowing, &[lhs, rhs, op], Type::NUMBER)
+        };
+        self.either(are_small, |this| this.int_op(int_op, lhs, rhs), by_helper)
     }
 
     pub(super) fn binary(&mut self, op: BinaryOp, lhs: Src, rhs: Src) -> Result {
@@ -147,7 +211,6 @@ impl Builder<'_> {
             self.guard_not_nan(value);
             return Ok(value);
         }
-        supported(self.ty(value).is(quiet) || !self.is_irregular())?;
         self.check(value, quiet).inspect_err(|_| _ = self.demand(value, Constraint::Tag))
     }
 
@@ -207,7 +270,8 @@ impl Builder<'_> {
 
     /// Increments or decrements, and finishes. The type stays, as an overflow exits.
     pub(super) fn step(&mut self, place: Lvalue, old: Value, op: StepOp) -> Result {
-        supported(self.need(old, Constraint::Tag)?.is(Type::NUMBER))?;
+        let old = self.expect(old, Type::INT)?;
+        supported(self.ty(old).is(Type::NUMBER))?;
         let by = self.int(step_size(op));
         let new = match self.ty(old).is(Type::INT) {
             true => self.emit_guard(Op::Checked(IntOp::Add), &[old, by], Type::INT),
@@ -220,7 +284,7 @@ impl Builder<'_> {
 
     pub(super) fn bit_not(&mut self, src: Src) -> Result {
         let (value, ones) = (self.read(src)?, self.int(-1));
-        supported(self.need(value, Constraint::Tag)?.is(Type::INT))?;
+        let value = self.expect_only(value, Type::INT)?;
         let result = self.int_op(IntOp::Xor, value, ones);
         self.finish_with(result);
         Ok(())
@@ -228,11 +292,19 @@ impl Builder<'_> {
 
     pub(super) fn cast(&mut self, to: CastKind, src: Src) -> Result {
         let value = self.read(src)?;
-        let ty = self.need(value, Constraint::Tag)?;
+        let likely = match to {
+            CastKind::Bool => Type::MIXED,
+            CastKind::Int => Type::INT,
+            CastKind::Float => Type::NUMBER,
+            CastKind::Str => Type::STR | Type::INT,
+            CastKind::Array => Type::ARRAY,
+            CastKind::Object => Type::OBJECT,
+        };
+        let value = self.expect(value, likely)?;
+        let ty = self.ty(value);
         let result = match to {
             CastKind::Bool => self.truth(value)?,
             CastKind::Int if ty.is(Type::FLOAT) => {
-                supported(!self.is_irregular())?;
                 let (magnitude, range) = (
                     self.emit(Op::FloatFn(FloatFn::Abs), &[value], Type::FLOAT),
                     self.constant(Type::float(INT_RANGE)),
@@ -246,6 +318,8 @@ impl Builder<'_> {
             CastKind::Str if ty.is(Type::STR) => self.own(src, value),
             CastKind::Str => self.join_strings(&[(src, value)])?,
             CastKind::Array if ty.is(Type::ARRAY) => self.own(src, value),
+            CastKind::Array if ty.is(Type::NULL) => self.emit(Op::NewList(0), &[], Type::PACKED),
+            CastKind::Object if ty.is(Type::OBJECT) => self.own(src, value),
             CastKind::Array | CastKind::Object => return Err(Punt::Unsupported),
         };
         self.finish_with(result);

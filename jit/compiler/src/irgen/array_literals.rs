@@ -63,7 +63,7 @@ impl Builder<'_> {
             None => (self.new_last_cell(place, array)?, self.constant(Type::UNINIT)),
             Some(key) => {
                 let key = self.key(left_of(key, src))?;
-                let array = self.separate(place, array, self.written_type(array, false));
+                let array = self.separate(place, array, self.written_type(array, false), self.room_for(key));
                 let cell = self.emit(Op::FindOrAdd, &[array, key], Type::POINTER);
                 (cell, self.emit(Op::Load(Alias::Elem, 0), &[cell], Type::VARIABLE))
             }
@@ -76,7 +76,7 @@ impl Builder<'_> {
 
     pub(super) fn add_spread(&mut self, src: Src) -> Result {
         let ((place, array), source) = (self.literal_in_progress()?, self.read(src)?);
-        supported(self.need(source, Constraint::Tag)?.is(Type::ARRAY))?;
+        let source = self.expect_only(source, Type::ARRAY)?;
         let array = self.check(array, Type::PACKED)?;
         let spread = self.helper(Helper::Spread, &[array, source], Type::ARRAY);
         self.write(place, None, spread);

@@ -38,6 +38,10 @@ pub(super) struct Builder<'a> {
     pub must_poll: bool,
     /// The kind of exit that the instruction's guards take.
     pub guard_kind: ExitKind,
+    /// Whether its guards branch to general code instead. See [`super::general`].
+    pub is_wary: bool,
+    /// The paths that have branched off to that.
+    pub slow_paths: Vec<Path>,
 
     /// The paths that have returned from the innermost inlined frame.
     pub returns: Vec<Path>,
@@ -79,6 +83,8 @@ impl<'a> Builder<'a> {
             branches: Vec::new(),
             must_poll: false,
             guard_kind: ExitKind::Slow,
+            is_wary: false,
+            slow_paths: Vec::new(),
             returns: Vec::new(),
             inlines: false,
             decisions: Vec::new(),
@@ -130,6 +136,25 @@ impl<'a> Builder<'a> {
         if self.demand(value, constraint) { Ok(self.ty(value)) } else { Err(Punt::UnknownInput) }
     }
 
+    /// Whether the instruction knows this much of a value. Unless it is wary, it must.
+    pub fn knows(&mut self, value: Value, constraint: Constraint) -> Result<bool> {
+        match self.demand(value, constraint) {
+            false if !self.is_wary => Err(Punt::UnknownInput),
+            is_known => Ok(is_known),
+        }
+    }
+
+    /// A value whose tag the instruction must know. If a wary one doesn't, it checks for the type that is `likely`.
+    pub fn expect(&mut self, value: Value, likely: Type) -> Result<Value> {
+        if self.knows(value, Constraint::Tag)? { Ok(value) } else { self.check(value, likely) }
+    }
+
+    /// [`Self::expect`], where no other type will do.
+    pub fn expect_only(&mut self, value: Value, ty: Type) -> Result<Value> {
+        let value = self.expect(value, ty)?;
+        if self.ty(value).is(ty) { Ok(value) } else { Err(Punt::Unsupported) }
+    }
+
     // Emitting.
 
     pub fn constant(&mut self, ty: Type) -> Value {
@@ -172,8 +197,14 @@ impl<'a> Builder<'a> {
         self.insert(Inst { exit: Some(Box::new(exit)), ..Inst::new(op, args, ty) })
     }
 
-    /// Emits an instruction that exits to run the bytecode's again.
+    /// Emits an instruction that exits to run the bytecode's again. A wary one branches to general code instead.
     pub fn emit_guard(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
+        if self.is_wary
+            && self.guard_kind == ExitKind::Slow
+            && let Some(value) = self.guard_by_branch(op, args)
+        {
+            return value;
+        }
         let exit = self.exit(self.guard_kind);
         self.emit_with_exit(op, args, ty, exit)
     }
@@ -246,6 +277,22 @@ impl<'a> Builder<'a> {
         self.compare_ints(Comparison::Eq, value, int)
     }
 
+    pub fn differs(&mut self, value: Value, int: i64) -> Value {
+        let int = self.int(int);
+        self.compare_ints(Comparison::Ne, value, int)
+    }
+
+    pub fn is_negative(&mut self, value: Value) -> Value {
+        let zero = self.int(0);
+        self.compare_ints(Comparison::Lt, value, zero)
+    }
+
+    /// The value of a type with one tag that has an integer as its payload, from here on.
+    pub fn with_payload(&mut self, ty: Type, payload: Value) -> Value {
+        let payload = self.emit(Op::Pin, &[payload], Type::INT);
+        self.emit(Op::FromBits(ty), &[payload], ty)
+    }
+
     pub fn bits(&mut self, value: Value) -> Value {
         self.emit(Op::Bits, &[value], Type::INT)
     }
@@ -262,14 +309,15 @@ impl<'a> Builder<'a> {
         self.constant(Type::POINTER.with_constant(address.into()))
     }
 
-    /// Asks the shared cache about an object's class.
-    pub fn lookup(&mut self, object: Value, question: Question) -> Value {
+    /// Asks the shared cache about a class, or about an object's.
+    pub fn lookup(&mut self, subject: Value, question: Question) -> Value {
         let questions = &mut self.graph.questions;
         let index = questions.iter().position(|asked| *asked == question).unwrap_or_else(|| {
             questions.push(question);
             questions.len() - 1
         });
-        let class = self.field(Field::ObjectClass, object);
+        let is_class = self.ty(subject).is(Type::CLASS);
+        let class = if is_class { self.bits(subject) } else { self.field(Field::ObjectClass, subject) };
         self.emit(Op::Lookup(index as u32), &[class], Type::INT)
     }
 
@@ -334,18 +382,28 @@ impl<'a> Builder<'a> {
         yes: impl FnOnce(&mut Self) -> Value,
         no: impl FnOnce(&mut Self) -> Value,
     ) -> Value {
+        let value = self.try_either(condition, |this| Ok(yes(this)), |this| Ok(no(this)));
+        value.expect("neither way punts")
+    }
+
+    pub fn try_either(
+        &mut self,
+        condition: Value,
+        yes: impl FnOnce(&mut Self) -> Result<Value>,
+        no: impl FnOnce(&mut Self) -> Result<Value>,
+    ) -> Result<Value> {
         if let Some(holds) = self.ty(condition).bool_constant() {
             return if holds { yes(self) } else { no(self) };
         }
         let (taken, after) = (self.fork(condition), self.graph.add_block());
         let slots = taken.slots.clone();
-        let no = no(self);
+        let no = no(self)?;
         self.terminate(Op::Jump(after), &[no], None);
         self.path = taken;
-        let yes = yes(self);
+        let yes = yes(self)?;
         self.terminate(Op::Jump(after), &[yes], None);
         self.path = Path { block: after, slots };
-        self.graph.add_param(after, self.ty(yes) | self.ty(no))
+        Ok(self.graph.add_param(after, self.ty(yes) | self.ty(no)))
     }
 
     // Slots and cells.

@@ -1,6 +1,6 @@
 //! Setting up calls, making or inlining them, and returning.
 
-use howdah_bytecode::{ArgSite, CallResult, ClassKind, ClassRef, FunctionKind, Lit, Src, Visibility};
+use howdah_bytecode::{ArgSite, CallResult, ClassRef, FunctionKind, Lit, Src, Visibility};
 use howdah_runtime::class::closure;
 use howdah_runtime::heap::ObjectFlags;
 use howdah_runtime::heap::layout::VALUE;
@@ -15,7 +15,7 @@ use crate::ir::{Alias, Callee, ExitKind, Helper, Op, Slot, VALUE_ARGS, Value};
 use crate::select::inline::{Candidate, Decision, Refusal};
 use crate::types::{Constraint, Type};
 
-/// A call that gives a variadic parameter more arguments than this is not inlined.
+/// A call with more arguments than this for its callee to collect leaves that to the runtime.
 const MAX_COLLECTED: u32 = 6;
 
 impl<'a> Builder<'a> {
@@ -44,7 +44,7 @@ impl<'a> Builder<'a> {
         let object = self.read(src)?;
         let method = match self.method_of_any_this(src, &name) {
             Some(method) => method,
-            None if self.is_irregular() && (self.demands.is_some() || self.ty(object).class().is_none()) => {
+            None if self.asks_at_run_time(self.ty(object).class().is_some()) => {
                 let object = self.check(object, Type::OBJECT)?;
                 let id = self.lookup(object, Question::Method(caller.id, name));
                 return self.init_found_method(id, src, object);
@@ -70,7 +70,6 @@ impl<'a> Builder<'a> {
 
     pub(super) fn init_named_method(&mut self, src: Src, name: Src) -> Result {
         let ((object, method), caller) = (self.read_pair(src, name)?, self.int(self.func().id.0.into()));
-        supported(!self.is_irregular() || self.ty(object).is(Type::OBJECT) && self.ty(method).is(Type::STR))?;
         let (object, method) = (self.check(object, Type::OBJECT)?, self.check(method, Type::STR)?);
         let id = self.helper(Helper::FindMethod, &[object, method, caller], Type::INT);
         self.init_found_method(id, super::operands::left_of(src, name), object)
@@ -78,21 +77,23 @@ impl<'a> Builder<'a> {
 
     /// Sets up a call to the method with an id. For 0, the interpreter does whatever is needed.
     fn init_found_method(&mut self, id: Value, src: Src, object: Value) -> Result {
-        let is_missing = self.equals(id, 0);
-        let is_found = self.not(is_missing);
-        self.unless_general(is_found, |this| {
-            let (func, object) = (this.emit(Op::FromBits(Type::FUNC), &[id], Type::FUNC), this.own(src, object));
-            this.finish_set_up(func, object);
-            Ok(())
-        })
+        self.found_or_general(id);
+        let (func, object) = (self.with_payload(Type::FUNC, id), self.own(src, object));
+        self.finish_set_up(func, object);
+        Ok(())
     }
 
     pub(super) fn init_static(&mut self, class_ref: &ClassRef, name: Lit) -> Result {
-        let (facts, class, scope) = (self.context.facts, self.class(class_ref)?, self.func().scope);
-        let method = facts.method(class, &self.func().decl.name_at(name), scope).or_punt()?;
-        let is_own = method.modifiers.visibility != Visibility::Private
-            || class.lineage().next().map(|it| it.id) == method.scope;
-        supported(is_own && !method.modifiers.is_abstract && class.decl.kind != ClassKind::Trait)?;
+        let (facts, scope, name) = (self.context.facts, self.func().scope, self.func().decl.name_at(name));
+        if let Some(class) = self.class_to_ask(class_ref)? {
+            let id = self.lookup(class, Question::StaticMethod(self.func().id, name));
+            self.found_or_general(id);
+            let func = self.with_payload(Type::FUNC, id);
+            self.finish_set_up(func, class);
+            return Ok(());
+        }
+        let class = self.class(class_ref)?;
+        let method = facts.static_method(class, &name, scope).or_punt()?;
         let context = if !method.modifiers.is_static {
             supported(self.func().decl.kind == FunctionKind::Method && facts.class(scope.or_punt()?).is_a(class.id))?;
             let this = self.this()?;
@@ -108,7 +109,19 @@ impl<'a> Builder<'a> {
 
     pub(super) fn init_dynamic(&mut self, src: Src) -> Result {
         let callee = self.read(src)?;
-        let class = self.context.facts.class(self.need(callee, Constraint::Specialized)?.class().or_punt()?);
+        let closure = self.context.facts.closure_class().map(|class| Type::OBJECT.with_class(class));
+        let callee = match self.knows(callee, Constraint::Specialized)? {
+            true => callee,
+            false => self.check(callee, closure.or_punt()?)?,
+        };
+        if self.ty(callee).is(Type::STR) {
+            let id = self.helper(Helper::FindFunction, &[callee], Type::INT);
+            self.found_or_general(id);
+            let (func, null) = (self.with_payload(Type::FUNC, id), self.constant(Type::NULL));
+            self.finish_set_up(func, null);
+            return Ok(());
+        }
+        let class = self.context.facts.class(self.ty(callee).class().or_punt()?);
         if !class.is_closure() {
             let invoke = class.magic.invoke.as_ref().filter(|invoke| !invoke.modifiers.is_static).or_punt()?;
             let object = self.own(src, callee);
@@ -122,7 +135,7 @@ impl<'a> Builder<'a> {
             Src::Pop => Some(Location::FuncOfStack(self.frame().code.depth(self.frame().pc) - 1)),
             _ => None,
         };
-        let func = match location.filter(|_| !self.is_irregular()).and_then(|location| self.value_at(location)) {
+        let func = match location.filter(|_| !self.is_wary).and_then(|location| self.value_at(location)) {
             Some(func) if self.demand(func, Constraint::Specialized) || self.demands.is_none() => func,
             Some(_) => return Err(Punt::UnknownInput),
             None => self.load_slot_of(callee, closure::FUNC, Alias::Fixed, Type::FUNC),
@@ -197,11 +210,11 @@ impl<'a> Builder<'a> {
         let is_builtin = matches!(callee.body, Body::Builtin(_));
         let takes_args = callee.takes_as_they_lie(args, |position| is_ref(self, position));
         let is_plain = takes_args && !is_builtin;
-        let collects = callee.is_variadic()
-            && !is_builtin
+        let collects = callee.collects(args)
+            && args <= callee.fixed_params + MAX_COLLECTED
             && callee.code().is_some()
             && callee.by_ref == 0
-            && (callee.fixed_params..=callee.fixed_params + MAX_COLLECTED).contains(&args);
+            && !callee.decl.needs_frame;
         if (is_plain || collects) && self.inline(callee, base, args, result) {
             return Ok(());
         }
@@ -214,13 +227,25 @@ impl<'a> Builder<'a> {
         let kind = match (takes_args, is_builtin) {
             (true, true) => Callee::Builtin,
             (true, false) => Callee::Known(callee.id),
+            (false, _) if collects => {
+                self.collect_arguments(args - callee.fixed_params);
+                Callee::Collecting(callee.id, callee.fixed_params + 1)
+            }
             (false, _) => Callee::Runtime,
         };
         self.emit_call(kind, func, args, ty)
     }
 
+    /// Replaces the last few arguments by a list of them.
+    fn collect_arguments(&mut self, count: u32) {
+        let list = self.list_of_top(count);
+        self.path.slots.truncate(self.path.slots.len() - count as usize);
+        self.push(list);
+    }
+
     pub(super) fn emit_call(&mut self, callee: Callee, func: Value, args: u32, ty: Type) -> Result {
-        let (base, top) = (self.top_slot(args + 1), self.path.slots.len() as Slot);
+        let pushed = callee.entry(args).map_or(args, |(_, filled)| filled);
+        let (base, top) = (self.top_slot(pushed + 1), self.path.slots.len() as Slot);
         let first_in_frame =
             if callee.takes_args_in_frame() { base + 1 } else { (base + HEADER_SLOTS + VALUE_ARGS).min(top) };
         let mut operands = vec![func];
@@ -268,13 +293,13 @@ impl<'a> Builder<'a> {
         }
         let (code, is_implicit) = (self.context.code(callee.id), self.calls_implicitly());
         let frame = Activation { func: callee, code, base, args, is_implicit, pc: 0, cost: 0 };
-        let rest = callee.is_variadic().then(|| frame.local_slots().start + callee.fixed_params);
+        let rest = callee.collects(args).then(|| frame.local_slots().start + callee.fixed_params);
         let type_at = |slot: Slot| match rest {
             Some(rest) if slot == rest => Type::PACKED,
             Some(rest) if slot > rest => Type::UNINIT,
             _ => self.path.slots.get(slot as usize).map_or(Type::UNINIT, |known| known.ty),
         };
-        let bound_params = if rest.is_some() { callee.fixed_params + 1 } else { args };
+        let bound_params = callee.filled_locals(args);
         let mut candidate = Candidate {
             callee,
             types: (base + 1..frame.local_slots().end).map(|slot| (frame.location_of(slot), type_at(slot))).collect(),
@@ -300,18 +325,19 @@ impl<'a> Builder<'a> {
         let context = self.refine(context, known);
         self.narrow(base + 1, context);
         *self.known(base + 1) = Known { inner: None, ..*self.known(base + 1) };
-        if let Some(rest) = rest {
-            let list = self.list_of_top(args - callee.fixed_params);
-            self.path.slots.truncate(rest as usize);
-            self.push(list);
+        if rest.is_some() {
+            self.collect_arguments(args - callee.fixed_params);
         }
         let uninit = self.constant(Type::UNINIT);
         (bound_params..frame.code.local_count).for_each(|_| self.push(uninit));
 
         let (outer_returns, frequency, next) = (std::mem::take(&mut self.returns), self.frequency, self.next);
+        let slow_paths = std::mem::take(&mut self.slow_paths);
+        self.is_wary = false;
         self.frames.push(Activation { cost, ..frame });
         self.region(&region, frequency);
         self.frames.pop();
+        self.slow_paths = slow_paths;
         for path in std::mem::replace(&mut self.returns, outer_returns) {
             self.path = path;
             if is_implicit || !result.is_pushed() {
@@ -329,18 +355,20 @@ impl<'a> Builder<'a> {
         let frame = self.frame();
         supported(frame.func.decl.kind != FunctionKind::Script)?;
         if frame.is_exposed() {
-            supported(!self.is_irregular())?;
             self.guard_no_extras();
         }
         let returns_new_object = frame.func.decl.returns_new_object(frame.pc);
         let mut value = self.read(src)?;
         // When one with a destructor dies is for the interpreter to work out.
         if returns_new_object {
-            let ty = self.need(value, Constraint::Tag)?;
-            let class = ty.class().map(|class| self.context.facts.class(class));
-            let is_plain = class.is_some_and(|class| class.object_flags.0 & ObjectFlags::DESTRUCTIBLE.0 == 0);
-            if ty.is(Type::OBJECT) && !is_plain {
-                let is_destructible = self.has_flag(value, ObjectFlags::DESTRUCTIBLE);
+            let class = self.ty(value).class().map(|class| self.context.facts.class(class));
+            if class.is_none_or(|class| class.object_flags.0 & ObjectFlags::DESTRUCTIBLE.0 != 0) {
+                let is_object = self.is(value, Type::OBJECT);
+                let has_destructor = |this: &mut Self| {
+                    let object = this.refine(value, Type::OBJECT);
+                    this.has_flag(object, ObjectFlags::DESTRUCTIBLE)
+                };
+                let is_destructible = self.either(is_object, has_destructor, |this| this.constant(Type::bool(false)));
                 self.guard(is_destructible, false);
             }
         }

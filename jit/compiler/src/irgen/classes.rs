@@ -7,11 +7,11 @@ use howdah_runtime::class::closure;
 use howdah_runtime::heap::layout::{OBJECT_SLOTS, VALUE};
 use howdah_runtime::{Class, ClassId, FuncId};
 
-use super::builder::{Builder, context_type};
+use super::builder::Builder;
 use super::{OrPunt, Punt, Result, supported};
 use crate::abi::Question;
 use crate::facts::{InstanceTest, Source};
-use crate::ir::{Alias, Field, Op, Value};
+use crate::ir::{Alias, Field, Helper, IntOp, Op, Value};
 use crate::types::{Constraint, Type};
 
 /// An object with more slots than this is made by the interpreter.
@@ -29,14 +29,48 @@ impl<'a> Builder<'a> {
             }
             ClassRef::SelfClass => scope.or_punt(),
             ClassRef::Parent => scope.and_then(|scope| scope.parent.as_deref()).or_punt(),
-            ClassRef::Static if !self.is_irregular() => {
-                let bound = self.bound()?;
-                let ty = self.need(bound, Constraint::Specialized)?;
-                let called = ty.constant().filter(|_| ty.is(Type::CLASS)).map(|id| ClassId(id as u32));
-                ty.class().or(called).map(|id| facts.class(id)).or_punt()
-            }
-            ClassRef::Static | ClassRef::Dynamic(_) | ClassRef::Anonymous(_) => Err(Punt::Unsupported),
+            ClassRef::Static => self.bound().and_then(|bound| self.class_of(bound)),
+            ClassRef::Dynamic(src @ (Src::This | Src::Local(_))) => self.read(src).and_then(|it| self.class_of(it)),
+            ClassRef::Dynamic(_) | ClassRef::Anonymous(_) => Err(Punt::Unsupported),
         }
+    }
+
+    /// The class that a value is, or is an object of, as a guard says.
+    fn class_of(&mut self, value: Value) -> Result<&'a Class> {
+        supported(!self.is_irregular())?;
+        let ty = self.need(value, Constraint::Specialized)?;
+        let called = ty.constant().filter(|_| ty.is(Type::CLASS)).map(|id| ClassId(id as u32));
+        ty.class().or(called).map(|id| self.context.facts.class(id)).or_punt()
+    }
+
+    /// The class that an instruction names, as a value, if that is only known as it runs.
+    pub(super) fn class_to_ask(&mut self, class: &ClassRef) -> Result<Option<Value>> {
+        let subject = match *class {
+            ClassRef::Static => self.bound()?,
+            ClassRef::Dynamic(src @ (Src::This | Src::Local(_))) => self.read(src)?,
+            _ => return Ok(None),
+        };
+        let knows_class = self.ty(subject).satisfies(Constraint::Specialized);
+        if !self.ty(subject).is(Type::STR) && !self.asks_at_run_time(knows_class) {
+            return Ok(None);
+        }
+        self.class_at_run_time(subject).map(Some)
+    }
+
+    /// The class that a value is, is an object of, or names.
+    fn class_at_run_time(&mut self, subject: Value) -> Result<Value> {
+        if !self.ty(subject).may_be(Type::CLASS) {
+            let subject = self.expect(subject, Type::OBJECT)?;
+            if self.ty(subject).is(Type::STR) {
+                let number = self.helper(Helper::FindClass, &[subject], Type::INT);
+                self.found_or_general(number);
+                let one = self.int(1);
+                let id = self.int_op(IntOp::Sub, number, one);
+                return Ok(self.with_payload(Type::CLASS, id));
+            }
+            return self.called_class(subject);
+        }
+        self.called_class(subject)
     }
 
     pub(super) fn class_value(&mut self, class: ClassId) -> Value {
@@ -45,14 +79,14 @@ impl<'a> Builder<'a> {
 
     /// The called class, of a context that is an object or a class.
     pub(super) fn called_class(&mut self, bound: Value) -> Result<Value> {
-        if self.ty(bound).may_be(Type::OBJECT) {
-            self.need(bound, Constraint::Tag)?;
-        }
-        if !self.ty(bound).is(Type::OBJECT) {
-            return self.check(bound, Type::CLASS);
-        }
-        let class = self.field(Field::ObjectClass, bound);
-        Ok(self.emit(Op::FromBits(Type::CLASS), &[class], Type::CLASS))
+        let bound = self.check(bound, Type::CLASS | Type::OBJECT)?;
+        let is_object = self.is(bound, Type::OBJECT);
+        let of_object = |this: &mut Self| {
+            let object = this.refine(bound, Type::OBJECT);
+            let class = this.field(Field::ObjectClass, object);
+            this.emit(Op::FromBits(Type::CLASS), &[class], Type::CLASS)
+        };
+        Ok(self.either(is_object, of_object, |this| this.refine(bound, Type::CLASS)))
     }
 
     pub(super) fn global_constant(&mut self) -> Result {
@@ -63,14 +97,26 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn class_constant(&mut self, class: &ClassRef, name: Lit) -> Result {
-        let (class, name) = (self.class(class)?, self.func().decl.name_at(name));
-        let fact = self.context.facts.class_constant(class, &name, self.func().scope).or_punt()?;
-        let value = self.fetch(fact, Type::MIXED);
+        let name = self.func().decl.name_at(name);
+        let value = match self.class_to_ask(class)? {
+            Some(class) => {
+                let address = self.lookup(class, Question::Constant(self.func().id, name));
+                self.found_or_general(address);
+                let address = self.with_payload(Type::POINTER, address);
+                let value = self.emit(Op::Load(Alias::World, 0), &[address], Type::MIXED | Type::UNINIT);
+                self.check(value, Type::MIXED)?
+            }
+            None => {
+                let class = self.class(class)?;
+                let fact = self.context.facts.class_constant(class, &name, self.func().scope).or_punt()?;
+                self.fetch(fact, Type::MIXED)
+            }
+        };
         self.finish_keeping(value);
         Ok(())
     }
 
-    /// The name of an object's class, without a count.
+    /// The name of a class or of an object's, without a count.
     pub(super) fn name_of_class(&mut self, object: Value) -> Value {
         if let Some(class) = self.ty(object).class() {
             return self.literal(self.context.facts.class(class).lasting_name());
@@ -80,18 +126,16 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn class_name(&mut self, class: &ClassRef) -> Result {
-        let object = match *class {
-            ClassRef::Dynamic(src) if !self.is_irregular() => Some(self.read(src)?),
-            ClassRef::Static
-                if context_type(self.context, self.func()) == Type::OBJECT && !self.func().is_closure() =>
-            {
-                Some(self.bound()?)
+        let name = match *class {
+            ClassRef::Dynamic(src) => {
+                let object = self.read(src).and_then(|value| self.check(value, Type::OBJECT))?;
+                self.name_of_class(object)
             }
-            _ => None,
-        };
-        let name = match object {
-            Some(object) => self.check(object, Type::OBJECT).map(|object| self.name_of_class(object))?,
-            None => self.class(class).map(|class| self.literal(class.lasting_name()))?,
+            ClassRef::Static => {
+                let class = self.bound().and_then(|bound| self.called_class(bound))?;
+                self.name_of_class(class)
+            }
+            _ => self.class(class).map(|class| self.literal(class.lasting_name()))?,
         };
         self.finish_keeping(name);
         Ok(())
@@ -116,6 +160,14 @@ impl<'a> Builder<'a> {
                 let fact = self.context.facts.instance_test(func, &name, self.is_irregular()).or_punt()?;
                 (self.rely_on(fact), name)
             }
+            ClassRef::Dynamic(other) => {
+                let (value, other) = self.read_pair(src, other)?;
+                return self.instance_of_any(value, other);
+            }
+            ClassRef::Static if self.is_wary => {
+                let (value, bound) = (self.read(src)?, self.bound()?);
+                return self.instance_of_any(value, bound);
+            }
             _ => (InstanceTest::Class(self.class(class)?), Default::default()),
         };
         let value = self.read(src)?;
@@ -129,6 +181,30 @@ impl<'a> Builder<'a> {
         };
         let is_instance = self.either(is_object, test_object, |this| this.constant(Type::bool(false)));
         self.finish_with(is_instance);
+        Ok(())
+    }
+
+    /// An `instanceof` whose class is only known as it runs.
+    fn instance_of_any(&mut self, value: Value, class: Value) -> Result {
+        let class = self.class_at_run_time(class)?;
+        let is_object = self.is(value, Type::OBJECT);
+        let test_object = |this: &mut Self| {
+            let object = this.refine(value, Type::OBJECT);
+            let own = this.field(Field::ObjectClass, object);
+            this.helper(Helper::IsA, &[own, class], Type::BOOL)
+        };
+        let is_instance = self.either(is_object, test_object, |this| this.constant(Type::bool(false)));
+        self.finish_with(is_instance);
+        Ok(())
+    }
+
+    pub(super) fn clone_object(&mut self, src: Src) -> Result {
+        let object = self.read(src).and_then(|value| self.check(value, Type::OBJECT))?;
+        let copy = self.helper(Helper::Clone, &[object], Type::NULL | Type::OBJECT);
+        let is_done = self.is(copy, Type::OBJECT);
+        self.or_general(is_done);
+        let copy = self.refine(copy, Type::OBJECT);
+        self.finish_with(copy);
         Ok(())
     }
 

@@ -1,15 +1,12 @@
-//! Comparisons, truth, and `switch`.
+//! Comparisons and truth.
 
-use howdah_bytecode::{CompareOp, JumpTable, LiteralKey, Src};
+use howdah_bytecode::CompareOp;
 use howdah_runtime::ops::{Numeric, parse_numeric};
 
 use super::builder::Builder;
-use super::{OrPunt, Punt, Result, supported};
+use super::{Result, supported};
 use crate::ir::{Comparison, Field, Helper, IntOp, Op, Value};
 use crate::types::{Constraint, Type};
-
-/// A longer `switch` goes to the interpreter's search.
-const MAX_CASES: usize = 48;
 
 impl Builder<'_> {
     pub(super) fn truth(&mut self, value: Value) -> Result<Value> {
@@ -18,7 +15,7 @@ impl Builder<'_> {
                 return Ok(self.truth_by_helper(value));
             }
             ty if ty.is(Type::NULL | Type::OBJECT) && ty.tag().is_none() => self.is(value, Type::NULL),
-            _ if self.is_irregular() => {
+            _ if self.is_wary && !self.demand(value, Constraint::Tag) => {
                 let value = self.check(value, Type::MIXED - Type::FLOAT)?;
                 return Ok(self.truth_by_helper(value));
             }
@@ -69,7 +66,7 @@ impl Builder<'_> {
         self.and(is_short, matches)
     }
 
-    fn same_str(&mut self, a: Value, b: Value) -> Value {
+    pub(super) fn same_str(&mut self, a: Value, b: Value) -> Value {
         let (string, constant) = if self.constant_str(a).is_some() { (b, a) } else { (a, b) };
         match self.constant_str(constant).as_deref() {
             Some([]) => {
@@ -96,12 +93,29 @@ impl Builder<'_> {
             let has_bits = self.compare_ints(Comparison::Eq, left, right);
             return Ok(self.and(has_tag, has_bits));
         }
-        let (left, right) = (self.need(lhs, Constraint::Tag)?, self.need(rhs, Constraint::Tag)?);
+        match (self.knows(lhs, Constraint::Tag)?, self.knows(rhs, Constraint::Tag)?) {
+            (true, true) => {}
+            (false, true) => return self.identical_to_known(lhs, rhs),
+            (true, false) => return self.identical_to_known(rhs, lhs),
+            (false, false) => {
+                let rhs = self.check(rhs, Type::INT)?;
+                return self.identical_to_known(lhs, rhs);
+            }
+        }
+        let (left, right) = (self.ty(lhs), self.ty(rhs));
         Ok(match left.only_tags() {
             ty if ty != right.only_tags() || ty == Type::NULL => self.constant(Type::bool(ty == right.only_tags())),
             Type::FLOAT => self.compare_floats(Comparison::Eq, lhs, rhs),
             Type::STR => self.same_str(lhs, rhs),
-            Type::ARRAY => return Err(Punt::Unsupported),
+            Type::ARRAY => {
+                // Only comparing with the empty array takes no walk.
+                let is_empty = |this: &Self, array| {
+                    this.constant_value(array, Type::ARRAY).is_some_and(|constant| !constant.to_bool())
+                };
+                let other = if is_empty(self, lhs) { rhs } else { supported(is_empty(self, rhs)).map(|()| lhs)? };
+                let length = self.field(Field::ArrayLen, other);
+                self.equals(length, 0)
+            }
             _ => {
                 let (left, right) = (self.bits(lhs), self.bits(rhs));
                 self.compare_ints(Comparison::Eq, left, right)
@@ -109,18 +123,34 @@ impl Builder<'_> {
         })
     }
 
+    /// Whether a value of any type is identical to one whose tag is known.
+    fn identical_to_known(&mut self, value: Value, known: Value) -> Result<Value> {
+        let ty = self.ty(known).only_tags();
+        let has_tag = self.is(value, ty);
+        let compare = |this: &mut Self| {
+            let value = this.refine(value, ty);
+            this.identical(value, known)
+        };
+        self.try_either(has_tag, compare, |this| Ok(this.constant(Type::bool(false))))
+    }
+
     pub(super) fn compare(&mut self, op: CompareOp, lhs: Value, rhs: Value) -> Result<Value> {
         if matches!(op, CompareOp::Identical | CompareOp::NotIdentical) {
             let is_identical = self.identical(lhs, rhs)?;
             return Ok(if op == CompareOp::Identical { is_identical } else { self.not(is_identical) });
         }
-        let (left, right) = (self.need(lhs, Constraint::Tag)?, self.need(rhs, Constraint::Tag)?);
+        let likely = if self.ty(lhs).is(Type::STR) || self.ty(rhs).is(Type::STR) { Type::STR } else { Type::NUMBER };
+        let (lhs, rhs) = (self.expect(lhs, likely)?, self.expect(rhs, likely)?);
+        let (left, right) = (self.ty(lhs), self.ty(rhs));
         if left.is(Type::STR) && right.is(Type::STR) {
             return Ok(self.compare_strs(op, lhs, rhs));
         }
         if (left | right).is(Type::NUMBER) {
-            let operands = if (left | right).is(Type::INT) { (lhs, rhs) } else { (self.widen(lhs), self.widen(rhs)) };
-            return Ok(self.order(op, operands));
+            let as_floats = |this: &mut Self| {
+                let operands = (this.widen(lhs), this.widen(rhs));
+                Ok(this.order(op, operands))
+            };
+            return self.by_kind_of_number((lhs, rhs), |this, lhs, rhs| Ok(this.order(op, (lhs, rhs))), as_floats);
         }
         // Against a boolean, or null and anything but a string, both sides are compared as booleans.
         supported(
@@ -178,32 +208,5 @@ impl Builder<'_> {
             this.order(op, if is_left_constant { (byte, first) } else { (first, byte) })
         };
         self.either(is_short, by_bytes, by_helper)
-    }
-
-    /// Tests the cases one by one, the hottest first.
-    pub(super) fn switch(&mut self, src: Src, table: &JumpTable) -> Result {
-        let value = self.read(src)?;
-        let keys = if matches!(table.cases.first().or_punt()?.0, LiteralKey::Int(_)) { Type::INT } else { Type::STR };
-        supported(table.cases.len() <= MAX_CASES && src != Src::Pop)?;
-        if !self.need(value, Constraint::Tag)?.is(keys) {
-            return Ok(());
-        }
-        let (frame, mut cases) = (self.frame(), table.cases.iter().enumerate().collect::<Vec<_>>());
-        if let Some(profile) = self.context.profiles.get(&frame.func.id) {
-            cases.sort_by_key(|(_, (_, target))| std::cmp::Reverse(profile.count_at(target.0)));
-        }
-        for (index, (key, target)) in cases {
-            let is_case = match key {
-                LiteralKey::Int(case) => self.equals(value, *case),
-                LiteralKey::Str(_) => {
-                    let case = self.embed(&frame.code.switch_case(frame.pc, table, index).peek())?;
-                    self.same_str(value, case)
-                }
-            };
-            let taken = self.fork(is_case);
-            self.branches.push((target.0, taken));
-        }
-        self.next = table.default.0;
-        Ok(())
     }
 }

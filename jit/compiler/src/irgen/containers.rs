@@ -6,6 +6,7 @@ use howdah_runtime::heap::layout::REF_VALUE;
 use super::builder::Builder;
 use super::state::Lvalue;
 use super::{OrPunt, Result, supported};
+use crate::abi::Room;
 use crate::ir::{Alias, Field, Op, Value};
 use crate::types::{Constraint, Type};
 
@@ -14,16 +15,18 @@ const MAX_COMPARED: usize = 12;
 
 impl Builder<'_> {
     /// The array in a reference, made unshared. Exits unless it is of this type.
-    fn array_to_change(&mut self, reference: Value, ty: Type) -> Result<Value> {
-        supported(self.need(reference, Constraint::Tag)?.is(Type::REF))?;
+    fn array_to_change(&mut self, reference: Value, ty: Type, room: Room) -> Result<Value> {
+        let reference = self.expect_only(reference, Type::REF)?;
         let array = self.emit(Op::Load(Alias::Referent, REF_VALUE), &[reference], Type::MIXED);
         let place = Lvalue::Cell { base: reference, offset: REF_VALUE, alias: Alias::Referent, holder: None };
-        self.check(array, ty).map(|array| self.separate(place, array, ty))
+        self.check(array, ty).map(|array| self.separate(place, array, ty, room))
     }
 
     pub(super) fn array_push(&mut self, reference: Value) -> Result {
+        // A list that has grown too sparse makes this exit, even when it is wary.
+        supported(!self.is_irregular())?;
         let value = self.read(Src::Pop)?;
-        let list = self.array_to_change(reference, Type::PACKED)?;
+        let list = self.array_to_change(reference, Type::PACKED, Room::Index)?;
         let base = self.emit_guard(Op::Push, &[list], Type::POINTER);
         let value = self.own(Src::Pop, value);
         self.write(Lvalue::Cell { base, offset: 0, alias: Alias::Elem, holder: None }, None, value);
@@ -33,7 +36,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn array_pop(&mut self, reference: Value) -> Result {
-        let array = self.array_to_change(reference, Type::ARRAY)?;
+        let array = self.array_to_change(reference, Type::ARRAY, Room::None)?;
         let last = self.emit(Op::Pop, &[array], Type::MIXED);
         self.forget_cells(Alias::Elem);
         self.finish_call(last);

@@ -1,12 +1,14 @@
 //! The steps of member chains that index an array, and what all steps share.
 
-use howdah_bytecode::{DimMode, Op as Bytecode, ReadMode, Src};
+use howdah_bytecode::{BinaryOp, DimMode, Op as Bytecode, ReadMode, Src};
 use howdah_runtime::heap::layout::{REF_VALUE, VALUE};
 
 use super::builder::Builder;
 use super::loops::writes_member;
+use super::references::rebinds;
 use super::state::Lvalue;
 use super::{OrPunt, Punt, Result, supported};
+use crate::abi::Room;
 use crate::context::Location;
 use crate::ir::{Alias, Comparison, Exit, Field, Helper, Op, Value};
 use crate::types::{Constraint, Layout, Type};
@@ -35,6 +37,9 @@ impl Builder<'_> {
         match base {
             Src::Local(local) => self.variable(local).map(|(place, value)| (Some(place), value)),
             Src::Peek(0) if self.known(top).ty.may_be(Type::POINTER) && self.follows_dim() => {
+                if !self.known(top).ty.is(Type::POINTER) {
+                    self.recover_base()?;
+                }
                 let (value, pointer) = (self.value_at(Location::Base).or_punt()?, self.load(top));
                 let pointer = self.known(top).target.unwrap_or(pointer);
                 Ok((
@@ -51,6 +56,19 @@ impl Builder<'_> {
         }
     }
 
+    /// Takes up a chain whose last step the interpreter may have run. That may have left a value in place of an
+    /// address, or the address of a reference.
+    fn recover_base(&mut self) -> Result {
+        let (top, pointer) = (self.top_slot(0), self.top(0));
+        let pointer = self.expect_only(pointer, Type::POINTER)?;
+        let cell = self.reach_through(pointer, 0, Alias::Any, Type::MIXED);
+        let value = self.check(cell.value, Type::MIXED)?;
+        self.narrow(top, pointer);
+        let known = self.known(top);
+        (known.inner, known.target, known.points_to) = (Some(value), Some(cell.base), Alias::Any);
+        Ok(())
+    }
+
     pub(super) fn follows_dim(&self) -> bool {
         self.frame()
             .pc
@@ -58,29 +76,63 @@ impl Builder<'_> {
             .is_some_and(|before| matches!(self.func().decl.code[before as usize], Bytecode::Dim { .. }))
     }
 
-    /// Loads a cell, expecting no reference. Where there have been some, it looks through them.
-    pub(super) fn reach(
-        &mut self,
-        base: Value,
-        offset: u32,
-        alias: Alias,
-        declared: Type,
-        looks_through: bool,
-    ) -> Result<Reached> {
-        let value = self.emit(Op::Load(alias, offset), &[base], declared | Type::UNINIT | Type::REF);
-        if !(looks_through && self.is_irregular()) {
-            return Ok(Reached { base, offset, alias, value, member: None });
+    /// Loads a member's cell, expecting no reference. An irregular instruction looks through one.
+    pub(super) fn reach(&mut self, base: Value, offset: u32, alias: Alias, declared: Type) -> Reached {
+        if self.is_irregular() && !rebinds(self.op()) {
+            return self.reach_through(base, offset, alias, declared);
         }
-        let (is_ref, inner) = (self.is(value, Type::REF), self.emit(Op::Offset(REF_VALUE), &[value], Type::POINTER));
+        self.reach_member(base, offset, alias, declared)
+    }
+
+    fn reach_member(&mut self, base: Value, offset: u32, alias: Alias, declared: Type) -> Reached {
+        let value = self.emit(Op::Load(alias, offset), &[base], declared | Type::UNINIT | Type::REF);
+        Reached { base, offset, alias, value, member: None }
+    }
+
+    /// Loads the value in a member's cell, or in the reference that is there.
+    pub(super) fn reach_through(&mut self, base: Value, offset: u32, alias: Alias, declared: Type) -> Reached {
+        let member = self.reach_member(base, offset, alias, declared).value;
+        let is_ref = self.is(member, Type::REF);
+        let inner = self.emit(Op::Offset(REF_VALUE), &[member], Type::POINTER);
         let direct = self.emit(Op::Offset(offset), &[base], Type::POINTER);
         let base = self.select(is_ref, inner, direct);
-        Ok(Reached {
-            base,
-            offset: 0,
-            alias: Alias::Any,
-            value: self.emit(Op::Load(Alias::Any, 0), &[base], declared | Type::UNINIT),
-            member: Some(direct),
-        })
+        let value = self.emit(Op::Load(Alias::Any, 0), &[base], declared | Type::UNINIT);
+        Reached { base, offset: 0, alias: Alias::Any, value, member: Some(direct) }
+    }
+
+    /// Makes sure that no typed property has a say in what is assigned to a cell that may be inside a reference.
+    pub(super) fn guard_unconstrained(&mut self, cell: Reached) {
+        let Some(member) = cell.member else { return };
+        let member = self.emit(Op::Load(Alias::Any, 0), &[member], Type::VARIABLE);
+        let is_ref = self.is(member, Type::REF);
+        let constraints = |this: &mut Self| {
+            let reference = this.refine(member, Type::REF);
+            this.field(Field::RefConstraints, reference)
+        };
+        let constraints = self.either(is_ref, constraints, |this| this.int(0));
+        let is_free = self.equals(constraints, 0);
+        self.guard(is_free, true);
+    }
+
+    /// Finishes any step but `Unset` on a member that takes any value. A write needs it to be defined.
+    pub(super) fn access_untyped(&mut self, op: &Bytecode, cell: Reached, can_be_missing: bool) -> Result {
+        match *op {
+            Bytecode::Set { value: src, .. } => {
+                let (value, old) = (self.read(src)?, self.check(cell.value, Type::MIXED)?);
+                self.guard_unconstrained(cell);
+                let value = self.own(src, value);
+                self.assign(cell.place(), old, value);
+                Ok(())
+            }
+            Bytecode::Modify { value, .. } => self.read(value).and_then(|it| self.change(op, cell, Some(it), false)),
+            Bytecode::Step { .. } => self.change(op, cell, None, false),
+            Bytecode::Dim { mode, .. } if mode.writes() => {
+                let value = self.check(cell.value, Type::ARRAY | Type::OBJECT | Type::STR)?;
+                self.finish_reading(op, Reached { value, ..cell }, false)
+            }
+            _ if writes_member(op) => Err(Punt::Unsupported),
+            _ => self.finish_reading(op, cell, can_be_missing && is_quiet(op)),
+        }
     }
 
     /// The tags that the profile has seen the instruction find.
@@ -93,7 +145,7 @@ impl Builder<'_> {
     pub(super) fn check_found(&mut self, value: Value, ty: Type) -> Result<Value> {
         let is_telling =
             |found: &Type| (*found & Type::COUNTED).tags().count_ones() < 2 && found.may_be(self.ty(value) & ty);
-        match self.found_type().filter(is_telling).filter(|_| self.demands.is_none() && !self.is_irregular()) {
+        match self.found_type().filter(is_telling).filter(|_| self.demands.is_none() && !self.is_wary) {
             Some(found) if !self.ty(value).is(found & ty) => {
                 let exit = Exit { is_hoisted: true, ..self.exit(self.guard_kind) };
                 Ok(self.emit_with_exit(Op::Check(found & ty), &[value], self.ty(value) & found & ty, exit))
@@ -106,9 +158,7 @@ impl Builder<'_> {
     pub(super) fn check_overwritten(&mut self, value: Value, ty: Type) -> Result<Value> {
         match self.found_type() {
             Some(found)
-                if found.is(Type::UNCOUNTED)
-                    && !self.is_irregular()
-                    && (self.ty(value) & ty).may_be(Type::UNCOUNTED) =>
+                if found.is(Type::UNCOUNTED) && !self.is_wary && (self.ty(value) & ty).may_be(Type::UNCOUNTED) =>
             {
                 self.check(value, ty & Type::UNCOUNTED)
             }
@@ -159,7 +209,8 @@ impl Builder<'_> {
 
     pub(super) fn element(&mut self, op: &Bytecode, base: Src, key: Option<Src>) -> Result {
         let (place, container) = self.base(base)?;
-        let ty = self.need(container, Constraint::Tag)?;
+        let container = self.expect(container, Type::ARRAY)?;
+        let ty = self.ty(container);
         if ty.is(Type::OBJECT) {
             return self.object_offset(op, container, key);
         }
@@ -167,14 +218,16 @@ impl Builder<'_> {
         match (ty.only_tags(), key) {
             (Type::STR, Some(key)) => self.string_offset(op, place, container, key),
             (Type::ARRAY, _) if writes_member(op) => self.write_element(op, place.or_punt()?, container, key, false),
-            (Type::NULL | Type::UNINIT, _) if may_add(op) => self.write_new_array(op, base, place.or_punt()?, key),
+            (Type::NULL | Type::UNINIT, _) if may_add(op) && !rebinds(op) => {
+                self.write_new_array(op, base, place.or_punt()?, key)
+            }
             (Type::ARRAY, Some(key)) => {
                 let is_quiet = is_quiet(op);
                 let cell = self.find(container, key, !is_quiet)?;
-                let cell = self.reach(cell, 0, Alias::Elem, Type::MIXED, true)?;
+                let cell = self.reach(cell, 0, Alias::Elem, Type::MIXED);
                 self.finish_reading(op, cell, is_quiet)
             }
-            (Type::NULL | Type::UNINIT, Some(_)) if is_quiet(op) => {
+            (Type::NULL | Type::UNINIT | Type::BOOL | Type::INT | Type::FLOAT, Some(_)) if is_quiet(op) => {
                 let (base, value) = (self.address(self.context.addresses.null_cell), self.constant(Type::NULL));
                 self.finish_reading(op, Reached { base, offset: 0, alias: Alias::Fixed, value, member: None }, true)
             }
@@ -190,16 +243,18 @@ impl Builder<'_> {
     /// An integer or a string.
     pub(super) fn array_key(&mut self, key: Value) -> Result<Value> {
         if !self.is_irregular() {
-            self.need(key, Constraint::Tag)?;
+            self.knows(key, Constraint::Tag)?;
         }
         self.check(key, Type::INT | Type::STR)
     }
 
     /// Whether an index can go straight into a packed array.
     fn is_direct(&mut self, array: Value, key: Value) -> Result<bool> {
-        Ok(self.ty(key).is(Type::INT)
-            && !self.is_irregular()
-            && self.need(array, Constraint::Specialized)?.is(Type::PACKED))
+        Ok(self.ty(key).is(Type::INT) && self.is_packed(array)?)
+    }
+
+    fn is_packed(&mut self, array: Value) -> Result<bool> {
+        Ok(!self.is_irregular() && self.knows(array, Constraint::Specialized)? && self.ty(array).is(Type::PACKED))
     }
 
     /// The address of an element, or of an undefined cell. If it `must_exist`, that may be an exit instead.
@@ -213,8 +268,9 @@ impl Builder<'_> {
     }
 
     /// Makes the array or string in a place unshared. That doesn't show, so the instruction may still exit.
-    pub(super) fn separate(&mut self, place: Lvalue, old: Value, ty: Type) -> Value {
-        let unshared = self.emit(Op::Separate, &[old], ty);
+    pub(super) fn separate(&mut self, place: Lvalue, old: Value, ty: Type, room: Room) -> Value {
+        let room = self.int(room as i64);
+        let unshared = self.emit(Op::Separate, &[old, room], ty);
         self.write(place, Some(old), unshared);
         unshared
     }
@@ -264,10 +320,12 @@ impl Builder<'_> {
             let is_same = self.compare_ints(Comparison::Eq, assigned, target);
             self.guard(is_same, false);
         }
-        let Some(key) = key else { return self.push_element(op, place, array, assigned.or_punt()?) };
-        let is_direct = !is_new && self.is_direct(array, key)?;
+        let bound = self.reference_to_bind(op)?;
+        let Some(key) = key else { return self.push_element(op, place, array, assigned.or(bound)) };
+        let is_direct = !is_new && !rebinds(op) && self.is_direct(array, key)?;
         let may_add = may_add(op) && !is_direct;
-        let array = self.separate(place, array, self.written_type(array, !may_add));
+        let room = if may_add { self.room_for(key) } else { Room::None };
+        let array = self.separate(place, array, self.written_type(array, !may_add), room);
         if let Bytecode::Unset { .. } = op {
             let removed = self.helper(Helper::Remove, &[array, key], Type::VARIABLE);
             self.forget_cells(Alias::Elem);
@@ -277,35 +335,43 @@ impl Builder<'_> {
         }
         let cell =
             if may_add { self.emit(Op::FindOrAdd, &[array, key], Type::POINTER) } else { self.find(array, key, true)? };
-        let cell = self.reach(cell, 0, Alias::Elem, Type::MIXED, matches!(op, Bytecode::Dim { .. }))?;
+        let cell = self.reach(cell, 0, Alias::Elem, Type::MIXED);
         match (op, assigned) {
-            (Bytecode::Dim { .. }, _) => self.finish_reading(op, cell, false),
+            (Bytecode::Dim { .. }, _) => return self.finish_reading(op, cell, false),
             (Bytecode::Set { .. }, Some((src, value))) => {
                 let old = self.check_overwritten(cell.value, Type::MIXED)?;
+                self.guard_unconstrained(cell);
                 let value = self.own(src, value);
                 self.assign(cell.place(), old, value);
-                Ok(())
             }
-            _ => self.change(op, cell, assigned.map(|(_, operand)| operand), false),
+            _ if rebinds(op) => self.rebind_member(cell, bound),
+            _ => return self.change(op, cell, assigned.map(|(_, operand)| operand), false),
         }
+        Ok(())
+    }
+
+    /// The room that storing under a key may take.
+    pub(super) fn room_for(&self, key: Value) -> Room {
+        if self.ty(key).is(Type::STR) { Room::Name } else { Room::None }
     }
 
     /// Finishes a `Modify` or a `Step`.
     ///
     /// No guard can give the old value's type, as it is loaded in mid-instruction. So this goes by what the
-    /// declaration or the profile says, and failing those, by the operand's type.
+    /// declaration or the profile says, and failing those, by the operator. With `keeps_type`, the result must
+    /// have the old value's tag.
     pub(super) fn change(&mut self, op: &Bytecode, cell: Reached, operand: Option<Value>, keeps_type: bool) -> Result {
         let declared = self.ty(cell.value) & Type::MIXED;
-        let seen = self.found_type().map(|found| found - Type::UNINIT);
-        let expected = match (op, operand) {
+        let seen = self.found_type().map(|found| found & declared).filter(|_| !self.is_irregular());
+        let expected = match (op, seen) {
             _ if declared.tag().is_some() => declared,
-            _ if seen.is_some() => seen.filter(|seen| seen.tag().is_some() && !self.is_irregular()).or_punt()?,
-            (Bytecode::Modify { op: howdah_bytecode::BinaryOp::Concat, .. }, _) => Type::STR,
-            (_, Some(operand)) => self.need(operand, Constraint::Tag)?.only_tags(),
+            (Bytecode::Modify { op: BinaryOp::Concat, .. }, _) => Type::STR,
+            (_, Some(seen)) if seen.tag().is_some() => seen,
+            (Bytecode::Modify { .. }, _) if !keeps_type => Type::NUMBER,
             _ => Type::INT,
         };
-        supported(declared.tag().is_some() || !self.is_irregular())?;
         let old = self.check(cell.value, expected)?;
+        self.guard_unconstrained(cell);
         match (op, operand) {
             (&Bytecode::Modify { op, .. }, Some(operand)) => self.modify(cell.place(), old, op, operand, keeps_type),
             (&Bytecode::Step { op, .. }, _) => self.step(cell.place(), old, op),
@@ -313,17 +379,23 @@ impl Builder<'_> {
         }
     }
 
-    fn push_element(&mut self, op: &Bytecode, place: Lvalue, array: Value, (src, value): (Src, Value)) -> Result {
-        supported(matches!(op, Bytecode::Set { .. }))?;
-        let cell = self.new_last_cell(place, array)?;
+    /// Appends the value of a `Set`, the reference of a `BindMember`, or null for a `Dim`.
+    fn push_element(&mut self, op: &Bytecode, place: Lvalue, array: Value, pushed: Option<(Src, Value)>) -> Result {
+        supported(may_add(op) && !matches!(op, Bytecode::RefMember { .. }))?;
+        let base = self.new_last_cell(place, array)?;
+        let cell = Reached { base, offset: 0, alias: Alias::Elem, value: self.constant(Type::NULL), member: None };
+        let Some((src, value)) = pushed else {
+            self.write(cell.place(), None, cell.value);
+            return self.finish_reading(op, cell, false);
+        };
         let (value, nothing) = (self.own(src, value), self.constant(Type::UNINIT));
-        self.assign(Lvalue::Cell { base: cell, offset: 0, alias: Alias::Elem, holder: None }, nothing, value);
+        self.assign(cell.place(), nothing, value);
         Ok(())
     }
 
     pub(super) fn new_last_cell(&mut self, place: Lvalue, array: Value) -> Result<Value> {
-        let is_packed = !self.is_irregular() && self.need(array, Constraint::Specialized)?.is(Type::PACKED);
-        let array = self.separate(place, array, self.written_type(array, is_packed));
+        let is_packed = self.is_packed(array)?;
+        let array = self.separate(place, array, self.written_type(array, is_packed), Room::Index);
         if is_packed {
             return Ok(self.emit_guard(Op::Push, &[array], Type::POINTER));
         }
@@ -338,7 +410,7 @@ impl Builder<'_> {
 
 /// Whether a step makes what it finds missing without a word.
 fn may_add(op: &Bytecode) -> bool {
-    matches!(op, Bytecode::Set { .. } | Bytecode::Dim { mode: DimMode::Write, .. })
+    matches!(op, Bytecode::Set { .. } | Bytecode::Dim { mode: DimMode::Write, .. }) || rebinds(op)
 }
 
 pub(super) fn is_quiet(op: &Bytecode) -> bool {

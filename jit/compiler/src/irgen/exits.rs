@@ -75,7 +75,7 @@ impl Builder<'_> {
             (reads.into_iter().collect(), writes.into_iter().collect());
         for frame in &self.frames {
             let locals = frame.local_slots();
-            let shown = if frame.is_exposed() { locals.len() } else { frame.func.decl.params.len() };
+            let shown = if frame.is_exposed() { locals.len() } else { frame.func.decl.argument_locals() as usize };
             // A plain function's context is null, which a backtrace knows without looking.
             reads.extend(
                 (frame.func.scope.is_some() || frame.func.is_closure() || frame.is_exposed())

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use super::builder::Builder;
 use super::loops::OpenLoop;
 use super::state::{HEADER_SLOTS, Path};
-use super::{Result, Role};
+use super::{Punt, Result, Role};
+use crate::abi::Fallback;
 use crate::context::Location;
 use crate::ir::{Alias, ExitKind, Op, Slot, VALUE_ARGS, Value};
 use crate::region::{Block, BlockId, Guard, Region};
@@ -37,8 +38,11 @@ impl Builder<'_> {
             }
             return;
         };
-        let param_type =
-            |index: u32| if frame.func.takes_by_ref(index) { Type::VARIABLE - Type::UNINIT } else { Type::MIXED };
+        let param_type = |index: u32| match index {
+            _ if index == frame.func.fixed_params => Type::ARRAY,
+            _ if frame.func.takes_by_ref(index) => Type::VARIABLE - Type::UNINIT,
+            _ => Type::MIXED,
+        };
         for (slot, index) in (HEADER_SLOTS - 1..HEADER_SLOTS + args).zip(0..) {
             let ty = if index == 0 { self.known(slot).ty } else { param_type(index - 1) };
             self.known(slot).ty = ty;
@@ -232,9 +236,7 @@ impl Builder<'_> {
     fn block(&mut self, block: &Block) -> Vec<(Pc, Path)> {
         for pc in block.start..block.end {
             self.mark(block.id, pc, Role::Instruction);
-            if self.try_special(pc).is_err() {
-                self.general();
-            }
+            self.instruction(pc, true);
             let ways = self.ways();
             if pc + 1 == block.end || ways.is_empty() {
                 return ways;
@@ -244,15 +246,35 @@ impl Builder<'_> {
         Vec::new()
     }
 
-    /// Generates special code for an instruction, or changes nothing.
-    pub(super) fn try_special(&mut self, pc: Pc) -> Result {
+    /// Generates an instruction. If that lacks a type and is not to `make_do`, it changes nothing and gives false.
+    pub(super) fn instruction(&mut self, pc: Pc, make_do: bool) -> bool {
         self.move_to(pc);
-        (self.next, self.is_open, self.must_poll, self.guard_kind) = (pc + 1, true, false, ExitKind::Slow);
+        let mut outcome = self.try_special(self.is_irregular());
+        if outcome == Err(Punt::UnknownInput) {
+            if !make_do {
+                return false;
+            }
+            outcome = self.try_special(true);
+        }
+        match outcome {
+            Ok(()) => self.finish_slow_paths(),
+            Err(_) => self.general(Fallback::NoCode),
+        }
+        self.is_wary = false;
+        true
+    }
+
+    /// Generates special code for an instruction, or changes nothing.
+    fn try_special(&mut self, is_wary: bool) -> Result {
+        let next = self.frame().pc + 1;
+        (self.next, self.is_open, self.must_poll) = (next, true, false);
+        (self.guard_kind, self.is_wary) = (ExitKind::Slow, is_wary);
         let (path, length) = (self.path.clone(), self.graph.blocks[self.path.block].insts.len());
         self.special(self.op()).inspect_err(|_| {
             self.graph.blocks[path.block].insts.truncate(length);
-            (self.path, self.next, self.must_poll, self.guard_kind) = (path, pc + 1, false, ExitKind::Slow);
+            (self.path, self.next, self.must_poll) = (path, next, false);
             self.branches.clear();
+            self.slow_paths.clear();
         })
     }
 

@@ -1,17 +1,23 @@
-//! Code for an instruction that has punted: a helper for operators, and otherwise the interpreter.
+//! General code, which is right for any operands: a helper for operators and built-ins, and otherwise the interpreter.
+//!
+//! It is all that an instruction gets if it has punted. It is also the slow path of a **wary** instruction: one
+//! that is irregular, or whose operands' types no guard gives. That has special code for its likeliest case, whose
+//! guards branch here rather than exit.
 
 use howdah_bytecode::{BinaryOp, CastKind, CompareOp, Flags, Member, Op as Bytecode, Src, Use};
+use howdah_runtime::Body;
 
 use super::builder::Builder;
 use super::loops::writes_member;
 use super::state::{Known, Lvalue};
-use super::{Punt, Result};
-use crate::abi::{BINARY_OPS, CASTS, COMPARE_OPS};
-use crate::ir::{ExitKind, Helper, Op, Slot, Value};
+use super::{OrPunt, Punt, Result};
+use crate::abi::{BINARY_OPS, CASTS, COMPARE_OPS, Fallback};
+use crate::ir::{Comparison, ExitKind, Helper, Op, Slot, Value};
 use crate::types::Type;
 
 impl Builder<'_> {
-    pub(super) fn general(&mut self) {
+    pub(super) fn general(&mut self, why: Fallback) {
+        (self.is_wary, self.guard_kind) = (false, ExitKind::Slow);
         let (path, length) = (self.path.clone(), self.graph.blocks[self.path.block].insts.len());
         if self.by_helper().is_ok() {
             return;
@@ -22,18 +28,61 @@ impl Builder<'_> {
         let leaves_frame = op.has(Flags::ENDS_REGION) && !op.ends_block()
             || !op.falls_through()
             || matches!(op, Bytecode::Call { .. });
-        if leaves_frame { self.leave(ExitKind::Handover) } else { self.interpret() }
+        if leaves_frame { self.leave(ExitKind::Handover) } else { self.interpret(why) }
     }
 
-    /// Generates `special` where a condition holds, and general code where it doesn't.
-    pub(super) fn unless_general(&mut self, condition: Value, special: impl FnOnce(&mut Self) -> Result) -> Result {
-        let holds = self.fork(condition);
-        let fails = std::mem::replace(&mut self.path, holds);
-        special(self)?;
-        let done = std::mem::replace(&mut self.path, fails);
-        self.branches.push((self.next, done));
-        self.interpret();
-        Ok(())
+    /// Goes on where a condition holds. Where it doesn't, the instruction gets general code.
+    pub(super) fn or_general(&mut self, condition: Value) {
+        if self.ty(condition) != Type::bool(true) {
+            let holds = self.fork(condition);
+            self.slow_paths.push(std::mem::replace(&mut self.path, holds));
+        }
+    }
+
+    /// Goes on where a helper or a lookup has given an answer other than 0.
+    pub(super) fn found_or_general(&mut self, answer: Value) {
+        let is_found = self.differs(answer, 0);
+        self.or_general(is_found);
+    }
+
+    /// Does what a guard instruction would, with a branch in place of its exit. An overflow still exits.
+    pub(super) fn guard_by_branch(&mut self, op: Op, args: &[Value]) -> Option<Value> {
+        let holds = match op {
+            Op::Check(ty) => self.is(args[0], ty),
+            Op::Guard(true) => args[0],
+            Op::Guard(false) => self.not(args[0]),
+            Op::InBounds => {
+                let is_negative = self.is_negative(args[0]);
+                let is_past_start = self.not(is_negative);
+                let is_before_end = self.compare_ints(Comparison::Lt, args[0], args[1]);
+                self.and(is_past_start, is_before_end)
+            }
+            Op::Divisor => {
+                let [is_not_zero, is_not_minus_one] = [0, -1].map(|trap| self.differs(args[0], trap));
+                self.and(is_not_zero, is_not_minus_one)
+            }
+            _ => return None,
+        };
+        self.or_general(holds);
+        Some(match op {
+            Op::Check(ty) => self.refine(args[0], ty),
+            Op::Guard(_) => holds,
+            _ => self.emit(Op::Pin, &[args[0]], Type::INT),
+        })
+    }
+
+    /// Gives the paths that have branched off an instruction's special code their general code.
+    pub(super) fn finish_slow_paths(&mut self) {
+        let slow_paths = std::mem::take(&mut self.slow_paths);
+        if slow_paths.is_empty() {
+            return;
+        }
+        if self.is_open {
+            self.branches.push((self.next, std::mem::take(&mut self.path)));
+        }
+        self.join(slow_paths);
+        (self.next, self.is_open) = (self.frame().pc + 1, true);
+        self.general(Fallback::RareCase);
     }
 
     fn invoke<T: PartialEq>(
@@ -82,6 +131,11 @@ impl Builder<'_> {
                 let name = self.read(name).and_then(|name| self.check(name, Type::STR))?;
                 self.invoke(Helper::Global, &[name], (&[], ()), Type::REF)
             }
+            Bytecode::Call { args, result } => {
+                let (func, callee) = self.callee(args + 1)?;
+                let builtin = callee.filter(|callee| matches!(callee.body, Body::Builtin(_))).or_punt()?;
+                return self.call_known(builtin, func, args, result);
+            }
             Bytecode::Echo { src } => {
                 self.read(src).map(|value| self.invoke(Helper::Echo, &[value], (&[], ()), Type::NULL))?;
                 self.finish();
@@ -109,7 +163,7 @@ impl Builder<'_> {
     }
 
     /// Hands the instruction to the interpreter, and goes on.
-    pub(super) fn interpret(&mut self) {
+    pub(super) fn interpret(&mut self, why: Fallback) {
         let (frame, op, first_popped, top) =
             (self.frame(), self.op(), self.first_popped(), self.path.slots.len() as Slot);
         let mut reads: Vec<Slot> = (first_popped..top).chain([self.context_slot()]).collect();
@@ -132,7 +186,8 @@ impl Builder<'_> {
         // The headers of inlined frames are written over the cells that held their callees.
         writes.extend(self.frames[1..].iter().map(|frame| frame.base));
         let (point, exit) = (self.safepoint(reads, writes), self.exit(ExitKind::Failed));
-        let next = self.emit_with_exit(Op::Invoke(Helper::Interpret, point), &[], Type::INT, exit);
+        let why = self.int(why as i64);
+        let next = self.emit_with_exit(Op::Invoke(Helper::Interpret, point), &[why], Type::INT, exit);
         self.after_safepoint(point);
         self.must_poll = true;
 
@@ -177,6 +232,8 @@ fn pushed_types(op: &Bytecode) -> Vec<Type> {
         | Bytecode::AddSpread { .. } => Type::ARRAY,
         Bytecode::MakeClosure { .. } | Bytecode::MakeCallable | Bytecode::Clone { .. } => Type::OBJECT,
         Bytecode::RefLocal { .. } | Bytecode::RefMember { .. } => Type::REF,
+        Bytecode::PassLocal { .. } | Bytecode::PassResult { .. } => Type::MIXED | Type::REF,
+        Bytecode::Unpack { .. } => Type::ARRAY,
         Bytecode::Get { .. } | Bytecode::Push { .. } | Bytecode::Constant { .. } | Bytecode::ClassConstant { .. } => {
             Type::MIXED
         }

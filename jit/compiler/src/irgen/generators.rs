@@ -17,7 +17,7 @@ impl Builder<'_> {
     pub(super) fn create_generator(&mut self) -> Result {
         let (frame, class) = (self.frame(), self.context.facts.generator_class().or_punt()?);
         let capacity = generator::capacity(frame.code);
-        supported(free_list(OBJECT_SLOTS + capacity * VALUE).is_some() && !self.is_irregular())?;
+        supported(free_list(OBJECT_SLOTS + capacity * VALUE).is_some())?;
         self.guard_no_extras();
         let flags = generator::flags(frame.func).0;
         let generator = self.emit(Op::NewObject(class, flags, capacity), &[], Type::OBJECT.with_class(class));

@@ -2,6 +2,7 @@
 
 use howdah_bytecode::{BinaryOp, CompareOp, Src};
 use howdah_runtime::generator;
+use howdah_runtime::heap::FrameFlags;
 use howdah_runtime::intrinsic::{Intrinsic, MathFunction};
 use howdah_runtime::{Body, Func};
 
@@ -17,7 +18,7 @@ impl Builder<'_> {
     /// Expands a call and finishes it, if it can. Otherwise it leaves no more than some guards.
     pub(super) fn intrinsic(&mut self, callee: &Func, args: u32) -> Result<bool> {
         let Body::Builtin(builtin) = callee.body else { return Ok(false) };
-        let Some(intrinsic) = builtin.intrinsic.filter(|_| args <= MAX_ARGS && !self.is_irregular()) else {
+        let Some(intrinsic) = builtin.intrinsic.filter(|_| args <= MAX_ARGS) else {
             return Ok(false);
         };
         let args = (0..args).rev().map(|below| self.top(below)).collect::<Vec<_>>();
@@ -27,42 +28,45 @@ impl Builder<'_> {
             (Intrinsic::GeneratorKey, []) => self.generator_method(generator::KEY),
             (Intrinsic::ArrayPush, &[reference, _]) => self.array_push(reference),
             (Intrinsic::ArrayPop, &[reference]) => self.array_pop(reference),
-            (_, args) => self.expand(intrinsic, args).map(|value| self.finish_keeping(value)),
+            (_, args) => self.expand(intrinsic, args).map(|value| match self.graph[value].op {
+                Op::Helper(Helper::Slice) => self.finish_call(value),
+                _ => self.finish_keeping(value),
+            }),
         };
         match expanded {
             Ok(()) => {}
-            Err(Punt::UnknownInput) if self.demands.is_some() && self.frame().pc != self.graph.key.pc => {
-                return Err(Punt::UnknownInput);
-            }
+            Err(Punt::UnknownInput) if !self.is_wary => return Err(Punt::UnknownInput),
             Err(_) => return Ok(false),
         }
         Ok(true)
     }
 
-    fn argument(&mut self, value: Value, ty: Type) -> Result<Value> {
-        supported(self.need(value, Constraint::Tag)?.is(ty))?;
-        Ok(value)
-    }
-
     fn expand(&mut self, intrinsic: Intrinsic, args: &[Value]) -> Result<Value> {
         use Intrinsic::*;
         Ok(match (intrinsic, args) {
-            (Strlen, &[string]) => self.argument(string, Type::STR).map(|string| self.field(Field::StrLen, string))?,
-            (Count, &[array]) => self.argument(array, Type::ARRAY).map(|array| self.field(Field::ArrayLen, array))?,
+            (Strlen, &[string]) => {
+                self.expect_only(string, Type::STR).map(|string| self.field(Field::StrLen, string))?
+            }
+            (Count, &[array]) => {
+                self.expect_only(array, Type::ARRAY).map(|array| self.field(Field::ArrayLen, array))?
+            }
             (Ord, &[string]) => {
-                let length = self.argument(string, Type::STR).map(|string| self.field(Field::StrLen, string))?;
+                let string = self.expect_only(string, Type::STR)?;
+                let length = self.field(Field::StrLen, string);
                 let is_char = self.equals(length, 1);
                 self.guard(is_char, true);
                 self.first_byte(string)
             }
             (Chr, &[code]) => {
-                let (code, limit) = (self.argument(code, Type::INT)?, self.int(256));
+                let (code, limit) = (self.expect_only(code, Type::INT)?, self.int(256));
                 let byte = self.emit_guard(Op::InBounds, &[code, limit], self.ty(code));
                 self.emit(Op::Char, &[byte], Type::STR)
             }
             (Sqrt, &[number]) => self.float_fn(FloatFn::Sqrt, number)?,
             (Floor, &[number]) => self.float_fn(FloatFn::Floor, number)?,
             (Ceil, &[number]) => self.float_fn(FloatFn::Ceil, number)?,
+            // Negating the least integer exits, even when it is wary.
+            (Abs, _) if self.is_irregular() => return Err(Punt::Unsupported),
             (Abs, &[number]) if self.need(number, Constraint::Tag)?.is(Type::INT) => {
                 let zero = self.int(0);
                 let negated = self.emit_guard(Op::Checked(IntOp::Sub), &[zero, number], Type::INT);
@@ -71,45 +75,54 @@ impl Builder<'_> {
             }
             (Abs, &[number]) => self.float_fn(FloatFn::Abs, number)?,
             (Intdiv, &[dividend, divisor]) => {
-                let (dividend, divisor) = (self.argument(dividend, Type::INT)?, self.argument(divisor, Type::INT)?);
+                let (dividend, divisor) =
+                    (self.expect_only(dividend, Type::INT)?, self.expect_only(divisor, Type::INT)?);
                 self.divisor(divisor).map(|divisor| self.int_op(IntOp::Div, dividend, divisor))?
             }
             (Min | Max, &[a, b]) => self.extreme(a, b, intrinsic == Min)?,
             // Which of several equal floats wins is for the built-in to say.
             (Min | Max, &[first, ref rest @ ..]) if !rest.is_empty() => {
-                let first = self.argument(first, Type::INT)?;
+                let first = self.expect_only(first, Type::INT)?;
                 rest.iter().try_fold(first, |best, &other| self.extreme(best, other, intrinsic == Min))?
             }
             (Pow, &[base, exponent]) => {
-                let (base, exponent) = (self.argument(base, Type::NUMBER)?, self.argument(exponent, Type::NUMBER)?);
+                let (base, exponent) =
+                    (self.expect_only(base, Type::NUMBER)?, self.expect_only(exponent, Type::NUMBER)?);
                 self.arithmetic(BinaryOp::Pow, base, exponent)?
             }
             (Math(function), _) if function.arity() == args.len() => {
-                let numbers = args.iter().map(|&arg| self.argument(arg, Type::NUMBER)).collect::<Result<Vec<_>>>()?;
+                let numbers =
+                    args.iter().map(|&arg| self.expect_only(arg, Type::NUMBER)).collect::<Result<Vec<_>>>()?;
                 self.math(function, numbers[0], numbers[numbers.len() - 1])
             }
-            (Substr, &[string, index, count]) if self.ty(count) == Type::int(1) => {
-                let (string, index) = (self.argument(string, Type::STR)?, self.argument(index, Type::INT)?);
+            (Substr, &[string, index, count]) if self.ty(count) == Type::int(1) && !self.is_irregular() => {
+                let (string, index) = (self.expect_only(string, Type::STR)?, self.expect_only(index, Type::INT)?);
                 self.char_at(string, index)
             }
-            (GetClass, &[object]) => self.argument(object, Type::OBJECT).map(|object| self.name_of_class(object))?,
+            (Substr, &[string, offset]) => self.substring(string, offset, None)?,
+            (Substr, &[string, offset, length]) => self.substring(string, offset, Some(length))?,
+            (ArgumentCount, []) if self.func().decl.keeps_arguments => match self.frames.len() {
+                1 => self.frame_info(!FrameFlags::ALL.0),
+                _ => self.int(self.frame().args.into()),
+            },
+            (GetClass, &[object]) => self.expect_only(object, Type::OBJECT).map(|object| self.name_of_class(object))?,
             (ObjectId, &[object]) => {
-                self.argument(object, Type::OBJECT).map(|object| self.field(Field::ObjectHandle, object))?
+                self.expect_only(object, Type::OBJECT).map(|object| self.field(Field::ObjectHandle, object))?
             }
             (InArray, &[needle, haystack]) => self.in_array(needle, haystack, CompareOp::Equal)?,
             (InArray, &[needle, haystack, strict]) if self.ty(strict) == Type::bool(true) => {
                 self.in_array(needle, haystack, CompareOp::Identical)?
             }
             (HasOnly(class), &[text]) => {
-                self.argument(text, Type::STR).map(|text| self.has_only(text, class.bits()))?
+                self.expect_only(text, Type::STR).map(|text| self.has_only(text, class.bits()))?
             }
             (Assert, &[holds, message]) => {
-                let (holds, _) = (self.argument(holds, Type::BOOL)?, self.argument(message, Type::STR)?);
+                let (holds, _) = (self.expect_only(holds, Type::BOOL)?, self.expect_only(message, Type::STR)?);
                 self.guard(holds, true);
                 self.constant(Type::bool(true))
             }
             (KeyExists, &[key, array]) => {
-                let (array, key) = (self.argument(array, Type::ARRAY)?, self.array_key(key)?);
+                let (array, key) = (self.expect_only(array, Type::ARRAY)?, self.array_key(key)?);
                 let cell = self.find(array, key, false)?;
                 let value = self.emit(Op::Load(Alias::Elem, 0), &[cell], Type::VARIABLE);
                 self.is(value, Type::VARIABLE - Type::UNINIT)
@@ -120,6 +133,28 @@ impl Builder<'_> {
             }
             _ => return Err(Punt::Unsupported),
         })
+    }
+
+    /// A new string, or a count of the same one, that is what `substr` takes.
+    fn substring(&mut self, string: Value, offset: Value, length: Option<Value>) -> Result<Value> {
+        let (string, offset) = (self.expect_only(string, Type::STR)?, self.expect_only(offset, Type::INT)?);
+        let length = length.map(|length| self.expect_only(length, Type::INT)).transpose()?;
+        let whole = self.field(Field::StrLen, string);
+        let start = self.clamped(offset, whole);
+        let rest = self.int_op(IntOp::Sub, whole, start);
+        let length = length.map_or(rest, |length| self.clamped(length, rest));
+        Ok(self.helper(Helper::Slice, &[string, start, length], Type::STR))
+    }
+
+    /// A position from 0 to `end`. A negative one counts back from there.
+    fn clamped(&mut self, position: Value, end: Value) -> Value {
+        let is_from_end = self.is_negative(position);
+        let from_end = self.int_op(IntOp::Add, end, position);
+        let (is_before_start, zero) = (self.is_negative(from_end), self.int(0));
+        let from_end = self.select(is_before_start, zero, from_end);
+        let is_within = self.compare_ints(Comparison::Lt, position, end);
+        let from_start = self.select(is_within, position, end);
+        self.select(is_from_end, from_end, from_start)
     }
 
     /// Whether a string has bytes, and all are among these bits.
@@ -145,14 +180,16 @@ impl Builder<'_> {
     }
 
     fn float_fn(&mut self, function: FloatFn, number: Value) -> Result<Value> {
-        let float = self.argument(number, Type::NUMBER).map(|number| self.widen(number))?;
+        let float = self.expect_only(number, Type::NUMBER).map(|number| self.widen(number))?;
         Ok(self.emit(Op::FloatFn(function), &[float], Type::FLOAT))
     }
 
     /// The lesser or the greater of two integers or two floats. Of equals, the first is the greater.
     fn extreme(&mut self, a: Value, b: Value, is_min: bool) -> Result<Value> {
-        let ty = self.argument(a, Type::NUMBER).map(|a| self.ty(a).only_tags())?;
-        let b = self.argument(b, ty)?;
+        let a = self.expect(a, Type::INT)?;
+        let ty = self.ty(a).only_tags();
+        supported(ty.is(Type::NUMBER))?;
+        let b = self.expect_only(b, ty)?;
         let is_less = if ty == Type::INT {
             self.compare_ints(Comparison::Lt, a, b)
         } else {

@@ -14,9 +14,11 @@ use crate::types::{Constraint, Type};
 impl Builder<'_> {
     pub(super) fn iter_init(&mut self) -> Result {
         let subject = self.read(Src::Pop)?;
-        if !self.need(subject, Constraint::Tag)?.is(Type::ARRAY) {
+        let subject = self.expect(subject, Type::ARRAY)?;
+        self.narrow(self.top_slot(0), subject);
+        if !self.ty(subject).is(Type::ARRAY) {
             let class = self.need(subject, Constraint::Specialized)?.class();
-            supported(class.is_some() && class == self.context.facts.generator_class() && !self.is_irregular())?;
+            supported(class.is_some() && class == self.context.facts.generator_class())?;
             let (state, past_first_yield) = (self.generator_state(subject), self.int(State::Suspended as i64));
             self.emit_guard(Op::InBounds, &[state, past_first_yield], Type::INT);
         }
@@ -31,7 +33,8 @@ impl Builder<'_> {
         let position = self.refine(position, Type::INT);
         self.narrow(self.top_slot(0), position);
         supported(key != Some(value))?;
-        let is_array = self.need(subject, Constraint::Tag)?.is(Type::ARRAY);
+        let subject = self.expect(subject, Type::ARRAY)?;
+        let is_array = self.ty(subject).is(Type::ARRAY);
         let is_generator = |ty: Type| ty.class().is_some() && ty.class() == self.context.facts.generator_class();
         let (entry, next) = match is_generator(self.ty(subject)) {
             _ if is_array => self.next_of_array(subject, position, key.is_some(), done)?,
@@ -59,7 +62,7 @@ impl Builder<'_> {
         needs_key: bool,
         done: Target,
     ) -> Result<([Value; 2], Value)> {
-        let position = match self.is_irregular() {
+        let position = match self.is_wary {
             true => self.helper(Helper::NextPosition, &[array, position], Type::INT),
             false => self.need(array, Constraint::Specialized).map(|_| position)?,
         };
@@ -70,7 +73,7 @@ impl Builder<'_> {
 
         let position = self.emit(Op::Pin, &[position], Type::INT);
         let cell = self.cell_at(array, position);
-        let value = self.reach(cell, 0, Alias::Elem, Type::MIXED, true)?.value;
+        let value = self.reach(cell, 0, Alias::Elem, Type::MIXED).value;
         let value = self.check_found(value, Type::MIXED)?;
         let key = if needs_key { self.key_at(array, position, cell) } else { position };
         let one = self.int(1);

@@ -2,7 +2,7 @@
 //!
 //! Each instruction asks for what it [needs](Builder::need) to know of its inputs. Given that, it
 //! becomes inline code for its common case, with an exit for the rest. Otherwise it **punts**: its IR
-//! is taken back, and a helper or the interpreter runs it. So the result is right whatever the guards
+//! is taken back, and it gets [general] code. So the result is right whatever the guards
 //! say, and the selectors only have to choose guards that make it fast.
 //!
 //! An instruction does all that can exit before anything that shows, and leaves its operands on the
@@ -21,6 +21,7 @@ mod exits;
 mod flow;
 mod general;
 mod generators;
+mod globals;
 mod implicit;
 mod intrinsics;
 mod iterate;
@@ -30,8 +31,10 @@ mod premises;
 mod probe;
 mod props;
 mod provenance;
+mod references;
 mod state;
 mod string_offsets;
+mod switch;
 mod unpacking;
 mod verify;
 
@@ -42,7 +45,7 @@ pub use probe::{Probe, Probed};
 pub use provenance::{Origin, Provenance, Role};
 
 use crate::context::Context;
-use crate::ir::{Alias, ExitKind, Graph, Op};
+use crate::ir::{Alias, ExitKind, Graph, Helper, Op};
 use crate::region::Region;
 use crate::select::inline::Decision;
 use crate::types::{Constraint, Type};
@@ -141,7 +144,8 @@ impl Builder<'_> {
             Bytecode::RefLocal { local } => self.make_ref(local).map(|reference| self.finish_with(reference))?,
             Bytecode::BindLocal { local, keep: false } => {
                 let top = self.top(0);
-                supported(self.need(top, Constraint::Tag)?.is(Type::REF))?;
+                let top = self.expect_only(top, Type::REF)?;
+                self.narrow(self.top_slot(0), top);
                 let reference = self.take(0);
                 self.rebind(local, reference);
             }
@@ -157,6 +161,10 @@ impl Builder<'_> {
                 let value = self.load_slot_of(closure, closure::CAPTURES + index, Alias::Fixed, Type::VARIABLE);
                 self.inc_ref(value);
                 self.rebind(local, value);
+            }
+            Bytecode::HasThis => {
+                let has_this = self.bound().map(|bound| self.is(bound, Type::OBJECT))?;
+                self.finish_with(has_this);
             }
 
             Bytecode::Binary { op, lhs, rhs } => self.binary(op, lhs, rhs)?,
@@ -218,7 +226,8 @@ impl Builder<'_> {
                 self.next = if self.is_by_ref(arg)? { target.0 } else { self.next }
             }
             Bytecode::PassResult { arg } => {
-                supported(!self.is_by_ref(arg)?).and_then(|()| self.read(Src::Pop).map(drop))?
+                supported(!self.is_by_ref(arg)?)?;
+                self.read(Src::Pop)?;
             }
             Bytecode::Call { args, result } => self.call(args, result)?,
             Bytecode::Unpack { src, arg } => self.unpack(src, arg)?,
@@ -239,6 +248,16 @@ impl Builder<'_> {
             Bytecode::ClassConstant { ref class, name: Src::Lit(name) } => self.class_constant(class, name)?,
             Bytecode::ClassName { ref class } => self.class_name(class)?,
             Bytecode::InstanceOf { src, ref class } => self.instance_of(src, class)?,
+            Bytecode::Clone { src } => self.clone_object(src)?,
+
+            Bytecode::Silence { saved } => {
+                let level = self.helper(Helper::Silence, &[], Type::INT);
+                self.rebind(saved, level);
+            }
+            Bytecode::Unsilence { saved } => {
+                let level = self.load(self.local_slot(saved));
+                self.helper(Helper::Unsilence, &[level], Type::NEVER);
+            }
 
             _ => match *op.member().or_punt()? {
                 Member::Elem(base, key) => self.element(op, base, Some(key))?,
@@ -246,6 +265,7 @@ impl Builder<'_> {
                 Member::Prop(base, Src::Lit(name)) => self.instance_prop(op, base, name)?,
                 Member::Prop(base, name) => self.prop_by_name(op, base, name)?,
                 Member::Static(ref class, Src::Lit(name)) => self.static_prop(op, class, name)?,
+                Member::Global(Src::Lit(name)) => self.global(op, name)?,
                 _ => return Err(Punt::Unsupported),
             },
         }

@@ -1,12 +1,13 @@
 //! Reading operands and variables, assigning, and finishing an instruction.
 
 use howdah_bytecode::{Local, Src, Target, TypeMask};
+use howdah_runtime::class::closure;
 
 use super::builder::Builder;
 use super::state::Lvalue;
 use super::{OrPunt, Result, supported};
 use crate::context::Location;
-use crate::ir::{Alias, Field, Helper, Slot, Value};
+use crate::ir::{Alias, Field, Helper, Op, Slot, Value};
 use crate::types::{Constraint, Type};
 
 impl Builder<'_> {
@@ -28,11 +29,16 @@ impl Builder<'_> {
         let value = self.value_at(location).or_punt()?;
         if !matches!(location, Location::Referent(_)) {
             let is_sure = self.demand(value, Constraint::CountednessAndInit);
-            supported(is_sure || !self.is_irregular() || !matches!(src, Src::Local(_)))?;
+            supported(is_sure || self.may_guard() || !matches!(src, Src::Local(_)))?;
         }
         let value = self.check(value, Type::MIXED)?;
         self.learn(location, value);
         Ok(value)
+    }
+
+    /// An irregular instruction must not exit, which in its general code a guard would.
+    fn may_guard(&self) -> bool {
+        self.is_wary || !self.is_irregular()
     }
 
     /// Two operands, of which both may be popped.
@@ -69,7 +75,7 @@ impl Builder<'_> {
             return Ok((Lvalue::Cell { base, offset, alias: Alias::Referent, holder: Some(slot) }, value));
         }
         let is_sure = self.demand(value, Constraint::Countedness);
-        supported(is_sure || !self.is_irregular())?;
+        supported(is_sure || self.may_guard())?;
         let value = self.check(value, Type::VARIABLE - Type::REF)?;
         self.narrow(slot, value);
         Ok((Lvalue::Slot(slot), value))
@@ -183,16 +189,29 @@ impl Builder<'_> {
     /// Makes a local a reference, and gives a count of that.
     pub(super) fn make_ref(&mut self, local: Local) -> Result<Value> {
         let slot = self.local_slot(local);
-        let mut reference = self.load(slot);
-        if self.need(reference, Constraint::Countedness)?.is(Type::REF) {
-            self.demand(reference, Constraint::Tag);
-        } else {
-            let value = self.or_null(reference);
-            reference = self.helper(Helper::NewRef, &[value], Type::REF);
+        let old = self.load(slot);
+        if self.knows(old, Constraint::Countedness)? && self.ty(old).is(Type::REF) {
+            self.demand(old, Constraint::Tag);
+        }
+        let reference = self.as_reference(old, |_, _| {});
+        if !self.ty(old).is(Type::REF) {
             self.store(slot, reference);
         }
         self.inc_ref(reference);
         Ok(reference)
+    }
+
+    /// What a variable or a member holds, if that is a reference. Otherwise a new one to it, for `keep` to store.
+    pub(super) fn as_reference(&mut self, old: Value, keep: impl FnOnce(&mut Self, Value)) -> Value {
+        let is_reference = self.is(old, Type::REF);
+        let make = |this: &mut Self| {
+            let value = this.refine(old, Type::VARIABLE - Type::REF);
+            let value = this.or_null(value);
+            let reference = this.helper(Helper::NewRef, &[value], Type::REF);
+            keep(this, reference);
+            reference
+        };
+        self.either(is_reference, |this| this.refine(old, Type::REF), make)
     }
 
     pub(super) fn pull(&mut self, depth: u32) {
@@ -213,11 +232,17 @@ impl Builder<'_> {
         }
     }
 
-    /// The reference that is a static variable. Exits if the request has yet to initialize it. A closure's are
-    /// its own, so they have no slots.
+    /// The reference that is a static variable. Exits if it has yet to be initialized.
     pub(super) fn static_variable(&mut self, index: u32) -> Result<Value> {
-        let slot = self.func().static_slot(index).or_punt()?;
-        Ok(self.check_slot(slot.cell().addr(), Alias::World, Type::REF))
+        if let Some(slot) = self.func().static_slot(index) {
+            return Ok(self.check_slot(slot.cell().addr(), Alias::World, Type::REF));
+        }
+        let closure = self.load(self.context_slot());
+        let statics = self.load_slot_of(closure, closure::STATICS, Alias::World, Type::NULL | Type::ARRAY);
+        let operands = [self.check(statics, Type::ARRAY)?, self.int(index.into())];
+        let cell = self.emit(Op::Find, &operands, Type::POINTER);
+        let reference = self.emit(Op::Load(Alias::Elem, 0), &[cell], Type::UNINIT | Type::REF);
+        self.check(reference, Type::REF)
     }
 }
 

@@ -46,6 +46,9 @@ impl Builder<'_> {
     pub(super) fn check_slot(&mut self, slot: Addr, alias: Alias, ty: Type) -> Value {
         let address = self.address(slot);
         let value = self.emit(Op::Load(alias, 0), &[address], Type::ANY);
+        if self.is_wary {
+            return self.emit_guard(Op::Check(ty), &[value], ty);
+        }
         // Compiling again picks the new binding up, so failing here doesn't at once make the instruction irregular.
         let exit = Exit { is_hoisted: true, ..self.exit(self.guard_kind) };
         self.emit_with_exit(Op::Check(ty), &[value], ty, exit)

@@ -11,7 +11,6 @@ use howdah_bytecode::{Local, Pc};
 use howdah_runtime::FuncId;
 use rustc_hash::FxHashMap;
 
-use super::Punt;
 use super::builder::Builder;
 use super::state::{Activation, HEADER_SLOTS};
 use crate::context::{Context, LiveTypes, Location, SourceKey};
@@ -144,16 +143,14 @@ impl<'a> Probe<'a> {
         self.builder.demands.as_ref().expect("a probe has demands")
     }
 
-    /// Runs an instruction. The first of a tracelet gets general code rather than end it.
+    /// Runs an instruction. The first of a tracelet makes do with the types that it has, rather than end it.
     pub fn step(&mut self, pc: Pc, is_first: bool) -> Probed {
         let constraints = self.demands().constraints.clone();
-        match self.builder.try_special(pc) {
-            Err(Punt::UnknownInput) if !is_first => {
-                self.builder.demands.iter_mut().for_each(|demands| demands.constraints.clone_from(&constraints));
-                return Probed::UnknownInput;
+        if !self.builder.instruction(pc, is_first) {
+            if let Some(demands) = &mut self.builder.demands {
+                demands.constraints = constraints;
             }
-            Err(_) => self.builder.general(),
-            Ok(()) => {}
+            return Probed::UnknownInput;
         }
         let mut ways = self.builder.ways();
         let only_successor = (ways.len() == 1).then(|| ways[0].0);

@@ -1,6 +1,6 @@
 //! Instance and static properties.
 
-use howdah_bytecode::{ClassRef, FunctionKind, Lit, Op as Bytecode, Src, Visibility};
+use howdah_bytecode::{Bytes, ClassRef, FunctionKind, Lit, Op as Bytecode, Src, Visibility};
 use howdah_runtime::class::{Prop, Storage};
 use howdah_runtime::heap::ObjectFlags;
 use howdah_runtime::heap::layout::{OBJECT_SLOTS, VALUE};
@@ -9,9 +9,10 @@ use howdah_runtime::object::{Access, PlainSlot};
 use super::builder::Builder;
 use super::elements::{Reached, is_quiet};
 use super::loops::writes_member;
+use super::references::rebinds;
 use super::{OrPunt, Punt, Result, supported};
 use crate::abi::Question;
-use crate::ir::{Alias, Comparison, Field, IntOp, Op, Value};
+use crate::ir::{Alias, Field, IntOp, Op, Value};
 use crate::types::{Constraint, Type};
 
 impl Builder<'_> {
@@ -32,7 +33,7 @@ impl Builder<'_> {
             _ if slot.prop.visibility == Visibility::Private && !writing => {}
             Some(exact) if facts.class(exact).intercepts() => return None,
             Some(_) => {}
-            None if class.intercepts() || self.is_irregular() => return None,
+            None if class.intercepts() || self.is_irregular() && facts.has_intercepting_subclass(class) => return None,
             None => {
                 let is_intercepted = self.has_flag(this, ObjectFlags::INTERCEPTS);
                 self.guard(is_intercepted, false);
@@ -44,16 +45,16 @@ impl Builder<'_> {
     pub(super) fn instance_prop(&mut self, op: &Bytecode, base: Src, literal: Lit) -> Result {
         let (facts, func, name) = (self.context.facts, self.func(), self.func().decl.name_at(literal));
         supported(base == Src::This || !matches!(func.decl.kind, FunctionKind::Hook(..)))?;
-        let (_, object) = self.base(base)?;
+        let (_, mut object) = self.base(base)?;
         let passes_through = matches!(op, Bytecode::Dim { .. });
         let writing = writes_member(op);
         let slot = match (base == Src::This).then(|| self.slot_of_any_this(object, &name, writing)).flatten() {
             Some(found) => found,
             None => {
                 if base != Src::This {
-                    supported(self.need(object, Constraint::Tag)?.is(Type::OBJECT))?;
+                    object = self.expect_only(object, Type::OBJECT)?;
                 }
-                if self.is_irregular() && (self.demands.is_some() || self.ty(object).class().is_none()) {
+                if self.asks_at_run_time(self.ty(object).class().is_some()) {
                     return self.prop_by_lookup(op, object, name);
                 }
                 let class = facts.class(self.need(object, Constraint::Specialized)?.class().or_punt()?);
@@ -72,17 +73,16 @@ impl Builder<'_> {
             }
         };
         let PlainSlot { prop, index, can_initialize } = slot;
-        let cell = self.reach(
-            object,
-            OBJECT_SLOTS + index * VALUE,
-            Alias::Prop,
-            Self::prop_type(&prop),
-            !writing || passes_through,
-        )?;
+        let cell = self.reach(object, OBJECT_SLOTS + index * VALUE, Alias::Prop, Self::prop_type(&prop));
         // The slot may have been found in the scope's class. What an undefined property means is for the object's own to say.
         let exact = self.ty(object).class().map(|exact| facts.class(exact));
         let can_be_missing = exact.is_some_and(|exact| !exact.answers_for_undefined());
         self.access_prop(op, &prop, cell, can_initialize, can_be_missing)
+    }
+
+    /// Whether the instruction looks its class up as it runs, rather than have a guard say which it is.
+    pub(super) fn asks_at_run_time(&self, knows_class: bool) -> bool {
+        self.is_wary && !knows_class || self.is_irregular() && self.demands.is_some()
     }
 
     fn next_is_prop(&self) -> bool {
@@ -90,19 +90,16 @@ impl Builder<'_> {
     }
 
     pub(super) fn static_prop(&mut self, op: &Bytecode, class: &ClassRef, name: Lit) -> Result {
-        let (class, access) = (self.class(class)?, Access::of(self.func(), false));
         let name = self.func().decl.name_at(name);
+        if let Some(class) = self.class_to_ask(class)? {
+            return self.static_prop_by_lookup(op, class, name);
+        }
+        let (class, access) = (self.class(class)?, Access::of(self.func(), false));
         let fact = self.context.facts.static_prop(class, &name, &access, writes_member(op)).or_punt()?;
         let prop = self.rely_on(fact);
         let Storage::Static(cell) = prop.storage else { return Err(Punt::Unsupported) };
         let address = self.address(cell.addr());
-        let cell = self.reach(
-            address,
-            0,
-            Alias::Static,
-            Self::prop_type(&prop),
-            !writes_member(op) || matches!(op, Bytecode::Dim { .. }),
-        )?;
+        let cell = self.reach(address, 0, Alias::Static, Self::prop_type(&prop));
         let may_be_undefined = !prop.has_default();
         self.access_prop(op, &prop, cell, may_be_undefined, may_be_undefined)
     }
@@ -139,31 +136,31 @@ impl Builder<'_> {
                 let defined = if prop.is_readonly { Type::NEVER } else { Type::MIXED };
                 let old =
                     self.check_overwritten(cell.value, if can_initialize { defined | Type::UNINIT } else { defined })?;
+                self.guard_unconstrained(cell);
                 let value = self.own(src, value);
                 self.assign(cell.place(), old, value);
                 Ok(())
             }
             Bytecode::Modify { value, .. } if !prop.is_readonly => {
                 let operand = self.read(value)?;
-                self.change(op, cell, Some(operand), prop.type_check.is_some())
+                self.change(op, cell, Some(operand), !Type::NUMBER.is(Self::prop_type(prop)))
             }
             Bytecode::Step { .. } if !prop.is_readonly => self.change(op, cell, None, true),
+            _ if rebinds(op) && prop.type_check.is_none() => {
+                let bound = self.reference_to_bind(op)?;
+                let value = self.check(cell.value, Type::MIXED | Type::REF)?;
+                self.rebind_member(Reached { value, ..cell }, bound);
+                Ok(())
+            }
             Bytecode::RefMember { .. } if !prop.is_readonly => {
                 // A typed property must have told its reference of its type.
-                let is_bound = |this: &mut Self| {
-                    let reference = this.refine(cell.value, Type::REF);
-                    let (constraints, least) =
-                        (this.field(Field::RefConstraints, reference), prop.type_check.is_some());
-                    let least = this.int(least.into());
-                    this.compare_ints(Comparison::Le, least, constraints)
-                };
                 let is_ref = self.is(cell.value, Type::REF);
-                let is_ready = self.either(is_ref, is_bound, |this| this.constant(Type::bool(false)));
-                self.unless_general(is_ready, |this| {
-                    let reference = this.refine(cell.value, Type::REF);
-                    this.finish_keeping(reference);
-                    Ok(())
-                })
+                self.or_general(is_ref);
+                let reference = self.refine(cell.value, Type::REF);
+                let constraints = self.field(Field::RefConstraints, reference);
+                self.found_or_general(constraints);
+                self.finish_keeping(reference);
+                Ok(())
             }
             _ if writes_member(op) => Err(Punt::Unsupported),
             _ => self.finish_reading(op, cell, can_be_missing && is_quiet(op)),
@@ -171,39 +168,60 @@ impl Builder<'_> {
     }
 
     /// A step at a site that has seen too many classes to guard.
-    fn prop_by_lookup(&mut self, op: &Bytecode, object: Value, name: howdah_bytecode::Bytes) -> Result {
+    fn prop_by_lookup(&mut self, op: &Bytecode, object: Value, name: Bytes) -> Result {
         let (object, func) = (self.check(object, Type::OBJECT)?, self.func().id);
-        let assigned = match *op {
-            Bytecode::Set { value, .. } => Some((value, self.read(value)?)),
-            Bytecode::Dim { .. } if self.next_is_prop() => None,
-            _ if writes_member(op) => return Err(Punt::Unsupported),
-            _ => None,
-        };
         // A subclass keeps a property's type, so the function's own class may say what the value must be.
         let (facts, access) = (self.context.facts, Access::of(self.func(), false));
         let declared = self.func().scope.and_then(|scope| facts.plain_slot(facts.class(scope), &name, &access, true));
         let typed = declared.as_ref().and_then(|slot| Some((slot.prop.type_check.as_ref()?, slot.prop.owner)));
-        let (question, fits) = match (assigned, typed.filter(|(check, _)| !check.decl.classes.is_empty())) {
-            (None, _) => (Question::Prop(func, name), None),
-            (Some((_, value)), None) => (Question::WritableProp(func, name, self.ty(value).only_tags()), None),
-            (Some((_, value)), Some((check, owner))) => {
-                (Question::ScopeProp(func, name), Some(self.passes(value, check, Some(owner))))
+        let question = match (op, typed.filter(|(check, _)| !check.decl.classes.is_empty())) {
+            (&Bytecode::Set { value, .. }, Some((check, owner))) => {
+                let fits = self.read(value).map(|value| self.passes(value, check, Some(owner)))?;
+                self.or_general(fits);
+                Question::ScopeProp(func, name)
             }
+            _ => match self.assigned_type(op)? {
+                Some(ty) => Question::WritableProp(func, name, ty),
+                None => Question::Prop(func, name),
+            },
         };
         let offset = self.lookup(object, question);
-        let is_missing = self.equals(offset, 0);
-        let is_found = self.not(is_missing);
-        let is_plain = fits.map_or(is_found, |fits| self.and(is_found, fits));
-        self.unless_general(is_plain, |this| {
-            let offset = this.emit(Op::Pin, &[offset], Type::INT);
-            let address = this.emit(Op::Index(1), &[object, offset], Type::POINTER);
-            let mut cell = this.reach(address, 0, Alias::Any, Type::MIXED, assigned.is_none())?;
-            cell.value = this
-                .check(cell.value, if writes_member(op) && assigned.is_none() { Type::OBJECT } else { Type::MIXED })?;
-            let Some((src, value)) = assigned else { return this.finish_reading(op, cell, false) };
-            let value = this.own(src, value);
-            this.assign(cell.place(), cell.value, value);
-            Ok(())
+        self.found_or_general(offset);
+        let offset = self.emit(Op::Pin, &[offset], Type::INT);
+        let address = self.emit(Op::Index(1), &[object, offset], Type::POINTER);
+        self.access_looked_up(op, address)
+    }
+
+    fn static_prop_by_lookup(&mut self, op: &Bytecode, class: Value, name: Bytes) -> Result {
+        let question = match self.assigned_type(op)? {
+            Some(ty) => Question::WritableStaticProp(self.func().id, name, ty),
+            None => Question::StaticProp(self.func().id, name),
+        };
+        let address = self.lookup(class, question);
+        self.found_or_general(address);
+        let address = self.with_payload(Type::POINTER, address);
+        self.access_looked_up(op, address)
+    }
+
+    /// What a property must take for a step to write it. `None` if the step leaves the property as it is.
+    fn assigned_type(&mut self, op: &Bytecode) -> Result<Option<Type>> {
+        Ok(match *op {
+            Bytecode::Set { value, .. } => Some(self.read(value).map(|value| self.ty(value).only_tags())?),
+            Bytecode::Dim { .. } if self.next_is_prop() => None,
+            // What is there already keeps its tag.
+            _ => writes_member(op).then_some(Type::NEVER),
         })
+    }
+
+    fn access_looked_up(&mut self, op: &Bytecode, address: Value) -> Result {
+        let mut cell = self.reach(address, 0, Alias::Any, Type::MIXED);
+        match *op {
+            Bytecode::Modify { value, .. } => self.read(value).and_then(|it| self.change(op, cell, Some(it), true)),
+            Bytecode::Dim { mode, .. } if mode.writes() && self.next_is_prop() => {
+                cell.value = self.check(cell.value, Type::OBJECT)?;
+                self.finish_reading(op, cell, false)
+            }
+            _ => self.access_untyped(op, cell, false),
+        }
     }
 }

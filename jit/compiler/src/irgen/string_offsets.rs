@@ -4,9 +4,10 @@ use howdah_bytecode::{Op as Bytecode, ReadMode};
 
 use super::builder::Builder;
 use super::state::Lvalue;
-use super::{OrPunt, Punt, Result, supported};
+use super::{OrPunt, Punt, Result};
+use crate::abi::Room;
 use crate::ir::{Comparison, Field, IntOp, Op, Value};
-use crate::types::{Constraint, Type};
+use crate::types::Type;
 
 impl Builder<'_> {
     /// A string's character, without a count. Exits unless the index is within it.
@@ -25,7 +26,7 @@ impl Builder<'_> {
         let key = self.check(key, Type::INT)?;
         let length = self.field(Field::StrLen, string);
         match *op {
-            Bytecode::Get { mode: ReadMode::Read | ReadMode::Quiet, .. } if !self.is_irregular() => {
+            Bytecode::Get { mode, .. } if mode == ReadMode::Read || mode == ReadMode::Quiet && !self.is_wary => {
                 let is_from_end = self.ty(key).int_constant().is_some_and(|index| index < 0);
                 let key = if is_from_end { self.int_op(IntOp::Add, length, key) } else { key };
                 // Past the end is as rare as the end of a text, so it is an exit until it proves common.
@@ -33,8 +34,7 @@ impl Builder<'_> {
                 self.finish_keeping(char);
             }
             Bytecode::Get { mode: ReadMode::Quiet, .. } | Bytecode::Isset { .. } => {
-                let zero = self.int(0);
-                let is_negative = self.compare_ints(Comparison::Lt, key, zero);
+                let is_negative = self.is_negative(key);
                 self.guard(is_negative, false);
                 let is_inside = self.compare_ints(Comparison::Lt, key, length);
                 let read = |this: &mut Self| {
@@ -48,9 +48,9 @@ impl Builder<'_> {
                 };
                 self.finish_keeping(result);
             }
-            Bytecode::Set { value, keep: false, .. } if !self.is_irregular() => {
+            Bytecode::Set { value, keep: false, .. } => {
                 let value = self.read(value)?;
-                supported(self.need(value, Constraint::Tag)?.is(Type::STR))?;
+                let value = self.expect_only(value, Type::STR)?;
                 let byte = match self.constant_str(value).as_deref() {
                     Some(&[byte]) => self.int(byte.into()),
                     _ => {
@@ -61,7 +61,7 @@ impl Builder<'_> {
                     }
                 };
                 let index = self.emit_guard(Op::InBounds, &[key, length], self.ty(key));
-                let string = self.separate(place.or_punt()?, string, Type::STR);
+                let string = self.separate(place.or_punt()?, string, Type::STR, Room::None);
                 self.emit(Op::SetByte, &[string, index, byte], Type::NEVER);
                 self.finish();
             }

@@ -5,16 +5,17 @@ use howdah_runtime::heap::layout::VALUE;
 
 use super::builder::Builder;
 use super::{OrPunt, Result, supported};
+use crate::abi::Fallback;
 use crate::ir::{Alias, Callee, Field, Op};
-use crate::types::{Constraint, Type};
+use crate::types::Type;
 
 /// Each length up to this gets a call of its own.
-const MAX_UNPACKED: u32 = 2;
+const MAX_UNPACKED: u32 = 3;
 
 impl Builder<'_> {
     pub(super) fn unpack(&mut self, src: Src, arg: ArgSite) -> Result {
         let array = self.read(src)?;
-        supported(self.need(array, Constraint::Tag)?.is(Type::ARRAY) && !self.is_irregular())?;
+        let array = self.expect_only(array, Type::ARRAY)?;
         self.guard_by_value(arg.callee);
         self.finish_copy(src, array);
         Ok(())
@@ -59,7 +60,7 @@ impl Builder<'_> {
 
     pub(super) fn call_unpacking(&mut self, kinds: &[ArgKind], result: CallResult) -> Result {
         let [positional @ .., ArgKind::Unpacked] = kinds else { return self.call_by_names(kinds, result) };
-        supported(positional.iter().all(|&kind| kind == ArgKind::Positional) && !self.is_irregular())?;
+        supported(positional.iter().all(|&kind| kind == ArgKind::Positional))?;
         let (func, list) = (self.guard_by_value(kinds.len() as u32 + 1), self.top(0));
         let list = self.check(list, Type::PACKED)?;
         let (length, elements) = (self.field(Field::ArrayUsed, list), self.field(Field::ArrayElements, list));
@@ -85,7 +86,7 @@ impl Builder<'_> {
             let done = std::mem::replace(&mut self.path, longer);
             self.branches.push((self.next, done));
         }
-        self.interpret();
+        self.interpret(Fallback::RareCase);
         Ok(())
     }
 }

@@ -57,7 +57,6 @@ impl Builder<'_> {
             [class] if facts.class(class).is_final() => Type::OBJECT.with_class(class),
             _ => Type::OBJECT,
         };
-        supported(self.ty(value).is(plain | objects) || !self.is_irregular())?;
         let value =
             self.check(value, plain | objects).inspect_err(|_| _ = self.demand(value, Constraint::Specialized))?;
         if plain.may_be(Type::OBJECT) || objects.class().is_some() || !self.ty(value).may_be(Type::OBJECT) {
@@ -116,7 +115,7 @@ impl Builder<'_> {
         let frame = self.frame();
         supported(self.frames.len() > 1 && self.ty(list).is(Type::PACKED))?;
         let elements = self.field(Field::ArrayElements, list);
-        (0..frame.args - frame.func.fixed_params).try_for_each(|index| {
+        (0..frame.args.saturating_sub(frame.func.fixed_params)).try_for_each(|index| {
             let value = self.emit(Op::Load(Alias::Elem, index * VALUE), &[elements], Type::MIXED);
             self.fit(value, check, frame.func.scope).map(drop)
         })

@@ -5,9 +5,10 @@ use howdah_runtime::heap::layout::*;
 use howdah_runtime::heap::{FrameFlags, ReturnTo};
 use wasm_encoder::ValType;
 
+use super::routines::Routine;
 use super::values::{Emitter, FIRST_PAYLOAD, FRAME, WORD, at, kind_of};
 use super::{Linkage, TRANSLATION_PARAMS, TRANSLATION_TYPE};
-use crate::abi::{EXITED, HIGH_HALF, RETURNING, SITE_SHIFT, STUB_SLOT, Status, TAG_BITS};
+use crate::abi::{COLLECTED, EXITED, HIGH_HALF, RETURNING, SITE_SHIFT, STUB_SLOT, Status, TAG_BITS};
 use crate::ir::{Callee, ExitKind, Helper, Op, SafepointRef, VALUE_ARGS, Value};
 use crate::types::Type;
 
@@ -24,7 +25,8 @@ impl Emitter<'_> {
     /// A direct call can't be relinked, so a translation that has one passes it on once it is replaced.
     pub fn forward_if_replaced(&mut self) {
         let key = self.graph.key;
-        let calls_it = |op: Op| matches!(op, Op::Call(Callee::Known(func), _, args, _) if func == key.func && Some(args) == key.args);
+        let Some(entry) = key.args.map(|filled| (key.func, filled)) else { return };
+        let calls_it = |op: Op| matches!(op, Op::Call(callee, _, args, _) if callee.entry(args) == Some(entry));
         let graphs = self.linkage.translations.iter().map(|translation| &translation.graph);
         if graphs
             .into_iter()
@@ -148,15 +150,19 @@ impl Emitter<'_> {
         let flags = if exit == Some(ExitKind::Failed) { FrameFlags::IMPLICIT.0 } else { 0 };
         self.op().i64_const(i64::from(count | flags) << 32).i64_or().i64_store(at(offset + FRAME_FUNC));
         self.link_frame(offset, point);
-        if callee.takes_args_in_frame() {
-            self.op().i64_const(0).local_get(FRAME).i32_const(offset as i32).i32_add().i64_extend_i32_u();
+        self.op().local_get(FRAME).i32_const(offset as i32).i32_add();
+        if callee == Callee::Builtin {
+            self.op().i64_extend_i32_u();
             self.push_i64(func);
-            self.op().i64_const(0);
-            self.finish_helper_call(if callee == Callee::Builtin { Helper::CallBuiltin } else { Helper::Call });
+            self.finish_helper_call(Helper::CallBuiltin);
             return self.check_result(value);
         }
-        self.op().local_get(FRAME).i32_const(offset as i32).i32_add();
-        self.push_tags(passed, 0);
+        if callee == Callee::Runtime {
+            self.call_routine(Routine::Call);
+            self.keep_returned();
+            return self.check_result(value);
+        }
+        self.push_tags(passed, if matches!(callee, Callee::Collecting(..)) { COLLECTED } else { 0 });
         self.push_i32(passed[0]);
         self.or_into_high_half();
         for (index, &kind) in TRANSLATION_PARAMS[FIRST_PAYLOAD as usize..].iter().enumerate().take(VALUE_ARGS as usize)
@@ -167,10 +173,10 @@ impl Emitter<'_> {
                 (None, _) => _ = self.op().f64_const(0.0.into()),
             }
         }
-        match callee {
-            Callee::Known(id) => match self.linkage.function_index(|key| key.func == id && key.args == Some(count)) {
+        match callee.entry(count) {
+            Some(entry) => match self.linkage.function_index(|key| (key.func, key.args) == (entry.0, Some(entry.1))) {
                 Some(index) => _ = self.op().call(index),
-                None => _ = self.push_slot(self.links.callees[&(id, count)]).call_indirect(0, TRANSLATION_TYPE),
+                None => _ = self.push_slot(self.links.callees[&entry]).call_indirect(0, TRANSLATION_TYPE),
             },
             _ if count >= KNOWN_ARITIES => _ = self.push_slot(STUB_SLOT).call_indirect(0, TRANSLATION_TYPE),
             _ => {

@@ -23,7 +23,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn call_routine(&mut self, routine: Routine) {
+    pub fn call_routine(&mut self, routine: Routine) {
         let index = self.linkage.routine_index(routine);
         self.op().call(index);
     }
@@ -117,6 +117,19 @@ impl Emitter<'_> {
         }
     }
 
+    /// Defines a value by a routine that takes these as `i32`s.
+    fn by_routine(&mut self, value: Value, routine: Routine, args: &[Value]) {
+        self.with_routine(value, (routine, args, &[]), None::<fn(&mut Self)>);
+    }
+
+    /// Defines a value by a routine that takes another, of any type.
+    fn by_routine_on_any(&mut self, value: Value, routine: Routine, arg: Value) {
+        self.push_tag(arg);
+        self.push_i64(arg);
+        self.call_routine(routine);
+        self.define(value, ValType::I32);
+    }
+
     /// Takes the slow path if the condition on the stack holds.
     pub fn slow_if(&mut self) {
         let depth = self.depth_of(Label::Slow);
@@ -131,11 +144,16 @@ impl Emitter<'_> {
     }
 
     pub fn separate(&mut self, value: Value, args: &[Value]) {
-        self.with_helper(value, Helper::Separate, args, |this| {
+        let keep = |this: &mut Self| {
             this.slow_if_shared(args[0]);
             this.push_i32(args[0]);
             this.define(value, ValType::I32);
-        });
+        };
+        if self.graph.ty(args[0]).is(Type::ARRAY) {
+            self.with_slow_path(|this| this.by_routine(value, Routine::CopyArray, args), keep);
+        } else {
+            self.with_helper(value, Helper::Separate, args, keep);
+        }
     }
 
     /// Addresses, lengths and first bytes settle most comparisons.
@@ -194,6 +212,11 @@ impl Emitter<'_> {
                 self.with_routine(value, (Routine::Join, args, &empty[args.len()..]), None::<fn(&mut Self)>);
             }
             Helper::NextPosition => self.next_position(value, args),
+            Helper::Slice => self.by_routine(value, Routine::Slice, args),
+            Helper::GlobalCell => self.by_routine(value, Routine::GlobalCell, args),
+            Helper::GlobalRef => self.by_routine(value, Routine::GlobalRef, args),
+            Helper::Truth | Helper::ObjectTruth => self.by_routine_on_any(value, Routine::Truth, args[0]),
+            Helper::NewRef => self.by_routine_on_any(value, Routine::NewRef, args[0]),
             _ => {
                 self.call_helper(helper, args, None);
                 self.define_returned(value);

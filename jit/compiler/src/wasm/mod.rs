@@ -1,6 +1,7 @@
 //! Emitting WebAssembly: one function for each translation, and one module for each batch.
 //!
-//! A module imports the heap, the table of translations, and the helpers that it uses, all from `env`.
+//! A module imports the helpers, the table of translations and the heap from `env`, in that order, and then the
+//! shared routines from `routines`.
 
 mod arrays;
 mod asserts;
@@ -27,7 +28,6 @@ use crate::ir::{Graph, Helper};
 use crate::settings::Named;
 
 const TRANSLATION_TYPE: u32 = 0;
-const HELPER_TYPE: u32 = 1;
 const TRANSLATION_PARAMS: [ValType; 6] =
     [ValType::I32, ValType::I64, ValType::I64, ValType::I64, ValType::F64, ValType::F64];
 const RESULTS: [ValType; 2] = [ValType::I64, ValType::I32];
@@ -72,8 +72,6 @@ struct Linkage<'a> {
     translations: &'a [Translation],
     asserts: bool,
     keeps_marks: bool,
-    /// The routines that have been called, in the order of their indexes.
-    routines: std::cell::RefCell<Vec<Routine>>,
 }
 
 impl Linkage<'_> {
@@ -82,23 +80,44 @@ impl Linkage<'_> {
         helper as u32
     }
 
-    /// Routines come after the translations. A module has only those that are asked for.
+    /// The shared routines come next, then the translations, and then the module's own routine.
     fn routine_index(&self, routine: Routine) -> u32 {
-        let routines = &mut *self.routines.borrow_mut();
-        routines.extend((!routines.contains(&routine)).then_some(routine));
-        (Helper::ALL.len() + self.translations.len() + routines.iter().take_while(|&&it| it != routine).count()) as u32
+        let passed = if Routine::SHARED.contains(&routine) { 0 } else { self.translations.len() };
+        (Helper::ALL.len() + passed) as u32 + routine as u32
+    }
+
+    fn translation_index(number: usize) -> u32 {
+        (Helper::ALL.len() + Routine::SHARED.len() + number) as u32
     }
 
     fn function_index(&self, is_wanted: impl Fn(SourceKey) -> bool) -> Option<u32> {
-        self.translations.iter().position(|it| is_wanted(it.graph.key)).map(|index| (Helper::ALL.len() + index) as u32)
+        self.translations.iter().position(|it| is_wanted(it.graph.key)).map(Self::translation_index)
     }
 }
 
-fn types() -> TypeSection {
-    let mut types = TypeSection::new();
-    types.ty().function(TRANSLATION_PARAMS, RESULTS);
-    types.ty().function([ValType::I64; 4], RESULTS);
-    types
+/// A module's function types, each once. A translation's is first.
+struct Types(Vec<(Vec<ValType>, Vec<ValType>)>);
+
+impl Types {
+    fn new() -> Self {
+        Self(vec![(TRANSLATION_PARAMS.into(), RESULTS.into())])
+    }
+
+    fn index(&mut self, (params, results): (&[ValType], &[ValType])) -> u32 {
+        let known = self.0.iter().position(|known| known.0 == params && known.1 == results);
+        known.unwrap_or_else(|| {
+            self.0.push((params.into(), results.into()));
+            self.0.len() - 1
+        }) as u32
+    }
+
+    fn section(self) -> TypeSection {
+        let mut section = TypeSection::new();
+        for (params, results) in self.0 {
+            section.ty().function(params, results);
+        }
+        section
+    }
 }
 
 const WASM_PAGE: u64 = 64 << 10;
@@ -113,65 +132,108 @@ fn table_type(size: u64, maximum: Option<u64>) -> TableType {
 
 /// The module for a batch. It exports each translation under its index.
 pub fn emit_module(translations: &[Translation], target: Target, asserts: bool) -> Vec<u8> {
-    emit(&Linkage { target, translations, asserts, keeps_marks: false, routines: Default::default() }).0
+    emit(&Linkage { target, translations, asserts, keeps_marks: false }).0
 }
 
 /// The same module, and which instruction each translation's code is for.
 pub fn emit_marked_module(translations: &[Translation], target: Target, asserts: bool) -> (Vec<u8>, Vec<Marks>) {
-    emit(&Linkage { target, translations, asserts, keeps_marks: true, routines: Default::default() })
+    emit(&Linkage { target, translations, asserts, keeps_marks: true })
+}
+
+/// The module that defines the shared routines, and exports each under its name, in order.
+pub fn emit_routines_module(target: Target, asserts: bool) -> Vec<u8> {
+    let linkage = Linkage { target, translations: &[], asserts, keeps_marks: false };
+    let mut sections = Sections::new();
+    for &routine in Routine::SHARED {
+        sections.define(routine, &linkage);
+        sections.exports.export(routine.name(), ExportKind::Func, linkage.routine_index(routine));
+    }
+    sections.finish()
 }
 
 fn emit(linkage: &Linkage<'_>) -> (Vec<u8>, Vec<Marks>) {
-    let mut imports = ImportSection::new();
-    for helper in Helper::ALL {
-        imports.import("env", helper.name(), EntityType::Function(HELPER_TYPE));
+    let mut sections = Sections::new();
+    for &routine in Routine::SHARED {
+        let ty = sections.types.index(routine.signature());
+        sections.imports.import("routines", routine.name(), EntityType::Function(ty));
+        sections.names.append(linkage.routine_index(routine), routine.name());
     }
-    // A table of a fixed size needs no bounds check for a constant slot.
-    let slots = u64::from(crate::abi::SLOTS);
-    imports.import("env", "table", table_type(slots, Some(slots)));
-    imports.import("env", "memory", memory_type(0));
-
-    let (mut functions, mut exports, mut code) = (FunctionSection::new(), ExportSection::new(), CodeSection::new());
-    let (mut hints, mut names, mut all_marks) = (BranchHints::new(), NameMap::new(), Vec::new());
-    Helper::ALL.iter().for_each(|&helper| names.append(Linkage::helper_index(helper), helper.name()));
-    for (translation, number) in linkage.translations.iter().zip(0..) {
-        let index = Helper::ALL.len() as u32 + number;
+    let mut all_marks = Vec::new();
+    for (number, translation) in linkage.translations.iter().enumerate() {
+        let index = Linkage::translation_index(number);
         let (body, unlikely, marks) = control::emit_function(translation, linkage);
         all_marks.push(marks);
-        functions.function(TRANSLATION_TYPE);
-        exports.export(&number.to_string(), ExportKind::Func, index);
-        code.function(&body);
-        hints.function_hints(
-            index,
-            unlikely.into_iter().map(|offset| BranchHint { branch_func_offset: offset, branch_hint_value: 0 }),
-        );
-        names.append(index, &translation.name);
+        sections.functions.function(TRANSLATION_TYPE);
+        sections.exports.export(&number.to_string(), ExportKind::Func, index);
+        sections.code.function(&body);
+        let hints = unlikely.into_iter().map(|offset| BranchHint { branch_func_offset: offset, branch_hint_value: 0 });
+        sections.hints.function_hints(index, hints);
+        sections.names.append(index, &translation.name);
     }
-    let mut types = types();
-    for routine in (0..).map_while(|index| linkage.routines.borrow().get(index).copied()) {
-        let (params, results) = routine.arity();
-        functions.function(types.len());
-        types.ty().function(vec![ValType::I32; params], vec![ValType::I32; results]);
-        code.function(&routine.emit(linkage));
-        names.append(linkage.routine_index(routine), routine.name());
+    sections.define(Routine::Release, linkage);
+    (sections.finish(), all_marks)
+}
+
+/// A module in the making.
+struct Sections {
+    types: Types,
+    imports: ImportSection,
+    functions: FunctionSection,
+    exports: ExportSection,
+    hints: BranchHints,
+    code: CodeSection,
+    names: NameMap,
+}
+
+impl Sections {
+    /// Starts with the imports from `env`.
+    fn new() -> Self {
+        let (mut types, mut imports, mut names) = (Types::new(), ImportSection::new(), NameMap::new());
+        for &helper in Helper::ALL {
+            let ty = types.index((&[ValType::I64; 4][..helper.arity()], &RESULTS));
+            imports.import("env", helper.name(), EntityType::Function(ty));
+            names.append(Linkage::helper_index(helper), helper.name());
+        }
+        // A table of a fixed size needs no bounds check for a constant slot.
+        let slots = u64::from(crate::abi::SLOTS);
+        imports.import("env", "table", table_type(slots, Some(slots)));
+        imports.import("env", "memory", memory_type(0));
+        Self {
+            types,
+            imports,
+            functions: FunctionSection::new(),
+            exports: ExportSection::new(),
+            hints: BranchHints::new(),
+            code: CodeSection::new(),
+            names,
+        }
     }
-    let mut name_section = NameSection::new();
-    name_section.functions(&names);
-    let mut module = Module::new();
-    module.section(&types).section(&imports).section(&functions).section(&exports);
-    module.section(&hints).section(&code).section(&name_section);
-    (module.finish(), all_marks)
+
+    fn define(&mut self, routine: Routine, linkage: &Linkage<'_>) {
+        self.functions.function(self.types.index(routine.signature()));
+        self.code.function(&routine.emit(linkage));
+        self.names.append(linkage.routine_index(routine), routine.name());
+    }
+
+    fn finish(self) -> Vec<u8> {
+        let mut names = NameSection::new();
+        names.functions(&self.names);
+        let mut module = Module::new();
+        module.section(&self.types.section()).section(&self.imports).section(&self.functions).section(&self.exports);
+        module.section(&self.hints).section(&self.code).section(&names);
+        module.finish()
+    }
 }
 
 /// The module that a native backend starts with. It defines the `memory` and the `table`, and wraps
 /// its one import as the `stub` for empty slots. `enter` calls the slot that is its last parameter.
 pub fn emit_root_module(memory_bytes: u64) -> Vec<u8> {
-    let mut types = types();
-    types.ty().function(TRANSLATION_PARAMS.into_iter().chain([ValType::I32]).collect::<Vec<_>>(), RESULTS);
+    let mut types = Types::new();
+    let enter_type = types.index((&[&TRANSLATION_PARAMS[..], &[ValType::I32]].concat(), &RESULTS));
     let mut imports = ImportSection::new();
     imports.import("env", "stub", EntityType::Function(TRANSLATION_TYPE));
     let mut functions = FunctionSection::new();
-    functions.function(TRANSLATION_TYPE).function(HELPER_TYPE + 1);
+    functions.function(TRANSLATION_TYPE).function(enter_type);
     let (mut tables, mut memories, slots) = (TableSection::new(), MemorySection::new(), u64::from(crate::abi::SLOTS));
     tables.table(table_type(slots, Some(slots)));
     memories.memory(memory_type(memory_bytes / WASM_PAGE));
@@ -189,7 +251,7 @@ pub fn emit_root_module(memory_bytes: u64) -> Vec<u8> {
     }
     let mut module = Module::new();
     module
-        .section(&types)
+        .section(&types.section())
         .section(&imports)
         .section(&functions)
         .section(&tables)

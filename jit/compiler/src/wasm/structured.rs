@@ -98,6 +98,11 @@ pub(super) trait Operand: Into<Expr> {
         }
     }
 
+    /// The low 32 bits.
+    fn narrow(self) -> Expr {
+        Expr::build(false, [self.into()], |code| code.i32_wrap_i64())
+    }
+
     fn equals_zero(self) -> Expr {
         match self.into() {
             wide @ Expr::Wide(_) => Expr::build(false, [wide], |code| code.i64_eqz()),
@@ -160,23 +165,23 @@ operators! {
     Shr::shr = i32_shr_u, i64_shr_u;
 }
 
-/// The statements of a function whose parameters are all 32 bits wide.
+/// The statements of a function whose parameters are all integers.
 pub(super) struct Body {
     code: Vec<u8>,
-    param_count: u32,
+    params: &'static [ValType],
     locals: Vec<ValType>,
     /// How many constructs are open.
     depth: u32,
 }
 
 impl Body {
-    pub fn new(param_count: u32) -> Self {
-        Self { code: Vec::new(), param_count, locals: Vec::new(), depth: 0 }
+    pub fn new(params: &'static [ValType]) -> Self {
+        Self { code: Vec::new(), params, locals: Vec::new(), depth: 0 }
     }
 
     pub fn params<const N: usize>(&self) -> [Var; N] {
-        debug_assert_eq!(N as u32, self.param_count);
-        std::array::from_fn(|index| Var { index: index as u32, is_wide: false })
+        debug_assert_eq!(N, self.params.len());
+        std::array::from_fn(|index| Var { index: index as u32, is_wide: self.params[index] == ValType::I64 })
     }
 
     pub fn into_function(mut self) -> Function {
@@ -187,7 +192,7 @@ impl Body {
     }
 
     /// Evaluates some operands, for the instructions that follow.
-    fn after(&mut self, operands: impl IntoIterator<Item = Expr>) -> InstructionSink<'_> {
+    pub fn after(&mut self, operands: impl IntoIterator<Item = Expr>) -> InstructionSink<'_> {
         self.code.extend(operands.into_iter().flat_map(Expr::into_code));
         InstructionSink::new(&mut self.code)
     }
@@ -195,7 +200,7 @@ impl Body {
     /// Declares a variable.
     pub fn var(&mut self, value: impl Into<Expr>) -> Var {
         let value = value.into();
-        let var = Var { index: self.param_count + self.locals.len() as u32, is_wide: value.is_wide() };
+        let var = Var { index: (self.params.len() + self.locals.len()) as u32, is_wide: value.is_wide() };
         self.locals.push(if var.is_wide { ValType::I64 } else { ValType::I32 });
         self.set(var, value);
         var
@@ -211,6 +216,18 @@ impl Body {
             wide @ Expr::Wide(_) => self.after([address.into(), wide]).i64_store(at(offset)),
             narrow => self.after([address.into(), narrow]).i32_store(at(offset)),
         };
+    }
+
+    /// Declares a variable for each of the two results that a helper's call leaves: the payload and the tag.
+    pub fn call_helper(&mut self, function: u32, args: [Expr; 4]) -> (Var, Var) {
+        self.after(args.map(Operand::widen)).call(function);
+        let tag = self.var(Expr::Narrow(Vec::new()));
+        (self.var(Expr::Wide(Vec::new())), tag)
+    }
+
+    /// Calls a function that has no result.
+    pub fn call(&mut self, function: u32, args: impl IntoIterator<Item = Expr>) {
+        self.after(args).call(function);
     }
 
     pub fn discard(&mut self, value: Expr) {

@@ -10,6 +10,7 @@ use howdah_compiler::Context;
 use howdah_compiler::settings::Settings;
 use howdah_runtime::heap::Heap;
 use howdah_runtime::heap::layout::FixedAddresses;
+use howdah_runtime::vm::Reentry;
 use howdah_runtime::*;
 
 /// A host, a front end and a library that do nothing.
@@ -32,6 +33,10 @@ impl Host for Nothing {
 }
 
 impl Hooks for Nothing {
+    fn enter(&self, _: &mut Vm, _: u32, _: u32) -> Option<Reentry> {
+        None
+    }
+
     fn compile(
         &self,
         _: &mut Vm,

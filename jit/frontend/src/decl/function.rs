@@ -8,7 +8,7 @@ use php_ast::{Expr, FunctionDecl, MethodDecl, Span, Stmt, TypeHint, UseKind, vis
 use super::origin::modifiers;
 use crate::{
     compiler::{Compiler, FunctionScope},
-    survey::{Survey, Walk},
+    survey::{KEPT_ARGUMENTS, Survey, Walk},
 };
 
 /// Magic methods that PHP calls from outside their class.
@@ -51,7 +51,16 @@ pub(super) struct Definition<'e> {
 
 impl Definition<'_> {
     /// Surveys the code, with slots given first to the parameters and then to `captures`.
-    pub fn survey<'n>(&self, captures: impl IntoIterator<Item = &'n str>) -> (Survey, Walk) {
+    pub fn survey<'n>(&self, captures: impl IntoIterator<Item = &'n str> + Clone) -> (Survey, Walk) {
+        let (survey, walk) = self.survey_once(captures.clone());
+        // An arrow function would try to capture the further local, and a lookup by name would find it.
+        if survey.reads_arguments && !survey.needs_frame && matches!(self.code, Code::Block(_)) {
+            return self.survey_once(std::iter::once(KEPT_ARGUMENTS).chain(captures));
+        }
+        (survey, walk)
+    }
+
+    fn survey_once<'n>(&self, after_params: impl IntoIterator<Item = &'n str>) -> (Survey, Walk) {
         let mut survey = Survey::default();
         if let FunctionKind::Hook(property, _) = &self.header.kind {
             survey.hooked_property = Some(property.to_string().into());
@@ -62,7 +71,7 @@ impl Definition<'_> {
         for param in self.params {
             survey.declare(param.name.or_error());
         }
-        for name in captures {
+        for name in after_params {
             survey.declare(name);
         }
         let walk = match self.code {
@@ -192,6 +201,7 @@ impl Compiler<'_> {
     }
 
     fn prologue(&mut self, params: &[php_ast::Param]) {
+        self.settle_variadic();
         self.act_on_attributes();
         self.verify_params(params);
         self.promote_params();

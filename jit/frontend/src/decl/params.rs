@@ -68,6 +68,22 @@ impl Compiler<'_> {
         Self::attributes_for(&both, AttributeTargets::PARAMETER)
     }
 
+    /// Gives a variadic parameter its empty list, so that a call with nothing to collect is an ordinary one.
+    pub(super) fn settle_variadic(&mut self) {
+        if !self.body.function.is_variadic() {
+            return;
+        }
+        let rest = Local(self.body.function.params.len() as u32 - 1);
+        let collected = self.code.label();
+        self.code.emit(Op::JumpIfPassed { param: rest, target: collected });
+        let empty = self.code.constant(Literal::Array(Default::default()));
+        self.code.emit(Op::SetLocal { local: rest, src: empty, keep: false });
+        self.code.bind(collected);
+        if self.body.function.keeps_arguments {
+            self.code.emit(Op::SetLocal { local: Local(rest.0 + 1), src: Src::Local(rest), keep: false });
+        }
+    }
+
     pub(super) fn verify_params(&mut self, written: &[php_ast::Param]) {
         for (index, param) in self.body.function.params.iter().enumerate() {
             let Some(declared) = param.type_decl.as_ref().filter(|declared| declared.mask != TypeMask::MIXED) else {

@@ -7,7 +7,7 @@ use super::Value;
 use crate::{
     compiler::Compiler,
     names::{RelativeClass, Resolved},
-    survey::is_frame_reader,
+    survey::{reads_arguments, reads_variables},
     syntax::{bare, binds_references, is_call, is_nullsafe, is_referenceable, is_variable, receivers, variable_name},
 };
 
@@ -62,8 +62,10 @@ impl Compiler<'_> {
             [word] if word.eq_ignore_ascii_case("clone") => global("clone"),
             _ => self.namespace.global(UseKind::Function, name),
         };
-        // The survey can't see through an imported alias.
-        self.body.function.needs_frame |= is_frame_reader(&resolved.name);
+        // The survey can't see through an imported alias. Without a local for its arguments, the frame keeps them.
+        let function = &mut self.body.function;
+        let lacks_arguments = !function.keeps_arguments && reads_arguments(resolved.global());
+        function.needs_frame |= lacks_arguments || reads_variables(&resolved.name);
         let name = self.global_name(&resolved);
         self.code.emit(Op::InitCall { name });
     }

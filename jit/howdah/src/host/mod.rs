@@ -5,6 +5,8 @@ mod descriptors;
 mod file;
 mod outlet;
 mod sandbox;
+#[cfg(target_os = "linux")]
+mod stat_cache;
 mod streams;
 mod system;
 mod umask;
@@ -57,6 +59,9 @@ pub struct NativeHost {
     pub streams: Rc<RefCell<Streams>>,
     pub watchdog: Watchdog,
     files: Box<dyn FileSystem>,
+    /// It starts when it is first needed.
+    #[cfg(target_os = "linux")]
+    stat_cache: Option<stat_cache::StatCache>,
     environment: Vec<(Vec<u8>, Vec<u8>)>,
     /// Set by `chdir`. The process's own is shared with other engines, so it never changes.
     directory: Option<PathBuf>,
@@ -83,6 +88,8 @@ impl NativeHost {
             streams: Rc::new(RefCell::new(streams)),
             watchdog: Watchdog::default(),
             files,
+            #[cfg(target_os = "linux")]
+            stat_cache: None,
             environment,
             directory: None,
             umask: Umask::default(),
@@ -219,6 +226,11 @@ impl Host for NativeHost {
 
     fn metadata(&mut self, path: &[u8], follow_links: bool) -> io::Result<Metadata> {
         self.files.metadata(&self.locate(path), follow_links)
+    }
+
+    #[cfg(target_os = "linux")]
+    fn watched_metadata(&mut self, path: &[u8]) -> io::Result<Metadata> {
+        self.stat_cache.get_or_insert_default().metadata(&*self.files, path_of(path))
     }
 
     fn may_access(&mut self, path: &[u8], permission: u8) -> bool {

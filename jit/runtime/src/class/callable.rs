@@ -5,7 +5,8 @@ use std::rc::Rc;
 use howdah_bytecode::Bytes;
 
 use super::lowercase;
-use crate::{Array, Callable, Class, ClassId, Func, Object, Result, Value, View, Vm};
+use crate::program::NameKind;
+use crate::{Array, Callable, Class, ClassId, Func, Object, Result, Str, Value, View, Vm};
 
 /// A result, or PHP's words for why a value isn't callable.
 type Resolved<T> = std::result::Result<T, String>;
@@ -40,7 +41,7 @@ impl Callable {
 
 /// Splits `Class::method`.
 fn split_method_name(name: &[u8]) -> Option<(&[u8], &[u8])> {
-    let at = name.windows(2).rposition(|pair| pair == b"::")?;
+    let at = memchr::memrchr_iter(b':', name).find(|&colon| name.get(colon + 1) == Some(&b':'))?;
     Some((&name[..at], &name[at + 2..]))
 }
 
@@ -56,12 +57,19 @@ impl Vm {
         self.closure_callable(object).or_else(invoke)
     }
 
+    /// The function that a string names, if that has been declared or loaded already.
+    #[inline]
+    pub fn bound_function(&self, name: &Str) -> Option<Rc<Func>> {
+        Some(self.func(self.name_spelled(NameKind::Function, name)?.func()?).clone())
+    }
+
     /// Resolves a callback from the calling code's scope.
     pub fn resolve_callable(&mut self, value: &Value) -> Result<Resolved<Callable>> {
         let refuse = |reason: &str| Ok(Err(reason.to_owned()));
         match value.view() {
             View::Ref(reference) => self.resolve_callable(&reference.get()),
             View::Object(object) if let Some(callable) = self.object_callable(object) => Ok(Ok(callable)),
+            View::Str(name) if let Some(func) = self.bound_function(name) => Ok(Ok(Callable::function(func))),
             View::Str(name) => match split_method_name(name) {
                 Some(([], _)) => refuse("invalid function name"),
                 Some((class, method)) => Ok(self
@@ -191,6 +199,7 @@ impl Vm {
                 Some(callable) => return Ok(callable),
                 None => format!("Object of type {} is not callable", self.class_of(object)),
             },
+            View::Str(name) if let Some(func) = self.bound_function(name) => return Ok(Callable::function(func)),
             View::Str(name) => match split_method_name(name) {
                 Some((class, method)) => return self.static_callee(class, method),
                 None => match self.find_function(name.strip_prefix(b"\\").unwrap_or(name))? {

@@ -80,6 +80,14 @@ impl Vm {
         (!method.modifiers.is_static && !class.invokes_closure(name)).then_some(method.id)
     }
 
+    /// What `Class::name()` calls, static or not, if finding that raises nothing.
+    pub fn plain_static_method(&self, class: &Class, name: &[u8], scope: Option<ClassId>) -> Option<Rc<Func>> {
+        let method = self.known_method(class, name, scope)?;
+        // Unlike `->`, `::` doesn't prefer the scope's own private method.
+        let is_own = method.modifiers.visibility != Visibility::Private || method.scope == Some(class.id);
+        (is_own && !method.modifiers.is_abstract && !class.is_trait()).then_some(method)
+    }
+
     /// The iterator to which a built-in one passes on the calls that it has no method for. That may pass them on too.
     pub fn forwarding_target(&self, outer: &Object) -> Option<Object> {
         /// Iterators can be made to wrap each other in a circle.

@@ -10,7 +10,7 @@ use super::{Storage, lowercase};
 use crate::object::Guards;
 use crate::program::{Name, NameKind};
 use crate::types::TypedRefs;
-use crate::{BuiltinClass, Class, ClassId, Object, Result, Vm};
+use crate::{BuiltinClass, Class, ClassId, Object, Result, Str, Vm};
 
 /// What the object model remembers during one request.
 #[derive(Default)]
@@ -59,6 +59,12 @@ impl Vm {
         Some(self.class(self.known_name(NameKind::Class, name)?.class()?))
     }
 
+    /// [`Self::declared_class`], for a string that is likely to come again.
+    #[inline]
+    pub fn class_spelled(&self, name: &Str) -> Option<&Rc<Class>> {
+        Some(self.class(self.name_spelled(NameKind::Class, name)?.class()?))
+    }
+
     /// The classes that the request has declared, in order, by their lower-case names. An alias is a further entry.
     pub fn declared_classes(&self) -> impl Iterator<Item = (&Bytes, &Rc<Class>)> {
         self.classes.declared.iter().filter_map(|name| Some((&name.key, self.class(name.class()?))))
@@ -69,12 +75,27 @@ impl Vm {
     }
 
     pub fn find_class(&mut self, name: &[u8], autoload: bool) -> Result<Option<Rc<Class>>> {
-        if let Some(class) = self.declared_class(name) {
-            return Ok(Some(class.clone()));
+        let known = self.known_name(NameKind::Class, name);
+        self.find_class_known_as(known.as_ref(), name, autoload)
+    }
+
+    /// [`Self::find_class`], where the name has been looked up already.
+    pub(super) fn find_class_known_as(
+        &mut self,
+        known: Option<&Rc<Name>>,
+        name: &[u8],
+        autoload: bool,
+    ) -> Result<Option<Rc<Class>>> {
+        if let Some(class) = known.and_then(|known| known.class()) {
+            return Ok(Some(self.class(class).clone()));
+        }
+        let may_be_builtin = known.is_none_or(|known| known.is_permanent);
+        if !may_be_builtin && !autoload {
+            return Ok(None);
         }
         let name = without_leading_backslash(name);
         let key = lowercase(name);
-        if let Some(builtin) = self.library.class(&key) {
+        if may_be_builtin && let Some(builtin) = self.library.class(&key) {
             return self.load_builtin_class(builtin).map(Some);
         }
         let is_name_byte = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\\' | 0x80..);
@@ -90,14 +111,23 @@ impl Vm {
 
     /// Calls the autoloaders until one has declared a class. They may add and remove autoloaders.
     pub fn run_autoloaders(&mut self, name: &[u8]) -> Result<Option<Rc<Class>>> {
+        let spelled = Str::from(name);
+        let mut known = self.known_name(NameKind::Class, name);
         let mut position = 0;
-        while let Some((_, loader)) = self.callbacks.autoloaders.get(position).cloned() {
-            self.call(&loader, [name.into()])?;
-            if let Some(class) = self.declared_class(name) {
-                return Ok(Some(class.clone()));
+        while let Some((_, loader)) = self.callbacks.autoloaders.get(position) {
+            let (loader, declared) = (loader.clone(), self.classes.declared.len());
+            self.call_with(&loader, [(&spelled).into()])?;
+            if known.is_none() && self.classes.declared.len() != declared {
+                known = self.known_name(NameKind::Class, name);
             }
-            let moved_to = self.callbacks.autoloaders.iter().position(|(_, other)| other.is_same(&loader));
-            position = moved_to.map_or(position, |at| at + 1);
+            if let Some(class) = known.as_ref().and_then(|name| name.class()) {
+                return Ok(Some(self.class(class).clone()));
+            }
+            let loaders = &self.callbacks.autoloaders;
+            let is_this = |&at: &usize| loaders.get(at).is_some_and(|(_, other)| other.is_same(&loader));
+            if let Some(now_at) = std::iter::once(position).chain(0..loaders.len()).find(is_this) {
+                position = now_at + 1;
+            }
         }
         Ok(None)
     }

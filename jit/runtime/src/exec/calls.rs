@@ -202,6 +202,7 @@ impl Instruction<'_> {
         let (func, frame) = (self.callee(args + 1).clone(), Frame::at(self.peek(args + 1)));
         self.vm.check_call(&func, frame, args)?;
         frame.open(func.id, args, Some(self.frame), self.vm.at);
+        self.vm.skip_forwarder(frame);
         self.vm.enter(frame)
     }
 
@@ -256,6 +257,7 @@ impl Instruction<'_> {
 
     pub(super) fn make_closure(&mut self, body: &Arc<Function>, captures: u32) -> Result<Object> {
         let func = self.vm.func_of(body, self.func.scope);
+        self.specialize(|site| site.closure(&func, captures));
         let context = match self.context().into_object() {
             Ok(this) if body.modifiers.is_static => this.class_id().into(),
             Ok(this) => this.into(),

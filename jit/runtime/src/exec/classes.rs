@@ -14,7 +14,7 @@ impl Instruction<'_> {
             |this: &mut Self, name| this.vm.error(format!("Cannot access \"{name}\" when no class scope is active"));
         let scope = self.func.scope.map(|scope| self.vm.class(scope).clone());
         match *class {
-            ClassRef::Named(name) => self.vm.require_class(&self.func.decl.name_at(name)),
+            ClassRef::Named(name) => self.require_named(&self.code.literal(name).get().into_str().unwrap_or_default()),
             ClassRef::SelfClass => scope.ok_or_else(|| no_scope(self, "self")),
             ClassRef::Parent => {
                 let parent = scope.ok_or_else(|| no_scope(self, "parent"))?.parent.clone();
@@ -29,11 +29,18 @@ impl Instruction<'_> {
                 View::Object(object) => Ok(self.vm.class_of(object).clone()),
                 View::Str(name) => match relative_class(name) {
                     Some(relative) => self.resolve_class(&relative),
-                    None => self.vm.require_class(name),
+                    None => self.require_named(name),
                 },
                 _ => Err(self.vm.error("Class name must be a valid object or a string")),
             },
             ClassRef::Anonymous(ref decl) => self.vm.declare_class(decl),
+        }
+    }
+
+    fn require_named(&mut self, name: &Str) -> Result<Rc<Class>> {
+        match self.vm.class_spelled(name) {
+            Some(class) => Ok(class.clone()),
+            None => self.vm.require_class(name),
         }
     }
 
@@ -109,6 +116,7 @@ impl Instruction<'_> {
                     View::Object(object) => (value, Some(self.vm.class_of(object).clone())),
                     View::Str(name) => match relative_class(name) {
                         Some(relative) => (value, Some(self.resolve_class(&relative)?)),
+                        None if let Some(class) = self.vm.class_spelled(name) => (value, Some(class.clone())),
                         None => (value, self.vm.find_class(name, false)?),
                     },
                     _ => return Err(self.vm.error("Class name must be a valid object or a string")),

@@ -84,7 +84,13 @@ impl Instruction<'_> {
     /// The scope and name of `$GLOBALS[name]` or `$$name`.
     fn variable(&mut self, member: &Member, name: Src) -> Result<(Scope, Str)> {
         let scope = if matches!(member, Member::Global(_)) { Scope::Global } else { self.vm.scope_of(self.frame) };
-        Ok((scope, self.read_str(name)?))
+        let spelled = self.read_str(name)?;
+        if matches!(member, Member::Global(Src::Lit(_))) && !self.func.is_transient {
+            let slot = self.vm.global_slot(&spelled);
+            self.vm.locate_global(slot, &spelled);
+            self.specialize(|site| site.global(slot));
+        }
+        Ok((scope, spelled))
     }
 
     fn warn_undefined_variable(&mut self, member: &Member, name: &Str) -> Result<()> {

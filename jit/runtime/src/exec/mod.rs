@@ -27,10 +27,20 @@ use crate::*;
 pub(crate) enum Flow {
     /// Goes on from the VM's position.
     Moved,
+    /// Hands the running frame, which is at its function's entry, to the translation for that.
+    Compiled,
     /// Ends the run with this result.
     Finished(Value),
     /// Has compiled frames make way.
     Suspend,
+}
+
+/// Whether an instruction that looks something up should leave the interpreter a form with the answer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Forms {
+    Wanted,
+    /// It is being run for compiled code.
+    Unused,
 }
 
 /// What an instruction has come to.
@@ -54,13 +64,14 @@ impl Vm {
     /// Runs the instruction at the VM's position.
     pub(crate) fn step(&mut self) -> Result<Flow> {
         self.interpreted += 1;
-        let outcome = self.execute()?;
+        let outcome = self.execute(Forms::Wanted)?;
         self.conclude(outcome)
     }
 
-    pub(crate) fn execute(&mut self) -> Result<Outcome> {
+    #[inline]
+    pub(crate) fn execute(&mut self, forms: Forms) -> Result<Outcome> {
         let func = self.func(self.frame.func()).clone();
-        Instruction::at(self, &func).execute()
+        Instruction { forms, ..Instruction::at(self, &func) }.execute()
     }
 
     /// Gives the instruction at the VM's position the value that it was waiting for.
@@ -298,18 +309,11 @@ impl Instruction<'_> {
                 }
             }
             Op::Silence { saved } => {
-                self.local(saved).set(self.vm.errors.reporting.into());
-                self.vm.errors.reporting &= Level::FATAL;
+                self.local(saved).set(self.vm.errors.silence().into());
                 ().into()
             }
             Op::Unsilence { saved } => {
-                // A level that the silenced code chose for itself stays.
-                let is_silent = self.vm.errors.reporting & !Level::FATAL == 0;
-                if let Some(saved) =
-                    self.local(saved).peek().as_int().filter(|saved| is_silent && saved & !Level::FATAL != 0)
-                {
-                    self.vm.errors.reporting = saved;
-                }
+                self.vm.errors.unsilence(&self.local(saved).peek());
                 ().into()
             }
         };

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use howdah_bytecode::{Flags, Local, Op, Pc, Src};
 
-use super::Outcome;
+use super::{Forms, Outcome};
 use crate::class::closure;
 use crate::heap::{Cell, Frame};
 use crate::interp::Instr;
@@ -19,6 +19,7 @@ pub(super) struct Instruction<'a> {
     pub pc: Pc,
     /// The depth of the stack before the instruction.
     pub depth: u32,
+    pub forms: Forms,
 }
 
 impl<'a> Instruction<'a> {
@@ -27,7 +28,16 @@ impl<'a> Instruction<'a> {
     pub fn at(vm: &'a mut Vm, func: &'a Rc<Func>) -> Self {
         let (frame, pc) = vm.position();
         let code = func.code().expect("a running function has been prepared");
-        Self { vm, func, code, op: &func.decl.code[pc as usize], frame, pc, depth: code.depth(pc) }
+        Self {
+            vm,
+            func,
+            code,
+            op: &func.decl.code[pc as usize],
+            frame,
+            pc,
+            depth: code.depth(pc),
+            forms: Forms::Wanted,
+        }
     }
 
     #[inline(always)]
@@ -62,7 +72,7 @@ impl<'a> Instruction<'a> {
 
     /// Has the fast path run this instruction in a form that relies on what has just been looked up.
     pub fn specialize(&self, instr: impl FnOnce(&crate::interp::Lowering<'_>) -> Option<Instr>) {
-        if !self.func.is_transient {
+        if self.forms == Forms::Wanted && !self.func.is_transient {
             self.code.specialize(self.func, self.pc, instr);
         }
     }

@@ -187,6 +187,14 @@ impl RequestSlot {
         Self::run(1)
     }
 
+    /// The slot at an address that compiled code has embedded.
+    ///
+    /// # Safety
+    /// `addr` must be that of a slot of the entered heap.
+    pub unsafe fn at(addr: Addr) -> Self {
+        Self(Cell(addr))
+    }
+
     /// The first of several in a row.
     pub(crate) fn run(length: u32) -> Self {
         let zones = &mut *state().zones.borrow_mut();

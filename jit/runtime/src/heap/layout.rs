@@ -41,6 +41,14 @@ pub const COUNT: u32 = 0;
 pub const SHARED_STRING: u32 = STR_BYTES + 8;
 pub const FRAME_LOCALS: u32 = FRAME_CONTEXT + VALUE;
 pub const MAX_INLINE_ELEMENTS: u32 = super::array::MAX_INLINE_BYTES / VALUE;
+/// What a hash takes for each element that it has room for: a bucket, and two heads of chains.
+pub const HASH_ENTRY: u32 = BUCKET + 8;
+/// The room that an empty array gets when something is appended to it, or stored under a string.
+pub const FIRST_LIST_CAPACITY: u32 = 4;
+pub const FIRST_HASH_CAPACITY: u32 = 8;
+/// Each level of containers that is being freed adds this to the release depth. Its low bit says that something
+/// has been postponed until the outermost is done.
+pub const RELEASE_LEVEL: u32 = 2;
 pub const LOOKUP_CACHE_ENTRIES: u32 = 16384;
 
 sizes! {
@@ -81,6 +89,7 @@ offsets! {
     OBJECT_NATIVE = ObjectData[native];
     OBJECT_USED = ObjectData[used];
     OBJECT_CAPACITY = ObjectData[capacity];
+    REF_HANDLE = RefData[handle];
     REF_CONSTRAINTS = RefData[constraints];
     FRAME_FUNC = FrameHeader[func];
     FRAME_INFO = FrameHeader[info];
@@ -99,6 +108,9 @@ offsets! {
     GLOBAL_INDEX_MULTIPLIER = Globals[index_multiplier];
     GLOBAL_FUNCTIONS = Globals[functions];
     GLOBAL_OBJECTS = Globals[objects];
+    GLOBAL_REFERENCES = Globals[references];
+    GLOBAL_EMPTY_ARRAY = Globals[empty_array];
+    GLOBAL_RELEASE_DEPTH = Globals[release_depth];
     GLOBAL_LOOKUPS = Globals[lookups];
 }
 

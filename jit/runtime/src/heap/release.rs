@@ -1,5 +1,6 @@
 //! Dropping counts, and freeing what dies, however deeply it is nested.
 
+use super::layout::RELEASE_LEVEL;
 use super::{Addr, Object, Tag, array, count_of, globals, object, reference, resource, state, string};
 
 /// Past this many levels, what dies waits on a list instead of the native stack.
@@ -29,18 +30,17 @@ extern "C" fn free(tag: Tag, addr: Addr) {
     if tag == Tag::Str {
         return string::free(addr);
     }
-    // The low bit says that something has been postponed.
     let depth = &globals().release_depth;
-    if depth.get() >= MAX_DEPTH * 2 {
+    if depth.get() >= MAX_DEPTH * RELEASE_LEVEL {
         depth.update(|depth| depth | 1);
         return state().postponed.borrow_mut().push((tag, addr));
     }
-    depth.update(|depth| depth + 2);
+    depth.update(|depth| depth + RELEASE_LEVEL);
     free_container(tag, addr);
-    if depth.get() == 3 {
+    if depth.get() == RELEASE_LEVEL | 1 {
         free_postponed();
     }
-    depth.update(|depth| depth - 2);
+    depth.update(|depth| depth - RELEASE_LEVEL);
 }
 
 #[inline(always)]
@@ -53,18 +53,19 @@ fn free_container(tag: Tag, addr: Addr) {
     }
 }
 
+/// Frees what was nested too deeply. The outermost release does this last.
 #[cold]
-fn free_postponed() {
+pub fn free_postponed() {
     let next = || state().postponed.borrow_mut().pop();
     while let Some((tag, addr)) = next() {
         free_container(tag, addr);
     }
-    globals().release_depth.set(2);
+    globals().release_depth.set(RELEASE_LEVEL);
 }
 
 /// Has every container that dies from now on wait on the list, which nothing then goes through.
 pub(super) fn stop_freeing() {
-    globals().release_depth.set(MAX_DEPTH * 2);
+    globals().release_depth.set(MAX_DEPTH * RELEASE_LEVEL);
 }
 
 /// The objects whose destructors are due, in the order that they died.

@@ -165,6 +165,15 @@ impl Str {
         string
     }
 
+    /// A new string, with each byte changed.
+    #[inline]
+    pub fn map(&self, change: impl Fn(&u8) -> u8) -> Self {
+        let mut mapped = Self::with_capacity(self.len());
+        mapped.data().len.set(self.len() as u32);
+        mapped.make_mut().iter_mut().zip(self.as_bytes()).for_each(|(to, from)| *to = change(from));
+        mapped
+    }
+
     #[inline(always)]
     pub fn as_bytes(&self) -> &[u8] {
         // SAFETY: `len` bytes follow the header, and change only through `&mut` on the sole owner.

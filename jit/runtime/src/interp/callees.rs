@@ -79,8 +79,8 @@ pub(super) struct Static(pub FuncId, pub NamedClass);
 
 impl Callee for Static {
     #[inline(always)]
-    fn func(self, _: &Running<'_>) -> Option<FuncId> {
-        self.1.holds().then_some(self.0)
+    fn func(self, at: &Running<'_>) -> Option<FuncId> {
+        self.1.holds(at.frame).then_some(self.0)
     }
 
     #[inline(always)]
@@ -138,28 +138,33 @@ impl<I: Input> Callee for Method<I> {
     }
 }
 
+/// A closure, or the name of a function.
 #[derive(Clone, Copy)]
 pub(super) struct Closure<I>(pub I);
 
 impl<I: Input> Callee for Closure<I> {
     #[inline(always)]
     fn func(self, at: &Running<'_>) -> Option<FuncId> {
-        let object = self.0.cell(at.frame).peek();
-        let object = object.as_object().filter(|object| Some(object.class_id()) == at.vm.closure_class())?;
-        object.slot(closure::FUNC).peek().as_func()
+        let cell = self.0.cell(at.frame);
+        match cell.peek().as_object() {
+            Some(object) if Some(object.class_id()) == at.vm.closure_class() => {
+                object.slot(closure::FUNC).peek().as_func()
+            }
+            _ => find_function(at.vm, cell),
+        }
     }
 
     /// One that was made from a named function passes on that function's own context.
     #[inline(always)]
     fn pass_context(self, at: &mut Running<'_>, cell: Cell) {
         let object = self.0.own(at.frame);
-        match object.as_object().filter(|it| it.has(ObjectFlags::WRAPS)).map(|it| it.slot(closure::CONTEXT).get()) {
-            Some(context) => {
-                cell.init(context);
-                at.release(object);
-            }
-            None => cell.init(object),
-        }
+        let context = match object.as_object() {
+            Some(closure) if closure.has(ObjectFlags::WRAPS) => closure.slot(closure::CONTEXT).get(),
+            Some(_) => return cell.init(object),
+            None => Value::NULL,
+        };
+        cell.init(context);
+        at.release(object);
     }
 }
 
@@ -188,4 +193,9 @@ impl Callee for NamedMethod {
 #[inline(never)]
 fn find_named(vm: &Vm, caller: FuncId, object: Cell, name: Cell) -> Option<FuncId> {
     vm.method_named(caller, object.peek().as_object()?.class_id(), name.peek().as_str()?)
+}
+
+#[inline(never)]
+fn find_function(vm: &Vm, name: Cell) -> Option<FuncId> {
+    Some(vm.bound_function(name.peek().as_str()?)?.id)
 }

@@ -13,11 +13,12 @@ use super::names::{MeansBuiltin, NamedClass};
 use super::operands::{AnyOutput, Bound, Held, Input, Output, Pops, Pushed, Slot, by_kind, forms};
 use super::signature::resume_after;
 use super::{Instr, Lowering, quick};
-use crate::heap::{Cell, Frame, ReturnTo};
+use crate::class::closure;
+use crate::heap::{Cell, Frame, ObjectFlags, ReturnTo};
 use crate::intrinsic::Intrinsic;
 use crate::program::GlobalSite;
 use crate::types::Tags;
-use crate::{Body, Class, ClassId, Func, FuncId, Tag, Value, Vm};
+use crate::{Body, Class, ClassId, Func, FuncId, Object, Tag, Value, View, Vm};
 
 /// How many arguments a form passes.
 const MAX_ARGS: usize = 3;
@@ -31,10 +32,15 @@ forms! {
     }
 
     New { class: NamedClass, constructor: FuncId } |at| {
-        if !class.holds() || !instantiate(at.vm, class.id, constructor, at.first()) {
+        if !class.holds(at.frame) || !instantiate(at.vm, class.id, constructor, at.first()) {
             return None;
         }
         at.unsettle();
+        at.next()
+    }
+
+    MakeClosure { func: FuncId, captures: u32, is_static: bool } |at| {
+        make_closure(at.vm, at.frame, func, is_static, at.first(), captures).then(|| at.unsettle())?;
         at.next()
     }
 
@@ -101,6 +107,20 @@ fn instantiate(vm: &Vm, class: ClassId, constructor: FuncId, first: Cell) -> boo
     true
 }
 
+/// Makes a closure of the captures from `first`, and leaves it there.
+#[inline(never)]
+fn make_closure(vm: &Vm, frame: Frame, func: FuncId, is_static: bool, first: Cell, captures: u32) -> bool {
+    let Some(class) = vm.closure_class() else { return false };
+    let context = if vm.func(frame.func()).is_closure() { Bound.cell(frame) } else { frame.context() }.peek();
+    let context = match context.as_object() {
+        Some(this) if is_static => this.class_id().into(),
+        _ => Value::clone(&context),
+    };
+    let slots = [func.into(), context, Value::NULL].into_iter().chain(first.run(captures).map(Cell::move_out));
+    first.init(Object::new(class, ObjectFlags::NONE, closure::CAPTURES + captures, slots).into());
+    true
+}
+
 /// Passes the last `N` arguments, and calls.
 #[derive(Clone, Copy)]
 struct Call<C, const N: usize> {
@@ -163,10 +183,14 @@ impl<C: Callee, const N: usize> Call<C, N> {
         if let Body::Builtin(_) = func.body {
             return Some(Next::rest(Builtin {}));
         }
-        func.heat.update(|left| left - 1);
         frame.local(count).undefine_run(entry.local_count - count);
         at.frame = frame;
-        Some(Next::To(if count == entry.max_args { entry.start } else { entry.start.skip(func.decl.entry_for(count)) }))
+        let start = if count == entry.max_args { entry.start } else { entry.start.skip(func.decl.entry_for(count)) };
+        if func.enters_translation(count) {
+            return Some(Next::Pause(start, Pause::Compiled));
+        }
+        func.heat.update(|left| left - 1);
+        Some(Next::To(start))
     }
 }
 
@@ -190,7 +214,7 @@ forms! {
         }
     }
 
-    /// An `echo` of a string into a buffer that only grows.
+    /// An `echo` of a string or an integer into a buffer that only grows.
     Echo { src: Held, pops: u8 } |at| {
         echo(at.vm, src.cell(at.frame)).then_some(())?;
         at.unsettle();
@@ -201,7 +225,11 @@ forms! {
 
 #[inline(never)]
 fn echo(vm: &mut Vm, text: Cell) -> bool {
-    text.peek().as_str().is_some_and(|text| vm.output.try_buffer(text))
+    match text.peek().view() {
+        View::Str(text) => vm.output.try_buffer(text),
+        View::Int(int) => vm.output.try_buffer(itoa::Buffer::new().format(int).as_bytes()),
+        _ => false,
+    }
 }
 
 impl Lowering<'_> {
@@ -318,12 +346,19 @@ impl Lowering<'_> {
     pub(crate) fn static_method(&self, vm: &Vm, named: &ClassRef, class: &Class, func: &Func) -> Option<Instr> {
         let is_static = func.modifiers.is_static;
         match named {
-            ClassRef::Named(_) if is_static => self.init(Static(func.id, self.named_class(vm, named, class)?)),
+            ClassRef::Named(_) | ClassRef::Static if is_static => {
+                self.init(Static(func.id, self.named_class(vm, named, class)?))
+            }
             ClassRef::SelfClass | ClassRef::Parent if self.decl.kind == FunctionKind::Method => {
                 self.init(Forwarded { func: func.id, is_static })
             }
             _ => None,
         }
+    }
+
+    /// For a `MakeClosure` that has found its function.
+    pub(crate) fn closure(&self, func: &Func, captures: u32) -> Option<Instr> {
+        self.emit(MakeClosure { func: func.id, captures, is_static: func.decl.modifiers.is_static })
     }
 
     pub(crate) fn new_object(&self, class: NamedClass, constructor: FuncId) -> Option<Instr> {

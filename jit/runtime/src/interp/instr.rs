@@ -174,6 +174,8 @@ pub(super) enum Pause {
     General,
     /// The JIT wants to hear of the instruction.
     Breakpoint,
+    /// A call has opened a frame that has a translation.
+    Compiled,
     /// The instruction is done, and has left an interrupt due. This one is next.
     Interrupted(Pc),
     /// The frame has released its locals, and left its result in place of its context.

@@ -124,8 +124,11 @@ impl<'a> Lowering<'a> {
         self.emit_before(self.pc + 1, form)
     }
 
-    /// Likewise, where it goes on at `next`.
+    /// Likewise, where it goes on at `next`. At a breakpoint no form skips anything, so that a profile sees it all.
     pub(super) fn emit_before(&self, next: Pc, form: impl Form) -> Option<Instr> {
+        if self.has_breakpoint && next != self.pc + 1 {
+            return None;
+        }
         let advance = self.distance(Target(next))?.short().or_else(|| Distance::between(self.start, next)?.short())?;
         Some(Instr::new(Header { advance, ..self.header() }, form))
     }

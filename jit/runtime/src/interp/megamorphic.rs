@@ -2,9 +2,10 @@
 
 use std::cell::Cell as Field;
 
+use crate::object::Access;
 use crate::{ClassId, FuncId, Str, Vm};
 
-const ENTRIES: usize = 4096;
+const ENTRIES: usize = 8192;
 
 /// A direct-mapped cache that all sites share. What an answer means is up to its site.
 pub(crate) struct MegamorphicCache(Box<[Field<(u64, ClassId, u32)>; ENTRIES]>);
@@ -34,18 +35,48 @@ impl MegamorphicCache {
     }
 }
 
+/// What a function can ask about a name that it has computed.
+#[derive(Clone, Copy)]
+enum ByName {
+    Method,
+    PropToRead,
+    PropToWrite,
+}
+
+impl ByName {
+    /// No instruction's address ends in these bits. The rest of the name is for whoever gets an answer to check.
+    #[inline(always)]
+    fn site(self, asker: FuncId, name: &Str) -> u64 {
+        u64::from(name.hash_code()) << 48 | u64::from(asker.0) << 5 | (self as u64) << 3 | 2
+    }
+}
+
 impl Vm {
     /// The instance method that `$object->$name()` calls from a function, if it is an ordinary one.
     #[inline]
     pub fn method_named(&self, caller: FuncId, class: ClassId, name: &Str) -> Option<FuncId> {
-        // No instruction's address ends in these bits. The rest of the name is checked on a hit.
-        let site = u64::from(name.hash_code()) << 48 | u64::from(caller.0) << 3 | 2;
-        let known =
-            self.program.site_cache.get(site, class).map(FuncId).filter(|&known| *self.func(known).name == **name);
-        known.or_else(|| {
+        let site = ByName::Method.site(caller, name);
+        let is_named = |&known: &FuncId| self.func(known).name.eq_ignore_ascii_case(name);
+        self.program.site_cache.get(site, class).map(FuncId).filter(is_named).or_else(|| {
             let id = self.plain_method(self.class(class), name, self.func(caller).scope)?;
             self.program.site_cache.insert(site, class, id.0);
             Some(id)
+        })
+    }
+
+    /// The slot that `$object->$name` is to a function that is no hook, if it is a plain one. One to write must
+    /// take any value.
+    #[inline]
+    pub fn slot_named(&self, user: FuncId, class: ClassId, name: &Str, writing: bool) -> Option<u32> {
+        let site = if writing { ByName::PropToWrite } else { ByName::PropToRead }.site(user, name);
+        let is_named = |&known: &u32| self.class(class).slots[known as usize].name == *name;
+        self.program.site_cache.get(site, class).filter(is_named).or_else(|| {
+            let slot = self.plain_slot(self.class(class), name, &Access::of(self.func(user), false), writing)?;
+            if writing && slot.prop.type_check.is_some() {
+                return None;
+            }
+            self.program.site_cache.insert(site, class, slot.index);
+            Some(slot.index)
         })
     }
 }

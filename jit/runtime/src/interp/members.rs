@@ -4,11 +4,11 @@ use howdah_bytecode::{BinaryOp, DimMode, FunctionKind, Member, Op, ReadMode, Src
 
 use super::instr::{Next, Running};
 use super::names::NamedClass;
-use super::operands::{Bound, Held, Input, Output, Pops, Pushed, by_kind, forms};
-use super::places::{Accessor, Base, ClassProp, Container, Element, Found, Layout, OwnProp, StaticProp};
+use super::operands::{Bound, Held, Input, Output, Pops, Pushed, Slot, by_kind, forms};
+use super::places::{Accessor, Base, ClassProp, Container, Element, Found, Global, Layout, OwnProp, StaticProp};
 use super::{Instr, Lowering, quick};
 use crate::class::{Prop, Storage};
-use crate::heap::ObjectFlags;
+use crate::heap::{ObjectFlags, RequestSlot};
 use crate::object::{Access, PlainSlot};
 use crate::{Object, Str, Tag, Value, Vm};
 
@@ -97,6 +97,18 @@ forms! {
         finish(at, pops, Some(reference.into()))
     }
 
+    /// All of a `global` statement for one variable that is a reference already.
+    BindGlobal { global: RequestSlot, local: Slot } |at| {
+        let cell = global.cell().peek().as_indirect().filter(|cell| cell.tag() == Tag::Ref)?;
+        at.set(local.cell(at.frame), cell.get());
+        at.next()
+    }
+
+    ReferToElement<C: Container> { element: Element<C>, pops: u8 } |at| {
+        let reference = element.find_mut(at, DimMode::Write)?.make_ref();
+        finish(at, pops, Some(reference.into()))
+    }
+
     Remove<C: Container> { element: Element<C>, pops: u8 } |at| {
         let (array, key) = element.to_change(at)?;
         drop(array.update(|array| Some(array.as_array_mut()?.remove(quick::key(&key.peek())?)))?);
@@ -161,6 +173,10 @@ impl Lowering<'_> {
             (&Member::Elem(_, key), Op::Unset { .. }) => {
                 self.emit(Remove { element: Element { of, key: self.held(key)? }, pops })
             }
+            // Destructuring keeps its subject on the stack, and may have a notice to raise about that.
+            (&Member::Elem(base, key), Op::RefMember { drop, .. }) if !matches!(base, Src::Peek(below) if below >= *drop) => {
+                self.emit(ReferToElement { element: Element { of, key: self.held(key)? }, pops })
+            }
             (&Member::Elem(_, key), _) => self.step(Element { of, key: self.held(key)? }, pops),
             (Member::Append(_), &Op::Set { value, keep: false, .. }) => {
                 self.emit(Append { to: of, value: self.held(value)?, pops })
@@ -212,6 +228,17 @@ impl Lowering<'_> {
         let next = self.following().filter(|_| matches!(self.op(), Op::Dim { .. }));
         let fused = next.and_then(|next| next.element_of(prop, next.pops()?.checked_sub(1)?));
         fused.or_else(|| self.declared_step(prop))
+    }
+
+    /// For a step to the global whose address a slot holds.
+    pub(crate) fn global(&self, global: RequestSlot) -> Option<Instr> {
+        match (self.op(), self.following().map(|next| (next, next.op()))) {
+            _ if !self.is_first_try() => None,
+            (Op::RefMember { drop: 0, .. }, Some((next, &Op::BindLocal { local, keep: false }))) => {
+                next.emit(BindGlobal { global, local: self.local(local) })
+            }
+            _ => self.declared_step(Global(global)),
+        }
     }
 
     /// For a step that has found a static property, of a class that it names.

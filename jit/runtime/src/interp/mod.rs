@@ -47,6 +47,7 @@ impl Vm {
                         Flow::Moved
                     }
                 }
+                Pause::Compiled => self.enter_compiled()?,
                 Pause::Interrupted(next) => self.advance(next)?,
                 Pause::Returned => self.leave(self.frame.context().move_out())?,
                 Pause::Unfinished => self.take_unfinished().and_then(|step| self.complete(step))?,

@@ -6,7 +6,7 @@ use super::operands::{Held, Input, Output, Pushed, Slot, by_kind, forms};
 use super::{Instr, Lowering, quick};
 use crate::class::closure;
 use crate::heap::{Cell, RequestSlot};
-use crate::{Array, Tag, Value};
+use crate::{Array, Key, Tag, Value};
 
 forms! {
     /// Does nothing but go to its next instruction, which may be a jump's target.
@@ -84,6 +84,26 @@ forms! {
         at.next()
     }
 
+    /// The same in a closure, which keeps its static variables itself.
+    BindClosureStatic { local: Slot, index: u32 } |at| {
+        let statics = at.frame.context().peek().as_object()?.slot(closure::STATICS).peek();
+        let reference = statics.as_array()?.find(Key::Int(index.into()))?;
+        let cell = local.cell(at.frame);
+        (cell.tag() == Tag::Uninit).then(|| cell.init(reference.get()))?;
+        at.next()
+    }
+
+    Silence { saved: Slot } |at| {
+        let level = at.vm.errors.silence();
+        at.set(saved.cell(at.frame), level.into());
+        at.next()
+    }
+
+    Unsilence { saved: Slot } |at| {
+        at.vm.errors.unsilence(&saved.cell(at.frame).peek());
+        at.next()
+    }
+
     /// Gives a parameter its default, unless it was passed.
     FillDefault { local: Slot, default: Held } |at| {
         if local.cell(at.frame).tag() == Tag::Uninit {
@@ -134,6 +154,12 @@ impl Lowering<'_> {
             Op::BindCapture { local, index } => {
                 self.emit(BindCapture { local: self.local(local), slot: closure::CAPTURES + index })
             }
+            Op::JumpIfStatic { index, target } if self.func.is_closure() => {
+                let Op::BindStatic { local, .. } = self.decl.code[target.0 as usize] else { return None };
+                self.emit_before(target.0 + 1, BindClosureStatic { local: self.local(local), index })
+            }
+            Op::Silence { saved } => self.emit(Silence { saved: self.local(saved) }),
+            Op::Unsilence { saved } => self.emit(Unsilence { saved: self.local(saved) }),
             Op::JumpIfPassed { param, target } => {
                 let next = self.following().filter(|next| target.0 == next.pc + 1)?;
                 let Op::SetLocal { local, src: src @ Src::Lit(_), keep: false } = *next.op() else { return None };

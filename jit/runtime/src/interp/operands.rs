@@ -31,8 +31,8 @@ pub(super) trait Input: Copy {
 }
 
 /// A cell that keeps its value: an offset into the frame, or an address. Flags fill the unused low bits.
-#[derive(Clone, Copy)]
-pub(super) struct Held(u32);
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Held(u32);
 
 impl Held {
     const IN_FRAME: u32 = 1;

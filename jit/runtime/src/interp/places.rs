@@ -5,7 +5,7 @@ use howdah_bytecode::{DimMode, TypeMask};
 use super::instr::Running;
 use super::operands::{Held, Input};
 use super::quick;
-use crate::heap::{Cell, Frame, ObjectFlags};
+use crate::heap::{Cell, Frame, ObjectFlags, RequestSlot};
 use crate::types::{Tags, TypeCheck};
 use crate::{ClassId, Tag, Value, Vm};
 
@@ -162,6 +162,7 @@ pub(super) struct Layout {
 }
 
 impl Layout {
+    #[inline(always)]
     pub fn new(slot: u32, check: Option<&TypeCheck>, is_readonly: bool) -> Option<Self> {
         let accepts = check.map_or(Tags::of(TypeMask::MIXED), TypeCheck::tags);
         Some(Self {
@@ -187,7 +188,7 @@ pub(super) struct Located {
     class: Option<ClassId>,
 }
 
-/// A declared property.
+/// A declared property, or a global.
 pub(super) trait Declared: Copy {
     fn locate(self, at: &Running<'_>) -> Option<Located>;
 }
@@ -240,10 +241,22 @@ pub(super) struct StaticProp {
 
 impl Declared for StaticProp {
     #[inline(always)]
-    fn locate(self, _: &Running<'_>) -> Option<Located> {
+    fn locate(self, at: &Running<'_>) -> Option<Located> {
         // It is undefined until the request has initialized its class.
-        let is_ready = self.class.holds() && self.cell.tag() != Tag::Uninit;
+        let is_ready = self.class.holds(at.frame) && self.cell.tag() != Tag::Uninit;
         is_ready.then_some(Located { cell: self.cell, layout: self.layout, class: None })
+    }
+}
+
+/// A global that is defined, by the slot that holds its address.
+#[derive(Clone, Copy)]
+pub(super) struct Global(pub RequestSlot);
+
+impl Declared for Global {
+    #[inline(always)]
+    fn locate(self, _: &Running<'_>) -> Option<Located> {
+        let cell = self.0.cell().peek().as_indirect().filter(|cell| cell.tag() != Tag::Uninit)?;
+        Some(Located { cell, layout: Layout::new(0, None, false)?, class: None })
     }
 }
 

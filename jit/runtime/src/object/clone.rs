@@ -17,7 +17,18 @@ impl Drop for Unlocked {
 }
 
 impl Vm {
+    /// A clone of an object, if making one takes nothing but copying its properties.
+    pub fn plain_clone(&mut self, object: &Object) -> Option<Object> {
+        let class = self.class_of(object);
+        let has_hook = class.magic.clone.is_some() || class.behavior.finish_clone.is_some();
+        let has_state = class.is_closure() || class.is_lazy_twin() || object.any_native().is_some();
+        (class.is_cloneable() && !has_hook && !has_state).then(|| self.copy_object(object))
+    }
+
     pub fn clone_object(&mut self, object: &Object, scope: Option<ClassId>) -> Result<Step> {
+        if let Some(copy) = self.plain_clone(object) {
+            return Ok(Step::done(copy));
+        }
         let class = self.class_of(object).clone();
         let native = object.any_native().filter(|_| object.native::<Lazy>().is_none()).map(|native| native.duplicate());
         if !class.is_cloneable() || matches!(native, Some(None)) {
@@ -67,7 +78,7 @@ impl Vm {
         let copy = Object::new(class.id, class.object_flags, count, values);
 
         for (cell, prop) in copy.slot(0).run(count).zip(&class.slots) {
-            if let Some(reference) = cell.get().as_reference() {
+            if let Some(reference) = cell.peek().as_reference() {
                 self.constrain_ref(reference, prop, cell);
             }
         }

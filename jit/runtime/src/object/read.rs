@@ -6,7 +6,7 @@ use super::magic::Accessor;
 use super::{Access, Lookup, PropRequest, awaits_first_value};
 use crate::class::{Prop, Storage};
 use crate::heap::Cell;
-use crate::{Callable, ClassId, Func, Key, Object, Result, Step, Str, Tag, Thrown, Value, Vm};
+use crate::{Callable, ClassId, Func, FuncId, Key, Object, Result, Step, Str, Tag, Thrown, Value, Vm};
 
 /// What an object has under a name, before any magic method is asked.
 enum Stored {
@@ -43,9 +43,20 @@ impl Vm {
         })
     }
 
-    /// The cell that a scope reads for a property, or `Some(None)` if it plainly finds none. `None` where
+    /// The cell that a function reads for a property, or `Some(None)` if it plainly finds none. `None` where
     /// reading it may take more: a hook, a magic method, laziness or an error.
-    pub fn plain_prop_cell(&self, object: &Object, name: &Str, scope: Option<ClassId>) -> Option<Option<Cell>> {
+    pub fn plain_prop_cell(&self, object: &Object, name: &Str, reader: FuncId) -> Option<Option<Cell>> {
+        let has_slots = object.slot_count() > 0;
+        if let Some(slot) = has_slots.then(|| self.slot_named(reader, object.class_id(), name, false)).flatten()
+            && object.slot(slot).tag() != Tag::Uninit
+        {
+            return Some(Some(object.slot(slot)));
+        }
+        self.plain_prop_cell_from(self.func(reader).scope, object, name)
+    }
+
+    /// The same for code in `scope`, with no cache.
+    pub fn plain_prop_cell_from(&self, scope: Option<ClassId>, object: &Object, name: &Str) -> Option<Option<Cell>> {
         let class =
             Some(self.class_of(object)).filter(|class| !class.is_lazy_twin() && class.behavior.intercept.is_none())?;
         let cell = match self.lookup_prop(class, name, scope) {

@@ -4,7 +4,7 @@ use super::magic::Accessor;
 use super::{Access, Lookup, PropRequest, awaits_first_value, dynamic_cell};
 use crate::class::{DynamicProps, Prop, Storage};
 use crate::heap::Cell;
-use crate::{Callable, Key, Object, Result, Step, Str, Tag, Value, Vm};
+use crate::{Callable, FuncId, Key, Object, Result, Step, Str, Tag, Value, Vm};
 
 impl Vm {
     /// Assigns to a property, and gives the value of the assignment.
@@ -55,14 +55,18 @@ impl Vm {
         Ok(value.into())
     }
 
-    /// The cell of a dynamic property, where nothing stands between that and a write. If it `adds`, a missing one
-    /// becomes null.
-    pub fn plain_dynamic_cell(&self, object: &Object, name: &Str, adds: bool) -> Option<Cell> {
+    /// The cell of a dynamic or an untyped property, where nothing stands between that and a function's write.
+    /// If it `adds`, a missing dynamic one becomes null.
+    pub fn plain_writable_cell(&self, object: &Object, name: &Str, writer: FuncId, adds: bool) -> Option<Cell> {
+        let has_slots = object.slot_count() > 0;
+        if let Some(slot) = has_slots.then(|| self.slot_named(writer, object.class_id(), name, true)).flatten() {
+            return Some(object.slot(slot)).filter(|cell| cell.tag() != Tag::Uninit);
+        }
         let class = self.class_of(object);
-        if class.behavior.intercept.is_some() {
+        let is_special = class.behavior.intercept.is_some() || class.is_lazy_twin() || name.first() == Some(&0);
+        if is_special || class.props.contains_key(&**name) {
             return None;
         }
-        (!class.is_lazy_twin() && !class.props.contains_key(&**name) && name.first() != Some(&0)).then_some(())?;
         if adds && class.dynamic_props == DynamicProps::Allowed && class.magic.set.is_none() {
             return Some(object.update_dynamic_props(|props| props.find_or_add(Key::Str(name))));
         }

@@ -140,7 +140,7 @@ impl Vm {
     /// What an object's `__toString` returns, if it has one.
     pub fn stringify(&mut self, object: &Object) -> Result<Option<Str>> {
         let Some(method) = self.class_of(object).magic.to_string.clone() else { return Ok(None) };
-        let result = self.call(&Callable::method(&method, object), [])?;
+        let result = self.call_with(&Callable::method(&method, object), [])?;
         Ok(result.into_read().into_str().ok())
     }
 

@@ -142,8 +142,8 @@ impl Vm {
         }
     }
 
-    /// The path of a file to include, without links or dots.
-    pub fn real_path_of_code(&mut self, path: &[u8]) -> Option<Vec<u8>> {
+    /// A path without links or dots. Its folders are resolved as they were when the request first used them.
+    pub fn cached_real_path(&mut self, path: &[u8]) -> Option<Vec<u8>> {
         self.program.files.just_seen = None;
         // A sandbox may hide the folders above those that it grants.
         self.resolve_by_parts(path).or_else(|_| self.host.real_path(path)).ok()
@@ -159,15 +159,29 @@ impl Vm {
                 real.push(b'/');
                 real.extend(last);
                 if self.trusted_unit(&real, SourceKind::Included).is_none() {
-                    let metadata = self.host.metadata(&real, false)?;
+                    let metadata = match self.program.counts.requests {
+                        0 => self.host.metadata(&real, false)?,
+                        _ => self.host.watched_metadata(&real)?,
+                    };
                     if metadata.kind() == Metadata::LINK {
-                        return self.host.real_path(&real);
+                        return self.follow_link(&real);
                     }
                     self.program.files.just_seen = Some((real.clone(), metadata));
                 }
             }
         }
         Ok(real)
+    }
+
+    fn follow_link(&mut self, link: &[u8]) -> io::Result<Vec<u8>> {
+        // This fails for links that go round in a circle.
+        self.host.metadata(link, true)?;
+        match (self.host.read_link(link)?, split(link)) {
+            (target, (Some(folder), _)) if !target.starts_with(b"/") => {
+                self.resolve_by_parts(&[folder, b"/", &target].concat())
+            }
+            (target, _) => self.resolve_by_parts(&target),
+        }
     }
 
     fn real_folder(&mut self, path: &[u8]) -> io::Result<Vec<u8>> {

@@ -14,7 +14,7 @@ use crate::heap::layout::{FRAME_LOCALS, VALUE};
 use crate::heap::{Cell, Frame, Lasting, RequestSlot};
 use crate::interp::{Ip, Lowered};
 use crate::types::TypeCheck;
-use crate::{Array, Builtin, ClassId, KeyBuf, Str, Value};
+use crate::{Array, Builtin, ClassId, Key, KeyBuf, Str, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FuncId(pub u32);
@@ -24,6 +24,9 @@ impl FuncId {
     /// function of the frame at the bottom of each stack.
     pub const NOTHING: Self = Self(0);
 }
+
+/// For how many numbers of arguments the runtime keeps a function's translations.
+const ENTRIES: usize = 8;
 
 /// A function's bytecode in one class scope.
 ///
@@ -38,6 +41,10 @@ pub struct Func {
     pub by_ref: u32,
     /// How many more calls and loop iterations until [`crate::Hooks::heat`] hears of it.
     pub heat: Field<i32>,
+    /// A bit for each of `translations` that is worth entering from the interpreter.
+    worth_entering: Field<u8>,
+    /// The table slot of the translation for each of its entries, or 0. See [`Self::entry_index`].
+    translations: [Field<u16>; ENTRIES],
     pub body: Body,
     pub id: FuncId,
     /// How many arguments a call must pass.
@@ -98,7 +105,7 @@ pub struct Code {
     pub frame_size: u32,
     pub(crate) literals: Cell,
     pub(crate) lowered: Lowered,
-    /// For each `NewShape` that has run, a cell with an array of its keys. For a `Switch`, its cases.
+    /// For each `NewShape` that has run, a cell with an array of its keys. For a `Switch`, its targets and cases.
     shapes: RefCell<FxHashMap<Pc, Cell>>,
     pub(super) global_sites: RefCell<FxHashMap<Pc, Rc<GlobalSite>>>,
     locals_by_name: OnceCell<FxHashMap<Bytes, Local>>,
@@ -116,6 +123,7 @@ impl Func {
         let (required, fixed_params) =
             (decl.required_params(), decl.params.len() as u32 - u32::from(decl.is_variadic()));
         let (min_args, max_args) = match body {
+            Body::Builtin(builtin) if builtin.is_forwarder() => (1, 0),
             Body::Builtin(_) => (required, if decl.is_variadic() { u32::MAX } else { fixed_params }),
             Body::Bytecode | Body::Trampoline(_) => (1, 0),
         };
@@ -140,6 +148,8 @@ impl Func {
             fixed_params,
             by_ref,
             heat: Field::new(i32::MAX),
+            worth_entering: Field::new(0),
+            translations: Default::default(),
             is_hoisted: false,
             is_transient: false,
             statics: has_statics.then(|| RequestSlot::run(decl.statics.len() as u32)),
@@ -185,12 +195,11 @@ impl Func {
     /// Makes its code, from bytecode that has been verified.
     pub(crate) fn make_code(&self, depths: StackDepths) -> &Code {
         let code = self.code.get_or_init(|| Code::new(self, depths));
-        let (min_args, max_args) = if self.is_variadic() { (1, 0) } else { (self.required, self.fixed_params) };
         let Code { local_count, frame_size, .. } = *code;
         let instruction_count = self.decl.code.len() as u32;
         self.entry.set(Entry {
-            min_args,
-            max_args,
+            min_args: self.required,
+            max_args: self.fixed_params,
             start: code.lowered.start(),
             local_count,
             frame_size,
@@ -225,6 +234,64 @@ impl Func {
     /// Whether it has bytecode that takes so many values as they lie.
     pub fn takes_plainly(&self, args: u32) -> bool {
         self.code().is_some() && self.by_ref == 0 && self.takes_as_they_lie(args, |_| false)
+    }
+
+    /// Whether a call's arguments past the parameters become one list, in the local after the fixed parameters.
+    #[inline]
+    pub fn collects(&self, args: u32) -> bool {
+        args > self.fixed_params && (self.is_variadic() || self.decl.keeps_arguments)
+    }
+
+    /// How many locals a call fills, once any further arguments have been collected or put aside.
+    #[inline]
+    pub fn filled_locals(&self, args: u32) -> u32 {
+        args.min(self.fixed_params) + u32::from(self.collects(args))
+    }
+
+    /// Entries are numbered by how many locals a call leaves empty, of the most that one can fill.
+    #[inline(always)]
+    fn entry_index(&self, filled_locals: u32) -> Option<usize> {
+        Some((self.fixed_params + 1).wrapping_sub(filled_locals) as usize).filter(|&index| index < ENTRIES)
+    }
+
+    /// The table slot of the translation for a call that fills so many locals.
+    #[inline]
+    pub fn translation(&self, filled_locals: u32) -> Option<u32> {
+        Some(self.translations[self.entry_index(filled_locals)?].get().into()).filter(|&slot| slot != 0)
+    }
+
+    /// Whether the interpreter hands a call that fills so many locals to its translation.
+    #[inline(always)]
+    pub(crate) fn enters_translation(&self, filled_locals: u32) -> bool {
+        let worth = self.worth_entering.get();
+        worth != 0 && self.entry_index(filled_locals).is_some_and(|index| worth >> index & 1 != 0)
+    }
+
+    pub fn set_translation(&self, filled_locals: u32, slot: u16, is_worth_entering: bool) {
+        if let Some(index) = self.entry_index(filled_locals) {
+            self.translations[index].set(slot);
+            self.worth_entering.update(|bits| bits & !(1 << index) | u8::from(is_worth_entering) << index);
+        }
+    }
+
+    pub fn forget_translations(&self) {
+        self.worth_entering.set(0);
+        for slot in &self.translations {
+            slot.set(0);
+        }
+    }
+
+    /// The instruction that has set up the `Call` at `pc`.
+    pub(crate) fn set_up_of(&self, pc: Pc) -> Option<Pc> {
+        let code = self.code().filter(|_| matches!(self.decl.code[pc as usize], Op::Call { .. }))?;
+        let base = code.lowered.base_depth(pc);
+        (0..pc).rfind(|&earlier| code.depth(earlier) <= base)
+    }
+
+    /// Whether the `Call` at `pc` is to a function whose name can mean no other, as it can in a namespace.
+    pub(crate) fn calls_by_sure_name(&self, pc: Pc) -> bool {
+        let set_up = self.set_up_of(pc).map(|set_up| &self.decl.code[set_up as usize]);
+        matches!(set_up, Some(Op::InitCall { name }) if name.fallback.is_none())
     }
 
     /// A parameter's default, if that is a literal and the function has been called.
@@ -324,12 +391,19 @@ impl Code {
 
     /// A cell with the nth case of the `Switch` at `pc`. It lives as long as the code.
     pub fn switch_case(&self, pc: Pc, table: &JumpTable, index: usize) -> Cell {
-        let cases = *self
-            .shapes
-            .borrow_mut()
-            .entry(pc)
-            .or_insert_with(|| self.keep(table.cases.iter().map(|(key, _)| KeyBuf::from(key).into()).collect()));
-        cases.nth(index as u32)
+        self.switch_targets(pc, table).nth(1 + index as u32)
+    }
+
+    /// A cell with an array of each case's target, under the case as an array would have it for a key.
+    pub fn switch_targets(&self, pc: Pc, table: &JumpTable) -> Cell {
+        *self.shapes.borrow_mut().entry(pc).or_insert_with(|| {
+            let cases = || table.cases.iter().map(|(case, _)| Value::from(KeyBuf::from(case)));
+            let mut targets = Array::hash_with_capacity(table.cases.len());
+            for (case, (_, target)) in cases().zip(&table.cases) {
+                targets.insert(case.as_str().map_or(Key::Int(case.payload() as i64), Key::from), target.0);
+            }
+            self.keep(std::iter::once(targets.into()).chain(cases()).collect())
+        })
     }
 
     /// The depth of the stack before an instruction that control can reach.

@@ -10,6 +10,7 @@ mod names;
 mod trampolines;
 mod units;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -24,7 +25,7 @@ pub use units::LoadedUnit;
 use crate::builtin::BuiltinCall;
 use crate::class::LinkedClasses;
 use crate::extensions::Extensions;
-use crate::heap::{self, globals};
+use crate::heap::{self, RequestSlot, globals};
 use crate::{Class, ClassId, Site, Vm};
 
 pub struct Program {
@@ -48,6 +49,8 @@ pub struct Program {
     pub(crate) host_functions: Vec<(Rc<Name>, FuncId)>,
     /// About how many bytes its code takes outside the heap.
     pub(crate) code_bytes: u64,
+    /// See [`Vm::global_slot`].
+    pub(crate) global_slots: RefCell<FxHashMap<Bytes, RequestSlot>>,
     names: names::Names,
     units: units::Units,
     trampolines: trampolines::Trampolines,
@@ -96,6 +99,7 @@ impl Program {
             files: Files::default(),
             host_functions: Vec::new(),
             code_bytes: 0,
+            global_slots: Default::default(),
             names: Default::default(),
             units: Default::default(),
             trampolines: Default::default(),

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::class::lowercase;
 use crate::heap::{Addr, Cell, Lasting, RequestSlot};
-use crate::{ClassId, Func, FuncId, Tag, Value, Vm};
+use crate::{ClassId, Func, FuncId, Str, Tag, Value, Vm};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NameKind {
@@ -24,9 +24,21 @@ pub enum NameKind {
 /// Starts the key of a function that only the prelude may call. Other keys are in lower case.
 const HIDDEN: &[u8] = b"DISABLED:";
 
-/// By kind, and then by key.
+/// How many spellings of each kind of name are remembered, before all are forgotten.
+const MAX_SPELLINGS: usize = 20_000;
+
+/// Each table is by kind.
 #[derive(Default)]
-pub(super) struct Names([RefCell<FxHashMap<Bytes, Rc<Name>>>; 3]);
+pub(super) struct Names {
+    by_key: [RefCell<FxHashMap<Bytes, Rc<Name>>>; 3],
+    /// The names that strings have spelled at run time, by the hashes that those strings keep.
+    by_spelling: [RefCell<FxHashMap<u32, Spelling>>; 3],
+}
+
+struct Spelling {
+    text: Box<[u8]>,
+    name: Rc<Name>,
+}
 
 pub struct Name {
     /// As PHP compares it: in lower case, but for the last part of a constant's name.
@@ -174,7 +186,26 @@ impl NameKind {
 impl Vm {
     /// A name that some code has used or declared.
     pub fn known_name(&self, kind: NameKind, name: &[u8]) -> Option<Rc<Name>> {
-        self.program.names.0[kind as usize].borrow().get(&*kind.key(name)).cloned()
+        self.program.names.by_key[kind as usize].borrow().get(&*kind.key(name)).cloned()
+    }
+
+    /// The name that a string spells, if code has it anywhere. Text that comes again is found without making a key.
+    #[inline]
+    pub fn name_spelled(&self, kind: NameKind, text: &Str) -> Option<Rc<Name>> {
+        let spellings = &self.program.names.by_spelling[kind as usize];
+        match spellings.borrow().get(&text.hash_code()) {
+            Some(known) if *known.text == **text => return Some(known.name.clone()),
+            _ => {}
+        }
+        // There are only as many lasting strings as code has literals, so each may have a name made for it.
+        let is_literal = Lasting::of(&text.into()).is_some();
+        let name = if is_literal { self.name(kind, text) } else { self.known_name(kind, text)? };
+        let spellings = &mut *spellings.borrow_mut();
+        if spellings.len() >= MAX_SPELLINGS {
+            spellings.clear();
+        }
+        spellings.insert(text.hash_code(), Spelling { text: (**text).into(), name: name.clone() });
+        Some(name)
     }
 
     /// A name that code spells or declares. It is kept for good, so it must not be one that is only asked about.
@@ -197,7 +228,7 @@ impl Vm {
     }
 
     fn name_with_key(&self, kind: NameKind, key: &[u8], is_permanent: impl FnOnce() -> bool) -> Rc<Name> {
-        let names = &self.program.names.0[kind as usize];
+        let names = &self.program.names.by_key[kind as usize];
         if let Some(name) = names.borrow().get(key) {
             return name.clone();
         }

@@ -71,19 +71,17 @@ impl Activation<'_> {
     fn is_compiled_away(&self, caller: &Self) -> bool {
         let is_sprintf = *self.func.name == *b"sprintf";
         let is_special = is_sprintf || COMPILED_AWAY.iter().any(|name| *self.func.name == *name.as_bytes());
-        let Some(code) = caller.func.code().filter(|_| is_special && self.func.scope.is_none()) else { return false };
-        let decl = &caller.func.decl;
-        let set_up = (0..caller.pc).rfind(|&pc| code.depth(pc) <= code.lowered.base_depth(caller.pc));
-        let Some(set_up) = set_up.filter(|_| matches!(decl.code[caller.pc as usize], Op::Call { .. })) else {
+        if !is_special || self.func.scope.is_some() || !caller.func.calls_by_sure_name(caller.pc) {
             return false;
-        };
-        match decl.code[set_up as usize..] {
-            [Op::InitCall { name }, ..] if name.fallback.is_some() => false,
-            [Op::InitCall { .. }, Op::Push { src: Src::Lit(format) }, ..] if is_sprintf => {
-                matches!(decl.literal(format), Literal::Str(format) if plain_conversions(format) == Some(self.arg_count - 1))
-            }
-            [Op::InitCall { .. }, ..] => !is_sprintf,
-            _ => false,
+        }
+        let decl = &caller.func.decl;
+        let first_argument = caller.func.set_up_of(caller.pc).map(|set_up| &decl.code[set_up as usize + 1]);
+        match first_argument {
+            Some(&Op::Push { src: Src::Lit(format) }) if is_sprintf => match decl.literal(format) {
+                Literal::Str(format) => plain_conversions(format) == Some(self.arg_count - 1),
+                _ => false,
+            },
+            _ => !is_sprintf,
         }
     }
 
@@ -217,14 +215,19 @@ impl Vm {
     pub fn arguments(&self, activation: &Activation<'_>) -> Array {
         let Activation { func, frame, arg_count, .. } = *activation;
         let in_place = if func.code().is_some() { arg_count.min(func.fixed_params) } else { arg_count };
-        let mut args: Array = (0..in_place).map(|index| frame.local(index).read().or_null()).collect();
-        if let Some(extras) =
-            self.stack.extras.get(&frame).filter(|extras| arg_count > in_place && !extras.args.is_empty())
-        {
-            extras.args.iter().for_each(|(_, arg)| args.push(arg.read()));
-        } else if arg_count > in_place && func.decl.is_variadic() {
-            let rest = frame.local(in_place).read().into_array().unwrap_or_default();
-            rest.values().take((arg_count - in_place) as usize).for_each(|arg| args.push(arg));
+        let mut args = Array::with_capacity(arg_count as usize);
+        for index in 0..in_place {
+            args.push(frame.local(index).read().or_null());
+        }
+        if arg_count == in_place {
+            return args;
+        }
+        let put_aside = self.stack.extras.get(&frame).map(|extras| extras.args.clone()).filter(|it| !it.is_empty());
+        // The list that is kept for `func_get_args` comes last, and is a variadic parameter's as it was passed.
+        let mut lists = (in_place..func.decl.argument_locals()).rev().map(|index| frame.local(index).read());
+        let further = put_aside.or_else(|| lists.find_map(|list| list.into_array().ok())).unwrap_or_default();
+        for arg in further.values().take((arg_count - in_place) as usize) {
+            args.push(arg);
         }
         args
     }

@@ -20,6 +20,24 @@ impl Vm {
         self.reenter(Pending { action, then: None }).map(Value::into_read)
     }
 
+    /// [`Self::call`], for a caller that makes many. It is quicker where the callee takes the arguments as they are.
+    #[inline]
+    pub fn call_with<const N: usize>(&mut self, callee: &Callable, args: [Value; N]) -> Result<Value> {
+        let (func, count) = (&callee.func, N as u32);
+        let is_plain = func.takes_plainly(count) && args.iter().all(|arg| !matches!(arg.tag(), Tag::Ref | Tag::Uninit));
+        let Some(code) = func.code().filter(|_| is_plain) else { return self.call(callee, args) };
+        self.check_native_stack()?;
+        let returned = self.run_from_rust(|vm| {
+            let (frame, flags) = vm.place_frame(code.frame_size);
+            frame.open(func.id, count, Some(vm.frame), vm.at);
+            frame.mark(FrameFlags(flags.0 | FrameFlags::ENDS_RUN.0), true);
+            frame.context().init(callee.context.clone());
+            args.into_iter().zip(0..).for_each(|(arg, index)| frame.local(index).init(arg));
+            vm.enter_bytecode(func, code, frame)
+        });
+        returned.map(Value::into_read)
+    }
+
     /// Runs whatever PHP a step still needs, as [`Vm::call`] does.
     #[inline]
     pub fn finish(&mut self, step: Step) -> Result<Value> {
@@ -230,6 +248,12 @@ impl Vm {
     /// anything but return, the result is undefined, and [`Self::take_unfinished`] says what it did.
     #[inline(never)]
     pub(crate) fn call_builtin(&mut self, call: BuiltinCall, frame: Frame) -> Value {
+        self.run_builtin(call, frame)
+    }
+
+    /// [`Self::call_builtin`], for a caller that has a native frame already.
+    #[inline(always)]
+    pub(super) fn run_builtin(&mut self, call: BuiltinCall, frame: Frame) -> Value {
         (self.frame, self.at) = (frame, ReturnTo::interpreted(0));
         match call(self, &mut Args::of(frame)) {
             Ok(Step::Done(value)) if !frame.has(FrameFlags::ALL) && !value.is_uninit() => {
@@ -248,7 +272,7 @@ impl Vm {
     }
 
     fn enter_trampoline(&mut self, func: &Func, target: FuncId, frame: Frame) -> Result<Flow> {
-        let mut args: Array = frame.local(0).run(frame.arg_count()).map(|cell| cell.move_out()).collect();
+        let mut args = Array::from_run(frame.local(0), frame.arg_count());
         let named = frame.has(FrameFlags::HAS_EXTRAS).then(|| self.stack.extras(frame).named.take()).flatten();
         named.iter().flatten().for_each(|(key, value)| args.insert(key, value.clone()));
         frame.set_arg_count(0);
@@ -268,9 +292,9 @@ impl Vm {
     fn enter_bytecode(&mut self, func: &Rc<Func>, code: &Code, frame: Frame) -> Result<Flow> {
         let frame = self.make_room(frame, code.frame_size);
         let (args, fixed) = (frame.arg_count(), func.fixed_params);
-        let rest = (args > fixed || func.is_variadic()).then(|| self.take_surplus(func, frame)).flatten();
-        (args.min(fixed)..code.local_count).for_each(|index| frame.local(index).init(Value::UNINIT));
-        rest.into_iter().for_each(|rest| frame.local(fixed).init(rest.into()));
+        let has_further = args > fixed || func.is_variadic() && frame.has(FrameFlags::HAS_EXTRAS);
+        let filled = if has_further { self.take_further_arguments(func, frame) } else { args };
+        frame.local(filled).undefine_run(code.local_count - filled);
         (self.frame, self.at) = (frame, ReturnTo::interpreted(0));
         if args < func.required || args > fixed && func.is_internal() && !func.is_variadic() && !func.is_closure() {
             return Err(self.refuse_call(func, args));
@@ -284,20 +308,32 @@ impl Vm {
         if Interrupts::any() {
             self.serve_interrupts()?;
         }
+        // Named arguments may have left gaps, or given a variadic parameter what the count doesn't show.
+        if first_missing == args && filled == func.filled_locals(args) && func.enters_translation(filled) {
+            return Ok(Flow::Compiled);
+        }
         self.warm(func, Heat::Call)?;
         Ok(Flow::Moved)
     }
 
-    /// Moves out the arguments past the parameters. Gives the array for a variadic parameter.
-    fn take_surplus(&mut self, func: &Func, frame: Frame) -> Option<Array> {
-        let mut rest =
-            Array::from_run(frame.local(func.fixed_params), frame.arg_count().saturating_sub(func.fixed_params));
-        if !rest.is_empty() && (func.decl.needs_frame || !func.is_variadic()) {
+    /// Collects the arguments past the parameters, or puts them aside. Gives how many locals are then filled.
+    pub(super) fn take_further_arguments(&mut self, func: &Func, frame: Frame) -> u32 {
+        let (args, fixed) = (frame.arg_count(), func.fixed_params);
+        let mut rest = Array::from_run(frame.local(fixed), args.saturating_sub(fixed));
+        if !rest.is_empty() && (func.decl.needs_frame || !func.collects(args)) {
             self.stack.extras(frame).args = rest.clone();
         }
-        let named = frame.has(FrameFlags::HAS_EXTRAS).then(|| self.stack.extras(frame).named.clone()).flatten();
-        named.iter().flatten().for_each(|(key, value)| rest.insert(key, value.clone()));
-        func.is_variadic().then_some(rest)
+        if !func.is_variadic() && !func.decl.keeps_arguments {
+            return fixed;
+        }
+        if frame.has(FrameFlags::HAS_EXTRAS) {
+            for (name, value) in self.stack.extras(frame).named.iter().flatten() {
+                rest.insert(name, value.clone());
+            }
+        }
+        frame.local(args.min(fixed)).undefine_run(fixed.saturating_sub(args));
+        frame.local(fixed).init(rest.into());
+        fixed + 1
     }
 
     #[inline(always)]

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use howdah_bytecode::Pc;
 
-use crate::exec::{Flow, Outcome};
+use crate::exec::{Flow, Forms, Outcome};
 use crate::generator::Input;
 use crate::heap::layout::NATIVE_BYTES_PER_BYTE;
 use crate::heap::{Addr, Frame, FrameFlags, Interrupts, Position, ReturnTo, globals};
@@ -52,6 +52,16 @@ pub enum Reentry {
     Executed(Completion),
     /// The frame holds only its arguments, and has no room to go on in compiled code.
     Overflowed,
+}
+
+/// What became of a call that compiled code has left to the runtime.
+pub enum Dispatch {
+    Done(Completion),
+    /// The frame is ready for the translation in a table slot, with so many locals filled.
+    Ready {
+        slot: u32,
+        filled_locals: u32,
+    },
 }
 
 pub(super) type AfterSuspending = Box<dyn FnOnce(&mut Vm) -> Result<Flow>>;
@@ -164,6 +174,30 @@ impl Vm {
         frame.return_to().site().is_some() && !frame.has(FrameFlags::ENDS_RUN)
     }
 
+    /// Runs the translation for the call that has just opened the running frame.
+    #[inline]
+    pub(crate) fn enter_compiled(&mut self) -> Result<Flow> {
+        let func = self.func(self.frame.func());
+        let filled_locals = func.filled_locals(self.frame.arg_count());
+        let reentry = func.translation(filled_locals).zip(Some(self.hooks.clone()));
+        match reentry.and_then(|(slot, hooks)| hooks.enter(self, slot, filled_locals)) {
+            Some(reentry) => self.pick_up(reentry),
+            None => Ok(Flow::Moved),
+        }
+    }
+
+    /// Puts the arguments that were collected for a translation back where the call had them.
+    pub fn spread_collected(&self, frame: Frame) {
+        let func = self.func(frame.func());
+        if func.collects(frame.arg_count()) {
+            let first = frame.local(func.fixed_params);
+            let list = first.move_out().into_array().unwrap_or_default();
+            for ((_, arg), index) in list.iter().zip(0..) {
+                first.nth(index).init(arg.clone());
+            }
+        }
+    }
+
     /// Goes on from an exit, whose frames have been rebuilt, as far as the next instruction.
     pub(crate) fn pick_up(&mut self, reentry: Reentry) -> Result<Flow> {
         match reentry {
@@ -172,6 +206,7 @@ impl Vm {
             Reentry::Interrupted(next) => self.advance(next),
             Reentry::Overflowed => {
                 let frame = self.frame;
+                self.spread_collected(frame);
                 self.suspend_compiled(move |vm| vm.enter(frame))
             }
             Reentry::Called(Completion::Suspended) | Reentry::Executed(Completion::Suspended) => Ok(Flow::Suspend),
@@ -269,21 +304,46 @@ impl Vm {
     /// Makes a call that compiled code has opened a frame for, to a function that it has no code for.
     #[inline]
     pub fn call_for_compiled(&mut self, frame: Frame) -> Completion {
+        let (caller, return_to) = (frame.caller().expect("compiled code called it"), frame.return_to());
+        (self.frame, self.at) = (caller, return_to);
+        self.skip_forwarder(frame);
         let func = self.func(frame.func());
         let is_plain = func.takes_as_they_lie(frame.arg_count(), |position| frame.local(position).tag() == Tag::Ref);
-        self.call_checked(frame, is_plain.then_some(func.id))
+        if is_plain && matches!(func.body, Body::Builtin(_)) {
+            return self.call_builtin_for_compiled(frame, func.id);
+        }
+        let completion = self.enter_for_compiled(frame);
+        self.settle_call(caller, return_to, completion)
     }
 
-    /// Likewise. Given the function's id, it is known to take the arguments as they lie.
-    #[inline]
-    pub fn call_checked(&mut self, frame: Frame, func: Option<FuncId>) -> Completion {
+    /// Does the same, but leaves the call itself to compiled code if the callee has a translation.
+    pub fn dispatch_for_compiled(&mut self, frame: Frame) -> Dispatch {
+        (self.frame, self.at) = (frame.caller().expect("compiled code called it"), frame.return_to());
+        self.skip_forwarder(frame);
+        self.skip_trampoline(frame);
+        let (func, args) = (self.func(frame.func()), frame.arg_count());
+        let filled_locals = func.filled_locals(args);
+        // Only the interpreter lets go of what the VM holds for a frame.
+        let puts_aside = args > func.fixed_params && (func.decl.needs_frame || !func.collects(args));
+        match func.translation(filled_locals).filter(|_| func.by_ref == 0 && !puts_aside) {
+            Some(slot) => {
+                if args > func.fixed_params {
+                    self.take_further_arguments(&func.clone(), frame);
+                }
+                Dispatch::Ready { slot, filled_locals }
+            }
+            None => Dispatch::Done(self.call_for_compiled(frame)),
+        }
+    }
+
+    /// Calls a built-in that is known to take the arguments in an opened frame as they lie.
+    #[inline(always)]
+    pub fn call_builtin_for_compiled(&mut self, frame: Frame, func: FuncId) -> Completion {
         let (caller, return_to) = (frame.caller().expect("compiled code called it"), frame.return_to());
-        let completion = match func.and_then(|func| self.program.builtins[func.0 as usize]) {
-            Some(builtin) => match self.call_builtin(builtin, frame) {
-                value if value.is_uninit() => self.finish_builtin(frame),
-                value => Completion::Returned(value),
-            },
-            None => self.enter_for_compiled(frame, caller),
+        let builtin = self.program.builtins[func.0 as usize].expect("the callee is a built-in");
+        let completion = match self.run_builtin(builtin, frame) {
+            value if value.is_uninit() => self.finish_builtin(frame),
+            value => Completion::Returned(value),
         };
         self.settle_call(caller, return_to, completion)
     }
@@ -295,9 +355,8 @@ impl Vm {
     }
 
     #[inline(never)]
-    fn enter_for_compiled(&mut self, frame: Frame, caller: Frame) -> Completion {
+    fn enter_for_compiled(&mut self, frame: Frame) -> Completion {
         let func = self.func(frame.func()).clone();
-        (self.frame, self.at) = (caller, frame.return_to());
         if let Err(thrown) = self.check_call(&func, frame, frame.arg_count()) {
             self.release_locals(frame, frame.arg_count());
             return Completion::Thrown(thrown);
@@ -322,7 +381,7 @@ impl Vm {
     pub fn execute_for_compiled(&mut self, frame: Frame, site: SiteId) -> Completion {
         self.rebuild_frames(frame, site);
         self.interpreted += 1;
-        let mut outcome = self.execute();
+        let mut outcome = self.execute(Forms::Unused);
         loop {
             outcome = match outcome {
                 Ok(Outcome::Jump(next)) => return Completion::Returned(next.into()),

@@ -8,7 +8,7 @@ use howdah_bytecode::{Attribute, Bytes, Function, FunctionKind, Origin, SourceKi
 use crate::class::{NameMap, lowercase};
 use crate::heap::Lasting;
 use crate::program::{Name, NameKind, constant_key};
-use crate::{Body, Builtin, Func, FuncId, Level, LibraryFunction, Result, Thrown, Value, Vm};
+use crate::{Body, Builtin, Func, FuncId, Level, LibraryFunction, Result, Str, Thrown, Value, Vm};
 
 #[derive(Default)]
 pub(super) struct Declared {
@@ -22,6 +22,11 @@ pub(super) struct Declared {
 
 fn deprecation(origin: &Origin) -> Option<&Attribute> {
     find_attribute(&origin.attributes, "Deprecated")
+}
+
+fn keyword_constant(key: &[u8]) -> Option<Value> {
+    let keywords = [("null", Value::NULL), ("true", Value::TRUE), ("false", Value::FALSE)];
+    keywords.into_iter().find(|(keyword, _)| key.eq_ignore_ascii_case(keyword.as_bytes())).map(|(_, value)| value)
 }
 
 impl Vm {
@@ -44,6 +49,14 @@ impl Vm {
             None => return Ok(None),
         };
         self.function_of(&name)
+    }
+
+    /// [`Self::find_function`], for a string that is likely to come again.
+    pub fn function_spelled(&mut self, name: &Str) -> Result<Option<Rc<Func>>> {
+        match self.name_spelled(NameKind::Function, name) {
+            Some(name) => self.function_of(&name),
+            None => self.find_function(name),
+        }
     }
 
     /// The function that a name means. One of the library's is loaded if it hasn't been.
@@ -167,21 +180,33 @@ impl Vm {
         }
     }
 
+    pub fn is_constant_defined(&mut self, name: &Str) -> bool {
+        match self.name_spelled(NameKind::Constant, name) {
+            Some(known) if known.is_bound() => true,
+            // A name that some code uses is bound as soon as its constant is defined.
+            Some(known) if keyword_constant(&known.key).is_none() => self.request_constant(&known.key).is_some(),
+            _ => self.find_constant(name).is_some(),
+        }
+    }
+
     pub fn find_constant(&mut self, name: &[u8]) -> Option<Value> {
         let key = constant_key(name);
         if let Some((value, _)) = self.declared.constants.get(&key[..]) {
             return Some(value.clone());
         }
-        let special = [("null", Value::NULL), ("true", Value::TRUE), ("false", Value::FALSE)];
-        if let Some((_, value)) = special.into_iter().find(|(special, _)| key.eq_ignore_ascii_case(special.as_bytes()))
-        {
+        if let Some(value) = keyword_constant(&key) {
             return Some(value);
         }
         if let Some(value) = self.library.fixed_constant(&key) {
             return Some(value);
         }
-        let value = self.library.constant(self, &key)?;
-        self.add_constant(&key, value.clone(), None);
+        self.request_constant(&key)
+    }
+
+    /// Defines one of the library's constants that each request has its own value for.
+    fn request_constant(&mut self, key: &[u8]) -> Option<Value> {
+        let value = self.library.constant(self, key)?;
+        self.add_constant(key, value.clone(), None);
         Some(value)
     }
 

@@ -293,3 +293,22 @@ impl Vm {
         thrown
     }
 }
+
+impl ErrorState {
+    /// Starts an `@`, and gives the level to go back to.
+    #[inline]
+    pub fn silence(&mut self) -> i64 {
+        let saved = self.reporting;
+        self.reporting &= Level::FATAL;
+        saved
+    }
+
+    /// Ends an `@`. A level that the silenced code chose for itself stays.
+    #[inline]
+    pub fn unsilence(&mut self, saved: &Value) {
+        let is_silent = self.reporting & !Level::FATAL == 0;
+        if let Some(saved) = saved.as_int().filter(|saved| is_silent && saved & !Level::FATAL != 0) {
+            self.reporting = saved;
+        }
+    }
+}

@@ -99,6 +99,6 @@ impl Vm {
                 None => Err(self.error(call + "global scope")),
             };
         }
-        self.call(&Callable::method(destructor, object), []).map(drop)
+        self.call_with(&Callable::method(destructor, object), []).map(drop)
     }
 }

@@ -78,7 +78,7 @@ impl Vm {
 
     /// Runs the top-level code of a file that a request names, and gives what it returns.
     pub fn run_file(&mut self, path: &[u8]) -> Result<Value> {
-        let real = self.real_path_of_code(path).unwrap_or_else(|| path.to_vec());
+        let real = self.cached_real_path(path).unwrap_or_else(|| path.to_vec());
         match self.unit_of_file(&real, SourceKind::Script)? {
             Ok(loaded) => {
                 self.included.insert(real[..].into());
@@ -180,7 +180,7 @@ impl Vm {
             for name in &names {
                 let value = self.globals.others.get(Key::Str(name));
                 if value.and_then(Value::as_object).is_some_and(|object| object.count() == 1) {
-                    self.globals.others.remove(Key::Str(name));
+                    self.globals.remove_other(name);
                     self.run_destructors()?;
                     freed_any = true;
                 }

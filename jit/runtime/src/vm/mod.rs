@@ -8,6 +8,7 @@ mod compiled;
 mod declarations;
 mod errors;
 mod fiber;
+mod forwarding;
 mod include;
 mod interrupts;
 mod lifecycle;
@@ -21,7 +22,7 @@ use std::rc::Rc;
 
 pub use backtrace::{Activation, TraceOptions};
 pub(crate) use call::prefers_ref;
-pub use compiled::{Completion, Reentry};
+pub use compiled::{Completion, Dispatch, Reentry};
 pub use errors::{ErrorState, LastError, Level};
 pub(crate) use fiber::FiberSwitch;
 pub use fiber::{Fiber, FiberState};

@@ -54,6 +54,7 @@ impl Vm {
         let completion = loop {
             flow = match flow {
                 Ok(Flow::Moved) => self.interpret(),
+                Ok(Flow::Compiled) => self.enter_compiled(),
                 Ok(Flow::Finished(value)) => break Completion::Returned(value),
                 Ok(Flow::Suspend) if under_compiled_code => break Completion::Suspended,
                 Ok(Flow::Suspend) => self.after_suspending(),

@@ -3,10 +3,13 @@
 //! Top-level code keeps its variables in locals like any function. It is **attached** to a scope while
 //! it runs: it takes over the variables that it names, and gives them back when it ends. So a name
 //! lives in the innermost attached frame that has a local for it, or else in the scope's own array.
+//!
+//! A global whose name code spells also has a request slot. Once the global has been looked up, that holds the
+//! address of its cell, until any global moves.
 
 use howdah_bytecode::{Function, FunctionKind};
 
-use crate::heap::{Cell, Frame};
+use crate::heap::{Cell, Frame, RequestSlot};
 use crate::{Array, Func, Key, Ref, Result, Str, Value, Vm};
 
 /// A set of variables.
@@ -21,6 +24,31 @@ pub(super) struct Variables {
     /// Outermost first.
     attached: Vec<Frame>,
     pub others: Array,
+    /// The slots that hold the address of one of these.
+    located: Vec<RequestSlot>,
+}
+
+impl Variables {
+    fn forget_addresses(&mut self) {
+        for slot in self.located.drain(..) {
+            slot.cell().clear();
+        }
+    }
+
+    /// The cell of a variable that no frame has a local for. A missing one is added as null.
+    fn other_cell(&mut self, name: &Str) -> Cell {
+        if let Some(cell) = self.others.find_mut(Key::Str(name)) {
+            return cell;
+        }
+        self.forget_addresses();
+        self.others.find_or_add(Key::Str(name))
+    }
+
+    pub fn remove_other(&mut self, name: &Str) -> Option<Value> {
+        let removed = self.others.remove(Key::Str(name))?;
+        self.forget_addresses();
+        Some(removed)
+    }
 }
 
 pub(super) struct Attachment(Scope);
@@ -76,8 +104,7 @@ impl Vm {
 
     /// A variable's cell. One that is undefined becomes null.
     pub(crate) fn variable_cell(&mut self, scope: Scope, name: &Str) -> Cell {
-        let cell =
-            self.local_cell(scope, name).unwrap_or_else(|| self.variables(scope).others.find_or_add(Key::Str(name)));
+        let cell = self.local_cell(scope, name).unwrap_or_else(|| self.variables(scope).other_cell(name));
         cell.init(cell.move_out().or_null());
         cell
     }
@@ -85,6 +112,23 @@ impl Vm {
     /// What `global` binds.
     pub fn global_reference(&mut self, name: &Str) -> Ref {
         self.variable_cell(Scope::Global, name).make_ref()
+    }
+
+    /// The slot for the address of a global that some code spells. It is kept for good.
+    pub fn global_slot(&self, name: &Str) -> RequestSlot {
+        let slots = &mut *self.program.global_slots.borrow_mut();
+        slots.get(&**name).copied().unwrap_or_else(|| *slots.entry((**name).into()).or_insert_with(RequestSlot::new))
+    }
+
+    /// A global's cell, which may be undefined, unless it has none. Its address is left in the name's slot.
+    pub fn locate_global(&mut self, slot: RequestSlot, name: &Str) -> Option<Cell> {
+        if let Some(cell) = slot.cell().peek().as_indirect() {
+            return Some(cell);
+        }
+        let cell = self.find_variable(Scope::Global, name)?;
+        slot.set(cell);
+        self.globals.located.push(slot);
+        Some(cell)
     }
 
     /// A variable's value, if it is defined.
@@ -105,7 +149,7 @@ impl Vm {
     pub(crate) fn take_variable(&mut self, scope: Scope, name: &Str) -> Value {
         match self.local_cell(scope, name) {
             Some(cell) => cell.take(),
-            None => self.variables(scope).others.remove(Key::Str(name)).unwrap_or(Value::UNINIT),
+            None => self.variables(scope).remove_other(name).unwrap_or(Value::UNINIT),
         }
     }
 
@@ -132,7 +176,12 @@ impl Vm {
         for (name, index) in func.decl.local_names.iter().zip(0..) {
             frame.local(index).set(self.take_variable(scope, &name.into()));
         }
-        self.variables(scope).attached.push(frame);
+        // A frame without variables is left out, so that no lookup has to pass it.
+        if !func.decl.local_names.is_empty() {
+            let variables = self.variables(scope);
+            variables.attached.push(frame);
+            variables.forget_addresses();
+        }
         self.stack.extras(frame).attachment = Some(Attachment(scope));
     }
 
@@ -146,7 +195,12 @@ impl Vm {
             self.program.retire_transient(func.id);
         }
         let Some(Attachment(scope)) = self.stack.extras(frame).attachment.take() else { return };
-        self.variables(scope).attached.retain(|&attached| attached != frame);
+        if func.decl.local_names.is_empty() {
+            return;
+        }
+        let variables = self.variables(scope);
+        variables.attached.retain(|&attached| attached != frame);
+        variables.forget_addresses();
         for (name, index) in func.decl.local_names.iter().zip(0..) {
             let value = frame.local(index).take();
             if !value.is_uninit() {

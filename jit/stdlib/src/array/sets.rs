@@ -94,7 +94,9 @@ impl Order {
     fn compare(&self, vm: &mut Vm, a: &Value, b: &Value) -> Result<i64> {
         match self {
             Self::Text => compare_by(vm, SORT_STRING, a, b).map(i64::from),
-            Self::Callback(callback) => vm.call(callback, [a.read(), b.read()]).and_then(|order| vm.to_int(&order)),
+            Self::Callback(callback) => {
+                vm.call_with(callback, [a.read(), b.read()]).and_then(|order| vm.to_int(&order))
+            }
         }
     }
 

@@ -88,9 +88,9 @@ fn find_relative_class(vm: &mut Vm, name: &[u8]) -> Result<Option<Rc<howdah_runt
 }
 
 #[builtin]
-fn defined(vm: &mut Vm, constant_name: &[u8]) -> Result<bool> {
+fn defined(vm: &mut Vm, constant_name: &Str) -> Result<bool> {
     let Some((class, name)) = split_class_constant(constant_name) else {
-        return Ok(vm.find_constant(constant_name).is_some());
+        return Ok(vm.is_constant_defined(constant_name));
     };
     let constant = find_relative_class(vm, class)?
         .filter(|class| !class.is_trait())

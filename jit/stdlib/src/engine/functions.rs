@@ -2,27 +2,33 @@
 
 use howdah_bytecode::FunctionKind;
 use howdah_runtime::class::lowercase;
+use howdah_runtime::vm::Activation;
 
 use super::forwarding_step;
 use crate::common::*;
 use crate::registry::{StandardLibrary, is_hidden};
 
-/// The arguments of the function that called the running built-in.
-fn caller_arguments(vm: &mut Vm, from_top_level: &str) -> Result<Array> {
-    let caller = vm.activations().nth(1).filter(|caller| caller.func.decl.kind != FunctionKind::Script);
-    let arguments = caller.map(|caller| vm.arguments(&caller));
-    let arguments = arguments.ok_or_else(|| vm.error(format!("{}() {from_top_level}", vm.builtin_name())))?;
-    vm.calling_scope().map(|_| arguments)
+/// Looks at the arguments of the function that has called the running built-in by its name.
+fn of_caller<T>(vm: &mut Vm, from_top_level: &str, look: impl FnOnce(&Vm, &Activation<'_>) -> T) -> Result<T> {
+    let problem = match vm.activations().nth(1).filter(|caller| caller.func.decl.kind != FunctionKind::Script) {
+        Some(caller) if caller.func.decl.keeps_arguments || caller.func.decl.needs_frame => {
+            return Ok(look(vm, &caller));
+        }
+        Some(_) => format!("Cannot call {}() dynamically", vm.builtin_name()),
+        None => format!("{}() {from_top_level}", vm.builtin_name()),
+    };
+    Err(vm.error(problem))
 }
 
 #[builtin]
-fn func_num_args(vm: &mut Vm) -> Result<usize> {
-    Ok(caller_arguments(vm, "must be called from a function context")?.len())
+#[intrinsic(ArgumentCount)]
+fn func_num_args(vm: &mut Vm) -> Result<u32> {
+    of_caller(vm, "must be called from a function context", |_, caller| caller.arg_count)
 }
 
 #[builtin]
 fn func_get_args(vm: &mut Vm) -> Result<Array> {
-    caller_arguments(vm, "cannot be called from the global scope")
+    of_caller(vm, "cannot be called from the global scope", Vm::arguments)
 }
 
 #[builtin]
@@ -38,8 +44,8 @@ fn func_get_arg(vm: &mut Vm, position: i64) -> Result<Value> {
 }
 
 #[builtin]
-fn function_exists(vm: &mut Vm, function: &[u8]) -> Result<bool> {
-    Ok(vm.find_function(function)?.is_some_and(|func| !func.is_hidden()))
+fn function_exists(vm: &mut Vm, function: &Str) -> Result<bool> {
+    Ok(vm.function_spelled(function)?.is_some_and(|func| !func.is_hidden()))
 }
 
 #[builtin]
@@ -115,18 +121,15 @@ fn is_callable(
 }
 
 #[builtin]
+#[intrinsic(Forward)]
 fn call_user_func(vm: &mut Vm, callback: Callable, #[forwarded] args: &[Value]) -> Step {
     forwarding_step(vm, callback, args)
 }
 
 #[builtin]
+#[intrinsic(ForwardArray)]
 pub fn call_user_func_array(vm: &mut Vm, callback: Callable, args: &Array) -> Result<Step> {
-    let positional = args.keys().take_while(|key| matches!(key, Key::Int(_))).count();
-    let named: Array = args.iter().skip(positional).map(|(key, value)| (key, value.clone())).collect();
-    if named.keys().any(|key| matches!(key, Key::Int(_))) {
-        return Err(vm.error("Cannot use positional argument after named argument"));
-    }
-    Ok(Step::call_named(callback, args.iter().take(positional).map(|(_, value)| value.clone()), named))
+    Step::call_with_array(vm, callback, args)
 }
 
 /// A static call that keeps the caller's called class, where that is a subclass of the callee's.

@@ -29,11 +29,11 @@ fn folders(mut list: &[u8]) -> Vec<&[u8]> {
 /// The real path of a plain file, or the URL of something that its wrapper knows of.
 fn try_path(vm: &mut Vm, path: &[u8]) -> Result<Option<Vec<u8>>> {
     if scheme_of(path).is_none() {
-        return Ok(vm.real_path_of_code(path));
+        return Ok(vm.cached_real_path(path));
     }
     let Some(located) = locate(vm, path, FOR_INCLUDE)? else { return Ok(None) };
     if located.is_plain() {
-        return Ok(vm.real_path_of_code(located.path));
+        return Ok(vm.cached_real_path(located.path));
     }
     Ok(located.wrapper.status(vm, path, STREAM_URL_STAT_QUIET, None)?.map(|_| path.to_vec()))
 }
@@ -47,7 +47,7 @@ pub fn resolve(vm: &mut Vm, name: &[u8]) -> Result<Option<Vec<u8>>> {
         return if scheme.eq_ignore_ascii_case(b"file") { try_path(vm, name) } else { Ok(None) };
     }
     if [&b"/"[..], b"./", b"../"].iter().any(|prefix| name.starts_with(prefix)) {
-        return Ok(vm.real_path_of_code(name));
+        return Ok(vm.cached_real_path(name));
     }
     let (script, _) = vm.location();
     let beside = memchr::memrchr(b'/', &script).map(|slash| &script[..slash]);

@@ -83,6 +83,8 @@ pub struct Pcre2 {
     /// How many more searches until it is compiled, if it ever will be.
     searches_left: Cell<Option<u32>>,
     is_compiled: Cell<bool>,
+    /// Whether a match can only start where the search does.
+    is_anchored: bool,
     /// The options and the extra options that it was compiled with.
     options: [u32; 2],
     with_callouts: interruptible::WithCallouts,
@@ -138,10 +140,22 @@ impl Pcre2 {
         let data = Cell::new(new_match_data(code));
         let searches_left = Cell::new(uses_jit.then_some(SEARCHES_BEFORE_JIT));
         let (is_compiled, with_callouts) = (Cell::new(false), interruptible::WithCallouts::new(source));
-        let mut regex =
-            Self { code, data, shared, utf_lookbehind: None, searches_left, is_compiled, options, with_callouts };
-        // The pattern itself can ask for UTF mode.
-        if regex.number(PCRE2_INFO_ALLOPTIONS) & PCRE2_UTF != 0 {
+        let (utf_lookbehind, is_anchored) = (None, false);
+        let mut regex = Self {
+            code,
+            data,
+            shared,
+            utf_lookbehind,
+            searches_left,
+            is_compiled,
+            is_anchored,
+            options,
+            with_callouts,
+        };
+        // The pattern itself can ask for UTF mode, or anchor itself.
+        let all_options = regex.number(PCRE2_INFO_ALLOPTIONS);
+        regex.is_anchored = all_options & PCRE2_ANCHORED != 0;
+        if all_options & PCRE2_UTF != 0 {
             regex.utf_lookbehind = Some(regex.number(PCRE2_INFO_MAXLOOKBEHIND) as usize);
         }
         Ok(regex)

@@ -52,7 +52,7 @@ impl Replacer {
             match replacement {
                 Replacement::Template(template) => expand(vm, out, template, &scanner, subject)?,
                 Replacement::Callback(callback, flags) => {
-                    let result = vm.call(callback, [scanner.groups(*flags).into()])?;
+                    let result = vm.call_with(callback, [scanner.groups(*flags).into()])?;
                     out.push(&vm.to_str(&result)?);
                 }
             }

@@ -5,20 +5,12 @@ use crate::common::*;
 
 #[builtin]
 pub fn strtolower(string: &Str) -> Str {
-    let mut string = string.clone();
-    if string.iter().any(u8::is_ascii_uppercase) {
-        string.make_mut().make_ascii_lowercase();
-    }
-    string
+    if string.iter().any(u8::is_ascii_uppercase) { string.map(u8::to_ascii_lowercase) } else { string.clone() }
 }
 
 #[builtin]
 pub fn strtoupper(string: &Str) -> Str {
-    let mut string = string.clone();
-    if string.iter().any(u8::is_ascii_lowercase) {
-        string.make_mut().make_ascii_uppercase();
-    }
-    string
+    if string.iter().any(u8::is_ascii_lowercase) { string.map(u8::to_ascii_uppercase) } else { string.clone() }
 }
 
 fn with_first(string: &Str, change: fn(&u8) -> u8) -> Str {

@@ -18,15 +18,15 @@ use std::sync::Arc;
 
 use howdah_bytecode::{Bytes, ClassDecl, ClassKind, Function, FunctionKind, Origin};
 
-use memo::Linked;
 pub(crate) use memo::LinkedClasses;
+use memo::{Declaration, Linked, SupertypeIds};
 use obligations::Obligation;
 pub use variance::has_tentative_return_type;
 
 use super::registry::redeclaration_message;
 use super::{Constant, DynamicProps, Magic, enums, find_attribute, lowercase};
 use crate::heap::ObjectFlags;
-use crate::program::NameKind;
+use crate::program::{Name, NameKind};
 use crate::{Body, BuiltinClass, Class, ClassId, Func, Level, Result, Thrown, Vm};
 
 /// A class in the making. The VM holds a bare stand-in under its id meanwhile.
@@ -40,33 +40,32 @@ struct Linker<'a> {
 impl Vm {
     /// Declares a class, unless this very declaration has been hoisted or, being anonymous, reached before.
     pub fn declare_class(&mut self, decl: &Arc<ClassDecl>) -> Result<Rc<Class>> {
-        if let Some(class) =
-            self.declared_class(&decl.name).filter(|class| Arc::ptr_eq(&class.decl, decl) || decl.is_anonymous)
+        let declaration = self.declaration(decl);
+        if let Some(class) = declaration.name.class().map(|class| self.class(class))
+            && (Arc::ptr_eq(&class.decl, decl) || decl.is_anonymous)
         {
             return Ok(class.clone());
         }
-        self.check_name_is_free(decl)?;
-        let linked = self.link(decl, None)?;
-        self.check_name_is_free(decl)?;
+        self.refuse_if_taken(Some(&declaration.name), decl)?;
+        let linked = self.link(&declaration, None)?;
+        self.refuse_if_taken(Some(&declaration.name), decl)?;
         self.publish(&linked)?;
         Ok(linked.class.clone())
     }
 
     /// Declares a top-level class before its file runs, if that needs no other class to be loaded.
     pub fn hoist_class(&mut self, decl: &Arc<ClassDecl>) -> Result<()> {
-        let is_taken =
-            self.declared_class(&decl.name).is_some() || self.library.class(&lowercase(&decl.name)).is_some();
-        let is_stringable = decl.methods.iter().any(|method| method.name.eq_ignore_ascii_case(b"__toString"));
-        let implies_interface = decl.kind == ClassKind::Enum || is_stringable && decl.kind != ClassKind::Trait;
-        if is_taken || implies_interface || !decl.interfaces.is_empty() || !decl.traits.is_empty() {
+        let declaration = self.declaration(decl);
+        let is_taken = declaration.name.is_bound() || declaration.name.is_permanent;
+        if is_taken || !declaration.may_be_hoisted {
             return Ok(());
         }
         if let Some(parent) = &decl.parent
-            && self.find_class(parent, false)?.is_none()
+            && self.find_class_known_as(declaration.supertypes.first(), parent, false)?.is_none()
         {
             return Ok(());
         }
-        let linked = self.link(decl, None)?;
+        let linked = self.link(&declaration, None)?;
         if linked.is_sure_to_pass() || self.can_decide(&linked.class, &linked.obligations)? {
             self.publish(&linked)?;
         }
@@ -78,7 +77,8 @@ impl Vm {
         decl: &Arc<ClassDecl>,
         builtin: &'static BuiltinClass,
     ) -> Result<Rc<Class>> {
-        let Linked { class, name, .. } = &*self.link(decl, Some(builtin))?;
+        let declaration = self.declaration(decl);
+        let Linked { class, name, .. } = &*self.link(&declaration, Some(builtin))?;
         self.bind(name, class.id.into());
         if class.is_closure() {
             self.program.closure_class = Some(class.id);
@@ -87,7 +87,11 @@ impl Vm {
     }
 
     pub(crate) fn check_name_is_free(&mut self, decl: &ClassDecl) -> Result<()> {
-        match self.find_class(&decl.name, false)? {
+        self.refuse_if_taken(self.known_name(NameKind::Class, &decl.name).as_ref(), decl)
+    }
+
+    fn refuse_if_taken(&mut self, name: Option<&Rc<Name>>, decl: &ClassDecl) -> Result<()> {
+        match self.find_class_known_as(name, &decl.name, false)? {
             Some(existing) => {
                 Err(self
                     .link_error(&decl.origin, redeclaration_message(existing.kind_name(), &existing.name, &existing)))
@@ -125,20 +129,24 @@ impl Vm {
     }
 
     /// Loads a declaration's supertypes, and gives the class that it makes with those.
-    fn link(&mut self, decl: &Arc<ClassDecl>, builtin: Option<&'static BuiltinClass>) -> Result<Rc<Linked>> {
+    fn link(&mut self, declaration: &Declaration, builtin: Option<&'static BuiltinClass>) -> Result<Rc<Linked>> {
+        let decl = &declaration.decl;
         self.classes.waiting.push(decl.clone());
-        let loaded = self.load_supertypes(decl);
+        let loaded = self.load_supertypes(declaration);
         self.classes.waiting.retain(|waiting| !Arc::ptr_eq(waiting, decl));
-        let supertypes = loaded?;
-        self.check_used_traits(decl, &supertypes.traits)?;
+        let ids = loaded?;
+        let traits: Vec<_> = ids[..decl.traits.len()].iter().map(|&id| self.class(id).clone()).collect();
+        self.check_used_traits(decl, &traits)?;
 
-        let Supertypes { traits, parent, interfaces } = &supertypes;
-        let key = (Arc::as_ptr(decl), traits.iter().chain(parent).chain(interfaces).map(|class| class.id).collect());
-        let linked = match self.program.linked.0.get(&key) {
-            Some(linked) => linked.clone(),
+        let known = declaration.linked.borrow().get(&ids).cloned();
+        let linked = match known {
+            Some(linked) => linked,
             None => {
+                let mut others = ids[traits.len()..].iter().map(|&id| self.class(id).clone());
+                let parent = decl.parent.as_ref().and_then(|_| others.next());
+                let supertypes = Supertypes { traits, parent, interfaces: others.collect() };
                 let linked = Rc::new(self.link_anew(decl, supertypes, builtin)?);
-                self.program.linked.0.insert(key, linked.clone());
+                declaration.linked.borrow_mut().insert(ids, linked.clone());
                 linked
             }
         };
@@ -172,15 +180,16 @@ impl Vm {
         Ok(Linked { class, name, obligations, warnings, passed_with: Default::default() })
     }
 
-    fn load_supertypes(&mut self, decl: &ClassDecl) -> Result<Supertypes> {
-        let mut load = |kind: &str, name: &Bytes| {
-            let found = self.find_class(name, true)?;
-            found.ok_or_else(|| self.error(format!("{kind} \"{name}\" not found")))
-        };
-        let traits = decl.traits.iter().map(|name| load("Trait", name)).collect::<Result<_>>()?;
-        let parent = decl.parent.as_ref().map(|name| load("Class", name)).transpose()?;
-        let interfaces = decl.interfaces.iter().map(|name| load("Interface", name)).collect::<Result<_>>()?;
-        Ok(Supertypes { traits, parent, interfaces })
+    fn load_supertypes(&mut self, Declaration { decl, supertypes, .. }: &Declaration) -> Result<SupertypeIds> {
+        let traits = decl.traits.iter().map(|name| ("Trait", name));
+        let parent = decl.parent.iter().map(|name| ("Class", name));
+        let interfaces = decl.interfaces.iter().map(|name| ("Interface", name));
+        let mut ids = SupertypeIds::new();
+        for ((kind, name), known) in traits.chain(parent).chain(interfaces).zip(supertypes) {
+            let found = self.find_class_known_as(Some(known), name, true)?;
+            ids.push(found.ok_or_else(|| self.error(format!("{kind} \"{name}\" not found")))?.id);
+        }
+        Ok(ids)
     }
 }
 

@@ -12,6 +12,7 @@ pub use bookmarks::LoopStep;
 pub use key::{Key, KeyBuf};
 pub(super) use storage::{ArrayData, Bucket, MAX_INLINE_BYTES, free};
 
+use super::layout::FIRST_HASH_CAPACITY;
 use super::{Cell, Ref, Str, Tag, Value, counted_handle, globals};
 
 counted_handle! {
@@ -145,6 +146,15 @@ impl Array {
         }
     }
 
+    /// Makes the array unshared, expecting to store under a string key.
+    #[inline]
+    pub fn separate_for_name(&mut self) {
+        if self.addr() == globals().empty_array.get() {
+            *self = Self::hash_with_capacity(FIRST_HASH_CAPACITY as usize);
+        }
+        self.separate(0);
+    }
+
     /// The element with a key, to write.
     #[inline(always)]
     pub(crate) fn find_mut(&mut self, key: Key<'_>) -> Option<Cell> {
@@ -164,10 +174,11 @@ impl Array {
     #[inline(never)]
     fn copy_or_add(&mut self, key: Key<'_>, found: Option<Cell>) -> Cell {
         let position = found.map(|cell| self.position_of(cell));
-        if self.addr() == globals().empty_array.get() && matches!(key, Key::Str(_)) {
-            *self = Self::hash_with_capacity(storage::MIN_CAPACITY as usize);
+        match (position, key) {
+            (Some(_), _) => self.separate(0),
+            (None, Key::Int(_)) => self.separate(1),
+            (None, Key::Str(_)) => self.separate_for_name(),
         }
-        self.separate(position.is_none().into());
         match position {
             Some(position) => self.cell_at(position),
             None => self.add(key, Value::NULL),

@@ -11,7 +11,7 @@ use std::mem::ManuallyDrop;
 
 use super::{Array, Key};
 use crate::heap::hashing::{hash_bytes, hash_index};
-use crate::heap::layout::{ARRAY_HEADER, BUCKET, VALUE};
+use crate::heap::layout::{ARRAY_HEADER, BUCKET, FIRST_LIST_CAPACITY, HASH_ENTRY, VALUE};
 use crate::heap::{Addr, Cell, Exhausted, Str, Tag, Value, alloc, copy_bytes, lasting, pointer, view, zero_bytes};
 
 #[repr(C)]
@@ -65,10 +65,9 @@ fn bucket<'a>(addr: Addr) -> &'a Bucket {
     unsafe { view(addr) }
 }
 
-/// A hash has two chain heads for each bucket.
 #[inline(always)]
 fn element_bytes(is_hash: bool, capacity: u32) -> u32 {
-    let size = u64::from(capacity) * u64::from(if is_hash { BUCKET + 8 } else { VALUE });
+    let size = u64::from(capacity) * u64::from(if is_hash { HASH_ENTRY } else { VALUE });
     if size > u64::from(alloc::MAX_BLOCK) {
         Exhausted::unwind(alloc::limit(), size);
     }
@@ -351,7 +350,7 @@ impl Array {
         let (old, old_size, was_packed) = (data.elements.get(), self.separate_bytes(), self.is_packed());
         let (used, cursor) = (data.used.take(), data.cursor.get());
         // The new elements must be too large to pass for inline ones.
-        let capacity = capacity.max(u32::from(data.inline_bytes.get()) / (BUCKET + 8) + 1).next_power_of_two();
+        let capacity = capacity.max(u32::from(data.inline_bytes.get()) / HASH_ENTRY + 1).next_power_of_two();
         data.is_hash.set(true);
         data.capacity.set(capacity);
         data.elements.set(alloc::allocate(element_bytes(true, capacity)));
@@ -463,7 +462,8 @@ impl Array {
     #[inline(never)]
     pub(super) fn duplicate(&self, extra: u32) -> Self {
         let (data, used) = (self.data(), self.data().used.get());
-        let copy = Self::allocate_without_heads(!self.is_packed(), if used == 0 { extra * 4 } else { used + extra });
+        let capacity = if used == 0 { extra * FIRST_LIST_CAPACITY } else { used + extra };
+        let copy = Self::allocate_without_heads(!self.is_packed(), capacity);
         let copy_of = |cell: Cell| {
             let value = cell.peek();
             // An array that holds the only reference to itself must keep it one.

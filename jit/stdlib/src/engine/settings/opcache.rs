@@ -19,7 +19,7 @@ fn is_caching(vm: &Vm) -> bool {
 
 #[builtin]
 fn opcache_invalidate(vm: &mut Vm, filename: Path, #[default(false)] _force: bool) -> bool {
-    let Some(path) = vm.real_path_of_code(&filename) else { return false };
+    let Some(path) = vm.cached_real_path(&filename) else { return false };
     vm.forget_compiled(Some(&path));
     is_caching(vm)
 }
@@ -33,5 +33,5 @@ fn opcache_reset(vm: &mut Vm) -> bool {
 
 #[builtin]
 fn opcache_is_script_cached(vm: &mut Vm, filename: Path) -> bool {
-    is_caching(vm) && vm.real_path_of_code(&filename).is_some_and(|path| vm.is_compiled(&path))
+    is_caching(vm) && vm.cached_real_path(&filename).is_some_and(|path| vm.is_compiled(&path))
 }

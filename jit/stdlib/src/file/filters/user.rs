@@ -50,7 +50,7 @@ impl UserFilter {
     fn call(&self, vm: &mut Vm, stream: &Stream, args: [Value; 4]) -> Result<Option<Value>> {
         let object = self.0.object();
         let scope = Some(vm.class_of(object).id);
-        let cell = |vm: &Vm| vm.plain_prop_cell(object, &"stream".into(), scope).flatten();
+        let cell = |vm: &Vm| vm.plain_prop_cell_from(scope, object, &"stream".into()).flatten();
         if cell(vm).is_some() {
             self.0.set(vm, "stream", stream.resource().map_or(Value::NULL, Value::from))?;
         }

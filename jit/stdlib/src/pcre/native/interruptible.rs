@@ -1,8 +1,8 @@
 //! Searching in a way that a time limit can end.
 //!
 //! PCRE2's own limit counts backtracking from one starting point, and not the text that is scanned, so a
-//! single search can take hours. Only a callout can stop it, and callouts make it several times slower. So
-//! a second copy of the pattern has them, and is used just for searches that could be long.
+//! single search can take hours. Only a callout can stop it, and callouts slow it down. So a search is tried with
+//! ever more of them, each time under a limit on backtracking that keeps the work between two callouts short.
 
 use std::cell::OnceCell;
 use std::ffi::{c_int, c_void};
@@ -19,28 +19,38 @@ unsafe extern "C" {
 /// How many bytes a search may scan, at worst, without a look at the clock.
 const WORK_BETWEEN_LOOKS: usize = 100_000_000;
 const MAX_CALLOUTS_PER_LOOK: usize = 4096;
+const STARTS_PER_LOOK: usize = 8;
 
-/// The limit on backtracking under which a search of this much text is sure to be short. It may be 0.
-fn safe_limit(length: usize, is_anchored: bool) -> u32 {
-    let starts = if is_anchored { 1 } else { length + 1 };
+/// The limit on backtracking under which a search of this much text, from so many starting points, is sure to be
+/// short. It may be 0.
+fn safe_limit(length: usize, starts: usize) -> u32 {
     (WORK_BETWEEN_LOOKS / starts / (length + 1)) as u32
 }
 
-/// The copy of a pattern that has callouts. It is compiled when first needed.
+#[derive(Clone, Copy)]
+enum Callouts {
+    /// One for each starting point that is tried. That costs little.
+    AtStart,
+    /// One before each item, which makes a search several times slower.
+    Everywhere,
+}
+
+/// The copies of a pattern that have callouts. Each is compiled when first needed.
 pub struct WithCallouts {
     source: Box<[u8]>,
-    /// `None` if the callouts make it too large for PCRE2.
-    code: OnceCell<Option<*mut pcre2_code_8>>,
+    /// By [`Callouts`]. `None` if PCRE2 refuses the copy, as it does one that is too large.
+    copies: [OnceCell<Option<*mut pcre2_code_8>>; 2],
 }
 
 struct Watch<'a> {
     is_over: &'a dyn Fn() -> bool,
+    /// How many callouts pass between two looks at the clock.
     interval: usize,
     left: Cell<usize>,
 }
 
 extern "C" fn look(_: *mut c_void, watch: *mut c_void) -> c_int {
-    // SAFETY: `search_interruptibly` passes its `Watch`, and takes the callout away before that goes.
+    // SAFETY: `watched` passes its `Watch`, and takes the callout away before that goes.
     let watch = unsafe { &*watch.cast::<Watch<'_>>() };
     watch.left.update(|left| left.checked_sub(1).unwrap_or(watch.interval));
     if watch.left.get() == 0 && (watch.is_over)() { PCRE2_ERROR_CALLOUT } else { 0 }
@@ -48,7 +58,16 @@ extern "C" fn look(_: *mut c_void, watch: *mut c_void) -> c_int {
 
 impl WithCallouts {
     pub fn new(source: &[u8]) -> Self {
-        Self { source: source.into(), code: OnceCell::new() }
+        Self { source: source.into(), copies: Default::default() }
+    }
+
+    fn code(&self, callouts: Callouts, [options, extra_options]: [u32; 2]) -> Option<*mut pcre2_code_8> {
+        *self.copies[callouts as usize].get_or_init(|| match callouts {
+            // The first alternative is tried at every starting point. Options like `(*UTF)` have to come first,
+            // so PCRE2 refuses this copy of a pattern that has them.
+            Callouts::AtStart => compile_code(&[b"(?C)", &*self.source].concat(), [options, extra_options]).ok(),
+            Callouts::Everywhere => compile_code(&self.source, [options | PCRE2_AUTO_CALLOUT, extra_options]).ok(),
+        })
     }
 }
 
@@ -62,36 +81,50 @@ impl Pcre2 {
         is_over: &dyn Fn() -> bool,
         run: impl Fn(*mut pcre2_code_8, bool, u32) -> c_int,
     ) -> c_int {
-        let is_anchored = is_anchored || self.number(PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED != 0;
-        let safe = safe_limit(length, is_anchored).min(limits.backtrack);
-        if safe > 0 {
-            let result = run(self.code, self.is_compiled.get(), safe);
-            if result != PCRE2_ERROR_MATCHLIMIT || safe == limits.backtrack {
+        let is_anchored = is_anchored || self.is_anchored;
+        let is_final = |result: c_int, limit: u32| result != PCRE2_ERROR_MATCHLIMIT || limit == limits.backtrack;
+        let watched = |code: *mut pcre2_code_8, limit: u32, interval: usize| {
+            let mut watch = Watch { is_over, interval, left: Cell::new(interval) };
+            // SAFETY: no search is running, and the watch outlives its place in the context. Compiling code
+            // that is compiled already does nothing.
+            unsafe {
+                let is_compiled = self.is_compiled.get() && pcre2_jit_compile_8(code, PCRE2_JIT_COMPLETE) == 0;
+                pcre2_set_callout_8(self.shared.context, Some(look), (&raw mut watch).cast());
+                let result = run(code, is_compiled, limit);
+                pcre2_set_callout_8(self.shared.context, None, null_mut());
+                result
+            }
+        };
+
+        let limit = safe_limit(length, if is_anchored { 1 } else { length + 1 }).min(limits.backtrack);
+        if limit > 0 {
+            let result = run(self.code, self.is_compiled.get(), limit);
+            if is_final(result, limit) {
                 return result;
             }
         }
-        let [options, extra_options] = self.options;
-        let compile = || compile_code(&self.with_callouts.source, [options | PCRE2_AUTO_CALLOUT, extra_options]).ok();
-        let Some(code) = *self.with_callouts.code.get_or_init(compile) else {
-            return run(self.code, self.is_compiled.get(), limits.backtrack);
-        };
-        let interval = (safe_limit(length, true) as usize / 4).min(MAX_CALLOUTS_PER_LOOK);
-        let mut watch = Watch { is_over, interval, left: Cell::new(interval) };
-        // SAFETY: no search is running, and the watch outlives its place in the context. Compiling code
-        // that is compiled already does nothing.
-        unsafe {
-            let is_compiled = self.is_compiled.get() && pcre2_jit_compile_8(code, PCRE2_JIT_COMPLETE) == 0;
-            pcre2_set_callout_8(self.shared.context, Some(look), (&raw mut watch).cast());
-            let result = run(code, is_compiled, limits.backtrack);
-            pcre2_set_callout_8(self.shared.context, None, null_mut());
-            result
+        let limit = safe_limit(length, STARTS_PER_LOOK).min(limits.backtrack);
+        if limit > 0
+            && !is_anchored
+            && let Some(code) = self.with_callouts.code(Callouts::AtStart, self.options)
+        {
+            let result = watched(code, limit, STARTS_PER_LOOK);
+            if is_final(result, limit) {
+                return result;
+            }
+        }
+        match self.with_callouts.code(Callouts::Everywhere, self.options) {
+            Some(code) => watched(code, limits.backtrack, (safe_limit(length, 4) as usize).min(MAX_CALLOUTS_PER_LOOK)),
+            None => run(self.code, self.is_compiled.get(), limits.backtrack),
         }
     }
 }
 
 impl Drop for WithCallouts {
     fn drop(&mut self) {
-        // SAFETY: it is owned here, and freeing null does nothing.
-        unsafe { pcre2_code_free_8(self.code.take().flatten().unwrap_or(null_mut())) }
+        for copy in &mut self.copies {
+            // SAFETY: it is owned here, and freeing null does nothing.
+            unsafe { pcre2_code_free_8(copy.take().flatten().unwrap_or(null_mut())) }
+        }
     }
 }

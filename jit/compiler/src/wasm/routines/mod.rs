@@ -1,0 +1,109 @@
+//! Small functions that translations share. They keep common work inside Wasm, where a call costs a fraction of
+//! a helper's, and out of each place that needs it, which saves compiling it there.
+//!
+//! They are compiled once, in a module that all others import. Only [`Routine::Release`] is in each module, as it
+//! is so small and so common that a direct call matters.
+
+mod arrays;
+mod blocks;
+mod calls;
+mod release;
+mod strings;
+mod values;
+
+use howdah_runtime::Tag;
+use wasm_encoder::ValType::{I32, I64};
+use wasm_encoder::{Function, ValType};
+
+use super::structured::{Body, Expr, Operand, Var};
+use super::{Linkage, RESULTS};
+use crate::abi::TAG_BITS;
+use crate::ir::Helper;
+use crate::named_enum;
+use crate::settings::Named;
+
+named_enum! {
+    Routine {
+        /// Takes a tag and the address of a thing that has no count left.
+        Free = "free_dead",
+        /// Takes an array, a string and whether to add it, and gives the element's address or an undefined cell's.
+        FindStr = "find_str",
+        /// Takes over a shared array, and gives a copy with the `Room` that is asked for.
+        CopyArray = "copy_array",
+        /// Takes two strings, and gives whether they have the same bytes.
+        SameStr = "same_str",
+        /// Takes over a string, and gives it back with a second appended.
+        Append = "append_str",
+        /// Takes three strings, and gives a new one of them all.
+        Join = "join_strs",
+        /// The rest do what the helpers of these names do. A value is passed as its tag and its payload.
+        Slice = "slice_str",
+        Truth = "truth_of",
+        NewRef = "make_ref",
+        GlobalCell = "find_global",
+        GlobalRef = "refer_to_global",
+        Call = "call_frame",
+        /// Takes a tag and a payload, and drops a count if it has one.
+        Release = "release",
+    }
+}
+
+impl Routine {
+    /// Those that a module imports.
+    pub const SHARED: &[Self] = Self::ALL.split_at(Self::Release as usize).0;
+
+    /// Its parameters and its results.
+    pub(super) fn signature(self) -> (&'static [ValType], &'static [ValType]) {
+        match self {
+            Self::Release | Self::Free => (&[I32, I32], &[]),
+            Self::FindStr | Self::Join | Self::Slice => (&[I32, I32, I32], &[I32]),
+            Self::CopyArray | Self::SameStr | Self::Append | Self::GlobalCell | Self::GlobalRef => {
+                (&[I32, I32], &[I32])
+            }
+            Self::Truth | Self::NewRef => (&[I32, I64], &[I32]),
+            Self::Call => (&[I32], &RESULTS),
+        }
+    }
+
+    pub(super) fn emit(self, linkage: &Linkage<'_>) -> Function {
+        let mut body = Body::new(self.signature().0);
+        let statements = match self {
+            Self::Free => release::free,
+            Self::FindStr => arrays::find_str,
+            Self::CopyArray => arrays::copy,
+            Self::SameStr => strings::same_str,
+            Self::Append => strings::append,
+            Self::Join => strings::join,
+            Self::Slice => strings::slice,
+            Self::Truth => values::truth,
+            Self::NewRef => values::new_ref,
+            Self::GlobalCell => values::global_cell,
+            Self::GlobalRef => values::global_ref,
+            Self::Call => calls::call_frame,
+            Self::Release => release::release,
+        };
+        statements(&mut body, linkage);
+        body.into_function()
+    }
+}
+
+/// Calls a helper on up to three values, whose tags are known.
+fn helper(helper: Helper, operands: &[(Tag, Var)]) -> Expr {
+    let tags = operands.iter().rfold(0, |word, &(tag, _)| word << TAG_BITS | tag as u32);
+    let payload = |index: usize| operands.get(index).map_or(Expr::from(0), |&(_, payload)| payload.into());
+    Expr::call_helper(Linkage::helper_index(helper), [tags.into(), payload(0), payload(1), payload(2)])
+}
+
+/// Calls a helper on one value of any type.
+fn helper_on_any(helper: Helper, tag: Var, payload: Var) -> Expr {
+    Expr::call_helper(Linkage::helper_index(helper), [tag.into(), payload.into(), 0.into(), 0.into()])
+}
+
+fn increment(body: &mut Body, thing: Var, field: u32) {
+    body.store(thing, field, thing.load(field) + 1);
+}
+
+/// The address of the runtime's globals.
+fn globals(linkage: &Linkage<'_>) -> Expr {
+    linkage.target.addresses.globals.into()
+}

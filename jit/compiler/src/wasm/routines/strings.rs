@@ -1,0 +1,116 @@
+//! Comparing, joining and slicing short strings.
+
+use howdah_runtime::Tag;
+use howdah_runtime::heap::layout::*;
+
+use super::{Body, Expr, Linkage, Operand, Var, blocks, helper, increment};
+use crate::ir::Helper;
+use crate::wasm::structured::Label;
+
+/// For more bytes than this, the runtime's way of copying repays a helper's call.
+const MAX_APPENDED: u32 = 96;
+/// The capacity of the longest string that has a free list to itself.
+pub const MAX_SHORT: u32 = FINE_BYTES - STR_BYTES;
+/// A string's capacity is a whole number of these.
+const WORD: u32 = 8;
+
+fn whole_words(bytes: Expr) -> Expr {
+    (bytes + (WORD - 1)) & !(WORD - 1)
+}
+
+/// It compares whole words, less what lies past the end.
+pub fn same_str(body: &mut Body, _: &Linkage<'_>) {
+    let [a, b] = body.params();
+    let left = body.var(a.load(STR_LEN));
+    body.when(left.differs(b.load(STR_LEN)), |body| body.return_value(0));
+    body.when(left.equals_zero() | a.equals(b), |body| body.return_value(1));
+    let difference = || a.load_wide(STR_BYTES) ^ b.load_wide(STR_BYTES);
+    body.repeat_while(left.greater_than(WORD), |body| {
+        body.when(difference().equals_zero().equals_zero(), |body| body.return_value(0));
+        body.set(a, a + WORD);
+        body.set(b, b + WORD);
+        body.set(left, left - WORD);
+    });
+    let bits_past_end = (Expr::from(WORD) - left) * 8;
+    body.return_value((difference() << bits_past_end).equals_zero());
+}
+
+/// Copies bytes to where `end` is past a header from where `from` is, and moves `end` on. It writes whole words.
+fn copy_words(body: &mut Body, from: Var, length: impl Into<Expr>, end: Var) {
+    let done = body.var(0);
+    let length = body.var(length);
+    body.repeat_while(done.less_than(length), |body| {
+        body.store(end + done, STR_BYTES, (from + done).load_wide(STR_BYTES));
+        body.set(done, done + WORD);
+    });
+    body.set(end, end + length);
+}
+
+pub fn append(body: &mut Body, _: &Linkage<'_>) {
+    let [string, more] = body.params();
+    body.block(|body, to_helper| {
+        body.jump_if(string.load(COUNT).differs(1), to_helper);
+        body.jump_if(more.load(STR_LEN).greater_than(MAX_APPENDED), to_helper);
+        let length = body.var(string.load(STR_LEN));
+        let needed = length + whole_words(more.load(STR_LEN));
+        body.jump_if(needed.greater_than(string.load(STR_CAPACITY)), to_helper);
+        let end = body.var(string + length);
+        copy_words(body, more, more.load(STR_LEN), end);
+        body.store(string, STR_LEN, end - string);
+        body.store(string, STR_HASH, 0);
+        body.return_value(string);
+    });
+    body.return_value(helper(Helper::Append, &[(Tag::Str, string), (Tag::Str, more)]));
+}
+
+/// A string of a length, with room for at least so many bytes, which are for the caller to fill.
+fn new_string(body: &mut Body, linkage: &Linkage<'_>, length: Var, room: Expr, otherwise: Label) -> Var {
+    let capacity = body.var(whole_words(room));
+    body.jump_if(capacity.greater_than(MAX_SHORT), otherwise);
+    let string = blocks::take(body, linkage, capacity + STR_BYTES, otherwise);
+    body.store(string, COUNT, 1);
+    body.store(string, STR_HASH, 0);
+    body.store(string, STR_LEN, length);
+    body.store(string, STR_CAPACITY, capacity);
+    string
+}
+
+pub fn join(body: &mut Body, linkage: &Linkage<'_>) {
+    let parts @ [a, b, c] = body.params();
+    body.block(|body, to_helper| {
+        // Three lengths can add up to more than 32 bits hold.
+        body.jump_if((a.load(STR_LEN) | b.load(STR_LEN) | c.load(STR_LEN)).greater_than(FINE_BYTES), to_helper);
+        let length = body.var(a.load(STR_LEN) + b.load(STR_LEN) + c.load(STR_LEN));
+        // The last word that is copied may end seven bytes late.
+        let joined = new_string(body, linkage, length, length + (WORD - 1), to_helper);
+        let end = body.var(joined);
+        for part in parts {
+            copy_words(body, part, part.load(STR_LEN), end);
+        }
+        body.return_value(joined);
+    });
+    body.return_value(helper(Helper::Concat, &parts.map(|part| (Tag::Str, part))));
+}
+
+pub fn slice(body: &mut Body, linkage: &Linkage<'_>) {
+    let [string, start, length] = body.params();
+    let from = body.var(string + start);
+    let share = |body: &mut Body, shared: Expr| {
+        let shared = body.var(shared);
+        increment(body, shared, COUNT);
+        body.return_value(shared);
+    };
+    body.when(length.equals(string.load(STR_LEN)), |body| share(body, string.into()));
+    body.when(length.less_than(2), |body| {
+        let index = length * (from.load_byte(STR_BYTES) + 1);
+        share(body, index * SHARED_STRING + linkage.target.addresses.shared_strings);
+    });
+    body.block(|body, to_helper| {
+        body.jump_if(length.greater_than(MAX_APPENDED), to_helper);
+        let part = new_string(body, linkage, length, length.into(), to_helper);
+        let end = body.var(part);
+        copy_words(body, from, length, end);
+        body.return_value(part);
+    });
+    body.return_value(helper(Helper::Slice, &[(Tag::Str, string), (Tag::Int, start), (Tag::Int, length)]));
+}

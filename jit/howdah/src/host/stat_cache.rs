@@ -1,0 +1,112 @@
+//! The metadata of the files that every request includes, kept until Linux says that they have changed.
+//!
+//! Asking whether anything has happened takes a small part of the time that looking a path up does. The answers are
+//! as fresh as `stat`'s, as the kernel queues its notice before the call that made a change returns.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::fd::OwnedFd;
+use std::path::Path;
+
+use howdah_runtime::host::Metadata;
+use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+
+use super::FileSystem;
+
+/// A user has only so many watches, for all of their programs.
+const MAX_WATCHED: usize = 8192;
+
+/// The file systems that only this kernel changes: ext4, XFS, Btrfs, ZFS, F2FS, tmpfs and overlayfs. Others, such
+/// as NFS, can change without notice.
+const LOCAL_FILE_SYSTEMS: [u32; 7] =
+    [0xef53, 0x5846_5342, 0x9123_683e, 0x2fc1_2fc1, 0xf2f5_2010, 0x0102_1994, 0x794c_7630];
+
+pub struct StatCache {
+    /// `None` if the system has none to spare.
+    notices: Option<OwnedFd>,
+    /// A child of this process shares the queue, and must leave it alone.
+    process: u32,
+    /// A path is here only while all the folders above it are.
+    watched: HashMap<OsString, Watched>,
+}
+
+#[derive(Clone, Copy)]
+struct Watched {
+    /// `None` if it can't be watched, and so nothing in it can either.
+    watch: Option<i32>,
+    metadata: Metadata,
+}
+
+impl Default for StatCache {
+    fn default() -> Self {
+        let notices = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok();
+        Self { notices, process: std::process::id(), watched: HashMap::new() }
+    }
+}
+
+impl StatCache {
+    /// See [`howdah_runtime::Host::watched_metadata`].
+    pub fn metadata(&mut self, files: &dyn FileSystem, path: &Path) -> io::Result<Metadata> {
+        self.forget_what_has_changed();
+        self.watched_metadata(files, path).map_or_else(|| files.metadata(path, false), Ok)
+    }
+
+    fn forget_what_has_changed(&mut self) {
+        let Some(notices) = &self.notices else { return };
+        if rustix::io::ioctl_fionread(notices) == Ok(0) {
+            return;
+        }
+        if self.process != std::process::id() {
+            return *self = Self::default();
+        }
+        let mut buffer = [MaybeUninit::uninit(); 1024];
+        let mut reader = inotify::Reader::new(notices, &mut buffer);
+        while let Ok(notice) = reader.next() {
+            if notice.events().contains(ReadFlags::QUEUE_OVERFLOW) {
+                return *self = Self::default();
+            }
+            let changed = self.watched.extract_if(|_, watched| watched.watch == Some(notice.wd()));
+            for changed in changed.map(|(path, _)| path).collect::<Vec<_>>() {
+                self.watched.retain(|path, _| !Path::new(path).starts_with(&changed));
+            }
+            // It is gone already if its file is.
+            let _ = inotify::remove_watch(notices, notice.wd());
+        }
+    }
+
+    /// Starts watching a path, and all above it, unless that has been done or can't be.
+    fn watched_metadata(&mut self, files: &dyn FileSystem, path: &Path) -> Option<Metadata> {
+        if let Some(watched) = self.watched.get(path.as_os_str()) {
+            return watched.watch.map(|_| watched.metadata);
+        }
+        if self.watched.len() >= MAX_WATCHED {
+            return None;
+        }
+        let folder = match path.parent() {
+            Some(folder) => Some(self.watched_metadata(files, folder).filter(|it| it.kind() == Metadata::DIRECTORY)?),
+            None => None,
+        };
+        let before = files.metadata(path, false).ok()?;
+        let is_local = folder.is_some_and(|folder| folder.device == before.device) || is_on_local_file_system(path);
+        let watch = is_local.then(|| self.watch(path, before.kind())).flatten();
+        // Only what is read after the watch has begun can be relied on.
+        let metadata = files.metadata(path, false).ok().filter(|now| now.inode == before.inode)?;
+        self.watched.insert(path.into(), Watched { watch, metadata });
+        watch.map(|_| metadata)
+    }
+
+    fn watch(&self, path: &Path, kind: i64) -> Option<i32> {
+        let leaving = WatchFlags::DONT_FOLLOW | WatchFlags::MOVE_SELF | WatchFlags::DELETE_SELF;
+        // For a folder, these two would tell of everything in it. A file that is replaced loses a link, which is an
+        // attribute.
+        let changing = WatchFlags::MODIFY | WatchFlags::ATTRIB;
+        let flags = if kind == Metadata::DIRECTORY { leaving } else { leaving | changing };
+        inotify::add_watch(self.notices.as_ref()?, path, flags).ok()
+    }
+}
+
+fn is_on_local_file_system(path: &Path) -> bool {
+    rustix::fs::statfs(path).is_ok_and(|system| LOCAL_FILE_SYSTEMS.contains(&(system.f_type as u32)))
+}
