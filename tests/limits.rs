@@ -62,7 +62,7 @@ fn time_runs_out_in_built_ins() {
             "preg_match('/(?=[ab]*+[cd])./', str_repeat('ab', 999_999));",
             "ini_set('pcre.backtrack_limit', 4_000_000_000); preg_match('/^(a|a?)+\\d/', str_repeat('a', 60));",
             "glob(str_repeat('{a,b}', 60), GLOB_BRACE | GLOB_ONLYDIR);",
-            &format!("{texts} mb_strpos($s, substr($s, 2_000_000) . 'c');"),
+            &format!("{texts} mb_strpos($s, substr($s, 2_000_000) . 'c', encoding: 'ASCII');"),
             &format!("{texts} levenshtein($s, $t);"),
             &format!("{texts} similar_text($s, $t);"),
             &format!("{texts} str_replace(array_fill(0, 1_000_000, 'aa'), '', $s);"),

@@ -183,7 +183,7 @@ fn inlining_can_be_turned_off() {
 #[test]
 fn a_refusal_to_inline_has_its_reason() {
     let cases = [
-        ("function f($x) { return func_num_args(); }", "f($i)", "needs a real frame"),
+        ("function f($x) { return compact('x'); }", "f($i)", "needs a real frame"),
         ("function f($x) { return 1; }", "f($i, 2)", "named, unpacked or surplus arguments"),
         ("function f($x) { return $x < 1 ? 0 : f($x - 1); }", "f(5)", "too deep"),
         (
@@ -226,4 +226,65 @@ fn past_its_recompilations_an_exit_gets_a_live_translation() {
     let code = "for ($i = $s = 0; $i < 100000; $i++) if ($i > 50000) $s += 2; echo $s;";
     let (stats, share) = compare(&["recompilations=0"], code);
     assert!(stats["translations"]["live"] != 0 && share < 0.1, "{share} {stats}");
+}
+
+/// What the statements of [`common_idioms_need_no_interpreter`] work with.
+const IDIOMS_PRELUDE: &str = r#"
+    class Base { const KIND = 1; static $count = 0; public $list = [1, 2]; public $n = 0;
+        public int $hooked = 0 { set => $value & 7; }
+        static function make() { return static::KIND + static::$count; } }
+    class Sub extends Base {}
+    function further(...$all) { return count($all); }
+    function counted() { return func_num_args(); }
+    function shared() { global $g; return $g; }
+    $g = 1;"#;
+
+#[test]
+fn common_idioms_need_no_interpreter() {
+    for statement in [
+        "$x = further($i, 2, 3) + counted($i, 2);",
+        "$x = call_user_func('further', $i) + call_user_func_array('counted', [$i]);",
+        "$x = shared() + $GLOBALS['g']; $GLOBALS['g'] = $i;",
+        "$x = Sub::make() + $class::make() + $class::KIND;",
+        "$x = @$a[1];",
+        "$r = &$a[1]; $r = $i; unset($r);",
+        "$x = clone $o;",
+        "$x = $o instanceof $class;",
+        "$o->hooked = $i;",
+        "$a[$i & 1] += $i & 2 ? 0.5 : 1;",
+        "$x = substr($class, $i & 1, 2);",
+        "$x = $counter();",
+        "switch ($i & 1 ? 'b' : 'z') { case 'a': case 'b': case 'c': case 'd': $x = 1; break; default: $x = 2; }",
+    ] {
+        let code = format!(
+            "{IDIOMS_PRELUDE} function run($o, $class, $a, $counter) {{ for ($i = 0; $i < 100000; $i++) {{ {statement} }} }}
+            run(new Base, 'Sub', [0, 0], function () {{ static $calls = 0; return ++$calls; }});"
+        );
+        let (stats, _) = compare(&[], &code);
+        let most = &stats["fallbacks"][0];
+        assert!(most["count"].as_u64().unwrap_or(0) < 5000, "{statement} {most}");
+    }
+}
+
+#[test]
+fn fallbacks_are_ranked_with_their_reasons() {
+    let code = "function f($name) { for ($i = 0; $i < 100000; $i++) { $$name = $i; if ($i % 4 == 0) $x = eval('return 1;'); } } f('v');";
+    let (stats, _) = compare(&[], code);
+    let [first, second] = [0, 1].map(|rank| &stats["fallbacks"][rank]);
+    assert_eq!(first["instruction"], "Set variable by name");
+    assert_eq!(first["reason"], "it has no code of its own for these operands");
+    assert_eq!(first["mostly_at"], "f, line 1");
+    assert_eq!(second["instruction"], "Include");
+    assert!(first["count"].as_u64() > second["count"].as_u64(), "{first} {second}");
+}
+
+#[test]
+fn a_function_is_compiled_only_once_that_is_likely_to_pay() {
+    let optimized = |calls| {
+        let code = format!("function f($x) {{ return $x * 2; }} array_map('f', range(1, {calls}));");
+        let (_, stats) = with_stats(&["-djit.sync=1"], &code);
+        stats["translations"]["optimized"].as_u64().unwrap()
+    };
+    assert_eq!(optimized(8_000), 0);
+    assert!(optimized(400_000) > 0);
 }

@@ -11,7 +11,7 @@ const START: &str = "$i1 = $r; $n0 = 1.5; $n1 = $r / 2; $s0 = 'abc'; $s1 = '5'; 
     $o1 = new Box(1); $c = pass(...); $method = 'bump'; $prop = 'any'; $d = (object) ['any' => 1, 'list' => []]; \
     $v = new Shelf; $g = echoes(); $h = short(1);";
 /// The classes that a program in a namespace imports.
-const CLASSES: &str = "Box, Loud, Hooked, Shelf, Masked, Guarded, Named, Bare, Lullaby, Alarm, Fiber, Throwable";
+const CLASSES: &str = "Box, Loud, Hooked, Shelf, Masked, Guarded, Named, Bare, Lullaby, Alarm, Parts, Spares, Tools, Dial, Fiber, Throwable";
 
 struct Generator<'r> {
     rng: &'r mut Rng,

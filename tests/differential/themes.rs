@@ -14,7 +14,8 @@ pub struct Theme {
 
 const PLAIN: Theme = Theme { declarations: "", start: "", each_round: "", choices: &[] };
 
-pub const ALL: [&Theme; 8] = [&LAYOUTS, &MAGIC, &LAZY, &REFERENCES, &FIBERS, &HANDLERS, &NAMESPACES, &LOOPS];
+pub const ALL: [&Theme; 10] =
+    [&LAYOUTS, &MAGIC, &LAZY, &REFERENCES, &FIBERS, &HANDLERS, &NAMESPACES, &LOOPS, &DISPATCH, &SHARING];
 
 /// Arrays that cross between a list and a hash.
 #[rustfmt::skip]
@@ -190,6 +191,63 @@ const LOOPS: Theme = Theme {
         ("change", &[
             "array_pop($w);", "$w[] = $r;", "array_pop($w); $w[] = 7;", "array_shift($w);", "array_unshift($w, 9);", "unset($w[{index}]);", "$w[{index}] = 4;",
             "$w['key'] = 5;", "$w = [7, 8];", "$item = $r;", "$copy = $w; $w[] = 6;", "array_splice($w, 0, 1, [5]);", "unset($w[array_key_last($w) ?? 0]); $w[] = 2;",
+        ]),
+    ],
+    ..PLAIN
+};
+
+/// Calls whose target or arguments are only known as they run.
+#[rustfmt::skip]
+const DISPATCH: Theme = Theme {
+    declarations: "
+        function listed($x = 0) { $x = [$x]; return func_get_args(); }
+        function gathered($x, ...$rest) { $rest[] = func_num_args(); return $x === 7 ? fail(7) : $rest; }
+        class Parts {
+            const NAME = 'parts';
+            public static $made = 0;
+            public static function make($x) { static::$made++; return [static::NAME, static::class, $x]; }
+            public static function __callStatic($name, $args) { return [$name, $args]; }
+            public function __call($name, $args) { return $args[0] === 5 ? fail(5) : static::make($args); }
+        }
+        class Spares extends Parts { const NAME = 'spares'; public static $made = 10; }
+        class Tools extends Parts { public static function make($x) { return [parent::make($x)]; } }
+        function kind_of($r) { return [Parts::class, Spares::class, Tools::class][$r % 3]; }",
+    start: "$kind = kind_of($r); $part = new $kind;",
+    choices: &[
+        ("any", &[
+            "listed()", "listed({any})", "listed({int}, {any}, {str})", "gathered({any})", "gathered({int}, {any}, {arr})", "gathered(...{arr})",
+            "call_user_func($c, {any})", "call_user_func(listed(...), {any}, {int})", "call_user_func([$o#, 'bump'], {int})",
+            "call_user_func_array(gathered(...), {arr})", "call_user_func_array([$o#, $method], [{any}])", "('strlen')({str})",
+            "$kind::make({any})", "$kind::absent({any}, {int})", "$part->absent({any})", "$kind::NAME", "$kind::$made",
+            "match ({any}) { 'a' => 1, 'abc' => 2, '12' => 3, 'key' => 4, '' => 5, '5' => 6, 'b' => 7, 'c' => 8, 'bc' => 9, default => 0 }",
+        ]),
+        ("bool", &["({any} instanceof $kind)", "($part instanceof Spares)"]),
+        ("str", &["substr({str}, {int})", "substr({str}, {int}, {int})"]),
+        ("statement", &[
+            "switch ({any}) { case -1: case 1: echo 'a'; case 2: echo 'b'; break; case 3: case 5: case 7: echo 'c'; break; case 8: case 9: case 255: echo 'd'; }",
+            "switch ({str}) { case 'a': echo 1; case 'b': case 'c': case 'bc': echo 2; break; case 'key': case 'abc': case 'q': case 'qbc': case '': echo 3; }",
+        ]),
+    ],
+    ..PLAIN
+};
+
+/// State that functions share, and values that grow where they are.
+#[rustfmt::skip]
+const SHARING: Theme = Theme {
+    declarations: "
+        $setting = 1; $registry = ['key' => [1]];
+        function configure($x) { global $setting; $old = $setting; $setting = $x; return $old; }
+        function register($key, $x) { $entry = &$GLOBALS['registry'][$key]; $entry = $x; $GLOBALS['registry'] = array_slice($GLOBALS['registry'], -4, 4, true); }
+        class Dial { public int $level = 0 { set { $this->level = $value === 7 ? fail(7) : $value & 15; } } }",
+    start: "$dial = new Dial; $counter = function () { static $calls = 0; return ++$calls; };",
+    choices: &[
+        ("any", &["configure({any})", "$GLOBALS['setting']", "($GLOBALS['registry'][{key}] ?? 0)", "($_GET[{key}] ?? {int})", "$dial->level"]),
+        ("bool", &["isset($GLOBALS['setting'])", "empty($GLOBALS['registry'][{key}])"]),
+        ("int", &["$counter()"]),
+        ("statement", &[
+            "$GLOBALS['setting'] = {any};", "if ($r % 9 === 8) unset($GLOBALS['setting']);", "register({key}, {any});", "$_GET[{index}] = {int};", "$dial->level = {any};",
+            "$a# += {arr};", "$o#->items += [{index} => {any}];", "$m# += {arr};", "$s# .= {num}; $s# = substr($s#, -9);", "$a# = array_slice(array_merge($a#, {arr}), -5);",
+            "note(array_splice($a#, {index}, {index}, [{any}]));", "note(array_shift($a#));", "unset($a#[array_key_last($a#) ?? 0]); note(end($a#));",
         ]),
     ],
     ..PLAIN

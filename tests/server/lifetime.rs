@@ -40,6 +40,52 @@ fn an_edit_shows_in_the_next_request() {
 }
 
 #[test]
+fn a_change_to_a_file_that_has_long_been_in_use_shows_too() {
+    let names = ["edited", "replaced", "linked", "folder/moved", "pointed", "removed"];
+    let index = format!("<?php foreach ({names:?} as $name) @include $name;");
+    let own = "<?php include 'own'; $file = fopen('own', 'a'); include 'edited'; fwrite($file, '+'); include 'own';";
+    let folder = folder_with(&[
+        ("index.php", &index),
+        ("own.php", own),
+        ("own", "o"),
+        ("edited", "a"),
+        ("replaced", "b"),
+        ("linked", "c"),
+        ("folder/moved", "d"),
+        ("target", "e"),
+        ("removed", "f"),
+        ("next/moved", "D"),
+    ]);
+    symlink("target", folder.path().join("pointed")).unwrap();
+    std::fs::hard_link(folder.path().join("linked"), folder.path().join("alias")).unwrap();
+    let server = Server::start(folder, &[], 1);
+    // A file that is newer than this is read again whatever its metadata says.
+    std::thread::sleep(std::time::Duration::from_millis(3100));
+    for _ in 0..3 {
+        assert_eq!(server.get("/").body, "abcdef");
+    }
+    assert_eq!(server.get("/own.php").body, "oao+");
+
+    let write = |name, text| std::fs::write(server.path(name), text).unwrap();
+    let rename = |from, to| std::fs::rename(server.path(from), server.path(to)).unwrap();
+    write("edited", "A");
+    assert_eq!(server.get("/").body, "Abcdef");
+    write("new", "B");
+    rename("new", "replaced");
+    assert_eq!(server.get("/").body, "ABcdef");
+    write("alias", "C");
+    assert_eq!(server.get("/").body, "ABCdef");
+    rename("folder", "old");
+    rename("next", "folder");
+    assert_eq!(server.get("/").body, "ABCDef");
+    symlink("edited", server.path("new")).unwrap();
+    rename("new", "pointed");
+    assert_eq!(server.get("/").body, "ABCDAf");
+    std::fs::remove_file(server.path("removed")).unwrap();
+    assert_eq!(server.get("/").body, "ABCDA");
+}
+
+#[test]
 fn an_edit_waits_for_revalidate_freq() {
     let server = Server::start(folder_with(&[("index.php", "old")]), &["-d", "opcache.revalidate_freq=1000"], 1);
     assert_eq!(server.get("/").body, "old");

@@ -147,9 +147,9 @@ impl<'a> Facts<'a> {
         self.vm.plain_slot(class, name, access, writing)
     }
 
-    /// See [`Vm::known_get_hook`].
-    pub(crate) fn get_hook(self, class: &Class, name: &[u8], reader: &Func) -> Option<FuncId> {
-        self.vm.known_get_hook(class, name, reader)
+    /// See [`Vm::known_hook`].
+    pub(crate) fn hook(self, class: &Class, name: &[u8], user: &Func, writing: bool) -> Option<FuncId> {
+        self.vm.known_hook(class, name, user, writing)
     }
 
     /// See [`Vm::global_slot`].

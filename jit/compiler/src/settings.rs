@@ -274,7 +274,7 @@ settings! {
     inline_budget: u32 = 450;
     /// The cost of a translation, past which it calls shared routines to stay small.
     compact_cost: u32 = 150;
-    /// The cost under which a function without loops or calls is not worth entering from the interpreter.
+    /// The cost under which a function that neither loops nor calls PHP is not worth entering from the interpreter.
     entry_cost: u32 = 16, eager 0;
     /// Modules, past which nothing more is compiled.
     max_modules: u32 = 5000;

@@ -8,7 +8,7 @@ use std::fmt::Write;
 use std::sync::mpsc::{Receiver, channel};
 
 use howdah_compiler::SourceKey;
-use howdah_compiler::ir::Op;
+use howdah_compiler::ir::{Callee, Op};
 use howdah_compiler::irgen::generate;
 use howdah_compiler::opt::optimize;
 use howdah_compiler::region::Region;
@@ -108,13 +108,14 @@ impl State {
         self.dependents.add(&graph);
         self.tiering(func.id).pending += 1;
         self.tiering(func.id).cost += generated.cost;
-        let is_leaf = !graph
-            .blocks
-            .iter()
-            .flat_map(|block| &block.insts)
-            .any(|&value| matches!(graph[value].op, Op::Call(..) | Op::Resume(_) | Op::Poll(true)));
-        placement.is_worth_entering =
-            !is_leaf || graph.key.args.is_none() || generated.cost >= self.settings.entry_cost;
+        let ops = || graph.blocks.iter().flat_map(|block| &block.insts).map(|&value| &graph[value].op);
+        let is_leaf = !ops().any(|op| matches!(op, Op::Call(..) | Op::Resume(_) | Op::Poll(true)));
+        // A built-in is no quicker to call from compiled code, so it doesn't help to repay entering that.
+        let goes_on = ops().any(|op| match op {
+            Op::Call(callee, ..) => *callee != Callee::Builtin,
+            _ => matches!(op, Op::Resume(_) | Op::Poll(true)),
+        });
+        placement.is_worth_entering = goes_on || graph.key.args.is_none() || generated.cost >= self.settings.entry_cost;
         let is_compact = generated.cost > self.settings.compact_cost && !is_leaf;
         let translation = Translation { name, graph, links, is_compact };
         self.record_translation(&translation, generated.provenance, generated.inlining, tier);

@@ -318,11 +318,6 @@ fn spread(mut array: Array, more: &Array) -> Array {
         copy.separate(1);
         return copy;
     }
-    for (key, value) in more {
-        match key {
-            Key::Str(_) => array.insert(key, value.copy_element()),
-            Key::Int(_) => array.push(value.copy_element()),
-        }
-    }
+    array.merge(more);
     array
 }

@@ -99,8 +99,11 @@ pub trait Host {
         refuse()
     }
 
+    /// Says that what has been changed by now must show in [`Self::watched_metadata`].
+    fn start_request(&mut self) {}
+
     /// The metadata of a link, a file or a folder that each request will ask about. Its path is absolute, and has no
-    /// links on the way. Of a folder's, only the kind need be up to date.
+    /// links on the way. What others have changed during the request needn't show, nor more of a folder than its kind.
     fn watched_metadata(&mut self, path: &[u8]) -> io::Result<Metadata> {
         self.metadata(path, false)
     }

@@ -1,5 +1,52 @@
 //! UTF-8 that may be malformed.
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
+
+use howdah_runtime::Str;
+
+/// The last few long strings that were found valid, so that working through one piece by piece isn't quadratic.
+/// Holding them keeps them from changing, so this belongs to a request.
+#[derive(Default)]
+pub struct Validator {
+    /// The one that was last asked about is first.
+    valid: RefCell<VecDeque<Str>>,
+}
+
+impl Validator {
+    /// A shorter string is quick to check again.
+    const LONG: usize = 256;
+    const REMEMBERED: usize = 4;
+
+    #[inline]
+    pub fn is_valid(&self, text: &Str) -> bool {
+        if text.len() < Self::LONG {
+            return text.is_ascii() || checked(text).is_some();
+        }
+        let valid = &mut *self.valid.borrow_mut();
+        match valid.iter().position(|known| known.addr() == text.addr()) {
+            Some(at) => valid.swap(0, at),
+            None if checked(text).is_none() => return false,
+            None => {
+                valid.truncate(Self::REMEMBERED - 1);
+                valid.push_front(text.clone());
+            }
+        }
+        true
+    }
+}
+
+/// The text, if it is valid.
+#[inline]
+pub fn checked(bytes: &[u8]) -> Option<&str> {
+    simdutf8::basic::from_utf8(bytes).ok()
+}
+
+#[inline]
+pub fn is_continuation(byte: u8) -> bool {
+    byte & 0xc0 == 0x80
+}
+
 pub fn push(out: &mut Vec<u8>, char: char) {
     out.extend_from_slice(char.encode_utf8(&mut [0; 4]).as_bytes());
 }

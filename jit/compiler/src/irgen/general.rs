@@ -10,7 +10,7 @@ use howdah_runtime::Body;
 use super::builder::Builder;
 use super::loops::writes_member;
 use super::state::{Known, Lvalue};
-use super::{OrPunt, Punt, Result};
+use super::{OrPunt, Punt, Result, supported};
 use crate::abi::{BINARY_OPS, CASTS, COMPARE_OPS, Fallback};
 use crate::ir::{Comparison, ExitKind, Helper, Op, Slot, Value};
 use crate::types::Type;
@@ -152,6 +152,8 @@ impl Builder<'_> {
             Bytecode::ModifyLocal { local, op, src, .. } if op != BinaryOp::Concat && !self.frame().is_exposed() => {
                 let (operand, old) = (self.read(src)?, self.read(Src::Local(local))?);
                 let (place @ Lvalue::Slot(_), _) = self.variable(local)? else { return Err(Punt::Unsupported) };
+                // The interpreter adds to an array where it is, and the helper would copy it.
+                supported(op != BinaryOp::Add || !self.ty(operand).is(Type::ARRAY) && !self.ty(old).is(Type::ARRAY))?;
                 let new = self.invoke_binary(op, old, operand);
                 self.assign(place, old, new);
                 return Ok(());

@@ -1,4 +1,4 @@
-//! Calls that other instructions make: the methods of `ArrayAccess`, and the hooks that read properties.
+//! Calls that other instructions make: the methods of `ArrayAccess`, and the hooks of properties.
 
 use howdah_bytecode::{CallResult, Op as Bytecode, ReadMode, Src};
 use howdah_runtime::{Class, Func};
@@ -52,10 +52,14 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// A `Get` of a property that has a hook for that.
-    pub(super) fn hooked_get(&mut self, class: &'a Class, object: Value, name: &[u8]) -> Result {
-        let is_plain_read = matches!(self.op(), Bytecode::Get { mode: ReadMode::Read, .. });
-        let hook = self.context.facts.get_hook(class, name, self.func()).filter(|_| is_plain_read).or_punt()?;
-        self.call_implicitly(self.context.func(hook), object, &[])
+    /// A plain read of a property that has hooks, or an assignment to one.
+    pub(super) fn call_hook(&mut self, op: &Bytecode, class: &'a Class, object: Value, name: &[u8]) -> Result {
+        let assigned = match *op {
+            Bytecode::Get { mode: ReadMode::Read, .. } => None,
+            Bytecode::Set { value, keep: false, .. } => Some(self.read(value)?),
+            _ => return Err(Punt::Unsupported),
+        };
+        let hook = self.context.facts.hook(class, name, self.func(), assigned.is_some()).or_punt()?;
+        self.call_implicitly(self.context.func(hook), object, assigned.as_slice())
     }
 }

@@ -65,7 +65,7 @@ impl Builder<'_> {
                 match facts.plain_slot(class, &name, &access, writing).or_else(through) {
                     Some(slot) => slot,
                     None if class.props.get(&*name).is_some_and(|prop| prop.has_hooks()) => {
-                        return self.hooked_get(class, object, &name);
+                        return self.call_hook(op, class, object, &name);
                     }
                     None if class.magic.get.is_none() => return self.prop_by_name(op, base, Src::Lit(literal)),
                     None => return Err(Punt::Unsupported),

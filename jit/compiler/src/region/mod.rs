@@ -11,7 +11,7 @@ use std::fmt::{self, Write};
 pub use check::BrokenRule;
 use howdah_bytecode::{Op, Pc};
 use howdah_runtime::{Func, FuncId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cfg::Cfg;
 use crate::context::{Location, SourceKey};
@@ -186,7 +186,8 @@ impl Region {
     /// Where control can leave the region from the end of a block.
     pub fn exits(&self, block: &Block, func: &Func) -> Vec<Pc> {
         let mut exits = block.successors(func);
-        exits.retain(|&pc| !self.targets(block.id).any(|target| target.start == pc));
+        let reached: FxHashSet<Pc> = self.targets(block.id).map(|target| target.start).collect();
+        exits.retain(|pc| !reached.contains(pc));
         exits
     }
 

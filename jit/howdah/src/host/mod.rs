@@ -11,7 +11,7 @@ mod streams;
 mod system;
 mod umask;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::OsStr;
 use std::fs::Permissions;
 use std::io;
@@ -62,6 +62,9 @@ pub struct NativeHost {
     /// It starts when it is first needed.
     #[cfg(target_os = "linux")]
     stat_cache: Option<stat_cache::StatCache>,
+    has_looked_for_changes: bool,
+    /// Whether the request has written to a file, or may have had another process do so.
+    may_have_changed_files: Cell<bool>,
     environment: Vec<(Vec<u8>, Vec<u8>)>,
     /// Set by `chdir`. The process's own is shared with other engines, so it never changes.
     directory: Option<PathBuf>,
@@ -90,6 +93,8 @@ impl NativeHost {
             files,
             #[cfg(target_os = "linux")]
             stat_cache: None,
+            has_looked_for_changes: false,
+            may_have_changed_files: Cell::new(false),
             environment,
             directory: None,
             umask: Umask::default(),
@@ -162,6 +167,7 @@ impl Host for NativeHost {
     }
 
     fn system(&self) -> Option<&dyn System> {
+        self.may_have_changed_files.set(true);
         self.machine.as_ref().map(|machine| machine as _)
     }
 
@@ -190,6 +196,7 @@ impl Host for NativeHost {
     }
 
     fn sleep(&mut self, duration: Duration) -> io::Result<()> {
+        self.may_have_changed_files.set(true);
         self.catch_up();
         std::thread::sleep(duration);
         Ok(())
@@ -218,7 +225,8 @@ impl Host for NativeHost {
 
     fn open(&mut self, path: &[u8], mode: OpenMode) -> io::Result<Box<dyn File>> {
         // The file may be where the output goes, or a sign to another process that the output is there.
-        if mode.write {
+        if mode.write || mode.append {
+            self.may_have_changed_files.set(true);
             self.catch_up();
         }
         Ok(Box::new(self.open_file(&self.locate(path), mode)?))
@@ -230,7 +238,17 @@ impl Host for NativeHost {
 
     #[cfg(target_os = "linux")]
     fn watched_metadata(&mut self, path: &[u8]) -> io::Result<Metadata> {
-        self.stat_cache.get_or_insert_default().metadata(&*self.files, path_of(path))
+        let cache = self.stat_cache.get_or_insert_default();
+        if !self.has_looked_for_changes || self.may_have_changed_files.get() {
+            cache.forget_what_has_changed();
+            self.has_looked_for_changes = true;
+        }
+        cache.metadata(&*self.files, path_of(path))
+    }
+
+    fn start_request(&mut self) {
+        self.has_looked_for_changes = false;
+        self.may_have_changed_files.set(false);
     }
 
     fn may_access(&mut self, path: &[u8], permission: u8) -> bool {
@@ -253,6 +271,7 @@ impl Host for NativeHost {
 
     fn change_path(&mut self, path: &[u8], change: PathChange<'_>) -> io::Result<()> {
         let path = self.locate(path);
+        self.may_have_changed_files.set(true);
         match change {
             PathChange::MakeDirectory { mode } => self.make_directory(&path, mode),
             PathChange::MakeHardLink { target } => {

@@ -1,9 +1,8 @@
 //! The metadata of the files that every request includes, kept until Linux says that they have changed.
 //!
-//! Asking whether anything has happened takes a small part of the time that looking a path up does. The answers are
-//! as fresh as `stat`'s, as the kernel queues its notice before the call that made a change returns.
+//! One system call then does for all of a request's files. The answers are as fresh as `stat`'s would have been at
+//! that point, as the kernel queues its notice before the call that made a change returns.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io;
 use std::mem::MaybeUninit;
@@ -11,6 +10,7 @@ use std::os::fd::OwnedFd;
 use std::path::Path;
 
 use howdah_runtime::host::Metadata;
+use rustc_hash::FxHashMap;
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 
 use super::FileSystem;
@@ -29,7 +29,7 @@ pub struct StatCache {
     /// A child of this process shares the queue, and must leave it alone.
     process: u32,
     /// A path is here only while all the folders above it are.
-    watched: HashMap<OsString, Watched>,
+    watched: FxHashMap<OsString, Watched>,
 }
 
 #[derive(Clone, Copy)]
@@ -42,18 +42,17 @@ struct Watched {
 impl Default for StatCache {
     fn default() -> Self {
         let notices = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok();
-        Self { notices, process: std::process::id(), watched: HashMap::new() }
+        Self { notices, process: std::process::id(), watched: FxHashMap::default() }
     }
 }
 
 impl StatCache {
     /// See [`howdah_runtime::Host::watched_metadata`].
     pub fn metadata(&mut self, files: &dyn FileSystem, path: &Path) -> io::Result<Metadata> {
-        self.forget_what_has_changed();
-        self.watched_metadata(files, path).map_or_else(|| files.metadata(path, false), Ok)
+        self.watched_metadata(files, path)?.map_or_else(|| files.metadata(path, false), Ok)
     }
 
-    fn forget_what_has_changed(&mut self) {
+    pub fn forget_what_has_changed(&mut self) {
         let Some(notices) = &self.notices else { return };
         if rustix::io::ioctl_fionread(notices) == Ok(0) {
             return;
@@ -77,24 +76,29 @@ impl StatCache {
     }
 
     /// Starts watching a path, and all above it, unless that has been done or can't be.
-    fn watched_metadata(&mut self, files: &dyn FileSystem, path: &Path) -> Option<Metadata> {
+    fn watched_metadata(&mut self, files: &dyn FileSystem, path: &Path) -> io::Result<Option<Metadata>> {
         if let Some(watched) = self.watched.get(path.as_os_str()) {
-            return watched.watch.map(|_| watched.metadata);
+            return Ok(watched.watch.map(|_| watched.metadata));
         }
         if self.watched.len() >= MAX_WATCHED {
-            return None;
+            return Ok(None);
         }
-        let folder = match path.parent() {
-            Some(folder) => Some(self.watched_metadata(files, folder).filter(|it| it.kind() == Metadata::DIRECTORY)?),
-            None => None,
-        };
-        let before = files.metadata(path, false).ok()?;
-        let is_local = folder.is_some_and(|folder| folder.device == before.device) || is_on_local_file_system(path);
+        let mut device_of_folder = None;
+        if let Some(folder) = path.parent() {
+            match self.watched_metadata(files, folder) {
+                Ok(Some(folder)) if folder.kind() == Metadata::DIRECTORY => device_of_folder = Some(folder.device),
+                _ => return Ok(None),
+            }
+        }
+        let before = files.metadata(path, false)?;
+        let is_local = device_of_folder == Some(before.device) || is_on_local_file_system(path);
         let watch = is_local.then(|| self.watch(path, before.kind())).flatten();
         // Only what is read after the watch has begun can be relied on.
-        let metadata = files.metadata(path, false).ok().filter(|now| now.inode == before.inode)?;
-        self.watched.insert(path.into(), Watched { watch, metadata });
-        watch.map(|_| metadata)
+        let metadata = files.metadata(path, false)?;
+        if metadata.inode == before.inode {
+            self.watched.insert(path.into(), Watched { watch, metadata });
+        }
+        Ok(watch.map(|_| metadata))
     }
 
     fn watch(&self, path: &Path, kind: i64) -> Option<i32> {

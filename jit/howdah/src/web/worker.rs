@@ -151,9 +151,22 @@ fn add_numbers(total: &mut Value, more: Value) {
                 _ => (sum.as_f64().unwrap_or_default() + more.as_f64().unwrap_or_default()).into(),
             }
         }
+        (Value::Array(totals), Value::Array(more)) => add_rankings(totals, more),
         (Value::Null, more) => *total = more,
         _ => {}
     }
+}
+
+/// Merges two lists of fallbacks, which have the most frequent first.
+fn add_rankings(totals: &mut Vec<Value>, more: Vec<Value>) {
+    for fallback in more {
+        let is_same = |known: &&mut Value| ["instruction", "reason"].iter().all(|&key| known[key] == fallback[key]);
+        match totals.iter_mut().find(is_same) {
+            Some(known) => add_numbers(known, fallback),
+            None => totals.push(fallback),
+        }
+    }
+    totals.sort_by_key(|fallback| std::cmp::Reverse(fallback["count"].as_u64()));
 }
 
 /// A response that is being put together from its parts.

@@ -374,7 +374,7 @@ impl Instruction<'_> {
             Subject::Cell(cell, prop) => {
                 let old = cell.read().or_null();
                 self.with_stable_cell(member, cell, is_quiet(op, &old, &operand), |this, cell| {
-                    let new = this.vm.binary(op, &old, &operand)?;
+                    let new = this.modified(cell, op, old, &operand)?;
                     this.store(cell, prop.as_ref(), new).map(Step::Done)
                 })
             }

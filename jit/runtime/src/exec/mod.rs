@@ -355,8 +355,34 @@ impl Instruction<'_> {
             return Ok(cell.read());
         }
         let old = self.read(Src::Local(local))?;
-        let new = self.vm.binary(op, &old, &operand)?;
+        let new = self.modified(cell, op, old, &operand)?;
         self.assign(cell, new)
+    }
+
+    /// The result of an operator, which the caller is about to store in the cell that `old` came from. A string or
+    /// an array that only the cell holds grows where it is.
+    fn modified(&mut self, cell: Cell, op: BinaryOp, mut old: Value, operand: &Value) -> Result<Value> {
+        let let_go_of = |old: &Value| {
+            let held = cell.target().peek();
+            // Converting the operand may have run PHP that has stored something else.
+            if (held.tag(), held.payload()) == (old.tag(), old.payload()) {
+                cell.target().set(Value::NULL);
+            }
+        };
+        match (op, old.tag(), operand.as_array()) {
+            (BinaryOp::Concat, Tag::Str, _) => {
+                let more = self.vm.to_str(operand)?;
+                self.vm.reserve(more.len(), 1)?;
+                let_go_of(&old);
+                old.as_str_mut().into_iter().for_each(|string| string.push(&more));
+            }
+            (BinaryOp::Add, Tag::Array, Some(more)) => {
+                let_go_of(&old);
+                old.as_array_mut().into_iter().for_each(|array| array.unite(more));
+            }
+            _ => return self.vm.binary(op, &old, operand),
+        }
+        Ok(old)
     }
 
     /// Stores `old` plus or minus one in a cell that stays put, and returns the expression's value.

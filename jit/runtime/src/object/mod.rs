@@ -148,11 +148,16 @@ impl Vm {
         Some(PlainSlot { prop, index, can_initialize: class.magic.set.is_none() })
     }
 
-    /// The hook that a function calls to read a property, unless that function is a hook itself.
-    pub fn known_get_hook(&self, class: &Class, name: &[u8], reader: &Func) -> Option<FuncId> {
-        let Lookup::Declared(prop) = self.lookup_prop(class, name, reader.scope) else { return None };
-        let is_sure = !matches!(reader.decl.kind, FunctionKind::Hook(..)) && !class.is_lazy_twin();
-        prop.get_hook.as_ref().filter(|_| is_sure).map(|hook| hook.id)
+    /// The hook that a function calls to read or to write a property, unless that function is a hook itself.
+    pub fn known_hook(&self, class: &Class, name: &[u8], user: &Func, writing: bool) -> Option<FuncId> {
+        let Lookup::Declared(prop) = self.lookup_prop(class, name, user.scope) else { return None };
+        let is_sure = !matches!(user.decl.kind, FunctionKind::Hook(..)) && !class.is_lazy_twin();
+        let hook = if writing {
+            prop.set_hook.as_ref().filter(|_| self.can_set(&prop, user.scope))
+        } else {
+            prop.get_hook.as_ref()
+        };
+        hook.filter(|_| is_sure).map(|hook| hook.id)
     }
 
     fn can_set(&self, prop: &Prop, scope: Option<ClassId>) -> bool {

@@ -64,9 +64,7 @@ pub fn power(base: Number, exponent: Number) -> Number {
 /// The keys of `left`, and then those that only `right` has.
 fn union(left: &Array, right: &Array) -> Array {
     let mut union = left.clone();
-    for (key, value) in right.iter().filter(|(key, _)| !left.contains_key(*key)) {
-        union.insert(key, value.copy_element());
-    }
+    union.unite(right);
     union
 }
 

@@ -32,7 +32,9 @@ pub fn compare_strs(a: &[u8], b: &[u8]) -> i32 {
 
 #[inline]
 pub fn loose_equal_strs(a: &[u8], b: &[u8]) -> bool {
-    a == b || compare_numeric_strs(a, b) == Some(0)
+    // Whatever can start a number comes no later than the digits.
+    let may_be_number = |text: &[u8]| text.first().is_some_and(|&first| first <= b'9');
+    a == b || may_be_number(a) && may_be_number(b) && compare_numeric_strs(a, b) == Some(0)
 }
 
 /// `None` also where rounding has made the numbers equal although their digits may differ.

@@ -11,17 +11,21 @@ use rustc_hash::FxHashMap;
 
 use super::LoadedUnit;
 use crate::host::{Metadata, PathChange};
-use crate::{Result, Vm};
+use crate::{Result, Str, Vm};
 
 /// A file that was changed this recently may be changed again without its times showing that.
 const UNSETTLED_SECONDS: i64 = 2;
 /// A request that makes up paths without end forgets them past this many.
 const MAX_FOLDERS: usize = 20_000;
+const RECENT_NANOS: u64 = 10_000_000;
 
 #[derive(Default)]
 pub(crate) struct Files {
     /// The real path of each folder, by its path as it was spelled. The root's is empty.
     folders: FxHashMap<Vec<u8>, Vec<u8>>,
+    /// What `realpath` has found lately, and until when that is taken to hold.
+    recent: FxHashMap<Vec<u8>, Vec<u8>>,
+    recent_until: u64,
     /// By real path.
     compiled: FxHashMap<(Vec<u8>, SourceKind), Compiled>,
     /// What was seen of the path that has just been resolved, so that loading it needn't look again.
@@ -79,7 +83,9 @@ impl Vm {
             false => u64::MAX,
         };
         let now = self.host.monotonic_nanos();
+        self.host.start_request();
         let files = &mut self.program.files;
+        files.recent.clear();
         files.is_trusting = seconds > 0;
         if now.saturating_sub(files.period_start) >= seconds.saturating_mul(1_000_000_000) {
             files.period += 1;
@@ -93,6 +99,7 @@ impl Vm {
     pub fn change_path(&mut self, path: &[u8], change: PathChange<'_>) -> io::Result<()> {
         self.host.change_path(path, change)?;
         let files = &mut self.program.files;
+        files.recent.clear();
         match change {
             PathChange::Enter => files.forget_relative_folders(),
             PathChange::RemoveFile | PathChange::RemoveDirectory => files.forget_folders_through(path),
@@ -121,6 +128,7 @@ impl Vm {
     /// Has each folder resolved again when it is next used.
     pub fn forget_real_paths(&mut self) {
         self.program.files.folders.clear();
+        self.program.files.recent.clear();
     }
 
     /// Takes the caller's word that a folder's path has no links or dots.
@@ -146,7 +154,27 @@ impl Vm {
     pub fn cached_real_path(&mut self, path: &[u8]) -> Option<Vec<u8>> {
         self.program.files.just_seen = None;
         // A sandbox may hide the folders above those that it grants.
-        self.resolve_by_parts(path).or_else(|_| self.host.real_path(path)).ok()
+        match self.resolve_by_parts(path) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => self.host.real_path(path).ok(),
+            resolved => resolved.ok(),
+        }
+    }
+
+    /// What `realpath` gives. As in PHP, a change that another process has just made may go unnoticed.
+    pub fn real_path(&mut self, path: &[u8]) -> Option<Vec<u8>> {
+        let now = self.host.monotonic_nanos();
+        let files = &mut self.program.files;
+        if now >= files.recent_until || files.recent.len() >= MAX_FOLDERS {
+            files.recent.clear();
+            files.recent_until = now + RECENT_NANOS;
+        }
+        if let Some(real) = files.recent.get(path) {
+            return Some(real.clone());
+        }
+        // The system also refuses paths like `file/..`.
+        let real = self.host.may_access(path, 0).then(|| self.cached_real_path(path))??;
+        self.program.files.recent.insert(path.to_vec(), real.clone());
+        Some(real)
     }
 
     fn resolve_by_parts(&mut self, path: &[u8]) -> io::Result<Vec<u8>> {
@@ -158,7 +186,8 @@ impl Vm {
             _ => {
                 real.push(b'/');
                 real.extend(last);
-                if self.trusted_unit(&real, SourceKind::Included).is_none() {
+                let is_included = self.included.contains(&Str::from(&real[..]));
+                if !is_included && self.trusted_unit(&real, SourceKind::Included).is_none() {
                     let metadata = match self.program.counts.requests {
                         0 => self.host.metadata(&real, false)?,
                         _ => self.host.watched_metadata(&real)?,

@@ -53,6 +53,32 @@ impl Default for TraceOptions {
     }
 }
 
+/// A walk down the stack.
+struct Activations<'a> {
+    vm: &'a Vm,
+    frame: Frame,
+    at: ReturnTo,
+    /// How many of the activations in that real frame it has given.
+    passed: usize,
+}
+
+impl<'a> Iterator for Activations<'a> {
+    type Item = Activation<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            // The root frame has no caller, and runs no function.
+            let caller = self.frame.caller()?;
+            if let Some(activation) = self.vm.activation_in(self.frame, self.at, self.passed) {
+                self.passed += 1;
+                return Some(activation);
+            }
+            (self.frame, self.at, self.passed) = (caller, self.frame.return_to(), 0);
+        }
+    }
+}
+
 impl Activation<'_> {
     /// `$this`, the called class, or null.
     pub fn context(&self) -> Value {
@@ -106,19 +132,20 @@ impl Activation<'_> {
 impl Vm {
     /// The running functions, innermost first.
     pub fn activations(&self) -> impl Iterator<Item = Activation<'_>> {
-        let frames =
-            std::iter::successors(Some((self.frame, self.at)), |(frame, _)| Some((frame.caller()?, frame.return_to())));
-        frames.filter(|(frame, _)| frame.caller().is_some()).flat_map(|(frame, at)| self.activations_in(frame, at))
+        Activations { vm: self, frame: self.frame, at: self.at, passed: 0 }
     }
 
-    fn activations_in(&self, frame: Frame, at: ReturnTo) -> impl Iterator<Item = Activation<'_>> {
-        let (compiled, interpreted) = match at.position() {
-            Position::Compiled(site) => (&self.program.sites[site.0 as usize].frames[..], None),
+    /// One of the activations in a real frame, counting from the innermost.
+    #[inline(always)]
+    fn activation_in(&self, frame: Frame, at: ReturnTo, depth: usize) -> Option<Activation<'_>> {
+        let inlined = match at.position() {
+            Position::Compiled(site) => *self.program.sites[site.0 as usize].frames.iter().nth_back(depth)?,
+            Position::Interpreted(_) if depth > 0 => return None,
             Position::Interpreted(pc) => {
-                (&[][..], Some(InlinedFrame { func: frame.func(), pc, offset: 0, args: 0, is_implicit: false }))
+                InlinedFrame { func: frame.func(), pc, offset: 0, args: 0, is_implicit: false }
             }
         };
-        compiled.iter().rev().copied().chain(interpreted).map(move |inlined| Activation {
+        Some(Activation {
             func: self.func(inlined.func),
             pc: inlined.pc,
             frame: Frame::at(frame.cell(inlined.offset)),
@@ -216,9 +243,7 @@ impl Vm {
         let Activation { func, frame, arg_count, .. } = *activation;
         let in_place = if func.code().is_some() { arg_count.min(func.fixed_params) } else { arg_count };
         let mut args = Array::with_capacity(arg_count as usize);
-        for index in 0..in_place {
-            args.push(frame.local(index).read().or_null());
-        }
+        args.extend((0..in_place).map(|index| frame.local(index).read().or_null()));
         if arg_count == in_place {
             return args;
         }
@@ -226,9 +251,7 @@ impl Vm {
         // The list that is kept for `func_get_args` comes last, and is a variadic parameter's as it was passed.
         let mut lists = (in_place..func.decl.argument_locals()).rev().map(|index| frame.local(index).read());
         let further = put_aside.or_else(|| lists.find_map(|list| list.into_array().ok())).unwrap_or_default();
-        for arg in further.values().take((arg_count - in_place) as usize) {
-            args.push(arg);
-        }
+        args.extend(further.values().take((arg_count - in_place) as usize));
         args
     }
 

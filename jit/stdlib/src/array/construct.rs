@@ -152,7 +152,7 @@ fn array_column(
     #[default(null)]
     index_key: &Value,
 ) -> Result<Array> {
-    let mut column = Array::new();
+    let mut column = if index_key.is_null() { Array::with_capacity(array.len()) } else { Array::new() };
     for row in array.values() {
         vm.pace(1)?;
         let Some(value) = (if column_key.is_null() { Some(row.clone()) } else { field(vm, &row, column_key)? }) else {

@@ -61,7 +61,7 @@ fn reset(vm: &mut Vm, #[typed("array|object")] array: &Ref) -> Result<Value> {
 
 #[builtin]
 fn end(vm: &mut Vm, #[typed("array|object")] array: &Ref) -> Result<Value> {
-    move_pointer(vm, array, |array| array.position_before(array.end_position()))
+    move_pointer(vm, array, Array::last_position)
 }
 
 #[builtin]

@@ -1,18 +1,21 @@
 //! Merging arrays, and replacing the elements of one with another's.
 
-use super::{Ancestors, append, arrays_in, extend_renumbered};
+use super::{Ancestors, append, arrays_in};
 use crate::common::*;
 
 #[builtin]
 fn array_merge(vm: &mut Vm, #[typed("array")] arrays: &[Value]) -> Result<Array> {
     let size = arrays_in(arrays).map(Array::len).sum();
     vm.reserve(size, size_of::<Value>())?;
-    let mut merged = if arrays_in(arrays).all(Array::is_packed) {
-        Array::with_capacity(size)
-    } else {
-        Array::hash_with_capacity(size)
+    let mut parts = arrays_in(arrays).filter(|array| !array.is_empty()).peekable();
+    let mut merged = match parts.next_if(|first| first.merges_as_it_is() && (first.len() == size || !first.is_packed()))
+    {
+        // Copying a hash whole spares hashing its keys again.
+        Some(first) => first.clone(),
+        None if arrays_in(arrays).all(Array::is_packed) => Array::with_capacity(size),
+        None => Array::hash_with_capacity(size),
     };
-    arrays_in(arrays).for_each(|array| extend_renumbered(&mut merged, array));
+    parts.for_each(|array| merged.merge(array));
     Ok(merged)
 }
 

@@ -35,10 +35,21 @@ fn is_match(vm: &mut Vm, needle: &Value, value: &Value, is_strict: bool) -> Resu
     if is_strict { vm.strict_equals(needle, value) } else { vm.loose_equals(needle, value) }
 }
 
+/// Comparing text this short counts as one step.
+const SHORT_TEXT: usize = 256;
+
 #[inline]
 fn search<'a>(vm: &mut Vm, needle: &Value, haystack: &'a Array, is_strict: bool) -> Result<Option<Key<'a>>> {
+    // A string that is no number equals only the same string, among strings.
+    let text = needle.as_str().filter(|text| is_strict || text.first().is_none_or(|&first| first > b'9'));
+    vm.pace(haystack.len())?;
     for (key, value) in haystack {
-        if is_match(vm, needle, value, is_strict)? {
+        let is_found = match (text, value.as_str(), needle.as_int().zip(value.as_int())) {
+            (Some(text), Some(other), _) if text.len() < SHORT_TEXT => text == other,
+            (.., Some((int, other))) => int == other,
+            _ => is_match(vm, needle, value, is_strict)?,
+        };
+        if is_found {
             return Ok(Some(key));
         }
     }
@@ -106,7 +117,7 @@ fn array_key_first(array: &Array) -> Value {
 
 #[builtin]
 fn array_key_last(array: &Array) -> Value {
-    array.keys().next_back().into()
+    last_entry(array).map(|(key, _)| key).into()
 }
 
 #[builtin]
@@ -116,7 +127,11 @@ fn array_first(array: &Array) -> Value {
 
 #[builtin]
 fn array_last(array: &Array) -> Value {
-    array.values().next_back().into()
+    last_entry(array).map(|(_, value)| value.read()).into()
+}
+
+fn last_entry(array: &Array) -> Option<(Key<'_>, &Value)> {
+    array.entry_at(array.last_position()?)
 }
 
 /// The least or greatest value, by `is_better(candidate, best)`.

@@ -55,7 +55,10 @@ fn array_splice(
 ) -> Result<Array> {
     let replacement = vm.to_array(replacement)?;
     let additions = replacement.iter().map(|(_, value)| value);
-    Ok(array.update(|array| splice(array, span::clamped(array.len(), offset, length), additions)))
+    Ok(array.update(|array| {
+        let range = span::clamped(array.len(), offset, length);
+        array.splice_list(range.clone(), &replacement).unwrap_or_else(|| splice(array, range, additions))
+    }))
 }
 
 #[builtin]
@@ -75,7 +78,7 @@ fn array_pop(array: ArrayRef) -> Value {
 #[builtin]
 fn array_shift(array: ArrayRef) -> Value {
     array
-        .update(|array| array.shift_list().or_else(|| splice(array, 0..array.len().min(1), [].iter()).pop()))
+        .update(|array| array.shift().or_else(|| splice(array, 0..array.len().min(1), [].iter()).pop()))
         .unwrap_or_default()
         .into_read()
 }

@@ -1,5 +1,6 @@
 //! What a script finds around it: its arguments, the environment, and which PHP it runs on.
 
+use howdah_runtime::heap::Lasting;
 use howdah_runtime::vm::Scope;
 
 use super::constants::PHP_VERSION;
@@ -44,12 +45,26 @@ pub fn start(vm: &mut Vm, script_args: &[Vec<u8>]) {
     vm.while_starting(prepare_script);
 }
 
-/// Reads the host's environment, for `getenv` and `$_ENV`.
-pub(crate) fn load(vm: &mut Vm) -> Array {
+/// The host's, which is the same in every request.
+#[derive(Default)]
+struct StartingEnvironment(Option<Lasting>);
+
+fn read(vm: &Vm) -> Array {
     let variables = vm.host.environment();
     let mut environment = Array::hash_with_capacity(variables.len());
     for (name, value) in variables {
         environment.insert(&Str::from(&name[..]), &value[..]);
+    }
+    environment
+}
+
+/// Reads the host's environment, for `getenv` and `$_ENV`.
+pub(crate) fn load(vm: &mut Vm) -> Array {
+    let known = vm.program.extension::<StartingEnvironment>().0;
+    let environment = known.and_then(|known| known.get().into_array().ok()).unwrap_or_else(|| read(vm));
+    // A program that has only one request is spared the copy.
+    if known.is_none() && vm.program.counts.requests > 0 {
+        vm.program.extension::<StartingEnvironment>().0 = Lasting::copy_of(&(&environment).into());
     }
     vm.extension::<Environment>().0 = environment.clone();
     environment

@@ -143,9 +143,7 @@ fn umask(vm: &mut Vm, mask: Option<i64>) -> u32 {
 
 #[builtin]
 fn realpath(vm: &mut Vm, path: Path) -> Result<Option<Vec<u8>>> {
-    let path: &[u8] = if path.is_empty() { b"." } else { &path };
-    // As in PHP, the folders on the way are remembered, but the path has to exist now.
-    let Some(real) = vm.host.may_access(path, 0).then(|| vm.cached_real_path(path)).flatten() else { return Ok(None) };
+    let Some(real) = vm.real_path(if path.is_empty() { b"." } else { &path }) else { return Ok(None) };
     Ok(basedir::allows(vm, &real)?.then_some(real))
 }
 

@@ -44,13 +44,32 @@ impl Stripper {
         }
     }
 
+    /// Takes the bytes up to the next that may change where it is, and says how many those were.
+    fn take_plain_run(&mut self, rest: &[u8]) -> usize {
+        let (length, kept) = match self.inside {
+            Inside::Text => (memchr::memchr3(b'<', b'>', 0, rest), &mut self.out),
+            Inside::Tag => (
+                rest.iter().position(|byte| matches!(byte, 0 | b'<' | b'>' | b'!' | b'?' | b'"' | b'\'')),
+                &mut self.tag,
+            ),
+            _ => return 0,
+        };
+        let length = length.unwrap_or(rest.len());
+        kept.extend_from_slice(&rest[..length]);
+        length
+    }
+
     fn step(&mut self, before: &[u8], byte: u8, next: Option<u8>, allowed: &[u8]) {
         use Inside::*;
         let follows = |text: &[u8]| before[before.len().saturating_sub(text.len())..].eq_ignore_ascii_case(text);
         let is_quoted = self.quote.is_some();
         match (self.inside, byte) {
             (_, 0) => {}
-            (Text, b'<') if !next.is_some_and(is_space) => (self.inside, self.tag) = (Tag, vec![byte]),
+            (Text, b'<') if !next.is_some_and(is_space) => {
+                self.inside = Tag;
+                self.tag.clear();
+                self.tag.push(byte);
+            }
             (Text | Tag | Code | Declaration, b'>') if self.depth > 0 => self.depth -= 1,
             (Text, _) => self.out.push(byte),
             (Tag, b'<' | b'>') if is_quoted => {}
@@ -58,7 +77,7 @@ impl Stripper {
             (Tag, b'>') if self.is_xml && follows(b"-") => {}
             (Tag, b'>') => {
                 self.tag.push(byte);
-                if is_allowed(&self.tag, allowed) {
+                if !allowed.is_empty() && is_allowed(&self.tag, allowed) {
                     self.out.append(&mut self.tag);
                 }
                 (self.inside, self.is_xml) = (Text, false);
@@ -105,11 +124,13 @@ pub fn strip_tags(
         parentheses: 0,
         is_xml: false,
         tag: Vec::new(),
-        out: Vec::new(),
+        out: Vec::with_capacity(string.len()),
     };
-    for (at, &byte) in string.iter().enumerate() {
+    let mut at = stripper.take_plain_run(string);
+    while let Some(&byte) = string.get(at) {
         vm.pace_bytes(allowed.len())?;
         stripper.step(&string[..at], byte, string.get(at + 1).copied(), &allowed);
+        at += 1 + stripper.take_plain_run(&string[at + 1..]);
     }
     Ok(stripper.out)
 }

@@ -91,6 +91,7 @@ fn source_encoding(
 
 fn is_valid(vm: &mut Vm, value: &Value, encoding: &Encoding, path: &mut Ancestors) -> Result<bool> {
     match value.view() {
+        View::Str(text) if encoding.is_utf8() => Ok(vm.extension::<crate::utf8::Validator>().is_valid(text)),
         View::Str(text) => vm.pace_bytes(text.len()).and_then(|()| encoding.is_valid(vm, text)),
         View::Array(array) => {
             let verdict = path.within(vm, array.addr(), |vm, path| {

@@ -71,7 +71,7 @@ impl Encoding {
     /// The text as it is, if it is valid and the encoding is UTF-8. Most calls take this short cut.
     #[inline]
     pub fn as_utf8<'a>(&self, bytes: &'a [u8]) -> Option<&'a str> {
-        if self.is_utf8() { str::from_utf8(bytes).ok() } else { None }
+        if self.is_utf8() { crate::utf8::checked(bytes) } else { None }
     }
 
     pub fn is_utf8(&self) -> bool {
@@ -116,13 +116,20 @@ impl Encoding {
 
     pub fn is_valid(&self, vm: &mut Vm, bytes: &[u8]) -> Result<bool> {
         if self.is_utf8() {
-            return Ok(str::from_utf8(bytes).is_ok());
+            return Ok(crate::utf8::checked(bytes).is_some());
         }
         Ok(!self.decode(vm, bytes)?.contains(&BAD) && self.is_orderly(bytes))
     }
 
     pub fn decode(&self, vm: &mut Vm, bytes: &[u8]) -> Result<Vec<u32>> {
         let codes = match self.form {
+            Form::Utf8 if let Some(text) = crate::utf8::checked(bytes) => {
+                vm.pace_bytes(bytes.len())?;
+                vm.reserve(bytes.len(), size_of::<u32>())?;
+                let mut codes = Vec::with_capacity(bytes.len());
+                codes.extend(text.chars().map(u32::from));
+                codes
+            }
             Form::Utf8 => {
                 let malformed = |chunk: std::str::Utf8Chunk<'_>| chunk.invalid().first().map(|_| BAD);
                 let codes = bytes.utf8_chunks().flat_map(|it| it.valid().chars().map(u32::from).chain(malformed(it)));

@@ -18,8 +18,36 @@ const LAST_IN_ANY_CASE: Search = Search { ignores_case: true, ..LAST };
 impl Search {
     fn position(self, vm: &mut Vm, texts: [&[u8]; 2], offset: i64, encoding: Option<&[u8]>) -> Result<Option<usize>> {
         let encoding = Encoding::given(vm, encoding, 4)?;
+        if let [Some(haystack), Some(needle)] = texts.map(|text| encoding.as_utf8(text))
+            && let Some(found) = self.position_in_utf8(haystack, needle, offset)
+        {
+            return vm.pace_bytes(haystack.len()).map(|()| found);
+        }
         let [haystack, needle] = encoding.decode_both(vm, texts)?;
         self.locate(vm, [&haystack, &needle], offset)
+    }
+
+    /// Searches the bytes, where that finds the same as searching the characters would.
+    fn position_in_utf8(self, haystack: &str, needle: &str, offset: i64) -> Option<Option<usize>> {
+        let skipped = usize::try_from(offset).ok()?;
+        let mut rest = haystack.chars();
+        if let Some(last_skipped) = skipped.checked_sub(1) {
+            rest.nth(last_skipped)?;
+        }
+        let rest = rest.as_str();
+        let find = |rest: &[u8], needle: &[u8]| match self.is_backward {
+            true => memchr::memmem::rfind(rest, needle),
+            false => crate::string::search::find(rest, needle),
+        };
+        let found = match self.ignores_case {
+            false => find(rest.as_bytes(), needle.as_bytes()),
+            // The long s and the Kelvin sign are the only other characters that fold to ASCII.
+            true if needle.is_ascii() && !rest.contains('\u{17f}') && !rest.contains('\u{212a}') => {
+                find(rest.to_ascii_lowercase().as_bytes(), needle.to_ascii_lowercase().as_bytes())
+            }
+            true => return None,
+        };
+        Some(found.map(|at| skipped + rest[..at].chars().count()))
     }
 
     fn locate(self, vm: &mut Vm, [haystack, needle]: [&[u32]; 2], offset: i64) -> Result<Option<usize>> {

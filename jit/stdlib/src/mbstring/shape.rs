@@ -5,6 +5,7 @@ use unicode_width::UnicodeWidthChar;
 use super::encoding::Encoding;
 use crate::common::*;
 use crate::string::shape::{STR_PAD_RIGHT, left_padding};
+use crate::utf8;
 
 const BLANKS: &str = " \x0c\n\r\t\x0b\0\u{a0}\u{1680}\u{2000}\u{2001}\u{2002}\u{2003}\u{2004}\u{2005}\u{2006}\u{2007}\
     \u{2008}\u{2009}\u{200a}\u{2028}\u{2029}\u{202f}\u{205f}\u{3000}\u{85}\u{180e}";
@@ -24,7 +25,7 @@ fn mb_strlen(vm: &mut Vm, string: &[u8], encoding: Option<&[u8]>) -> Result<usiz
 fn utf8_span(bytes: &[u8], start: i64, length: Option<i64>) -> Option<std::ops::Range<usize>> {
     let chars = match (usize::try_from(start), length.map_or(Ok(bytes.len()), usize::try_from)) {
         (Ok(start), Ok(length)) => start.min(bytes.len())..start.saturating_add(length).min(bytes.len()),
-        _ => span::clamped(str::from_utf8(bytes).ok()?.chars().count(), start, length),
+        _ => span::clamped(utf8::checked(bytes)?.chars().count(), start, length),
     };
     if bytes[..chars.end].is_ascii() {
         return Some(chars);
@@ -35,7 +36,7 @@ fn utf8_span(bytes: &[u8], start: i64, length: Option<i64>) -> Option<std::ops::
     };
     let from = skip(0, chars.start);
     let span = from..skip(from, chars.len());
-    str::from_utf8(&bytes[..span.end]).is_ok().then_some(span)
+    utf8::checked(&bytes[..span.end]).map(|_| span)
 }
 
 #[builtin]
@@ -62,9 +63,11 @@ fn mb_strcut(vm: &mut Vm, string: &Str, start: i64, length: Option<i64>, encodin
     let length = length
         .filter(|&length| length >= 0)
         .map_or(if length.is_none() { usize::MAX } else { wanted.len() }, span::to_size);
-    if let Some(text) = encoding.as_utf8(string) {
-        let from = text.floor_char_boundary(wanted.start);
-        return Ok(string.slice(from..text.floor_char_boundary(from.saturating_add(length))));
+    if encoding.is_utf8() {
+        let is_boundary = |&at: &usize| !string.get(at).copied().is_some_and(utf8::is_continuation);
+        let from = (0..=wanted.start).rfind(is_boundary).unwrap_or(0);
+        let end = (from..=from.saturating_add(length).min(string.len())).rfind(is_boundary).unwrap_or(from);
+        return Ok(string.slice(from..end));
     }
     if encoding.char_length(string).is_some() {
         let from = last_boundary(encoding, string, wanted.start);
@@ -137,7 +140,12 @@ fn mb_strimwidth(
     encoding: Option<&[u8]>,
 ) -> Result<Vec<u8>> {
     let encoding = Encoding::given(vm, encoding, 5)?;
-    let [codes, marker] = encoding.decode_both(vm, [string, trim_marker])?;
+    // Each character is at least 1 wide, so one more than the width shows whether the text fits.
+    let needed = match (usize::try_from(start), usize::try_from(width)) {
+        (Ok(start), Ok(width)) if encoding.is_utf8() => start.saturating_add(width).saturating_add(1).saturating_mul(4),
+        _ => usize::MAX,
+    };
+    let [codes, marker] = encoding.decode_both(vm, [&string[..needed.min(string.len())], trim_marker])?;
     let codes = &codes[span::position(codes.len(), start).ok_or_else(|| vm.invalid(2, "is out of range"))?..];
     let (whole, mut room) = (self::width(codes), span::to_size(width));
     if width < 0 {

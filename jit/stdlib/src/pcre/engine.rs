@@ -1,8 +1,7 @@
 //! What the `preg_*` functions need of a regular expression engine.
 
-use std::cell::RefCell;
-
 use crate::common::*;
+use crate::utf8;
 
 /// The modifiers that follow a pattern.
 #[derive(Clone, Copy)]
@@ -48,38 +47,22 @@ pub struct Search<'a> {
     pub limits: Limits,
     /// A long search asks this now and then, and fails if it says so.
     pub is_over: Option<&'a dyn Fn() -> bool>,
-    pub utf8: &'a Utf8Checker,
+    pub utf8: &'a utf8::Validator,
 }
 
-/// Checks subjects for patterns in UTF mode. It holds a PHP string, so it belongs to a request.
-#[derive(Default)]
-pub struct Utf8Checker {
-    /// The last long subject that was valid, so that scanning it piece by piece isn't quadratic.
-    /// Holding it keeps it from changing.
-    last_valid: RefCell<Option<Str>>,
-}
-
-impl Utf8Checker {
-    /// A shorter subject is quick to check again.
-    const LONG: usize = 256;
-
-    /// Checks all that a pattern can reach from `start`, if it looks behind by so many characters.
-    pub fn check(&self, subject: &Str, start: usize, lookbehind: usize) -> std::result::Result<(), Failure> {
-        let is_continuation = |at: usize| subject.get(at).is_some_and(|byte| byte & 0xc0 == 0x80);
-        if start > 0 && is_continuation(start) {
+impl Search<'_> {
+    /// Checks all that a pattern in UTF mode can reach, if it looks behind by so many characters.
+    pub fn check_utf8(&self, lookbehind: usize) -> std::result::Result<(), Failure> {
+        let &Self { subject, start, .. } = self;
+        let is_inside_char = |at: usize| subject.get(at).copied().is_some_and(utf8::is_continuation);
+        if start > 0 && is_inside_char(start) {
             return Err(Failure::BadUtf8Offset);
         }
-        if self.last_valid.borrow().as_ref().is_some_and(|known| known.addr() == subject.addr()) {
+        if self.utf8.is_valid(subject) {
             return Ok(());
         }
-        if subject.is_ascii() || str::from_utf8(subject).is_ok() {
-            if subject.len() >= Self::LONG {
-                self.last_valid.replace(Some(subject.clone()));
-            }
-            return Ok(());
-        }
-        let reach = (0..lookbehind).fold(start, |at, _| (0..at).rfind(|&at| !is_continuation(at)).unwrap_or(0));
-        str::from_utf8(&subject[reach..]).map(drop).map_err(|_| Failure::BadUtf8)
+        let reach = (0..lookbehind).fold(start, |at, _| (0..at).rfind(|&at| !is_inside_char(at)).unwrap_or(0));
+        utf8::checked(&subject[reach..]).map(drop).ok_or(Failure::BadUtf8)
     }
 }
 

@@ -7,7 +7,7 @@ use std::ptr::null_mut;
 use howdah_pcre2::*;
 use howdah_runtime::heap;
 
-use super::engine::{Failure, Limits, Modifiers, Regex, Search, Spans};
+use super::engine::{Failure, Modifiers, Regex, Search, Spans};
 use crate::common::Rc;
 
 mod interruptible;
@@ -226,12 +226,12 @@ impl Regex for Pcre2 {
     }
 
     fn search(&self, search: &Search<'_>, spans: &mut Spans) -> Result<bool, Failure> {
-        let &Search { subject, start, must_advance, limits, is_over, utf8 } = search;
+        let &Search { subject, start, must_advance, limits, is_over, .. } = search;
         if start > subject.len() {
             return Err(Failure::Internal);
         }
         if let Some(lookbehind) = self.utf_lookbehind {
-            utf8.check(subject, start, lookbehind)?;
+            search.check_utf8(lookbehind)?;
         }
         match self.searches_left.get() {
             Some(left @ 1..) if subject.len() < LONG_SUBJECT => self.searches_left.set(Some(left - 1)),
@@ -241,7 +241,7 @@ impl Regex for Pcre2 {
         let options = PCRE2_NO_UTF_CHECK | if must_advance { PCRE2_NOTEMPTY_ATSTART | PCRE2_ANCHORED } else { 0 };
         // SAFETY: `start` is within the subject, which is valid UTF-8 wherever a UTF pattern can reach.
         // Searching never runs PHP, so nothing else is using the match data or the context.
-        let run = |code: *mut pcre2_code_8, is_compiled: bool, backtrack_limit| unsafe {
+        let run = |code: *mut pcre2_code_8, is_compiled: bool, start: usize, backtrack_limit| unsafe {
             let context = self.shared.context;
             pcre2_set_match_limit_8(context, backtrack_limit);
             if is_compiled && !must_advance {
@@ -260,8 +260,8 @@ impl Regex for Pcre2 {
             pcre2_match_8(code, subject.as_ptr(), subject.len(), start, options, self.data.get(), context)
         };
         let result = match is_over {
-            Some(is_over) => self.search_interruptibly(subject.len() - start, must_advance, limits, is_over, run),
-            None => run(self.code, self.is_compiled.get(), limits.backtrack),
+            Some(is_over) => self.search_interruptibly(search, is_over, run),
+            None => run(self.code, self.is_compiled.get(), start, limits.backtrack),
         };
         let outcome = match result {
             1.. => {

@@ -2,8 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::engine::{self, Failure, Limits, Modifiers, Regex, Search, Spans, UNSET, Utf8Checker};
+use super::engine::{self, Failure, Limits, Modifiers, Regex, Search, Spans, UNSET};
 use crate::common::*;
+use crate::string::byte_set::ByteSet;
+use crate::utf8;
 
 constants! {
     Int: PREG_OFFSET_CAPTURE = 256, PREG_UNMATCHED_AS_NULL = 512, PREG_NO_ERROR = 0, PREG_INTERNAL_ERROR = 1,
@@ -21,7 +23,7 @@ const CACHE_SIZE: usize = 4096;
 struct State {
     cache: FxHashMap<Str, Rc<Pattern>>,
     last_failure: Option<Failure>,
-    utf8: Rc<Utf8Checker>,
+    utf8: Rc<utf8::Validator>,
 }
 
 /// A regex, and whether it reads its subject as UTF-8.
@@ -38,7 +40,7 @@ pub struct Pattern {
     has_names: bool,
     may_mark: bool,
     is_utf: bool,
-    utf8: Rc<Utf8Checker>,
+    utf8: Rc<utf8::Validator>,
 }
 
 /// Splits a pattern into its body and its modifiers.
@@ -272,17 +274,20 @@ fn preg_last_error_msg(vm: &mut Vm) -> &'static str {
 }
 
 #[builtin]
-fn preg_quote(vm: &mut Vm, str: &[u8], delimiter: Option<&[u8]>) -> Result<Vec<u8>> {
-    let mut quoted = Vec::with_capacity(str.len());
-    for &byte in str {
+fn preg_quote(vm: &mut Vm, str: &Str, delimiter: Option<&[u8]>) -> Result<Str> {
+    let mut special = ByteSet::of(b".\\+*?[^$(){}=!><|:-#]\0");
+    delimiter.and_then(<[u8]>::first).into_iter().for_each(|&delimiter| special.insert(delimiter));
+    if !str.iter().any(|&byte| special.contains(byte)) {
+        return Ok(str.clone());
+    }
+    let mut quoted = Vec::with_capacity(str.len() + 16);
+    for &byte in str.iter() {
         vm.pace_output(&quoted)?;
         match byte {
             0 => quoted.extend(b"\\000"),
-            _ if b".\\+*?[^$(){}=!><|:-#]".contains(&byte) || delimiter.and_then(<[u8]>::first) == Some(&byte) => {
-                quoted.extend([b'\\', byte])
-            }
+            _ if special.contains(byte) => quoted.extend([b'\\', byte]),
             _ => quoted.push(byte),
         }
     }
-    Ok(quoted)
+    Ok(quoted.into())
 }

@@ -41,7 +41,7 @@ trait ArrayStorage
     public function offsetUnset(mixed $key): void
     {
         $holder = $this->__writable();
-        $key = $this->__key($key, "Cannot unset offset of type %s on " . self::class);
+        $key = $this->__key($key, "Cannot unset offset of type %s on %s");
         if (!\is_array($holder->__storage)) {
             remove_property($holder->__storage ?? $holder, (string) $key);
         } else {
@@ -269,7 +269,7 @@ trait ArrayStorage
 
     private function __writable()
     {
-        $holder = $this->__holder();
+        $holder = \is_array($this->__storage) ? $this : $this->__holder();
         if ($holder->__is_sorting) {
             throw new \Error("Modification of ArrayObject during sorting is prohibited");
         }
@@ -285,10 +285,10 @@ trait ArrayStorage
         return \is_array($holder->__storage) ? $holder->__storage : stored_properties($holder->__storage ?? $holder);
     }
 
-    private function __key($key, $complaint = "Cannot access offset of type %s on " . self::class)
+    private function __key($key, $complaint = "Cannot access offset of type %s on %s")
     {
         if (\is_array($key) || \is_object($key)) {
-            throw new \TypeError(\sprintf($complaint, \get_debug_type($key)));
+            throw new \TypeError(\sprintf($complaint, \get_debug_type($key), self::class));
         }
         return $key ?? "";
     }

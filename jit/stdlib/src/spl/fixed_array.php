@@ -103,7 +103,15 @@ class SplFixedArray implements IteratorAggregate, ArrayAccess, Countable, JsonSe
         if ($size < 0) {
             Howdah\refuse_argument('#1 ($size)', "must be greater than or equal to 0");
         }
-        $this->__items = Howdah\resized_list($this->__items, $size);
+        // Copying the list for each small step would make growing it quadratic.
+        $count = count($this->__items);
+        if ($size > $count && $size - $count <= $count) {
+            for (; $count < $size; $count++) {
+                $this->__items[] = null;
+            }
+        } else {
+            $this->__items = Howdah\resized_list($this->__items, $size);
+        }
     }
 
     private function __properties()

@@ -58,17 +58,18 @@ fn base64_encode(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
 }
 
 pub fn to_base64(string: &[u8]) -> Vec<u8> {
-    let mut out = Vec::with_capacity(string.len().div_ceil(3) * 4);
-    for group in string.chunks(3) {
-        out.extend(sextets(group).map(|sextet| BASE64[usize::from(sextet)]));
-        let end = out.len();
-        out[end - (3 - group.len())..].fill(b'=');
-    }
+    let mut out = Vec::new();
+    base64_simd::STANDARD.encode_append(string, &mut out);
     out
 }
 
 #[builtin]
 pub fn base64_decode(vm: &mut Vm, string: &[u8], #[default(false)] strict: bool) -> Result<Option<Vec<u8>>> {
+    vm.pace_bytes(string.len())?;
+    if let Ok(bytes) = base64_simd::STANDARD.decode_to_vec(string) {
+        return Ok(Some(bytes));
+    }
+    // PHP also takes text that has other characters in it, or the wrong padding.
     let (mut sextets, mut padding) = (Vec::with_capacity(string.len()), 0);
     for &byte in string {
         vm.pace(1)?;

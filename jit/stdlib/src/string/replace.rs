@@ -1,6 +1,5 @@
 //! Replacing parts of strings.
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::byte_set::ByteSet;
@@ -164,32 +163,38 @@ fn translate_words(vm: &mut Vm, string: &Str, pairs: &Array) -> Result<Str> {
     if string.is_empty() {
         return Ok(string.clone());
     }
-    let keys: Vec<Str> = pairs.keys().map(Key::to_str).collect();
-    let (mut words, mut firsts, mut lengths) = (FxHashMap::default(), ByteSet::of(b""), Vec::new());
-    for (key, (_, value)) in keys.iter().zip(pairs) {
-        match key.first() {
-            None => vm.warn_here("Ignoring replacement of empty string")?,
-            Some(&first) => {
-                firsts.insert(first);
-                lengths.push(key.len());
-                words.insert(key.as_bytes(), value);
-            }
+    let (mut firsts, mut lengths, mut has_integers) = (ByteSet::of(b""), SmallVec::<[usize; 16]>::new(), false);
+    for key in pairs.keys() {
+        has_integers |= matches!(key, Key::Int(_));
+        let word = key.to_str();
+        let Some(&first) = word.first() else {
+            vm.warn_here("Ignoring replacement of empty string")?;
+            continue;
+        };
+        firsts.insert(first);
+        if let Err(at) = lengths.binary_search(&word.len()) {
+            lengths.insert(at, word.len());
         }
     }
-    lengths.sort_unstable();
-    lengths.dedup();
+    // Text is looked up as it is, so it must find an integer key too.
+    let mut words = pairs.clone();
+    if has_integers {
+        for (key, value) in pairs.iter().filter(|(key, _)| matches!(key, Key::Int(_))) {
+            words.insert_named(key.to_str(), value.clone());
+        }
+    }
     let hashed_per_try = lengths.iter().sum();
     let (mut out, mut copied, mut at) = (Str::empty(), 0, 0);
     while let Some(skipped) = string[at..].iter().position(|&byte| firsts.contains(byte)) {
         at += skipped;
         vm.pace_bytes(hashed_per_try)?;
-        match lengths.iter().rev().find_map(|&length| words.get_key_value(string.get(at..at + length)?)) {
-            Some((word, replacement)) => {
+        match lengths.iter().rev().find_map(|&length| Some((length, words.get_named(string.get(at..at + length)?)?))) {
+            Some((length, replacement)) => {
                 let replacement = vm.to_str(replacement)?;
                 vm.reserve(out.len() + replacement.len(), 1)?;
                 out.push(&string[copied..at]);
                 out.push(&replacement);
-                at += word.len();
+                at += length;
                 copied = at;
             }
             None => at += 1,

@@ -1,9 +1,10 @@
 //! Finding and counting.
 
+use std::ops::Range;
+
 use memchr::memmem;
 
 use super::byte_set::ByteSet;
-use super::case::strtolower;
 use crate::common::*;
 
 const OUTSIDE: &str = "must be contained in argument #1 ($haystack)";
@@ -35,14 +36,21 @@ pub fn for_each_occurrence(vm: &mut Vm, haystack: &[u8], needle: &[u8], mut visi
     }
 }
 
+/// Trying each place in turn is quickest for a needle up to this long, but takes the product of the lengths.
+const SHORT_NEEDLE: usize = 16;
+
+/// The needle isn't empty.
+fn places_ignoring_case(haystack: &[u8], needle: &[u8]) -> impl DoubleEndedIterator<Item = usize> {
+    memchr::memchr2_iter(needle[0].to_ascii_lowercase(), needle[0].to_ascii_uppercase(), haystack)
+        .filter(|&at| haystack[at..].get(..needle.len()).is_some_and(|part| part.eq_ignore_ascii_case(needle)))
+}
+
 fn find_ignoring_case(haystack: &[u8], needle: &[u8]) -> Option<usize> {
-    // Trying each place in turn is quickest for a short needle, but takes the product of the lengths.
-    if needle.len() > 16 {
-        return find(&haystack.to_ascii_lowercase(), &needle.to_ascii_lowercase());
+    match needle.len() {
+        0 => Some(0),
+        1..=SHORT_NEEDLE => places_ignoring_case(haystack, needle).next(),
+        _ => find(&haystack.to_ascii_lowercase(), &needle.to_ascii_lowercase()),
     }
-    let Some(first) = needle.first() else { return Some(0) };
-    memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), haystack)
-        .find(|&at| haystack[at..].get(..needle.len()).is_some_and(|part| part.eq_ignore_ascii_case(needle)))
 }
 
 #[inline]
@@ -66,17 +74,31 @@ fn stripos(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(0)] offset: i6
     start_of(vm, haystack, offset).map(|start| Some(start + find_ignoring_case(&haystack[start..], needle)?))
 }
 
-#[builtin]
-fn strrpos(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<Option<usize>> {
+/// The part that a search from the end looks in. A negative offset bounds where the match may start.
+fn backward_range(vm: &mut Vm, haystack: &[u8], needle: &[u8], offset: i64) -> Result<Range<usize>> {
     let at = start_of(vm, haystack, offset)?;
-    // A negative offset bounds where the match may start.
-    let range = if offset < 0 { 0..haystack.len().min(at + needle.len()) } else { at..haystack.len() };
-    Ok(memmem::rfind(&haystack[range.clone()], needle).map(|found| range.start + found))
+    Ok(if offset < 0 { 0..haystack.len().min(at + needle.len()) } else { at..haystack.len() })
 }
 
 #[builtin]
-fn strripos(vm: &mut Vm, haystack: &Str, needle: &Str, #[default(0)] offset: i64) -> Result<Option<usize>> {
-    strrpos(vm, &strtolower(haystack), &strtolower(needle), offset)
+fn strrpos(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<Option<usize>> {
+    let range = backward_range(vm, haystack, needle, offset)?;
+    let found = match needle {
+        [byte] => memchr::memrchr(*byte, &haystack[range.clone()]),
+        _ => memmem::rfind(&haystack[range.clone()], needle),
+    };
+    Ok(found.map(|found| range.start + found))
+}
+
+#[builtin]
+fn strripos(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<Option<usize>> {
+    let range = backward_range(vm, haystack, needle, offset)?;
+    let part = &haystack[range.clone()];
+    let found = match needle.len() {
+        1..=SHORT_NEEDLE => places_ignoring_case(part, needle).next_back(),
+        _ => memmem::rfind(&part.to_ascii_lowercase(), &needle.to_ascii_lowercase()),
+    };
+    Ok(found.map(|found| range.start + found))
 }
 
 fn side(haystack: &Str, at: usize, is_before: bool) -> Str {
@@ -151,6 +173,9 @@ fn substr_count(
     let mut haystack = &haystack[start_of(vm, haystack, offset)?..];
     if let Some(length) = length {
         haystack = &haystack[..span::position(haystack.len(), length).ok_or_else(|| vm.invalid(4, OUTSIDE))?];
+    }
+    if let [byte] = needle {
+        return Ok(memchr::memchr_iter(*byte, haystack).count());
     }
     let mut count = 0;
     for_each_occurrence(vm, haystack, needle, |_| count += 1)?;

@@ -31,7 +31,8 @@ pub(in crate::heap) struct ArrayData {
     pub cursor: Field<u32>,
     /// No element lies before this position.
     pub first: Field<u32>,
-    /// For a hash, the key that appending takes, or `NO_INDEX`. For a packed array that is `used`.
+    /// For a hash, the key that appending takes, or `NO_INDEX`. For a packed array that is `used`, so this is free
+    /// for [`Array::last_position`] to keep a note in.
     pub next_index: Field<i64>,
 }
 
@@ -240,6 +241,53 @@ impl Array {
         }
     }
 
+    /// Whether it is a hash that has never had an integer key.
+    pub(super) fn has_only_had_names(&self) -> bool {
+        !self.is_packed() && self.data().next_index.get() == NO_INDEX
+    }
+
+    /// The position of the last element.
+    ///
+    /// A packed array keeps the holes at its end, as they say which key appending takes. So that they are passed over
+    /// only once, it notes where they start, along with the end for which that holds.
+    #[inline]
+    pub fn last_position(&self) -> Option<u32> {
+        let (note, end) = (&self.data().next_index, self.end_position());
+        if !self.is_packed() || self.len() == end as usize {
+            return self.position_before(end);
+        }
+        let is_noted = note.get() >> 32 == i64::from(end);
+        let last = self.position_before(if is_noted { note.get() as u32 } else { end });
+        note.set(i64::from(end) << 32 | i64::from(last.map_or(0, |last| last + 1)));
+        last
+    }
+
+    pub(super) fn forget_last_position(&self) {
+        self.data().next_index.set(NO_INDEX);
+    }
+
+    /// Makes room for so many more elements, if it is a list without holes.
+    #[inline]
+    pub(super) fn reserve_in_list(&self, extra: usize) {
+        let (data, needed) = (self.data(), self.len().saturating_add(extra));
+        if needed > data.capacity.get() as usize && self.as_slice().is_some() {
+            self.grow_packed(u32::try_from(needed).unwrap_or(u32::MAX).max(data.capacity.get() * 2));
+        }
+    }
+
+    /// Appends to a list for as long as it has room.
+    #[inline(always)]
+    pub(super) fn fill_spare_room(&mut self, values: &mut impl Iterator<Item = Value>) {
+        let data = self.data();
+        let (used, len) = (data.used.get(), data.len.get());
+        let room = if self.is_packed() { data.capacity.get() - used } else { 0 };
+        for ((cell, added), value) in self.cell_at(used).run(room).zip(1..).zip(values) {
+            cell.init(value);
+            data.used.set(used + added);
+            data.len.set(len + added);
+        }
+    }
+
     /// Adds an element whose key is not yet there.
     #[inline(always)]
     pub(super) fn add(&mut self, key: Key<'_>, value: Value) -> Cell {
@@ -291,6 +339,7 @@ impl Array {
             if !is_last {
                 return None;
             }
+            self.forget_last_position();
             data.first.update(|first| first.min(index));
             self.move_bookmarks(|bookmark| bookmark.min(index));
             return Some(self.cell_at(index));
@@ -356,8 +405,8 @@ impl Array {
         data.elements.set(alloc::allocate(element_bytes(true, capacity)));
         data.first.set(0);
         self.clear_heads();
-        if was_packed && used > 0 {
-            data.next_index.set(used.into());
+        if was_packed {
+            data.next_index.set(if used > 0 { used.into() } else { NO_INDEX });
         }
         for position in 0..used {
             let cell = Cell(old + position * if was_packed { VALUE } else { BUCKET });
@@ -462,7 +511,7 @@ impl Array {
     #[inline(never)]
     pub(super) fn duplicate(&self, extra: u32) -> Self {
         let (data, used) = (self.data(), self.data().used.get());
-        let capacity = if used == 0 { extra * FIRST_LIST_CAPACITY } else { used + extra };
+        let capacity = if used == 0 && extra > 0 { extra.max(FIRST_LIST_CAPACITY) } else { used + extra };
         let copy = Self::allocate_without_heads(!self.is_packed(), capacity);
         let copy_of = |cell: Cell| {
             let value = cell.peek();

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::options::{Options, regex_encoding};
 use crate::common::*;
 use crate::mbstring::encoding::Encoding;
-use crate::pcre::engine::{self, Limits, Modifiers, Regex, Search, Spans, UNSET, Utf8Checker};
+use crate::pcre::engine::{self, Limits, Modifiers, Regex, Search, Spans, UNSET};
 
 const CACHE_SIZE: usize = 1024;
 
@@ -29,7 +29,7 @@ pub struct Pattern {
     regex: Box<dyn Regex>,
     /// One for each group, counting the whole match.
     names: Vec<Option<Vec<u8>>>,
-    utf8: Utf8Checker,
+    utf8: crate::utf8::Validator,
 }
 
 /// A text to search, which is known to be valid.
@@ -170,7 +170,7 @@ impl Pattern {
         let modifiers: Vec<u8> =
             letters.into_iter().filter(|(is_on, _)| *is_on).map(|(_, it)| it).chain(*b"uJ").collect();
         match engine::compile(vm, &body, Modifiers(&modifiers))? {
-            Ok(regex) => Ok(Some(Self { names: regex.group_names(), regex, utf8: Utf8Checker::default() })),
+            Ok(regex) => Ok(Some(Self { names: regex.group_names(), regex, utf8: crate::utf8::Validator::default() })),
             Err(reason) => {
                 let known = COMPLAINTS.iter().find(|(start, _)| reason.starts_with(start));
                 vm.fail_with(format!("mbregex compile err: {}", known.map_or(&*reason, |(_, words)| words)))

@@ -29,7 +29,8 @@ fn safe_limit(length: usize, starts: usize) -> u32 {
 
 #[derive(Clone, Copy)]
 enum Callouts {
-    /// One for each starting point that is tried. That costs little.
+    /// One for each starting point that is tried. This copy only finds where the match starts. It captures nothing if
+    /// it can do without, as a callout takes time for each group.
     AtStart,
     /// One before each item, which makes a search several times slower.
     Everywhere,
@@ -61,27 +62,39 @@ impl WithCallouts {
         Self { source: source.into(), copies: Default::default() }
     }
 
-    fn code(&self, callouts: Callouts, [options, extra_options]: [u32; 2]) -> Option<*mut pcre2_code_8> {
+    fn has(&self, text: &[u8]) -> bool {
+        memchr::memmem::find(&self.source, text).is_some()
+    }
+
+    fn code(&self, callouts: Callouts, regex: &Pcre2) -> Option<*mut pcre2_code_8> {
+        let [options, extra_options] = regex.options;
         *self.copies[callouts as usize].get_or_init(|| match callouts {
-            // The first alternative is tried at every starting point. Options like `(*UTF)` have to come first,
-            // so PCRE2 refuses this copy of a pattern that has them.
-            Callouts::AtStart => compile_code(&[b"(?C)", &*self.source].concat(), [options, extra_options]).ok(),
+            // With these, it matters where the search began.
+            Callouts::AtStart if self.has(b"\\G") || self.has(b"(*") => None,
+            Callouts::AtStart => {
+                // The first alternative is tried at every starting point.
+                let source = [b"(?C)", &*self.source].concat();
+                let compile = |options| compile_code(&source, [options, extra_options]).ok();
+                // That would renumber named groups. Otherwise it fails for a pattern that refers to a group.
+                let has_names = regex.number(PCRE2_INFO_NAMECOUNT) > 0;
+                let without_groups = (!has_names).then(|| compile(options | PCRE2_NO_AUTO_CAPTURE)).flatten();
+                without_groups.or_else(|| compile(options))
+            }
             Callouts::Everywhere => compile_code(&self.source, [options | PCRE2_AUTO_CALLOUT, extra_options]).ok(),
         })
     }
 }
 
 impl Pcre2 {
-    /// Searches `length` bytes by `run`, which takes the code, whether that is machine code, and a limit.
+    /// Searches by `run`, which takes the code, whether that is machine code, where to start, and a limit.
     pub(super) fn search_interruptibly(
         &self,
-        length: usize,
-        is_anchored: bool,
-        limits: Limits,
+        &Search { subject, start, must_advance, limits, .. }: &Search<'_>,
         is_over: &dyn Fn() -> bool,
-        run: impl Fn(*mut pcre2_code_8, bool, u32) -> c_int,
+        run: impl Fn(*mut pcre2_code_8, bool, usize, u32) -> c_int,
     ) -> c_int {
-        let is_anchored = is_anchored || self.is_anchored;
+        let length = subject.len() - start;
+        let is_anchored = must_advance || self.is_anchored;
         let is_final = |result: c_int, limit: u32| result != PCRE2_ERROR_MATCHLIMIT || limit == limits.backtrack;
         let watched = |code: *mut pcre2_code_8, limit: u32, interval: usize| {
             let mut watch = Watch { is_over, interval, left: Cell::new(interval) };
@@ -90,7 +103,7 @@ impl Pcre2 {
             unsafe {
                 let is_compiled = self.is_compiled.get() && pcre2_jit_compile_8(code, PCRE2_JIT_COMPLETE) == 0;
                 pcre2_set_callout_8(self.shared.context, Some(look), (&raw mut watch).cast());
-                let result = run(code, is_compiled, limit);
+                let result = run(code, is_compiled, start, limit);
                 pcre2_set_callout_8(self.shared.context, None, null_mut());
                 result
             }
@@ -98,7 +111,7 @@ impl Pcre2 {
 
         let limit = safe_limit(length, if is_anchored { 1 } else { length + 1 }).min(limits.backtrack);
         if limit > 0 {
-            let result = run(self.code, self.is_compiled.get(), limit);
+            let result = run(self.code, self.is_compiled.get(), start, limit);
             if is_final(result, limit) {
                 return result;
             }
@@ -106,16 +119,21 @@ impl Pcre2 {
         let limit = safe_limit(length, STARTS_PER_LOOK).min(limits.backtrack);
         if limit > 0
             && !is_anchored
-            && let Some(code) = self.with_callouts.code(Callouts::AtStart, self.options)
+            && let Some(code) = self.with_callouts.code(Callouts::AtStart, self)
         {
-            let result = watched(code, limit, STARTS_PER_LOOK);
+            let mut result = watched(code, limit, STARTS_PER_LOOK);
+            if result >= 0 {
+                // SAFETY: a search has just matched.
+                let found_at = unsafe { pcre2_get_startchar_8(self.data.get()) };
+                result = run(self.code, self.is_compiled.get(), found_at, limit);
+            }
             if is_final(result, limit) {
                 return result;
             }
         }
-        match self.with_callouts.code(Callouts::Everywhere, self.options) {
+        match self.with_callouts.code(Callouts::Everywhere, self) {
             Some(code) => watched(code, limits.backtrack, (safe_limit(length, 4) as usize).min(MAX_CALLOUTS_PER_LOOK)),
-            None => run(self.code, self.is_compiled.get(), limits.backtrack),
+            None => run(self.code, self.is_compiled.get(), start, limits.backtrack),
         }
     }
 }

@@ -1,8 +1,10 @@
 //! Times whole processes beside real PHP, and prints the tables of `docs/performance.md`.
 //!
-//! `cargo bench -p howdah --bench speed -- [PART or PROGRAM]...` runs the parts `programs`, `start-up` and
+//! `cargo bench -p howdah --bench speed -- [PART or PROGRAM]...` runs the parts `programs`, `start-up`, `sites` and
 //! `mechanisms`, or those named. `PHP` is a PHP 8.5 binary, `RUNS` is how many runs to take the best of,
-//! `SCALE` multiplies the work, and `HOWDAH` is another build to measure.
+//! `SCALE` multiplies the work, and `HOWDAH` is another build to measure. For `SITES`, see [`sites`].
+
+mod sites;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -20,6 +22,8 @@ const PHP_JIT: [&str; 4] = [
 
 struct Measure {
     seconds: f64,
+    /// On all threads, so with compiling.
+    processor_seconds: f64,
     megabytes: f64,
     output: Vec<u8>,
 }
@@ -50,7 +54,14 @@ fn measure(command: &[String], args: &[String]) -> Measure {
         usage
     };
     assert_eq!(status, 0, "{command:?} failed on {args:?}");
-    Measure { seconds: started.elapsed().as_secs_f64(), megabytes: usage.ru_maxrss as f64 / 1024.0, output }
+    let seconds_of = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+    let processor_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+    Measure {
+        seconds: started.elapsed().as_secs_f64(),
+        processor_seconds,
+        megabytes: usage.ru_maxrss as f64 / 1024.0,
+        output,
+    }
 }
 
 /// Each command's best run, as they take turns. All must print the same.
@@ -95,15 +106,18 @@ fn geometric_mean(ratios: impl ExactSizeIterator<Item = f64>) -> f64 {
 }
 
 fn compare_with_php(programs: &[PathBuf]) {
-    println!("\n| Program | Seconds | Beside PHP | Beside PHP's JIT | JIT off, beside PHP | Beside JIT off | Memory |");
+    println!("\n| Program | Seconds | Beside PHP | Beside PHP's JIT | Beside JIT off | JIT off, beside PHP | Memory |");
     println!("|---|---:|---:|---:|---:|---:|---:|");
-    let cells = |ratios: [f64; 5]| ratios.map(|ratio| format!(" {ratio:.2} |")).concat();
+    let cells = |[a, b, c, d, e, f, off, memory]: [f64; 8]| {
+        format!(" {a:.2} ({b:.2}) | {c:.2} ({d:.2}) | {e:.2} ({f:.2}) | {off:.2} | {memory:.2} |")
+    };
     let mut rows = Vec::new();
     for program in programs {
         let commands = [php(&[]), php(&PHP_JIT), howdah(&[]), howdah(&["--jit=off"])];
         let [plain, jit, on, off] = &race_on(&commands, program)[..] else { unreachable!() };
-        let [a, b, c, d] = [(plain, on), (jit, on), (plain, off), (off, on)].map(|(a, b)| a.seconds / b.seconds);
-        let row = [a, b, c, d, on.megabytes / jit.megabytes];
+        let beside = |other: &Measure| [other.seconds / on.seconds, other.processor_seconds / on.processor_seconds];
+        let [[a, b], [c, d], [e, f]] = [plain, jit, off].map(beside);
+        let row = [a, b, c, d, e, f, plain.seconds / off.seconds, on.megabytes / jit.megabytes];
         println!("| `{}` | {:.2} |{}", name_of(program), on.seconds, cells(row));
         rows.push(row);
     }
@@ -136,7 +150,7 @@ fn mechanisms(programs: &[PathBuf]) {
 fn main() {
     let words = std::env::args().skip(1).filter(|word| !word.starts_with('-'));
     let (parts, named): (Vec<_>, Vec<_>) =
-        words.partition(|word| ["programs", "start-up", "mechanisms"].contains(&&**word));
+        words.partition(|word| ["programs", "start-up", "sites", "mechanisms"].contains(&&**word));
     let is_wanted =
         |part: &str| parts.iter().any(|it| it == part) || parts.is_empty() && (named.is_empty() || part == "programs");
     let [kernels, apps] = ["kernels", "apps"].map(|folder| programs(folder, &named));
@@ -146,6 +160,9 @@ fn main() {
     }
     if is_wanted("start-up") {
         start_up();
+    }
+    if is_wanted("sites") {
+        sites::compare([howdah(&[]), php(&PHP_JIT)]);
     }
     if is_wanted("mechanisms") && !kernels.is_empty() {
         mechanisms(&kernels);
