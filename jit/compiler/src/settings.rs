@@ -232,8 +232,8 @@ settings! {
     window: u32 = 400, eager 24;
     /// Further calls and iterations before it is compiled.
     hot: u32 = 300, eager 0;
-    /// Times that its average instruction must run in those, as compiling takes longer for more code. A server asks an eighth.
-    payback: u32 = 4000, eager 0;
+    /// Times that its average instruction must run in those. It grows to twelvefold as more is compiled. A server asks a twelfth.
+    payback: u32 = 2000, eager 0;
     /// Exits from a function's regions before they are compiled again. It grows with their size, and doubles each time.
     exits: u32 = 600, eager 6;
     /// Times that an exit is taken before it gets a live translation.
@@ -270,7 +270,7 @@ settings! {
     inline_stack: u32 = 200;
     /// The cost of a callee that is inlined.
     inline_cost: u32 = 90;
-    /// The cost of a translation, past which only tiny callees are inlined.
+    /// The cost of a translation, past which only tiny callees are inlined. A sparing JIT takes a third.
     inline_budget: u32 = 450;
     /// The cost of a translation, past which it calls shared routines to stay small.
     compact_cost: u32 = 150;

@@ -108,6 +108,7 @@ impl State {
         self.dependents.add(&graph);
         self.tiering(func.id).pending += 1;
         self.tiering(func.id).cost += generated.cost;
+        self.compiled_cost += u64::from(generated.cost);
         let ops = || graph.blocks.iter().flat_map(|block| &block.insts).map(|&value| &graph[value].op);
         let is_leaf = !ops().any(|op| matches!(op, Op::Call(..) | Op::Resume(_) | Op::Poll(true)));
         // A built-in is no quicker to call from compiled code, so it doesn't help to repay entering that.

@@ -9,9 +9,6 @@ use howdah_runtime::{Value, Vm};
 use crate::jit::State;
 use crate::{Jit, Registers, Returned};
 
-/// Compiling code of this cost takes about as long as `jit.exits` exits do.
-const COST_PER_PATIENCE: u32 = 100;
-
 impl Jit {
     /// # Safety
     /// The registers must be those that compiled code passed to a slot.
@@ -99,9 +96,8 @@ impl State {
         let can_recompile =
             self.is_optimized(owner) && self.is_within_budget() && generation < self.settings.recompilations;
         let profiled_exits = self.settings.exits.div_ceil(2);
-        let patience = self.settings.exits.saturating_mul(1 << generation.min(20));
+        let patience = self.patience(owner, generation);
         let tiering = self.tiering(owner);
-        let patience = patience.saturating_mul(1 + tiering.cost / COST_PER_PATIENCE);
         if !can_recompile {
             if let Some(target) = target.filter(|_| count % self.settings.live_exits.max(1) == 0) {
                 self.translate_live(vm, target);
@@ -111,8 +107,7 @@ impl State {
         if tiering.pending > 0 || generation != tiering.recompilations {
             return;
         }
-        tiering.exits += 1;
-        let exits = tiering.exits;
+        let exits = self.add_exit(vm, owner);
         if exits >= patience {
             return self.recompile(vm, owner);
         }

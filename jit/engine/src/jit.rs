@@ -39,6 +39,8 @@ pub(crate) struct State {
     pub dependents: Dependents,
     pub queue: Queue,
     pub stats: Stats,
+    /// The cost of all that has been compiled.
+    pub compiled_cost: u64,
     /// How often compiled code has handed the instruction at each site to the interpreter.
     pub fallbacks: FxHashMap<(SiteId, Fallback), u64>,
     /// A failure of the compiler that must end the script.
@@ -68,6 +70,7 @@ impl Jit {
             dependents: Dependents::default(),
             queue: Queue::default(),
             stats: Stats::default(),
+            compiled_cost: 0,
             fallbacks: FxHashMap::default(),
             failure: None,
             recorder: None,
@@ -111,6 +114,7 @@ impl State {
             settings: &self.settings,
             profiles: &self.profiles,
             addresses: self.addresses,
+            is_sparing: self.is_sparing(),
             is_translated: &is_translated,
         })
     }

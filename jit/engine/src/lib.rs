@@ -6,6 +6,7 @@
 mod backend;
 mod cache;
 mod compile;
+mod economy;
 mod entry;
 mod exits;
 mod fallbacks;

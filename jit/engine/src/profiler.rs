@@ -19,9 +19,6 @@ use crate::entry::entry_key;
 use crate::jit::State;
 use crate::observe::{Observation, Slots, observe};
 
-/// How many times longer than `jit.window` a long function's window can be.
-const MAX_STRETCH: u32 = 5;
-
 #[derive(Default)]
 pub(crate) struct Window {
     blocks_left: u32,
@@ -45,7 +42,7 @@ impl State {
     /// Opens a window, which lasts longer for a longer function. One that is not its `own` closes with its caller's.
     pub fn start_profiling(&mut self, func: &Func, is_own: bool) {
         let length = func.decl.code.len() as Pc;
-        let blocks_left = self.settings.window.max(1).saturating_mul(1 + (length / 100).min(MAX_STRETCH));
+        let blocks_left = self.window_length(func);
         match (func.code(), &mut self.tiering(func.id).window) {
             (_, Some(window)) => window.is_own |= is_own,
             (Some(_), window) => {
@@ -68,7 +65,7 @@ impl State {
             }
             if window.is_own || window.blocks_left == 0 {
                 tiering.is_profiled = true;
-                func.heat.set(self.heat_to_repay(vm, func));
+                self.start_waiting(vm, func);
             }
             self.record(|recorder| recorder.event(func.id, Event::PROFILED));
             let is_led = |callee: &FuncId| self.tiering(*callee).window.as_ref().is_some_and(|window| !window.is_own);

@@ -20,11 +20,8 @@ use crate::profiler::Window;
 const POLL_INTERVAL: i32 = 200;
 /// The most functions that one request brings along, as its callees, to be called directly.
 const MAX_CALLEES: usize = 12;
-
-/// Compiling a translation takes about as long as its instructions do, and this many more.
-const FIXED_COST: u64 = 30;
-/// How many times sooner a server compiles than a script, which is likely to end before much more has run.
-const SERVER_EAGERNESS: u64 = 8;
+/// A callee with a longer wait than this is brought along only once it has run for a part of that.
+const MAX_WAIT_SKIPPED: i32 = 20_000;
 
 /// Where one function stands.
 #[derive(Default)]
@@ -33,6 +30,8 @@ pub(crate) struct Tiering {
     pub window: Option<Window>,
     /// Whether its profile has had a whole window, rather than only a look while a caller's was open.
     pub is_profiled: bool,
+    /// The calls and iterations that it has been told to wait for, since it was profiled.
+    pub wait: i32,
     /// How many windows its heat has opened.
     windows: u32,
     /// The keys that its optimized regions were asked for at.
@@ -49,6 +48,8 @@ pub(crate) struct Tiering {
     pub recompilations: u32,
     /// Unplanned exits from its translations since it was last compiled.
     pub exits: u32,
+    /// In a server, the request from which those have been counted.
+    pub exits_since: u64,
     /// The functions whose profiles those exits have had extended.
     pub exited_in: BTreeSet<FuncId>,
 }
@@ -89,31 +90,14 @@ impl State {
         };
         let tiering = self.tiering(func.id);
         let is_busy = tiering.window.is_some() || tiering.pending > 0;
+        if !is_busy && tiering.is_profiled && tiering.heads.is_empty() && self.wait_longer(vm, func) {
+            return;
+        }
         if let Some(key) = key.filter(|&key| !is_busy && !self.cache.is_taken(key) && self.is_within_budget()) {
             self.request(vm, func, key, heat);
             self.pump(vm);
         }
         func.heat.set(if self.is_compiling() { POLL_INTERVAL } else { self.settings.hot as i32 });
-    }
-
-    /// How many more calls and iterations a function that has just been profiled must run before it is compiled.
-    ///
-    /// Compiling takes time in proportion to the code, and saves time in proportion to how much of it runs. So
-    /// this waits until interpreting has cost about as much as compiling would.
-    pub fn heat_to_repay(&self, vm: &Vm, func: &Func) -> i32 {
-        let Some(profile) = self.profiles.get(&func.id) else { return self.settings.hot as i32 };
-        let (mut size, mut work) = (FIXED_COST, 0);
-        let mut heat: u64 = profile.entries.values().sum();
-        for block in &profile.blocks {
-            size += u64::from(block.cost(func));
-            work += u64::from(block.cost(func)) * block.count;
-            if matches!(func.decl.code[block.start as usize], Op::LoopHead) {
-                heat += block.count;
-            }
-        }
-        let eagerness = if vm.program.counts.requests > 0 { SERVER_EAGERNESS } else { 1 };
-        let needed = u64::from(self.settings.payback) * size * heat / work.max(1) / eagerness;
-        needed.max(self.settings.hot.into()).min(i32::MAX as u64) as i32
     }
 
     /// Does the next thing for a key that has no optimized translation.
@@ -169,7 +153,10 @@ impl State {
         let mut brought = 0;
         while let Some(key) = callees.pop().filter(|_| brought < MAX_CALLEES) {
             let count = self.profiles.get(&key.func).map_or(0, |profile| profile.count_at(key.pc));
-            if count > u64::from(self.settings.window / 20) && !self.cache.is_taken(key) {
+            // One that has most of a long wait still ahead of it is too large for how seldom it runs.
+            let (left, wait) = (vm.func(key.func).heat.get(), self.tiering(key.func).wait);
+            let is_far_off = wait > MAX_WAIT_SKIPPED && (wait / 4 * 3..=wait).contains(&left);
+            if count > u64::from(self.settings.window / 20) && !is_far_off && !self.cache.is_taken(key) {
                 self.tiering(key.func).heads.push(key);
                 callees.extend(self.optimize_alone(vm, key.func, &[key]));
                 brought += 1;

@@ -94,7 +94,11 @@ impl Candidate<'_> {
             )?;
             refuse_if(self.frequency < COLD, Refusal::Cold)?;
         }
-        let budget = if cost > TINY { settings.inline_budget } else { settings.region_budget };
+        let budget = match cost {
+            ..=TINY => settings.region_budget,
+            _ if context.is_sparing => settings.inline_budget / 3,
+            _ => settings.inline_budget,
+        };
         refuse_if(self.total_cost + cost > budget, Refusal::OverBudget)?;
         Ok((region, cost))
     }

@@ -116,23 +116,9 @@ fn listen(addresses: &[SocketAddr]) -> io::Result<TcpListener> {
             socket.set_reuseaddr(true)?;
             // Connections inherit this, so what a script flushes leaves at once.
             socket.set_nodelay(true)?;
-            wake_only_for_requests(&socket);
             socket.bind(address)?;
             socket.listen(BACKLOG)
         });
     }
     outcome
-}
-
-/// Has the system hold a new connection back, for up to a second, until it has something to read. That spares the
-/// worker being woken twice.
-fn wake_only_for_requests(socket: &TcpSocket) {
-    #[cfg(target_os = "linux")]
-    {
-        use std::os::fd::AsRawFd;
-        let seconds: libc::c_int = 1;
-        let (value, size) = ((&raw const seconds).cast(), size_of_val(&seconds) as libc::socklen_t);
-        // SAFETY: the socket is open, and the option takes an `int`. If it fails, serving is only slower.
-        unsafe { libc::setsockopt(socket.as_raw_fd(), libc::IPPROTO_TCP, libc::TCP_DEFER_ACCEPT, value, size) };
-    }
 }

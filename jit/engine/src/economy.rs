@@ -1,0 +1,101 @@
+//! When compiling is worth what it costs.
+//!
+//! Compiling an instruction takes as long as interpreting it tens of thousands of times. A program with one hot loop
+//! soon repays that, and should get its code at once. An application has thousands of warm functions, and would spend
+//! more on compiling them than it could gain. So the more that has been compiled, the more the next must show.
+
+use howdah_bytecode::Op;
+use howdah_runtime::{Func, FuncId, Vm};
+
+use crate::jit::State;
+
+/// Compiling a translation takes about as long as its instructions do, and this many more.
+const FIXED_COST: u64 = 30;
+/// How many times sooner a server compiles than a script, which is likely to end before much more has run.
+const SERVER_EAGERNESS: u64 = 12;
+/// `jit.payback` counts once more for each so many instructions that have been compiled, up to a limit.
+const COST_PER_CAUTION: u64 = 400;
+const MAX_CAUTION: u64 = 12;
+
+/// Once so many instructions have been compiled, the JIT is **sparing**: it profiles for longer, inlines less, and is
+/// slower to compile a function again.
+const SPARING_COST: u64 = 1600;
+const SPARING_FACTOR: u32 = 3;
+
+/// How many times longer than `jit.window` a long function's window can be.
+const MAX_STRETCH: u32 = 5;
+/// Compiling code of this cost takes about as long as `jit.exits` exits do.
+const COST_PER_PATIENCE: u32 = 100;
+/// A server counts exits afresh after so many requests. Rarer ones cost less than new code would, however long it runs.
+const REQUESTS_PER_COUNT: u64 = 50;
+
+impl State {
+    pub fn is_sparing(&self) -> bool {
+        self.compiled_cost >= SPARING_COST
+    }
+
+    fn sparing_factor(&self) -> u32 {
+        if self.is_sparing() { SPARING_FACTOR } else { 1 }
+    }
+
+    /// How many blocks a function runs while it is profiled. A longer one has more to show.
+    pub fn window_length(&self, func: &Func) -> u32 {
+        let stretch = 1 + (func.decl.code.len() as u32 / 100).min(MAX_STRETCH);
+        self.settings.window.max(1).saturating_mul(stretch * self.sparing_factor())
+    }
+
+    /// How many exits it takes to have a function compiled again, if it has been so many times already.
+    pub fn patience(&mut self, func: FuncId, recompilations: u32) -> u32 {
+        let factor = (1 + self.tiering(func).cost / COST_PER_PATIENCE) * self.sparing_factor();
+        self.settings.exits.saturating_mul(1 << recompilations.min(20)).saturating_mul(factor)
+    }
+
+    /// Counts an exit from a function, and gives how many there have been lately.
+    pub fn add_exit(&mut self, vm: &Vm, func: FuncId) -> u32 {
+        let (tiering, request) = (self.tiering(func), vm.program.counts.requests);
+        if request - tiering.exits_since >= REQUESTS_PER_COUNT {
+            (tiering.exits, tiering.exits_since) = (0, request);
+        }
+        tiering.exits += 1;
+        tiering.exits
+    }
+
+    /// Has a function that has just been profiled wait before it is compiled.
+    pub fn start_waiting(&mut self, vm: &Vm, func: &Func) {
+        let wait = self.heat_to_repay(vm, func);
+        self.tiering(func.id).wait = wait;
+        func.heat.set(wait);
+    }
+
+    /// Extends a wait that has run out, if so much has been compiled meanwhile that it was far too short.
+    pub fn wait_longer(&mut self, vm: &Vm, func: &Func) -> bool {
+        let (needed, waited) = (self.heat_to_repay(vm, func), self.tiering(func.id).wait);
+        let is_too_short = self.settings.payback > 0 && needed / 2 > waited;
+        if is_too_short {
+            self.tiering(func.id).wait = needed;
+            func.heat.set(needed - waited);
+        }
+        is_too_short
+    }
+
+    /// How many calls and iterations a function that has been profiled must run before it is compiled.
+    ///
+    /// Compiling takes time in proportion to the code, and saves time in proportion to how much of it runs. So
+    /// this waits until interpreting has cost about as much as compiling would.
+    fn heat_to_repay(&self, vm: &Vm, func: &Func) -> i32 {
+        let Some(profile) = self.profiles.get(&func.id) else { return self.settings.hot as i32 };
+        let (mut size, mut work) = (FIXED_COST, 0);
+        let mut heat: u64 = profile.entries.values().sum();
+        for block in &profile.blocks {
+            size += u64::from(block.cost(func));
+            work += u64::from(block.cost(func)) * block.count;
+            if matches!(func.decl.code[block.start as usize], Op::LoopHead) {
+                heat += block.count;
+            }
+        }
+        let eagerness = if vm.program.counts.requests > 0 { SERVER_EAGERNESS } else { 1 };
+        let caution = (1 + self.compiled_cost / COST_PER_CAUTION).min(MAX_CAUTION);
+        let needed = (u64::from(self.settings.payback) * caution * size).saturating_mul(heat) / work.max(1) / eagerness;
+        needed.max(self.settings.hot.into()).min(i32::MAX as u64) as i32
+    }
+}
