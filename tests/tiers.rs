@@ -254,6 +254,7 @@ fn common_idioms_need_no_interpreter() {
         "$a[$i & 1] += $i & 2 ? 0.5 : 1;",
         "$x = substr($class, $i & 1, 2);",
         "$x = $counter();",
+        "foreach ($record ??= (object) ['a' => 1, 'b' => 2] as $key => $x);",
         "switch ($i & 1 ? 'b' : 'z') { case 'a': case 'b': case 'c': case 'd': $x = 1; break; default: $x = 2; }",
     ] {
         let code = format!(

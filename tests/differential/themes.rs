@@ -247,6 +247,8 @@ const SHARING: Theme = Theme {
         ("statement", &[
             "$GLOBALS['setting'] = {any};", "if ($r % 9 === 8) unset($GLOBALS['setting']);", "register({key}, {any});", "$_GET[{index}] = {int};", "$dial->level = {any};",
             "$a# += {arr};", "$o#->items += [{index} => {any}];", "$m# += {arr};", "$s# .= {num}; $s# = substr($s#, -9);", "$a# = array_slice(array_merge($a#, {arr}), -5);",
+            "foreach ($d as $m# => $m#) note($m#);", "foreach ($d as @ => $m0) { echo @; unset($d->any); $d->{'p' . $r % 3} = {int}; note((array) $d); }",
+            "$d->list = &$m#;", "foreach ((object) {arr} as @ => $m#) note([@, $m#]);",
             "note(array_splice($a#, {index}, {index}, [{any}]));", "note(array_shift($a#));", "unset($a#[array_key_last($a#) ?? 0]); note(end($a#));",
         ]),
     ],

@@ -189,6 +189,13 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
         Helper::NextPosition => |_, _, it| {
             give(it.get(0).as_array().map(|array| array.position_from(it.int(1)).unwrap_or(array.end_position())))
         },
+        Helper::NextProp => |_, vm, it| {
+            give(match it.get(0).as_object().and_then(|object| vm.next_dynamic_prop(object, it.int(1))) {
+                Some(Some((position, bucket))) => (u64::from(bucket) << HIGH_HALF | u64::from(position)) as i64,
+                Some(None) => 1,
+                None => 0,
+            })
+        },
         Helper::Lookup => |jit, vm, it| {
             let answer = answer(vm, ClassId(it.int(0)), jit.state.borrow().cache.question(it.int(1))).unwrap_or(0);
             heap::globals().remember(ClassId(it.int(0)), it.int(1), answer.into());

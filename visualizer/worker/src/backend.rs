@@ -120,7 +120,8 @@ impl Browser {
 
     fn start(&self, routines: &[u8]) -> Result<(), JsValue> {
         let root = Root::new()?;
-        Reflect::set(&root.imports, &"routines".into(), &instantiate(routines, &root.imports)?)?;
+        let exports = instantiate(routines, &root.imports)?;
+        Reflect::set(&root.imports, &"routines".into(), &exports)?;
         self.root.get_or_init(|| root);
         Ok(())
     }

@@ -93,6 +93,9 @@ helpers! {
     Spread = "spread", writes(SHAPES_AND_ELEMS.or(Memory::COUNTS));
     /// The position of an array's first element at or after one, or its end.
     NextPosition = "next_position", reads(SHAPES_AND_ELEMS);
+    /// The address of the bucket of an object's next dynamic property, in the high half, and the position after that.
+    /// 1 at the end, and 0 if finding it may take more than that.
+    NextProp = "next_prop", writes(Memory::ALL);
     /// The id of the method that a string names on an object for the function given third, or 0.
     FindMethod = "find_method", reads(Memory::STRINGS);
     /// The address of the property that a string names on an object for the function given third, or of an

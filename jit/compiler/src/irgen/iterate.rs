@@ -1,4 +1,4 @@
-//! `foreach` over arrays and generators.
+//! `foreach` over arrays, generators and dynamic properties.
 
 use howdah_bytecode::{Local, Src, Target};
 use howdah_runtime::generator::{self, State};
@@ -7,7 +7,7 @@ use howdah_runtime::heap::layout::{BUCKET, REF_VALUE, VALUE};
 
 use super::builder::Builder;
 use super::state::Lvalue;
-use super::{Punt, Result, supported};
+use super::{OrPunt, Result, supported};
 use crate::ir::{Alias, Comparison, ExitKind, Field, Helper, IntOp, Op, Value};
 use crate::types::{Constraint, Type};
 
@@ -17,10 +17,12 @@ impl Builder<'_> {
         let subject = self.expect(subject, Type::ARRAY)?;
         self.narrow(self.top_slot(0), subject);
         if !self.ty(subject).is(Type::ARRAY) {
-            let class = self.need(subject, Constraint::Specialized)?.class();
-            supported(class.is_some() && class == self.context.facts.generator_class())?;
-            let (state, past_first_yield) = (self.generator_state(subject), self.int(State::Suspended as i64));
-            self.emit_guard(Op::InBounds, &[state, past_first_yield], Type::INT);
+            let class = self.need(subject, Constraint::Specialized)?.class().or_punt()?;
+            if self.context.facts.class(class).is_traversable() {
+                supported(Some(class) == self.context.facts.generator_class())?;
+                let (state, past_first_yield) = (self.generator_state(subject), self.int(State::Suspended as i64));
+                self.emit_guard(Op::InBounds, &[state, past_first_yield], Type::INT);
+            }
         }
         let zero = self.int(0);
         self.push(zero);
@@ -39,7 +41,7 @@ impl Builder<'_> {
         let (entry, next) = match is_generator(self.ty(subject)) {
             _ if is_array => self.next_of_array(subject, position, key.is_some(), done)?,
             true if self.demand(subject, Constraint::Specialized) => self.next_of_generator(subject, position, done)?,
-            _ => return self.need(subject, Constraint::Specialized).and(Err(Punt::Unsupported)),
+            _ => self.next_of_object(subject, position, done)?,
         };
         let targets = [Some(value), key].into_iter().zip(entry).filter_map(|(local, new)| Some((local?, new)));
         let targets = targets.map(|(local, new)| Ok((self.assignable(local)?, new))).collect::<Result<Vec<_>>>()?;
@@ -80,6 +82,33 @@ impl Builder<'_> {
         Ok(([value, key], self.int_op(IntOp::Add, position, one)))
     }
 
+    /// The same for an object whose class declares no properties.
+    fn next_of_object(&mut self, object: Value, position: Value, done: Target) -> Result<([Value; 2], Value)> {
+        let class = self.context.facts.class(self.need(object, Constraint::Specialized)?.class().or_punt()?);
+        supported(class.props.is_empty() && !class.is_traversable())?;
+        let next = self.helper(Helper::NextProp, &[object, position], Type::INT);
+        self.forget_cells(Alias::Any);
+        self.found_or_general(next);
+        let is_done = self.equals(next, 1);
+        let finished = self.fork(is_done);
+        self.branches.push((done.0, finished));
+
+        let (address, position) = self.halves(next);
+        let bucket = self.with_payload(Type::POINTER, address);
+        let value = self.reach_through(bucket, 0, Alias::Any, Type::MIXED).value;
+        let value = self.check(value, Type::MIXED)?;
+        let name = self.field(Field::BucketKey, bucket);
+        Ok(([value, self.with_payload(Type::STR, name)], position))
+    }
+
+    /// The high and the low 32 bits of a helper's answer.
+    fn halves(&mut self, answer: Value) -> (Value, Value) {
+        let answer = self.emit(Op::Pin, &[answer], Type::INT);
+        let (half, low_half) = (self.int(32), self.int(u32::MAX.into()));
+        let shifted = self.int_op(IntOp::Shr, answer, half);
+        (self.int_op(IntOp::And, shifted, low_half), self.int_op(IntOp::And, answer, low_half))
+    }
+
     fn cell_at(&mut self, array: Value, position: Value) -> Value {
         let (is_packed, elements) = (self.is(array, Type::PACKED), self.field(Field::ArrayElements, array));
         let index = |stride| move |this: &mut Self| this.emit(Op::Index(stride), &[elements, position], Type::POINTER);
@@ -109,24 +138,19 @@ impl Builder<'_> {
         let finished = self.fork(is_done);
         self.branches.push((done.0, finished));
 
-        let next = self.emit(Op::Pin, &[next], Type::INT);
         let stride = self.int(LoopStep::STRIDE as i64);
         let next_step = self.int_op(IntOp::Add, position, stride);
         self.store(self.top_slot(0), next_step);
-        let half = self.int(32);
-        let low_half = self.int(u32::MAX.into());
+        let (address, position) = self.halves(next);
         if let Some((place, old)) = key {
             let array = self.emit(Op::Load(Alias::Referent, REF_VALUE), &[subject], Type::MIXED);
             let array = self.refine(array, Type::ARRAY);
-            let position = self.int_op(IntOp::And, next, low_half);
             let cell = self.cell_at(array, position);
             let new = self.key_at(array, position, cell);
             self.inc_ref(new);
             self.write(place, Some(old), new);
             self.dec_ref(old);
         }
-        let address = self.int_op(IntOp::Shr, next, half);
-        let address = self.int_op(IntOp::And, address, low_half);
         let (element, old) =
             (self.emit(Op::FromBits(Type::REF), &[address], Type::REF), self.load(self.local_slot(value)));
         self.store(self.local_slot(value), element);

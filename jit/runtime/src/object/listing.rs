@@ -6,6 +6,7 @@ use howdah_bytecode::Visibility;
 
 use super::{Access, Lookup};
 use crate::class::{Prop, Storage, is_hidden_member};
+use crate::heap::Addr;
 use crate::{Array, ClassId, Key, KeyBuf, Object, Result, Str, Tag, Value, Vm};
 
 /// A property as it is stored.
@@ -152,6 +153,25 @@ impl Vm {
                 self.finish(step).map(Some)
             }
         }
+    }
+
+    /// [`Self::next_visible_prop`] by value, for an object that has only dynamic properties: the position after the next
+    /// and the address of its bucket, or `Some(None)` at the end. `None` if it may take more than that.
+    pub fn next_dynamic_prop(&self, object: &Object, position: u32) -> Option<Option<(u32, Addr)>> {
+        let class = self.class_of(object);
+        if !class.props.is_empty() || class.is_lazy_twin() || class.behavior.refresh.is_some() {
+            return None;
+        }
+        let Some(props) = object.dynamic_props() else { return Some(None) };
+        let next = props.position_from(position);
+        if next.is_some_and(|at| !matches!(props.key_at(at), Key::Str(name) if !name.starts_with(b"\0"))) {
+            return None;
+        }
+        drop(props);
+        object.update_dynamic_props(|props| {
+            props.set_pinned(next.is_some());
+            Some(next.map(|at| (at + 1, props.cell_at(at).addr())))
+        })
     }
 
     /// The first property from `position` on that `foreach` visits: the position after it, its name, and its value.

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod bookmarks;
+mod bulk;
 mod key;
 mod storage;
 
@@ -105,13 +106,6 @@ impl Array {
     /// Whether `[...$array]` is the same as the array, down to its cursor and the key that appending takes.
     pub fn spreads_as_it_is(&self) -> bool {
         self.cursor_position() == 0 && self.next_index() == Some(0) && self.keys().all(|key| matches!(key, Key::Str(_)))
-    }
-
-    /// Whether merging it with nothing would make the same array, down to its cursor and the key that appending takes.
-    pub fn merges_as_it_is(&self) -> bool {
-        self.cursor_position() == 0
-            && self.data().flags.get() == 0
-            && (self.as_slice().is_some() || self.has_only_had_names())
     }
 
     /// The elements, if the array is packed and has no holes.
@@ -234,29 +228,6 @@ impl Array {
         self.try_push(value.into());
     }
 
-    /// Appends the values of an array under integer keys, and copies those under string keys, as `array_merge` does.
-    /// The caller knows that the keys leave room.
-    pub fn merge(&mut self, more: &Self) {
-        self.separate(more.len() as u32);
-        match more.as_slice() {
-            Some(values) => self.extend(values.iter().map(Value::copy_element)),
-            None => more.iter().for_each(|(key, value)| match key {
-                Key::Int(_) => self.push(value.copy_element()),
-                Key::Str(_) => self.insert(key, value.copy_element()),
-            }),
-        }
-    }
-
-    /// Adds the elements whose keys it lacks, as `+=` does.
-    pub fn unite(&mut self, more: &Self) {
-        for (key, value) in more {
-            if !self.contains_key(key) {
-                self.separate(1);
-                self.add(key, value.copy_element());
-            }
-        }
-    }
-
     pub fn remove<'k>(&mut self, key: impl Into<Key<'k>>) -> Option<Value> {
         let position = self.position_of(self.find(key.into())?);
         self.separate(0);
@@ -280,44 +251,6 @@ impl Array {
         }
         data.cursor.set(0);
         Some(value)
-    }
-
-    /// Does what `array_shift` does, unless the array is empty or its keys would need numbering afresh.
-    pub fn shift(&mut self) -> Option<Value> {
-        if self.has_only_had_names() {
-            let position = self.position_from(0)?;
-            self.separate(0);
-            self.data().cursor.set(0);
-            return Some(self.remove_cell(self.cell_at(position)));
-        }
-        let left = self.as_slice()?.len().checked_sub(1)? as u32;
-        self.separate(0);
-        let (value, data) = (self.cell_at(0).move_out(), self.data());
-        self.cell_at(0).nth(1).move_run(self.cell_at(0), left);
-        data.len.set(left);
-        data.used.set(left);
-        data.cursor.set(0);
-        self.move_bookmarks(|bookmark| bookmark.saturating_sub(1));
-        Some(value)
-    }
-
-    /// Replaces a run of a list's elements by moving the rest, and gives what it took out. `None` if it is no plain
-    /// list, or a loop stands in it.
-    pub fn splice_list(&mut self, range: std::ops::Range<usize>, additions: &Self) -> Option<Self> {
-        let after = self.as_slice().filter(|_| !self.has_bookmarks())?.get(range.end..)?.len() as u32;
-        let (start, end, added) = (range.start as u32, range.end as u32, additions.len() as u32);
-        self.separate(added);
-        self.reserve_in_list(additions.len().saturating_sub(range.len()));
-        let removed = Self::from_run(self.cell_at(start), end - start);
-        self.cell_at(end).move_run(self.cell_at(start + added), after);
-        self.cell_at(start).run(added).zip(additions).for_each(|(cell, (_, value))| cell.init(value.copy_element()));
-        let data = self.data();
-        data.len.set(start + added + after);
-        data.used.set(start + added + after);
-        data.cursor.set(0);
-        data.first.set(0);
-        self.forget_last_position();
-        Some(removed)
     }
 
     /// One past the last position. Positions order the elements, and may have gaps.
@@ -451,18 +384,6 @@ impl FromIterator<Value> for Array {
         let mut array = Self::with_capacity(values.size_hint().0);
         array.extend(values);
         array
-    }
-}
-
-/// Appends, where the caller knows that the keys leave room.
-impl Extend<Value> for Array {
-    #[inline]
-    fn extend<I: IntoIterator<Item = Value>>(&mut self, values: I) {
-        let mut values = values.into_iter().fuse();
-        self.separate(values.size_hint().0 as u32);
-        self.reserve_in_list(values.size_hint().0);
-        self.fill_spare_room(&mut values);
-        values.for_each(|value| self.push(value));
     }
 }
 

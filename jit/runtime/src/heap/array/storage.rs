@@ -266,28 +266,6 @@ impl Array {
         self.data().next_index.set(NO_INDEX);
     }
 
-    /// Makes room for so many more elements, if it is a list without holes.
-    #[inline]
-    pub(super) fn reserve_in_list(&self, extra: usize) {
-        let (data, needed) = (self.data(), self.len().saturating_add(extra));
-        if needed > data.capacity.get() as usize && self.as_slice().is_some() {
-            self.grow_packed(u32::try_from(needed).unwrap_or(u32::MAX).max(data.capacity.get() * 2));
-        }
-    }
-
-    /// Appends to a list for as long as it has room.
-    #[inline(always)]
-    pub(super) fn fill_spare_room(&mut self, values: &mut impl Iterator<Item = Value>) {
-        let data = self.data();
-        let (used, len) = (data.used.get(), data.len.get());
-        let room = if self.is_packed() { data.capacity.get() - used } else { 0 };
-        for ((cell, added), value) in self.cell_at(used).run(room).zip(1..).zip(values) {
-            cell.init(value);
-            data.used.set(used + added);
-            data.len.set(len + added);
-        }
-    }
-
     /// Adds an element whose key is not yet there.
     #[inline(always)]
     pub(super) fn add(&mut self, key: Key<'_>, value: Value) -> Cell {
@@ -365,7 +343,7 @@ impl Array {
         self.is_packed() && (used < self.data().capacity.get() || !self.is_too_sparse_for(used))
     }
 
-    fn grow_packed(&self, capacity: u32) {
+    pub(super) fn grow_packed(&self, capacity: u32) {
         let data = self.data();
         let (old, used, size) = (data.elements.get(), data.used.get() * VALUE, element_bytes(false, capacity));
         data.elements.set(match self.separate_bytes() {
