@@ -146,6 +146,16 @@ fn columns(vm: &mut Vm, owner: &Object) -> Result<Array> {
     statement(vm, owner).map(|statement| statement.columns())
 }
 
+#[builtin("Howdah\\db_column")]
+fn column(vm: &mut Vm, owner: &Object, position: i64) -> Result<Value> {
+    statement(vm, owner).map(|statement| statement.column(position))
+}
+
+#[builtin("Howdah\\db_column_names")]
+fn column_names(vm: &mut Vm, owner: &Object) -> Result<Array> {
+    statement(vm, owner).map(|statement| statement.column_names())
+}
+
 #[builtin("Howdah\\db_reset")]
 fn reset(vm: &mut Vm, owner: &Object) -> Result<()> {
     statement(vm, owner).map(|statement| statement.reset())

@@ -19,8 +19,8 @@ pub struct Context<'a> {
     pub settings: &'a Settings,
     pub profiles: &'a FxHashMap<FuncId, Profile>,
     pub addresses: FixedAddresses,
-    /// Whether the program has so much warm code that it matters more to keep translations small than to inline.
-    pub is_sparing: bool,
+    /// More than 1 if the program has so much warm code that keeping translations small matters more than inlining.
+    pub sparing_factor: u32,
     /// Whether a translation already starts at a source key.
     pub is_translated: &'a dyn Fn(SourceKey) -> bool,
 }

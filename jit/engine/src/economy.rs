@@ -29,13 +29,24 @@ const COST_PER_PATIENCE: u32 = 100;
 /// A server counts exits afresh after so many requests. Rarer ones cost less than new code would, however long it runs.
 const REQUESTS_PER_COUNT: u64 = 50;
 
+/// A server compiles only what gets warm within so many requests. Code that runs less often is out of the processor's
+/// caches each time, and there machine code does no better than the interpreter's, which is smaller.
+const REQUESTS_TO_WARM: u64 = 300;
+
 impl State {
-    pub fn is_sparing(&self) -> bool {
-        self.compiled_cost >= SPARING_COST
+    /// By how much the JIT is holding back: 1, unless it is sparing.
+    pub fn sparing_factor(&self) -> u32 {
+        if self.compiled_cost >= SPARING_COST { SPARING_FACTOR } else { 1 }
     }
 
-    fn sparing_factor(&self) -> u32 {
-        if self.is_sparing() { SPARING_FACTOR } else { 1 }
+    /// Has a function that has taken too many requests to get warm start over.
+    pub fn cool_if_rare(&mut self, vm: &Vm, func: &Func) -> bool {
+        let request = vm.program.counts.requests;
+        let is_rare = request - std::mem::replace(&mut self.tiering(func.id).heating_since, request) > REQUESTS_TO_WARM;
+        if is_rare {
+            func.heat.set(vm.program.initial_heat);
+        }
+        is_rare
     }
 
     /// How many blocks a function runs while it is profiled. A longer one has more to show.

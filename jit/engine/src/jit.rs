@@ -114,7 +114,7 @@ impl State {
             settings: &self.settings,
             profiles: &self.profiles,
             addresses: self.addresses,
-            is_sparing: self.is_sparing(),
+            sparing_factor: self.sparing_factor(),
             is_translated: &is_translated,
         })
     }

@@ -32,6 +32,8 @@ pub(crate) struct Tiering {
     pub is_profiled: bool,
     /// The calls and iterations that it has been told to wait for, since it was profiled.
     pub wait: i32,
+    /// In a server, the request since which it has been gathering the heat to be profiled.
+    pub heating_since: u64,
     /// How many windows its heat has opened.
     windows: u32,
     /// The keys that its optimized regions were asked for at.
@@ -90,7 +92,12 @@ impl State {
         };
         let tiering = self.tiering(func.id);
         let is_busy = tiering.window.is_some() || tiering.pending > 0;
-        if !is_busy && tiering.is_profiled && tiering.heads.is_empty() && self.wait_longer(vm, func) {
+        let is_new = !is_busy && tiering.heads.is_empty();
+        let must_wait = match tiering.is_profiled {
+            true => is_new && self.wait_longer(vm, func),
+            false => is_new && self.cool_if_rare(vm, func),
+        };
+        if must_wait {
             return;
         }
         if let Some(key) = key.filter(|&key| !is_busy && !self.cache.is_taken(key) && self.is_within_budget()) {

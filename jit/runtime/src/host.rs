@@ -99,11 +99,14 @@ pub trait Host {
         refuse()
     }
 
-    /// Says that what has been changed by now must show in [`Self::watched_metadata`].
-    fn start_request(&mut self) {}
+    /// The plain files that have changed since this was last asked, of those that [`Self::watched_metadata`] has told
+    /// of. `None` if any other of its answers may no longer hold. What others change during a request needn't show.
+    fn take_changed_files(&mut self) -> Option<Vec<Vec<u8>>> {
+        None
+    }
 
     /// The metadata of a link, a file or a folder that each request will ask about. Its path is absolute, and has no
-    /// links on the way. What others have changed during the request needn't show, nor more of a folder than its kind.
+    /// links on the way. It may be as of the last [`Self::take_changed_files`], and for a folder only its kind is sure.
     fn watched_metadata(&mut self, path: &[u8]) -> io::Result<Metadata> {
         self.metadata(path, false)
     }

@@ -22,7 +22,7 @@ macro_rules! list {
 #[macro_export]
 macro_rules! record {
     ($($name:expr => $value:expr),* $(,)?) => {{
-        let mut record = Array::new();
+        let mut record = Array::hash_with_capacity([$(stringify!($name)),*].len());
         $(record.insert_named($name, Value::from($value));)*
         record
     }};

@@ -53,6 +53,16 @@ pub trait Statement {
     /// A record for each column, with at least its `name`.
     fn columns(&self) -> Array;
 
+    /// The record for one column, or null.
+    fn column(&self, position: i64) -> Value {
+        self.columns().get(position).cloned().unwrap_or_default()
+    }
+
+    fn column_names(&self) -> Array {
+        let name = |column: Value| column.as_array()?.get_named("name").cloned();
+        self.columns().values().filter_map(name).collect()
+    }
+
     /// One fact about it, such as `changes`, or null.
     fn fact(&self, name: &[u8]) -> Value;
 

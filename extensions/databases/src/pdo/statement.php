@@ -92,7 +92,7 @@ class PDOStatement implements IteratorAggregate
 
     private function __describe(): void
     {
-        $names = array_column(Howdah\db_columns($this), "name");
+        $names = Howdah\db_column_names($this);
         $this->__names = match ($this->__pdo->__attributes[PDO::ATTR_CASE]) {
             PDO::CASE_LOWER => array_map(strtolower(...), $names),
             PDO::CASE_UPPER => array_map(strtoupper(...), $names),
@@ -366,7 +366,7 @@ class PDOStatement implements IteratorAggregate
         if ($column < 0) {
             throw new ValueError('PDOStatement::getColumnMeta(): Argument #1 ($column) must be greater than or equal to 0');
         }
-        $described = Howdah\db_columns($this)[$column] ?? null;
+        $described = Howdah\db_column($this, $column);
         return isset($described, $this->__names[$column]) ? $pdo->__driver->describe($pdo, $described, $this->__names[$column]) : false;
     }
 

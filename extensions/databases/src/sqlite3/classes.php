@@ -324,7 +324,7 @@ class SQLite3Result
 
     public function columnName(int $column): string|false
     {
-        return Howdah\db_columns($this->__open())[$column]["name"] ?? false;
+        return Howdah\db_column($this->__open(), $column)["name"] ?? false;
     }
 
     public function columnType(int $column): int|false

@@ -96,8 +96,7 @@ impl Candidate<'_> {
         }
         let budget = match cost {
             ..=TINY => settings.region_budget,
-            _ if context.is_sparing => settings.inline_budget / 3,
-            _ => settings.inline_budget,
+            _ => settings.inline_budget / context.sparing_factor,
         };
         refuse_if(self.total_cost + cost > budget, Refusal::OverBudget)?;
         Ok((region, cost))

@@ -91,7 +91,7 @@ fn with_function<T>(source: &str, settings: &[(&str, &str)], test: impl FnOnce(C
             settings: &chosen,
             profiles: &profiles,
             addresses,
-            is_sparing: false,
+            sparing_factor: 1,
             is_translated: &|_| false,
         },
         &func,

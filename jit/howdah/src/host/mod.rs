@@ -238,17 +238,16 @@ impl Host for NativeHost {
 
     #[cfg(target_os = "linux")]
     fn watched_metadata(&mut self, path: &[u8]) -> io::Result<Metadata> {
-        let cache = self.stat_cache.get_or_insert_default();
-        if !self.has_looked_for_changes || self.may_have_changed_files.get() {
-            cache.forget_what_has_changed();
-            self.has_looked_for_changes = true;
-        }
-        cache.metadata(&*self.files, path_of(path))
+        self.stat_cache.get_or_insert_default().metadata(&*self.files, path_of(path))
     }
 
-    fn start_request(&mut self) {
-        self.has_looked_for_changes = false;
-        self.may_have_changed_files.set(false);
+    #[cfg(target_os = "linux")]
+    fn take_changed_files(&mut self) -> Option<Vec<Vec<u8>>> {
+        let cache = self.stat_cache.as_mut()?;
+        if !std::mem::replace(&mut self.has_looked_for_changes, true) || self.may_have_changed_files.get() {
+            cache.forget_what_has_changed();
+        }
+        cache.take_changed_files()
     }
 
     fn may_access(&mut self, path: &[u8], permission: u8) -> bool {
@@ -294,6 +293,8 @@ impl Host for NativeHost {
     }
 
     fn end_request(&mut self) {
+        self.has_looked_for_changes = false;
+        self.may_have_changed_files.set(false);
         self.directory = None;
         self.umask = Umask::default();
     }

@@ -30,6 +30,8 @@ pub struct StatCache {
     process: u32,
     /// A path is here only while all the folders above it are.
     watched: FxHashMap<OsString, Watched>,
+    /// See [`howdah_runtime::Host::take_changed_files`].
+    changed_files: Option<Vec<Vec<u8>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -42,14 +44,21 @@ struct Watched {
 impl Default for StatCache {
     fn default() -> Self {
         let notices = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok();
-        Self { notices, process: std::process::id(), watched: FxHashMap::default() }
+        Self { notices, process: std::process::id(), watched: FxHashMap::default(), changed_files: None }
     }
 }
 
 impl StatCache {
     /// See [`howdah_runtime::Host::watched_metadata`].
     pub fn metadata(&mut self, files: &dyn FileSystem, path: &Path) -> io::Result<Metadata> {
-        self.watched_metadata(files, path)?.map_or_else(|| files.metadata(path, false), Ok)
+        match self.watched_metadata(files, path)? {
+            Some(metadata) => Ok(metadata),
+            None => files.metadata(path, false).inspect(|_| self.changed_files = None),
+        }
+    }
+
+    pub fn take_changed_files(&mut self) -> Option<Vec<Vec<u8>>> {
+        self.changed_files.replace(Vec::new())
     }
 
     pub fn forget_what_has_changed(&mut self) {
@@ -67,8 +76,13 @@ impl StatCache {
                 return *self = Self::default();
             }
             let changed = self.watched.extract_if(|_, watched| watched.watch == Some(notice.wd()));
-            for changed in changed.map(|(path, _)| path).collect::<Vec<_>>() {
-                self.watched.retain(|path, _| !Path::new(path).starts_with(&changed));
+            for (changed, Watched { metadata, .. }) in changed.collect::<Vec<_>>() {
+                if metadata.kind() != Metadata::FILE {
+                    self.watched.retain(|path, _| !Path::new(path).starts_with(&changed));
+                    self.changed_files = None;
+                } else if let Some(files) = &mut self.changed_files {
+                    files.push(changed.into_encoded_bytes());
+                }
             }
             // It is gone already if its file is.
             let _ = inotify::remove_watch(notices, notice.wd());
@@ -95,9 +109,10 @@ impl StatCache {
         let watch = is_local.then(|| self.watch(path, before.kind())).flatten();
         // Only what is read after the watch has begun can be relied on.
         let metadata = files.metadata(path, false)?;
-        if metadata.inode == before.inode {
-            self.watched.insert(path.into(), Watched { watch, metadata });
+        if metadata.inode != before.inode {
+            return Ok(None);
         }
+        self.watched.insert(path.into(), Watched { watch, metadata });
         Ok(watch.map(|_| metadata))
     }
 

@@ -60,7 +60,7 @@ impl Vm {
     /// The function that a string names, if that has been declared or loaded already.
     #[inline]
     pub fn bound_function(&self, name: &Str) -> Option<Rc<Func>> {
-        Some(self.func(self.name_spelled(NameKind::Function, name)?.func()?).clone())
+        Some(self.func(self.binding_spelled(NameKind::Function, name)?.peek().as_func()?).clone())
     }
 
     /// Resolves a callback from the calling code's scope.

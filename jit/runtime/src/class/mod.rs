@@ -5,6 +5,7 @@
 //! those of constants and static properties, are in request slots.
 
 mod attributes;
+mod autoload;
 mod callable;
 pub mod closure;
 mod constants;
@@ -19,6 +20,7 @@ use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
 
+pub use autoload::Autoloaders;
 use howdah_bytecode::{Bytes, ClassDecl, ClassKind, ConstantDecl, HookKind, PropertyDecl, Visibility};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;

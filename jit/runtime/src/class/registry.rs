@@ -1,4 +1,4 @@
-//! The table of classes: finding one by name, and loading it from the library or an autoloader.
+//! The table of classes: finding one by name, and loading it from the library or the autoloaders.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -62,7 +62,7 @@ impl Vm {
     /// [`Self::declared_class`], for a string that is likely to come again.
     #[inline]
     pub fn class_spelled(&self, name: &Str) -> Option<&Rc<Class>> {
-        Some(self.class(self.name_spelled(NameKind::Class, name)?.class()?))
+        Some(self.class(self.binding_spelled(NameKind::Class, name)?.peek().as_class()?))
     }
 
     /// The classes that the request has declared, in order, by their lower-case names. An alias is a further entry.
@@ -109,29 +109,6 @@ impl Vm {
         found
     }
 
-    /// Calls the autoloaders until one has declared a class. They may add and remove autoloaders.
-    pub fn run_autoloaders(&mut self, name: &[u8]) -> Result<Option<Rc<Class>>> {
-        let spelled = Str::from(name);
-        let mut known = self.known_name(NameKind::Class, name);
-        let mut position = 0;
-        while let Some((_, loader)) = self.callbacks.autoloaders.get(position) {
-            let (loader, declared) = (loader.clone(), self.classes.declared.len());
-            self.call_with(&loader, [(&spelled).into()])?;
-            if known.is_none() && self.classes.declared.len() != declared {
-                known = self.known_name(NameKind::Class, name);
-            }
-            if let Some(class) = known.as_ref().and_then(|name| name.class()) {
-                return Ok(Some(self.class(class).clone()));
-            }
-            let loaders = &self.callbacks.autoloaders;
-            let is_this = |&at: &usize| loaders.get(at).is_some_and(|(_, other)| other.is_same(&loader));
-            if let Some(now_at) = std::iter::once(position).chain(0..loaders.len()).find(is_this) {
-                position = now_at + 1;
-            }
-        }
-        Ok(None)
-    }
-
     pub fn require_class(&mut self, name: &[u8]) -> Result<Rc<Class>> {
         let found = self.find_class(name, true)?;
         found.ok_or_else(|| self.error([b"Class \"", without_leading_backslash(name), b"\" not found"].concat()))
@@ -164,8 +141,15 @@ impl Vm {
         }
         let name = self.name(NameKind::Class, alias);
         self.bind_alias(&name, class.id);
-        self.classes.declared.push(name);
+        self.note_declared(name);
         Ok(true)
+    }
+
+    /// Adds a name that has just been bound to those that the request has declared.
+    #[inline]
+    pub(super) fn note_declared(&mut self, name: Rc<Name>) {
+        self.classes.declared.push(name);
+        self.callbacks.autoloaders.count_event();
     }
 }
 

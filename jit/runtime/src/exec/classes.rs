@@ -33,7 +33,7 @@ impl Instruction<'_> {
                 },
                 _ => Err(self.vm.error("Class name must be a valid object or a string")),
             },
-            ClassRef::Anonymous(ref decl) => self.vm.declare_class(decl),
+            ClassRef::Anonymous(ref decl) => self.vm.declare_class(decl).map(|class| self.vm.class(class).clone()),
         }
     }
 
@@ -140,7 +140,7 @@ impl Instruction<'_> {
     }
 
     pub(super) fn declare_class(&mut self, decl: &Arc<ClassDecl>, hoisted: bool) -> Result<()> {
-        match self.vm.declared_class(&decl.name) {
+        match self.vm.class_named_by(decl) {
             Some(class) if hoisted && Arc::ptr_eq(&class.decl, decl) => Ok(()),
             Some(_) => self.vm.check_name_is_free(decl),
             None => self.vm.declare_class(decl).map(drop),

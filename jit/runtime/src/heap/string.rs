@@ -151,6 +151,12 @@ impl Str {
         }
     }
 
+    /// Whether it is in lasting data, so that its address stands for its bytes for good.
+    #[inline(always)]
+    pub fn is_lasting(&self) -> bool {
+        lasting::is_lasting(self.addr())
+    }
+
     /// An empty string to [`push`](Self::push) to.
     #[inline]
     pub fn with_capacity(capacity: usize) -> Self {

@@ -3,7 +3,7 @@
 use std::cell::Cell as Field;
 
 use crate::object::Access;
-use crate::{ClassId, FuncId, Str, Vm};
+use crate::{ClassId, FuncId, SiteId, Str, Vm};
 
 const ENTRIES: usize = 8192;
 
@@ -20,7 +20,7 @@ impl Default for MegamorphicCache {
 impl MegamorphicCache {
     #[inline(always)]
     fn entry(&self, site: u64, class: ClassId) -> &Field<(u64, ClassId, u32)> {
-        let mixed = (site as u32 >> 3).wrapping_add((site >> 48) as u32).wrapping_add(class.0.wrapping_mul(613));
+        let mixed = (site as u32 >> 3).wrapping_add((site >> 35) as u32).wrapping_add(class.0.wrapping_mul(613));
         &self.0[mixed as usize % ENTRIES]
     }
 
@@ -33,6 +33,14 @@ impl MegamorphicCache {
     pub(super) fn insert(&self, site: u64, class: ClassId, answer: u32) {
         self.entry(site, class).set((site, class, answer));
     }
+
+    /// The one thing that is asked about a site in compiled code, whatever the class.
+    #[inline]
+    pub fn about_compiled_site(&self, site: SiteId, find: impl FnOnce() -> Option<u32>) -> Option<u32> {
+        // No instruction's address ends in this bit.
+        let site = u64::from(site.0) << 3 | 1;
+        self.get(site, ClassId(0)).or_else(|| find().inspect(|&answer| self.insert(site, ClassId(0), answer)))
+    }
 }
 
 /// What a function can ask about a name that it has computed.
@@ -44,10 +52,12 @@ enum ByName {
 }
 
 impl ByName {
-    /// No instruction's address ends in these bits. The rest of the name is for whoever gets an answer to check.
+    /// No instruction's address ends in these bits. A lasting name goes by its address. Any other goes by its hash, so
+    /// whoever gets an answer for one must check it.
     #[inline(always)]
     fn site(self, asker: FuncId, name: &Str) -> u64 {
-        u64::from(name.hash_code()) << 48 | u64::from(asker.0) << 5 | (self as u64) << 3 | 2
+        let (id, marker) = if name.is_lasting() { (name.addr(), 3) } else { (name.hash_code(), 2) };
+        u64::from(id) << 32 | u64::from(asker.0) << 5 | (self as u64) << 3 | marker
     }
 }
 
@@ -56,7 +66,7 @@ impl Vm {
     #[inline]
     pub fn method_named(&self, caller: FuncId, class: ClassId, name: &Str) -> Option<FuncId> {
         let site = ByName::Method.site(caller, name);
-        let is_named = |&known: &FuncId| self.func(known).name.eq_ignore_ascii_case(name);
+        let is_named = |&known: &FuncId| name.is_lasting() || self.func(known).name.eq_ignore_ascii_case(name);
         self.program.site_cache.get(site, class).map(FuncId).filter(is_named).or_else(|| {
             let id = self.plain_method(self.class(class), name, self.func(caller).scope)?;
             self.program.site_cache.insert(site, class, id.0);
@@ -69,7 +79,7 @@ impl Vm {
     #[inline]
     pub fn slot_named(&self, user: FuncId, class: ClassId, name: &Str, writing: bool) -> Option<u32> {
         let site = if writing { ByName::PropToWrite } else { ByName::PropToRead }.site(user, name);
-        let is_named = |&known: &u32| self.class(class).slots[known as usize].name == *name;
+        let is_named = |&known: &u32| name.is_lasting() || self.class(class).slots[known as usize].name == *name;
         self.program.site_cache.get(site, class).filter(is_named).or_else(|| {
             let slot = self.plain_slot(self.class(class), name, &Access::of(self.func(user), false), writing)?;
             if writing && slot.prop.type_check.is_some() {

@@ -10,6 +10,7 @@ use howdah_bytecode::SourceKind;
 use rustc_hash::FxHashMap;
 
 use super::LoadedUnit;
+use super::settled::{Settled, SettledPaths};
 use crate::host::{Metadata, PathChange};
 use crate::{Result, Str, Vm};
 
@@ -23,6 +24,11 @@ const RECENT_NANOS: u64 = 10_000_000;
 pub(crate) struct Files {
     /// The real path of each folder, by its path as it was spelled. The root's is empty.
     folders: FxHashMap<Vec<u8>, Vec<u8>>,
+    /// Whether the host is watching all that `folders` depends on, and has seen none of it change.
+    are_folders_settled: bool,
+    /// Whether the request has yet to resolve a path.
+    is_request_new: bool,
+    settled: SettledPaths,
     /// What `realpath` has found lately, and until when that is taken to hold.
     recent: FxHashMap<Vec<u8>, Vec<u8>>,
     recent_until: u64,
@@ -83,16 +89,37 @@ impl Vm {
             false => u64::MAX,
         };
         let now = self.host.monotonic_nanos();
-        self.host.start_request();
         let files = &mut self.program.files;
         files.recent.clear();
         files.is_trusting = seconds > 0;
+        files.is_request_new = true;
         if now.saturating_sub(files.period_start) >= seconds.saturating_mul(1_000_000_000) {
             files.period += 1;
             files.period_start = now;
-            files.folders.clear();
+            if files.is_trusting {
+                files.folders.clear();
+            }
         }
         files.forget_relative_folders();
+    }
+
+    /// Forgets what the host has seen change. Folders are kept until the next request, so that this one has one view.
+    fn catch_up_with_files(&mut self) {
+        if self.program.counts.requests == 0 {
+            return;
+        }
+        let files = &mut self.program.files;
+        match self.host.take_changed_files().filter(|_| !files.is_trusting) {
+            Some(changed) => changed.iter().for_each(|file| files.settled.forget(file)),
+            None => {
+                files.settled.clear();
+                files.are_folders_settled = false;
+            }
+        }
+        if std::mem::take(&mut files.is_request_new) && !files.are_folders_settled && !files.is_trusting {
+            files.folders.clear();
+            files.are_folders_settled = true;
+        }
     }
 
     /// Does something to a path, and forgets the real paths that this may change.
@@ -111,6 +138,7 @@ impl Vm {
 
     /// Has a file read again when it is next included, or all files. Gives whether anything was compiled from it.
     pub fn forget_compiled(&mut self, real_path: Option<&[u8]>) -> bool {
+        self.program.files.settled.clear();
         let mut was_compiled = false;
         for ((path, _), compiled) in &mut self.program.files.compiled {
             if real_path.is_none_or(|wanted| wanted == path) {
@@ -128,11 +156,13 @@ impl Vm {
     /// Has each folder resolved again when it is next used.
     pub fn forget_real_paths(&mut self) {
         self.program.files.folders.clear();
+        self.program.files.settled.clear();
         self.program.files.recent.clear();
     }
 
     /// Takes the caller's word that a folder's path has no links or dots.
     pub fn note_real_folder(&mut self, path: Vec<u8>) {
+        self.catch_up_with_files();
         if !path.is_empty() && !path.ends_with(b"/") {
             self.program.files.folders.insert(path.clone(), path);
         }
@@ -141,6 +171,7 @@ impl Vm {
     /// Makes the folder of a script the current one.
     pub fn enter_folder_of(&mut self, script: &[u8]) -> io::Result<()> {
         let (Some(folder), _) = split(script) else { return Ok(()) };
+        self.catch_up_with_files();
         match self.real_folder(folder) {
             Ok(real) if !real.is_empty() => {
                 self.program.files.forget_relative_folders();
@@ -152,16 +183,31 @@ impl Vm {
 
     /// A path without links or dots. Its folders are resolved as they were when the request first used them.
     pub fn cached_real_path(&mut self, path: &[u8]) -> Option<Vec<u8>> {
+        self.catch_up_with_files();
         self.program.files.just_seen = None;
-        // A sandbox may hide the folders above those that it grants.
-        match self.resolve_by_parts(path) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => self.host.real_path(path).ok(),
-            resolved => resolved.ok(),
+        if let Some(settled) = self.program.files.settled.get_mut(path) {
+            return Some(settled.real_path(path));
         }
+        let real = match self.resolve_by_parts(path) {
+            Ok(real) => real,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return None,
+            // A sandbox may hide the folders above those that it grants.
+            Err(_) => return self.host.real_path(path).ok(),
+        };
+        let files = &mut self.program.files;
+        let is_watched = files.just_seen.as_ref().is_some_and(|(seen, _)| *seen == real);
+        if is_watched && files.are_folders_settled && path.starts_with(b"/") {
+            files.settled.insert(path, &real);
+        }
+        Some(real)
     }
 
     /// What `realpath` gives. As in PHP, a change that another process has just made may go unnoticed.
     pub fn real_path(&mut self, path: &[u8]) -> Option<Vec<u8>> {
+        self.catch_up_with_files();
+        if let Some(settled) = self.program.files.settled.get_mut(path).filter(|settled| settled.is_accessible) {
+            return Some(settled.real_path(path));
+        }
         let now = self.host.monotonic_nanos();
         let files = &mut self.program.files;
         if now >= files.recent_until || files.recent.len() >= MAX_FOLDERS {
@@ -173,7 +219,11 @@ impl Vm {
         }
         // The system also refuses paths like `file/..`.
         let real = self.host.may_access(path, 0).then(|| self.cached_real_path(path))??;
-        self.program.files.recent.insert(path.to_vec(), real.clone());
+        let files = &mut self.program.files;
+        match files.settled.get_mut(path) {
+            Some(settled) => settled.is_accessible = true,
+            None => drop(files.recent.insert(path.to_vec(), real.clone())),
+        }
         Some(real)
     }
 
@@ -186,17 +236,16 @@ impl Vm {
             _ => {
                 real.push(b'/');
                 real.extend(last);
-                let is_included = self.included.contains(&Str::from(&real[..]));
-                if !is_included && self.trusted_unit(&real, SourceKind::Included).is_none() {
-                    let metadata = match self.program.counts.requests {
-                        0 => self.host.metadata(&real, false)?,
-                        _ => self.host.watched_metadata(&real)?,
-                    };
-                    if metadata.kind() == Metadata::LINK {
-                        return self.follow_link(&real);
-                    }
-                    self.program.files.just_seen = Some((real.clone(), metadata));
+                let metadata = match self.program.counts.requests {
+                    _ if self.trusted_unit(&real, SourceKind::Included).is_some() => return Ok(real),
+                    _ if self.included.contains(&Str::from(&real[..])) => return Ok(real),
+                    0 => self.host.metadata(&real, false)?,
+                    _ => self.host.watched_metadata(&real)?,
+                };
+                if metadata.kind() == Metadata::LINK {
+                    return self.follow_link(&real);
                 }
+                self.program.files.just_seen = Some((real.clone(), metadata));
             }
         }
         Ok(real)
@@ -240,8 +289,20 @@ impl Vm {
         (compiled.checked_in == files.period).then_some(&compiled.unit)
     }
 
-    /// The unit for a file, by its real path. The file is read only if it may have changed.
+    /// The unit for a file, by its real path, which has just been resolved.
     pub(crate) fn unit_of_file(&mut self, path: &[u8], kind: SourceKind) -> Result<io::Result<Rc<LoadedUnit>>> {
+        let is_kept = |settled: &&mut Settled| kind == SourceKind::Included && settled.is_real();
+        if let Some(unit) = self.program.files.settled.get_mut(path).filter(is_kept).and_then(|it| it.unit.clone()) {
+            return Ok(Ok(unit));
+        }
+        let unit = self.read_if_changed(path, kind)?;
+        if let Some(settled) = self.program.files.settled.get_mut(path).filter(is_kept) {
+            settled.unit = unit.as_ref().ok().filter(|unit| !unit.is_transient()).cloned();
+        }
+        Ok(unit)
+    }
+
+    fn read_if_changed(&mut self, path: &[u8], kind: SourceKind) -> Result<io::Result<Rc<LoadedUnit>>> {
         if let Some(unit) = self.trusted_unit(path, kind) {
             return Ok(Ok(unit.clone()));
         }

@@ -108,7 +108,8 @@ pub struct Code {
     /// For each `NewShape` that has run, a cell with an array of its keys. For a `Switch`, its targets and cases.
     shapes: RefCell<FxHashMap<Pc, Cell>>,
     pub(super) global_sites: RefCell<FxHashMap<Pc, Rc<GlobalSite>>>,
-    locals_by_name: OnceCell<FxHashMap<Bytes, Local>>,
+    /// A cell with an array of each local's index, under its name.
+    locals_by_name: OnceCell<Cell>,
     /// For transient code, the runs of cells that it owns in the request's heap, with their lengths.
     owned: Option<RefCell<Vec<(Cell, u32)>>>,
 }
@@ -335,10 +336,18 @@ impl Func {
         }
     }
 
+    /// The index of each named local under its name, in order. It is empty until the function has been called.
+    pub(crate) fn locals_by_name(&self) -> Array {
+        let Some(code) = self.code() else { return Array::new() };
+        let cell = code.locals_by_name.get_or_init(|| {
+            let entry = |(name, index): (&Bytes, u32)| (KeyBuf::Str(name.into()), Value::from(index));
+            code.keep(vec![self.decl.local_names.iter().zip(0..).map(entry).collect::<Array>().into()])
+        });
+        cell.get().into_array().unwrap_or_default()
+    }
+
     pub(crate) fn local_named(&self, name: &Str) -> Option<Local> {
-        let names =
-            || self.decl.local_names.iter().zip(0..).map(|(name, index)| (name.clone(), Local(index))).collect();
-        self.code()?.locals_by_name.get_or_init(names).get(&**name).copied()
+        Some(Local(self.locals_by_name().get(Key::Str(name))?.as_int()? as u32))
     }
 }
 

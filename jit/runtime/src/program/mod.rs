@@ -7,6 +7,7 @@
 mod files;
 mod func;
 mod names;
+mod settled;
 mod trampolines;
 mod units;
 
@@ -18,7 +19,7 @@ pub(crate) use files::Files;
 pub use func::{Body, Code, Func, FuncId};
 use howdah_bytecode::{Bytes, Function, HookKind};
 pub use names::{Assumption, GlobalSite, Name, NameKind};
-pub(crate) use names::{Unqualified, constant_key};
+pub(crate) use names::{Unqualified, constant_key, is_bound};
 use rustc_hash::FxHashMap;
 pub use units::LoadedUnit;
 

@@ -27,12 +27,24 @@ const HIDDEN: &[u8] = b"DISABLED:";
 /// How many spellings of each kind of name are remembered, before all are forgotten.
 const MAX_SPELLINGS: usize = 20_000;
 
+const LITERAL_CACHE_ENTRIES: usize = 2048;
+
 /// Each table is by kind.
 #[derive(Default)]
 pub(super) struct Names {
     by_key: [RefCell<FxHashMap<Bytes, Rc<Name>>>; 3],
     /// The names that strings have spelled at run time, by the hashes that those strings keep.
     by_spelling: [RefCell<FxHashMap<u32, Spelling>>; 3],
+    by_literal: LiteralCache,
+}
+
+/// A direct-mapped cache from a lasting string and a kind to the name's cell. It answers with one load.
+struct LiteralCache(Box<[Field<Option<(Addr, Cell)>>]>);
+
+impl Default for LiteralCache {
+    fn default() -> Self {
+        Self(vec![Field::new(None); LITERAL_CACHE_ENTRIES].into())
+    }
 }
 
 struct Spelling {
@@ -86,7 +98,7 @@ impl Name {
 
     /// Its binding in this request, or else in the last that had one, if that is a lasting value.
     pub fn latest(&self) -> Option<Lasting> {
-        self.last.get()
+        if self.is_bound() { Lasting::of(&self.cell.peek()) } else { self.last.get() }
     }
 
     pub fn has_been_bound(&self) -> bool {
@@ -115,7 +127,7 @@ impl Name {
 
 /// A deprecated constant is bound to [`Value::UNSET`], so that no fast path takes it for a value.
 #[inline(always)]
-fn is_bound(cell: Cell) -> bool {
+pub(crate) fn is_bound(cell: Cell) -> bool {
     let binding = cell.peek();
     binding.tag() != Tag::Uninit || binding.payload() != 0
 }
@@ -189,8 +201,25 @@ impl Vm {
         self.program.names.by_key[kind as usize].borrow().get(&*kind.key(name)).cloned()
     }
 
-    /// The name that a string spells, if code has it anywhere. Text that comes again is found without making a key.
+    /// The cell of the name that a string spells, if code has that name anywhere.
     #[inline]
+    pub(crate) fn binding_spelled(&self, kind: NameKind, text: &Str) -> Option<Cell> {
+        // A lasting string's address is a multiple of 8, and no other string ever has it.
+        let key = text.addr() + kind as u32;
+        let entry = &self.program.names.by_literal.0[(text.addr() / 8) as usize % LITERAL_CACHE_ENTRIES];
+        match entry.get() {
+            Some((known, cell)) if known == key => Some(cell),
+            _ => {
+                let cell = self.name_spelled(kind, text)?.cell;
+                if text.is_lasting() {
+                    entry.set(Some((key, cell)));
+                }
+                Some(cell)
+            }
+        }
+    }
+
+    /// The name that a string spells, if code has it anywhere. Text that comes again is found without making a key.
     pub fn name_spelled(&self, kind: NameKind, text: &Str) -> Option<Rc<Name>> {
         let spellings = &self.program.names.by_spelling[kind as usize];
         match spellings.borrow().get(&text.hash_code()) {
@@ -198,8 +227,7 @@ impl Vm {
             _ => {}
         }
         // There are only as many lasting strings as code has literals, so each may have a name made for it.
-        let is_literal = Lasting::of(&text.into()).is_some();
-        let name = if is_literal { self.name(kind, text) } else { self.known_name(kind, text)? };
+        let name = if text.is_lasting() { self.name(kind, text) } else { self.known_name(kind, text)? };
         let spellings = &mut *spellings.borrow_mut();
         if spellings.len() >= MAX_SPELLINGS {
             spellings.clear();

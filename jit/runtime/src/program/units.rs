@@ -4,13 +4,14 @@
 //! and such source seldom declares anything. It is then **transient**: it runs in the interpreter, from the
 //! request's heap, and is freed when it returns. It becomes lasting if it comes again.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use howdah_bytecode::{Bytes, ClassRef, Op, SourceKind, Unit};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Name, NameKind, Program};
-use crate::heap::fingerprint;
+use crate::heap::{Cell, fingerprint};
 use crate::{Body, ClassId, Func, FuncId, Result, Vm};
 
 /// How much transient code is remembered in case it comes again, in bytes as [`Vm::code_size`] counts them.
@@ -21,6 +22,10 @@ pub struct LoadedUnit {
     pub unit: Rc<Unit>,
     /// The functions that it declares before it runs, with their names.
     pub(crate) functions: Vec<(Rc<Name>, Rc<Func>)>,
+    /// Once they have been declared, their names' cells and their ids, which is all that a later request need touch.
+    pub(crate) bindings: OnceCell<Box<[(Cell, FuncId)]>>,
+    /// Its top-level code as it runs outside any class, once it has.
+    main: OnceCell<Rc<Func>>,
     is_transient: bool,
 }
 
@@ -93,7 +98,7 @@ impl Vm {
         }
         units.recent_bytes += size;
         units.recent.insert(key, unit.clone());
-        Ok(Rc::new(LoadedUnit { unit, functions: Vec::new(), is_transient: true }))
+        Ok(Rc::new(LoadedUnit::new(unit, Vec::new(), true)))
     }
 
     fn keep_unit(&mut self, key: Key, unit: Rc<Unit>, size: u64) -> Rc<LoadedUnit> {
@@ -103,7 +108,7 @@ impl Vm {
             func.is_hoisted = true;
             functions.push((self.name(NameKind::Function, &decl.name), self.add_func(func)));
         }
-        let loaded = Rc::new(LoadedUnit { unit, functions, is_transient: false });
+        let loaded = Rc::new(LoadedUnit::new(unit, functions, false));
         let units = &mut self.program.units;
         if !units.paths.insert(key.path.clone()) {
             units.superseded_bytes += size;
@@ -116,7 +121,10 @@ impl Vm {
     /// The function for a unit's top-level code, ready to start as if it had never run.
     pub(crate) fn main_of(&mut self, loaded: &LoadedUnit, scope: Option<ClassId>) -> Rc<Func> {
         if !loaded.is_transient {
-            let main = self.func_of(&loaded.unit.main, scope);
+            let main = match scope {
+                None => loaded.main.get_or_init(|| self.func_of(&loaded.unit.main, None)).clone(),
+                Some(_) => self.func_of(&loaded.unit.main, scope),
+            };
             main.start_afresh();
             return main;
         }
@@ -134,6 +142,10 @@ impl Vm {
 }
 
 impl LoadedUnit {
+    fn new(unit: Rc<Unit>, functions: Vec<(Rc<Name>, Rc<Func>)>, is_transient: bool) -> Self {
+        Self { unit, functions, bindings: OnceCell::new(), main: OnceCell::new(), is_transient }
+    }
+
     pub(crate) fn is_transient(&self) -> bool {
         self.is_transient
     }

@@ -304,7 +304,9 @@ impl Vm {
             self.check_passed(func, frame).inspect_err(|_| self.stack.is_unentered = true)?;
             first_missing = (0..args.min(fixed)).find(|&index| frame.local(index).peek().is_uninit()).unwrap_or(args);
         }
-        self.at = ReturnTo::interpreted(func.decl.entry_for(first_missing));
+        if first_missing < fixed {
+            self.at = ReturnTo::interpreted(func.decl.entry_for(first_missing));
+        }
         if Interrupts::any() {
             self.serve_interrupts()?;
         }

@@ -7,7 +7,7 @@ use howdah_bytecode::{Attribute, Bytes, Function, FunctionKind, Origin, SourceKi
 
 use crate::class::{NameMap, lowercase};
 use crate::heap::Lasting;
-use crate::program::{Name, NameKind, constant_key};
+use crate::program::{LoadedUnit, Name, NameKind, constant_key, is_bound};
 use crate::{Body, Builtin, Func, FuncId, Level, LibraryFunction, Result, Str, Thrown, Value, Vm};
 
 #[derive(Default)]
@@ -53,6 +53,9 @@ impl Vm {
 
     /// [`Self::find_function`], for a string that is likely to come again.
     pub fn function_spelled(&mut self, name: &Str) -> Result<Option<Rc<Func>>> {
+        if let Some(func) = self.bound_function(name) {
+            return Ok(Some(func));
+        }
         match self.name_spelled(NameKind::Function, name) {
             Some(name) => self.function_of(&name),
             None => self.find_function(name),
@@ -92,8 +95,26 @@ impl Vm {
         self.declare_functions(&[function])
     }
 
+    /// Declares the functions that a unit hoists.
+    pub(super) fn declare_functions_of(&mut self, loaded: &LoadedUnit) -> Result<()> {
+        match loaded.bindings.get() {
+            Some(bindings) if bindings.iter().all(|&(cell, _)| !is_bound(cell)) => {
+                for &(cell, func) in bindings {
+                    cell.init(func.into());
+                    self.declared.functions.push(func);
+                }
+            }
+            _ => {
+                self.declare_functions(&loaded.functions)?;
+                let binding = |(name, func): &(Rc<Name>, Rc<Func>)| (name.cell(), func.id);
+                loaded.bindings.get_or_init(|| loaded.functions.iter().map(binding).collect());
+            }
+        }
+        Ok(())
+    }
+
     /// Declares all of these or none, so that code can count on the functions of its own file.
-    pub(super) fn declare_functions(&mut self, functions: &[(Rc<Name>, Rc<Func>)]) -> Result<()> {
+    fn declare_functions(&mut self, functions: &[(Rc<Name>, Rc<Func>)]) -> Result<()> {
         for (done, (name, func)) in functions.iter().enumerate() {
             if let Some(earlier) = self.function_of(name)? {
                 functions[..done].iter().for_each(|(name, _)| name.unbind());
@@ -181,8 +202,10 @@ impl Vm {
     }
 
     pub fn is_constant_defined(&mut self, name: &Str) -> bool {
+        if self.binding_spelled(NameKind::Constant, name).is_some_and(is_bound) {
+            return true;
+        }
         match self.name_spelled(NameKind::Constant, name) {
-            Some(known) if known.is_bound() => true,
             // A name that some code uses is bound as soon as its constant is defined.
             Some(known) if keyword_constant(&known.key).is_none() => self.request_constant(&known.key).is_some(),
             _ => self.find_constant(name).is_some(),

@@ -3,7 +3,7 @@
 use crate::heap::Frame;
 use crate::heap::layout::{FRAME_LOCALS, VALUE};
 use crate::intrinsic::Intrinsic;
-use crate::{Array, Body, Callable, Func, Value, View, Vm};
+use crate::{Array, Body, Callable, FuncId, Value, View, Vm};
 
 impl Vm {
     /// If a frame that the running one has opened is for `call_user_func` or `call_user_func_array`, makes it
@@ -19,9 +19,9 @@ impl Vm {
     }
 
     fn forward(&mut self, frame: Frame, takes_array: bool) -> Option<()> {
-        let (caller, pc) = self.activations().next().map(|caller| (caller.func, caller.pc))?;
+        let caller = self.forwarding_caller()?;
         let passed = frame.arg_count();
-        if passed == 0 || takes_array && passed != 2 || caller.is_internal() || !caller.calls_by_sure_name(pc) {
+        if passed == 0 || takes_array && passed != 2 {
             return None;
         }
         let Callable { func, context } = self.plain_callback(&frame.local(0).peek(), caller)?;
@@ -48,15 +48,29 @@ impl Vm {
         Some(())
     }
 
+    /// The function that is making the call, if it is a program's own and spells the built-in's name so that it can
+    /// mean no other.
+    #[inline]
+    fn forwarding_caller(&self) -> Option<FuncId> {
+        let find = || {
+            let caller = self.activations().next()?;
+            (!caller.func.is_internal() && caller.func.calls_by_sure_name(caller.pc)).then_some(caller.func.id)
+        };
+        match self.at.site() {
+            Some(site) => self.program.site_cache.about_compiled_site(site, || Some(find()?.0)).map(FuncId),
+            None => find(),
+        }
+    }
+
     /// What a callback calls from a function, if finding that out loads nothing and raises nothing.
-    fn plain_callback(&self, callback: &Value, caller: &Func) -> Option<Callable> {
+    fn plain_callback(&self, callback: &Value, caller: FuncId) -> Option<Callable> {
         match callback.view() {
             View::Object(object) => self.object_callable(object),
             View::Str(name) => self.bound_function(name).map(Callable::function),
             View::Array(pair) => {
                 let [object, name] = pair.as_slice()? else { return None };
                 let object = object.read().into_object().ok()?;
-                let method = self.method_named(caller.id, object.class_id(), name.as_str()?)?;
+                let method = self.method_named(caller, object.class_id(), name.as_str()?)?;
                 Some(Callable { func: self.func(method).clone(), context: object.into() })
             }
             _ => None,

@@ -90,7 +90,7 @@ impl Vm {
         let (early, late) = diagnostics.split_at(if self.errors.handler.is_some() { 0 } else { diagnostics.len() });
         let path = &loaded.unit.main.origin.file;
         self.raise_diagnostics(early, path)?;
-        self.declare_functions(&loaded.functions)?;
+        self.declare_functions_of(loaded)?;
         loaded.unit.classes.iter().try_for_each(|class| self.hoist_class(class))?;
         self.raise_diagnostics(late, path)?;
         let func = self.main_of(loaded, class);

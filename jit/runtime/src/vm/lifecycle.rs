@@ -10,8 +10,7 @@ use crate::{Array, Callable, Key, Object, Resource, Result, Str, Thrown, Value, 
 /// The functions that a program has asked the VM to call.
 #[derive(Default)]
 pub struct Callbacks {
-    /// Each as it was given, and as resolved.
-    pub autoloaders: Vec<(Value, Callable)>,
+    pub autoloaders: crate::class::Autoloaders,
     /// Each with its arguments.
     pub shutdown: Vec<(Callable, Vec<Value>)>,
     /// What extensions do last of all, once the output has ended: saving the session, or removing uploads.

@@ -14,6 +14,8 @@ use crate::{Result, Thrown, Value, Vm};
 
 /// How long shutdown functions and output handlers get, once the host has stopped a script.
 const HOST_GRACE: Duration = Duration::from_millis(50);
+/// How long an interruption may have to wait, at worst, for work that can't be stopped.
+const INTERRUPT_DELAY: Duration = Duration::from_secs(1);
 /// How long a wait lasts between two looks at the limits.
 pub const WAIT_SLICE: Duration = Duration::from_millis(20);
 
@@ -71,7 +73,10 @@ pub struct Limits {
 
 impl Limits {
     fn deadline(&self) -> Option<Deadline> {
-        self.script.into_iter().chain(self.host).min_by_key(|deadline| deadline.nanos)
+        match (self.script, self.host) {
+            (Some(script), Some(host)) if host.nanos < script.nanos => Some(host),
+            (script, host) => script.or(host),
+        }
     }
 }
 
@@ -122,21 +127,31 @@ impl Vm {
     }
 
     /// Whether anything could stop the script before it ends by itself.
+    #[inline]
     pub fn has_deadline(&self) -> bool {
         self.limits.deadline().is_some() || self.limits.stage != Stage::Running || self.host.can_interrupt()
     }
 
     /// Whether [`Vm::check_clock`] would end the script.
     pub fn is_out_of_time(&self) -> bool {
-        match self.limits.stage {
-            _ if self.has_unkeepable_limit() => true,
-            Stage::Running => {
-                self.host.is_interrupted()
-                    || self.limits.deadline().is_some_and(|deadline| self.host.monotonic_nanos() >= deadline.nanos)
-            }
-            Stage::Closing(until) => self.host.monotonic_nanos() >= until,
-            Stage::Over => true,
+        self.patience().is_none()
+    }
+
+    /// How long work that can't be stopped may take from now, or `None` if the script is out of time.
+    pub fn patience(&self) -> Option<Duration> {
+        if self.has_unkeepable_limit() || self.host.is_interrupted() && self.limits.stage == Stage::Running {
+            return None;
         }
+        let due = match self.limits.stage {
+            Stage::Running => self.limits.deadline().map(|deadline| deadline.nanos),
+            Stage::Closing(until) => Some(until),
+            Stage::Over => return None,
+        };
+        let left = match due {
+            Some(due) => Duration::from_nanos(due.checked_sub(self.host.monotonic_nanos()).filter(|&left| left > 0)?),
+            None => Duration::MAX,
+        };
+        Some(if self.host.can_interrupt() { left.min(INTERRUPT_DELAY) } else { left })
     }
 
     /// Ends the script if its time is up or the host has interrupted it. Unless it does, no PHP runs.

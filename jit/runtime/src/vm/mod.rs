@@ -60,7 +60,7 @@ pub struct Vm {
     after_suspending: Option<compiled::AfterSuspending>,
     declared: declarations::Declared,
     globals: variables::Variables,
-    pub(crate) included: indexmap::IndexSet<crate::Str>,
+    pub(crate) included: indexmap::IndexSet<crate::Str, rustc_hash::FxBuildHasher>,
     including: Option<howdah_bytecode::IncludeKind>,
     fibers: fiber::Fibers,
     last_resource: u32,

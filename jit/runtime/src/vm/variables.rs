@@ -173,11 +173,11 @@ impl Vm {
 
     /// Gives a frame of top-level code the variables that it names.
     pub(super) fn attach_variables(&mut self, func: &Func, frame: Frame, scope: Scope) {
-        for (name, index) in func.decl.local_names.iter().zip(0..) {
-            frame.local(index).set(self.take_variable(scope, &name.into()));
-        }
         // A frame without variables is left out, so that no lookup has to pass it.
         if !func.decl.local_names.is_empty() {
+            for (name, index) in func.locals_by_name().keys().zip(0..) {
+                frame.local(index).set(self.take_variable(scope, &name.to_str()));
+            }
             let variables = self.variables(scope);
             variables.attached.push(frame);
             variables.forget_addresses();
@@ -201,10 +201,10 @@ impl Vm {
         let variables = self.variables(scope);
         variables.attached.retain(|&attached| attached != frame);
         variables.forget_addresses();
-        for (name, index) in func.decl.local_names.iter().zip(0..) {
+        for (name, index) in func.locals_by_name().keys().zip(0..) {
             let value = frame.local(index).take();
             if !value.is_uninit() {
-                self.variable_cell(scope, &name.into()).set(value);
+                self.variable_cell(scope, &name.to_str()).set(value);
             }
         }
     }

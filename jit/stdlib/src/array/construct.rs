@@ -2,9 +2,9 @@
 
 use howdah_runtime::object::Access;
 
-use super::{MAX_SIZE, append, extend_renumbered, key_of, shaped_like};
+use super::{MAX_SIZE, append, key_of, shaped_like};
 use crate::common::*;
-use crate::string::case::{strtolower, strtoupper};
+use crate::string::case::{strtoupper, to_lower};
 
 constants! { Int: CASE_LOWER = 0, CASE_UPPER = 1 }
 
@@ -81,7 +81,7 @@ fn array_count_values(vm: &mut Vm, array: &Array) -> Result<Array> {
 #[builtin]
 fn array_change_key_case(array: &Array, #[default(CASE_LOWER)] case: i64) -> Array {
     let change = |key: Key| match key {
-        Key::Str(name) => KeyBuf::Str(if case == CASE_LOWER { strtolower(name) } else { strtoupper(name) }),
+        Key::Str(name) => KeyBuf::Str(if case == CASE_LOWER { to_lower(name) } else { strtoupper(name) }),
         Key::Int(int) => KeyBuf::Int(int),
     };
     array.iter().map(|(key, value)| (change(key), value.copy_element())).collect()
@@ -93,7 +93,7 @@ fn array_reverse(array: &Array, #[default(false)] preserve_keys: bool) -> Array 
         return super::copy_entries(array.iter().rev());
     }
     let mut reversed = shaped_like(array, array.len());
-    extend_renumbered(&mut reversed, array.iter().rev());
+    reversed.extend_renumbered(array.iter().rev());
     reversed
 }
 
@@ -107,7 +107,7 @@ fn array_pad(vm: &mut Vm, array: &Array, length: i64, value: &Value) -> Result<A
     vm.reserve(size, size_of::<Value>())?;
     let padding = |is_here| std::iter::repeat_n((Key::Int(0), value), if is_here { size - array.len() } else { 0 });
     let mut padded = shaped_like(array, size);
-    extend_renumbered(&mut padded, padding(length < 0).chain(array).chain(padding(length > 0)));
+    padded.extend_renumbered(padding(length < 0).chain(array).chain(padding(length > 0)));
     Ok(padded)
 }
 

@@ -70,13 +70,21 @@ fn array_replace_recursive(vm: &mut Vm, array: &Array, #[typed("array")] replace
 fn replace_in(vm: &mut Vm, target: &mut Array, source: &Array, path: &mut Ancestors) -> Result<()> {
     for (key, value) in source {
         vm.pace(1)?;
-        match (target.get(key).map(|old| old.read().into_array()), value.read().into_array()) {
-            (Some(Ok(mut inner)), Ok(source)) => {
-                descend(vm, path, &source, |vm, path| replace_in(vm, &mut inner, &source, path))?;
-                target.insert(key, inner);
+        let Ok(source) = value.read().into_array() else {
+            target.insert(key, value.copy_element());
+            continue;
+        };
+        target.update(key, |element| {
+            // Taking it out leaves it unshared, if it has been copied once already.
+            match std::mem::take(element).into_read().into_array() {
+                Ok(mut inner) => {
+                    descend(vm, path, &source, |vm, path| replace_in(vm, &mut inner, &source, path))?;
+                    *element = inner.into();
+                }
+                Err(_) => *element = value.copy_element(),
             }
-            _ => target.insert(key, value.copy_element()),
-        }
+            Ok(())
+        })?;
     }
     Ok(())
 }

@@ -29,17 +29,6 @@ fn next_is_occupied(vm: &mut Vm) -> Thrown {
     vm.error("Cannot add element to the array as the next element is already occupied")
 }
 
-/// Copies entries, keeping string keys and numbering the rest afresh.
-#[inline]
-fn extend_renumbered<'a>(array: &mut Array, entries: impl IntoIterator<Item = (Key<'a>, &'a Value)>) {
-    for (key, value) in entries {
-        match key {
-            Key::Int(_) => array.push(value.copy_element()),
-            Key::Str(_) => array.insert(key, value.copy_element()),
-        }
-    }
-}
-
 /// Copies entries under their own keys.
 #[inline]
 fn copy_entries<'a>(entries: impl Iterator<Item = (Key<'a>, &'a Value)>) -> Array {

@@ -1,6 +1,6 @@
 //! Taking and replacing runs of elements, and using arrays as stacks and queues.
 
-use super::{copy_entries, extend_renumbered, shaped_like};
+use super::{copy_entries, shaped_like};
 use crate::common::*;
 
 #[builtin]
@@ -19,7 +19,7 @@ fn array_slice(array: &Array, offset: i64, length: Option<i64>, #[default(false)
         return copy_entries(entries);
     }
     let mut slice = shaped_like(array, range.len());
-    extend_renumbered(&mut slice, entries);
+    slice.extend_renumbered(entries);
     slice
 }
 
@@ -32,10 +32,10 @@ fn splice<'v>(
     let (mut kept, mut removed) = (shaped_like(array, array.len() - range.len() + additions.len()), Array::new());
     let added = additions.len();
     let mut entries = array.iter();
-    extend_renumbered(&mut kept, entries.by_ref().take(range.start));
-    extend_renumbered(&mut removed, entries.by_ref().take(range.len()));
+    kept.extend_renumbered(entries.by_ref().take(range.start));
+    removed.extend_renumbered(entries.by_ref().take(range.len()));
     additions.for_each(|value| kept.push(value.copy_element()));
-    extend_renumbered(&mut kept, entries);
+    kept.extend_renumbered(entries);
     // A loop that was about to visit a removed element goes on after the new ones.
     kept.take_over_loops(array, |passed| match passed {
         _ if passed < range.start => passed,

@@ -31,7 +31,7 @@ fn utf8_span(bytes: &[u8], start: i64, length: Option<i64>) -> Option<std::ops::
         return Some(chars);
     }
     let skip = |from: usize, count: usize| {
-        let mut starts = (from..bytes.len()).filter(|&at| bytes[at] & 0xc0 != 0x80);
+        let mut starts = (from..bytes.len()).filter(|&at| !utf8::is_continuation(bytes[at]));
         if count >= bytes.len() - from { bytes.len() } else { starts.nth(count).unwrap_or(bytes.len()) }
     };
     let from = skip(0, chars.start);

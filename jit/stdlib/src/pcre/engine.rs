@@ -39,14 +39,17 @@ pub struct Limits {
     pub recursion: u32,
 }
 
+/// Gives [`Vm::patience`].
+pub type Patience<'a> = &'a dyn Fn() -> Option<std::time::Duration>;
+
 pub struct Search<'a> {
     pub subject: &'a Str,
     pub start: usize,
     /// The match has to begin at `start`, and not be empty.
     pub must_advance: bool,
     pub limits: Limits,
-    /// A long search asks this now and then, and fails if it says so.
-    pub is_over: Option<&'a dyn Fn() -> bool>,
+    /// Given if anything could stop the script. A long search then asks it now and then.
+    pub patience: Option<Patience<'a>>,
     pub utf8: &'a utf8::Validator,
 }
 

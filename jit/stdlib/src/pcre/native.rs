@@ -1,7 +1,7 @@
 //! The binding to PCRE2.
 
 use std::cell::Cell;
-use std::ffi::CStr;
+use std::ffi::{CStr, c_int};
 use std::ptr::null_mut;
 
 use howdah_pcre2::*;
@@ -87,7 +87,7 @@ pub struct Pcre2 {
     is_anchored: bool,
     /// The options and the extra options that it was compiled with.
     options: [u32; 2],
-    with_callouts: interruptible::WithCallouts,
+    interruptible: interruptible::Interruptible,
 }
 
 fn error_message(code: i32) -> String {
@@ -133,24 +133,20 @@ fn room_for_backtracking() -> u32 {
 
 impl Pcre2 {
     pub fn compile(source: &[u8], modifiers: Modifiers, uses_jit: bool, shared: Rc<Shared>) -> Result<Self, String> {
-        let options =
-            OPTIONS.iter().filter(|(letter, _)| modifiers.has(*letter)).fold(0, |all, (_, option)| all | option);
+        let chosen = OPTIONS.iter().filter(|(letter, _)| modifiers.has(*letter));
+        let options = chosen.fold(PCRE2_USE_OFFSET_LIMIT, |all, (_, option)| all | option);
         let options = [options, if modifiers.has(b'r') { PCRE2_EXTRA_CASELESS_RESTRICT } else { 0 }];
         let code = compile_code(source, options)?;
-        let data = Cell::new(new_match_data(code));
-        let searches_left = Cell::new(uses_jit.then_some(SEARCHES_BEFORE_JIT));
-        let (is_compiled, with_callouts) = (Cell::new(false), interruptible::WithCallouts::new(source));
-        let (utf_lookbehind, is_anchored) = (None, false);
         let mut regex = Self {
             code,
-            data,
+            data: Cell::new(new_match_data(code)),
             shared,
-            utf_lookbehind,
-            searches_left,
-            is_compiled,
-            is_anchored,
+            utf_lookbehind: None,
+            searches_left: Cell::new(uses_jit.then_some(SEARCHES_BEFORE_JIT)),
+            is_compiled: Cell::new(false),
+            is_anchored: false,
             options,
-            with_callouts,
+            interruptible: interruptible::Interruptible::new(source),
         };
         // The pattern itself can ask for UTF mode, or anchor itself.
         let all_options = regex.number(PCRE2_INFO_ALLOPTIONS);
@@ -177,6 +173,25 @@ impl Pcre2 {
             if pcre2_get_match_data_heapframes_size_8(data) > KEPT_FRAME_BYTES && pcre2_get_mark_8(data).is_null() {
                 pcre2_match_data_free_8(self.data.replace(new_match_data(self.code)));
             }
+        }
+    }
+
+    /// Searches once with this pattern's code or a copy of it, from a starting point and under a limit on backtracking.
+    #[inline]
+    fn run(&self, code: *mut pcre2_code_8, is_compiled: bool, search: &Search<'_>, from: usize, limit: u32) -> c_int {
+        let (subject, context, data) = (search.subject, self.shared.context, self.data.get());
+        let advancing = if search.must_advance { PCRE2_NOTEMPTY_ATSTART | PCRE2_ANCHORED } else { 0 };
+        let options = PCRE2_NO_UTF_CHECK | advancing;
+        // SAFETY: `from` is within the subject, which is valid UTF-8 wherever a UTF pattern can reach.
+        // Searching never runs PHP, so nothing else is using the match data or the context.
+        unsafe {
+            pcre2_set_match_limit_8(context, limit);
+            if is_compiled && !search.must_advance {
+                return pcre2_jit_match_8(code, subject.as_ptr(), subject.len(), from, options, data, context);
+            }
+            pcre2_set_depth_limit_8(context, search.limits.recursion);
+            pcre2_set_heap_limit_8(context, room_for_backtracking());
+            pcre2_match_8(code, subject.as_ptr(), subject.len(), from, options, data, context)
         }
     }
 
@@ -226,7 +241,7 @@ impl Regex for Pcre2 {
     }
 
     fn search(&self, search: &Search<'_>, spans: &mut Spans) -> Result<bool, Failure> {
-        let &Search { subject, start, must_advance, limits, is_over, .. } = search;
+        let &Search { subject, start, must_advance, limits, patience, .. } = search;
         if start > subject.len() {
             return Err(Failure::Internal);
         }
@@ -238,30 +253,9 @@ impl Regex for Pcre2 {
             Some(_) => drop(self.start_jit()),
             None => {}
         }
-        let options = PCRE2_NO_UTF_CHECK | if must_advance { PCRE2_NOTEMPTY_ATSTART | PCRE2_ANCHORED } else { 0 };
-        // SAFETY: `start` is within the subject, which is valid UTF-8 wherever a UTF pattern can reach.
-        // Searching never runs PHP, so nothing else is using the match data or the context.
-        let run = |code: *mut pcre2_code_8, is_compiled: bool, start: usize, backtrack_limit| unsafe {
-            let context = self.shared.context;
-            pcre2_set_match_limit_8(context, backtrack_limit);
-            if is_compiled && !must_advance {
-                return pcre2_jit_match_8(
-                    code,
-                    subject.as_ptr(),
-                    subject.len(),
-                    start,
-                    options,
-                    self.data.get(),
-                    context,
-                );
-            }
-            pcre2_set_depth_limit_8(context, limits.recursion);
-            pcre2_set_heap_limit_8(context, room_for_backtracking());
-            pcre2_match_8(code, subject.as_ptr(), subject.len(), start, options, self.data.get(), context)
-        };
-        let result = match is_over {
-            Some(is_over) => self.search_interruptibly(search, is_over, run),
-            None => run(self.code, self.is_compiled.get(), start, limits.backtrack),
+        let result = match patience {
+            Some(patience) => self.search_interruptibly(search, patience),
+            None => self.run(self.code, self.is_compiled.get(), search, start, limits.backtrack),
         };
         let outcome = match result {
             1.. => {

@@ -169,13 +169,13 @@ impl<'a> Scanner<'a> {
         let failure = loop {
             // One search may take a good part of what a limit allows.
             vm.pace(if self.has_deadline { 400 } else { 4 })?;
-            let is_over = || vm.is_out_of_time();
+            let patience = || vm.patience();
             let search = Search {
                 subject: self.subject,
                 start: self.next_start,
                 must_advance: self.must_advance,
                 limits: self.limits,
-                is_over: self.has_deadline.then_some(&is_over),
+                patience: self.has_deadline.then_some(&patience),
                 utf8: &self.pattern.utf8,
             };
             match self.pattern.regex.search(&search, &mut self.spans) {
@@ -191,7 +191,7 @@ impl<'a> Scanner<'a> {
                 Ok(false) if self.must_advance && self.next_start < self.subject.len() => {
                     let continuations = self.subject[self.next_start + 1..]
                         .iter()
-                        .take_while(|&byte| self.pattern.is_utf && byte & 0xc0 == 0x80);
+                        .take_while(|&&byte| self.pattern.is_utf && utf8::is_continuation(byte));
                     (self.next_start, self.must_advance) = (self.next_start + 1 + continuations.count(), false);
                 }
                 Ok(false) => return Ok(None),

@@ -31,7 +31,7 @@ fn spl_autoload_register(
         vm.notice_here("Argument #2 ($do_throw) has been ignored, spl_autoload_register() will always throw")?;
     }
     vm.require(!is_named(&loader, "spl_autoload_call"), 1, "must not be the spl_autoload_call() function")?;
-    let loaders = &mut vm.callbacks.autoloaders;
+    let loaders = vm.callbacks.autoloaders.list_mut();
     if !loaders.iter().any(|(_, known)| known.is_same(&loader)) {
         loaders.insert(if prepend { 0 } else { loaders.len() }, (given, loader));
     }
@@ -46,11 +46,11 @@ fn spl_autoload_unregister(vm: &mut Vm, callback: Callable) -> Result<bool> {
              registered autoloaders, call spl_autoload_unregister() for all values returned \
              from spl_autoload_functions()",
         )?;
-        vm.callbacks.autoloaders.clear();
+        vm.callbacks.autoloaders.list_mut().clear();
         return Ok(true);
     }
-    let position = vm.callbacks.autoloaders.iter().position(|(_, known)| known.is_same(&callback));
-    Ok(position.map(|position| vm.callbacks.autoloaders.remove(position)).is_some())
+    let position = vm.callbacks.autoloaders.list().iter().position(|(_, known)| known.is_same(&callback));
+    Ok(position.map(|position| vm.callbacks.autoloaders.list_mut().remove(position)).is_some())
 }
 
 #[builtin]
@@ -61,7 +61,7 @@ fn spl_autoload_functions(vm: &mut Vm) -> Array {
         None if context.is_null() => (&func.name).into(),
         None => list![context.clone(), &func.name].into(),
     };
-    vm.callbacks.autoloaders.iter().map(canonical).collect()
+    vm.callbacks.autoloaders.list().iter().map(canonical).collect()
 }
 
 #[builtin]

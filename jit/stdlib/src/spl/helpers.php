@@ -72,3 +72,16 @@ function forward_call($outer, $inner, $name, $arguments)
     }
     return $inner->$name(...$arguments);
 }
+
+// Calls autoloaders in turn until one has caused an event, or the next is null. Gives the position of the last.
+function ask_autoloaders($loaders, $position, $class, &$events)
+{
+    $before = $events;
+    while (true) {
+        $loaders[$position]($class);
+        if ($events !== $before || !isset($loaders[$position + 1])) {
+            return $position;
+        }
+        $position++;
+    }
+}

@@ -133,18 +133,29 @@ impl Statement for Query {
     }
 
     fn columns(&self) -> Array {
-        let raw = self.raw;
+        (0..self.column_count()).map(|position| self.column(position.into())).collect()
+    }
+
+    fn column(&self, position: i64) -> Value {
+        let Some(position) = (0..self.column_count()).nth(position as usize) else { return Value::NULL };
         let is_on_row = matches!(self.stage.get(), Stage::Ahead | Stage::Fetched);
         // SAFETY: the position is that of a column, and each text is copied at once.
-        let describe = |position| unsafe {
+        let record = unsafe {
             record! {
-                "name" => text_at(ffi::sqlite3_column_name(raw, position)),
-                "declared" => text_at(ffi::sqlite3_column_decltype(raw, position)),
-                "table" => text_at(ffi::sqlite3_column_table_name(raw, position)),
-                "type" => is_on_row.then(|| ffi::sqlite3_column_type(raw, position)),
+                "name" => text_at(ffi::sqlite3_column_name(self.raw, position)),
+                "declared" => text_at(ffi::sqlite3_column_decltype(self.raw, position)),
+                "table" => text_at(ffi::sqlite3_column_table_name(self.raw, position)),
+                "type" => is_on_row.then(|| ffi::sqlite3_column_type(self.raw, position)),
             }
         };
-        (0..self.column_count()).map(|position| Value::from(describe(position))).collect()
+        record.into()
+    }
+
+    fn column_names(&self) -> Array {
+        // SAFETY: the position is that of a column, and the text is copied at once.
+        (0..self.column_count())
+            .map(|position| unsafe { text_at(ffi::sqlite3_column_name(self.raw, position)) })
+            .collect()
     }
 
     fn fact(&self, name: &[u8]) -> Value {

@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 
 use super::obligations::Obligation;
 use super::variance::{Judge, Verdict};
+use crate::heap::Cell;
 use crate::program::{Name, NameKind};
 use crate::{Class, ClassId, Vm};
 
@@ -36,6 +37,14 @@ pub(super) struct Declaration {
     /// Whether it needs no class but its parent, not even an interface that PHP adds.
     pub may_be_hoisted: bool,
     pub linked: RefCell<FxHashMap<SupertypeIds, Rc<Linked>>>,
+    precedent: RefCell<Option<Precedent>>,
+}
+
+/// How a declaration last went through without a word. It is laid out so that repeating that touches little memory.
+struct Precedent {
+    class: ClassId,
+    /// The cells of its supertypes' names and of those that its checks looked up, with the classes that they held.
+    premises: SmallVec<[(Cell, ClassId); 4]>,
 }
 
 pub(super) struct Linked {
@@ -44,15 +53,24 @@ pub(super) struct Linked {
     pub obligations: Vec<Obligation>,
     /// The warnings that each declaration raises, at the class's first line.
     pub warnings: Vec<&'static str>,
-    /// If its checks have passed without a word, what that depended on.
-    pub passed_with: RefCell<Option<Bindings>>,
+    /// Set once its checks have passed without a word.
+    pub passed: RefCell<Option<Passed>>,
+}
+
+/// What it depended on that a class's checks passed.
+pub(super) struct Passed {
+    /// `None` if that included a class that was only waiting to be declared.
+    bindings: Option<Bindings>,
+    /// The positions of the obligations that depend on what names mean. The others pass in every request.
+    pub open: Vec<usize>,
 }
 
 impl Linked {
     /// Whether its checks would pass now, without loading a class or raising anything.
     pub fn is_sure_to_pass(&self) -> bool {
         let holds = |(name, class): &(Rc<Name>, ClassId)| name.class() == Some(*class);
-        self.passed_with.borrow().as_ref().is_some_and(|bindings| bindings.iter().all(holds))
+        let passed = self.passed.borrow();
+        passed.as_ref().and_then(|passed| passed.bindings.as_ref()).is_some_and(|bindings| bindings.iter().all(holds))
     }
 }
 
@@ -70,6 +88,7 @@ impl Vm {
             supertypes: supertypes.map(|name| self.name(NameKind::Class, name)).collect(),
             may_be_hoisted: !implies_interface && decl.interfaces.is_empty() && decl.traits.is_empty(),
             linked: RefCell::default(),
+            precedent: RefCell::default(),
         });
         self.program.linked.0.insert(Arc::as_ptr(decl), declaration.clone());
         declaration
@@ -79,10 +98,45 @@ impl Vm {
     pub(super) fn note_passed(&mut self, linked: &Linked) {
         // A class that is only waiting to be declared may not be in another request.
         let waiting = std::mem::take(&mut self.classes.waiting);
-        let consulted = RefCell::default();
+        let consulted = RefCell::new(Bindings::new());
         let judge = Judge { vm: self, class: &linked.class, consulted: Some(&consulted) };
-        let is_decided = linked.obligations.iter().all(|it| !matches!(judge.judge(it), Verdict::Unknown(_)));
+        let mut open = Vec::new();
+        let mut is_decided = true;
+        for (position, obligation) in linked.obligations.iter().enumerate() {
+            let consulted_before = consulted.borrow().len();
+            let is_unknown = matches!(judge.judge(obligation), Verdict::Unknown(_));
+            if is_unknown || consulted.borrow().len() > consulted_before {
+                open.push(position);
+            }
+            is_decided &= !is_unknown;
+        }
         self.classes.waiting = waiting;
-        linked.passed_with.replace(is_decided.then(|| consulted.into_inner()));
+        linked.passed.replace(Some(Passed { bindings: is_decided.then(|| consulted.into_inner()), open }));
+    }
+
+    /// Notes how a class has just been declared, where nothing was raised.
+    pub(super) fn note_precedent(&self, declaration: &Declaration, linked: &Linked) {
+        let passed = linked.passed.borrow();
+        let Some(bindings) = passed.as_ref().and_then(|passed| passed.bindings.as_ref()) else { return };
+        let supertypes = declaration.supertypes.iter().filter_map(|name| Some((name.cell(), name.class()?)));
+        let mut premises: SmallVec<[(Cell, ClassId); 4]> =
+            supertypes.chain(bindings.iter().map(|(name, id)| (name.cell(), *id))).collect();
+        premises.sort_unstable_by_key(|(cell, _)| cell.addr());
+        premises.dedup();
+        declaration.precedent.replace(Some(Precedent { class: linked.class.id, premises }));
+    }
+
+    /// Declares a class as an earlier request did, if its name is free and nothing that it depends on differs.
+    #[inline]
+    pub(super) fn follow_precedent(&mut self, declaration: &Declaration) -> Option<ClassId> {
+        let precedent = declaration.precedent.borrow();
+        let Precedent { class, premises } = precedent.as_ref()?;
+        let holds = |(cell, class): &(Cell, ClassId)| cell.peek().as_class() == Some(*class);
+        if declaration.name.is_bound() || !premises.iter().all(holds) {
+            return None;
+        }
+        self.bind(&declaration.name, (*class).into());
+        self.note_declared(declaration.name.clone());
+        Some(*class)
     }
 }

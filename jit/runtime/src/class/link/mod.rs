@@ -38,26 +38,45 @@ struct Linker<'a> {
 }
 
 impl Vm {
+    /// The class that has a declaration's name, if there is one yet.
+    pub(crate) fn class_named_by(&mut self, decl: &Arc<ClassDecl>) -> Option<&Rc<Class>> {
+        let class = self.declaration(decl).name.class()?;
+        Some(self.class(class))
+    }
+
     /// Declares a class, unless this very declaration has been hoisted or, being anonymous, reached before.
-    pub fn declare_class(&mut self, decl: &Arc<ClassDecl>) -> Result<Rc<Class>> {
+    pub fn declare_class(&mut self, decl: &Arc<ClassDecl>) -> Result<ClassId> {
         let declaration = self.declaration(decl);
-        if let Some(class) = declaration.name.class().map(|class| self.class(class))
-            && (Arc::ptr_eq(&class.decl, decl) || decl.is_anonymous)
+        if let Some(class) = self.follow_precedent(&declaration) {
+            return Ok(class);
+        }
+        if let Some(class) = declaration.name.class()
+            && (Arc::ptr_eq(&self.class(class).decl, decl) || decl.is_anonymous)
         {
-            return Ok(class.clone());
+            return Ok(class);
         }
         self.refuse_if_taken(Some(&declaration.name), decl)?;
-        let linked = self.link(&declaration, None)?;
+        let supertypes = self.load_supertypes(&declaration)?;
+        if let Some(class) = self.follow_precedent(&declaration) {
+            return Ok(class);
+        }
+        let diagnostics = self.errors.count;
+        let linked = self.link(&declaration, supertypes, None)?;
         self.refuse_if_taken(Some(&declaration.name), decl)?;
         self.publish(&linked)?;
-        Ok(linked.class.clone())
+        if self.errors.count == diagnostics {
+            self.note_precedent(&declaration, &linked);
+        }
+        Ok(linked.class.id)
     }
 
     /// Declares a top-level class before its file runs, if that needs no other class to be loaded.
     pub fn hoist_class(&mut self, decl: &Arc<ClassDecl>) -> Result<()> {
         let declaration = self.declaration(decl);
-        let is_taken = declaration.name.is_bound() || declaration.name.is_permanent;
-        if is_taken || !declaration.may_be_hoisted {
+        if !declaration.may_be_hoisted || self.follow_precedent(&declaration).is_some() {
+            return Ok(());
+        }
+        if declaration.name.is_bound() || declaration.name.is_permanent {
             return Ok(());
         }
         if let Some(parent) = &decl.parent
@@ -65,9 +84,14 @@ impl Vm {
         {
             return Ok(());
         }
-        let linked = self.link(&declaration, None)?;
+        let diagnostics = self.errors.count;
+        let supertypes = self.load_supertypes(&declaration)?;
+        let linked = self.link(&declaration, supertypes, None)?;
         if linked.is_sure_to_pass() || self.can_decide(&linked.class, &linked.obligations)? {
             self.publish(&linked)?;
+            if self.errors.count == diagnostics {
+                self.note_precedent(&declaration, &linked);
+            }
         }
         Ok(())
     }
@@ -78,7 +102,8 @@ impl Vm {
         builtin: &'static BuiltinClass,
     ) -> Result<Rc<Class>> {
         let declaration = self.declaration(decl);
-        let Linked { class, name, .. } = &*self.link(&declaration, Some(builtin))?;
+        let supertypes = self.load_supertypes(&declaration)?;
+        let Linked { class, name, .. } = &*self.link(&declaration, supertypes, Some(builtin))?;
         self.bind(name, class.id.into());
         if class.is_closure() {
             self.program.closure_class = Some(class.id);
@@ -108,33 +133,40 @@ impl Vm {
     fn publish(&mut self, linked: &Linked) -> Result<()> {
         let Linked { class, name, obligations, .. } = linked;
         self.bind(name, class.id.into());
-        self.classes.declared.push(name.clone());
+        self.note_declared(name.clone());
         if class.decl.is_prelude || linked.is_sure_to_pass() {
             return Ok(());
         }
         let diagnostics = self.errors.count;
-        let checked = self
-            .check_interfaces(class)
-            .and_then(|()| self.check_obligations(class, obligations))
-            .and_then(|()| self.check_class_rules(class));
+        let open = linked.passed.borrow().as_ref().map(|passed| passed.open.clone());
+        let checked = match &open {
+            Some(open) => open.iter().try_for_each(|&position| self.check_obligation(class, &obligations[position])),
+            None => self
+                .check_interfaces(class)
+                .and_then(|()| self.check_obligations(class, obligations))
+                .and_then(|()| self.check_class_rules(class)),
+        };
         // An exception from the handler of a deprecation doesn't undo the declaration.
         if checked.is_err() && (self.errors.has_failed || self.errors.count == diagnostics) {
             name.unbind();
             self.classes.declared.retain(|other| !Rc::ptr_eq(other, name));
         } else if checked.is_ok() && self.errors.count == diagnostics && self.program.counts.requests > 0 {
             // A program that has only one request is spared this.
-            self.note_passed(linked);
+            if open.is_none() {
+                self.note_passed(linked);
+            }
         }
         checked
     }
 
-    /// Loads a declaration's supertypes, and gives the class that it makes with those.
-    fn link(&mut self, declaration: &Declaration, builtin: Option<&'static BuiltinClass>) -> Result<Rc<Linked>> {
+    /// The class that a declaration makes with these supertypes.
+    fn link(
+        &mut self,
+        declaration: &Declaration,
+        ids: SupertypeIds,
+        builtin: Option<&'static BuiltinClass>,
+    ) -> Result<Rc<Linked>> {
         let decl = &declaration.decl;
-        self.classes.waiting.push(decl.clone());
-        let loaded = self.load_supertypes(declaration);
-        self.classes.waiting.retain(|waiting| !Arc::ptr_eq(waiting, decl));
-        let ids = loaded?;
         let traits: Vec<_> = ids[..decl.traits.len()].iter().map(|&id| self.class(id).clone()).collect();
         self.check_used_traits(decl, &traits)?;
 
@@ -177,10 +209,17 @@ impl Vm {
         let class = Rc::new(class);
         self.program.classes[id.0 as usize] = class.clone();
         let name = self.name(NameKind::Class, &decl.name);
-        Ok(Linked { class, name, obligations, warnings, passed_with: Default::default() })
+        Ok(Linked { class, name, obligations, warnings, passed: Default::default() })
     }
 
-    fn load_supertypes(&mut self, Declaration { decl, supertypes, .. }: &Declaration) -> Result<SupertypeIds> {
+    fn load_supertypes(&mut self, declaration: &Declaration) -> Result<SupertypeIds> {
+        self.classes.waiting.push(declaration.decl.clone());
+        let loaded = self.find_supertypes(declaration);
+        self.classes.waiting.retain(|waiting| !Arc::ptr_eq(waiting, &declaration.decl));
+        loaded
+    }
+
+    fn find_supertypes(&mut self, Declaration { decl, supertypes, .. }: &Declaration) -> Result<SupertypeIds> {
         let traits = decl.traits.iter().map(|name| ("Trait", name));
         let parent = decl.parent.iter().map(|name| ("Class", name));
         let interfaces = decl.interfaces.iter().map(|name| ("Interface", name));

@@ -57,50 +57,47 @@ impl Vm {
     }
 
     pub(super) fn check_obligations(&mut self, class: &Class, obligations: &[Obligation]) -> Result<()> {
-        for obligation in obligations {
-            let verdict = self.decide(class, obligation, true)?;
-            let message = match obligation {
-                _ if verdict == Verdict::Yes => continue,
-                Obligation::Method { own, inherited } | Obligation::Hook { own, inherited } => {
-                    self.report_method(class, own, inherited, verdict)?;
-                    continue;
-                }
-                Obligation::Prop { own, inherited } => self.prop_mismatch(own, inherited),
-                Obligation::Constant { own, inherited } => {
-                    let (name, first) = (&own.decl.name, self.class(inherited.owner));
-                    let wanted = inherited.decl.type_decl.as_ref().map(|decl| self.resolved_type(decl, Some(first.id)));
-                    format!(
-                        "Type of {class}::{name} must be compatible with {first}::{name} of type {}",
-                        wanted.unwrap_or_default()
-                    )
-                }
-                Obligation::SetHook(prop) => {
-                    let param = prop
-                        .decl
-                        .set_hook
-                        .as_ref()
-                        .and_then(|hook| hook.params.first())
-                        .map(|param| param.name.clone());
-                    let (param, name) = (param.unwrap_or_default(), self.prop_name(prop));
-                    format!("Type of parameter ${param} of hook {name}::set must be compatible with property type")
-                }
-                Obligation::SetType { own, inherited } => {
-                    let (name, first) = (self.prop_name(own), self.class(inherited.scope.unwrap_or(class.id)));
-                    let wanted = inherited
-                        .param_types
-                        .iter()
-                        .flatten()
-                        .map(|check| self.type_text(check, inherited.scope))
-                        .collect::<String>();
-                    format!("Set type of {name} must be supertype of {wanted} (as in {} {first})", first.kind_name())
-                }
-                Obligation::MissingHook(_) => continue,
-            };
-            return Err(self.link_error(&class.decl.origin, message));
-        }
+        obligations.iter().try_for_each(|obligation| self.check_obligation(class, obligation))?;
         let missing_hooks =
             obligations.iter().filter_map(|it| if let Obligation::MissingHook(hook) = it { Some(hook) } else { None });
         self.check_abstract_methods(class, missing_hooks)
+    }
+
+    pub(super) fn check_obligation(&mut self, class: &Class, obligation: &Obligation) -> Result<()> {
+        let verdict = self.decide(class, obligation, true)?;
+        let message = match obligation {
+            _ if verdict == Verdict::Yes => return Ok(()),
+            Obligation::Method { own, inherited } | Obligation::Hook { own, inherited } => {
+                return self.report_method(class, own, inherited, verdict);
+            }
+            Obligation::Prop { own, inherited } => self.prop_mismatch(own, inherited),
+            Obligation::Constant { own, inherited } => {
+                let (name, first) = (&own.decl.name, self.class(inherited.owner));
+                let wanted = inherited.decl.type_decl.as_ref().map(|decl| self.resolved_type(decl, Some(first.id)));
+                format!(
+                    "Type of {class}::{name} must be compatible with {first}::{name} of type {}",
+                    wanted.unwrap_or_default()
+                )
+            }
+            Obligation::SetHook(prop) => {
+                let param =
+                    prop.decl.set_hook.as_ref().and_then(|hook| hook.params.first()).map(|param| param.name.clone());
+                let (param, name) = (param.unwrap_or_default(), self.prop_name(prop));
+                format!("Type of parameter ${param} of hook {name}::set must be compatible with property type")
+            }
+            Obligation::SetType { own, inherited } => {
+                let (name, first) = (self.prop_name(own), self.class(inherited.scope.unwrap_or(class.id)));
+                let wanted = inherited
+                    .param_types
+                    .iter()
+                    .flatten()
+                    .map(|check| self.type_text(check, inherited.scope))
+                    .collect::<String>();
+                format!("Set type of {name} must be supertype of {wanted} (as in {} {first})", first.kind_name())
+            }
+            Obligation::MissingHook(_) => return Ok(()),
+        };
+        Err(self.link_error(&class.decl.origin, message))
     }
 
     fn prop_mismatch(&self, own: &Prop, inherited: &Prop) -> String {

@@ -17,10 +17,18 @@ impl Array {
         self.separate(more.len() as u32);
         match more.as_slice() {
             Some(values) => self.extend(values.iter().map(Value::copy_element)),
-            None => more.iter().for_each(|(key, value)| match key {
+            None => self.extend_renumbered(more),
+        }
+    }
+
+    /// Copies entries, keeping string keys and numbering the rest afresh.
+    #[inline]
+    pub fn extend_renumbered<'a>(&mut self, entries: impl IntoIterator<Item = (Key<'a>, &'a Value)>) {
+        for (key, value) in entries {
+            match key {
                 Key::Int(_) => self.push(value.copy_element()),
                 Key::Str(_) => self.insert(key, value.copy_element()),
-            }),
+            }
         }
     }
 

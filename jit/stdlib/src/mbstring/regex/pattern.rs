@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::options::{Options, regex_encoding};
 use crate::common::*;
 use crate::mbstring::encoding::Encoding;
-use crate::pcre::engine::{self, Limits, Modifiers, Regex, Search, Spans, UNSET};
+use crate::pcre::engine::{self, Limits, Modifiers, Patience, Regex, Search, Spans, UNSET};
 
 const CACHE_SIZE: usize = 1024;
 
@@ -73,7 +73,7 @@ impl Subject {
     /// Where in `utf8` the first character starts that is at or after an offset in `text`.
     fn to_utf8(&self, offset: usize) -> usize {
         if self.starts.is_empty() {
-            return offset + self.utf8[offset..].iter().take_while(|&byte| byte & 0xc0 == 0x80).count();
+            return offset + self.utf8[offset..].iter().take_while(|&&byte| crate::utf8::is_continuation(byte)).count();
         }
         self.starts
             .get(self.starts.partition_point(|start| start[0] < offset))
@@ -191,11 +191,11 @@ impl Pattern {
         let limit = |name| u32::try_from(vm.ini.int(name)).ok().filter(|&limit| limit > 0).unwrap_or(u32::MAX);
         let limits =
             Limits { backtrack: limit("mbstring.regex_retry_limit"), recursion: limit("mbstring.regex_stack_limit") };
-        let is_over = || vm.is_out_of_time();
-        let is_over: Option<&dyn Fn() -> bool> = if vm.has_deadline() { Some(&is_over) } else { None };
+        let patience = || vm.patience();
+        let patience: Option<Patience<'_>> = if vm.has_deadline() { Some(&patience) } else { None };
         let mut spans = Spans::new();
         let start = subject.to_utf8(start);
-        let search = Search { subject: &subject.utf8, start, must_advance: false, limits, is_over, utf8: &self.utf8 };
+        let search = Search { subject: &subject.utf8, start, must_advance: false, limits, patience, utf8: &self.utf8 };
         match self.regex.search(&search, &mut spans) {
             Ok(true) => {}
             Ok(false) => return Ok(Some(None)),

@@ -1,13 +1,17 @@
 //! Searching in a way that a time limit can end.
 //!
-//! PCRE2's own limit counts backtracking from one starting point, and not the text that is scanned, so a
-//! single search can take hours. Only a callout can stop it, and callouts slow it down. So a search is tried with
-//! ever more of them, each time under a limit on backtracking that keeps the work between two callouts short.
+//! PCRE2's own limit counts backtracking from one starting point, and not the text that is scanned, so a single
+//! search can take hours. At worst, each step that it counts scans all the text. So a search goes by **stretches** of
+//! starting points, each under a limit on backtracking, such that even the worst case ends in the time that is left.
+//! Where no stretch is short enough, callouts look at the clock. They make a search several times slower.
 
 use std::cell::OnceCell;
 use std::ffi::{c_int, c_void};
+use std::time::Duration;
 
 use super::*;
+use crate::pcre::engine::Patience;
+use crate::utf8;
 
 type Callout = extern "C" fn(*mut c_void, *mut c_void) -> c_int;
 
@@ -16,133 +20,131 @@ unsafe extern "C" {
     fn pcre2_set_callout_8(context: *mut pcre2_match_context_8, callout: Option<Callout>, data: *mut c_void) -> c_int;
 }
 
-/// How many bytes a search may scan, at worst, without a look at the clock.
-const WORK_BETWEEN_LOOKS: usize = 100_000_000;
-const MAX_CALLOUTS_PER_LOOK: usize = 4096;
-const STARTS_PER_LOOK: usize = 8;
+/// How long a search may take without a look at the clock, however little time is left.
+const LEAST_PATIENCE: Duration = Duration::from_millis(100);
+/// The least limit on backtracking that is tried, and the factor by which it grows when it is reached.
+const FIRST_LIMIT: u64 = 32;
+const LIMIT_GROWTH: u64 = 8;
+const MAX_CALLOUTS_PER_LOOK: u64 = 4096;
+/// PCRE2's word for no limit on where a match starts.
+const ANYWHERE: usize = usize::MAX;
 
-/// The limit on backtracking under which a search of this much text, from so many starting points, is sure to be
-/// short. It may be 0.
-fn safe_limit(length: usize, starts: usize) -> u32 {
-    (WORK_BETWEEN_LOOKS / starts / (length + 1)) as u32
+/// How many times a search can scan this much text in a given time, at a byte a nanosecond.
+fn scans(length: usize, time: Duration) -> u64 {
+    time.as_nanos().try_into().unwrap_or(u64::MAX) / (length as u64 + 1)
 }
 
-#[derive(Clone, Copy)]
-enum Callouts {
-    /// One for each starting point that is tried. This copy only finds where the match starts. It captures nothing if
-    /// it can do without, as a callout takes time for each group.
-    AtStart,
-    /// One before each item, which makes a search several times slower.
-    Everywhere,
-}
-
-/// The copies of a pattern that have callouts. Each is compiled when first needed.
-pub struct WithCallouts {
+/// What a pattern needs for this way of searching.
+pub struct Interruptible {
     source: Box<[u8]>,
-    /// By [`Callouts`]. `None` if PCRE2 refuses the copy, as it does one that is too large.
-    copies: [OnceCell<Option<*mut pcre2_code_8>>; 2],
+    /// Whether it finds the same when a search is taken up again further on. `\G` and verbs such as `(*SKIP)` don't.
+    can_resume: bool,
+    /// A copy with a callout before each item, compiled when first needed. `None` if that is too large for PCRE2.
+    with_callouts: OnceCell<Option<*mut pcre2_code_8>>,
 }
 
 struct Watch<'a> {
-    is_over: &'a dyn Fn() -> bool,
+    patience: Patience<'a>,
     /// How many callouts pass between two looks at the clock.
-    interval: usize,
-    left: Cell<usize>,
+    interval: u64,
+    left: Cell<u64>,
 }
 
 extern "C" fn look(_: *mut c_void, watch: *mut c_void) -> c_int {
-    // SAFETY: `watched` passes its `Watch`, and takes the callout away before that goes.
+    // SAFETY: `search_with_callouts` passes its `Watch`, and takes the callout away before that goes.
     let watch = unsafe { &*watch.cast::<Watch<'_>>() };
     watch.left.update(|left| left.checked_sub(1).unwrap_or(watch.interval));
-    if watch.left.get() == 0 && (watch.is_over)() { PCRE2_ERROR_CALLOUT } else { 0 }
+    if watch.left.get() == 0 && (watch.patience)().is_none() { PCRE2_ERROR_CALLOUT } else { 0 }
 }
 
-impl WithCallouts {
+impl Interruptible {
     pub fn new(source: &[u8]) -> Self {
-        Self { source: source.into(), copies: Default::default() }
-    }
-
-    fn has(&self, text: &[u8]) -> bool {
-        memchr::memmem::find(&self.source, text).is_some()
-    }
-
-    fn code(&self, callouts: Callouts, regex: &Pcre2) -> Option<*mut pcre2_code_8> {
-        let [options, extra_options] = regex.options;
-        *self.copies[callouts as usize].get_or_init(|| match callouts {
-            // With these, it matters where the search began.
-            Callouts::AtStart if self.has(b"\\G") || self.has(b"(*") => None,
-            Callouts::AtStart => {
-                // The first alternative is tried at every starting point.
-                let source = [b"(?C)", &*self.source].concat();
-                let compile = |options| compile_code(&source, [options, extra_options]).ok();
-                // That would renumber named groups. Otherwise it fails for a pattern that refers to a group.
-                let has_names = regex.number(PCRE2_INFO_NAMECOUNT) > 0;
-                let without_groups = (!has_names).then(|| compile(options | PCRE2_NO_AUTO_CAPTURE)).flatten();
-                without_groups.or_else(|| compile(options))
-            }
-            Callouts::Everywhere => compile_code(&self.source, [options | PCRE2_AUTO_CALLOUT, extra_options]).ok(),
-        })
+        let has = |text: &[u8]| memchr::memmem::find(source, text).is_some();
+        Self { source: source.into(), can_resume: !has(b"\\G") && !has(b"(*"), with_callouts: OnceCell::new() }
     }
 }
 
 impl Pcre2 {
-    /// Searches by `run`, which takes the code, whether that is machine code, where to start, and a limit.
-    pub(super) fn search_interruptibly(
-        &self,
-        &Search { subject, start, must_advance, limits, .. }: &Search<'_>,
-        is_over: &dyn Fn() -> bool,
-        run: impl Fn(*mut pcre2_code_8, bool, usize, u32) -> c_int,
-    ) -> c_int {
-        let length = subject.len() - start;
-        let is_anchored = must_advance || self.is_anchored;
-        let is_final = |result: c_int, limit: u32| result != PCRE2_ERROR_MATCHLIMIT || limit == limits.backtrack;
-        let watched = |code: *mut pcre2_code_8, limit: u32, interval: usize| {
-            let mut watch = Watch { is_over, interval, left: Cell::new(interval) };
-            // SAFETY: no search is running, and the watch outlives its place in the context. Compiling code
-            // that is compiled already does nothing.
-            unsafe {
-                let is_compiled = self.is_compiled.get() && pcre2_jit_compile_8(code, PCRE2_JIT_COMPLETE) == 0;
-                pcre2_set_callout_8(self.shared.context, Some(look), (&raw mut watch).cast());
-                let result = run(code, is_compiled, start, limit);
-                pcre2_set_callout_8(self.shared.context, None, null_mut());
-                result
-            }
+    pub(super) fn search_interruptibly(&self, search: &Search<'_>, patience: Patience<'_>) -> c_int {
+        let subject = &**search.subject;
+        let full_limit = u64::from(search.limits.backtrack);
+        let starts_from = |from: usize| match search.must_advance || self.is_anchored {
+            true => 1,
+            false => (subject.len() - from) as u64 + 1,
         };
 
-        let limit = safe_limit(length, if is_anchored { 1 } else { length + 1 }).min(limits.backtrack);
-        if limit > 0 {
-            let result = run(self.code, self.is_compiled.get(), start, limit);
-            if is_final(result, limit) {
-                return result;
+        // Most searches are over in their first stretch, which needs no look at the clock.
+        let mut from = search.start;
+        let mut allowed_scans = scans(subject.len() - from, LEAST_PATIENCE);
+        let mut limit = (allowed_scans / starts_from(from)).max(FIRST_LIMIT).min(full_limit);
+        let mut has_looked = false;
+        loop {
+            let stretch = allowed_scans / limit.max(1);
+            let is_last = stretch >= starts_from(from);
+            if is_last || stretch > 0 && self.interruptible.can_resume {
+                let next = if is_last { ANYWHERE } else { self.start_at_or_after(subject, from + stretch as usize) };
+                match self.run_stretch(search, from..next, limit as u32) {
+                    PCRE2_ERROR_MATCHLIMIT if limit < full_limit => limit = (limit * LIMIT_GROWTH).min(full_limit),
+                    PCRE2_ERROR_NOMATCH if !is_last => from = next,
+                    result => return result,
+                }
+            } else if has_looked {
+                return self.search_with_callouts(search, from, patience);
             }
+            let Some(time) = patience() else { return PCRE2_ERROR_CALLOUT };
+            allowed_scans = scans(subject.len() - from, time.max(LEAST_PATIENCE));
+            has_looked = true;
         }
-        let limit = safe_limit(length, STARTS_PER_LOOK).min(limits.backtrack);
-        if limit > 0
-            && !is_anchored
-            && let Some(code) = self.with_callouts.code(Callouts::AtStart, self)
-        {
-            let mut result = watched(code, limit, STARTS_PER_LOOK);
-            if result >= 0 {
-                // SAFETY: a search has just matched.
-                let found_at = unsafe { pcre2_get_startchar_8(self.data.get()) };
-                result = run(self.code, self.is_compiled.get(), found_at, limit);
-            }
-            if is_final(result, limit) {
-                return result;
-            }
+    }
+
+    /// In UTF mode, no match starts inside a character.
+    fn start_at_or_after(&self, subject: &[u8], at: usize) -> usize {
+        match self.utf_lookbehind {
+            Some(_) => at + subject[at..].iter().take_while(|&&byte| utf8::is_continuation(byte)).count(),
+            None => at,
         }
-        match self.with_callouts.code(Callouts::Everywhere, self) {
-            Some(code) => watched(code, limits.backtrack, (safe_limit(length, 4) as usize).min(MAX_CALLOUTS_PER_LOOK)),
-            None => run(self.code, self.is_compiled.get(), start, limits.backtrack),
+    }
+
+    /// Looks for a match that starts within a range.
+    #[inline]
+    fn run_stretch(&self, search: &Search<'_>, starts: std::ops::Range<usize>, limit: u32) -> c_int {
+        let run = || self.run(self.code, self.is_compiled.get(), search, starts.start, limit);
+        if starts.end == ANYWHERE {
+            return run();
+        }
+        // SAFETY: no search is running, and every pattern is compiled to allow this limit.
+        unsafe {
+            pcre2_set_offset_limit_8(self.shared.context, starts.end - 1);
+            let result = run();
+            pcre2_set_offset_limit_8(self.shared.context, ANYWHERE);
+            result
+        }
+    }
+
+    #[cold]
+    fn search_with_callouts(&self, search: &Search<'_>, from: usize, patience: Patience<'_>) -> c_int {
+        let [options, extra_options] = self.options;
+        let compile = || compile_code(&self.interruptible.source, [options | PCRE2_AUTO_CALLOUT, extra_options]).ok();
+        let Some(code) = *self.interruptible.with_callouts.get_or_init(compile) else {
+            return self.run_stretch(search, from..ANYWHERE, search.limits.backtrack);
+        };
+        let interval = scans(search.subject.len() - from, LEAST_PATIENCE / 4).min(MAX_CALLOUTS_PER_LOOK);
+        let mut watch = Watch { patience, interval, left: Cell::new(interval) };
+        // SAFETY: no search is running, and the watch outlives its place in the context. Compiling code
+        // that is compiled already does nothing.
+        unsafe {
+            let is_compiled = self.is_compiled.get() && pcre2_jit_compile_8(code, PCRE2_JIT_COMPLETE) == 0;
+            pcre2_set_callout_8(self.shared.context, Some(look), (&raw mut watch).cast());
+            let result = self.run(code, is_compiled, search, from, search.limits.backtrack);
+            pcre2_set_callout_8(self.shared.context, None, null_mut());
+            result
         }
     }
 }
 
-impl Drop for WithCallouts {
+impl Drop for Interruptible {
     fn drop(&mut self) {
-        for copy in &mut self.copies {
-            // SAFETY: it is owned here, and freeing null does nothing.
-            unsafe { pcre2_code_free_8(copy.take().flatten().unwrap_or(null_mut())) }
-        }
+        // SAFETY: it is owned here, and freeing null does nothing.
+        unsafe { pcre2_code_free_8(self.with_callouts.take().flatten().unwrap_or(null_mut())) }
     }
 }
