@@ -116,7 +116,9 @@ impl State {
             Op::Call(callee, ..) => *callee != Callee::Builtin,
             _ => matches!(op, Op::Resume(_) | Op::Poll(true)),
         });
-        placement.is_worth_entering = goes_on || graph.key.args.is_none() || generated.cost >= self.settings.entry_cost;
+        // A live translation is only the first of the many that its exits lead to.
+        let is_part_of_more = graph.key.args.is_none() || tier == Tier::Live;
+        placement.is_worth_entering = goes_on || is_part_of_more || generated.cost >= self.settings.entry_cost;
         let is_compact = generated.cost > self.settings.compact_cost && !is_leaf;
         let translation = Translation { name, graph, links, is_compact };
         self.record_translation(&translation, generated.provenance, generated.inlining, tier);

@@ -40,6 +40,8 @@ pub(super) struct Builder<'a> {
     pub guard_kind: ExitKind,
     /// Whether its guards branch to general code instead. See [`super::general`].
     pub is_wary: bool,
+    /// Whether it is on its second likeliest case, after the first has failed.
+    pub is_second_guess: bool,
     /// The paths that have branched off to that.
     pub slow_paths: Vec<Path>,
 
@@ -84,6 +86,7 @@ impl<'a> Builder<'a> {
             must_poll: false,
             guard_kind: ExitKind::Slow,
             is_wary: false,
+            is_second_guess: false,
             slow_paths: Vec::new(),
             returns: Vec::new(),
             inlines: false,

@@ -209,7 +209,8 @@ impl Builder<'_> {
 
     pub(super) fn element(&mut self, op: &Bytecode, base: Src, key: Option<Src>) -> Result {
         let (place, container) = self.base(base)?;
-        let container = self.expect(container, Type::ARRAY)?;
+        let is_string_likely = self.is_second_guess && !matches!(op, Bytecode::Modify { .. });
+        let container = self.expect(container, if is_string_likely { Type::STR } else { Type::ARRAY })?;
         let ty = self.ty(container);
         if ty.is(Type::OBJECT) {
             return self.object_offset(op, container, key);
@@ -366,6 +367,7 @@ impl Builder<'_> {
         let expected = match (op, seen) {
             _ if declared.tag().is_some() => declared,
             (Bytecode::Modify { op: BinaryOp::Concat, .. }, _) => Type::STR,
+            _ if self.is_second_guess => Type::FLOAT,
             (_, Some(seen)) if seen.tag().is_some() => seen,
             (Bytecode::Modify { .. }, _) if !keeps_type => Type::NUMBER,
             _ => Type::INT,

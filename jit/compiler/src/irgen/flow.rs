@@ -265,7 +265,7 @@ impl Builder<'_> {
     }
 
     /// Generates special code for an instruction, or changes nothing.
-    fn try_special(&mut self, is_wary: bool) -> Result {
+    pub(super) fn try_special(&mut self, is_wary: bool) -> Result {
         let next = self.frame().pc + 1;
         (self.next, self.is_open, self.must_poll) = (next, true, false);
         (self.guard_kind, self.is_wary) = (ExitKind::Slow, is_wary);

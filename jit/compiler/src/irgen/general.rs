@@ -13,6 +13,7 @@ use super::state::{Known, Lvalue};
 use super::{OrPunt, Punt, Result, supported};
 use crate::abi::{BINARY_OPS, CASTS, COMPARE_OPS, Fallback};
 use crate::ir::{Comparison, ExitKind, Helper, Op, Slot, Value};
+use crate::settings::Selector;
 use crate::types::Type;
 
 impl Builder<'_> {
@@ -81,8 +82,30 @@ impl Builder<'_> {
             self.branches.push((self.next, std::mem::take(&mut self.path)));
         }
         self.join(slow_paths);
+        if self.deserves_second_guess() && self.guess_again() {
+            self.finish_slow_paths();
+            self.is_second_guess = false;
+            return;
+        }
         (self.next, self.is_open) = (self.frame().pc + 1, true);
         self.general(Fallback::RareCase);
+    }
+
+    /// Without a profile, what is indexed may well be a string, and what is modified a float.
+    fn deserves_second_guess(&self) -> bool {
+        let has_other_case =
+            matches!(self.op(), Bytecode::Modify { .. }) || matches!(self.op().member(), Some(Member::Elem(..)));
+        self.is_wary && !self.is_second_guess && has_other_case && self.context.settings.selector == Selector::Method
+    }
+
+    /// Generates special code for the instruction's second likeliest case, or changes nothing.
+    fn guess_again(&mut self) -> bool {
+        let (earlier_ways, must_poll) = (std::mem::take(&mut self.branches), self.must_poll);
+        self.is_second_guess = true;
+        self.is_second_guess = self.try_special(true).is_ok();
+        self.branches.extend(earlier_ways);
+        self.must_poll |= must_poll;
+        self.is_second_guess
     }
 
     fn invoke<T: PartialEq>(

@@ -58,7 +58,17 @@ impl Builder<'_> {
 
     /// Where a variable's value is: in the local, or in the reference that is known to be there.
     fn variable_location(&mut self, local: Local) -> Location {
-        let value = self.load(self.local_slot(local));
+        let mut value = self.load(self.local_slot(local));
+        let is_passed_by_ref = self.func().decl.params.get(local.0 as usize).is_some_and(|param| param.by_ref);
+        // Only `unset` can have made such a parameter anything else.
+        if is_passed_by_ref
+            && self.is_wary
+            && self.demands.is_none()
+            && let Ok(reference) = self.check(value, Type::REF)
+        {
+            self.narrow(self.local_slot(local), reference);
+            value = reference;
+        }
         if !self.ty(value).is(Type::REF) {
             return Location::Local(local);
         }
