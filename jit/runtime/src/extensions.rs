@@ -2,17 +2,15 @@
 
 use std::any::{Any, TypeId};
 
+use rustc_hash::FxHashMap;
+
 #[derive(Default)]
-pub(crate) struct Extensions(Vec<(TypeId, Box<dyn Any>)>);
+pub(crate) struct Extensions(FxHashMap<TypeId, Box<dyn Any>>);
 
 impl Extensions {
     #[inline]
     pub fn get<T: Default + 'static>(&mut self) -> &mut T {
-        // There are only a few, so searching beats hashing.
-        let index = self.0.iter().position(|(id, _)| *id == TypeId::of::<T>()).unwrap_or_else(|| {
-            self.0.push((TypeId::of::<T>(), Box::new(T::default())));
-            self.0.len() - 1
-        });
-        self.0[index].1.downcast_mut().expect("each entry has the type of its key")
+        let state = self.0.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(T::default()));
+        state.downcast_mut().expect("each entry has the type of its key")
     }
 }

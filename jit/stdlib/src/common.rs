@@ -23,7 +23,7 @@ macro_rules! list {
 macro_rules! record {
     ($($name:expr => $value:expr),* $(,)?) => {{
         let mut record = Array::hash_with_capacity([$(stringify!($name)),*].len());
-        $(record.insert_named($name, Value::from($value));)*
+        $(record.insert_field($name, Value::from($value));)*
         record
     }};
 }

@@ -39,8 +39,8 @@ impl Callable {
     }
 }
 
-/// Splits `Class::method`.
-fn split_method_name(name: &[u8]) -> Option<(&[u8], &[u8])> {
+/// Splits `Class::member`.
+pub fn split_member_name(name: &[u8]) -> Option<(&[u8], &[u8])> {
     let at = memchr::memrchr_iter(b':', name).find(|&colon| name.get(colon + 1) == Some(&b':'))?;
     Some((&name[..at], &name[at + 2..]))
 }
@@ -70,7 +70,7 @@ impl Vm {
             View::Ref(reference) => self.resolve_callable(&reference.get()),
             View::Object(object) if let Some(callable) = self.object_callable(object) => Ok(Ok(callable)),
             View::Str(name) if let Some(func) = self.bound_function(name) => Ok(Ok(Callable::function(func))),
-            View::Str(name) => match split_method_name(name) {
+            View::Str(name) => match split_member_name(name) {
                 Some(([], _)) => refuse("invalid function name"),
                 Some((class, method)) => Ok(self
                     .named_receiver(class, self.scope(), None, true)?
@@ -101,7 +101,7 @@ impl Vm {
             }
             _ => return Ok(Err("first array member is not a valid class name or object".to_owned())),
         };
-        let (Ok(outer), Some((class, name))) = (&receiver, split_method_name(method)) else {
+        let (Ok(outer), Some((class, name))) = (&receiver, split_member_name(method)) else {
             return Ok(receiver.and_then(|receiver| self.callback_method(receiver, method)));
         };
         let inner = match self.named_receiver(class, Some(outer.class.id), outer.object.clone(), false)? {
@@ -200,7 +200,7 @@ impl Vm {
                 None => format!("Object of type {} is not callable", self.class_of(object)),
             },
             View::Str(name) if let Some(func) = self.bound_function(name) => return Ok(Callable::function(func)),
-            View::Str(name) => match split_method_name(name) {
+            View::Str(name) => match split_member_name(name) {
                 Some((class, method)) => return self.static_callee(class, method),
                 None => match self.find_function(name.strip_prefix(b"\\").unwrap_or(name))? {
                     Some(func) => return Ok(Callable::function(func)),

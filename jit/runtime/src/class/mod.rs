@@ -21,6 +21,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub use autoload::Autoloaders;
+pub use callable::split_member_name;
 use howdah_bytecode::{Bytes, ClassDecl, ClassKind, ConstantDecl, HookKind, PropertyDecl, Visibility};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;

@@ -70,8 +70,8 @@ impl Vm {
         self.classes.declared.iter().filter_map(|name| Some((&name.key, self.class(name.class()?))))
     }
 
-    pub fn is_instance(&self, object: &Object, class_name: &str) -> bool {
-        self.declared_class(class_name.as_bytes()).is_some_and(|class| self.class_of(object).is_a(class.id))
+    pub fn is_instance(&self, object: &Object, class_name: &'static str) -> bool {
+        self.class_spelled(&Str::of_static(class_name)).is_some_and(|class| self.class_of(object).is_a(class.id))
     }
 
     pub fn find_class(&mut self, name: &[u8], autoload: bool) -> Result<Option<Rc<Class>>> {
@@ -107,6 +107,14 @@ impl Vm {
         let found = self.run_autoloaders(name);
         self.classes.autoloading.retain(|loading| **loading != *key);
         found
+    }
+
+    /// [`Self::require_class`], for a name that is a literal of ours.
+    pub fn require_builtin_class(&mut self, name: &'static str) -> Result<Rc<Class>> {
+        match self.class_spelled(&Str::of_static(name)) {
+            Some(class) => Ok(class.clone()),
+            None => self.require_class(name.as_bytes()),
+        }
     }
 
     pub fn require_class(&mut self, name: &[u8]) -> Result<Rc<Class>> {

@@ -35,6 +35,9 @@ impl Instruction<'_> {
         if let Some(source) = source.as_array() {
             if literal.peek().as_array().is_some_and(Array::is_empty) && source.spreads_as_it_is() {
                 literal.set(source.into());
+            } else if literal.peek().as_array().is_some_and(Array::is_packed) {
+                // A list always has a next index.
+                literal.update(|literal| literal.as_array_mut().map(|list| list.merge(source)));
             } else {
                 for (key, value) in source {
                     self.vm.add_to_literal(literal, matches!(key, Key::Str(_)).then_some(key), value.copy_element())?;

@@ -89,6 +89,8 @@ struct State {
     seed: foldhash::SharedSeed,
     /// The short strings in lasting data, by their hashes.
     interned: RefCell<rustc_hash::FxHashMap<u32, Addr>>,
+    /// See [`Str::of_static`]. They are by the address and the length of the text.
+    statics: RefCell<rustc_hash::FxHashMap<(usize, usize), Addr>>,
     collector: collect::Schedule,
     alarm: Alarm,
 }
@@ -118,6 +120,7 @@ impl Heap {
                 zones: RefCell::default(),
                 seed: foldhash::SharedSeed::from_u64(seed),
                 interned: RefCell::default(),
+                statics: RefCell::default(),
                 collector: collect::Schedule::default(),
                 alarm: Alarm::default(),
             }),

@@ -139,6 +139,19 @@ impl Str {
         string
     }
 
+    /// The lasting string for a literal of ours. After the first time, that takes no hashing and no allocation.
+    #[inline]
+    pub fn of_static(text: &'static str) -> Self {
+        let identity = (text.as_ptr().addr(), text.len());
+        let known = state().statics.borrow().get(&identity).copied();
+        let addr = known.unwrap_or_else(|| {
+            let addr = Self::lasting(text.as_bytes()).into_addr();
+            state().statics.borrow_mut().insert(identity, addr);
+            addr
+        });
+        Self::clone(&std::mem::ManuallyDrop::new(Self::adopt(addr)))
+    }
+
     fn interned(bytes: &[u8]) -> Option<Self> {
         match bytes.len() {
             0..=1 => Some(bytes.into()),
@@ -171,13 +184,23 @@ impl Str {
         string
     }
 
+    /// A new string of up to so many bytes. `fill` gets room for those, and says how many it has written.
+    #[inline]
+    pub fn filled_by(capacity: usize, fill: impl FnOnce(&mut [u8]) -> usize) -> Self {
+        let mut string = Self::with_capacity(capacity);
+        string.data().len.set(capacity as u32);
+        let length = fill(string.make_mut());
+        string.data().len.set(length.min(capacity) as u32);
+        string
+    }
+
     /// A new string, with each byte changed.
     #[inline]
     pub fn map(&self, change: impl Fn(&u8) -> u8) -> Self {
-        let mut mapped = Self::with_capacity(self.len());
-        mapped.data().len.set(self.len() as u32);
-        mapped.make_mut().iter_mut().zip(self.as_bytes()).for_each(|(to, from)| *to = change(from));
-        mapped
+        Self::filled_by(self.len(), |mapped| {
+            mapped.iter_mut().zip(self.as_bytes()).for_each(|(to, from)| *to = change(from));
+            mapped.len()
+        })
     }
 
     #[inline(always)]

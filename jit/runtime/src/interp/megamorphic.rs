@@ -66,7 +66,10 @@ impl Vm {
     #[inline]
     pub fn method_named(&self, caller: FuncId, class: ClassId, name: &Str) -> Option<FuncId> {
         let site = ByName::Method.site(caller, name);
-        let is_named = |&known: &FuncId| name.is_lasting() || self.func(known).name.eq_ignore_ascii_case(name);
+        let is_named = |&known: &FuncId| {
+            let declared = || &*self.func(known).name;
+            name.is_lasting() || *declared() == **name || declared().eq_ignore_ascii_case(name)
+        };
         self.program.site_cache.get(site, class).map(FuncId).filter(is_named).or_else(|| {
             let id = self.plain_method(self.class(class), name, self.func(caller).scope)?;
             self.program.site_cache.insert(site, class, id.0);

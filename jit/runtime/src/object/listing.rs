@@ -88,7 +88,11 @@ impl Vm {
         });
         let slots = slots.get().into_array().unwrap_or_default();
         let value_of = |slot: &Value| object.slot(slot.payload() as u32).peek().copy_element();
-        let mut array = if slots.is_empty() { Array::new() } else { slots.with_same_keys() };
+        let mut array = match object.dynamic_props() {
+            _ if !slots.is_empty() => slots.with_same_keys(),
+            Some(props) if !props.is_empty() => Array::hash_with_capacity(props.len()),
+            _ => Array::new(),
+        };
         for ((name, slot), position) in slots.iter().zip(0..) {
             match value_of(slot) {
                 value if value.is_uninit() => drop(array.remove(name)),
@@ -102,7 +106,7 @@ impl Vm {
     }
 
     pub fn new_std_object(&mut self) -> Result<Object> {
-        let class = self.require_class(b"stdclass")?;
+        let class = self.require_builtin_class("stdClass")?;
         self.instantiate(&class)
     }
 
@@ -121,8 +125,11 @@ impl Vm {
 
     /// The properties that a scope can read, as `get_object_vars` gives them.
     pub fn visible_props(&mut self, object: &Object, scope: Option<ClassId>) -> Result<Array> {
-        let (object, mut array) = (&self.ready_to_list(object)?, Array::new());
-        for prop in &self.class_of(object).clone().instance_props {
+        let object = &self.ready_to_list(object)?;
+        let class = self.class_of(object).clone();
+        let count = class.instance_props.len() + object.dynamic_props().map_or(0, |props| props.len());
+        let mut array = if count == 0 { Array::new() } else { Array::hash_with_capacity(count) };
+        for prop in &class.instance_props {
             if let Some(value) = self.visible_value(object, prop, scope)? {
                 array.insert(&prop.name, value);
             }

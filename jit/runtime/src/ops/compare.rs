@@ -116,6 +116,7 @@ impl Vm {
 
     fn compare_within(&mut self, left: &Value, right: &Value, path: &mut Ancestors) -> Result<i32> {
         Ok(match (left.view(), right.view()) {
+            (View::Int(a), View::Int(b)) => a.cmp(&b) as i32,
             (View::Str(a), View::Str(b)) => compare_strs(a, b),
             (View::Ref(_), _) | (_, View::Ref(_)) => self.compare_within(&left.read(), &right.read(), path)?,
             // Comparing can run PHP, so containers are held for its duration.

@@ -4,11 +4,13 @@
 //! and such source seldom declares anything. It is then **transient**: it runs in the interpreter, from the
 //! request's heap, and is freed when it returns. It becomes lasting if it comes again.
 
-use std::cell::OnceCell;
+use std::cell::{Cell as Field, OnceCell};
 use std::rc::Rc;
+use std::sync::Arc;
 
-use howdah_bytecode::{Bytes, ClassRef, Op, SourceKind, Unit};
+use howdah_bytecode::{Bytes, ClassDecl, ClassRef, Op, SourceKind, Unit};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::{Name, NameKind, Program};
 use crate::heap::{Cell, fingerprint};
@@ -24,6 +26,11 @@ pub struct LoadedUnit {
     pub(crate) functions: Vec<(Rc<Name>, Rc<Func>)>,
     /// Once they have been declared, their names' cells and their ids, which is all that a later request need touch.
     pub(crate) bindings: OnceCell<Box<[(Cell, FuncId)]>>,
+    /// These two repeat what `unit` says. A unit runs once in a request, so each line of memory that it reads is a miss.
+    pub(crate) has_diagnostics: bool,
+    pub(crate) classes: SmallVec<[Arc<ClassDecl>; 1]>,
+    /// The request that it last ran in.
+    last_run: Field<Option<u64>>,
     /// Its top-level code as it runs outside any class, once it has.
     main: OnceCell<Rc<Func>>,
     is_transient: bool,
@@ -125,7 +132,10 @@ impl Vm {
                 None => loaded.main.get_or_init(|| self.func_of(&loaded.unit.main, None)).clone(),
                 Some(_) => self.func_of(&loaded.unit.main, scope),
             };
-            main.start_afresh();
+            let request = Some(self.program.counts.requests);
+            if loaded.last_run.replace(request) == request {
+                main.start_afresh();
+            }
             return main;
         }
         let mut main = Func::new(loaded.unit.main.clone(), scope, Body::Bytecode);
@@ -143,7 +153,16 @@ impl Vm {
 
 impl LoadedUnit {
     fn new(unit: Rc<Unit>, functions: Vec<(Rc<Name>, Rc<Func>)>, is_transient: bool) -> Self {
-        Self { unit, functions, bindings: OnceCell::new(), main: OnceCell::new(), is_transient }
+        Self {
+            functions,
+            bindings: OnceCell::new(),
+            has_diagnostics: !unit.diagnostics.is_empty(),
+            classes: unit.classes.iter().cloned().collect(),
+            last_run: Field::new(None),
+            main: OnceCell::new(),
+            is_transient,
+            unit,
+        }
     }
 
     pub(crate) fn is_transient(&self) -> bool {

@@ -290,10 +290,10 @@ impl Vm {
                 continue;
             }
             let caller = activations.peek();
-            let mut entry = Array::hash_with_capacity(6);
+            let mut entry = Array::hash_with_capacity(if callee.func.scope.is_some() { 8 } else { 4 });
             if let Some((file, line)) = caller.and_then(Activation::place) {
-                entry.insert_named("file", &file);
-                entry.insert_named("line", line);
+                entry.insert_field("file", Value::from(&file));
+                entry.insert_field("line", Value::from(line));
             }
             match caller.and_then(|caller| caller.func.decl.code.get(caller.pc as usize)) {
                 // An error handler or a stream's wrapper, while the file is being opened.
@@ -304,14 +304,17 @@ impl Vm {
                     if self.including.is_none() || trace.len() == options.limit {
                         continue;
                     }
-                    entry.insert_named("function", kind.spelling());
+                    entry.insert_field("function", Value::from(kind.spelling()));
                 }
                 _ if callee.func.decl.kind != FunctionKind::Script => self.describe_call(&callee, options, &mut entry),
                 Some(Op::Include { kind, .. }) => {
                     if *kind != IncludeKind::Eval && options.args && !trace.is_empty() {
-                        entry.insert_named("args", Array::from_iter([Value::from(&callee.func.decl.origin.file)]));
+                        entry.insert_field(
+                            "args",
+                            Value::from(Array::from_iter([Value::from(&callee.func.decl.origin.file)])),
+                        );
                     }
-                    entry.insert_named("function", kind.spelling());
+                    entry.insert_field("function", Value::from(kind.spelling()));
                 }
                 _ => continue,
             }
@@ -333,20 +336,20 @@ impl Vm {
     }
 
     fn describe_call(&self, callee: &Activation<'_>, options: TraceOptions, entry: &mut Array) {
-        entry.insert_named("function", &callee.func.name);
+        entry.insert_field("function", Value::from(&callee.func.name));
         if let Some(scope) = callee.func.scope {
             let this = callee.context().into_object().ok();
-            entry.insert_named("class", &self.class(scope).name);
+            entry.insert_field("class", Value::from(&self.class(scope).name));
             if let Some(this) = this.as_ref().filter(|_| options.objects) {
-                entry.insert_named("object", this);
+                entry.insert_field("object", Value::from(this));
             }
-            entry.insert_named("type", if this.is_some() { "->" } else { "::" });
+            entry.insert_field("type", Value::from(Str::of_static(if this.is_some() { "->" } else { "::" })));
         }
         if options.args {
             let mut args = self.arguments(callee);
             let named = self.stack.extras.get(&callee.frame).and_then(|extras| extras.named.as_ref());
             named.into_iter().flatten().for_each(|(key, value)| args.insert(key, value.read()));
-            entry.insert_named("args", self.without_secrets(callee.func, args));
+            entry.insert_field("args", Value::from(self.without_secrets(callee.func, args)));
         }
     }
 

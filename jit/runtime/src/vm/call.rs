@@ -23,17 +23,12 @@ impl Vm {
     /// [`Self::call`], for a caller that makes many. It is quicker where the callee takes the arguments as they are.
     #[inline]
     pub fn call_with<const N: usize>(&mut self, callee: &Callable, args: [Value; N]) -> Result<Value> {
-        let (func, count) = (&callee.func, N as u32);
-        let is_plain = func.takes_plainly(count) && args.iter().all(|arg| !matches!(arg.tag(), Tag::Ref | Tag::Uninit));
-        let Some(code) = func.code().filter(|_| is_plain) else { return self.call(callee, args) };
+        let Some(code) = code_taking(&callee.func, &args) else { return self.call(callee, args) };
         self.check_native_stack()?;
         let returned = self.run_from_rust(|vm| {
-            let (frame, flags) = vm.place_frame(code.frame_size);
-            frame.open(func.id, count, Some(vm.frame), vm.at);
-            frame.mark(FrameFlags(flags.0 | FrameFlags::ENDS_RUN.0), true);
-            frame.context().init(callee.context.clone());
-            args.into_iter().zip(0..).for_each(|(arg, index)| frame.local(index).init(arg));
-            vm.enter_bytecode(func, code, frame)
+            let frame = vm.open_call(callee.func.id, code.frame_size, callee.context.clone(), args.into_iter());
+            frame.mark(FrameFlags::ENDS_RUN, true);
+            vm.enter_bytecode(&callee.func, code, frame)
         });
         returned.map(Value::into_read)
     }
@@ -128,6 +123,9 @@ impl Vm {
         named: Option<Array>,
     ) -> Result<Frame> {
         let Callable { func, context } = callee;
+        if let (Some(code), None) = (code_taking(&func, &args), &named) {
+            return Ok(self.open_call(func.id, code.frame_size, context, args.into_iter()));
+        }
         let collected = named.map(|named| self.bind_named(&func, &mut args, &named)).transpose()?.flatten();
         for (arg, position) in args.iter_mut().zip(0..) {
             if matches!(func.body, Body::Trampoline(_)) {
@@ -148,15 +146,29 @@ impl Vm {
         for (arg, position) in args.iter_mut().zip(0..).filter(|(arg, _)| arg.is_uninit()) {
             *arg = func.literal_default(position).map_or(Value::UNINIT, |default| default.get());
         }
-        let (frame, flags) = self.place_frame(size.max(FRAME_LOCALS + args.len() as u32 * VALUE));
-        frame.open(func.id, args.len() as u32, Some(self.frame), self.at);
-        frame.mark(flags, true);
-        frame.context().init(context);
-        args.into_iter().zip(0..).for_each(|(arg, index)| frame.local(index).init(arg));
+        let size = size.max(FRAME_LOCALS + args.len() as u32 * VALUE);
+        let frame = self.open_call(func.id, size, context, args.into_iter());
         if collected.is_some() {
             self.stack.extras(frame).named = collected;
         }
         Ok(frame)
+    }
+
+    /// Opens a frame of `size` bytes above the running one, with arguments that are ready for it.
+    #[inline(always)]
+    fn open_call(
+        &mut self,
+        func: FuncId,
+        size: u32,
+        context: Value,
+        args: impl ExactSizeIterator<Item = Value>,
+    ) -> Frame {
+        let (frame, flags) = self.place_frame(size);
+        frame.open(func, args.len() as u32, Some(self.frame), self.at);
+        frame.mark(flags, true);
+        frame.context().init(context);
+        args.zip(0..).for_each(|(arg, index)| frame.local(index).init(arg));
+        frame
     }
 
     /// Puts named arguments in their positions, and returns those that a variadic parameter collects.
@@ -484,6 +496,13 @@ impl Vm {
     pub fn named_args(&self) -> Option<&Array> {
         self.frame.has(FrameFlags::HAS_EXTRAS).then(|| self.stack.extras.get(&self.frame)?.named.as_ref())?
     }
+}
+
+/// A function's code, if it takes these arguments just as they are.
+#[inline(always)]
+fn code_taking<'f>(func: &'f Func, args: &[Value]) -> Option<&'f Code> {
+    let is_plain = |arg: &Value| !matches!(arg.tag(), Tag::Ref | Tag::Uninit);
+    func.code().filter(|_| func.takes_plainly(args.len() as u32) && args.iter().all(is_plain))
 }
 
 pub(crate) fn prefers_ref(func: &Func, position: u32) -> bool {

@@ -86,13 +86,16 @@ impl Vm {
         ends_run: bool,
     ) -> Result<Flow> {
         // An error handler may use what the unit declares. Without one, the warnings come before any fatal error.
-        let diagnostics = &loaded.unit.diagnostics[..];
-        let (early, late) = diagnostics.split_at(if self.errors.handler.is_some() { 0 } else { diagnostics.len() });
-        let path = &loaded.unit.main.origin.file;
-        self.raise_diagnostics(early, path)?;
+        let has_handler = self.errors.handler.is_some();
+        let raise = |vm: &mut Self| vm.raise_diagnostics(&loaded.unit.diagnostics, &loaded.unit.main.origin.file);
+        if loaded.has_diagnostics && !has_handler {
+            raise(self)?;
+        }
         self.declare_functions_of(loaded)?;
-        loaded.unit.classes.iter().try_for_each(|class| self.hoist_class(class))?;
-        self.raise_diagnostics(late, path)?;
+        loaded.classes.iter().try_for_each(|class| self.hoist_class(class))?;
+        if loaded.has_diagnostics && has_handler {
+            raise(self)?;
+        }
         let func = self.main_of(loaded, class);
         let frame = self.push_call(Callable { func: func.clone(), context }, Default::default(), None)?;
         self.set_return(frame, None, ends_run);

@@ -1,5 +1,7 @@
 //! What happens between two instructions: destructors, cycle collection and the limits.
 
+use howdah_bytecode::Visibility;
+
 use super::Unwind;
 use crate::heap::{self, Interrupts};
 use crate::vm::Fiber;
@@ -90,10 +92,10 @@ impl Vm {
         }
         let class = self.class_of(object).clone();
         let Some(destructor) = &class.magic.destruct else { return Ok(()) };
-        let scope = self.scope();
-        if self.known_method(&class, b"__destruct", scope).is_none() {
+        let is_public = destructor.modifiers.visibility == Visibility::Public;
+        if !is_public && self.known_method(&class, b"__destruct", self.scope()).is_none() {
             let call = format!("Call to {} {}::__destruct() from ", destructor.modifiers.visibility, class.name);
-            return match scope {
+            return match self.scope() {
                 _ if self.frame.caller().is_none() => self.warn(call + "global scope during shutdown ignored"),
                 Some(scope) => Err(self.error(format!("{call}scope {}", self.class(scope).name))),
                 None => Err(self.error(call + "global scope")),

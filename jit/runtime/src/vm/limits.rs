@@ -190,6 +190,14 @@ impl Vm {
         if globals().count_down(steps) { self.check_limits() } else { Ok(()) }
     }
 
+    /// Counts a piece of work that is nearly always short, but may take a good part of a second.
+    #[inline]
+    pub fn pace_unbounded(&mut self) -> Result<()> {
+        // Only a browser has no alarm to say that the time is up.
+        let may_be_over = Interrupts::CLOCK.is_raised() || cfg!(target_family = "wasm") && self.has_deadline();
+        self.pace(if may_be_over { 400 } else { 4 })
+    }
+
     /// Counts the work of scanning this many bytes.
     #[inline]
     pub fn pace_bytes(&mut self, bytes: usize) -> Result<()> {

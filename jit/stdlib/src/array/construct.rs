@@ -128,11 +128,16 @@ fn array_chunk(vm: &mut Vm, array: &Array, length: i64, #[default(false)] preser
 }
 
 /// An element of an array, or a property of an object.
-fn field(vm: &mut Vm, row: &Value, name: &Value) -> Result<Option<Value>> {
-    let Some(key) = plain_key(name) else { return Ok(None) };
-    let View::Object(object) = row.view() else {
-        return Ok(row.as_array().and_then(|row| row.get(key)).map(Value::read));
-    };
+#[inline(always)]
+fn field(vm: &mut Vm, row: &Value, key: Option<Key<'_>>) -> Result<Option<Value>> {
+    match (row.view(), key) {
+        (View::Array(row), Some(key)) => Ok(row.get(key).map(Value::read)),
+        (View::Object(object), Some(key)) => property(vm, object, key),
+        _ => Ok(None),
+    }
+}
+
+fn property(vm: &mut Vm, object: &Object, key: Key<'_>) -> Result<Option<Value>> {
     let (name, access) = (key.to_str(), Access::from_scope(vm.scope()));
     let is_set = vm.isset_prop(object, &name, &access, false)?;
     if !vm.finish(is_set)?.to_bool() {
@@ -153,13 +158,15 @@ fn array_column(
     index_key: &Value,
 ) -> Result<Array> {
     let mut column = if index_key.is_null() { Array::with_capacity(array.len()) } else { Array::new() };
+    let (column_key, index_key) = (plain_key(column_key), plain_key(index_key));
     for row in array.values() {
         vm.pace(1)?;
-        let Some(value) = (if column_key.is_null() { Some(row.clone()) } else { field(vm, &row, column_key)? }) else {
+        let Some(value) = (if column_key.is_none() { Some(row.clone()) } else { field(vm, &row, column_key)? }) else {
             continue;
         };
-        match field(vm, &row, index_key)? {
-            Some(index) => column.insert(&key_of(vm, &index)?, value),
+        match &field(vm, &row, index_key)? {
+            Some(index) if let Some(key) = plain_key(index) => column.insert(key, value),
+            Some(index) => column.insert(&key_of(vm, index)?, value),
             None => append(vm, &mut column, value)?,
         }
     }

@@ -219,7 +219,7 @@ fn construct(
 }
 
 fn date_of(vm: &mut Vm, object: &Object) -> Result<Moment> {
-    let interface = vm.require_class(b"DateTimeInterface")?.id;
+    let interface = vm.require_builtin_class("DateTimeInterface")?.id;
     object.native::<Moment>().map(|moment| *moment).ok_or_else(|| uninitialized(vm, interface))
 }
 

@@ -3,6 +3,8 @@
 use howdah_runtime::builtin::BuiltinAttribute;
 
 use crate::array::Ancestors;
+use howdah_runtime::class::split_member_name;
+
 use crate::common::*;
 use crate::registry::StandardLibrary;
 
@@ -55,13 +57,9 @@ fn frozen(vm: &mut Vm, value: Value, path: &mut Ancestors) -> Result<Value> {
     copy.map(Value::from).ok_or_else(|| vm.invalid(2, "cannot be a recursive array"))
 }
 
-fn split_class_constant(name: &[u8]) -> Option<(&[u8], &[u8])> {
-    memchr::memmem::rfind(name, b"::").map(|at| (&name[..at], &name[at + 2..]))
-}
-
 #[builtin]
 fn define(vm: &mut Vm, constant_name: &[u8], value: &Value, #[default(false)] case_insensitive: bool) -> Result<bool> {
-    vm.require(split_class_constant(constant_name).is_none(), 1, "cannot be a class constant")?;
+    vm.require(split_member_name(constant_name).is_none(), 1, "cannot be a class constant")?;
     if case_insensitive {
         vm.warn_here(
             "Argument #3 ($case_insensitive) is ignored since declaration of \
@@ -89,7 +87,7 @@ fn find_relative_class(vm: &mut Vm, name: &[u8]) -> Result<Option<Rc<howdah_runt
 
 #[builtin]
 fn defined(vm: &mut Vm, constant_name: &Str) -> Result<bool> {
-    let Some((class, name)) = split_class_constant(constant_name) else {
+    let Some((class, name)) = split_member_name(constant_name) else {
         return Ok(vm.is_constant_defined(constant_name));
     };
     let constant = find_relative_class(vm, class)?
@@ -100,7 +98,7 @@ fn defined(vm: &mut Vm, constant_name: &Str) -> Result<bool> {
 
 #[builtin]
 fn constant(vm: &mut Vm, name: &Str) -> Result<Value> {
-    let Some((class, name)) = split_class_constant(name) else {
+    let Some((class, name)) = split_member_name(name) else {
         return vm.use_constant(name)?.ok_or_else(|| vm.error(format!("Undefined constant \"{name}\"")));
     };
     let class = find_relative_class(vm, class)?

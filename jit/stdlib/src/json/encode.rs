@@ -193,8 +193,13 @@ fn json_encode(
     #[default(0)] flags: i64,
     #[default(512)] depth: i64,
 ) -> Result<Option<Vec<u8>>> {
-    let mut encoder =
-        Encoder { out: Vec::new(), flags, max_depth: depth, open: Default::default(), error: JSON_ERROR_NONE };
+    let mut encoder = Encoder {
+        out: Vec::with_capacity(256),
+        flags,
+        max_depth: depth,
+        open: Default::default(),
+        error: JSON_ERROR_NONE,
+    };
     match encoder.value(vm, value) {
         Ok(()) if encoder.has(JSON_PARTIAL_OUTPUT_ON_ERROR) => {
             vm.extension::<LastError>().0 = encoder.error;

@@ -167,8 +167,7 @@ impl<'a> Scanner<'a> {
     #[inline]
     pub fn next(&mut self, vm: &mut Vm) -> Result<Option<std::ops::Range<usize>>> {
         let failure = loop {
-            // One search may take a good part of what a limit allows.
-            vm.pace(if self.has_deadline { 400 } else { 4 })?;
+            vm.pace_unbounded()?;
             let patience = || vm.patience();
             let search = Search {
                 subject: self.subject,

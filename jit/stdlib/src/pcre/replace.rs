@@ -111,6 +111,12 @@ fn replace_by_template(
         ));
     }
     let mut replacer = Replacer { limit, count: 0 };
+    if let (Some(pattern), Some(template), Some(subject), false) =
+        (pattern.as_str(), replacement.as_str(), subject.as_str(), filters)
+    {
+        let replaced = replacer.replace(vm, pattern, &Replacement::Template(template.clone()), subject)?;
+        return vm.give_back(count, replacer.count).map(|()| replaced.into());
+    }
     let result = map_subjects(vm, subject, |vm, subject| {
         let (mut templates, before) = (replacement.as_array().map(Array::values), replacer.count);
         let next = |vm: &mut Vm| {

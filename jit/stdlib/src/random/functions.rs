@@ -100,7 +100,7 @@ pub fn random_bytes(vm: &mut Vm, length: i64) -> Result<Vec<u8>> {
 #[builtin]
 fn random_int(vm: &mut Vm, min: i64, max: i64) -> Result<i64> {
     vm.require(min <= max, 1, "must be less than or equal to argument #2 ($max)")?;
-    Secure.between(vm, min, max)
+    if min == max { Ok(min) } else { Secure.between(vm, min, max) }
 }
 
 #[builtin]

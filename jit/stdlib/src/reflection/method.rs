@@ -58,8 +58,11 @@ fn construct(
 
 #[builtin("ReflectionMethod::createFromMethodName", returns = "static")]
 fn create_from_method_name(vm: &mut Vm, called: &Value, method: &Str) -> Result<Object> {
-    let class = called.as_class().map_or_else(|| "ReflectionMethod".to_owned(), |id| vm.class(id).name.to_string());
-    Subject::Function(find_qualified(vm, method)?).reflect_as(vm, &class)
+    let subject = Subject::Function(find_qualified(vm, method)?);
+    let Some(class) = called.as_class() else { return subject.reflect(vm) };
+    let reflector = vm.instantiate(&vm.class(class).clone())?;
+    subject.attach(vm, &reflector);
+    Ok(reflector)
 }
 
 /// The method, ready to call. It is `None` if that takes an object and there is none.

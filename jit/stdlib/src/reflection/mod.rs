@@ -137,15 +137,15 @@ impl Subject {
         self.reflect_as(vm, class)
     }
 
-    fn reflect_as(self, vm: &mut Vm, class: &str) -> Result<Object> {
+    fn reflect_as(self, vm: &mut Vm, class: &'static str) -> Result<Object> {
         let reflector = new_object(vm, class)?;
         self.attach(vm, &reflector);
         Ok(reflector)
     }
 }
 
-fn new_object(vm: &mut Vm, class: &str) -> Result<Object> {
-    let class = vm.require_class(class.as_bytes())?;
+fn new_object(vm: &mut Vm, class: &'static str) -> Result<Object> {
+    let class = vm.require_builtin_class(class)?;
     vm.instantiate(&class)
 }
 

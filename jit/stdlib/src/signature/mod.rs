@@ -73,7 +73,7 @@ pub fn coerce(vm: &mut Vm, args: &mut Args, params: &[BuiltinParam]) -> Result<(
 fn coerce_one(vm: &mut Vm, value: Value, number: usize, param: &BuiltinParam) -> Result<Value> {
     let BuiltinType { mask, class } = param.accepts;
     let is_iterable = mask.contains(TypeMask::ITERABLE);
-    let is_instance = |class: &str| value.as_object().is_some_and(|object| vm.is_instance(object, class));
+    let is_instance = |class: &'static str| value.as_object().is_some_and(|object| vm.is_instance(object, class));
     if exact_tags(param) & bit(value.tag()) != 0
         || class.is_some_and(is_instance)
         || is_iterable && (value.tag() == Tag::Array || is_instance("Traversable"))

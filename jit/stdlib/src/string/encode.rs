@@ -1,5 +1,7 @@
 //! Bytes as printable text: hexadecimal, base 64, quoted-printable and uuencoding.
 
+use base64_simd::AsOut;
+
 use crate::common::*;
 
 pub const BASE64: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -53,8 +55,11 @@ fn from_sextets(sextets: &[u8]) -> impl Iterator<Item = u8> {
 }
 
 #[builtin]
-fn base64_encode(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
-    paced::convert(vm, string, None, to_base64)
+fn base64_encode(vm: &mut Vm, string: &[u8]) -> Result<Str> {
+    let length = base64_simd::STANDARD.encoded_length(string.len());
+    vm.reserve(length, 1)?;
+    vm.pace_bytes(length)?;
+    Ok(Str::filled_by(length, |out| base64_simd::STANDARD.encode(string, out.as_out()).len()))
 }
 
 pub fn to_base64(string: &[u8]) -> Vec<u8> {
@@ -64,9 +69,11 @@ pub fn to_base64(string: &[u8]) -> Vec<u8> {
 }
 
 #[builtin]
-pub fn base64_decode(vm: &mut Vm, string: &[u8], #[default(false)] strict: bool) -> Result<Option<Vec<u8>>> {
+pub fn base64_decode(vm: &mut Vm, string: &[u8], #[default(false)] strict: bool) -> Result<Option<Str>> {
     vm.pace_bytes(string.len())?;
-    if let Ok(bytes) = base64_simd::STANDARD.decode_to_vec(string) {
+    let decode = |out: &mut [u8]| base64_simd::STANDARD.decode(string, out.as_out()).map_or(0, |bytes| bytes.len());
+    let bytes = Str::filled_by(base64_simd::STANDARD.estimated_decoded_length(string.len()), decode);
+    if !bytes.is_empty() {
         return Ok(Some(bytes));
     }
     // PHP also takes text that has other characters in it, or the wrong padding.
@@ -91,7 +98,9 @@ pub fn base64_decode(vm: &mut Vm, string: &[u8], #[default(false)] strict: bool)
         sextets.push(sextet);
     }
     let is_complete = sextets.len() % 4 != 1 && (padding == 0 || padding <= 2 && (sextets.len() + padding) % 4 == 0);
-    (is_complete || !strict).then(|| paced::collect(vm, from_sextets(&sextets))).transpose()
+    (is_complete || !strict)
+        .then(|| paced::collect(vm, from_sextets(&sextets)).map(|bytes: Vec<u8>| bytes.into()))
+        .transpose()
 }
 
 #[builtin]

@@ -164,15 +164,25 @@ fn translate_words(vm: &mut Vm, string: &Str, pairs: &Array) -> Result<Str> {
         return Ok(string.clone());
     }
     let (mut firsts, mut lengths, mut has_integers) = (ByteSet::of(b""), SmallVec::<[usize; 16]>::new(), false);
+    let mut last_length = 0;
     for key in pairs.keys() {
         has_integers |= matches!(key, Key::Int(_));
-        let word = key.to_str();
+        let spelled;
+        let word = match key {
+            Key::Str(word) => word,
+            Key::Int(_) => {
+                spelled = key.to_str();
+                &spelled
+            }
+        };
         let Some(&first) = word.first() else {
             vm.warn_here("Ignoring replacement of empty string")?;
             continue;
         };
         firsts.insert(first);
-        if let Err(at) = lengths.binary_search(&word.len()) {
+        if std::mem::replace(&mut last_length, word.len()) != word.len()
+            && let Err(at) = lengths.binary_search(&word.len())
+        {
             lengths.insert(at, word.len());
         }
     }

@@ -46,13 +46,25 @@ fn implode(vm: &mut Vm, #[typed("array|string")] separator: &Value, array: Optio
 }
 
 fn join_values(vm: &mut Vm, separator: &[u8], array: &Array) -> Result<Str> {
+    vm.pace(array.len())?;
+    if array.iter().all(|(_, value)| value.tag() == Tag::Str) {
+        return join(vm, separator, array.iter().filter_map(|(_, value)| value.as_str()));
+    }
     let mut parts = SmallVec::<[Str; 16]>::with_capacity(array.len());
     for (_, value) in array {
         vm.pace(1)?;
         parts.push(vm.to_str(value)?);
     }
-    let Some((first, rest @ [_, ..])) = parts.split_first() else { return Ok(parts.pop().unwrap_or_default()) };
-    let length = rest.iter().fold(first.len(), |length, part| length.saturating_add(separator.len() + part.len()));
+    join(vm, separator, parts.iter())
+}
+
+#[inline]
+fn join<'a>(vm: &mut Vm, separator: &[u8], mut rest: impl Iterator<Item = &'a Str> + Clone) -> Result<Str> {
+    let Some(first) = rest.next() else { return Ok(Str::empty()) };
+    let length = rest.clone().fold(first.len(), |length, part| length.saturating_add(separator.len() + part.len()));
+    if length == first.len() {
+        return Ok(first.clone());
+    }
     vm.reserve(length, 1)?;
     let mut out = Str::with_capacity(length);
     out.push(first);

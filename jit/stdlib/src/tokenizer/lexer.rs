@@ -129,7 +129,7 @@ fn name(text: &[u8]) -> Found {
     while text.get(end) == Some(&b'\\') && name_length(&text[end + 1..]) > 0 {
         end += 1 + name_length(&text[end + 1..]);
     }
-    let (word, rest) = (text[..first].to_ascii_lowercase(), &text[first..]);
+    let (word, rest) = (howdah_runtime::class::lowercase(&text[..first]), &text[first..]);
     let next = || Some(after_trivia(rest)).filter(|next| next.len() < rest.len()).unwrap_or_default();
     let is_next = |word: &str| starts_with_word(next(), word);
     match keyword(&word) {
@@ -141,7 +141,7 @@ fn name(text: &[u8]) -> Found {
         Some(kind @ T_PRIVATE..=T_PUBLIC) if starts_with_word(rest, "(set)") => {
             (kind - T_PRIVATE + T_PRIVATE_SET, end + 5)
         }
-        None if word == b"enum" && name_length(next()) > 0 && !is_next("extends") && !is_next("implements") => {
+        None if *word == *b"enum" && name_length(next()) > 0 && !is_next("extends") && !is_next("implements") => {
             (T_ENUM, end)
         }
         kind => (kind.unwrap_or(T_STRING), end),
@@ -242,7 +242,8 @@ impl<'a> Lexer<'a> {
             [b'-', b'>', ..] | [b'?', b'-', b'>', ..] => self.enter(Mode::Property),
             _ => {}
         }
-        match (OPERATORS.iter().find(|(operator, _)| text.starts_with(operator.as_bytes())), text[0]) {
+        let is_here = |operator: &[u8]| operator[0] == text[0] && text.starts_with(operator);
+        match (OPERATORS.iter().find(|(operator, _)| is_here(operator.as_bytes())), text[0]) {
             (Some((operator, kind)), _) => (*kind, operator.len()),
             (_, b'&') if matches!(after_trivia(&text[1..]), [b'$', ..] | [b'.', b'.', b'.', ..]) => {
                 (T_AMPERSAND_FOLLOWED_BY_VAR_OR_VARARG, 1)

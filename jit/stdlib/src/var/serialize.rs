@@ -50,10 +50,17 @@ impl Serializer {
         self.out.extend_from_slice(text.as_ref().as_bytes());
     }
 
+    fn number(&mut self, before: &str, number: i64, after: &str) {
+        self.text(before);
+        self.text(itoa::Buffer::new().format(number));
+        self.text(after);
+    }
+
     fn quoted(&mut self, kind: u8, bytes: &[u8], end: u8) {
-        [&[kind, b':'], itoa::Buffer::new().format(bytes.len()).as_bytes(), b":\"", bytes, &[b'"', end]]
-            .into_iter()
-            .for_each(|part| self.out.extend_from_slice(part));
+        self.out.push(kind);
+        self.number(":", bytes.len() as i64, ":\"");
+        self.out.extend_from_slice(bytes);
+        self.out.extend([b'"', end]);
     }
 
     fn value(&mut self, vm: &mut Vm, element: &Value) -> Result<()> {
@@ -62,17 +69,17 @@ impl Serializer {
         let identity = if value.tag() == Tag::Object { Some(&value) } else { is_reference.then_some(element) };
         if let Some(&(number, _)) = identity.and_then(|identity| self.numbering.known.get(&identity.payload())) {
             self.numbering.count += usize::from(!is_reference);
-            self.text(format!("{}:{number};", if is_reference { 'R' } else { 'r' }));
+            self.number(if is_reference { "R:" } else { "r:" }, number as i64, ";");
             return Ok(());
         }
         self.numbering.count += 1;
-        self.numbering
-            .known
-            .extend(identity.map(|identity| (identity.payload(), (self.numbering.count, identity.clone()))));
+        if let Some(identity) = identity {
+            self.numbering.known.insert(identity.payload(), (self.numbering.count, identity.clone()));
+        }
         match value.view() {
             View::Null | View::Ref(_) => self.text("N;"),
             View::Bool(bool) => self.text(if bool { "b:1;" } else { "b:0;" }),
-            View::Int(int) => self.text(format!("i:{int};")),
+            View::Int(int) => self.number("i:", int, ";"),
             View::Float(float) => self.text(format!("d:{};", ops::float_to_str(float, vm.ini.serialize_precision))),
             View::Resource(_) => self.text("i:0;"),
             View::Str(text) => self.quoted(b's', text, b';'),
@@ -87,11 +94,11 @@ impl Serializer {
 
     fn members(&mut self, vm: &mut Vm, members: &Array) -> Result<()> {
         vm.check_native_stack()?;
-        self.text(format!("{}:{{", members.len()));
+        self.number("", members.len() as i64, ":{");
         for (key, value) in members {
             vm.pace_output(&self.out)?;
             match key {
-                Key::Int(int) => self.text(format!("i:{int};")),
+                Key::Int(int) => self.number("i:", int, ";"),
                 Key::Str(name) => self.quoted(b's', name, b';'),
             }
             self.value(vm, value)?;
@@ -115,12 +122,7 @@ impl Serializer {
         } else if class.method(b"__sleep").is_some() {
             chosen_props(vm, object, &class)?
         } else {
-            Some(
-                stored_props(vm, object)?
-                    .iter()
-                    .map(|(key, value)| (KeyBuf::Str(key.to_str()), value.clone()))
-                    .collect(),
-            )
+            Some(with_string_keys(stored_props(vm, object)?))
         };
         let Some(mut members) = members else {
             self.text("N;");
@@ -160,6 +162,13 @@ fn stored_props(vm: &mut Vm, object: &Object) -> Result<Array> {
     Ok(vm.mangled_props(object))
 }
 
+fn with_string_keys(props: Array) -> Array {
+    if props.keys().all(|key| matches!(key, Key::Str(_))) {
+        return props;
+    }
+    props.iter().map(|(key, value)| (KeyBuf::Str(key.to_str()), value.clone())).collect()
+}
+
 /// The properties that `__sleep` names.
 fn chosen_props(vm: &mut Vm, object: &Object, class: &Class) -> Result<Option<Array>> {
     let complaint = format!(
@@ -195,7 +204,7 @@ fn chosen_props(vm: &mut Vm, object: &Object, class: &Class) -> Result<Option<Ar
 fn serialize(vm: &mut Vm, value: &Value) -> Result<Vec<u8>> {
     let lent = vm.extension::<Lent>().0.take();
     let is_nested = lent.is_some();
-    let mut serializer = Serializer { out: Vec::new(), numbering: lent.unwrap_or_default() };
+    let mut serializer = Serializer { out: Vec::with_capacity(256), numbering: lent.unwrap_or_default() };
     let written = serializer.value(vm, value);
     vm.extension::<Lent>().0 = is_nested.then_some(serializer.numbering);
     written.map(|()| serializer.out)

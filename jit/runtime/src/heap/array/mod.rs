@@ -203,6 +203,12 @@ impl Array {
         self.insert(Key::Str(&Str::from(name.as_ref())), value);
     }
 
+    /// Sets an element under a name that is a literal of ours.
+    #[inline(never)]
+    pub fn insert_field(&mut self, name: &'static str, value: Value) {
+        self.insert(Key::Str(&Str::of_static(name)), value);
+    }
+
     /// Makes an element a reference, and returns that. A missing one is added as null.
     pub fn make_ref<'k>(&mut self, key: impl Into<Key<'k>>) -> Ref {
         self.find_or_add(key.into()).make_ref()

@@ -48,7 +48,7 @@ impl Wrapper for Data {
             Err(problem) => return refuse(format!("rfc2397: {problem}")),
         };
         let contents = match description.get_named("base64").is_some_and(Value::to_bool) {
-            true => crate::string::encode::base64_decode(vm, &rest[comma + 1..], true)?,
+            true => crate::string::encode::base64_decode(vm, &rest[comma + 1..], true)?.map(|bytes| bytes.to_vec()),
             false => Some(crate::url::query::urldecode(&rest[comma + 1..])),
         };
         let Some(contents) = contents else { return refuse("rfc2397: unable to decode") };
