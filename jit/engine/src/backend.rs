@@ -32,6 +32,9 @@ pub trait Backend {
     /// Runs a job in the background if the host can, and otherwise at once.
     fn spawn(&self, job: Box<dyn FnOnce() + Send>);
 
+    /// Waits for the jobs that have been spawned, and for the thread that ran them to end.
+    fn end_threads(&self) {}
+
     /// Lets later modules import the exports of this one, which is installed once, before any other.
     fn install_routines(&self, module: CompiledModule) -> Result<(), String>;
 

@@ -129,15 +129,19 @@ impl State {
         callees
     }
 
-    /// Installs the batch that has finished, if any, and starts the next.
-    pub fn pump(&mut self, vm: &mut Vm) {
+    pub fn install_finished_batch(&mut self, vm: &mut Vm) {
         if let Some((_, receiver)) = &self.queue.running
             && let Ok(report) = receiver.try_recv()
             && let Some((placements, _)) = self.queue.running.take()
         {
             self.finish_batch(vm, &placements, report);
         }
-        if self.queue.running.is_some() || self.queue.waiting.is_empty() {
+    }
+
+    /// Installs the batch that has finished, if any, and starts the next.
+    pub fn pump(&mut self, vm: &mut Vm) {
+        self.install_finished_batch(vm);
+        if self.queue.running.is_some() || self.queue.waiting.is_empty() || self.is_leaving_it_to_leader(vm) {
             return;
         }
         if !self.settings.sync && self.backend.compiler().nanos() < self.queue.due {

@@ -33,7 +33,23 @@ const REQUESTS_PER_COUNT: u64 = 50;
 /// caches each time, and there machine code does no better than the interpreter's, which is smaller.
 const REQUESTS_TO_WARM: u64 = 300;
 
+/// How long a request must keep a follower busy before that compiles for itself.
+const LONG_REQUEST_NANOS: u64 = 500_000_000;
+
+/// An engine that leaves compiling to a leader. A long request can't wait for that, and may never reach the leader.
+#[derive(Default)]
+pub(crate) struct Following {
+    /// When the running request first had warm code.
+    warm_since: Option<u64>,
+}
+
 impl State {
+    pub fn is_leaving_it_to_leader(&mut self, vm: &Vm) -> bool {
+        let Some(following) = &mut self.following else { return false };
+        let now = vm.host.monotonic_nanos();
+        now - *following.warm_since.get_or_insert(now) < LONG_REQUEST_NANOS
+    }
+
     /// By how much the JIT is holding back: 1, unless it is sparing.
     pub fn sparing_factor(&self) -> u32 {
         if self.compiled_cost >= SPARING_COST { SPARING_FACTOR } else { 1 }

@@ -84,6 +84,9 @@ impl State {
     /// again. Its old code stays in use meanwhile, so the profile gains just the paths that were missing.
     /// Once it may not be compiled again, an exit that is hot gets a live translation.
     fn count_exit(&mut self, vm: &mut Vm, id: usize, is_hoisted: bool) {
+        if self.is_leaving_it_to_leader(vm) {
+            return;
+        }
         let record = &mut self.cache.exits[id];
         // Each request takes some exits once, such as where it first needs a class. No new code would spare it those.
         let request = Some(vm.program.counts.requests);

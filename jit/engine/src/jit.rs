@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::cache::Cache;
 use crate::compile::Queue;
+use crate::economy::Following;
 use crate::invalidate::Dependents;
 use crate::record::Recorder;
 use crate::tiering::Tiering;
@@ -43,6 +44,8 @@ pub(crate) struct State {
     pub compiled_cost: u64,
     /// How often compiled code has handed the instruction at each site to the interpreter.
     pub fallbacks: FxHashMap<(SiteId, Fallback), u64>,
+    /// Set while another engine compiles for this one.
+    pub following: Option<Following>,
     /// A failure of the compiler that must end the script.
     pub failure: Option<String>,
     /// Set while a trace is being recorded.
@@ -72,6 +75,7 @@ impl Jit {
             stats: Stats::default(),
             compiled_cost: 0,
             fallbacks: FxHashMap::default(),
+            following: None,
             failure: None,
             recorder: None,
         };

@@ -165,6 +165,24 @@ impl Engine {
         self.parts = Some((vm, tiers));
     }
 
+    /// Waits for the engine's threads to end, so that the process can fork.
+    pub fn end_threads(&mut self) {
+        self.with_parts(|vm, tiers| {
+            vm.host.end_threads();
+            if let Some(jit) = &tiers.jit {
+                jit.backend.end_threads();
+                jit.state.borrow_mut().install_finished_batch(vm);
+            }
+        });
+    }
+
+    /// Has it leave compiling to another engine, whose forks will replace it.
+    pub fn set_following(&mut self, is_following: bool) {
+        if let Some(jit) = self.parts.as_ref().and_then(|(_, tiers)| tiers.jit.as_ref()) {
+            jit.state.borrow_mut().following = is_following.then(Default::default);
+        }
+    }
+
     /// Whether a server should replace it between two requests. That is the only way to free code.
     pub fn is_worn(&mut self) -> bool {
         self.with_parts(|vm, tiers| vm.is_program_worn() || tiers.jit.as_ref().is_some_and(|jit| jit.is_full(vm)))

@@ -77,6 +77,9 @@ impl Jit {
 
 impl State {
     fn heat(&mut self, vm: &mut Vm, func: &Rc<Func>, heat: Heat) {
+        if self.is_leaving_it_to_leader(vm) {
+            return func.heat.set(vm.program.initial_heat);
+        }
         self.pump(vm);
         // A frame this large is never compiled, and would be slow to profile.
         if func.decl.local_count > self.settings.max_live_locations {

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::ptr::null_mut;
 use std::sync::mpsc::{Sender, channel};
 use std::sync::{Arc, OnceLock};
+use std::thread::JoinHandle;
 use std::time::Instant;
 
 use howdah_compiler::abi::SLOTS;
@@ -28,13 +29,19 @@ const COMPILER_STACK: usize = 64 << 20;
 
 pub struct Wasmtime {
     compiler: Arc<Compiler>,
-    worker: RefCell<Option<Sender<Job>>>,
+    worker: RefCell<Option<CompilerThread>>,
     /// It is borrowed for as long as Wasm runs. What runs meanwhile goes through `caller`.
     store: RefCell<Option<Store<Links>>>,
     root: OnceLock<Root>,
     /// The innermost helper that may run PHP, or null outside Wasm.
     caller: Box<Cell<*mut Caller<'static, Links>>>,
     filled_slots: Cell<u32>,
+}
+
+struct CompilerThread {
+    jobs: Sender<Job>,
+    /// `None` if it couldn't start. The channel has then closed, and jobs run where they are spawned.
+    thread: Option<JoinHandle<()>>,
 }
 
 struct Compiler {
@@ -121,6 +128,8 @@ impl Compiler {
                 .memory_init_cow(false)
                 .table_lazy_init(false);
             config
+                // Mach ports would not survive a fork.
+                .macos_use_mach_ports(false)
                 .wasm_branch_hinting(true)
                 .wasm_backtrace_max_frames(None)
                 .native_unwind_info(false)
@@ -257,11 +266,18 @@ impl Backend for Wasmtime {
         let worker = worker.get_or_insert_with(|| {
             let (sender, jobs) = channel::<Job>();
             let thread = std::thread::Builder::new().name("compiler".to_owned()).stack_size(COMPILER_STACK);
-            // If it can't start, the channel closes, and jobs run below instead.
-            drop(thread.spawn(move || jobs.into_iter().for_each(|job| job())));
-            sender
+            let thread = thread.spawn(move || jobs.into_iter().for_each(|job| job())).ok();
+            CompilerThread { jobs: sender, thread }
         });
-        worker.send(job).unwrap_or_else(|unsent| unsent.0());
+        worker.jobs.send(job).unwrap_or_else(|unsent| unsent.0());
+    }
+
+    fn end_threads(&self) {
+        if let Some(CompilerThread { jobs, thread: Some(thread) }) = self.worker.take() {
+            drop(jobs);
+            // Each job catches its own panic.
+            let _ = thread.join();
+        }
     }
 
     fn install_routines(&self, module: CompiledModule) -> Result<(), String> {

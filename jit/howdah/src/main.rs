@@ -1,6 +1,7 @@
 //! The `howdah` command. It reaches the engine only through this crate's public API.
 
 mod command;
+mod fastcgi;
 mod inspect;
 mod server;
 

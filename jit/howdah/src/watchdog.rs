@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use howdah_runtime::heap::Alarm;
@@ -34,7 +35,7 @@ struct Orders {
     /// When the thread will next look by itself. Only an earlier order needs to wake it.
     next_look: Option<Instant>,
     is_running: bool,
-    has_thread: bool,
+    thread: Option<JoinHandle<()>>,
     is_dismissed: bool,
 }
 
@@ -45,6 +46,17 @@ impl Watchdog {
         if due.is_some_and(|due| orders.next_look.is_none_or(|look| due < look)) {
             self.0.wake(&mut orders);
         }
+    }
+
+    /// Waits for its thread to end. Another starts when there is next something to wait for.
+    pub fn end_thread(&self) {
+        let Some(thread) = self.0.orders().thread.take() else { return };
+        self.0.dismiss();
+        // It only waits and rings, so it doesn't panic.
+        let _ = thread.join();
+        let mut orders = self.0.orders();
+        orders.is_dismissed = false;
+        orders.next_look = None;
     }
 
     pub fn is_interrupted(&self) -> bool {
@@ -72,7 +84,7 @@ impl Interrupter {
         if orders.is_running {
             self.0.is_interrupted.store(true, Ordering::Relaxed);
             self.0.wake(&mut orders);
-            if !orders.has_thread {
+            if orders.thread.is_none() {
                 orders.alarm.ring();
             }
         }
@@ -100,8 +112,7 @@ impl std::fmt::Debug for Interrupter {
 
 impl Drop for Watchdog {
     fn drop(&mut self) {
-        self.0.orders().is_dismissed = true;
-        self.0.changed.notify_one();
+        self.0.dismiss();
     }
 }
 
@@ -110,12 +121,17 @@ impl Shared {
         self.orders.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn dismiss(&self) {
+        self.orders().is_dismissed = true;
+        self.changed.notify_one();
+    }
+
     fn wake(self: &Arc<Self>, orders: &mut Orders) {
-        if !orders.has_thread {
+        if orders.thread.is_none() {
             let shared = self.clone();
             let thread = std::thread::Builder::new().name("watchdog".to_owned()).stack_size(64 << 10);
-            orders.has_thread = thread.spawn(move || shared.watch()).is_ok();
-            self.is_broken.store(!orders.has_thread, Ordering::Relaxed);
+            orders.thread = thread.spawn(move || shared.watch()).ok();
+            self.is_broken.store(orders.thread.is_none(), Ordering::Relaxed);
         }
         self.changed.notify_one();
     }

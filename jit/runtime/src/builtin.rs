@@ -13,9 +13,9 @@ use crate::{Args, Result, Step, Value, Vm};
 pub trait Library: std::any::Any {
     fn function(&self, name: &[u8]) -> Option<LibraryFunction>;
 
-    /// Whether a function exists only while a web request is being served.
-    fn is_for_serving(&self, _function: &[u8]) -> bool {
-        false
+    /// Whether one of its functions exists where the VM is running. Some need a web request.
+    fn is_offered(&self, _vm: &Vm, _function: &[u8]) -> bool {
+        true
     }
 
     fn class(&self, name: &[u8]) -> Option<&'static BuiltinClass>;

@@ -29,6 +29,12 @@ pub trait Host {
     /// A browser's host needn't: there the VM counts its steps, and asks for the time.
     fn set_alarm(&mut self, _alarm: Alarm, _due: Option<u64>) {}
 
+    /// Waits for any threads of its own to end, so that the process can fork. They start again when they are needed.
+    fn end_threads(&mut self) {}
+
+    /// Lets go of whatever it shares with the process that this one has just been forked from.
+    fn start_as_fork(&mut self) {}
+
     /// Whether the host wants the script to end.
     fn is_interrupted(&self) -> bool {
         false

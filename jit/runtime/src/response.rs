@@ -3,7 +3,11 @@
 //! The command line has a response too, which nobody receives. Its body goes to the [`Host`](crate::Host).
 
 use std::io;
+use std::time::Duration;
 
+use howdah_bytecode::FunctionKind;
+
+use crate::vm::Activation;
 use crate::{Callable, Result, Vm};
 
 /// Takes a response from the engine. A front end, such as an HTTP server, gives one with each request.
@@ -16,6 +20,23 @@ pub trait ResponseSink {
 
     /// Sends on all that it has been given.
     fn flush(&mut self) -> io::Result<()>;
+
+    /// Itself, if a web server stands between it and the client.
+    fn as_gateway(&self) -> Option<&dyn GatewaySink> {
+        None
+    }
+}
+
+/// What more a sink can do behind a web server, as php-fpm's does.
+pub trait GatewaySink {
+    /// Ends the response before the script has, unless that has been done.
+    fn finish(&self) -> bool;
+
+    /// How long a request may run before it counts as slow.
+    fn slow_after(&self) -> Option<Duration>;
+
+    /// Takes the calls that a slow request is in, one to a line, innermost first.
+    fn report_slow(&self, calls: &str);
 }
 
 /// What precedes a response's body.
@@ -55,6 +76,9 @@ pub struct Response {
     pub is_aborted: bool,
 }
 
+/// How many calls the report of a slow request shows.
+const SLOW_CALLS: usize = 50;
+
 /// The exit status of a script whose output has nowhere to go.
 const OUTPUT_CLOSED: i32 = 255;
 
@@ -62,6 +86,26 @@ impl Vm {
     /// Whether the script is answering a request, rather than running as a command.
     pub fn is_serving(&self) -> bool {
         self.output.response.sink.is_some()
+    }
+
+    pub fn gateway(&self) -> Option<&dyn GatewaySink> {
+        self.output.response.sink.as_ref()?.as_gateway()
+    }
+
+    /// Tells the gateway where the script is: each function that is running, and the line that it is at.
+    #[cold]
+    pub(crate) fn report_slow_request(&self) {
+        let describe = |call: Activation<'_>| {
+            let name = match call.func.decl.kind {
+                FunctionKind::Script => "{main}".to_owned(),
+                _ => self.func_name(call.func) + "()",
+            };
+            call.place().map_or(name.clone(), |(file, line)| format!("{name} {file}:{line}"))
+        };
+        let shown = self.activations().filter(|call| !call.func.is_hidden()).take(SLOW_CALLS);
+        if let Some(gateway) = self.gateway() {
+            gateway.report_slow(&shown.map(describe).collect::<Vec<_>>().join("\n"));
+        }
     }
 
     /// Sends the status and headers, unless they have gone already.

@@ -109,8 +109,8 @@ impl Library for StandardLibrary {
         Some(self.find(|it| it.functions, name)?.item)
     }
 
-    fn is_for_serving(&self, function: &[u8]) -> bool {
-        crate::web::request::is_for_serving(function)
+    fn is_offered(&self, vm: &Vm, function: &[u8]) -> bool {
+        crate::web::request::is_offered(vm, function)
     }
 
     fn class(&self, name: &[u8]) -> Option<&'static BuiltinClass> {

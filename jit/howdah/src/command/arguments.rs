@@ -7,8 +7,9 @@ use std::path::PathBuf;
 use howdah::{Builder, Engine, JitMode};
 use howdah_compiler::settings::Settings;
 
+use super::fastcgi::{FastCgiOptions, WORKER_OPTION};
 use super::ini::IniOptions;
-use super::serve::ServerOptions;
+use super::serve::{ServerOptions, parse_workers};
 use super::task::Task;
 use crate::inspect::Inspection;
 
@@ -40,12 +41,13 @@ pub struct Run {
     pub stats: Option<PathBuf>,
     pub inspection: Inspection,
     pub server: ServerOptions,
+    pub fastcgi: FastCgiOptions,
 }
 
 impl Run {
     /// The engine that the options ask for. A grant means nothing outside the sandbox, so it implies that.
     pub fn builder(&self) -> Builder {
-        let is_serving = self.server.address.is_some();
+        let is_serving = self.server.address.is_some() || self.fastcgi.address.is_some();
         let mut builder = self.ini.apply_to(Engine::builder().inherit_stdio().jit(self.jit), is_serving);
         if !self.is_sandboxed && self.readable.is_empty() && self.writable.is_empty() {
             builder = builder.trusted();
@@ -99,6 +101,13 @@ const OPTIONS: &[(Option<u8>, &str, bool)] = &[
     (Some(b'v'), "version", false),
     (Some(b'h'), "help", false),
     (Some(b'?'), "help", false),
+    (None, "workers", true),
+    (None, "fastcgi", true),
+    (None, "user", true),
+    (None, "max-queue", true),
+    (None, "request-timeout", true),
+    (None, "slow-after", true),
+    (None, WORKER_OPTION, false),
     (None, "sandbox", false),
     (None, "allow-read", true),
     (None, "allow-write", true),
@@ -161,6 +170,7 @@ pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, String> {
         stats: None,
         inspection: Inspection::default(),
         server: ServerOptions::default(),
+        fastcgi: FastCgiOptions::default(),
     };
     while let Some((option, value)) = next_option(&mut words)? {
         match option {
@@ -182,6 +192,10 @@ pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, String> {
             "server" => run.server.address = Some(text(&value)),
             "docroot" => run.server.root = Some(OsString::from_vec(value).into()),
             "no-header" => run.server.is_quiet = true,
+            "workers" => run.server.workers = Some(parse_workers("--workers", &value)?),
+            "fastcgi" | "user" | "max-queue" | "request-timeout" | "slow-after" | WORKER_OPTION => {
+                run.fastcgi.set(option, text(&value))?;
+            }
             "sandbox" => run.is_sandboxed = true,
             "allow-read" => run.readable.push(OsString::from_vec(value).into()),
             "allow-write" => run.writable.push(OsString::from_vec(value).into()),

@@ -1,6 +1,7 @@
 //! The `howdah` command.
 
 mod arguments;
+mod fastcgi;
 mod ini;
 pub mod report;
 mod serve;
@@ -31,7 +32,8 @@ pub fn main() -> i32 {
     let outcome = match arguments::parse(std::env::args_os().skip(1)) {
         Ok(Request::Help) => say(&arguments::help()).map(|()| 0),
         Ok(Request::Version) => say(&format!("PHP 8.5 (cli), as Howdah {}\n", env!("CARGO_PKG_VERSION"))).map(|()| 0),
-        Ok(Request::Run(run)) if run.server.address.is_some() || run.server.root.is_some() => serve::serve(*run),
+        Ok(Request::Run(run)) if run.fastcgi.first_given.is_some() => fastcgi::serve(*run),
+        Ok(Request::Run(run)) if run.server.is_wanted() => serve::serve(*run),
         Ok(Request::Run(run)) if run.task == Task::Lint => lint(&run),
         Ok(Request::Run(run)) => execute(&run),
         Err(problem) => Err(format!("{problem}\nTry 'howdah --help'.")),

@@ -5,7 +5,7 @@ use howdah_runtime::vm::Ending;
 use howdah_runtime::{Array, Level, Vm};
 use howdah_stdlib::web::{self, Outcome, Request};
 
-use crate::{Engine, Error};
+use crate::{Engine, Error, Interrupter};
 
 /// The defaults that PHP has in a web server, where they are not those of its command.
 const WEB_DEFAULTS: [(&str, &str); 3] = [("html_errors", "1"), ("implicit_flush", "0"), ("max_execution_time", "30")];
@@ -20,6 +20,13 @@ impl Engine {
             }
         })?;
         Ok(self)
+    }
+
+    /// An [interrupter](Self::interrupter) for the command's server, which can wait as long as the time limit allows.
+    /// Regular expressions are then spared the checks that a prompt one needs. It is no part of the stable API.
+    #[doc(hidden)]
+    pub fn patient_interrupter(&self) -> Interrupter {
+        self.interrupter.clone()
     }
 
     pub(crate) fn max_post_size(&mut self) -> Result<Option<u64>, Error> {
@@ -39,6 +46,23 @@ impl Engine {
             self.with_core(|core| core.with_vm(web::abandon));
         }
         served
+    }
+
+    /// Adds a line to PHP's log of errors.
+    pub(crate) fn log(&mut self, message: &str) {
+        self.with_core(|core| core.with_vm(|vm| vm.library().log(vm, message.as_bytes())));
+    }
+
+    pub(crate) fn set_following(&mut self, is_following: bool) {
+        self.with_core(|core| core.set_following(is_following));
+    }
+
+    pub(crate) fn end_threads(&mut self) {
+        self.with_core(howdah_engine::Engine::end_threads);
+    }
+
+    pub(crate) fn start_as_fork(&mut self) {
+        self.with_core(|core| core.with_vm(|vm| vm.host.start_as_fork()));
     }
 }
 

@@ -183,6 +183,16 @@ impl Host for NativeHost {
         self.watchdog.set(alarm, due.and_then(|nanos| self.started.checked_add(Duration::from_nanos(nanos))));
     }
 
+    fn end_threads(&mut self) {
+        self.watchdog.end_thread();
+    }
+
+    /// The two processes would share one queue of notices, and each miss those that the other has read.
+    #[cfg(target_os = "linux")]
+    fn start_as_fork(&mut self) {
+        self.stat_cache = None;
+    }
+
     fn is_interrupted(&self) -> bool {
         self.watchdog.is_interrupted()
     }

@@ -6,7 +6,7 @@
 
 mod body;
 mod connection;
-mod log;
+pub mod log;
 mod socket;
 mod worker;
 
@@ -22,9 +22,6 @@ use signal_hook::iterator::Signals;
 use tokio::net::{TcpListener, TcpSocket};
 use worker::{Pool, Report};
 
-const WORKERS_VARIABLE: &str = "PHP_CLI_SERVER_WORKERS";
-/// Each worker reserves over 4 GiB of address space.
-const MAX_WORKERS: usize = 1024;
 /// How many connections may wait to be accepted.
 const BACKLOG: u32 = 1024;
 /// How long a request may go on once the server is told to stop, and how long it has again once it is interrupted.
@@ -33,6 +30,7 @@ const GRACE: Duration = Duration::from_secs(2);
 pub struct Server {
     /// `host:port`
     pub address: String,
+    pub workers: usize,
     pub site: Site,
     /// Whether to leave requests out of the log.
     pub is_quiet: bool,
@@ -42,7 +40,7 @@ pub struct Server {
 impl Server {
     /// Serves until the process is told to stop. Gives the workers' statistics, as JSON.
     pub fn run(self) -> Result<String, String> {
-        let count = worker_count()?;
+        let count = self.workers;
         let cannot_start = |error: io::Error| format!("can't start the server: {error}");
         let mut signals = Signals::new([SIGINT, SIGTERM]).map_err(cannot_start)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(cannot_start)?;
@@ -91,12 +89,6 @@ fn stop(pool: &Pool, reports: &mpsc::Receiver<Report>, count: usize) -> String {
     sum_stats(stats)
 }
 
-fn worker_count() -> Result<usize, String> {
-    let Some(value) = std::env::var_os(WORKERS_VARIABLE).filter(|value| !value.is_empty()) else { return Ok(1) };
-    let count = value.to_str().and_then(|text| text.parse().ok()).filter(|count| (1..=MAX_WORKERS).contains(count));
-    count.ok_or_else(|| format!("{WORKERS_VARIABLE} must be a number from 1 to {MAX_WORKERS}"))
-}
-
 /// The host in `host:port`, and the addresses that the whole stands for.
 fn resolve(address: &str) -> Result<(String, Vec<SocketAddr>), String> {
     let invalid = || format!("invalid address {address}: -S takes HOST:PORT");
@@ -108,7 +100,7 @@ fn resolve(address: &str) -> Result<(String, Vec<SocketAddr>), String> {
 }
 
 /// Listens on the first address that will do.
-fn listen(addresses: &[SocketAddr]) -> io::Result<TcpListener> {
+pub fn listen(addresses: &[SocketAddr]) -> io::Result<TcpListener> {
     let mut outcome = Err(io::ErrorKind::AddrNotAvailable.into());
     for &address in addresses {
         outcome = outcome.or_else(|_| {

@@ -101,7 +101,7 @@ impl Pool {
         let pool = self.clone();
         Worker::new(self.server.site.clone(), move || {
             let engine = (pool.server.make_engine)()?;
-            *slot.lock().unwrap_or_else(PoisonError::into_inner) = Some(engine.interrupter());
+            *slot.lock().unwrap_or_else(PoisonError::into_inner) = Some(engine.patient_interrupter());
             Ok(engine)
         })
     }

@@ -17,6 +17,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod gateway;
 mod outbox;
 mod pages;
 mod request;
@@ -25,6 +26,9 @@ mod worker;
 
 use std::fs::File;
 
+// These are for the command's `--fastcgi`, and no part of the stable API.
+#[doc(hidden)]
+pub use gateway::{Event, Gateway};
 pub use http;
 use http::Response;
 pub use request::{HeaderSpellings, ServerVariables};

@@ -25,7 +25,11 @@ fn spell(name: &HeaderName, spellings: Option<&HeaderSpellings>) -> Vec<u8> {
     if let Some(spelling) = known {
         return spelling.clone().into_bytes();
     }
-    let mut spelling = name.as_str().as_bytes().to_vec();
+    capitalized(name.as_str().into())
+}
+
+/// A header's name with a capital at the start of each word.
+pub(super) fn capitalized(mut spelling: Vec<u8>) -> Vec<u8> {
     for word in spelling.split_mut(|&byte| byte == b'-') {
         if let Some(initial) = word.first_mut() {
             initial.make_ascii_uppercase();

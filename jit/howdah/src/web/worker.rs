@@ -95,14 +95,14 @@ impl Worker {
     }
 
     /// Readies the engine for the next request, or else gives it up.
-    fn end_request(&mut self) {
+    pub(super) fn end_request(&mut self) {
         if self.engine.as_mut().is_some_and(|engine| engine.reset().is_err()) {
             self.retired_stats = Some(self.stats_json());
             self.engine = None;
         }
     }
 
-    fn engine(&mut self) -> Result<&mut Engine, Error> {
+    pub(super) fn engine(&mut self) -> Result<&mut Engine, Error> {
         let engine = match self.engine.take() {
             Some(engine) => engine,
             None => (self.make_engine)()?.for_serving()?,
@@ -157,11 +157,14 @@ fn add_numbers(total: &mut Value, more: Value) {
     }
 }
 
+pub(super) fn is_same_fallback(one: &Value, other: &Value) -> bool {
+    ["instruction", "reason"].iter().all(|&key| one[key] == other[key])
+}
+
 /// Merges two lists of fallbacks, which have the most frequent first.
 fn add_rankings(totals: &mut Vec<Value>, more: Vec<Value>) {
     for fallback in more {
-        let is_same = |known: &&mut Value| ["instruction", "reason"].iter().all(|&key| known[key] == fallback[key]);
-        match totals.iter_mut().find(is_same) {
+        match totals.iter_mut().find(|known| is_same_fallback(known, &fallback)) {
             Some(known) => add_numbers(known, fallback),
             None => totals.push(fallback),
         }

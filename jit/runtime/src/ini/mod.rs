@@ -35,6 +35,17 @@ pub enum Refusal {
     Unsupported,
 }
 
+/// Who is changing a setting for one request, before its script starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Authority {
+    /// A `.user.ini`
+    Folder,
+    /// The web server
+    Server,
+    /// The web server, so that nothing else may change it.
+    Administrator,
+}
+
 /// What the host's ini files and options said, including names that are not settings.
 #[derive(Default)]
 pub struct Configuration {
@@ -56,6 +67,8 @@ pub struct Settings {
     entries: IndexMap<&'static [u8], Entry, FxBuildHasher>,
     /// The positions of the entries that have ever been given a value.
     touched: Vec<usize>,
+    /// The settings that an [`Authority::Administrator`] has fixed for this request.
+    locked: Vec<&'static str>,
     is_starting: bool,
     pub configuration: Rc<Configuration>,
     /// In lower case.
@@ -88,6 +101,7 @@ impl Settings {
         Self {
             entries,
             touched: Vec::new(),
+            locked: Vec::new(),
             is_starting: false,
             configuration: Rc::default(),
             disabled_functions: Vec::new(),
@@ -170,13 +184,35 @@ impl Vm {
     /// Changes a setting as `ini_set` does: if a script may, and if the value passes the setting's check.
     pub fn change_ini(&mut self, name: &[u8], value: &[u8]) -> Result<bool> {
         let Some(setting) = self.ini.entry(name).map(|entry| entry.setting) else { return Ok(false) };
-        if setting.access != Access::Anywhere {
+        if setting.access != Access::Anywhere || self.ini.locked.contains(&setting.name) {
             return Ok(false);
         }
         if !setting.supports(value) {
             return self.raise(Level::WARNING, unsupported_message(name, value)).map(|()| false);
         }
         Ok((setting.check)(self, value)? && self.set_ini(name, value))
+    }
+
+    /// Changes a setting for this request. As in PHP, one that is unknown, or is not this authority's, stays as it is.
+    pub fn override_ini(&mut self, name: &[u8], value: &[u8], authority: Authority) -> Result<()> {
+        let Some(setting) = self.ini.entry(name).map(|entry| entry.setting) else { return Ok(()) };
+        let is_allowed = authority != Authority::Folder || setting.access != Access::System;
+        if !is_allowed || self.ini.locked.contains(&setting.name) {
+            return Ok(());
+        }
+        // Which functions exist is a part of the program, which outlives the request.
+        if !setting.supports(value) || setting.name == "disable_functions" {
+            self.library.log(self, format!("{} for one request", unsupported_message(name, value)).as_bytes());
+            return Ok(());
+        }
+        let is_valid = match authority {
+            Authority::Folder => (setting.check)(self, value)?,
+            _ => self.while_starting(|vm| (setting.check)(vm, value)).unwrap_or(false),
+        };
+        if is_valid && self.set_ini(name, value) && authority == Authority::Administrator {
+            self.ini.locked.push(setting.name);
+        }
+        Ok(())
     }
 
     /// Changes a setting's current value with no check, for a built-in that has made its own. False if it is unknown.
@@ -196,6 +232,7 @@ impl Vm {
     /// Gives every setting its start-up value again, and repeats the effects of those that were ever set.
     /// It runs no PHP and raises nothing. Call it after the state that those effects write to has been reset.
     pub fn restore_settings(&mut self) {
+        self.ini.locked.clear();
         for &at in &self.ini.touched {
             let entry = &mut self.ini.entries[at];
             entry.current.clone_from(&entry.at_startup);

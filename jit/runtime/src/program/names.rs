@@ -39,7 +39,9 @@ pub(super) struct Names {
 }
 
 /// A direct-mapped cache from a lasting string and a kind to the name's cell. It answers with one load.
-struct LiteralCache(Box<[Field<Option<(Addr, Cell)>>]>);
+struct LiteralCache(Box<[LiteralEntry]>);
+
+type LiteralEntry = Field<Option<(Addr, Cell)>>;
 
 impl Default for LiteralCache {
     fn default() -> Self {

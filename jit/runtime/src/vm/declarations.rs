@@ -32,7 +32,7 @@ fn keyword_constant(key: &[u8]) -> Option<Value> {
 impl Vm {
     pub fn has_library_function(&self, key: &[u8]) -> bool {
         let is_disabled = self.ini.disabled_functions.iter().any(|disabled| disabled == key);
-        self.library.function(key).is_some() && !is_disabled && (self.is_serving() || !self.library.is_for_serving(key))
+        self.library.function(key).is_some() && !is_disabled && self.library.is_offered(self, key)
     }
 
     /// A function that has been declared or loaded already.

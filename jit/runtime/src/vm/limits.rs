@@ -58,6 +58,8 @@ pub struct Limits {
     script: Option<Deadline>,
     /// From the host, which a script can't extend.
     host: Option<Deadline>,
+    /// When the request will count as slow, if it has yet to be reported.
+    slow_at: Option<u64>,
     /// The most that a script may set `memory_limit` to.
     pub memory_ceiling: Option<u64>,
     /// About how many bytes the names that the request has added take, outside the heap.
@@ -91,6 +93,13 @@ impl Vm {
     /// Stops the clock, so that the host needn't ring while the VM is idle.
     pub fn stop_clock(&mut self) {
         (self.limits.host, self.limits.script, self.limits.stage) = (None, None, Stage::Running);
+        self.limits.slow_at = None;
+        self.set_alarm();
+    }
+
+    /// Has the request reported to its gateway if it is still running after this long.
+    pub fn report_if_slower_than(&mut self, allowed: Duration) {
+        self.limits.slow_at = Some(self.deadline_after(allowed).nanos);
         self.set_alarm();
     }
 
@@ -115,7 +124,7 @@ impl Vm {
             Stage::Closing(until) => Some(until),
             Stage::Over => None,
         };
-        self.host.set_alarm(self.alarm(), due);
+        self.host.set_alarm(self.alarm(), due.into_iter().chain(self.limits.slow_at).min());
         if self.has_unkeepable_limit() {
             Interrupts::CLOCK.raise();
         }
@@ -158,6 +167,10 @@ impl Vm {
     #[cold]
     pub fn check_clock(&mut self) -> Result<()> {
         globals().restart_countdown();
+        if self.limits.slow_at.take_if(|slow_at| *slow_at <= self.host.monotonic_nanos()).is_some() {
+            self.report_slow_request();
+            self.set_alarm();
+        }
         if self.is_out_of_time() { Err(self.stop()) } else { Ok(()) }
     }
 

@@ -85,7 +85,13 @@ pub fn variable(vm: &mut Vm, name: &[u8]) -> Option<Vec<u8>> {
 }
 
 #[builtin]
-pub fn getenv(vm: &mut Vm, name: Option<&Str>, #[default(false)] _local_only: bool) -> Option<Value> {
+pub fn getenv(vm: &mut Vm, name: Option<&Str>, #[default(false)] local_only: bool) -> Option<Value> {
+    // Behind a web server, its variables come first.
+    if let Some(name) = name.filter(|_| !local_only && vm.gateway().is_some())
+        && let Some(value) = crate::web::request::current(vm).variable(name)
+    {
+        return Some(value.into());
+    }
     let Environment(variables) = vm.extension();
     name.map_or_else(|| Some((&*variables).into()), |name| variables.get(name).cloned())
 }
@@ -124,7 +130,11 @@ fn zend_version() -> &'static str {
 
 #[builtin]
 pub fn php_sapi_name(vm: &mut Vm) -> &'static str {
-    if vm.is_serving() { "cli-server" } else { "cli" }
+    match (vm.is_serving(), vm.gateway()) {
+        (false, _) => "cli",
+        (true, None) => "cli-server",
+        (true, Some(_)) => "fpm-fcgi",
+    }
 }
 
 #[builtin("get_included_files", "get_required_files")]

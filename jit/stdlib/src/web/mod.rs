@@ -2,6 +2,7 @@
 
 pub(crate) mod cookies;
 pub(crate) mod form;
+pub(crate) mod gateway;
 pub mod headers;
 pub(crate) mod multipart;
 pub mod request;
@@ -30,6 +31,9 @@ pub fn serve(vm: &mut Vm, mut request: Request, sink: Box<dyn ResponseSink>) -> 
     open_response(vm, sink);
     let mut outcome = Outcome::Answered;
     vm.run_to_end(|vm| {
+        if let Some(script) = script.as_ref().filter(|_| vm.gateway().is_some()) {
+            gateway::configure(vm, &request, script)?;
+        }
         superglobals::fill(vm, request)?;
         vm.while_starting(crate::engine::environment::prepare_script);
         if let Some(router) = &router
@@ -53,11 +57,15 @@ pub fn abandon(vm: &mut Vm) {
 
 fn open_response(vm: &mut Vm, sink: Box<dyn ResponseSink>) {
     let response = &mut vm.output.response;
+    let slow_after = sink.as_gateway().and_then(|gateway| gateway.slow_after());
     response.sink = Some(sink);
     response.head.status = Some(200);
     response.flushes_each_write = vm.ini.flag("implicit_flush");
     if vm.ini.flag("expose_php") {
         response.head.headers.push(format!("X-Powered-By: PHP/{PHP_VERSION}").into_bytes());
+    }
+    if let Some(allowed) = slow_after {
+        vm.report_if_slower_than(allowed);
     }
 }
 

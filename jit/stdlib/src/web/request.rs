@@ -14,6 +14,7 @@ pub struct Request {
     /// It may be left out if `Content-Length` passes `post_max_size`.
     pub body: Vec<u8>,
     /// The entries of `$_SERVER` that don't come from the headers, such as `REQUEST_URI` and `REMOTE_ADDR`.
+    /// A gateway gives those for the headers too.
     pub variables: Vec<(Vec<u8>, Vec<u8>)>,
     /// The site's folder, by a path without links.
     pub real_root: Vec<u8>,
@@ -24,6 +25,11 @@ pub struct Request {
 }
 
 impl Request {
+    /// One of [`Self::variables`]. Of two with one name, the last counts.
+    pub(crate) fn variable(&self, name: &[u8]) -> Option<&[u8]> {
+        self.variables.iter().rfind(|(other, _)| other == name).map(|(_, value)| &value[..])
+    }
+
     pub(crate) fn header(&self, name: &str) -> Option<&[u8]> {
         let found = self.headers.iter().find(|(other, _)| other.eq_ignore_ascii_case(name.as_bytes()));
         found.map(|(_, value)| &value[..])
@@ -63,7 +69,11 @@ fn apache_response_headers(vm: &mut Vm) -> Array {
     by_name(vm.output.response.head.headers.iter().filter_map(|header| headers::split(header)))
 }
 
-/// Whether a function exists only while serving. Libraries test for these, and supply their own elsewhere.
-pub fn is_for_serving(function: &[u8]) -> bool {
-    matches!(function, b"getallheaders" | b"apache_request_headers" | b"apache_response_headers")
+/// Whether a function exists where the VM is running. Libraries test for these, and supply their own elsewhere.
+pub fn is_offered(vm: &Vm, function: &[u8]) -> bool {
+    match function {
+        b"getallheaders" | b"apache_request_headers" | b"apache_response_headers" => vm.is_serving(),
+        b"fastcgi_finish_request" => vm.gateway().is_some(),
+        _ => true,
+    }
 }

@@ -45,7 +45,7 @@ pub fn fill(vm: &mut Vm, request: Request) -> Result<()> {
         inputs.cookie = cookies(vm, header);
     }
     if order.contains(&b'S') {
-        inputs.server = server_variables(vm, &request)?;
+        inputs.server = server_variables(vm, &request, &environment)?;
     }
     if order.contains(&b'E') {
         inputs.env = environment;
@@ -63,7 +63,7 @@ fn publish(vm: &mut Vm, inputs: Inputs, files: Array, variables_order: &[u8]) ->
     globals.push(("_SERVER", inputs.server.into()));
     globals.push(("_ENV", inputs.env.into()));
     globals.push(("_REQUEST", combined.into()));
-    globals.into_iter().try_for_each(|(name, value)| vm.set_variable(Scope::Global, &name.into(), value))
+    globals.into_iter().try_for_each(|(name, value)| vm.set_variable(Scope::Global, &Str::of_static(name), value))
 }
 
 fn finish(vm: &mut Vm, variables: Variables) -> Array {
@@ -112,12 +112,16 @@ fn merge(target: &mut Array, source: &Array) {
     }
 }
 
-fn server_variables(vm: &mut Vm, request: &Request) -> Result<Array> {
-    let mut server = Array::hash_with_capacity(request.variables.len() + request.headers.len() + 4);
+fn server_variables(vm: &mut Vm, request: &Request, environment: &Array) -> Result<Array> {
+    let is_gateway = vm.gateway().is_some();
+    let mut server = match is_gateway {
+        true => environment.clone(),
+        false => Array::hash_with_capacity(request.variables.len() + request.headers.len() + 4),
+    };
     for (name, value) in &request.variables {
         server.insert_named(name, &value[..]);
     }
-    for (name, value) in &request.headers {
+    for (name, value) in request.headers.iter().filter(|_| !is_gateway) {
         let spell = |byte: &u8| if b"-.".contains(byte) { b'_' } else { byte.to_ascii_uppercase() };
         let name: Vec<u8> = name.iter().map(spell).collect();
         if name == b"CONTENT_TYPE" || name == b"CONTENT_LENGTH" {
@@ -132,27 +136,27 @@ fn server_variables(vm: &mut Vm, request: &Request) -> Result<Array> {
         add_credentials(vm, &mut server, authorization)?;
     }
     let now = vm.host.now();
-    server.insert_named("REQUEST_TIME_FLOAT", now.as_micros() as f64 / 1e6);
-    server.insert_named("REQUEST_TIME", now.as_secs() as i64);
+    server.insert_field("REQUEST_TIME_FLOAT", Value::from(now.as_micros() as f64 / 1e6));
+    server.insert_field("REQUEST_TIME", Value::from(now.as_secs() as i64));
     if vm.ini.flag("register_argc_argv") {
         let words = request.query.split(|&byte| byte == b'+').filter(|_| !request.query.is_empty());
         let argv: Array = words.map(Value::from).collect();
-        server.insert_named("argv", &argv);
-        server.insert_named("argc", argv.len());
+        server.insert_field("argv", Value::from(&argv));
+        server.insert_field("argc", Value::from(argv.len()));
     }
     Ok(server)
 }
 
 fn add_credentials(vm: &mut Vm, server: &mut Array, authorization: &[u8]) -> Result<()> {
     if starts_with_ignoring_case(authorization, "Digest ") {
-        server.insert_named("PHP_AUTH_DIGEST", &authorization["Digest ".len()..]);
+        server.insert_field("PHP_AUTH_DIGEST", Value::from(&authorization["Digest ".len()..]));
     } else if starts_with_ignoring_case(authorization, "Basic ")
         && let Some(credentials) = base64_decode(vm, &authorization["Basic ".len()..], false)?
         && let Some(colon) = memchr::memchr(b':', &credentials)
     {
-        server.insert_named("PHP_AUTH_USER", &credentials[..colon]);
+        server.insert_field("PHP_AUTH_USER", Value::from(&credentials[..colon]));
         if colon + 1 < credentials.len() {
-            server.insert_named("PHP_AUTH_PW", &credentials[colon + 1..]);
+            server.insert_field("PHP_AUTH_PW", Value::from(&credentials[colon + 1..]));
         }
     }
     Ok(())

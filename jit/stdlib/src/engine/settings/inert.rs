@@ -16,8 +16,6 @@ pub const SETTINGS: &[Setting] = &[
     // CGI.
     Setting::unset("doc_root").system(),
     Setting::unset("user_dir").system(),
-    Setting::new("user_ini.filename", ".user.ini").system(),
-    Setting::new("user_ini.cache_ttl", "300").system(),
     // PHP's debug builds, its cache of paths and its native stacks.
     Setting::new("report_memleaks", "1").checked(deprecate_report_memleaks),
     Setting::new("report_zend_debug", "0"),
