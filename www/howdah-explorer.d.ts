@@ -2,4 +2,4 @@
 
 export default function load(): Promise<unknown>;
 
-export function explore(engine?: typeof import("./howdah.js")): void;
+export function explore(engine?: typeof import("./howdah.js") & typeof import("./files.js")): void;

@@ -4,7 +4,10 @@ export default function start(options: { module_or_path: WebAssembly.Module }): 
 
 export function describe_settings(): string;
 
+export function send_last_output(): void;
+
 interface Listener {
+  isStopped(): boolean;
   output(bytes: Uint8Array, isError: boolean): void;
   ended(): void;
   panicked(message: string): void;
@@ -12,7 +15,7 @@ interface Listener {
 
 interface Finished {
   status: number;
-  limit?: "time" | "memory";
+  limit?: "time" | "memory" | "stop";
   trace?: string;
 }
 
@@ -21,5 +24,5 @@ export class Job {
   add_arg(arg: string): void;
   set(name: string, value: string): void;
   check(): void;
-  run(source: Uint8Array, seconds: number, records: boolean, listener: Listener): Finished;
+  run(path: string, source: Uint8Array, seconds: number, records: boolean, listener: Listener): Finished;
 }

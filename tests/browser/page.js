@@ -4,10 +4,11 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach } from "node:test";
-import { launch, SCRATCH, serve } from "./support.js";
+import { IN_FIREFOX, launch, SCRATCH, serve } from "./support.js";
 
 const browser = await launch();
 export const { address } = await serve();
+export const TABS = "findings time region guards profile inlining passes wasm timeline compare".split(" ");
 const complaints = [];
 
 after(() => browser.close());
@@ -18,18 +19,25 @@ afterEach(async () => {
   assert.deepEqual(complaints.splice(0), []);
 });
 
-/** Opens an address in a new profile, which shares nothing with any other. */
-export async function visit(url = address) {
-  const permissions = ["clipboard-read", "clipboard-write"];
+/** Opens an address in a new profile, which shares nothing with any other. `prepare` gets that first. */
+export async function visit(url = address, prepare = undefined) {
+  const permissions = IN_FIREFOX ? [] : ["clipboard-read", "clipboard-write"];
   const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, permissions });
-  const page = await context.newPage();
-  page.setDefaultTimeout(60_000);
-  page.on("pageerror", (error) => complaints.push(`${error}`));
-  page.on("console", (message) => message.type() === "error" && complaints.push(message.text()));
+  await prepare?.(context);
   context.on("request", (request) => {
     const isOwn = /^(data|blob):/.test(request.url()) || request.url().startsWith(url.split("#")[0]);
     complaints.push(...(isOwn ? [] : [`It asked for ${request.url()}`]));
   });
+  return newTab(context, url);
+}
+
+export async function newTab(context, url = address) {
+  const page = await context.newPage();
+  page.setDefaultTimeout(60_000);
+  page.on("pageerror", (error) => complaints.push(`${error}`));
+  // A worker learns that it has been stopped from failing to read a blob.
+  const isComplaint = (message) => message.type() === "error" && !message.location().url.startsWith("blob:");
+  page.on("console", (message) => isComplaint(message) && complaints.push(message.text()));
   await page.goto(url);
   return page;
 }
@@ -74,6 +82,25 @@ export function texts(page, selector) {
 
 export function openFile(page, name, contents, selector = "#open") {
   return page.setInputFiles(selector, { name, mimeType: "application/json", buffer: Buffer.from(contents) });
+}
+
+export async function openTrace(page, json, selector) {
+  await openFile(page, "trace.json", json, selector);
+  await page.waitForSelector("#status:has-text('A recorded trace')");
+}
+
+/** Drops texts on the page, by their names, and waits for it to say what it did with them. */
+export async function drop(page, files) {
+  await page.evaluate((files) => {
+    const dataTransfer = new DataTransfer();
+    Object.entries(files).forEach(([name, text]) => dataTransfer.items.add(new File([text], name)));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+  }, files);
+  await page.waitForSelector("#notice");
+}
+
+export function hasSource(page, source) {
+  return page.waitForFunction((source) => document.querySelector("#source")?.value === source, source);
 }
 
 /** Clicks something that saves a file, and gives the file's path and text. */

@@ -12,7 +12,7 @@ async function runsAgain(page) {
   assert.equal(await page.textContent("#output"), "alive");
 }
 
-test("output streams while a script runs, and Stop ends it", async () => {
+test("output streams while a script runs, and Stop ends it with a trace [Firefox too]", async () => {
   const page = await open();
   await page.selectOption("#time-limit", "120 s limit");
   await page.fill("#source", "<?php for ($i = 0; $i < 40; $i++) echo $i, ' '; while (true) {}");
@@ -22,6 +22,9 @@ test("output streams while a script runs, and Stop ends it", async () => {
   await page.click("#stop");
   await settled(page);
   assert.equal(await page.textContent("#status"), "Stopped");
+  assert.doesNotMatch(await page.textContent("#output"), /error/);
+  assert.match(await page.textContent("#functions"), /^\{main\}.*T1/);
+  assert.equal(await page.locator("#error").count(), 0);
   await runsAgain(page);
 });
 
@@ -119,6 +122,36 @@ test("regular expressions give what they give natively", async () => {
   const { output } = await runInPage(await open(), `<?php ${code}`);
   assert.match(output, /^\[1,\["\(a\(b\)c\)"\],1,/);
   assert.equal(output, howdah("-r", code).stdout);
+});
+
+test("howdah.js keeps the order of the two streams, and all that was printed before a crash", async () => {
+  const page = await open();
+  const warnings = [];
+  page.on("console", (message) => message.type() === "warning" && warnings.push(message.text()));
+  const [pieces, crashed] = await page.evaluate(async () => {
+    const { run } = await import("./howdah.js");
+    const pieces = [];
+    const onOutput = (text, stream) => pieces.push(`${stream} ${text}`);
+    await run("<?php for ($i = 0; $i < 50; $i++) { echo $i; fwrite(STDERR, $i); }", { onOutput, timelimit: 1 });
+    const nested = "eval(str_repeat('[', 9000) . str_repeat(']', 9000) . ';');";
+    const recursion = "class A { function __toString() { return $this . '!'; } } echo new A;";
+    const printing = "for ($i = 0; $i < 50; $i++) echo $i, ' ';";
+    return [pieces, await Promise.all([nested, recursion].map((crash) => run(`<?php ${printing} ${crash}`)))];
+  });
+  assert.deepEqual(pieces, [...Array(50).keys()].flatMap((i) => [`stdout ${i}`, `stderr ${i}`]));
+  assert.match(warnings.join(), /no option "timelimit"/);
+  assert.ok(crashed.some((result) => result.endedBy === "crash"));
+  crashed.forEach((result) => assert.match(result.output, / 48 49 /));
+});
+
+test("a browser that lacks a feature of WebAssembly is told which", async () => {
+  const withoutTailCalls = () => {
+    const { validate } = WebAssembly;
+    WebAssembly.validate = (bytes) => !bytes.includes(18) && validate(bytes);
+  };
+  const page = await visit(address, (context) => context.addInitScript(withoutTailCalls));
+  await settled(page);
+  assert.match(await page.textContent("#status"), /WebAssembly lacks tail calls, which/);
 });
 
 test("each kernel prints its output", async () => {

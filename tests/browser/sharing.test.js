@@ -8,23 +8,11 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { deflateSync, inflateSync } from "node:zlib";
-import { address, clickLine, open, openFile, run, save, setting, share, texts } from "./page.js";
-import { explore, howdah, ROOT, SCRATCH } from "./support.js";
+import { address, clickLine, open, openFile, openTrace, run, save, setting, share, TABS, texts } from "./page.js";
+import { explore, howdah, record, ROOT, SCRATCH } from "./support.js";
 
 const stored = (name) => readFileSync(join(ROOT, "tests/samples", name), "utf8");
 const SCRIPT = join(ROOT, "tests/samples/sample.php");
-const TABS = ["findings", "region", "guards", "profile", "inlining", "passes", "wasm", "timeline", "compare"];
-
-function record(...args) {
-  const file = join(SCRATCH, "recorded.json");
-  assert.equal(howdah("-d", "jit.sync=1", "--trace", file, ...args).status, 0);
-  return readFileSync(file, "utf8");
-}
-
-async function openTrace(page, json, selector) {
-  await openFile(page, "trace.json", json, selector);
-  await page.waitForSelector("#status:has-text('A recorded trace')");
-}
 
 test("a link restores the source, the settings, the view and the selection in a new profile", async () => {
   const sender = await open();
@@ -113,7 +101,7 @@ test("what is too long for a link is offered as an export, which needs no other 
   const page = await open();
   await run(page, `${stored("sample.php")}// ${randomBytes(60_000).toString("base64")}`);
   await page.click("#share");
-  assert.match(await page.textContent("#notice"), /at most 64,000 characters/);
+  assert.match(await page.textContent("#notice"), /at most 32,000 characters/);
   assert.equal(await page.evaluate(() => document.URL), address);
   const { path } = await save(page, "#export-instead");
 

@@ -1,4 +1,4 @@
-// What the browser's tests and its benchmark share: Chromium, a static server and the command.
+// What the browser's tests and its benchmark share: the browser, a static server and the command.
 
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
@@ -7,7 +7,7 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { delimiter, extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const ROOT = fileURLToPath(new URL("../../", import.meta.url));
 const DIST = join(ROOT, "dist");
@@ -15,6 +15,8 @@ export const HOWDAH = process.env.HOWDAH ?? join(process.env.CARGO_TARGET_DIR ??
 export const SCRATCH = mkdtempSync(join(tmpdir(), "howdah-browser-"));
 process.on("exit", () => rmSync(SCRATCH, { recursive: true, force: true }));
 
+/** A server that a test starts is ended after this long, whatever becomes of the test. */
+export const LIFETIME_MS = 600_000;
 const BASE_PATH = "/some/base/path/";
 const MEDIA_TYPES = {
   ".html": "text/html",
@@ -23,10 +25,21 @@ const MEDIA_TYPES = {
   ".wasm": "application/wasm",
 };
 
+/** Whether the tests are to run in Firefox, as it is installed, rather than in Chromium. */
+export const IN_FIREFOX = process.env.TEST_IN === "firefox";
+
+function onPath(...programs) {
+  const folders = process.env.PATH.split(delimiter);
+  return programs.flatMap((program) => folders.map((folder) => join(folder, program))).find(existsSync);
+}
+
 export function launch() {
-  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+  if (IN_FIREFOX) {
+    const executablePath = process.env.FIREFOX ?? onPath("firefox-esr", "firefox");
+    return firefox.launch({ channel: "moz-firefox", executablePath });
+  }
   return chromium.launch({
-    executablePath: process.env.CHROMIUM ?? onPath.find(existsSync),
+    executablePath: process.env.CHROMIUM ?? onPath("chromium"),
     args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
   });
 }
@@ -56,10 +69,29 @@ export function howdah(...args) {
   return { status, stdout, stderr };
 }
 
+export async function freePort() {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address();
+  await once(probe.close(), "close");
+  return port;
+}
+
+/** Records a script's trace, and gives its JSON. */
+export function record(...args) {
+  const file = join(SCRATCH, "recorded.json");
+  const { status, stdout } = howdah("-d", "jit.sync=1", "--trace", file, ...args);
+  if (status !== 0) {
+    throw new Error(`The script ended with status ${status}: ${stdout}`);
+  }
+  return readFileSync(file, "utf8");
+}
+
 /** Starts `howdah --explore`, and waits for it to print its address. */
 export async function explore(...args) {
   const env = { ...process.env, BROWSER: "" };
-  const child = spawn(HOWDAH, ["--explore", ...args], { env, stdio: ["ignore", "pipe", "inherit"] });
+  const stdio = ["ignore", "pipe", args.includes("-S") ? "ignore" : "inherit"];
+  const child = spawn(HOWDAH, ["--explore", ...args], { env, stdio, timeout: LIFETIME_MS });
   let printed = "";
   for await (const chunk of child.stdout.iterator({ destroyOnReturn: false })) {
     printed += chunk;

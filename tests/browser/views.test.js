@@ -17,7 +17,7 @@ async function sample(tab) {
   return page;
 }
 
-test("the page opens on an example that has run, and each other example runs", async () => {
+test("the page opens on an example that has run, and each other example runs [Firefox too]", async () => {
   const page = await open();
   assert.equal(await page.textContent("#output"), "The total is 24849.5\n");
   assert.ok((await page.locator(".node.block").count()) > 3);

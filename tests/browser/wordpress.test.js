@@ -4,16 +4,14 @@ import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
-import { HOWDAH, launch, ROOT, SCRATCH } from "./support.js";
+import { explore, freePort, HOWDAH, launch, LIFETIME_MS, ROOT, SCRATCH } from "./support.js";
 
 const SITE = join(SCRATCH, "wordpress");
 const PICTURE = join(ROOT, "docs/explorer.png");
 const PASSWORD = "a password, only for this test";
-const LIFETIME_MS = 600_000;
 
 /** WordPress is kept from reaching any host, or sending mail. */
 function setUp() {
@@ -36,14 +34,6 @@ function setUp() {
     add_filter('pre_http_request', fn () => new WP_Error('offline'));
     add_filter('pre_wp_mail', '__return_true');`,
   );
-}
-
-async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
 }
 
 async function startServer(port) {
@@ -92,7 +82,37 @@ async function upload(page) {
   await page.waitForURL("**/upload.php");
 }
 
-test("a post and an upload are there after the server restarts", { timeout: LIFETIME_MS }, async (context) => {
+/** Goes from the slowest URL to its flame graph, to a function's region and guards, and to a link that opens. */
+async function lookInto(port, browser, context) {
+  const served = await explore("-d", "display_errors=0", "-d", "jit.sync=1", "-S", `127.0.0.1:${port}`, "-t", SITE);
+  context.after(served.stop);
+  for (let round = 0; round < 8; round++) {
+    assert.match(await (await fetch(`http://127.0.0.1:${port}/`)).text(), /Elephants/);
+  }
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  await page.goto(served.address);
+  await page.click("#urls tbody tr:has-text('GET /')");
+  await page.waitForSelector(".flame:has-text('{main:wp-settings.php}')");
+  assert.match(await page.textContent("#kinds"), /database/);
+
+  await page.fill("#search", "apply_filters");
+  await page.click("#functions .function:has(:text-is('apply_filters')):not(:has-text('::'))");
+  await page.click("#tab-region");
+  await page.waitForSelector(".node.block");
+  await page.click("#tab-guards");
+  const rows = await page.locator("tr.guard").allTextContents();
+  assert.ok(rows.length > 0);
+  await page.click("#share");
+  await page.waitForSelector("#notice:has-text('The link is in')");
+
+  const receiver = await browser.newPage();
+  await receiver.goto(page.url());
+  await receiver.waitForSelector("tr.guard");
+  assert.deepEqual(await receiver.locator("tr.guard").allTextContents(), rows);
+  assert.match(await receiver.inputValue("#source"), /^function apply_filters/);
+}
+
+test("a post and an upload survive a restart, and can be explored", { timeout: LIFETIME_MS }, async (context) => {
   setUp();
   const port = await freePort();
   const baseURL = `http://127.0.0.1:${port}`;
@@ -117,4 +137,8 @@ test("a post and an upload are there after the server restarts", { timeout: LIFE
   const [picture] = await (await page.request.get("/?rest_route=/wp/v2/media")).json();
   assert.equal(picture.mime_type, "image/png");
   assert.deepEqual(await (await page.request.get(picture.source_url)).body(), readFileSync(PICTURE));
+
+  server.kill();
+  await once(server, "exit");
+  await lookInto(port, browser, context);
 });

@@ -37,6 +37,8 @@ pub const SLOT_SHIFT: u32 = 8;
 pub const NO_EXIT: u32 = u32::MAX;
 /// The id in the word of a frame that is returning `a` and `b`, with an interrupt due.
 pub const RETURNING: u32 = u32::MAX - 1;
+/// The same for a frame that has only a sample due, and must serve no other interrupt.
+pub const RETURNING_SAMPLED: u32 = u32::MAX - 2;
 /// Where a call's word has the context's payload, an exit's its id, and a helper's the frame.
 pub const HIGH_HALF: u32 = 32;
 /// Where a helper's word has the site.

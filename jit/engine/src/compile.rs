@@ -16,6 +16,7 @@ use howdah_compiler::settings::{Pass, PgoSelector, Settings};
 use howdah_compiler::wasm::{Target, Translation, emit_module, emit_routines_module};
 use howdah_runtime::Vm;
 use howdah_runtime::heap::globals;
+use howdah_runtime::sampling::Activity;
 
 use crate::cache::{Placement, Tier, callees};
 use crate::jit::State;
@@ -121,7 +122,7 @@ impl State {
         placement.is_worth_entering = goes_on || is_part_of_more || generated.cost >= self.settings.entry_cost;
         let is_compact = generated.cost > self.settings.compact_cost && !is_leaf;
         let translation = Translation { name, graph, links, is_compact };
-        self.record_translation(&translation, generated.provenance, generated.inlining, tier);
+        self.record_translation(vm, &translation, generated.provenance, generated.inlining, tier);
         if self.queue.waiting.is_empty() {
             self.queue.due = started + (started / WAIT_DIVISOR).min(MAX_WAIT_NANOS);
         }
@@ -134,7 +135,7 @@ impl State {
             && let Ok(report) = receiver.try_recv()
             && let Some((placements, _)) = self.queue.running.take()
         {
-            self.finish_batch(vm, &placements, report);
+            vm.sampled_as(Activity::Compiling, |vm| self.finish_batch(vm, &placements, report));
         }
     }
 
@@ -166,7 +167,7 @@ impl State {
                 .unwrap_or_else(|_| Report { problem: "the compiler panicked".to_owned(), ..Report::default() })
         };
         if self.settings.sync {
-            return self.finish_batch(vm, &placements, job());
+            return vm.sampled_as(Activity::Compiling, |vm| self.finish_batch(vm, &placements, job()));
         }
         let (sender, receiver) = channel();
         self.queue.running = Some((placements, receiver));

@@ -6,6 +6,7 @@ use howdah_bytecode::{FunctionKind, Pc};
 use howdah_compiler::abi::{EXITED, HIGH_HALF, NO_EXIT, Status, TAG_BITS};
 use howdah_compiler::{LiveFrame, SourceKey};
 use howdah_runtime::heap::Frame;
+use howdah_runtime::sampling::Activity;
 use howdah_runtime::vm::{Completion, Reentry};
 use howdah_runtime::{Func, Tag, Vm};
 
@@ -69,7 +70,10 @@ impl Jit {
     #[inline(always)]
     fn run(&self, vm: &mut Vm, slot: u32, registers: Registers) -> Option<Reentry> {
         let (frame, pc) = vm.position();
-        Some(match vm.with_stack_limit(|vm| self.backend.enter(self, vm, slot, registers))? {
+        let activity = vm.begin_activity(Activity::Compiled);
+        let entered = vm.with_stack_limit(|vm| self.backend.enter(self, vm, slot, registers));
+        vm.resume_activity(activity);
+        Some(match entered? {
             Ok(returned) if returned.tag == Status::Resume as u32 => self.reentry.take().unwrap_or(Reentry::Execute),
             Ok(returned) => match returned.into_completion(vm) {
                 Completion::Returned(value) => Reentry::Returned(frame, value),

@@ -1,6 +1,6 @@
 //! What an empty slot does: it takes exits from compiled code, and calls to functions that have none.
 
-use howdah_compiler::abi::{COLLECTED, EXITED, HIGH_HALF, HOISTED, RETURNING, Status, tag_in};
+use howdah_compiler::abi::{COLLECTED, EXITED, HIGH_HALF, HOISTED, RETURNING, RETURNING_SAMPLED, Status, tag_in};
 use howdah_compiler::ir::{ExitKind, VALUE_ARGS};
 use howdah_runtime::heap::{Cell, Frame};
 use howdah_runtime::vm::{Completion, Reentry};
@@ -30,10 +30,17 @@ impl Jit {
                 }
                 vm.call_for_compiled(frame).into()
             }
-            RETURNING => match returned.into_completion(vm) {
-                Completion::Returned(value) => vm.return_with_interrupts(frame, value).into(),
-                _ => returned,
-            },
+            RETURNING => {
+                vm.take_samples_in(frame);
+                match returned.into_completion(vm) {
+                    Completion::Returned(value) => vm.return_with_interrupts(frame, value).into(),
+                    _ => returned,
+                }
+            }
+            RETURNING_SAMPLED => {
+                vm.take_samples_in(frame);
+                returned
+            }
             id => self.exit(vm, frame, id as usize, word & HOISTED != 0, returned),
         }
     }
@@ -59,7 +66,7 @@ impl Jit {
         };
         state.stats.side_exits += 1;
         state.cache.exits[id].taken += 1;
-        state.record(|recorder| recorder.exit(vm, id as u32));
+        state.record(|recorder| recorder.exit(vm, id as u32, is_unplanned));
         if is_unplanned {
             state.count_exit(vm, id, is_hoisted);
         }

@@ -178,6 +178,7 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
         },
         Helper::NewRef => |_, _, it| give(Ref::new(it.take(0))),
         Helper::Tick => |jit, vm, _| {
+            jit.charge_compiled_time(vm);
             jit.backend.tick(vm);
             give(())
         },

@@ -146,6 +146,7 @@ impl State {
 
     /// Runs a part of the compiler, and treats a panic in it as a failure.
     pub fn attempt<T>(&mut self, vm: &Vm, action: impl FnOnce(Context<'_>) -> T) -> Option<T> {
+        self.record(|recorder| recorder.attempting(vm.running().id));
         let attempt = std::panic::AssertUnwindSafe(|| self.with_context(vm, action));
         std::panic::catch_unwind(attempt).map_err(|_| self.fail("the compiler panicked".to_owned())).ok()
     }

@@ -33,6 +33,7 @@ use howdah_runtime::vm::Reentry;
 use howdah_runtime::{Func, Heat, Hooks, Host, Vm};
 pub use howdah_stdlib::LIBRARY;
 pub use jit::Jit;
+pub use record::Extent;
 pub use stats::{Dump, Stats};
 
 /// A program, with its JIT, and the request that is running it.

@@ -7,6 +7,7 @@ use howdah_bytecode::{Op, Pc};
 use howdah_compiler::select::{Purpose, cover, select_method, select_tracelet};
 use howdah_compiler::settings::Selector;
 use howdah_compiler::{LiveFrame, SourceKey};
+use howdah_runtime::sampling::Activity;
 use howdah_runtime::{Func, FuncId, Heat, Result, Vm};
 use howdah_trace::Event;
 
@@ -81,6 +82,7 @@ impl State {
             return func.heat.set(vm.program.initial_heat);
         }
         self.pump(vm);
+        self.record(|recorder| recorder.warmed(func.id));
         // A frame this large is never compiled, and would be slow to profile.
         if func.decl.local_count > self.settings.max_live_locations {
             return;
@@ -159,7 +161,7 @@ impl State {
 
     /// Queues optimized regions for a function from these keys, and for the profiled functions that they call.
     fn optimize(&mut self, vm: &mut Vm, func: FuncId, heads: &[SourceKey]) {
-        let mut callees = self.optimize_alone(vm, func, heads);
+        let mut callees = vm.sampled_as(Activity::Compiling, |vm| self.optimize_alone(vm, func, heads));
         let mut brought = 0;
         while let Some(key) = callees.pop().filter(|_| brought < MAX_CALLEES) {
             let count = self.profiles.get(&key.func).map_or(0, |profile| profile.count_at(key.pc));
@@ -168,7 +170,7 @@ impl State {
             let is_far_off = wait > MAX_WAIT_SKIPPED && (wait / 4 * 3..=wait).contains(&left);
             if count > u64::from(self.settings.window / 20) && !is_far_off && !self.cache.is_taken(key) {
                 self.tiering(key.func).heads.push(key);
-                callees.extend(self.optimize_alone(vm, key.func, &[key]));
+                callees.extend(vm.sampled_as(Activity::Compiling, |vm| self.optimize_alone(vm, key.func, &[key])));
                 brought += 1;
             }
         }
@@ -233,7 +235,7 @@ impl State {
             }
         });
         if let Some(region) = region.flatten() {
-            self.translate(vm, region, Tier::Live);
+            vm.sampled_as(Activity::Compiling, |vm| self.translate(vm, region, Tier::Live));
         }
     }
 }

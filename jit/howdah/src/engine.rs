@@ -18,6 +18,7 @@ use serde::de::DeserializeOwned;
 use crate::backend::Wasmtime;
 use crate::data::Data;
 use crate::host::Streams;
+use crate::ticker::Ticking;
 use crate::{Builder, Error, ErrorKind, Interrupter, Source, function};
 
 /// PHP recurses on the VM's stack, but compiled code, destructors and error handlers use a native one.
@@ -42,6 +43,8 @@ pub struct Engine {
     stack: DefaultStack,
     streams: Rc<RefCell<Streams>>,
     interrupter: Interrupter,
+    /// Set while it records.
+    ticking: Option<Ticking>,
     args: Vec<Vec<u8>>,
     time_limit: Option<Duration>,
     is_trusted: bool,
@@ -80,15 +83,16 @@ impl Engine {
         let make =
             || Core::new(Box::new(host), options, |heap, tuning| Box::new(Wasmtime::new(heap, tuning, native_stack)));
         let mut core = corosensei::on_stack(&mut stack, make).map_err(refused)?;
-        if builder.records_trace {
-            core.start_recording();
-        }
+        let ticking = builder.records_trace.then(|| Ticking::start(core.start_recording())).transpose();
+        let ticking =
+            ticking.map_err(|error| Error::new(ErrorKind::Setup, format!("can't start sampling: {error}")))?;
         let Builder { args, time_limit, is_trusted, memory_limit, .. } = builder;
         let mut engine = Self {
             core: Some(core),
             stack,
             streams,
             interrupter,
+            ticking,
             args,
             time_limit,
             is_trusted,
@@ -203,6 +207,7 @@ impl Engine {
     /// The JSON that `--trace` writes and the explorer opens, if the engine is [recording](Builder::record_trace).
     pub fn trace_json(&mut self) -> Option<String> {
         let status = self.exit_status.unwrap_or(0);
+        self.ticking = None;
         self.with_core(|core| core.trace(status).map(|trace| trace.to_json()))
     }
 

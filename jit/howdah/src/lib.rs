@@ -39,6 +39,7 @@ mod function;
 mod host;
 mod library;
 mod source;
+mod ticker;
 mod watchdog;
 pub mod web;
 

@@ -27,6 +27,7 @@ pub mod ops;
 pub mod output;
 pub mod program;
 pub mod response;
+pub mod sampling;
 mod step;
 pub mod types;
 pub mod vm;

@@ -9,15 +9,22 @@
 #![forbid(unsafe_code)]
 
 mod bounds;
+pub mod breakdown;
+mod excerpt;
 mod file;
 pub mod findings;
+mod merge;
 mod program;
+mod requests;
+mod time;
 mod translation;
 pub mod words;
 
 pub use bounds::MAX_WRITTEN_BYTES;
 pub use file::{MAX_READ_BYTES, ReadError, VERSION};
 pub use program::*;
+pub use requests::*;
+pub use time::*;
 pub use translation::*;
 
 /// Keys with nothing to say are left out, which nearly halves a trace.

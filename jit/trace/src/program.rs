@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Translation, records};
+use crate::{Time, Translation, records};
 
 /// Ids count from 1, and stay the same in an excerpt of a trace.
 pub type Id = u32;
@@ -21,12 +21,16 @@ records! {
         functions: Vec<Function>,
         translations: Vec<Translation>,
         timeline: Vec<Event>,
+        /// Where the time went. Traces from before there was a sampler have none.
+        time: Time,
         /// What each instruction of the bytecode that it holds does.
         opcodes: BTreeMap<String, String>,
         /// Likewise for the IR.
         ir_ops: BTreeMap<String, String>,
         /// What was left out to keep it within its bounds, in sentences.
         left_out: Vec<String>,
+        /// Whether it is only the part of a trace that covers one function.
+        is_excerpt: bool,
     }
 
     Outcome {
@@ -36,12 +40,24 @@ records! {
         interpreted_instructions: u64,
         /// The last error or warning that PHP raised.
         error: Option<PhpError>,
+        /// Set in a server's trace, whose `ms` is how long its engine has been up.
+        served: Option<Served>,
+    }
+
+    /// The requests whose time a trace holds.
+    Served {
+        requests: u64,
+        ms: f64,
+        /// Their method and URL, unless they are all of the server's.
+        url: Option<String>,
     }
 
     PhpError {
         message: String,
         file: String,
         line: u32,
+        /// Whether `@` or `error_reporting` kept it from being reported.
+        is_silenced: bool,
     }
 
     Source {
@@ -62,6 +78,10 @@ records! {
         last_line: u32,
         bytecode: Vec<Bytecode>,
         profile: Graph,
+        /// Whether it ran for long enough for the JIT to hear of it.
+        was_warm: bool,
+        /// Why it has no translation, as what follows its name in a sentence.
+        uncompiled: String,
     }
 
     Bytecode {
@@ -114,6 +134,10 @@ records! {
         relaxed: String,
         /// In a region, what became of the test.
         fate: Option<Fate>,
+        /// Whether it is tested earlier than at its block: before a loop, or where the value is made.
+        is_hoisted: bool,
+        /// Whether it is no precondition, but a check that an instruction makes. Only those that failed have rows.
+        is_within: bool,
         failures: u64,
     }
 
@@ -152,7 +176,9 @@ impl Trace {
     }
 
     pub fn function(&self, id: Id) -> Option<&Function> {
-        self.functions.iter().find(|function| function.id == id)
+        // Unless the trace has been cut, each is where its id says.
+        let expected = self.functions.get((id as usize).wrapping_sub(1)).filter(|function| function.id == id);
+        expected.or_else(|| self.functions.iter().find(|function| function.id == id))
     }
 
     pub fn function_name(&self, id: Id) -> &str {
@@ -165,6 +191,27 @@ impl Trace {
 
     pub fn translations_of(&self, function: Id) -> impl Iterator<Item = &Translation> {
         self.translations.iter().filter(move |translation| translation.function == function)
+    }
+
+    pub fn is_built_in(&self, function: &Function) -> bool {
+        self.source(function.source).is_some_and(|source| source.is_built_in)
+    }
+
+    /// The hottest translation that inlines a function.
+    pub fn inliner_of(&self, function: Id) -> Option<&Translation> {
+        let inlines_it = |it: &&Translation| it.regions.iter().skip(1).any(|region| region.function == function);
+        self.translations.iter().filter(inlines_it).max_by_key(|it| it.heat())
+    }
+
+    /// Why a function has no translation here, in a sentence.
+    pub fn why_uncompiled(&self, function: &Function) -> String {
+        let reason = match self.inliner_of(function.id) {
+            _ if self.settings.is_empty() => return "The JIT was off, so nothing was compiled.".to_owned(),
+            Some(inliner) => inlined_in(inliner.id, self.function_name(inliner.function)),
+            None if function.uncompiled.is_empty() => "has no translation in this trace".to_owned(),
+            None => function.uncompiled.clone(),
+        };
+        format!("{} {reason}.", function.name)
     }
 
     /// Each function with its heat, hottest first: the bytecode instructions that its profile and its
@@ -180,6 +227,10 @@ impl Trace {
         ranked.sort_by_key(|&(function, heat)| (std::cmp::Reverse(heat), function.id));
         ranked
     }
+}
+
+pub(crate) fn inlined_in(translation: Id, function: &str) -> String {
+    format!("has no translation of its own. It is inlined in T{translation}, of {function}")
 }
 
 /// A sum of counts that no trace can overflow.
@@ -199,6 +250,11 @@ impl Source {
 }
 
 impl Function {
+    /// Whether it is a file's own code: `{main}` for the script, and `{main:name.php}` for one that is included.
+    pub fn is_top_level(&self) -> bool {
+        self.name.starts_with("{main")
+    }
+
     pub fn at(&self, pc: Pc) -> Option<&Bytecode> {
         self.bytecode.get(pc as usize)
     }

@@ -1,6 +1,6 @@
 //! One translation: its regions, the decisions behind them, its code at each stage, and how it fared.
 
-use crate::{Block, Graph, Id, Pc, records, total};
+use crate::{Block, Graph, Guard, Id, Pc, records, total};
 
 records! {
     Translation {
@@ -44,6 +44,8 @@ records! {
         /// The index of the callee's region, if it was inlined.
         region: Option<u32>,
         refusal: Option<String>,
+        /// The figure that it was refused for, and the limit, in words.
+        rule: Option<String>,
         /// How often it was made as a call.
         runs: u64,
     }
@@ -55,6 +57,8 @@ records! {
         op: String,
         /// The location whose guard failed, if one did.
         location: Option<String>,
+        /// The row of the guard map that it fails: a region's index, a block's id, and an index into its guards.
+        guard: Option<(u32, u32, u32)>,
         /// The type that a check wanted.
         wanted: Option<String>,
         /// Those that it got instead, as far as the engine saw.
@@ -131,6 +135,14 @@ impl Translation {
 
     pub fn block(&self, place: Place) -> Option<&Block> {
         self.region(place.region)?.graph.block(place.block)
+    }
+
+    /// The row of the guard map that an exit fails. Older traces give only its location.
+    pub fn guard_of(&self, exit: &Exit) -> Option<&Guard> {
+        match exit.guard {
+            Some((region, block, index)) => self.region(region)?.graph.block(block)?.guards.get(index as usize),
+            None => self.block(exit.at)?.guards.iter().find(|guard| Some(&guard.location) == exit.location.as_ref()),
+        }
     }
 
     /// Every block of every region, with the place of its start.

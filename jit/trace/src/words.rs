@@ -28,3 +28,30 @@ pub fn duration(ms: f64) -> String {
         _ => format!("{:.2} s", ms / 1000.0),
     }
 }
+
+/// A share from 0 to 1.
+pub fn percent(share: f64) -> String {
+    match share * 100.0 {
+        0.0 => "0%".to_owned(),
+        ..0.5 => "<1%".to_owned(),
+        percent => format!("{percent:.0}%"),
+    }
+}
+
+pub fn bytes(count: u64) -> String {
+    match count as f64 / 1e6 {
+        ..1.0 => format!("{} kB", count / 1000),
+        megabytes @ ..1000.0 => format!("{megabytes:.0} MB"),
+        megabytes => format!("{:.1} GB", megabytes / 1000.0),
+    }
+}
+
+/// A function's name without its namespace.
+pub fn short_name(name: &str) -> &str {
+    name.rsplit('\\').next().unwrap_or(name)
+}
+
+/// A function's name without its namespace or its class.
+pub fn method_name(name: &str) -> &str {
+    short_name(name).rsplit("::").next().unwrap_or(name)
+}

@@ -7,7 +7,7 @@ use howdah_trace::{MAX_READ_BYTES, ReadError, Trace};
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::HtmlAnchorElement;
+use web_sys::{FileList, HtmlAnchorElement};
 
 /// How long a download has to start, before its data is freed.
 const DOWNLOAD_MILLISECONDS: u32 = 60_000;
@@ -46,22 +46,34 @@ pub fn download(name: &str, media_type: &str, contents: &str) {
     Timeout::new(DOWNLOAD_MILLISECONDS, move || drop(url)).forget();
 }
 
+/// Each with its name.
+pub fn named(files: &FileList) -> Vec<(String, File)> {
+    (0..files.length()).filter_map(|index| files.get(index)).map(|file| (file.name(), file.into())).collect()
+}
+
 /// One of the files beside the page.
 pub async fn fetch(name: &str) -> Result<Vec<u8>, String> {
     let response = gloo::net::http::Request::get(name).send().await.map_err(|error| error.to_string())?;
     if !response.ok() {
-        return Err(format!("{name} gave status {}", response.status()));
+        // The command says why in a line of its own.
+        let is_plain = response.headers().get("Content-Type").is_some_and(|kind| kind.starts_with("text/plain"));
+        let reason = response.text().await.ok().filter(|reason| is_plain && reason.len() < 200);
+        let reason = reason.map(|reason| reason.trim().trim_end_matches('.').to_owned());
+        return Err(reason.unwrap_or_else(|| format!("{name} gave status {}", response.status())));
     }
     response.binary().await.map_err(|error| error.to_string())
 }
 
+pub async fn read(file: &File) -> Result<Vec<u8>, String> {
+    gloo::file::futures::read_as_bytes(file).await.map_err(|error| error.to_string())
+}
+
 pub async fn read_trace(file: File) -> Result<Trace, String> {
-    let read = async {
+    let reading = async {
         if file.size() > MAX_READ_BYTES as u64 {
             return Err(ReadError::TooLarge.to_string());
         }
-        let bytes = gloo::file::futures::read_as_bytes(&file).await.map_err(|error| error.to_string())?;
-        Trace::from_json(&bytes).map_err(|error| error.to_string())
+        Trace::from_json(&read(&file).await?).map_err(|error| error.to_string())
     };
-    read.await.map_err(|problem| format!("{} can't be opened: {problem}.", file.name()))
+    reading.await.map_err(|problem| format!("{} can't be opened: {problem}.", file.name()))
 }

@@ -21,14 +21,15 @@ mod widgets;
 use wasm_bindgen::prelude::*;
 
 /// These are a part of the module, so that an export needs no other file.
-const STYLES: [&str; 4] = [
+const STYLES: [&str; 5] = [
     include_str!("../../../www/styles/page.css"),
     include_str!("../../../www/styles/panes.css"),
     include_str!("../../../www/styles/views.css"),
     include_str!("../../../www/styles/graph.css"),
+    include_str!("../../../www/styles/time.css"),
 ];
 
-/// Takes over the document. `engine` is the module `howdah.js`, which an export doesn't have.
+/// Takes over the document. `engine` has what `howdah.js` and `files.js` export, which an export lacks.
 #[wasm_bindgen]
 pub fn explore(engine: Option<engine::Engine>) -> Result<(), JsValue> {
     std::panic::set_hook(Box::new(|panic| gloo::console::error!(panic.to_string())));

@@ -3,10 +3,14 @@
 use std::ops::Deref;
 use std::rc::Rc;
 
+use howdah_explorer_model::glossary;
 use howdah_explorer_model::link::Settings;
+use howdah_explorer_model::program::Program;
 use howdah_explorer_model::selection::{Focus, Highlight, Selection};
+use howdah_trace::breakdown::Breakdown;
 use howdah_trace::findings::{self, Finding};
-use howdah_trace::{Function, Id, Source, Trace, Translation};
+use howdah_trace::{Function, Id, Trace, Translation};
+use serde::{Deserialize, Serialize};
 use yew::prelude::*;
 
 use crate::app::Message;
@@ -41,30 +45,43 @@ impl<T> Deref for Shared<T> {
     }
 }
 
+/// Where a run's trace came from.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub enum Origin {
+    /// This page ran it, with these settings.
+    Editor {
+        settings: Settings,
+    },
+    File,
+    /// With the link's fragment.
+    Link(String),
+    /// The command serves it. A server's may have the time of one topic only.
+    Command(Option<u32>),
+}
+
 pub struct Run {
     pub trace: Trace,
+    pub breakdown: Breakdown,
     pub findings: Vec<Finding>,
-    /// The functions with their heat, hottest first.
+    /// The functions with their heat: by their own time, and then by that.
     pub ranking: Vec<(Id, u64)>,
-    /// The settings that this page ran it with. A trace from anywhere else has none.
-    pub settings: Option<Settings>,
-    /// The whole script as an editor holds it, unless the trace is only an excerpt.
-    pub script: Option<String>,
+    pub origin: Origin,
+    /// What was run, as an editor holds it, unless the trace is only an excerpt.
+    pub program: Option<Program>,
 }
 
 impl Run {
-    pub fn new(trace: Trace, settings: Option<Settings>, is_whole: bool) -> Shared<Self> {
-        let ranking = trace.by_heat().into_iter().map(|(function, heat)| (function.id, heat)).collect();
-        let script = trace.sources.first().filter(|_| is_whole).map(|script| script.text.replace("\r\n", "\n"));
-        Rc::new(Self { findings: findings::of(&trace), ranking, trace, settings, script }).into()
+    pub fn new(trace: Trace, origin: Origin, program: Option<Program>) -> Shared<Self> {
+        let breakdown = Breakdown::of(&trace.time);
+        let mut ranking: Vec<_> = trace.by_heat().into_iter().map(|(function, heat)| (function.id, heat)).collect();
+        let own = |id: &Id| breakdown.functions.get(id).map_or(0.0, |spent| spent.own_ms);
+        ranking.sort_by(|a, b| own(&b.0).total_cmp(&own(&a.0)));
+        let findings = findings::with_breakdown(&trace, &breakdown);
+        Rc::new(Self { trace, breakdown, findings, ranking, origin, program }).into()
     }
 
     pub fn is_recorded(&self) -> bool {
-        self.settings.is_none()
-    }
-
-    pub fn script_source(&self) -> Option<&Source> {
-        self.trace.sources.first().filter(|_| self.script.is_some())
+        !matches!(self.origin, Origin::Editor { .. })
     }
 }
 
@@ -92,6 +109,17 @@ impl Scene {
     /// The function whose source and bytecode are shown.
     pub fn shown_function(&self) -> Option<&Function> {
         self.trace().function(self.highlight.function_to_show(self.selection.function)?)
+    }
+
+    /// A sentence whose terms open the glossary.
+    pub fn terms(&self, sentence: &str) -> Html {
+        let piece = |(text, term): (&str, Option<&'static str>)| match term {
+            None => html! { text },
+            Some(_) => html! {
+                <button class="term" onclick={self.send.reform(move |_| Message::Define(term))}>{ text }</button>
+            },
+        };
+        glossary::pieces(sentence).into_iter().map(piece).collect()
     }
 
     pub fn on_focus(&self) -> Callback<Focus> {

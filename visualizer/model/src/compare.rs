@@ -1,6 +1,6 @@
 //! The differences between two runs of one program.
 
-use howdah_trace::{Fate, Function, Trace, Translation, total};
+use howdah_trace::{Fate, Function, Id, Trace, Translation, total};
 
 #[derive(Debug, PartialEq)]
 pub struct Measure {
@@ -53,6 +53,14 @@ pub fn functions(sides: [(&Trace, &Function); 2]) -> Vec<Measure> {
 pub fn counterpart<'a>(function: &Function, other: &'a Trace) -> Option<&'a Function> {
     let named = || other.functions.iter().filter(|it| it.name == function.name);
     named().find(|it| it.first_line == function.first_line).or_else(|| named().next())
+}
+
+/// The translation of a function in another trace that starts where one of ours does. There is none if the other run did
+/// nearly all of its work elsewhere, as that is then what there is to compare with.
+pub fn like<'a>(ours: &Translation, other: &'a Trace, function: Id) -> Option<&'a Translation> {
+    let hottest = other.translations_of(function).map(Translation::heat).max()?;
+    let alike = other.translations_of(function).filter(|it| it.key == ours.key).max_by_key(|it| it.heat());
+    alike.filter(|it| it.heat() > hottest / 10)
 }
 
 /// The settings that differ, each with its two values.

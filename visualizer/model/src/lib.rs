@@ -6,8 +6,14 @@
 
 pub mod compare;
 pub mod diagram;
+pub mod editing;
+pub mod flame;
+pub mod glossary;
 pub mod layout;
 pub mod link;
 pub mod listing;
+pub mod program;
 pub mod selection;
+pub mod sharing;
+pub mod speedscope;
 pub mod syntax;

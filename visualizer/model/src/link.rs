@@ -5,17 +5,18 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use base64::engine::general_purpose::{GeneralPurpose, NO_PAD, URL_SAFE_NO_PAD};
+use base64::{Engine, alphabet};
 use howdah_trace::{ReadError, Trace};
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
 use serde::{Deserialize, Serialize};
 
+use crate::program::{Files, Program};
 use crate::selection::Selection;
 
 const VERSION: u32 = 1;
-/// Browsers take far longer links, but mail and chat programs don't.
-pub const MAX_LENGTH: usize = 64_000;
+/// An address bar shows 32 KiB, which leaves some for what comes before the fragment. Longer links still open.
+pub const MAX_LENGTH: usize = 32_000;
 /// What a link may inflate to. An export holds a whole trace, so it has a limit of its own.
 pub const MAX_INFLATED: usize = 8 << 20;
 pub const MAX_INFLATED_EXPORT: usize = 2 * howdah_trace::MAX_READ_BYTES;
@@ -28,7 +29,15 @@ pub type Settings = BTreeMap<String, String>;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Page {
+    /// This and the next two are a [`Program`].
     pub source: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: Files,
+    /// The path of the file that the editor shows, unless that is the script.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub open_file: Option<String>,
     /// Those that aren't the default.
     pub settings: Settings,
     /// What the second run of a comparison changes.
@@ -45,7 +54,9 @@ pub struct Page {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum View {
+    Requests,
     Findings,
+    Time,
     Guards,
     Profile,
     Inlining,
@@ -66,6 +77,17 @@ struct Payload {
     /// A trace's file. Without one, the source is run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     trace: Option<String>,
+    /// In an export, the other side of the comparison.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    rival: Option<String>,
+}
+
+/// All that a link or an export holds.
+#[derive(Debug, PartialEq)]
+pub struct Contents {
+    pub page: Page,
+    pub trace: Option<Trace>,
+    pub rival: Option<Trace>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -81,6 +103,9 @@ impl Default for Page {
     fn default() -> Self {
         Self {
             source: String::new(),
+            name: None,
+            files: Files::default(),
+            open_file: None,
             settings: Settings::new(),
             rival: [("jit.pgo_selector".to_owned(), "hottrace".to_owned())].into(),
             time_limit: 10,
@@ -88,6 +113,17 @@ impl Default for Page {
             selection: Selection::default(),
             function: None,
         }
+    }
+}
+
+impl Page {
+    pub fn program(&self) -> Program {
+        Program { source: self.source.clone(), name: self.name.clone(), files: self.files.clone() }
+    }
+
+    pub fn set_program(&mut self, program: Program) {
+        self.open_file.take_if(|path| !program.files.contains_key(path));
+        (self.source, self.name, self.files) = (program.source, program.name, program.files);
     }
 }
 
@@ -106,8 +142,8 @@ impl fmt::Display for LinkError {
 }
 
 /// A fragment, without its `#`, and the bytes that it inflates to.
-fn pack(page: &Page, trace: Option<&Trace>) -> (String, usize) {
-    let payload = Payload { page: page.clone(), trace: trace.map(Trace::to_json) };
+fn pack(page: &Page, trace: Option<&Trace>, rival: Option<&Trace>) -> (String, usize) {
+    let payload = Payload { page: page.clone(), trace: trace.map(Trace::to_json), rival: rival.map(Trace::to_json) };
     let json = serde_json::to_vec(&payload).expect("a page's keys are all strings");
     let level = if json.len() > MAX_INFLATED { 1 } else { 8 };
     let deflated = miniz_oxide::deflate::compress_to_vec_zlib(&json, level);
@@ -116,61 +152,46 @@ fn pack(page: &Page, trace: Option<&Trace>) -> (String, usize) {
 
 /// A link's fragment, unless that would be past a limit.
 pub fn encode(page: &Page, trace: Option<&Trace>) -> Option<String> {
-    let (fragment, inflated) = pack(page, trace);
+    let (fragment, inflated) = pack(page, trace, None);
     (fragment.len() <= MAX_LENGTH && inflated <= MAX_INFLATED).then_some(fragment)
 }
 
 /// The same text for an HTML export, where its length doesn't matter.
-pub fn encode_export(page: &Page, trace: &Trace) -> String {
-    pack(page, Some(trace)).0
+pub fn encode_export(page: &Page, trace: &Trace, rival: Option<&Trace>) -> String {
+    pack(page, Some(trace), rival).0
 }
 
+/// The bytes of a link's base64, without what mail and chat programs do to it: line breaks, marks of quotation, and
+/// the escapes that a browser makes of those. Whatever else has stuck to its end comes after zlib's checksum.
+fn unwrap(data: &str) -> Option<Vec<u8>> {
+    let unescaped = data.split('%').enumerate().map(|(nth, piece)| if nth == 0 { Some(piece) } else { piece.get(2..) });
+    let mut digits: Vec<u8> = unescaped.flatten().flat_map(str::bytes).collect();
+    digits.retain(|digit| digit.is_ascii_alphanumeric() || b"-_".contains(digit));
+    if digits.len() % 4 == 1 {
+        digits.pop();
+    }
+    GeneralPurpose::new(&alphabet::URL_SAFE, NO_PAD.with_decode_allow_trailing_bits(true)).decode(digits).ok()
+}
+
+/// A link's page and its trace.
 pub fn decode(fragment: &str, limit: usize) -> Result<(Page, Option<Trace>), LinkError> {
+    open(fragment, limit).map(|contents| (contents.page, contents.trace))
+}
+
+pub fn open(fragment: &str, limit: usize) -> Result<Contents, LinkError> {
     let (version, data) = fragment.strip_prefix('v').and_then(|it| it.split_once('.')).ok_or(LinkError::NotALink)?;
     match version.parse() {
         Ok(VERSION) => {}
         Ok(newer @ VERSION..) => return Err(LinkError::Newer(newer)),
         _ => return Err(LinkError::NotALink),
     }
-    // A link that ends a sentence may have taken its punctuation along.
-    let deflated = URL_SAFE_NO_PAD.decode(data.trim_end_matches(['.', ',', ')'])).map_err(|_| LinkError::Damaged)?;
+    let deflated = unwrap(data).ok_or(LinkError::Damaged)?;
     let json = decompress_to_vec_zlib_with_limit(&deflated, limit).map_err(|error| match error.status {
         TINFLStatus::HasMoreOutput => LinkError::TooLarge(limit),
         _ => LinkError::Damaged,
     })?;
-    let Payload { mut page, trace } = serde_json::from_slice(&json).map_err(|_| LinkError::Damaged)?;
+    let Payload { mut page, trace, rival } = serde_json::from_slice(&json).map_err(|_| LinkError::Damaged)?;
     page.time_limit = page.time_limit.clamp(1, MAX_TIME_LIMIT);
-    Ok((page, trace.map(|json| Trace::from_json(json.as_bytes())).transpose().map_err(LinkError::Trace)?))
+    let read = |json: Option<String>| json.map(|json| Trace::from_json(json.as_bytes())).transpose();
+    Ok(Contents { page, trace: read(trace).map_err(LinkError::Trace)?, rival: read(rival).map_err(LinkError::Trace)? })
 }
-
-/// A link to the selected function's part of a recorded trace, and what it includes, in words. It gives up
-/// what matters least until it fits.
-pub fn encode_excerpt(page: &Page, trace: &Trace) -> Option<(String, String)> {
-    let (function, selected) = (page.selection.function?, page.selection.translation);
-    let (page, mut excerpt) = (Page { source: String::new(), ..page.clone() }, trace.excerpt(function));
-    // The translations that are kept, those that keep their code, and what to say of that.
-    let (all, one, none): (Keeps, Keeps, Keeps) = (&|_| true, &|id| Some(id) == selected, &|_| false);
-    let attempts = [
-        (all, all, None),
-        (all, one, Some("the IR and WebAssembly of all but the selected translation")),
-        (one, one, Some("all but the selected translation")),
-        (one, none, Some("all but the selected translation, and its IR and WebAssembly")),
-    ];
-    let includes = format!(
-        "the settings and the source, bytecode, profile and translations of {}, with the functions that it inlines",
-        trace.function_name(function)
-    );
-    attempts.into_iter().find_map(|(keeps, keeps_code, without)| {
-        excerpt.translations.retain(|translation| keeps(translation.id));
-        for translation in excerpt.translations.iter_mut().filter(|translation| !keeps_code(translation.id)) {
-            (translation.ir, translation.wasm) = Default::default();
-        }
-        let apology = without.map(|without| format!("To fit in a link, it leaves out {without}"));
-        let mut sent = excerpt.excerpt(function);
-        sent.left_out.extend(apology.iter().map(|apology| format!("{apology}.")));
-        let includes = apology.map_or_else(|| includes.clone(), |apology| format!("{includes}. {apology}"));
-        Some((encode(&page, Some(&sent))?, includes))
-    })
-}
-
-type Keeps<'a> = &'a dyn Fn(howdah_trace::Id) -> bool;

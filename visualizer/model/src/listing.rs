@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use howdah_trace::words::short_name;
 use howdah_trace::{Function, IrLine, Trace, Translation};
 use similar::{Algorithm, ChangeTag, capture_diff_slices};
 
@@ -43,7 +44,7 @@ pub fn bytecode(trace: &Trace, function: &Function) -> Vec<Line> {
         mark: pc.to_string(),
         aside: if last_line.replace(code.line) == Some(code.line) { String::new() } else { format!(":{}", code.line) },
         tip: format!("{}\n{}", code.text, trace.opcodes.get(code.opcode()).map_or("", |tip| tip)),
-        ..Line::new(LineKind::Plain, code.text.clone(), Some(Focus::Instruction { function: function.id, pc }))
+        ..Line::new(LineKind::Plain, code.text.clone(), Some(Focus::of_instruction(function.id, pc)))
     });
     lines.collect()
 }
@@ -51,7 +52,7 @@ pub fn bytecode(trace: &Trace, function: &Function) -> Vec<Line> {
 /// The line of PHP that an IR instruction came from.
 fn origin(trace: &Trace, translation: &Translation, line: &IrLine) -> Option<String> {
     let (at, function) = (line.at?, trace.function(translation.region(line.at?.region)?.function)?);
-    let inlined = if at.region > 0 { &function.name } else { "" };
+    let inlined = if at.region > 0 { short_name(&function.name) } else { "" };
     Some(format!("{inlined}:{}", function.line_of(at.pc)?))
 }
 

@@ -4,8 +4,12 @@
 
 use std::collections::BTreeSet;
 
-use howdah_trace::{Block, Id, IrLine, Pc, Place, Trace, Translation};
+use howdah_trace::breakdown::Breakdown;
+use howdah_trace::{Block, Id, IrLine, Kind, Pc, Place, Source, Trace, Translation};
 use serde::{Deserialize, Serialize};
+
+/// A shorter run has too few samples to tell its slowest function by.
+const LEAST_TELLING_MS: f64 = 300.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -28,32 +32,66 @@ pub enum Focus {
     Instruction {
         function: Id,
         pc: Pc,
+        /// The block that it was picked in. Without one, it stands for the instruction in every block.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        within: Option<Instance>,
     },
     Block {
         function: Id,
         block: u32,
         start: Pc,
         end: Pc,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        region: Option<u32>,
     },
     /// An IR instruction of the selected translation, with the function, block and bytecode that it came from.
     Value {
         value: u32,
         origin: Option<(Id, u32, Pc)>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        region: Option<u32>,
     },
 }
 
+/// One of the blocks that hold the same instructions: a region's index, and a block's id. The members of a chain differ
+/// in the id, and the copies of an inlined callee in the region. A profile's block has no region, and stands for all.
+pub type Instance = (Option<u32>, u32);
+
 impl Focus {
-    pub fn of_block(function: Id, block: &Block) -> Self {
-        Self::Block { function, block: block.id, start: block.start, end: block.end }
+    pub fn of_instruction(function: Id, pc: Pc) -> Self {
+        Self::Instruction { function, pc, within: None }
+    }
+
+    pub fn of_block(function: Id, region: Option<u32>, block: &Block) -> Self {
+        Self::Block { function, block: block.id, start: block.start, end: block.end, region }
     }
 
     pub fn of_place(translation: &Translation, place: Place) -> Option<Self> {
-        Some(Self::Instruction { function: translation.region(place.region)?.function, pc: place.pc })
+        let function = translation.region(place.region)?.function;
+        Some(Self::Instruction { function, pc: place.pc, within: Some((Some(place.region), place.block)) })
     }
 
     pub fn of_ir(translation: &Translation, line: &IrLine) -> Option<Self> {
         let origin = line.at.and_then(|at| Some((translation.region(at.region)?.function, at.block, at.pc)));
-        Some(Self::Value { value: line.value?, origin })
+        Some(Self::Value { value: line.value?, origin, region: line.at.map(|at| at.region) })
+    }
+
+    pub fn of_line(trace: &Trace, function: Id, line: u32) -> Option<Self> {
+        Some(Self::Line { source: trace.function(function)?.source, line })
+    }
+
+    fn instance(self) -> Option<Instance> {
+        match self {
+            Self::Line { .. } => None,
+            Self::Instruction { within, .. } => within,
+            Self::Block { block, region, .. } => Some((region, block)),
+            Self::Value { origin, region, .. } => origin.map(|(_, block, _)| (region, block)),
+        }
+    }
+
+    fn is_in_other_block_than(self, other: Self) -> bool {
+        let Some((ours, theirs)) = self.instance().zip(other.instance()) else { return false };
+        ours.1 != theirs.1 || ours.0.zip(theirs.0).is_some_and(|(ours, theirs)| ours != theirs)
     }
 }
 
@@ -76,7 +114,7 @@ impl Highlight {
                     functions.flat_map(|it| it.bytecode.iter().zip(0..).map(|(code, pc)| (code.line, (it.id, pc))));
                 code.filter(|&(at, _)| at == line).map(|(_, instruction)| instruction).collect()
             }
-            Some(Focus::Instruction { function, pc } | Focus::Value { origin: Some((function, _, pc)), .. }) => {
+            Some(Focus::Instruction { function, pc, .. } | Focus::Value { origin: Some((function, _, pc)), .. }) => {
                 [(function, pc)].into()
             }
             Some(Focus::Block { function, start, end, .. }) => {
@@ -96,13 +134,16 @@ impl Highlight {
         use Focus::*;
         match (self.focus, item) {
             (Some(Value { value: ours, .. }), Value { value, .. }) => ours == value,
-            (Some(ours @ Block { .. }), Block { .. }) => ours == item,
+            (Some(ours), _) if ours.is_in_other_block_than(item) => false,
+            (Some(Block { function: ours, start: our_start, .. }), Block { function, start, .. }) => {
+                (ours, our_start) == (function, start)
+            }
             (Some(Block { function, block, .. }), Value { origin, .. })
             | (Some(Value { origin, .. }), Block { function, block, .. }) => {
                 origin.is_some_and(|origin| (origin.0, origin.1) == (function, block))
             }
             (_, Line { source, line }) => self.lines.contains(&(source, line)),
-            (_, Instruction { function, pc }) => self.instructions.contains(&(function, pc)),
+            (_, Instruction { function, pc, .. }) => self.instructions.contains(&(function, pc)),
             (_, Block { function, start, end, .. }) => {
                 self.instructions.range((function, start)..(function, end.max(start))).next().is_some()
             }
@@ -126,7 +167,7 @@ impl Highlight {
 
     fn is_in(&self, translation: &Translation) -> bool {
         let mut regions = translation.regions.iter();
-        regions.any(|it| it.graph.blocks.iter().any(|block| self.covers(Focus::of_block(it.function, block))))
+        regions.any(|it| it.graph.blocks.iter().any(|block| self.covers(Focus::of_block(it.function, None, block))))
     }
 }
 
@@ -134,7 +175,39 @@ fn hottest<'a>(translations: impl Iterator<Item = &'a Translation>) -> Option<&'
     translations.max_by_key(|translation| (translation.heat(), translation.id))
 }
 
+/// The function that has most time of its own, or what inlines that. Failing that, the one that ran most instructions.
+fn slowest(trace: &Trace) -> Option<Id> {
+    let breakdown = Breakdown::of(&trace.time);
+    let own = breakdown.functions.iter().filter(|(id, _)| trace.function(**id).is_some());
+    let own = own.map(|(&id, spent)| (id, spent.sum(|part| !matches!(part.kind, Kind::Compiling | Kind::Loading)).ms));
+    match own.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|&(_, ms)| ms >= LEAST_TELLING_MS) {
+        Some((id, _)) => Some(trace.inliner_of(id).map_or(id, |inliner| inliner.function)),
+        None => trace.by_heat().first().map(|(function, _)| function.id),
+    }
+}
+
+/// A focus, unless it is on a line that the trace lacks. Early links to excerpts kept the id of the whole trace's
+/// source, so there the line is looked for in the other sources too.
+fn held(trace: &Trace, focus: Focus) -> Option<Focus> {
+    let Focus::Line { source, line } = focus else { return Some(focus) };
+    let has_line =
+        |it: &&Source| line > it.skipped_lines && (line - it.skipped_lines) as usize <= it.text.split('\n').count();
+    let holder = trace.source(source).filter(has_line).or_else(|| trace.sources.iter().find(has_line))?;
+    Some(Focus::Line { source: holder.id, line })
+}
+
 impl Selection {
+    /// A line of a function, in the translation that is given, or else in the hottest one that holds it.
+    pub fn of_line(trace: &Trace, function: Id, line: u32, translation: Option<Id>) -> Self {
+        let focus = Focus::of_line(trace, function, line);
+        let own = Self::of_function(trace, function);
+        match (translation.and_then(|id| trace.translation(id)), focus) {
+            (Some(translation), _) => Self { focus, ..Self::of_translation(translation) },
+            (None, Some(focus)) => own.focused(trace, focus),
+            (None, None) => own,
+        }
+    }
+
     pub fn of_function(trace: &Trace, function: Id) -> Self {
         let translation = hottest(trace.translations_of(function)).map(|translation| translation.id);
         Self { function: Some(function), translation, ..Self::default() }
@@ -144,13 +217,14 @@ impl Selection {
         Self { function: Some(translation.function), translation: Some(translation.id), ..Self::default() }
     }
 
-    /// This, if a trace has what it names, and otherwise what is hottest there.
+    /// This, if a trace has what it names, and otherwise what is slowest there.
     pub fn within(self, trace: &Trace) -> Self {
         let translation = self.translation.and_then(|id| trace.translation(id));
+        let focus = self.focus.and_then(|focus| held(trace, focus));
         match self.function.and_then(|id| trace.function(id)) {
-            Some(function) if translation.is_some_and(|it| it.function == function.id) => self,
-            Some(function) => Self { focus: self.focus, ..Self::of_function(trace, function.id) },
-            None => trace.by_heat().first().map_or_else(Self::default, |(it, _)| Self::of_function(trace, it.id)),
+            Some(function) if translation.is_some_and(|it| it.function == function.id) => Self { focus, ..self },
+            Some(function) => Self { focus, ..Self::of_function(trace, function.id) },
+            None => slowest(trace).map_or_else(Self::default, |id| Self::of_function(trace, id)),
         }
     }
 

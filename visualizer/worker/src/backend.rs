@@ -20,6 +20,8 @@ use crate::{adapter, host};
 
 /// Loop iterations and calls between two looks at the clock.
 const STEPS_PER_TICK: u32 = 50_000;
+/// Code that is sampled counts each tick down in so many parts, and the sampler looks after each.
+const SAMPLED_PARTS: u32 = 10;
 /// The browser's stack can't be measured, and overflowing it loses the run. So translations with small native
 /// frames may take this much of it together, and those with large ones as much again.
 const NATIVE_BUDGET: u32 = 160 << 10;
@@ -47,6 +49,7 @@ pub struct Browser {
     running: Cell<Option<(u32, u32)>>,
     /// Since the last module was installed.
     ticks: Cell<u64>,
+    parts: Cell<u32>,
 }
 
 struct Root {
@@ -71,7 +74,12 @@ fn with_engine(action: impl FnOnce(&Jit, &mut Vm) -> Returned) -> u64 {
 #[expect(improper_ctypes_definitions, reason = "the adapter only passes the pointer back")]
 extern "C" fn helper(word: u64, a: u64, b: u64, c: u64, function: HelperFunction) -> u64 {
     // SAFETY: only generated code calls a helper.
-    with_engine(|jit, vm| function(jit, vm, &unsafe { Operands::new(word, [a, b, c]) }))
+    let operands = unsafe { Operands::new(word, [a, b, c]) };
+    with_engine(|jit, vm| {
+        let returned = function(jit, vm, &operands);
+        vm.charge_for_copying();
+        returned
+    })
 }
 
 extern "C" fn stub(frame: u32, word: u64, a: u64, b: u64, c: f64, d: f64) -> u64 {
@@ -115,7 +123,14 @@ impl Root {
 
 impl Browser {
     pub fn new(alarm: Rc<RefCell<Alarm>>) -> Self {
-        Self { alarm, root: OnceCell::new(), filled_slots: Cell::new(0), running: Cell::new(None), ticks: Cell::new(0) }
+        Self {
+            alarm,
+            root: OnceCell::new(),
+            filled_slots: Cell::new(0),
+            running: Cell::new(None),
+            ticks: Cell::new(0),
+            parts: Cell::new(0),
+        }
     }
 
     fn start(&self, routines: &[u8]) -> Result<(), JsValue> {
@@ -179,7 +194,11 @@ impl Backend for Browser {
     /// calls. A long loop would never get that, so a false alarm now and then has it leave and come back.
     /// That goes by steps rather than by time, so that a link gives the same translations wherever it runs.
     fn tick(&self, vm: &Vm) {
-        COUNTDOWN.store(STEPS_PER_TICK, Relaxed);
+        let parts = if vm.program.sampler.is_some() { SAMPLED_PARTS } else { 1 };
+        COUNTDOWN.store(STEPS_PER_TICK / parts, Relaxed);
+        if self.parts.replace((self.parts.get() + 1) % parts) != 0 {
+            return;
+        }
         self.ticks.update(|ticks| ticks + 1);
         let is_reentry_due = self.ticks.get() >= TICKS_TO_FIRST_REENTRY && self.ticks.get().is_power_of_two();
         if vm.is_out_of_time() || is_reentry_due {

@@ -1,6 +1,6 @@
 //! What a script in a worker can reach: output, clocks, randomness, and the files that it was given.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::io;
 use std::rc::Rc;
 use std::time::Duration;
@@ -11,11 +11,14 @@ use howdah_runtime::host::{File, Metadata, OpenMode};
 use js_sys::{Date, Uint8Array};
 use wasm_bindgen::prelude::*;
 
+use crate::Listener;
 use crate::files::Files;
 use crate::output::Output;
 
 /// The most that a browser gives at once.
 const MAX_RANDOM_BYTES: usize = 1 << 16;
+/// Asking whether the run has been stopped takes about a millisecond.
+const ASKING_INTERVAL_NANOS: u64 = 250_000_000;
 
 #[wasm_bindgen]
 extern "C" {
@@ -35,6 +38,29 @@ pub struct WorkerHost {
     pub files: Files,
     /// The VM's alarm, which the backend rings.
     pub alarm: Rc<RefCell<Alarm>>,
+    pub stopping: Stopping,
+}
+
+/// How a run that has a trace to leave learns that it has been stopped. Any other simply has its worker ended.
+pub struct Stopping {
+    listener: Listener,
+    next_asking: Cell<u64>,
+    is_stopped: Cell<bool>,
+}
+
+impl Stopping {
+    pub fn new(listener: Listener, has_trace: bool) -> Self {
+        let next_asking = if has_trace { nanos() + ASKING_INTERVAL_NANOS } else { u64::MAX };
+        Self { listener, next_asking: Cell::new(next_asking), is_stopped: Cell::new(false) }
+    }
+
+    fn is_stopped(&self) -> bool {
+        if !self.is_stopped.get() && self.next_asking.get() != u64::MAX && nanos() >= self.next_asking.get() {
+            self.is_stopped.set(self.listener.is_stopped());
+            self.next_asking.set(nanos() + ASKING_INTERVAL_NANOS);
+        }
+        self.is_stopped.get()
+    }
 }
 
 impl Host for WorkerHost {
@@ -59,10 +85,10 @@ impl Host for WorkerHost {
         self.alarm.replace(alarm);
     }
 
-    /// Stopping a run ends its worker instead. But every tier asks this often, so output leaves from here.
+    /// Every tier asks this often, so output leaves from here too.
     fn is_interrupted(&self) -> bool {
         self.output.send_if_due();
-        false
+        self.stopping.is_stopped()
     }
 
     fn now(&self) -> Duration {

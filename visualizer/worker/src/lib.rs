@@ -12,6 +12,7 @@ mod host;
 mod output;
 mod settings;
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -23,10 +24,9 @@ use wasm_bindgen::prelude::*;
 
 use crate::backend::Browser;
 use crate::files::Files;
-use crate::host::WorkerHost;
+use crate::host::{Stopping, WorkerHost};
 use crate::output::Output;
 
-const SCRIPT: &str = "/main.php";
 /// How much of Rust's stack the engine may use. Rust keeps that in memory, apart from the browser's
 /// own, which can't be measured. This is about as deep as that one reaches.
 const NATIVE_STACK: usize = 1 << 20;
@@ -40,11 +40,26 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn output(this: &Listener, bytes: &[u8], is_error: bool);
 
+    #[wasm_bindgen(method, js_name = isStopped)]
+    fn is_stopped(this: &Listener) -> bool;
+
     #[wasm_bindgen(method)]
     fn ended(this: &Listener);
 
     #[wasm_bindgen(method)]
     fn panicked(this: &Listener, message: &str);
+}
+
+thread_local! {
+    static OUTPUT: OnceCell<Rc<Output>> = const { OnceCell::new() };
+}
+
+/// Sends what the script had printed when the engine crashed.
+#[wasm_bindgen]
+pub fn send_last_output() {
+    if let Some(output) = OUTPUT.with(|output| output.get().cloned()) {
+        output.send();
+    }
 }
 
 /// A run that is being set up.
@@ -90,7 +105,14 @@ impl Job {
     }
 
     /// A time limit of 0 seconds is none.
-    pub fn run(mut self, source: &[u8], seconds: f64, records: bool, listener: Listener) -> Result<Finished, JsError> {
+    pub fn run(
+        mut self,
+        path: &str,
+        source: &[u8],
+        seconds: f64,
+        records: bool,
+        listener: Listener,
+    ) -> Result<Finished, JsError> {
         let mourner = listener.clone();
         std::panic::set_hook(Box::new(move |panic| mourner.panicked(&panic.to_string())));
 
@@ -100,9 +122,12 @@ impl Job {
             library: &LIBRARY,
             native_stack: NATIVE_STACK,
         };
-        self.files.add(SCRIPT.as_bytes(), source.to_vec());
+        let script = files::absolute(path.as_bytes());
+        self.files.add(&script, source.to_vec());
         let (output, alarm) = (Rc::new(Output::new(listener.clone())), Rc::default());
-        let host = WorkerHost { output: Rc::clone(&output), files: self.files, alarm: Rc::clone(&alarm) };
+        OUTPUT.with(|last| _ = last.set(Rc::clone(&output)));
+        let stopping = Stopping::new(listener.clone(), records);
+        let host = WorkerHost { output: Rc::clone(&output), files: self.files, alarm: Rc::clone(&alarm), stopping };
         let mut engine = Engine::new(Box::new(host), options, |_, _| Box::new(Browser::new(alarm)))?;
         engine.with_vm(|vm| {
             let ini = self.settings.iter().filter(|(name, _)| name != "jit" && !name.starts_with("jit."));
@@ -112,10 +137,14 @@ impl Job {
         if records {
             engine.start_recording();
         }
-        self.args.insert(0, SCRIPT.into());
-        let status = engine.run(source, SCRIPT.as_bytes(), SourceKind::Script, &self.args);
+        self.args.insert(0, script.clone());
+        let status = engine.run(source, &script, SourceKind::Script, &self.args);
         let reached = engine.with_vm(|vm| vm.limits.reached);
-        let limit = reached.map(|stop| if stop == Stop::Memory { "memory" } else { "time" }.to_owned());
+        let limit = reached.map(|stop| match stop {
+            Stop::Memory => "memory".to_owned(),
+            Stop::Time => "time".to_owned(),
+            Stop::Interrupt => "stop".to_owned(),
+        });
         output.send();
         listener.ended();
         let trace = engine.trace(status).map(|trace| trace.to_json());

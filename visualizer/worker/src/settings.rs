@@ -7,10 +7,11 @@ fn names<T: Named>() -> Vec<&'static str> {
     T::ALL.iter().map(|variant| variant.name()).collect()
 }
 
-/// JSON for each setting: its `name`, its `default`, its `help`, and the `choices` if it takes names.
+/// JSON for each setting: its `name`, its `default`, its `eager` value, its `help`, and the `choices` if it takes names.
 #[wasm_bindgen]
 pub fn describe_settings() -> String {
-    let described = Settings::default().describe().into_iter().map(|setting| {
+    let described = Settings::default().describe().into_iter().zip(Settings::eager().describe());
+    let described = described.map(|(setting, eager)| {
         let choices = match setting.name {
             "selector" => names::<Selector>(),
             "pgo_selector" => names::<PgoSelector>(),
@@ -18,7 +19,13 @@ pub fn describe_settings() -> String {
             _ => Vec::new(),
         };
         let name = format!("jit.{}", setting.name);
-        serde_json::json!({ "name": name, "default": setting.value, "help": setting.help, "choices": choices })
+        serde_json::json!({
+            "name": name,
+            "default": setting.value,
+            "eager": eager.value,
+            "help": setting.help,
+            "choices": choices,
+        })
     });
     described.collect::<serde_json::Value>().to_string()
 }

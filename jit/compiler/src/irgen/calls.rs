@@ -282,6 +282,7 @@ impl<'a> Builder<'a> {
             depth,
             cost,
             outcome,
+            excess: None,
             origin,
         }));
     }
@@ -310,6 +311,7 @@ impl<'a> Builder<'a> {
             total_cost: self.total_cost,
             frequency: self.frequency,
             cost: None,
+            excess: None,
         };
         let decision = candidate.decide(self.context);
         self.decide(
@@ -317,6 +319,9 @@ impl<'a> Builder<'a> {
             candidate.cost,
             decision.as_ref().map(|(_, cost)| *cost).map_err(|refusal| *refusal),
         );
+        if let Some(decided) = self.decisions.last_mut() {
+            decided.excess = candidate.excess;
+        }
         let Ok((region, cost)) = decision else { return false };
 
         self.total_cost += cost;

@@ -28,6 +28,16 @@ named_enum! {
     }
 }
 
+/// The figure that a call was refused for, and the limit that it was held against.
+#[derive(Clone, Copy, Debug)]
+pub struct Excess {
+    pub measure: &'static str,
+    pub value: f64,
+    /// What sets the limit.
+    pub rule: &'static str,
+    pub limit: f64,
+}
+
 /// What became of one call.
 #[derive(Clone, Debug)]
 pub struct Decision {
@@ -40,6 +50,7 @@ pub struct Decision {
     pub cost: Option<u32>,
     /// The callee's cost, or why it stayed out.
     pub outcome: Result<u32, Refusal>,
+    pub excess: Option<Excess>,
     pub origin: Option<Origin>,
 }
 
@@ -61,6 +72,7 @@ pub struct Candidate<'a> {
     pub frequency: f64,
     /// The callee's cost, once its region has been selected.
     pub cost: Option<u32>,
+    pub excess: Option<Excess>,
 }
 
 /// A callee this small costs less than a call to it.
@@ -75,11 +87,12 @@ impl Candidate<'_> {
         let recursion = self.nest.iter().filter(|&&func| func == callee.id).count() as u32;
         refuse_if(!settings.inline, Refusal::Disabled)?;
         refuse_if(callee.decl.needs_frame || callee.decl.is_generator || callee.decl.returns_ref, Refusal::NeedsFrame)?;
-        refuse_if(
-            self.nest.len() as u32 > settings.inline_depth || recursion > settings.inline_recursion,
-            Refusal::TooDeep,
-        )?;
-        refuse_if(self.stack_cells > settings.inline_stack, Refusal::TooMuchStack)?;
+        let depth = ("the number of frames above it", self.nest.len() as u32);
+        self.hold(depth, ("jit.inline_depth", settings.inline_depth), Refusal::TooDeep)?;
+        let recursion = ("the number of its own frames above it", recursion);
+        self.hold(recursion, ("jit.inline_recursion", settings.inline_recursion), Refusal::TooDeep)?;
+        let cells = ("the number of stack cells under it", self.stack_cells);
+        self.hold(cells, ("jit.inline_stack", settings.inline_stack), Refusal::TooMuchStack)?;
 
         let region = self.select(context).ok_or(Refusal::NoRegion)?;
         let cost = *self.cost.insert(region.cost(callee));
@@ -88,18 +101,37 @@ impl Candidate<'_> {
             Refusal::NoReturn,
         )?;
         if cost > TINY {
-            refuse_if(
-                cost > settings.inline_cost || self.nest_cost + cost > settings.inline_cost * 2,
-                Refusal::TooExpensive,
-            )?;
-            refuse_if(self.frequency < COLD, Refusal::Cold)?;
+            self.hold(("its cost", cost), ("jit.inline_cost", settings.inline_cost), Refusal::TooExpensive)?;
+            let nest = ("its cost with the inlined calls that it is under", self.nest_cost + cost);
+            self.hold(nest, ("twice jit.inline_cost", settings.inline_cost * 2), Refusal::TooExpensive)?;
+            if self.frequency < COLD {
+                let measure = "its runs for each run of the hottest block";
+                self.excess =
+                    Some(Excess { measure, value: self.frequency, rule: "the least that is warm", limit: COLD });
+                return Err(Refusal::Cold);
+            }
         }
         let budget = match cost {
-            ..=TINY => settings.region_budget,
-            _ => settings.inline_budget / context.sparing_factor,
+            ..=TINY => ("jit.region_budget", settings.region_budget),
+            _ if context.sparing_factor == 1 => ("jit.inline_budget", settings.inline_budget),
+            _ => ("a sparing JIT's part of jit.inline_budget", settings.inline_budget / context.sparing_factor),
         };
-        refuse_if(self.total_cost + cost > budget, Refusal::OverBudget)?;
+        self.hold(("the translation's cost with it", self.total_cost + cost), budget, Refusal::OverBudget)?;
         Ok((region, cost))
+    }
+
+    /// Refuses the call if a figure is over its limit, and notes both.
+    fn hold(
+        &mut self,
+        (measure, value): (&'static str, u32),
+        (rule, limit): (&'static str, u32),
+        refusal: Refusal,
+    ) -> Result<(), Refusal> {
+        if value <= limit {
+            return Ok(());
+        }
+        self.excess = Some(Excess { measure, value: value.into(), rule, limit: limit.into() });
+        Err(refusal)
     }
 
     /// From the callee's profile if it has one. The IR generator prunes what the arguments rule out.

@@ -2,13 +2,13 @@
 
 use howdah_runtime::SiteId;
 use howdah_runtime::heap::layout::*;
-use howdah_runtime::heap::{FrameFlags, ReturnTo};
+use howdah_runtime::heap::{FrameFlags, Interrupts, ReturnTo};
 use wasm_encoder::ValType;
 
 use super::routines::Routine;
 use super::values::{Emitter, FIRST_PAYLOAD, FRAME, WORD, at, kind_of};
 use super::{Linkage, TRANSLATION_PARAMS, TRANSLATION_TYPE};
-use crate::abi::{COLLECTED, EXITED, HIGH_HALF, RETURNING, SITE_SHIFT, STUB_SLOT, Status, TAG_BITS};
+use crate::abi::{COLLECTED, EXITED, HIGH_HALF, RETURNING, RETURNING_SAMPLED, SITE_SHIFT, STUB_SLOT, Status, TAG_BITS};
 use crate::ir::{Callee, ExitKind, Helper, Op, SafepointRef, VALUE_ARGS, Value};
 use crate::types::Type;
 
@@ -208,10 +208,14 @@ impl Emitter<'_> {
 
     pub fn return_value(&mut self, value: Value, polls: bool) {
         self.refund_native_stack();
-        if polls {
+        if polls || self.links.counters.spot_address.is_some() {
             self.push_globals().i32_load(at(GLOBAL_INTERRUPTS));
+            if !polls {
+                self.op().i32_const(Interrupts::SAMPLE.bits() as i32).i32_and();
+            }
+            let id = if polls { RETURNING } else { RETURNING_SAMPLED };
             self.open_if(true);
-            self.op().local_get(FRAME).i64_const((u64::from(RETURNING) << HIGH_HALF | EXITED) as i64);
+            self.op().local_get(FRAME).i64_const((u64::from(id) << HIGH_HALF | EXITED) as i64);
             self.push_i64(value);
             self.push_tag(value);
             self.op().i64_extend_i32_u().f64_const(0.0.into()).f64_const(0.0.into());

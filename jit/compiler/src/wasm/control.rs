@@ -138,7 +138,7 @@ impl Emitter<'_> {
     /// Emits a block's instructions. Returns the block that must be emitted next, in place, if any.
     fn block(&mut self, block: BlockRef, shape: &Shape) -> Option<BlockRef> {
         let (graph, terminator) = (self.graph, self.graph.terminator(block));
-        self.count(self.links.counters.blocks.get(block).copied());
+        self.count(self.links.counters.blocks.get(block).copied().flatten());
         for &value in graph.blocks[block].insts.iter().filter(|&&value| value != terminator) {
             self.mark(Some(value));
             self.instruction(value, shape.kinds[value.0 as usize]);

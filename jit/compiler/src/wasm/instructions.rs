@@ -72,6 +72,7 @@ impl Emitter<'_> {
                 } else {
                     self.push_globals().i32_load(at(GLOBAL_INTERRUPTS));
                 }
+                self.ignore_sampling();
                 self.exit_if(value);
             }
             Op::CheckStack => {

@@ -1,12 +1,15 @@
 //! Following a translation's code through the passes and the emitter. This runs in the background.
 
 use howdah_compiler::ir::{BlockRef, Graph, Inst, Op, Value};
-use howdah_compiler::irgen::{Origin, Provenance};
+use howdah_compiler::irgen::{Origin, Provenance, Role};
 use howdah_compiler::settings::{Named, Pass};
 use howdah_compiler::wasm::{Counters, Marks, Target, Translation, emit_marked_module, emit_module};
+use howdah_runtime::heap::Words;
 use howdah_trace::{Ir, IrLine, Place, Stage, WasmRun};
 use rustc_hash::FxHashMap;
 
+use super::counting::Plan;
+use super::spots::Spots;
 use crate::stats::milliseconds;
 
 /// The record of each translation in a batch. It is empty without a trace.
@@ -17,8 +20,10 @@ pub(super) struct Code {
     /// Which of the recorder's translations it is.
     pub index: usize,
     keeps_text: bool,
-    /// The address of its counters, and how many there is room for.
-    room: (u32, usize),
+    /// The words that there are for its counters.
+    room: Words,
+    pub plan: Plan,
+    pub spots: Spots,
     /// By value.
     pub lives: Vec<Life>,
     /// The instructions of the last stage, with their blocks.
@@ -37,8 +42,12 @@ pub(super) struct Life {
     pub origin: Option<Origin>,
     /// Whether a pass added or moved it, so that how often it runs says nothing of its origin.
     pub is_displaced: bool,
+    /// Whether it has been moved out of a loop.
+    pub is_hoisted: bool,
     /// Whether it was generated as a test of a type.
     pub was_test: bool,
+    /// The guard whose test has been merged into it.
+    pub absorbed: Option<Origin>,
     /// The stage at which it stopped being one.
     pub removed_at: Option<usize>,
 }
@@ -91,12 +100,21 @@ impl Batch {
 }
 
 impl Code {
-    pub fn new(index: usize, graph: &Graph, provenance: &Provenance, room: (u32, usize), keeps_text: bool) -> Self {
+    pub fn new(
+        index: usize,
+        graph: &Graph,
+        provenance: &Provenance,
+        room: Words,
+        spots: Spots,
+        keeps_text: bool,
+    ) -> Self {
         let life = |value| Life { origin: provenance.origin(Value(value)), ..Life::default() };
         Self {
             index,
             keeps_text,
             room,
+            plan: Plan::default(),
+            spots,
             lives: (0..graph.value_count() as u32).map(life).collect(),
             last: FxHashMap::default(),
             line_indexes: FxHashMap::default(),
@@ -119,11 +137,6 @@ impl Code {
         self.ir.lines.iter().map(|line| &line.text).chain(self.wasm.iter().map(|run| &run.text)).map(String::len).sum()
     }
 
-    /// The index of a counter's bytes in its translation's buffer.
-    pub fn offset_of(&self, counter: u32) -> usize {
-        (counter - self.room.0) as usize
-    }
-
     /// Works out what a pass has done to each instruction. The passes themselves know nothing of origins.
     fn follow(&mut self, graph: &Graph, pass: Option<Pass>) {
         let order = graph.cfg().order;
@@ -139,7 +152,21 @@ impl Code {
                 life.removed_at = Some(self.ir.stages.len());
             }
             // Merging blocks moves instructions without changing how often they run.
-            life.is_displaced |= pass != Some(Pass::Jumps) && now.is_some_and(|(now, _)| now != block);
+            let has_moved = now.is_some_and(|(now, _)| now != block);
+            life.is_displaced |= has_moved && pass != Some(Pass::Jumps);
+            life.is_hoisted |= has_moved && pass == Some(Pass::Licm);
+        }
+
+        if pass == Some(Pass::HoistChecks) {
+            for (value, _) in gone.iter().filter(|(value, _)| !now.contains_key(value)) {
+                let sources = std::iter::successors(Some(*value), |it| self.last.get(it)?.1.args.first().copied());
+                let guard = self.life(*value).origin.filter(|origin| matches!(origin.role, Role::Guard(_)));
+                if let Some(source) = sources.into_iter().find(|source| now.contains_key(source)) {
+                    let absorbed = &mut self.lives[source.0 as usize].absorbed;
+                    // Of several, the first is the one that a failure would have met.
+                    *absorbed = absorbed.iter().copied().chain(guard).min_by_key(|origin| (origin.region, origin.pc));
+                }
+            }
         }
 
         let known = self.lives.len();
@@ -179,12 +206,12 @@ impl Code {
         ranges
     }
 
-    /// Gives each block and each exit a counter, as far as there is room.
-    fn counters(&self, graph: &Graph) -> Counters {
-        let mut addresses = (self.room.0..).step_by(size_of::<u64>()).take(self.room.1);
-        let blocks = addresses.by_ref().take(graph.blocks.len()).collect();
-        let insts = graph.cfg().order.into_iter().flat_map(|block| &graph.blocks[block].insts).copied();
-        Counters { blocks, exits: insts.filter(|&value| graph[value].exit.is_some()).zip(addresses).collect() }
+    /// What its code is to count, and the spots that it is to write.
+    fn counters(&mut self, graph: &Graph) -> Counters {
+        let (plan, mut counters) = Plan::new(graph, self.room);
+        self.plan = plan;
+        self.spots.place(graph, &self.lives, &mut counters);
+        counters
     }
 }
 

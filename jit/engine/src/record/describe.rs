@@ -1,34 +1,35 @@
 //! Putting what was recorded into a trace's words.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use howdah_bytecode::{Function, FunctionKind};
-use howdah_compiler::ir::{Op, Value};
-use howdah_compiler::irgen::Role;
+use howdah_compiler::ir::Op;
 use howdah_compiler::profile::Profile;
 use howdah_compiler::region::{Block, BlockId, Region};
 use howdah_runtime::{Func, FuncId, Vm};
 use howdah_trace::words::counted;
-use howdah_trace::{self as trace, Fate, Id, Trace};
-use rustc_hash::FxHashMap;
+use howdah_trace::{self as trace, Id, Trace};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::code::{Code, place};
-use super::outcome::Outcome;
-use super::{Recorded, Recorder, Sources};
-use crate::cache::Tier;
+use super::code::Code;
+use super::{Extent, Recorder, Sources, uncompiled};
 use crate::jit::State;
 use crate::stats::milliseconds;
 
-struct Describer<'a> {
-    vm: &'a Vm,
+pub(super) struct Describer<'a> {
+    pub vm: &'a Vm,
     sources: &'a Sources,
     classes: FxHashMap<u32, String>,
     ids: FxHashMap<FuncId, Id>,
-    trace: Trace,
+    /// For each of the trace's functions, how many variables it has.
+    local_counts: Vec<u32>,
+    /// By spot, the functions that the runtime has called there, and how often.
+    pub implicit_calls: FxHashMap<u32, Vec<(FuncId, u64)>>,
+    pub trace: Trace,
 }
 
-pub(super) fn trace(vm: &Vm, sources: &Sources, state: Option<&State>, status: i32) -> Trace {
+pub(super) fn trace(vm: &Vm, sources: &Sources, state: Option<&State>, status: i32, extent: Extent) -> Trace {
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let outcome = trace::Outcome {
         status,
@@ -39,17 +40,46 @@ pub(super) fn trace(vm: &Vm, sources: &Sources, state: Option<&State>, status: i
             message: text(&last.message),
             file: text(&last.file),
             line: last.line,
+            is_silenced: vm.errors.was_last_silenced,
         }),
+        served: None,
     };
     // An anonymous class's name goes on past a NUL, with its file's path.
     let shown = |name: &[u8]| text(name.split(|&byte| byte == 0).next().unwrap_or_default());
     let classes = vm.program.classes().iter().map(|class| (class.id.0, shown(&class.name))).collect();
     let trace = Trace { engine: env!("CARGO_PKG_VERSION").to_owned(), outcome, ..Trace::default() };
-    let mut describer = Describer { vm, sources, classes, ids: FxHashMap::default(), trace };
-    if let Some((state, recorder)) = state.and_then(|state| Some((state, state.recorder.as_ref()?))) {
-        describer.jit(state, recorder);
+    let mut describer = Describer {
+        vm,
+        sources,
+        classes,
+        ids: FxHashMap::default(),
+        local_counts: Vec::new(),
+        implicit_calls: implicit_calls(vm),
+        trace,
+    };
+    let jit = state.and_then(|state| Some((state, state.recorder.as_ref()?)));
+    if let Some((state, recorder)) = jit.filter(|_| extent.max_code_bytes.is_some()) {
+        describer.jit(state, recorder, extent.max_code_bytes.unwrap_or(0));
+    }
+    if let Some(sampler) = &vm.program.sampler {
+        describer.time(sampler, extent.topic);
+    }
+    describer.add_script();
+    if let Some((state, recorder)) = jit {
+        describer.explain_uncompiled(state, recorder);
     }
     describer.finish()
+}
+
+fn implicit_calls(vm: &Vm) -> FxHashMap<u32, Vec<(FuncId, u64)>> {
+    let all: BTreeMap<_, _> = vm.program.sampler.iter().flat_map(|sampler| &sampler.implicit_calls).collect();
+    let mut by_spot: FxHashMap<u32, Vec<_>> = FxHashMap::default();
+    for (&(spot, callee), &count) in all {
+        if vm.func(callee).code().is_some() && !vm.func(callee).is_hidden() {
+            by_spot.entry(spot).or_default().push((callee, count));
+        }
+    }
+    by_spot
 }
 
 /// A region's arcs, with the weights that its profile has now.
@@ -73,22 +103,26 @@ pub(super) fn arcs(region: &Region, profile: Option<&Profile>) -> Vec<trace::Arc
     taken.chain(omitted).collect()
 }
 
-/// A name that has no path in it, as PHP's for a closure does.
-fn name(prefix: &str, decl: &Function, name: &str) -> String {
-    match decl.kind {
-        FunctionKind::Script => "{main}".to_owned(),
-        FunctionKind::Closure => format!("{{closure:{}}}", decl.origin.first_line),
-        _ => format!("{prefix}{name}"),
-    }
-}
-
 impl Describer<'_> {
-    fn func_name(&self, func: &Func) -> String {
-        name("", &func.decl, &self.vm.func_name(func))
+    /// A name that has no path in it, as PHP's for a closure does.
+    fn name(&self, decl: &Arc<Function>, name: String) -> String {
+        match decl.kind {
+            FunctionKind::Script if Some(self.sources.id_of(decl)) == self.sources.script() => "{main}".to_owned(),
+            FunctionKind::Script => {
+                let file = decl.origin.file.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+                format!("{{main:{}}}", String::from_utf8_lossy(file))
+            }
+            FunctionKind::Closure => format!("{{closure:{}}}", decl.origin.first_line),
+            _ => name,
+        }
+    }
+
+    pub fn func_name(&self, func: &Func) -> String {
+        self.name(&func.decl, self.vm.func_name(func))
     }
 
     /// Gives the names of the classes and functions that the compiler's text has ids for.
-    fn named(&self, text: &impl ToString) -> String {
+    pub fn named(&self, text: &impl ToString) -> String {
         let mut text = text.to_string();
         for prefix in ["object#", "class=", "func=", "known#"] {
             let mut from = 0;
@@ -121,12 +155,13 @@ impl Describer<'_> {
             first_line: lines().filter(|&line| line > 0).min().unwrap_or(1),
             last_line: lines().max().unwrap_or(1),
             bytecode: code.map(|(op, &line)| trace::Bytecode { line, text: op.show(decl) }).collect(),
-            profile: trace::Graph::default(),
+            ..Default::default()
         });
+        self.local_counts.push(decl.local_count);
         id
     }
 
-    fn id(&mut self, func: FuncId) -> Id {
+    pub fn id(&mut self, func: FuncId) -> Id {
         if func != FuncId::NOTHING && !self.ids.contains_key(&func) {
             let id = self.add_function(self.func_name(self.vm.func(func)), &self.vm.func(func).decl);
             self.ids.insert(func, id);
@@ -134,17 +169,21 @@ impl Describer<'_> {
         self.ids.get(&func).copied().unwrap_or(0)
     }
 
-    fn jit(&mut self, state: &State, recorder: &Recorder) {
+    fn jit(&mut self, state: &State, recorder: &Recorder, max_code_bytes: usize) {
         self.trace.settings = state.settings.describe().into_iter().map(|it| (it.name.to_owned(), it.value)).collect();
         self.trace.ir_ops = Op::DESCRIPTIONS.iter().map(|&(name, text)| (name.to_owned(), text.to_owned())).collect();
         for (&func, profile) in state.profiles.iter().collect::<BTreeMap<_, _>>() {
             let id = self.id(func);
             self.trace.functions[id as usize - 1].profile = self.profile(self.vm.func(func), profile);
         }
+        for &func in recorder.warm.iter().collect::<BTreeSet<_>>() {
+            self.id(func);
+        }
         for (recorded, id) in recorder.translations.iter().zip(1..) {
             let translation = self.translation(state, recorder, recorded);
             self.trace.translations.push(trace::Translation { id, ..translation });
         }
+        self.add_listings(recorder, max_code_bytes);
         for event in &recorder.events {
             let function = self.id(event.func);
             self.trace.timeline.push(trace::Event {
@@ -161,27 +200,69 @@ impl Describer<'_> {
         self.missed(recorder.missed_events, "the timeline's last", "event");
     }
 
+    /// Gives the hottest translations their IR and WebAssembly, up to so much text.
+    fn add_listings(&mut self, recorder: &Recorder, max_bytes: usize) {
+        let mut indexes: Vec<usize> = (0..recorder.translations.len()).collect();
+        indexes.sort_by_cached_key(|&index| std::cmp::Reverse(self.trace.translations[index].heat()));
+        let mut bytes = 0;
+        let mut left_out = 0;
+        for index in indexes {
+            let Some(code) = &recorder.translations[index].code else { continue };
+            bytes += code.text_bytes();
+            if bytes > max_bytes {
+                left_out += 1;
+                continue;
+            }
+            let listings = self.listings(code);
+            let translation = &mut self.trace.translations[index];
+            (translation.ir, translation.wasm) = listings;
+        }
+        if left_out > 0 {
+            let which = counted(left_out, "translation");
+            self.trace.left_out.push(format!("The IR and WebAssembly of the coldest {which} are left out."));
+        }
+    }
+
     fn missed(&mut self, count: u64, which: &str, noun: &str) {
         let sentence = || format!("The recorder ran out of room for {which} {}.", counted(count, noun));
         self.trace.left_out.extend((count > 0).then(sentence));
     }
 
-    fn finish(mut self) -> Trace {
-        for (prefix, decl) in &self.sources.of_script {
-            if !self.ids.keys().any(|&func| Arc::ptr_eq(&self.vm.func(func).decl, decl)) {
-                self.add_function(name(prefix, decl, &decl.name.to_string()), decl);
-            }
+    /// Adds the script's functions that nothing else has mentioned.
+    fn add_script(&mut self) {
+        let known: FxHashSet<_> = self.ids.keys().map(|&func| Arc::as_ptr(&self.vm.func(func).decl)).collect();
+        for (prefix, decl) in self.sources.of_script.iter().filter(|(_, decl)| !known.contains(&Arc::as_ptr(decl))) {
+            self.add_function(self.name(decl, format!("{prefix}{}", decl.name)), decl);
         }
-        let script = self.sources.all.iter().find(|source| !source.is_built_in).map(|script| script.id);
-        let is_used = |id: Id| Some(id) == script || self.trace.functions.iter().any(|function| function.source == id);
-        self.trace.sources = self.sources.all.iter().filter(|source| is_used(source.id)).cloned().collect();
+    }
+
+    fn explain_uncompiled(&mut self, state: &State, recorder: &Recorder) {
+        let funcs: FxHashMap<Id, FuncId> = self.ids.iter().map(|(&func, &id)| (id, func)).collect();
+        let compiled: FxHashSet<FuncId> = recorder.translations.iter().map(|recorded| recorded.key.func).collect();
+        for (function, &local_count) in self.trace.functions.iter_mut().zip(&self.local_counts) {
+            let func = funcs.get(&function.id).map(|&func| &**self.vm.func(func));
+            function.was_warm = func.is_some_and(|func| recorder.warm.contains(&func.id));
+            function.uncompiled = match func {
+                Some(func) if compiled.contains(&func.id) => continue,
+                Some(func) if recorder.missed.contains(&func.id) => {
+                    "was compiled after the recorder had run out of room".to_owned()
+                }
+                _ => uncompiled::reason(state, recorder, func, local_count),
+            };
+        }
+    }
+
+    fn finish(mut self) -> Trace {
+        let script = self.sources.script();
+        let used: FxHashSet<Id> = self.trace.functions.iter().map(|function| function.source).chain(script).collect();
+        self.trace.sources = self.sources.all.iter().filter(|source| used.contains(&source.id)).cloned().collect();
         self.trace.sources.sort_by_key(|source| Some(source.id) != script);
         self.missed(self.sources.missed, "the text of", "source");
         self.trace.shrink_to(trace::MAX_WRITTEN_BYTES);
         self.trace
     }
 
-    fn block(&self, func: &Func, block: &Block) -> trace::Block {
+    pub fn block(&self, func: &Func, block: &Block) -> trace::Block {
         let guards = block.guards.iter().map(|guard| trace::Guard {
             location: guard.location.show(func),
             live: self.named(&guard.live),
@@ -212,93 +293,5 @@ impl Describer<'_> {
                 .map(|((from, to), &weight)| trace::Arc { from: from.0, to: to.0, weight, omitted: None })
                 .collect(),
         }
-    }
-
-    fn region(&self, recorded: &Recorded, index: u32, outcome: Option<&Outcome>) -> trace::Graph {
-        let (region, _) = &recorded.provenance.regions[index as usize];
-        let func = self.vm.func(region.key.func);
-        let blocks = region.blocks.iter().map(|block| {
-            let mut described = trace::Block { leaves_for: region.exits(block, func), ..self.block(func, block) };
-            let Some(outcome) = outcome else { return described };
-            described.runs = outcome.block_runs.get(&(index, block.id.0)).copied();
-            for (described, guard) in described.guards.iter_mut().zip(&block.guards) {
-                let key = (index, block.id.0, guard.location);
-                described.fate = Some(outcome.fates.get(&key).cloned().unwrap_or(Fate::Decided));
-                described.failures = outcome.failures.get(&key).copied().unwrap_or(0);
-            }
-            described
-        });
-        trace::Graph { blocks: blocks.collect(), arcs: recorded.arcs[index as usize].clone() }
-    }
-
-    fn translation(&mut self, state: &State, recorder: &Recorder, recorded: &Recorded) -> trace::Translation {
-        let outcome = recorded.code.as_ref().filter(|_| recorded.is_installed).map(|code| Outcome::of(recorded, code));
-        let mut regions = Vec::new();
-        for ((region, call), index) in recorded.provenance.regions.iter().zip(0..) {
-            let graph = self.region(recorded, index, outcome.as_ref());
-            regions.push(trace::Region { function: self.id(region.key.func), call: call.map(place), graph });
-        }
-        let outcome = outcome.unwrap_or_default();
-        let mut inlined = 1..;
-        let calls = recorded.decisions.iter().map(|decision| {
-            let at = decision.origin.map(place).unwrap_or_default();
-            trace::Call {
-                at,
-                callee: decision.callee.map(|callee| self.func_name(self.vm.func(callee))),
-                cost: decision.cost,
-                region: decision.outcome.ok().and_then(|_| inlined.next()),
-                refusal: decision.outcome.err().map(|refusal| refusal.to_string()),
-                runs: outcome.calls.get(&at).copied().unwrap_or(0),
-            }
-        });
-        let mut translation = trace::Translation {
-            calls: calls.collect(),
-            function: self.id(recorded.key.func),
-            key: recorded.key.to_string(),
-            tier: if recorded.tier == Tier::Live { "live" } else { "optimized" }.to_owned(),
-            selector: recorded.selector(state).to_owned(),
-            generation: recorded.generation,
-            is_installed: recorded.is_installed,
-            entries: outcome.entries,
-            regions,
-            fallbacks: outcome.fallbacks,
-            ..Default::default()
-        };
-        if let Some(code) = &recorded.code {
-            translation.exits = self.exits(recorder, recorded, code, &outcome.exits);
-            (translation.ir, translation.wasm, translation.wasm_bytes) =
-                (code.ir.clone(), code.wasm.clone(), code.wasm_bytes);
-            translation.ir.lines.iter_mut().for_each(|line| line.text = self.named(&line.text));
-        }
-        translation
-    }
-
-    fn exits(&self, recorder: &Recorder, recorded: &Recorded, code: &Code, taken: &[(Value, u64)]) -> Vec<trace::Exit> {
-        let Some((graph, _)) = &code.emitted else { return Vec::new() };
-        // The engine counts by exit state, which several instructions may share.
-        let mut unclaimed: FxHashMap<u32, u64> = FxHashMap::default();
-        let describe = |&(value, count): &(Value, u64)| {
-            let (state, origin) = (graph.exit_state(value)?, code.life(value).origin);
-            let id = *recorded.exit_ids.get(graph[value].exit.as_ref()?.state as usize)?;
-            let seen = recorder.exits.get(&id)?;
-            let unclaimed = unclaimed.entry(id).or_insert(seen.count);
-            let unlinked = count.min(*unclaimed);
-            *unclaimed -= unlinked;
-            let location = origin.and_then(|origin| if let Role::Guard(at) = origin.role { Some(at) } else { None });
-            let (region, _) = &recorded.provenance.regions[origin.map_or(0, |origin| origin.region as usize)];
-            let entry = trace::Place { region: 0, block: region.blocks[0].id.0, pc: region.key.pc };
-            Some(trace::Exit {
-                at: origin.map_or(entry, place),
-                kind: state.kind.to_string(),
-                op: graph[value].op.words().swap_remove(0),
-                location: location.map(|location| location.show(self.vm.func(region.key.func))),
-                wanted: if let Op::Check(ty) = graph[value].op { Some(self.named(&ty)) } else { None },
-                found: seen.found.iter().filter(|(at, _)| *at == location).map(|(_, ty)| self.named(ty)).collect(),
-                target: state.place().1,
-                count,
-                unlinked,
-            })
-        };
-        taken.iter().filter_map(describe).collect()
     }
 }

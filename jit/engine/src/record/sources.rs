@@ -45,6 +45,11 @@ impl Sources {
         }
     }
 
+    /// The first that isn't built in.
+    pub(super) fn script(&self) -> Option<Id> {
+        self.all.iter().find(|source| !source.is_built_in).map(|script| script.id)
+    }
+
     pub(super) fn id_of(&self, decl: &Arc<Function>) -> Id {
         self.by_decl.get(&Arc::as_ptr(decl)).map_or(0, |(id, _)| *id)
     }

@@ -19,6 +19,8 @@ use howdah::{Engine, ErrorKind};
 use report::ReportFile;
 use task::Task;
 
+use crate::inspect::interruption::{self, Interruption};
+
 /// The status for a command line that makes no sense, or a file that can't be read or written.
 const BAD_REQUEST: i32 = 1;
 /// PHP's status for a script that ends abnormally.
@@ -94,6 +96,8 @@ fn execute(run: &Run) -> Result<i32, String> {
     let stats = run.stats.as_deref().map(|file| ReportFile::new("stats", file, run.source.file())).transpose()?;
     // The process is about to end, so there is no point in freeing the heap piece by piece.
     let mut engine = std::mem::ManuallyDrop::new(start_engine(run)?);
+    let interruption = run.inspection.wants_trace().then(|| Interruption::catch(engine.interrupter())).transpose();
+    let interruption = interruption.map_err(|error| format!("can't catch Ctrl+C: {error}"))?;
     let outcome = match run.task {
         Task::Shell => shell::interact(&mut engine),
         _ => match script_of(run) {
@@ -103,7 +107,7 @@ fn execute(run: &Run) -> Result<i32, String> {
     };
     stats.map(|file| file.replace(&engine.stats_json())).transpose()?;
     inspection.finish(engine.trace_json())?;
-    outcome
+    if interruption.is_some_and(|it| it.has_happened()) { Ok(interruption::STATUS) } else { outcome }
 }
 
 fn script_of(run: &Run) -> io::Result<howdah::Source> {

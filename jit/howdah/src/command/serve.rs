@@ -3,13 +3,14 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use howdah::web::Site;
 
 use super::arguments::{Run, Source};
 use super::report::ReportFile;
 use super::task::Task;
-use crate::server::Server;
+use crate::server::{Journal, Server};
 
 #[derive(Default)]
 pub struct ServerOptions {
@@ -50,10 +51,8 @@ pub fn serve(run: Run) -> Result<i32, String> {
     let orphan = if root.is_some() { "-t means nothing without -S" } else { "--workers needs -S or --fastcgi" };
     let address = address.clone().ok_or(orphan)?;
     let workers = workers.map_or_else(workers_by_environment, Ok)?;
-    if run.task != Task::Run || matches!(run.source, Source::Code(_)) || run.inspection.wants_trace() {
-        return Err(
-            "-S can't be combined with an option that runs something else, --trace, --explain or --explore".to_owned()
-        );
+    if run.task != Task::Run || matches!(run.source, Source::Code(_)) || run.inspection.wants_report() {
+        return Err("-S can't be combined with an option that runs something else, --trace or --explain".to_owned());
     }
     if let Some(extra) = run.script_args.first() {
         return Err(format!("-S takes only a router after its options, not {}", OsStr::from_bytes(extra).display()));
@@ -63,9 +62,12 @@ pub fn serve(run: Run) -> Result<i32, String> {
         site = site.router(router);
     }
     let stats = run.stats.as_deref().map(|file| ReportFile::new("stats", file, run.source.file())).transpose()?;
-    let server =
-        Server { address, workers, site, is_quiet: *is_quiet, make_engine: Box::new(move || run.builder().build()) };
-    let json = server.run()?;
+    let explorer = run.inspection.explorer()?.map(|explorer| (explorer, Arc::<Journal>::default()));
+    let journal = explorer.as_ref().map(|(_, journal)| journal.clone());
+    let is_quiet = *is_quiet;
+    let make_engine = Box::new(move || run.builder().build());
+    let server = Server { address, workers, site, is_quiet, journal, make_engine };
+    let json = server.run(|| explorer.map_or(Ok(()), |(explorer, journal)| explorer.serve_beside(journal)))?;
     stats.map(|file| file.replace(&json)).transpose()?;
     Ok(0)
 }

@@ -1,9 +1,11 @@
 //! What a [`Worker`](crate::web::Worker) needs of an engine.
 
+use howdah_engine::Extent;
 use howdah_runtime::response::ResponseSink;
 use howdah_runtime::vm::Ending;
 use howdah_runtime::{Array, Level, Vm};
 use howdah_stdlib::web::{self, Outcome, Request};
+use howdah_trace::Trace;
 
 use crate::{Engine, Error, Interrupter};
 
@@ -33,6 +35,16 @@ impl Engine {
         // A script that reads the body itself may set a limit of its own.
         let size = |vm: &mut Vm| vm.ini.flag("enable_post_data_reading").then(|| vm.ini.int("post_max_size"));
         Ok(self.with_vm(size)?.and_then(|size| size.try_into().ok()).filter(|&size| size > 0))
+    }
+
+    pub(crate) fn sample_under(&mut self, topic: u32) {
+        if self.ticking.is_some() {
+            self.with_core(|core| core.with_vm(|vm| vm.sample_under(topic)));
+        }
+    }
+
+    pub(crate) fn trace_so_far(&mut self, extent: Extent) -> Option<Trace> {
+        self.with_core(|core| core.trace_so_far(0, extent))
     }
 
     /// Runs a request. Gives what became of it, and any fatal error. It fails if the engine had to abandon it.

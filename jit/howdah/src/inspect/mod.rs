@@ -1,6 +1,7 @@
 //! What the command does with a trace: `--trace`, `--explain` and `--explore`.
 
 mod explain;
+pub mod interruption;
 mod server;
 
 use std::ffi::OsString;
@@ -35,20 +36,29 @@ impl Inspection {
     }
 
     pub fn wants_trace(&self) -> bool {
-        self.trace_file.is_some() || self.explains || self.explores
+        self.wants_report() || self.explores
+    }
+
+    /// Whether it has something to write when a script ends.
+    pub fn wants_report(&self) -> bool {
+        self.trace_file.is_some() || self.explains
+    }
+
+    /// Takes the explorer's port, if the explorer was asked for.
+    pub fn explorer(&self) -> Result<Option<server::Server>, String> {
+        if self.port.is_some() && !self.explores {
+            return Err("--port only applies to --explore".to_owned());
+        }
+        self.explores.then(|| server::Server::bind(self.port.unwrap_or(0))).transpose()
     }
 
     /// Finds, before any PHP runs, whatever would make its trace go to waste. `script` is the file that
     /// the command was given. If that is a trace itself, it is returned, and there is nothing to run.
     pub fn prepare(&self, script: Option<&Path>) -> Result<Prepared<'_>, String> {
-        if self.port.is_some() && !self.explores {
-            return Err("--port only applies to --explore".to_owned());
-        }
         let is_trace = |file: &&Path| file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
         let given = script.filter(|_| self.explains || self.explores).filter(is_trace).map(read).transpose()?;
         let file = self.trace_file.as_deref().map(|file| ReportFile::new("trace", file, script)).transpose()?;
-        let server = self.explores.then(|| server::Server::bind(self.port.unwrap_or(0))).transpose()?;
-        Ok(Prepared { inspection: self, file, server, given })
+        Ok(Prepared { inspection: self, file, server: self.explorer()?, given })
     }
 }
 

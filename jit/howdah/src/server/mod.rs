@@ -6,6 +6,7 @@
 
 mod body;
 mod connection;
+mod journal;
 pub mod log;
 mod socket;
 mod worker;
@@ -17,6 +18,7 @@ use std::time::{Duration, Instant};
 
 use howdah::web::{Site, sum_stats};
 use howdah::{Engine, Error};
+pub use journal::Journal;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use tokio::net::{TcpListener, TcpSocket};
@@ -35,11 +37,14 @@ pub struct Server {
     /// Whether to leave requests out of the log.
     pub is_quiet: bool,
     pub make_engine: Box<dyn Fn() -> Result<Engine, Error> + Send + Sync>,
+    /// Set under `--explore`.
+    pub journal: Option<Arc<Journal>>,
 }
 
 impl Server {
-    /// Serves until the process is told to stop. Gives the workers' statistics, as JSON.
-    pub fn run(self) -> Result<String, String> {
+    /// Serves until the process is told to stop, and calls `started` once it listens. Gives the workers' statistics,
+    /// as JSON.
+    pub fn run(self, started: impl FnOnce() -> Result<(), String>) -> Result<String, String> {
         let count = self.workers;
         let cannot_start = |error: io::Error| format!("can't start the server: {error}");
         let mut signals = Signals::new([SIGINT, SIGTERM]).map_err(cannot_start)?;
@@ -63,6 +68,7 @@ impl Server {
             }
         }
         log::started(&host, port);
+        started()?;
         let listening = connection::Listening { host, port, max_post_size, pool: pool.clone() };
         pool.runtime.spawn(connection::accept_all(listener, Arc::new(listening)));
 

@@ -6,16 +6,18 @@ use std::net::SocketAddr;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::task::Poll;
+use std::time::{Duration, Instant};
 
-use howdah::web::{Part, Worker};
+use howdah::web::{Observer, Part, Worker};
 use howdah::{Error, Interrupter};
 use http::{Request, Response};
 use tokio::runtime::Runtime;
 use tokio::sync::{mpsc, oneshot};
 
 use super::body::{Body, Piece};
-use super::{Server, log};
+use super::journal::Question;
+use super::{Journal, Server, log};
 
 /// How long a script waits for a client that reads nothing, before it takes the client to have gone.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -25,6 +27,13 @@ pub struct Job {
     pub request: Request<Vec<u8>>,
     pub client: SocketAddr,
     pub reply: oneshot::Sender<Response<Body>>,
+}
+
+/// What a worker is woken for.
+#[expect(clippy::large_enum_variant, reason = "nearly all are jobs")]
+enum Task {
+    Job(Job),
+    Question(Question),
 }
 
 /// What a worker tells the main thread.
@@ -82,44 +91,83 @@ impl Pool {
         let work = move || {
             // The main thread only stops listening when the process is about to end.
             let report = |report| drop(reporter.send(report));
-            let mut worker = match pool.new_worker() {
+            let (index, mut questions) = pool.server.journal.as_ref().map(|journal| journal.enrol()).unzip();
+            let status = Rc::new(Cell::new(0));
+            let mut worker = match pool.new_worker(index, &status) {
                 Ok(worker) => worker,
                 Err(error) => return report(Report::Failed(error)),
             };
             report(Report::Ready(worker.max_post_size()));
-            while let Some(job) = pool.next_job() {
-                pool.answer(&mut worker, job);
+            while let Some(task) = pool.next_task(questions.as_mut()) {
+                match task {
+                    Task::Job(job) => pool.answer(&mut worker, job, &status),
+                    Task::Question(question) => question.answer(index.unwrap_or(0), &mut worker),
+                }
             }
             report(Report::Stopped(worker.stats_json()));
         };
         std::thread::Builder::new().name("worker".to_owned()).spawn(work).map(drop)
     }
 
-    fn new_worker(self: &Arc<Self>) -> Result<Worker, Error> {
+    /// `index` is the worker's in the journal, if there is one.
+    fn new_worker(self: &Arc<Self>, index: Option<usize>, status: &Rc<Cell<u16>>) -> Result<Worker, Error> {
         let slot = InterrupterSlot::default();
         self.interrupters.lock().unwrap_or_else(PoisonError::into_inner).push(slot.clone());
         let pool = self.clone();
-        Worker::new(self.server.site.clone(), move || {
+        let mut worker = Worker::new(self.server.site.clone(), move || {
+            if let Some((journal, index)) = pool.server.journal.as_ref().zip(index) {
+                journal.forget_engine_of(index);
+            }
             let engine = (pool.server.make_engine)()?;
             *slot.lock().unwrap_or_else(PoisonError::into_inner) = Some(engine.patient_interrupter());
             Ok(engine)
-        })
+        })?;
+        if let Some((journal, index)) = self.server.journal.clone().zip(index) {
+            worker.set_observer(Box::new(Scribe { journal, index, status: status.clone(), began: Instant::now() }));
+        }
+        Ok(worker)
     }
 
-    /// Serves the connections until one of them has a request for this worker.
-    fn next_job(&self) -> Option<Job> {
-        let job = self.runtime.block_on(async { self.jobs.lock().await.recv().await })?;
-        job.filter(|_| !self.is_stopping.load(Ordering::Relaxed))
+    /// Serves the connections until one of them has a request for this worker, or the explorer has a question.
+    fn next_task(&self, mut questions: Option<&mut mpsc::UnboundedReceiver<Question>>) -> Option<Task> {
+        let mut job = std::pin::pin!(async { self.jobs.lock().await.recv().await });
+        let task = self.runtime.block_on(std::future::poll_fn(|context| {
+            match questions.as_mut().map(|questions| questions.poll_recv(context)) {
+                Some(Poll::Ready(Some(question))) => Poll::Ready(Some(Task::Question(question))),
+                _ => job.as_mut().poll(context).map(|job| job.flatten().map(Task::Job)),
+            }
+        }));
+        task.filter(|_| !self.is_stopping.load(Ordering::Relaxed))
     }
 
-    fn answer(self: &Arc<Self>, worker: &mut Worker, Job { request, client, reply }: Job) {
+    fn answer(self: &Arc<Self>, worker: &mut Worker, Job { request, client, reply }: Job, status: &Rc<Cell<u16>>) {
         let (method, uri) = (request.method().clone(), request.uri().clone());
-        let status = Rc::new(Cell::new(0));
+        status.set(0);
         let mut courier = Courier { pool: self.clone(), reply: Some(reply), pieces: None, status: status.clone() };
         let outcome = worker.stream(request, move |part| courier.deliver(part));
         if !self.server.is_quiet || outcome.is_err() {
             log::answered(client, status.get(), &method, &uri, outcome.err().as_ref());
         }
+    }
+}
+
+/// Writes a worker's requests into the journal.
+struct Scribe {
+    journal: Arc<Journal>,
+    index: usize,
+    status: Rc<Cell<u16>>,
+    began: Instant,
+}
+
+impl Observer for Scribe {
+    fn begin(&mut self, head: &http::request::Parts) -> u32 {
+        self.began = Instant::now();
+        let target = head.uri.path_and_query().map_or("/", |target| target.as_str());
+        self.journal.begin(self.index, &format!("{} {target}", head.method))
+    }
+
+    fn end(&mut self, topic: u32) {
+        self.journal.end(self.index, topic, self.status.get(), self.began.elapsed());
     }
 }
 

@@ -33,7 +33,7 @@ pub use http;
 use http::Response;
 pub use request::{HeaderSpellings, ServerVariables};
 pub use site::Site;
-pub use worker::{Worker, sum_stats};
+pub use worker::{Observer, Worker, sum_stats};
 
 /// A response, or a piece of one, from [`Worker::stream`].
 #[derive(Debug)]

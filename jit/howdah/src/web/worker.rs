@@ -17,6 +17,8 @@ use crate::{Engine, Error};
 
 /// The longest body that [`Worker::handle`] gathers.
 const MAX_GATHERED: usize = 256 << 20;
+/// How much IR and WebAssembly a running server's trace has, so that it is quick to make and to open.
+const MAX_LISTED_CODE: usize = 4 << 20;
 
 /// Answers requests to a [`Site`], one at a time. Compiled code lasts from one to the next, and nothing else does.
 ///
@@ -29,6 +31,17 @@ pub struct Worker {
     max_post_size: Option<u64>,
     /// The sum of the statistics of the engines that have been replaced.
     retired_stats: Option<String>,
+    observer: Option<Box<dyn Observer>>,
+}
+
+/// Hears of the requests that run PHP, for the command's `--explore`. It is no part of the stable API.
+#[doc(hidden)]
+pub trait Observer {
+    /// Gives the topic that the request's time is to be sampled under.
+    fn begin(&mut self, head: &Parts) -> u32;
+
+    /// The request has been answered.
+    fn end(&mut self, topic: u32);
 }
 
 impl Worker {
@@ -36,7 +49,8 @@ impl Worker {
     /// read the site's scripts. Uploads and sessions also need it to write to a temporary folder.
     pub fn new(site: Site, make_engine: impl FnMut() -> Result<Engine, Error> + 'static) -> Result<Self, Error> {
         let make_engine = Box::new(make_engine);
-        let mut worker = Self { site, make_engine, engine: None, max_post_size: None, retired_stats: None };
+        let mut worker =
+            Self { site, make_engine, engine: None, max_post_size: None, retired_stats: None, observer: None };
         worker.max_post_size = worker.engine()?.max_post_size()?;
         Ok(worker)
     }
@@ -83,12 +97,19 @@ impl Worker {
 
     fn run_scripts(&mut self, head: &Parts, body: Vec<u8>, target: &Target, outbox: &Outbox) -> Result<(), Error> {
         let request = request::translate(head, body, &self.site, target);
-        let served = self.engine().and_then(|engine| engine.serve(request, Box::new(outbox.clone())));
+        let topic = self.observer.as_mut().map(|observer| observer.begin(head));
+        let served = self.engine().and_then(|engine| {
+            engine.sample_under(topic.unwrap_or(0));
+            engine.serve(request, Box::new(outbox.clone()))
+        });
         let _ = match served {
             Ok((Outcome::Answered, _)) => outbox.finish(),
             Ok((Outcome::Declined, _)) => outbox.replace(static_file(&head.method, target.file.as_deref())),
             Err(_) => outbox.replace(Part::Whole(error_page(StatusCode::INTERNAL_SERVER_ERROR))),
         };
+        if let Some((observer, topic)) = self.observer.as_mut().zip(topic) {
+            observer.end(topic);
+        }
         // The client has its answer, so it doesn't wait for this.
         self.end_request();
         served?.1.map_or(Ok(()), Err)
@@ -114,6 +135,18 @@ impl Worker {
     /// `Content-Length`, PHP warns as it would have.
     pub fn max_post_size(&self) -> Option<u64> {
         self.max_post_size
+    }
+
+    #[doc(hidden)]
+    pub fn set_observer(&mut self, observer: Box<dyn Observer>) {
+        self.observer = Some(observer);
+    }
+
+    /// What its present engine has recorded so far, with the time of one topic or of all.
+    #[doc(hidden)]
+    pub fn trace(&mut self, topic: Option<u32>, wants_regions: bool) -> Option<howdah_trace::Trace> {
+        let extent = howdah_engine::Extent { topic, max_code_bytes: wants_regions.then_some(MAX_LISTED_CODE) };
+        self.engine().ok()?.trace_so_far(extent)
     }
 
     /// What the worker's engines have done so far, as the JSON that `--stats` writes.

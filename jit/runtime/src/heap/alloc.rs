@@ -186,6 +186,7 @@ fn take_pages(size: u32) -> Addr {
 fn free_large(block: Addr, size: u32) {
     give_back(block, size);
     reclaim::note_large_free(size);
+    super::beacon::note_free(size);
 }
 
 pub(super) fn give_back(pages: Addr, size: u32) {

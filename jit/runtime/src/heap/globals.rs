@@ -152,6 +152,12 @@ impl Interrupts {
     pub const CLOCK: Self = Self(1 << 3);
     /// Compiled frames that are on the native stack rely on something that has changed.
     pub const STALE: Self = Self(1 << 4);
+    /// Time is waiting to be [charged](crate::sampling) to the stack. Compiled code doesn't exit for this.
+    pub const SAMPLE: Self = Self(1 << 5);
+
+    pub const fn bits(self) -> u32 {
+        self.0
+    }
 
     pub(crate) fn raise(self) {
         globals().interrupts.fetch_or(self.0, Ordering::Relaxed);

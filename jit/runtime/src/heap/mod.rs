@@ -14,6 +14,7 @@
 mod alarm;
 mod alloc;
 mod array;
+mod beacon;
 mod cell;
 mod collect;
 mod current;
@@ -44,6 +45,8 @@ pub use alloc::{
     set_limit,
 };
 pub use array::{Array, ArrayIter, Key, KeyBuf, LoopStep};
+pub use beacon::{Beacon, Traffic, Words, spot_address};
+pub(crate) use beacon::{set_spot, spot, take_news_of_traffic, take_traffic};
 pub use cell::Cell;
 pub(crate) use collect::{Collected, collect_cycles, live_objects};
 use current::{Current, current};
@@ -93,6 +96,7 @@ struct State {
     statics: RefCell<rustc_hash::FxHashMap<(usize, usize), Addr>>,
     collector: collect::Schedule,
     alarm: Alarm,
+    sampled: beacon::Sampled,
 }
 
 /// While this lives, values on this thread belong to the heap that made it.
@@ -123,6 +127,7 @@ impl Heap {
                 statics: RefCell::default(),
                 collector: collect::Schedule::default(),
                 alarm: Alarm::default(),
+                sampled: beacon::Sampled::default(),
             }),
         };
         let _entry = heap.enter();
@@ -159,6 +164,7 @@ impl Drop for Entry {
 impl Drop for Heap {
     fn drop(&mut self) {
         self.state.alarm.disconnect();
+        self.state.sampled.beacon.disconnect();
         // Natives may own values, which can only be released inside the heap.
         let _entry = self.enter();
         drop(self.state.natives.take());

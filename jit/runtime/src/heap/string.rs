@@ -174,6 +174,9 @@ impl Str {
     #[inline]
     pub fn with_capacity(capacity: usize) -> Self {
         let size = block_size(capacity);
+        if !alloc::is_small(size) {
+            super::beacon::note_copy(size);
+        }
         Self::at(alloc::allocate(size), size)
     }
 

@@ -38,6 +38,7 @@ pub struct Program {
     /// The [`Func::heat`] that a function starts with.
     pub initial_heat: i32,
     pub counts: Counts,
+    pub sampler: Option<Box<crate::sampling::Sampler>>,
     /// Each is known once the class has been loaded.
     pub(crate) closure_class: Option<ClassId>,
     pub(crate) generator_class: Option<ClassId>,
@@ -91,6 +92,7 @@ impl Program {
             sites: Vec::new(),
             initial_heat: i32::MAX,
             counts: Counts::default(),
+            sampler: None,
             closure_class: None,
             generator_class: None,
             lazy_twins: FxHashMap::default(),
@@ -115,6 +117,9 @@ impl Program {
     /// Gives a function an id: the next, or one that nothing refers to any more.
     fn place_func(&mut self, id: FuncId, mut func: Func) -> Rc<Func> {
         func.id = id;
+        if let Some(sampler) = &mut self.sampler {
+            crate::sampling::wrap_builtin(sampler, &mut func);
+        }
         if matches!(func.body, Body::Bytecode) && !func.is_transient {
             func.heat.set(self.initial_heat);
         }

@@ -45,6 +45,7 @@ pub struct ErrorState {
     pub exception_handler: Option<(Value, Callable)>,
     pub displaced_exception_handlers: Vec<Option<(Value, Callable)>>,
     pub last: Option<LastError>,
+    pub was_last_silenced: bool,
     /// How many diagnostics have been raised.
     pub(crate) count: u64,
     /// After a fatal error, no destructor runs.
@@ -62,6 +63,7 @@ impl Default for ErrorState {
             exception_handler: None,
             displaced_exception_handlers: Vec::new(),
             last: None,
+            was_last_silenced: false,
             count: 0,
             has_failed: false,
             keeps_fatal: false,
@@ -165,6 +167,7 @@ impl Vm {
         }
         let is_reported = self.errors.reporting & error.level.0 != 0;
         self.errors.last = Some(error.clone());
+        self.errors.was_last_silenced = !is_reported;
         if !is_reported {
             return Ok(());
         }

@@ -8,6 +8,7 @@ use super::Scope;
 use crate::builtin::Included;
 use crate::exec::Flow;
 use crate::program::LoadedUnit;
+use crate::sampling::Activity;
 use crate::{Callable, ClassId, Level, Result, Step, Str, Thrown, Value, Vm, host};
 
 /// What became of looking for the code that an `include` names.
@@ -35,7 +36,8 @@ impl Vm {
     }
 
     pub(crate) fn run_front_end(&mut self, source: &[u8], path: &[u8], kind: SourceKind) -> Result<Unit> {
-        let Rejection { error, warnings } = match self.hooks.clone().compile(self, source, path, kind) {
+        let compiled = self.sampled_as(Activity::Loading, |vm| vm.hooks.clone().compile(vm, source, path, kind));
+        let Rejection { error, warnings } = match compiled {
             Ok(unit) => return Ok(unit),
             Err(rejection) => rejection,
         };
@@ -119,7 +121,7 @@ impl Vm {
             return Err(self.throw("ValueError", "Path must not be empty"));
         }
         let outer = self.including.replace(kind);
-        let found = self.find_included(kind, operand);
+        let found = self.sampled_as(Activity::Loading, |vm| vm.find_included(kind, operand));
         self.including = outer;
         match found? {
             Found::Unit(loaded, path) => {

@@ -4,13 +4,18 @@ use howdah_bytecode::Visibility;
 
 use super::Unwind;
 use crate::heap::{self, Interrupts};
+use crate::sampling::Activity;
 use crate::vm::Fiber;
 use crate::{Callable, Generator, Object, Resource, Result, Vm};
 
 impl Vm {
     #[cold]
     pub fn serve_interrupts(&mut self) -> Result<()> {
+        self.charge_for_copying();
+        self.take_samples_if_due();
         if Interrupts::CLOCK.take() {
+            self.charge_owed_time(|_| None);
+            self.take_samples_if_due();
             self.check_clock()?;
             self.signal_hooks.map_or(Ok(()), |hooks| (hooks.serve)(self))?;
         }
@@ -33,10 +38,11 @@ impl Vm {
 
     /// Frees unreachable cycles, and returns how many containers were in them.
     pub fn collect_garbage(&mut self) -> Result<usize> {
-        let mut collected = self.collect_cycles();
+        let collect = |vm: &mut Self| vm.sampled_as(Activity::Collecting, |vm| vm.collect_cycles());
+        let mut collected = collect(self);
         if collected.queued_destructors {
             self.run_destructors()?;
-            collected = self.collect_cycles();
+            collected = collect(self);
         }
         Interrupts::COLLECT.take();
         self.run_destructors()?;

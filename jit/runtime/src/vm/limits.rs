@@ -10,6 +10,7 @@ use std::time::Duration;
 use super::Unwind;
 use crate::heap::{self, Alarm, Interrupts, globals};
 use crate::host::Watch;
+use crate::sampling::Activity;
 use crate::{Result, Thrown, Value, Vm};
 
 /// How long shutdown functions and output handlers get, once the host has stopped a script.
@@ -240,7 +241,7 @@ impl Vm {
         self.flush_body()?;
         loop {
             let left = Duration::from_nanos(until.saturating_sub(self.host.monotonic_nanos()));
-            if let Err(error) = self.host.poll(watches, left.min(WAIT_SLICE)) {
+            if let Err(error) = self.sampled_as(Activity::Waiting, |vm| vm.host.poll(watches, left.min(WAIT_SLICE))) {
                 return Ok(Err(error));
             }
             self.check_clock()?;
@@ -257,7 +258,8 @@ impl Vm {
         self.flush_body()?;
         loop {
             let left = Duration::from_nanos(until.saturating_sub(self.host.monotonic_nanos()));
-            self.host.sleep(left.min(WAIT_SLICE)).map_err(|_| self.unsupported("sleeping on this host"))?;
+            let slept = self.sampled_as(Activity::Waiting, |vm| vm.host.sleep(left.min(WAIT_SLICE)));
+            slept.map_err(|_| self.unsupported("sleeping on this host"))?;
             self.check_clock()?;
             if left <= WAIT_SLICE {
                 return Ok(());

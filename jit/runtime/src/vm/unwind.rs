@@ -4,6 +4,7 @@ use howdah_bytecode::{CallResult, HandlerKind, Op};
 
 use crate::exec::Flow;
 use crate::heap::{Cell, Frame, FrameFlags, ObjectFlags, ReturnTo};
+use crate::sampling::Activity;
 use crate::vm::Completion;
 use crate::{Func, FuncId, Generator, Heat, Object, Result, Thrown, Value, Vm};
 
@@ -50,7 +51,12 @@ impl Vm {
         begin: impl FnOnce(&mut Self) -> Result<Flow>,
     ) -> Completion {
         let outer = std::mem::replace(&mut self.stack.base, base);
+        let activity = self.begin_activity(Activity::Interpreting);
+        let is_for_compiled = activity == Some(Activity::Compiled) && self.frame == base;
         let mut flow = begin(self);
+        if is_for_compiled {
+            self.note_implicit_call(base);
+        }
         let completion = loop {
             flow = match flow {
                 Ok(Flow::Moved) => self.interpret(),
@@ -64,6 +70,7 @@ impl Vm {
                 Err(thrown) => break Completion::Thrown(thrown),
             };
         };
+        self.end_activity(activity);
         self.stack.base = outer;
         completion
     }

@@ -6,7 +6,7 @@ use super::plain::{operation, plain_type, subject};
 use crate::words::listed;
 use crate::{Bytecode, Exit, Id, Place, Trace, Translation, total};
 
-/// Rough costs in nanoseconds. They only rank findings against each other.
+/// Rough costs in nanoseconds. They tell what is noise, and rank the findings of a trace that has no time.
 const UNLINKED_EXIT: f64 = 150.0;
 const LINKED_EXIT: f64 = 8.0;
 const INTERPRETED: f64 = 40.0;
@@ -60,7 +60,10 @@ impl<'a> Ledger<'a> {
         let others = self.trace.translations_of(region.function).filter_map(|it| Some(&it.regions.first()?.graph));
         let graphs = others.chain(self.trace.function(region.function).map(|it| &it.profile)).chain([&region.graph]);
         let guards = graphs.flat_map(|graph| graph.chain(place.pc)).flat_map(|block| &block.guards);
-        guards.filter(|guard| guard.location == location).map(|guard| plain_type(&guard.live)).collect()
+        guards
+            .filter(|guard| guard.location == location && !guard.is_within)
+            .map(|guard| plain_type(&guard.live))
+            .collect()
     }
 
     /// Charges the nearest line that the program's author wrote.
@@ -73,10 +76,8 @@ impl<'a> Ledger<'a> {
     ) -> Option<&mut Tally> {
         let trace = self.trace;
         let function_at = |place: Place| trace.function(translation.region(place.region)?.function);
-        let is_authored = |place: &Place| {
-            function_at(*place).and_then(|function| trace.source(function.source)).is_none_or(|it| !it.is_built_in)
-        };
-        let authored = translation.nest(place).find(is_authored).unwrap_or(place);
+        let is_authored = |place: &Place| function_at(*place).is_none_or(|function| !trace.is_built_in(function));
+        let authored = translation.nest(place).find(is_authored)?;
         let function = function_at(authored).filter(|_| count > 0)?;
         let tally = self.tallies.entry((function.id, function.line_of(authored.pc)?, cause)).or_default();
         let sum = tally.counts.entry(noun).or_default();
@@ -90,8 +91,8 @@ impl<'a> Ledger<'a> {
 
     fn exit(&mut self, translation: &Translation, exit: &Exit) {
         let other = |clause: &str, advice| Cause::Other(clause.to_owned(), advice);
-        let guards = translation.block(exit.at).into_iter().flat_map(|block| &block.guards);
-        let guard = guards.into_iter().find(|guard| Some(&guard.location) == exit.location.as_ref());
+        // A check that a guard was merged into stays with the line that made the value.
+        let guard = translation.guard_of(exit).filter(|guard| !guard.is_within && exit.location.is_some());
         let cause = match (&*exit.kind, &*exit.op, &exit.location) {
             ("interrupt", ..) => other(
                 "compiled code stops for a destructor or the cycle collector",
@@ -143,10 +144,7 @@ impl<'a> Ledger<'a> {
     fn chains(&mut self, translation: &Translation) {
         for (start, block) in translation.blocks() {
             for guard in block.guards.iter().filter(|guard| guard.failures > 0) {
-                let is_its = |exit: &&Exit| {
-                    (exit.at.region, exit.at.block) == (start.region, start.block)
-                        && exit.location.as_ref() == Some(&guard.location)
-                };
+                let is_its = |exit: &&Exit| translation.guard_of(exit).is_some_and(|its| std::ptr::eq(its, guard));
                 let exits = total(translation.exits.iter().filter(is_its).map(|exit| exit.count));
                 let count = guard.failures.saturating_sub(exits);
                 let (place, cause) =
@@ -181,8 +179,9 @@ impl<'a> Ledger<'a> {
         for call in &translation.calls {
             let Some(refusal) = &call.refusal else { continue };
             let callee = call.callee.as_ref().map_or_else(String::new, |callee| format!(" to {callee}"));
+            let rule = call.rule.as_ref().map_or_else(String::new, |rule| format!(": {rule}"));
             let cause = Cause::Other(
-                format!("the call{callee} is not inlined ({refusal})"),
+                format!("the call{callee} is not inlined ({refusal}{rule})"),
                 "Small functions inline best, at a call that always reaches the same one.",
             );
             self.charge((translation, call.at), cause, (call.runs, "call"), call.runs as f64 * CALL);

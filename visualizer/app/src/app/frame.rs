@@ -1,21 +1,27 @@
 //! The page's frame: its header, and the places of the panes and the views.
 
 use howdah_explorer_model::link::{MAX_TIME_LIMIT, View};
-use howdah_explorer_model::selection::Focus;
 use howdah_trace::Source;
 use yew::prelude::*;
 
-use super::{App, Message, Side};
+use super::{App, Message, Offer, Side};
 use crate::examples::EXAMPLES;
-use crate::panes::{Bytecode, Editor, Functions, Marks, Output, SettingsMenu};
-use crate::scene::Scene;
-use crate::views::{self, Compare};
+use crate::panes::{Bytecode, Functions, Glossary, Output, SettingsMenu};
+use crate::scene::{Origin, Scene};
+use crate::views::{self, Compare, Requests};
 use crate::widgets::{choice, file_button};
 
 const TIME_LIMITS: [u32; 5] = [1, 3, 10, 30, MAX_TIME_LIMIT];
 
+/// One of the sources that a link holds.
+fn sent(source: &Source) -> Html {
+    let lines = source.lines().filter(|(_, text)| !text.trim().is_empty());
+    let text: String = lines.map(|(line, text)| format!("{line:>4}  {text}\n")).collect();
+    html! { <><b>{ &source.path }</b><pre>{ text }</pre></> }
+}
+
 impl App {
-    fn sends<E: 'static>(&self, message: impl Fn() -> Message + 'static) -> Callback<E> {
+    pub(super) fn sends<E: 'static>(&self, message: impl Fn() -> Message + 'static) -> Callback<E> {
         self.link.callback(move |_| message())
     }
 
@@ -26,6 +32,7 @@ impl App {
             highlight: self.highlight.clone(),
             send: self.link.callback(std::convert::identity),
         });
+        let on_show = self.link.callback(Message::Show);
         html! {
             <>
                 { self.header() }
@@ -37,6 +44,7 @@ impl App {
                         <Output
                             text={self.console.output.clone()}
                             is_cut={self.console.is_cut}
+                            is_stale={self.is_output_stale()}
                             status={self.console.status.clone()}
                             state={self.state()}
                         />
@@ -48,10 +56,13 @@ impl App {
                         }
                     </section>
                     <section class="views" aria-label="What the JIT did">
-                        { views::tabs(self.page.view, &self.link.callback(Message::Show), self.run.as_deref()) }
+                        { views::tabs(self.page.view, &on_show, self.run.as_deref(), self.server.is_some()) }
                         <div id="view" role="tabpanel">{ self.current_view(scene) }</div>
                     </section>
                 </main>
+                if let Some(term) = self.term {
+                    <Glossary {term} on_close={self.sends(|| Message::Define(None))} />
+                }
             </>
         }
     }
@@ -64,14 +75,25 @@ impl App {
         }
     }
 
+    /// Whether the editor no longer holds the program that printed the output.
+    fn is_output_stale(&self) -> bool {
+        let ran = self.run.as_ref().filter(|run| !run.is_recorded() && self.state() != "running");
+        ran.and_then(|run| run.program.as_ref()).is_some_and(|program| *program != self.page.program())
+    }
+
     fn current_view(&self, scene: Option<Scene>) -> Html {
+        if let Some(server) = self.server.as_ref().filter(|_| self.page.view == View::Requests) {
+            let send = self.link.callback(std::convert::identity);
+            return html! { <Requests requests={server.requests.clone()} {send} /> };
+        }
         match scene {
             Some(scene) if self.page.view == View::Compare => {
                 html! { <Compare {scene} rival={self.rival.clone()} changes={self.page.rival.clone()} /> }
             }
             Some(scene) => views::view(self.page.view, scene),
             None if self.running.is_some() => views::empty("Running…"),
-            None => views::empty("There is no trace. A script leaves one when it ends or reaches its time limit."),
+            None if self.is_fetching => views::empty("Loading the trace…"),
+            None => views::empty("There is no trace. Run the script, or open one."),
         }
     }
 
@@ -79,14 +101,30 @@ impl App {
         let current = EXAMPLES.iter().position(|example| example.source == self.page.source);
         let titles = EXAMPLES.iter().map(|example| example.title.to_owned());
         let has_no_run = self.run.is_none();
+        let draft_titles = self.drafts.iter().map(|(_, title)| title.clone());
+        let draft_ids: Vec<_> = self.drafts.iter().map(|&(id, _)| id).collect();
+        let on_draft = self.link.callback(move |nth: usize| Message::Draft(draft_ids[nth]));
+        let topic = match self.run.as_ref().map(|run| &run.origin) {
+            Some(&Origin::Command(topic)) if self.server.is_some() => Some(topic),
+            _ => None,
+        };
         html! {
             <header>
                 <h1><b>{ "Howdah" }</b><span>{ " region explorer" }</span></h1>
                 if self.engine.is_some() {
                     { choice("examples", "Examples", titles, current, self.link.callback(Message::Example)) }
                 }
+                if !self.drafts.is_empty() {
+                    { choice("drafts", "Your scripts", draft_titles, None, on_draft) }
+                }
                 <div class="actions">
-                    { file_button("open", "Open trace…", self.link.callback(|file| Message::Open(Side::Main, file))) }
+                    if let Some(topic) = topic {
+                        <button id="refresh" disabled={self.is_fetching} onclick={self.sends(move || Message::Fetch(topic))}>
+                            { "Refresh" }
+                        </button>
+                    }
+                    <button id="show-glossary" onclick={self.sends(|| Message::Define(Some("")))}>{ "Glossary" }</button>
+                    { file_button("open", "Open…", true, self.link.callback(Message::Open)) }
                     <button id="save" disabled={has_no_run} onclick={self.sends(|| Message::SaveTrace)}>
                         { "Save trace" }
                     </button>
@@ -110,14 +148,22 @@ impl App {
                 role={notice.is_error.then_some("alert")}
             >
                 <span>{ &notice.text }</span>
-                if notice.offers_export {
+                if let Some(Offer::Export) = notice.offer {
                     <button id="export-instead" onclick={self.sends(|| Message::Export)}>
                         { "Export HTML instead" }
                     </button>
+                } else if let Some(Offer::Draft(id)) = notice.offer {
+                    <button id="restore" onclick={self.sends(move || Message::Draft(id))}>{ "Bring it back" }</button>
                 }
                 <button class="close" aria-label="Dismiss" onclick={self.sends(|| Message::Notify(None))}>
                     { "×" }
                 </button>
+                if !notice.sources.is_empty() {
+                    <details id="sent">
+                        <summary>{ "See all the source that it holds" }</summary>
+                        <div>{ for notice.sources.iter().map(sent) }</div>
+                    </details>
+                }
             </div>
         }
     }
@@ -141,53 +187,10 @@ impl App {
                 <SettingsMenu
                     described={self.described.clone()}
                     settings={self.page.settings.clone()}
+                    problem={self.console.was_refused.then(|| self.console.status.clone())}
                     on_change={self.link.callback(Message::Configure)}
                 />
             </div>
-        }
-    }
-
-    /// The editor, or else the file that the selection is in.
-    fn source(&self, scene: Option<&Scene>) -> Html {
-        let script = scene.and_then(|scene| scene.run.script_source());
-        let selected = scene.and_then(|scene| match scene.selection.focus {
-            Some(Focus::Line { source, .. }) => scene.trace().source(source),
-            _ => scene.trace().source(scene.shown_function()?.source),
-        });
-        let other = selected.filter(|selected| script.is_none_or(|script| script.id != selected.id));
-        let shown = other.filter(|_| !self.prefers_editor);
-        // Once the script is edited, the trace's lines are no longer its lines.
-        let is_edited =
-            self.run.as_ref().is_some_and(|run| run.script.as_ref().is_some_and(|it| *it != self.page.source));
-        let marked = shown.or(script.filter(|_| !is_edited));
-        let tab = |name: &str, is_editor: bool| {
-            let is_current = (is_editor == shown.is_none()).to_string();
-            html! {
-                <button aria-pressed={is_current} onclick={self.sends(move || Message::PreferEditor(is_editor))}>
-                    { name }
-                </button>
-            }
-        };
-        html! {
-            <>
-                <div class="files">
-                    { tab(script.map_or("Editor", Source::file_name), true) }
-                    { for other.map(|other| tab(other.file_name(), false)) }
-                    if shown.is_some() {
-                        <span>{ "read-only" }</span>
-                    } else if is_edited {
-                        <span>{ "edited since the last run" }</span>
-                    }
-                </div>
-                <Editor
-                    text={shown.map_or(&self.page.source, |shown| &shown.text).clone()}
-                    skipped_lines={shown.map_or(0, |shown| shown.skipped_lines)}
-                    is_read_only={shown.is_some() || self.engine.is_none()}
-                    marks={scene.zip(marked).map(|(scene, source)| Marks::new(scene, source)).unwrap_or_default()}
-                    on_edit={self.link.callback(Message::Edit)}
-                    on_focus={self.link.callback(Message::Focus)}
-                />
-            </>
         }
     }
 }

@@ -1,27 +1,33 @@
 //! The page's state, and what each message does to it.
 
+mod drafts;
+mod files;
 mod frame;
 mod history;
+mod listeners;
 mod running;
+mod served;
 mod sharing;
+mod source;
 
 use std::rc::Rc;
 
-use gloo::events::{EventListener, EventListenerOptions};
+use gloo::events::EventListener;
 use gloo::file::File;
-use gloo::utils::{document, window};
 use howdah_explorer_model::link::{Page, Settings, View};
 use howdah_explorer_model::selection::{Focus, Highlight, Selection};
-use howdah_trace::Trace;
-use wasm_bindgen::JsCast;
+use howdah_trace::{Requests, Source, Trace};
 use yew::html::Scope;
 use yew::prelude::*;
 
+use self::drafts::DraftId;
+use self::files::Texts;
 use self::history::History;
 use self::running::{Console, Running};
+use self::served::{Fetched, Server};
 use crate::engine::{Ending, Engine, Setting};
 use crate::examples::EXAMPLES;
-use crate::scene::{Run, Shared};
+use crate::scene::{Origin, Run, Shared};
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -37,8 +43,17 @@ pub struct App {
     /// The other side of the comparison, or why there is none.
     rival: Option<Result<Shared<Run>, String>>,
     running: Option<Running>,
-    /// How many runs have started. What a worker says is heeded only if it is the last one's.
+    /// How many runs have started, or traces been asked for. Only what comes of the last is heeded.
     started: u32,
+    is_fetching: bool,
+    server: Option<Server>,
+    /// The draft that the editor's program is, once it has been edited, and whether the browser has refused that.
+    draft: Option<DraftId>,
+    is_unsaved: bool,
+    /// All the drafts, with their titles.
+    drafts: Vec<(DraftId, String)>,
+    /// The term that the glossary is open at.
+    term: Option<&'static str>,
     console: Console,
     highlight: Rc<Highlight>,
     /// Whether to show the editor even though the selection is in another file.
@@ -51,7 +66,16 @@ pub struct App {
 pub struct Notice {
     text: String,
     is_error: bool,
-    offers_export: bool,
+    offer: Option<Offer>,
+    /// The source that a link holds.
+    sources: Vec<Source>,
+}
+
+/// What a notice has a button for.
+#[derive(Clone, Copy)]
+enum Offer {
+    Export,
+    Draft(DraftId),
 }
 
 /// Which of a comparison's two runs.
@@ -63,7 +87,12 @@ pub enum Side {
 
 pub enum Message {
     Edit(String),
+    OpenFile(String),
+    AddFile(String),
+    RemoveFile,
+    StartFromFile,
     Example(usize),
+    Draft(DraftId),
     Configure(Settings),
     ConfigureRival(Settings),
     TimeLimit(u32),
@@ -76,14 +105,22 @@ pub enum Message {
     Show(View),
     Select(Selection),
     Focus(Focus),
-    PreferEditor(bool),
+    ShowSelectedFile,
+    Define(Option<&'static str>),
 
-    Open(Side, File),
+    /// Files with their paths: a trace, or PHP for the editor.
+    Open(Vec<(String, File)>),
+    Read(Result<Texts, String>),
+    OpenRival(File),
     Opened(Side, Result<Box<Trace>, String>),
-    /// The trace that `howdah --explore` serves.
-    Served(Result<Box<Trace>, String>),
+    Poll,
+    Listed(Result<Requests, String>),
+    /// Asks a server for the trace of one topic, or of all.
+    Fetch(Option<u32>),
+    Fetched(Fetched),
     Share,
     SaveTrace,
+    SaveProfile,
     Export,
     Notify(Option<Notice>),
 
@@ -93,39 +130,12 @@ pub enum Message {
 
 impl Notice {
     fn news(text: String) -> Self {
-        Self { text, is_error: false, offers_export: false }
+        Self { text, is_error: false, offer: None, sources: Vec::new() }
     }
 
     fn error(text: String) -> Self {
         Self { is_error: true, ..Self::news(text) }
     }
-}
-
-fn listen(link: &Scope<App>) -> Vec<EventListener> {
-    let on_document = |name: &'static str, handle: fn(&Event) -> Option<Option<Message>>| {
-        let (link, options) = (link.clone(), EventListenerOptions::enable_prevent_default());
-        EventListener::new_with_options(&document(), name, options, move |event| {
-            if let Some(message) = handle(event) {
-                event.prevent_default();
-                link.send_message_batch(message.into_iter().collect());
-            }
-        })
-    };
-    let navigated = link.callback(|()| Message::Navigated);
-    vec![
-        on_document("keydown", |event| {
-            let key = event.dyn_ref::<KeyboardEvent>()?;
-            (key.key() == "Enter" && (key.ctrl_key() || key.meta_key())).then_some(Some(Message::Run))
-        }),
-        on_document("dragover", |event| {
-            event.dyn_ref::<DragEvent>()?.data_transfer()?.types().includes(&"Files".into(), 0).then_some(None)
-        }),
-        on_document("drop", |event| {
-            let file = event.dyn_ref::<DragEvent>()?.data_transfer()?.files()?.get(0)?;
-            Some(Some(Message::Open(Side::Main, file.into())))
-        }),
-        EventListener::new(&window(), "popstate", move |_| navigated.emit(())),
-    ]
 }
 
 impl App {
@@ -144,8 +154,28 @@ impl App {
     /// A move to another translation is a step that Back undoes. One within a translation is not.
     fn move_to(&mut self, selection: Selection) {
         let place = |selection: Selection| (selection.function, selection.translation);
-        self.change(place(selection) != place(self.page.selection), |app| app.select(selection));
-        self.prefers_editor &= matches!(selection.focus, Some(Focus::Line { .. }));
+        self.change(place(selection) != place(self.page.selection), |app| {
+            app.select(selection);
+            app.follow_selection();
+        });
+    }
+
+    /// Puts another program in the editor, and runs it.
+    fn replace_page(&mut self, page: Page, draft: Option<DraftId>) {
+        self.change(true, |app| {
+            (app.page, app.draft, app.notice) = (page, draft, None);
+            app.set_run(None);
+            app.start(Side::Main);
+        });
+    }
+
+    fn show(&mut self, view: View) {
+        self.change(view != self.page.view, |app| app.page.view = view);
+        self.poll();
+        let has_nothing = self.run.is_none() && self.running.is_none() && !self.is_fetching;
+        if self.server.is_some() && has_nothing && view != View::Requests {
+            self.fetch_trace(None, false);
+        }
     }
 }
 
@@ -159,7 +189,8 @@ impl Component for App {
             link.send_future(async { Message::Described(engine.settings().await) });
         }
         let mut app = Self {
-            _listeners: listen(&link),
+            _listeners: listeners::listen(&link, engine.clone()),
+            server: Server::of_page(&link),
             link,
             engine,
             described: Rc::default(),
@@ -168,6 +199,11 @@ impl Component for App {
             rival: None,
             running: None,
             started: 0,
+            is_fetching: false,
+            draft: None,
+            is_unsaved: false,
+            drafts: if context.props().engine.is_some() { drafts::list() } else { Vec::new() },
+            term: None,
             console: Console::default(),
             highlight: Rc::default(),
             prefers_editor: false,
@@ -181,18 +217,38 @@ impl Component for App {
 
     fn update(&mut self, _: &Context<Self>, message: Message) -> bool {
         match message {
-            Message::Edit(source) => self.edit(source),
-            Message::Example(index) => self.change(true, |app| {
-                app.page = EXAMPLES[index].page();
-                app.set_run(None);
-                app.start(Side::Main);
-            }),
-            Message::Configure(settings) => self.change(true, |app| {
-                app.page.settings = settings;
-                if app.run.as_ref().is_none_or(|run| !run.is_recorded()) {
-                    app.start_afresh();
+            Message::Edit(text) => {
+                let path = self.open_path();
+                self.change_program(|program| program.write(&path, text));
+                self.edited();
+            }
+            Message::OpenFile(path) => self.change(false, |app| app.open_file(&path)),
+            Message::AddFile(path) => self.add_file(&path),
+            Message::RemoveFile => self.remove_file(),
+            Message::StartFromFile => {
+                let path = self.open_path();
+                self.change_program(|program| program.start_from(&path));
+                self.edited();
+            }
+            Message::Example(index) => self.replace_page(EXAMPLES[index].page(), None),
+            Message::Draft(id) => {
+                let Some(program) = drafts::load(id) else { return false };
+                let mut page = Page { view: self.page.view, settings: self.page.settings.clone(), ..Page::default() };
+                page.set_program(program);
+                self.replace_page(page, Some(id));
+            }
+            Message::Configure(settings) => {
+                let runs_again = self.run.as_ref().is_none_or(|run| !run.is_recorded());
+                if runs_again {
+                    self.leave_edits_to_next_entry();
                 }
-            }),
+                self.change(true, |app| {
+                    app.page.settings = settings;
+                    if runs_again {
+                        app.start_afresh();
+                    }
+                });
+            }
             Message::ConfigureRival(settings) => self.change(true, |app| {
                 app.running.take_if(|running| running.side == Side::Rival);
                 (app.page.rival, app.rival) = (settings, None);
@@ -200,40 +256,55 @@ impl Component for App {
             Message::TimeLimit(seconds) => self.change(false, |app| app.page.time_limit = seconds),
             Message::Described(settings) => self.described = Rc::new(settings),
             Message::Run if self.engine.is_none() => return false,
-            Message::Run => self.change(true, Self::start_afresh),
+            Message::Run => {
+                self.leave_edits_to_next_entry();
+                self.change(true, Self::start_afresh);
+            }
             Message::Stop => self.running.iter().for_each(|running| running.job.stop()),
             Message::Printed(number, text) if number == self.started => self.console.print(&text),
             Message::Ended(number, ending) if number == self.started => self.end(ending),
             Message::Printed(..) | Message::Ended(..) => return false,
 
-            Message::Show(view) => self.change(view != self.page.view, |app| app.page.view = view),
+            Message::Show(view) => self.show(view),
             Message::Select(selection) => self.move_to(selection),
             Message::Focus(focus) => match &self.run {
                 Some(run) => self.move_to(self.page.selection.focused(&run.trace, focus)),
                 None => return false,
             },
-            Message::PreferEditor(prefers) => self.prefers_editor = prefers,
+            Message::ShowSelectedFile => self.prefers_editor = false,
+            Message::Define(term) => self.term = term,
 
-            Message::Open(side, file) => self.link.send_future(async move {
-                Message::Opened(side, crate::browser::read_trace(file).await.map(Box::new))
-            }),
-            Message::Opened(_, Err(problem)) | Message::Served(Err(problem)) => {
-                self.notice = Some(Notice::error(problem));
+            Message::Open(files) => self.link.send_future(files::examine(files, self.engine.is_some())),
+            Message::Read(texts) => {
+                if let Err(problem) = texts.and_then(|texts| self.take_files(texts)) {
+                    self.notice = Some(Notice::error(problem));
+                }
             }
+            Message::OpenRival(file) => self.link.send_future(async move {
+                Message::Opened(Side::Rival, crate::browser::read_trace(file).await.map(Box::new))
+            }),
+            Message::Opened(_, Err(problem)) => self.notice = Some(Notice::error(problem)),
             Message::Opened(Side::Rival, Ok(trace)) => {
                 self.running.take_if(|running| running.side == Side::Rival);
-                self.rival = Some(Ok(Run::new(*trace, None, true)));
+                self.rival = Some(Ok(Run::new(*trace, Origin::File, None)));
             }
             Message::Opened(Side::Main, Ok(trace)) => self.change(true, |app| {
                 app.page.selection = Selection::default();
-                app.show_recorded(*trace, true);
+                app.show_recorded(*trace, Origin::File, None);
             }),
-            Message::Served(Ok(trace)) => {
-                self.show_recorded(*trace, true);
-                self.update_entry();
+            Message::Poll => {
+                self.poll();
+                return false;
             }
+            Message::Listed(requests) => {
+                let requests = requests.map(|requests| Rc::new(requests).into());
+                self.server.iter_mut().for_each(|server| server.requests = Some(requests.clone()));
+            }
+            Message::Fetch(topic) => self.fetch_trace(topic, true),
+            Message::Fetched(fetched) => self.fetched(fetched),
             Message::Share => self.share(),
             Message::SaveTrace => self.save_trace(),
+            Message::SaveProfile => self.save_profile(),
             Message::Export => self.export(),
             Message::Notify(notice) => self.notice = notice,
 

@@ -1,6 +1,7 @@
 //! Starting a script, and what is shown as it runs and when it ends.
 
 use howdah_explorer_model::link::{Settings, View};
+use howdah_explorer_model::program::Program;
 use howdah_explorer_model::selection::Selection;
 use howdah_trace::Trace;
 use howdah_trace::words::duration;
@@ -8,7 +9,7 @@ use yew::Callback;
 
 use super::{App, Message, Side};
 use crate::engine::{Ending, Job};
-use crate::scene::{Run, Shared};
+use crate::scene::{Origin, Run, Shared};
 
 /// The most output that is shown, in bytes. Laying out much more would hold up the page.
 const MAX_SHOWN: usize = 100_000;
@@ -16,6 +17,7 @@ const MAX_SHOWN: usize = 100_000;
 pub(super) struct Running {
     pub job: Job,
     pub side: Side,
+    program: Program,
     settings: Settings,
     /// The name of the function to select when it ends. An edit can change any id.
     function: Option<String>,
@@ -27,6 +29,8 @@ pub(super) struct Console {
     pub is_cut: bool,
     pub status: String,
     pub has_failed: bool,
+    /// Whether the script never started, as when a setting is wrong.
+    pub was_refused: bool,
 }
 
 impl Console {
@@ -61,26 +65,26 @@ impl App {
         self.running = None;
         self.started += 1;
         let number = self.started;
-        let (source, settings, on_output) = match (side, &self.run) {
+        let (program, settings, on_output) = match (side, self.run.as_deref()) {
             // The editor and the settings may have moved on since the run that this is compared with.
-            (Side::Rival, Some(run)) => {
-                let settings = run.settings.iter().flatten().chain(&self.page.rival);
+            (Side::Rival, Some(Run { origin: Origin::Editor { settings }, program: Some(program), .. })) => {
+                let settings = settings.iter().chain(&self.page.rival);
                 let settings = settings.map(|(name, value)| (name.clone(), value.clone())).collect();
-                (run.script.as_ref().unwrap_or(&self.page.source), settings, Callback::noop())
+                (program.clone(), settings, Callback::noop())
             }
             _ => {
                 (self.console, self.prefers_editor) = (Console::with_status("Running…".to_owned()), true);
                 (
-                    &self.page.source,
+                    self.page.program(),
                     self.page.settings.clone(),
                     self.link.callback(move |it| Message::Printed(number, it)),
                 )
             }
         };
-        let job = engine.start(source, &settings, self.page.time_limit, on_output);
+        let job = engine.start(&program, &settings, self.page.time_limit, on_output);
         let ending = job.ending();
         self.link.send_future(async move { Message::Ended(number, ending.await) });
-        self.running = Some(Running { job, side, settings, function: None });
+        self.running = Some(Running { job, side, program, settings, function: None });
     }
 
     /// Runs the editor's script, and then returns to the selected function if it is still there.
@@ -100,16 +104,21 @@ impl App {
     }
 
     pub(super) fn end(&mut self, ending: Result<Ending, String>) {
-        let Some(Running { side, settings, function, .. }) = self.running.take() else { return };
-        let trace = ending.as_ref().ok().and_then(|ending| Trace::from_json(ending.trace.as_ref()?.as_bytes()).ok());
+        let Some(Running { side, program, settings, function, .. }) = self.running.take() else { return };
+        let mut trace = ending.as_ref().ok().and_then(|it| Trace::from_json(it.trace.as_ref()?.as_bytes()).ok());
+        // To be stopped is no error of the script's.
+        if let Some(trace) = trace.as_mut().filter(|_| ending.as_ref().is_ok_and(|it| it.ended_by == "stop")) {
+            trace.outcome.error = None;
+        }
         let (status, has_failed) =
             ending.as_ref().map_or_else(|it| (it.clone(), true), |it| status(it, trace.as_ref()));
-        let run: Option<Shared<Run>> = trace.map(|trace| Run::new(trace, Some(settings), true));
+        let run: Option<Shared<Run>> = trace.map(|trace| Run::new(trace, Origin::Editor { settings }, Some(program)));
         if side == Side::Rival {
             self.rival = Some(run.ok_or(status));
             return;
         }
         (self.console.status, self.console.has_failed) = (status, has_failed);
+        self.console.was_refused = ending.is_err();
         if let (Some(name), Some(Run { trace, .. })) = (function, run.as_deref()) {
             let same =
                 trace.functions.iter().find(|it| it.name == name && trace.translations_of(it.id).next().is_some());

@@ -2,50 +2,18 @@
 
 use howdah_explorer_model::selection::Focus;
 use howdah_explorer_model::syntax::{Token, tokens};
-use howdah_trace::{Id, Source};
+use howdah_trace::words::percent;
 use web_sys::{Element, HtmlTextAreaElement};
 use yew::prelude::*;
 
-use crate::scene::Scene;
+use super::marks::{LineTime, Marks};
+use super::typing;
 use crate::widgets::SometimesEmit;
 
 /// In pixels, as in `panes.css`.
 const LINE_HEIGHT: i32 = 19;
 /// A longer text isn't coloured, which would hold up the page.
 const MAX_COLOURED_BYTES: usize = 150_000;
-
-/// What a trace says about the lines of a source.
-#[derive(Clone, Default, PartialEq)]
-pub struct Marks {
-    source: Option<Id>,
-    lit: Vec<u32>,
-    findings: Vec<(u32, String)>,
-    error: Option<(u32, String)>,
-    /// The line to bring into sight.
-    wanted: Option<u32>,
-}
-
-impl Marks {
-    pub fn new(scene: &Scene, source: &Source) -> Self {
-        let trace = scene.trace();
-        let is_here = |function: Id| trace.function(function).is_some_and(|function| function.source == source.id);
-        let findings = scene.run.findings.iter().filter(|finding| is_here(finding.function));
-        // Without the output beside it, a warning in a recorded trace may be one that the script silenced.
-        let (error, has_failed) = (trace.outcome.error.as_ref(), trace.outcome.status != 0);
-        let error = error.filter(|error| error.file == source.path && (has_failed || !scene.run.is_recorded()));
-        let error = error.map(|error| (error.line, error.message.lines().next().unwrap_or_default().to_owned()));
-        let lit: Vec<u32> = scene.highlight.lines_in(source.id).collect();
-        let start =
-            scene.function().filter(|function| function.source == source.id).map(|function| function.first_line);
-        Self {
-            source: Some(source.id),
-            wanted: lit.first().copied().or(error.as_ref().filter(|_| has_failed).map(|(line, _)| *line)).or(start),
-            lit,
-            findings: findings.map(|finding| (finding.line, finding.text.clone())).collect(),
-            error,
-        }
-    }
-}
 
 #[derive(PartialEq, Properties)]
 struct TextProps {
@@ -120,6 +88,13 @@ pub fn Editor(props: &Props) -> Html {
     });
     let oninput =
         props.on_edit.reform(|event: InputEvent| event.target_unchecked_into::<HtmlTextAreaElement>().value());
+    let was_escape = use_mut_ref(|| false);
+    let onkeydown = move |event: KeyboardEvent| {
+        // Shift comes between Escape and a Tab that goes back.
+        if event.key() != "Shift" {
+            typing::press(&event, was_escape.replace(event.key() == "Escape"));
+        }
+    };
     let at = |line: u32| format!("top: {}px", top(line));
     let band = |&line: &u32| html! { <div class="lit" data-line={line.to_string()} style={at(line)} /> };
     let finding = |(line, text): &(u32, String)| {
@@ -128,24 +103,41 @@ pub fn Editor(props: &Props) -> Html {
             <i class="flag" style={at(*line)} title={text.clone()} onclick={props.on_focus.when(move |_| focus)} />
         }
     };
+    let time = |&LineTime { line, own, total, ref tip }: &LineTime| {
+        let focus = source.map(|source| Focus::Line { source, line });
+        let style = format!("{}; --own: {:.1}%; --total: {:.1}%", at(line), 100.0 * own, 100.0 * total);
+        html! {
+            <span class="time" data-line={line.to_string()} {style} title={tip.clone()} onclick={props.on_focus.when(move |_| focus)}>
+                { percent(total) }
+            </span>
+        }
+    };
     html! {
         <div class="editor" ref={scroller}>
             <div class="gutter">
+                { for marks.times.iter().map(time) }
                 <Numbers text={&props.text} {skipped_lines} />
                 { for marks.findings.iter().map(finding) }
             </div>
             <div class="sheet">
                 <div class="bands">
                     { for marks.lit.iter().map(band) }
-                    if let Some((line, message)) = &marks.error {
-                        <div id="error" data-line={line.to_string()} style={at(*line)}><span>{ message }</span></div>
+                    if let Some(problem) = &marks.problem {
+                        <div
+                            id="error"
+                            class={classes!((!problem.is_fatal).then_some("warning"))}
+                            data-line={problem.line.to_string()}
+                            style={at(problem.line)}
+                        >
+                            <span>{ &problem.message }</span>
+                        </div>
                     }
                 </div>
                 <Coloured text={&props.text} skipped_lines=0 />
                 <textarea
                     id="source" aria-label="PHP source" wrap="off"
                     spellcheck="false" autocapitalize="off" autocomplete="off"
-                    readonly={props.is_read_only} value={&props.text} {oninput} {onclick} {onkeyup}
+                    readonly={props.is_read_only} value={&props.text} {oninput} {onclick} {onkeydown} {onkeyup}
                 />
             </div>
         </div>

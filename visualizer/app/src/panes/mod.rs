@@ -2,17 +2,22 @@
 
 mod editor;
 mod functions;
+mod glossary;
+mod marks;
 mod settings;
+mod typing;
 
-pub use editor::{Editor, Marks};
+pub use editor::Editor;
 pub use functions::Functions;
+pub use glossary::Glossary;
 use howdah_explorer_model::listing;
+pub use marks::Marks;
 pub use settings::SettingsMenu;
 use web_sys::Element;
 use yew::prelude::*;
 
 use crate::scene::{Scene, Shared};
-use crate::widgets::Listing;
+use crate::widgets::{Listing, name};
 
 #[component]
 pub fn Bytecode(scene: &Scene) -> Html {
@@ -22,7 +27,7 @@ pub fn Bytecode(scene: &Scene) -> Html {
     });
     html! {
         <div class="bytecode">
-            <h2>{ "Bytecode" }<span>{ function.map_or("", |function| &function.name) }</span></h2>
+            <h2>{ "Bytecode" }{ name(function.map_or("", |function| &function.name)) }</h2>
             <Listing
                 id="bytecode"
                 lines={Shared::from(lines)}
@@ -37,6 +42,8 @@ pub fn Bytecode(scene: &Scene) -> Html {
 pub struct OutputProps {
     pub text: AttrValue,
     pub is_cut: bool,
+    /// Whether the program has been edited since it printed this.
+    pub is_stale: bool,
     pub status: AttrValue,
     pub state: &'static str,
 }
@@ -52,9 +59,10 @@ pub fn Output(props: &OutputProps) -> Html {
         <div class="console">
             <h2>
                 { if props.is_cut { "End of the output" } else { "Output" } }
+                if props.is_stale { { " before your edits" } }
                 <span id="status" role="status" data-state={props.state}>{ &props.status }</span>
             </h2>
-            <pre id="output" ref={output} tabindex="0">{ &props.text }</pre>
+            <pre id="output" class={classes!(props.is_stale.then_some("stale"))} ref={output} tabindex="0">{ &props.text }</pre>
         </div>
     }
 }

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use gloo::events::EventListener;
 use howdah_explorer_model::link::Settings;
 use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlInputElement};
+use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
 use crate::engine::Setting;
-use crate::widgets::choice;
+use crate::widgets::{Field, choice};
 
 /// These mean nothing in a browser.
 const HIDDEN: [&str; 2] = ["jit.sync", "jit.perf_map"];
@@ -20,16 +20,25 @@ const PASSES: &str = "jit.disable";
 pub struct Props {
     pub described: Rc<Vec<Setting>>,
     pub settings: Settings,
+    /// Why the script couldn't start with them.
+    pub problem: Option<String>,
     pub on_change: Callback<Settings>,
 }
 
 impl Props {
+    /// What is in force unless it is set, which depends on the mode.
+    fn default<'a>(&self, setting: &'a Setting) -> &'a str {
+        if self.settings.get("jit").is_some_and(|mode| mode == "eager") { &setting.eager } else { &setting.default }
+    }
+
     fn value<'a>(&'a self, setting: &'a Setting) -> &'a str {
-        self.settings.get(&setting.name).unwrap_or(&setting.default)
+        self.settings.get(&setting.name).map_or(self.default(setting), String::as_str)
     }
 
     fn sets(&self, setting: &Setting) -> Callback<String> {
-        let (settings, Setting { name, default, .. }) = (self.settings.clone(), setting.clone());
+        let settings = self.settings.clone();
+        let name = setting.name.clone();
+        let default = self.default(setting).to_owned();
         self.on_change.reform(move |value: String| {
             let mut settings = settings.clone();
             if value == default {
@@ -58,15 +67,7 @@ impl Props {
         let (name, value) = (setting.name.trim_start_matches("jit."), self.value(setting));
         let (id, choices) = (format!("set-{name}"), setting.choices.clone());
         let control = if choices.is_empty() {
-            let typed = |event: Event| event.target_unchecked_into::<HtmlInputElement>().value().trim().to_owned();
-            html! {
-                <input
-                    id={id.clone()}
-                    inputmode="numeric"
-                    value={value.to_owned()}
-                    onchange={self.sets(setting).reform(typed)}
-                />
-            }
+            html! { <Field id={id.clone()} value={value.to_owned()} is_numeric=true on_change={self.sets(setting)} /> }
         } else {
             let current = choices.iter().position(|choice| choice == value);
             choice(
@@ -78,7 +79,7 @@ impl Props {
             )
         };
         html! {
-            <div class={classes!("setting", (value != setting.default).then_some("changed"))}>
+            <div class={classes!("setting", (value != self.default(setting)).then_some("changed"))}>
                 <label for={id}><code>{ name }</code><small>{ &setting.help }</small></label>
                 { control }
             </div>
@@ -97,9 +98,22 @@ pub fn SettingsMenu(props: &Props) -> Html {
         });
         || drop(closer)
     });
+    use_effect_with(menu.clone(), |menu| {
+        let menu = menu.clone();
+        let closer = EventListener::new(&gloo::utils::document(), "keydown", move |event| {
+            let is_escape = event.dyn_ref::<KeyboardEvent>().is_some_and(|key| key.key() == "Escape");
+            let Some(menu) = menu.cast::<Element>().filter(|menu| is_escape && menu.has_attribute("open")) else {
+                return;
+            };
+            let _ = menu.remove_attribute("open");
+            menu.first_element_child().iter().for_each(|summary| _ = summary.unchecked_ref::<HtmlElement>().focus());
+        });
+        || drop(closer)
+    });
     let mode = Setting {
         name: "jit".to_owned(),
         default: "on".to_owned(),
+        eager: "on".to_owned(),
         help: "Eager compiles everything after a few executions.".to_owned(),
         choices: ["on", "off", "eager"].map(str::to_owned).into(),
     };
@@ -116,6 +130,7 @@ pub fn SettingsMenu(props: &Props) -> Html {
                 if !props.settings.is_empty() { <span class="count">{ props.settings.len() }</span> }
             </summary>
             <div class="menu">
+                if let Some(problem) = &props.problem { <p id="setting-problem" role="alert">{ problem }</p> }
                 <p>
                     { "A change runs the script again." }
                     <button disabled={props.settings.is_empty()} onclick={props.on_change.reform(|_| Settings::new())}>

@@ -8,14 +8,13 @@ use howdah_explorer_model::link::Settings;
 use howdah_explorer_model::selection::{Focus, Highlight, Selection};
 use howdah_trace::words::{duration, number};
 use howdah_trace::{Trace, Translation};
-use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::graphs::graph;
 use super::{empty, entry_name};
-use crate::app::{Message, Side};
+use crate::app::Message;
 use crate::scene::{Run, Scene, Shared};
-use crate::widgets::{SometimesEmit, choice, file_button};
+use crate::widgets::{Field, SometimesEmit, choice, file_button};
 
 const SUGGESTIONS: [&str; 8] = [
     "jit.pgo_selector=hottrace",
@@ -46,7 +45,7 @@ fn parse(text: &str) -> Settings {
 fn controls(Props { scene, changes, .. }: &Props) -> Html {
     let text = changes.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ");
     let configure = scene.send.reform(|text: String| Message::ConfigureRival(parse(&text)));
-    let onchange = configure.reform(|event: Event| event.target_unchecked_into::<HtmlInputElement>().value());
+    let open = scene.send.when(|mut files: Vec<_>| files.pop().map(|(_, file)| Message::OpenRival(file)));
     let suggest = configure.reform(|nth: usize| SUGGESTIONS[nth].to_owned());
     html! {
         <div class="bar">
@@ -54,10 +53,10 @@ fn controls(Props { scene, changes, .. }: &Props) -> Html {
                 <span>{ "A is the recorded trace. For B, record the script again with other settings." }</span>
             } else {
                 <label for="rival">{ "B runs with" }</label>
-                <input id="rival" spellcheck="false" value={text} {onchange} />
+                <Field id="rival" value={text} on_change={configure} />
                 { choice("suggestions", "Try…", SUGGESTIONS.iter().map(|it| it.to_string()), None, suggest) }
             }
-            { file_button("open-rival", "Open B…", scene.send.reform(|file| Message::Open(Side::Rival, file))) }
+            { file_button("open-rival", "Open B…", false, open) }
         </div>
     }
 }
@@ -92,10 +91,10 @@ fn carry(focus: Focus, from: &Trace, to: &Trace) -> Option<Focus> {
             let name = from.source(source)?.file_name();
             Some(Focus::Line { source: to.sources.iter().find(|it| it.file_name() == name)?.id, line })
         }
-        Focus::Instruction { function, pc }
+        Focus::Instruction { function, pc, .. }
         | Focus::Block { function, start: pc, .. }
         | Focus::Value { origin: Some((function, _, pc)), .. } => {
-            Some(Focus::Instruction { function: counterpart(function)?, pc })
+            Some(Focus::of_instruction(counterpart(function)?, pc))
         }
         Focus::Value { origin: None, .. } => None,
     }
@@ -147,10 +146,7 @@ fn Sides(SidesProps { scene, rival }: &SidesProps) -> Html {
         .function()
         .and_then(|ours| Some([(traces[0], ours), (traces[1], compare::counterpart(ours, traces[1])?)]));
     let function = functions.map(|[_, (_, theirs)]| theirs.id);
-    // Until another is chosen, B shows the translation that starts where A's does.
-    let alike = traces[1].translations.iter().filter(|it| Some(it.function) == function);
-    let alike =
-        alike.filter(|it| scene.translation().is_some_and(|ours| ours.key == it.key)).max_by_key(|it| it.heat());
+    let alike = function.and_then(|function| compare::like(scene.translation()?, traces[1], function));
     let translation = chosen.translation.filter(|_| chosen.function == function).or(alike.map(|it| it.id));
     let (ours, theirs) = (scene.run.clone(), rival.clone());
     let other = Scene {

@@ -43,14 +43,19 @@ pub fn Profile(scene: &Scene) -> Html {
             .unwrap_or_default()
     });
     let Some(function) = scene.function().filter(|function| !function.profile.blocks.is_empty()) else {
-        return empty("This function has no profile. One is taken when it is warm, if pgo_selector isn't off.");
+        return empty(
+            "This trace has no profile of this function. One is taken when it is warm, unless pgo_selector is off.",
+        );
     };
     let chosen = scene.translation().map(|it| format!(" Those of T{} are solid, and the rest are faded.", it.id));
     html! {
         <>
             <div class="heading">
                 <h2>{ "The profile of " }<code>{ &function.name }</code></h2>
-                <p>{ "The interpreter counted these blocks and arcs, and regions were chosen from them." }{ chosen }</p>
+                <p>
+                    { scene.terms("The interpreter counted these blocks and arcs, and regions were chosen from them.") }
+                    { chosen }
+                </p>
             </div>
             { graph(scene, diagram) }
         </>

@@ -1,12 +1,14 @@
 //! The guard map of each block, and the exits that were taken.
 
 use howdah_explorer_model::selection::Focus;
-use howdah_trace::words::{counted, number};
-use howdah_trace::{Block, Exit, Fate, Function, Guard, Place, Translation};
+use howdah_trace::words::{counted, number, short_name};
+use howdah_trace::{Block, Exit, Fate, Function, Guard, Place, Translation, total};
+use web_sys::Element;
 use yew::prelude::*;
 
 use super::{empty, heading};
 use crate::scene::{Scene, lit};
+use crate::widgets::reveal;
 
 const MAX_BLOCKS: usize = 500;
 const GUARD_COLUMNS: [(&str, &str); 7] = [
@@ -29,9 +31,16 @@ fn union(ty: &str) -> Html {
     html! { <td><code>{ for ty.split_inclusive('|').map(|part| html! { <>{ part }<wbr /></> }) }</code></td> }
 }
 
-fn guard(scene: &Scene, function: &Function, guard: &Guard) -> Html {
-    let focus = Some(Focus::Instruction { function: function.id, pc: guard.demanded_by });
+fn guard(scene: &Scene, function: &Function, start: Place, guard: &Guard) -> Html {
+    let within = Some((Some(start.region), start.block));
+    let focus = Some(Focus::Instruction { function: function.id, pc: guard.demanded_by, within });
     let (class, fate, tip) = match &guard.fate {
+        _ if guard.is_within => ("kept", "check".to_owned(), "No precondition: the instruction itself tests this."),
+        Some(Fate::Kept) if guard.is_hoisted => (
+            "kept",
+            "hoisted".to_owned(),
+            "The final code tests it earlier: before the loop, or where the value is made.",
+        ),
         Some(Fate::Kept) => ("kept", "kept".to_owned(), "The final code tests it."),
         Some(Fate::Decided) => ("", "not needed".to_owned(), "The types that were known there already decided it."),
         Some(Fate::Removed(pass)) => {
@@ -58,8 +67,10 @@ fn guard(scene: &Scene, function: &Function, guard: &Guard) -> Html {
 
 fn block(scene: &Scene, translation: &Translation, (start, block): (Place, &Block)) -> Option<Html> {
     let function = scene.trace().function(translation.region(start.region)?.function)?;
-    let focus = Some(Focus::of_block(function.id, block));
-    let inlined = (start.region > 0).then(|| format!(" of {}, inlined", function.name));
+    let focus = Some(Focus::of_block(function.id, Some(start.region), block));
+    let inlined = (start.region > 0).then(|| format!(" of {}, inlined", short_name(&function.name)));
+    let mut guards: Vec<&Guard> = block.guards.iter().collect();
+    guards.sort_by_key(|guard| std::cmp::Reverse(guard.failures));
     Some(html! {
         <tbody>
             <tr class="group">
@@ -71,7 +82,7 @@ fn block(scene: &Scene, translation: &Translation, (start, block): (Place, &Bloc
                     </button>
                 </th>
             </tr>
-            { for block.guards.iter().map(|it| guard(scene, function, it)) }
+            { for guards.into_iter().map(|it| guard(scene, function, start, it)) }
         </tbody>
     })
 }
@@ -95,28 +106,40 @@ fn exit(scene: &Scene, translation: &Translation, exit: &Exit) -> Option<Html> {
 
 #[component]
 pub fn Guards(scene: &Scene) -> Html {
+    let pane = use_node_ref();
+    let element = pane.clone();
+    use_effect_with(scene.highlight.clone(), move |_| {
+        element.cast::<Element>().iter().for_each(|pane| reveal(pane, ".lit"));
+    });
     let Some(translation) = scene.translation() else { return Html::default() };
-    let guarded = || translation.blocks().filter(|(_, block)| !block.guards.is_empty());
-    let guards = || guarded().flat_map(|(_, block)| &block.guards);
+    let mut blocks: Vec<_> = translation.blocks().filter(|(_, block)| !block.guards.is_empty()).collect();
+    blocks.sort_by_cached_key(|(_, block)| std::cmp::Reverse(total(block.guards.iter().map(|guard| guard.failures))));
+    let guarded = || blocks.iter().copied();
+    let guards = || guarded().flat_map(|(_, block)| &block.guards).filter(|guard| !guard.is_within);
     let kept = guards().filter(|guard| guard.fate == Some(Fate::Kept)).count();
     let mut about = format!(
         "Its blocks have {}, and the final code tests {kept} of them.",
         counted(guards().count() as u64, "guard")
     );
+    if guarded().flat_map(|(_, block)| &block.guards).any(|guard| guard.failures > 0) {
+        about += " Those that failed come first.";
+    }
     if guarded().count() > MAX_BLOCKS {
         about += &format!(" The first {MAX_BLOCKS} blocks are shown.");
     }
-    let exits = translation.exits.iter().take(MAX_BLOCKS).filter_map(|it| exit(scene, translation, it));
+    let mut exits: Vec<&Exit> = translation.exits.iter().collect();
+    exits.sort_by_key(|exit| (exit.is_interrupt(), std::cmp::Reverse(exit.count)));
+    let exits = exits.into_iter().take(MAX_BLOCKS).filter_map(|it| exit(scene, translation, it));
     html! {
         <>
             { heading(scene, about) }
-            <div class="scroll">
+            <div class="scroll guards" ref={pane}>
                 if guarded().next().is_none() {
                     { empty("No block here has a precondition.") }
                 } else {
                     <table id="guards">
                         <thead>
-                            <tr>{ for GUARD_COLUMNS.map(|(name, tip)| html! { <th title={tip}>{ name }</th> }) }</tr>
+                            <tr>{ for GUARD_COLUMNS.map(|(name, tip)| html! { <th title={tip}>{ scene.terms(name) }</th> }) }</tr>
                         </thead>
                         { for guarded().take(MAX_BLOCKS).filter_map(|it| block(scene, translation, it)) }
                     </table>

@@ -7,6 +7,7 @@ use yew::prelude::*;
 
 use super::{empty, heading};
 use crate::scene::{Scene, lit};
+use crate::widgets::name;
 
 const MAX_CALLS: usize = 1000;
 /// Far more than `jit.inline_depth` allows by default.
@@ -25,13 +26,14 @@ fn call(scene: &Scene, translation: &Translation, call: &Call) -> Html {
             <td style={format!("padding-left: {}px", 14 + 22 * depth)}>
                 <button>
                     if depth > 0 { <span class="twig" /> }
-                    <code>{ call.callee.as_deref().unwrap_or("(varies)") }</code>
+                    <code>{ name(call.callee.as_deref().unwrap_or("(varies)")) }</code>
                 </button>
             </td>
             <td>{ line }</td>
             <td>
                 if let Some(refusal) = &call.refusal {
                     <span class="fate refused">{ "called" }</span>{ " " }{ refusal }
+                    if let Some(rule) = &call.rule { <small class="rule">{ ": " }{ rule }</small> }
                 } else {
                     <span class="fate inlined">{ "inlined" }</span>
                 }
@@ -46,19 +48,14 @@ fn call(scene: &Scene, translation: &Translation, call: &Call) -> Html {
 pub fn Inlining(scene: &Scene) -> Html {
     let Some(translation) = scene.translation() else { return Html::default() };
     let inlined = translation.calls.iter().filter(|call| call.region.is_some()).count();
-    let limit = scene.trace().settings.get("inline_cost").map(|limit| format!(" A callee may cost up to {limit}."));
-    let about = format!(
-        "It inlines {inlined} of {}.{}",
-        counted(translation.calls.len() as u64, "call"),
-        limit.unwrap_or_default()
-    );
+    let about = format!("Of {} in it, {inlined} became inlined code.", counted(translation.calls.len() as u64, "call"));
     html! {
         <>
             { heading(scene, about) }
             if translation.tier == "live" {
                 { empty("A live translation inlines nothing.") }
             } else if translation.calls.is_empty() {
-                { empty("It calls no function that is written in PHP.") }
+                { empty("No call in it came up for inlining.") }
             } else {
                 <div class="scroll">
                     <table id="calls">
@@ -66,7 +63,7 @@ pub fn Inlining(scene: &Scene) -> Html {
                             <tr>
                                 <th>{ "Callee" }</th><th>{ "Line" }</th><th>{ "Decision" }</th>
                                 <th class="number" title="About the number of instructions in the callee's region">
-                                    { "Cost" }
+                                    { scene.terms("Cost") }
                                 </th>
                                 <th>{ "Calls" }</th>
                             </tr>

@@ -6,17 +6,23 @@ mod findings;
 mod graphs;
 mod guards;
 mod inlining;
+mod requests;
+mod time;
 mod timeline;
 
 pub use compare::Compare;
 use howdah_explorer_model::link::View;
+use howdah_explorer_model::selection::Selection;
 use howdah_trace::{Trace, Translation};
+pub use requests::Requests;
 use yew::prelude::*;
 
 use crate::scene::{Run, Scene};
 
-const TABS: [(View, &str); 9] = [
+const TABS: [(View, &str); 11] = [
+    (View::Requests, "Requests"),
     (View::Findings, "Findings"),
+    (View::Time, "Time"),
     (View::Region, "Region"),
     (View::Guards, "Guards"),
     (View::Profile, "Profile"),
@@ -27,7 +33,7 @@ const TABS: [(View, &str); 9] = [
     (View::Compare, "Compare"),
 ];
 
-pub fn tabs(current: View, on_show: &Callback<View>, run: Option<&Run>) -> Html {
+pub fn tabs(current: View, on_show: &Callback<View>, run: Option<&Run>, has_server: bool) -> Html {
     let current = if current == View::PassGraph { View::Passes } else { current };
     let tab = |&(view, name): &(View, &str)| {
         let count = run.map(|run| run.findings.len()).filter(|&count| count > 0 && view == View::Findings);
@@ -38,13 +44,15 @@ pub fn tabs(current: View, on_show: &Callback<View>, run: Option<&Run>) -> Html 
             </button>
         }
     };
-    html! { <nav role="tablist">{ for TABS.iter().map(tab) }</nav> }
+    let tabs = TABS.iter().filter(|(view, _)| has_server || *view != View::Requests);
+    html! { <nav role="tablist">{ for tabs.map(tab) }</nav> }
 }
 
-/// Any but the comparison, which needs more than a scene.
+/// Any but the comparison and the requests, which need more than a scene.
 pub fn view(view: View, scene: Scene) -> Html {
     match view {
         View::Findings => html! { <findings::Findings ..scene /> },
+        View::Time | View::Requests => html! { <time::Time ..scene /> },
         View::Timeline => html! { <timeline::Timeline ..scene /> },
         View::Profile => html! { <graphs::Profile ..scene /> },
         _ if scene.translation().is_none() => uncompiled(&scene),
@@ -63,21 +71,17 @@ pub fn empty(text: &str) -> Html {
 /// Says why the selected function has no translation.
 fn uncompiled(scene: &Scene) -> Html {
     let Some(function) = scene.function() else { return empty("The script compiled to no bytecode.") };
-    let inliner =
-        scene.trace().translations.iter().find(|it| it.regions.iter().any(|region| region.function == function.id));
-    empty(&match inliner {
-        _ if scene.trace().settings.is_empty() => "The JIT was off, so nothing was compiled.".to_owned(),
-        Some(inliner) => format!(
-            "{} has no translation of its own. It is inlined in T{}, of {}.",
-            function.name,
-            inliner.id,
-            scene.trace().function_name(inliner.function)
-        ),
-        None => format!(
-            "{} never ran often enough to be compiled. Run it more, or set the JIT to eager in Settings.",
-            function.name
-        ),
-    })
+    let inliner = scene.trace().inliner_of(function.id);
+    html! {
+        <p class="empty">
+            { scene.terms(&scene.trace().why_uncompiled(function)) }
+            if let Some(inliner) = inliner {
+                <button id="show-inliner" class="button" onclick={scene.selects(Selection::of_translation(inliner))}>
+                    { format!("Show T{}", inliner.id) }
+                </button>
+            }
+        </p>
+    }
 }
 
 /// Where a translation starts.
@@ -97,8 +101,8 @@ fn heading(scene: &Scene, about: String) -> Html {
                 <span>{ format!("{}, by {}", entry_name(trace, translation), translation.selector) }</span>
             </h2>
             <p>
-                { about }
-                if !translation.is_installed { { " It wasn't ready before the script ended." } }
+                { scene.terms(&about) }
+                if !translation.is_installed { { " It wasn't installed when the trace was made." } }
             </p>
         </div>
     }

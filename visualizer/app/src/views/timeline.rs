@@ -7,6 +7,7 @@ use yew::prelude::*;
 
 use super::{empty, entry_name};
 use crate::scene::Scene;
+use crate::widgets::name;
 
 const MAX_FUNCTIONS: usize = 100;
 const MAX_EVENTS: usize = 300;
@@ -60,7 +61,7 @@ fn row(scene: &Scene, function: &Function) -> Option<Html> {
             aria-current={is_current}
             onclick={scene.selects(Selection::of_function(trace, function.id))}
         >
-            <code title={function.name.clone()}>{ &function.name }</code>
+            <code>{ name(&function.name) }</code>
             <span class="track">{ for spans }</span>
         </button>
     })
@@ -81,7 +82,11 @@ fn event(scene: &Scene, event: &Event) -> Html {
 pub fn Timeline(scene: &Scene) -> Html {
     let trace = scene.trace();
     if trace.timeline.is_empty() {
-        return empty("No function got warm enough for the JIT to act on it.");
+        return empty(if trace.settings.is_empty() {
+            "The JIT was off."
+        } else {
+            "The JIT acted on no function here."
+        });
     }
     let rows = scene.run.ranking.iter().filter_map(|&(id, _)| row(scene, trace.function(id)?)).take(MAX_FUNCTIONS);
     let tick = |tick: u32| html! { <span>{ duration(trace.outcome.ms * f64::from(tick) / f64::from(TICKS)) }</span> };

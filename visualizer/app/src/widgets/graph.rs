@@ -95,6 +95,22 @@ impl Graph {
     }
 }
 
+/// A graph opens at its top. If none of the blocks there has run, it opens at the highest one that has.
+fn opening(diagram: &Diagram, window: Point) -> Camera {
+    let mut camera = Camera::opening((diagram.layout.width, diagram.layout.height), window);
+    let blocks = diagram.nodes.iter().zip(&diagram.layout.corners).filter(|(node, _)| node.kind != NodeKind::Exit);
+    let warm = blocks.filter(|(node, _)| node.heat > 0.0).map(|(node, &(x, y))| (x + node.shape().width / 2.0, y));
+    if let Some((x, y)) = warm.min_by(|a, b| a.1.total_cmp(&b.1)) {
+        if diagram.layout.width * camera.scale > window.0 {
+            camera.x = window.0 / 2.0 - x * camera.scale;
+        }
+        if !camera.sees((x, y + 3.0 * HEADER_HEIGHT), (window.0, window.1 / 2.0)) {
+            camera.y = HEADER_HEIGHT - y * camera.scale;
+        }
+    }
+    camera
+}
+
 /// Selects the block after or before the selected one, from the top down.
 fn step(props: &Props, is_forward: bool) {
     let (nodes, corners) = (&props.diagram.nodes, &props.diagram.layout.corners);
@@ -104,7 +120,6 @@ fn step(props: &Props, is_forward: bool) {
         blocks.reverse();
     }
     let mut focuses: Vec<Focus> = Vec::new();
-    // A callee that is inlined twice has its blocks twice, which are selected together.
     for focus in blocks.iter().filter_map(|&node| nodes[node].focus.or_else(|| nodes[node].rows.first()?.focus)) {
         focuses.extend((!focuses.contains(&focus)).then_some(focus));
     }
@@ -186,7 +201,7 @@ impl Component for Graph {
 
     fn rendered(&mut self, context: &Context<Self>, _: bool) {
         let (Props { diagram, highlight, .. }, window) = (context.props(), self.window());
-        let mut camera = self.camera.unwrap_or(Camera::opening((diagram.layout.width, diagram.layout.height), window));
+        let mut camera = self.camera.unwrap_or_else(|| opening(diagram, window));
         let nodes = diagram.nodes.iter().zip(&diagram.layout.corners).filter(|(node, _)| {
             node.rows.iter().map(|row| row.focus).chain([node.focus]).any(|focus| lit(highlight, focus).is_some())
         });

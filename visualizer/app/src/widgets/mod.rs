@@ -2,12 +2,16 @@
 
 mod camera;
 mod drawing;
+mod field;
 mod graph;
 mod listing;
 
+pub use field::Field;
+use gloo::file::File;
 pub use graph::Graph;
+use howdah_trace::words::{method_name, short_name};
 pub use listing::Listing;
-use web_sys::{HtmlInputElement, HtmlSelectElement};
+use web_sys::{Element, HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
 #[derive(PartialEq, Properties)]
@@ -55,16 +59,43 @@ pub fn choice(
     }
 }
 
-pub fn file_button(id: &'static str, label: &'static str, on_file: Callback<gloo::file::File>) -> Html {
-    let onchange = on_file.when(|event: Event| {
+/// It takes one trace, or, if it `takes_php`, any files. Each comes with its name.
+pub fn file_button(
+    id: &'static str,
+    label: &'static str,
+    takes_php: bool,
+    on_files: Callback<Vec<(String, File)>>,
+) -> Html {
+    let onchange = on_files.when(|event: Event| {
         let input: HtmlInputElement = event.target_unchecked_into();
-        let file = input.files()?.get(0)?;
+        let files = crate::browser::named(&input.files()?);
         // Choosing the same file again is then a change too.
         input.set_value("");
-        Some(file.into())
+        Some(files).filter(|files| !files.is_empty())
     });
+    let accept = (!takes_php).then_some(".json,application/json");
+    html! { <label class="button">{ label }<input {id} type="file" {accept} multiple={takes_php} {onchange} /></label> }
+}
+
+/// A function's name without its namespace. Where there is too little room, the class gives way before the method.
+pub fn name(whole: &str) -> Html {
+    let method = method_name(whole);
+    let class = short_name(whole).strip_suffix(method).filter(|class| !class.is_empty());
     html! {
-        <label class="button">{ label }<input {id} type="file" accept=".json,application/json" {onchange} /></label>
+        <span class="name" title={whole.to_owned()}>
+            if let Some(class) = class { <i>{ class }</i> }
+            <i>{ method }</i>
+        </span>
+    }
+}
+
+/// Scrolls to the first element in a pane that matches a selector, unless that is in sight. The page stays still.
+pub fn reveal(pane: &Element, selector: &str) {
+    let Ok(Some(wanted)) = pane.query_selector(selector) else { return };
+    let frame = pane.get_bounding_client_rect();
+    let place = wanted.get_bounding_client_rect();
+    if place.top() < frame.top() || place.bottom() > frame.bottom() {
+        pane.set_scroll_top(pane.scroll_top() + (place.top() - frame.top() - frame.height() / 3.0) as i32);
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use howdah_trace::words::{counted, number};
-use howdah_trace::{Block, Function, Graph, Guard, Id, Place, Trace, Translation, total};
+use howdah_trace::words::{counted, method_name, number};
+use howdah_trace::{Block, Function, Graph, Guard, Place, Trace, Translation, total};
 
 use super::{Arc, ArcKind, Diagram, MAX_ARCS, MAX_NODES, MAX_ROWS, Node, NodeKind, Row, RowKind, compact};
 use crate::selection::Focus;
@@ -19,27 +19,35 @@ struct Builder {
     indexes: BTreeMap<(u32, u32), usize>,
 }
 
-fn precondition(function: Id, guard: &Guard) -> Row {
+fn guard_row(guard: &Guard, focus: Focus) -> Row {
     let (kind, failures) = match guard.failures {
         0 => (RowKind::Precondition, String::new()),
         failures => (RowKind::Failing, format!("  failed {}", compact(failures))),
     };
-    let tip = format!(
-        "A precondition. It was {} when the block was selected, and instruction {} needs its {}.",
-        guard.live, guard.demanded_by, guard.constraint
-    );
-    let focus = Focus::Instruction { function, pc: guard.demanded_by };
-    Row::new(kind, format!("pre {}: {}{failures}", guard.location, guard.relaxed), &tip, Some(focus))
+    let (label, tip) = match guard.is_within {
+        true => ("check", format!("A check that instruction {} makes.", guard.demanded_by)),
+        false => (
+            "pre",
+            format!(
+                "A precondition. It was {} when the block was selected, and instruction {} needs its {}.",
+                guard.live, guard.demanded_by, guard.constraint
+            ),
+        ),
+    };
+    Row::new(kind, format!("{label} {}: {}{failures}", guard.location, guard.relaxed), &tip, Some(focus))
 }
 
-fn block_node(trace: &Trace, function: &Function, block: &Block, kind: NodeKind) -> Node {
+/// `region` is `None` in a profile.
+fn block_node(trace: &Trace, function: &Function, region: Option<u32>, block: &Block, kind: NodeKind) -> Node {
     let line = function.line_of(block.start).map_or_else(String::new, |line| format!(" · line {line}"));
-    let callee = if kind == NodeKind::Inlined { format!("{} ", function.name) } else { String::new() };
-    let mut node = Node::new(kind, format!("{callee}B{}{line}", block.id), Some(Focus::of_block(function.id, block)));
-    node.rows.extend(block.guards.iter().map(|guard| precondition(function.id, guard)));
+    let callee = if kind == NodeKind::Inlined { format!("{} ", method_name(&function.name)) } else { String::new() };
+    let title = format!("{callee}B{}{line}", block.id);
+    let mut node = Node::new(kind, title, Some(Focus::of_block(function.id, region, block)));
+    let at = |pc| Focus::Instruction { function: function.id, pc, within: Some((region, block.id)) };
+    node.rows.extend(block.guards.iter().map(|guard| guard_row(guard, at(guard.demanded_by))));
     node.rows.extend(function.code_of(block).map(|(pc, code)| {
-        let (tip, focus) = (trace.opcodes.get(code.opcode()), Focus::Instruction { function: function.id, pc });
-        Row::new(RowKind::Code, format!("{pc:>3} {}", code.text), tip.map_or("", |tip| tip), Some(focus))
+        let tip = trace.opcodes.get(code.opcode()).map_or("", |tip| tip);
+        Row::new(RowKind::Code, format!("{pc:>3} {}", code.text), tip, Some(at(pc)))
     }));
     let known = block.postconditions.iter().filter(|(_, ty)| ty != "any");
     let known: Vec<String> = known.map(|(location, ty)| format!("{location}: {ty}")).collect();
@@ -159,7 +167,7 @@ pub fn region(trace: &Trace, translation: &Translation, rival: Option<&Translati
                 0 => NodeKind::Block,
                 _ => NodeKind::Inlined,
             };
-            let mut node = block_node(trace, function, block, kind);
+            let mut node = block_node(trace, function, Some(index), block, kind);
             node.badge = block.runs.map_or_else(String::new, |runs| format!("×{}", compact(runs)));
             node.heat = heat(block.runs.unwrap_or(0), hottest);
             for arc in region.graph.arcs.iter().filter(|arc| arc.from == block.id) {
@@ -190,7 +198,8 @@ pub fn profile(trace: &Trace, function: &Function, chosen: Option<&Translation>)
     blocks.sort_by_key(|block| block.start);
     for block in blocks {
         let is_chosen = chosen.is_some_and(|graph| graph.block(block.id).is_some());
-        let mut node = block_node(trace, function, block, if is_chosen { NodeKind::Block } else { NodeKind::Unchosen });
+        let mut node =
+            block_node(trace, function, None, block, if is_chosen { NodeKind::Block } else { NodeKind::Unchosen });
         (node.badge, node.heat) = (format!("×{}", compact(block.profiled)), heat(block.profiled, hottest));
         let holders =
             trace.translations_of(function.id).filter(|it| selected(it).is_some_and(|it| it.block(block.id).is_some()));

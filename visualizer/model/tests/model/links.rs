@@ -2,6 +2,7 @@
 
 use howdah_explorer_model::link::{self, LinkError, MAX_INFLATED, Page, View};
 use howdah_explorer_model::selection::{Focus, Selection};
+use howdah_explorer_model::sharing;
 
 use crate::sample;
 
@@ -24,6 +25,7 @@ fn a_link_of_version_1_keeps_its_meaning() {
             focus: Some(Focus::Line { source: 1, line: 9 }),
         },
         function: Some("total".to_owned()),
+        ..Page::default()
     };
     assert_eq!((&page, trace), (&expected, None));
     assert_eq!(link::decode(&link::encode(&page, None).unwrap(), MAX_INFLATED).unwrap().0, expected);
@@ -61,14 +63,46 @@ fn an_excerpt_gives_up_what_matters_least_to_fit() {
     other.wasm[0].text = (0..2 * link::MAX_LENGTH).map(|_| random.alphanumeric()).collect();
     trace.translations.push(other);
     let page = Page { selection: Selection::of_translation(&selected), ..Page::default() };
-    let (fragment, includes) = link::encode_excerpt(&page, &trace).unwrap();
+    let sharing::Excerpt { fragment, includes, .. } = sharing::excerpt(&page, &trace).unwrap();
     assert!(includes.ends_with("leaves out the IR and WebAssembly of all but the selected translation"));
     let excerpt = link::decode(&fragment, MAX_INFLATED).unwrap().1.unwrap();
     assert_eq!(excerpt.translation(selected.id), Some(&selected));
     assert!(excerpt.translation(99).unwrap().wasm.is_empty());
 
     let page = Page { selection: Selection { translation: Some(99), ..page.selection }, ..page };
-    let excerpt = link::decode(&link::encode_excerpt(&page, &trace).unwrap().0, MAX_INFLATED).unwrap().1.unwrap();
+    let excerpt = link::decode(&sharing::excerpt(&page, &trace).unwrap().fragment, MAX_INFLATED).unwrap().1.unwrap();
     assert_eq!((excerpt.translations.len(), &excerpt.translations[0].regions), (1, &selected.regions));
     assert_eq!(excerpt.sources[0].lines().next(), Some((6, "function total($items) {")));
+}
+
+#[test]
+fn a_link_opens_after_mail_or_chat_has_marked_or_wrapped_it() {
+    let whole = link::decode(LINK_V1, MAX_INFLATED).unwrap();
+    for mark in ["!", "?", ";", ":", "'", "%22", "%3E", ">", "]", "*", "_", "-", "/", "%E2%80%9D", "…", ".Thanks", "%"]
+    {
+        assert_eq!(link::decode(&format!("{LINK_V1}{mark}"), MAX_INFLATED).as_ref(), Ok(&whole), "{mark}");
+    }
+    let lines: Vec<&str> = LINK_V1.as_bytes().chunks(72).map(|line| str::from_utf8(line).unwrap()).collect();
+    for joint in ["\n", "\r\n", " ", "%20", "%0D%0A", "\n> ", "%20%3E%20", "=\n", "%E2%80%8B"] {
+        assert_eq!(link::decode(&lines.join(joint), MAX_INFLATED).as_ref(), Ok(&whole), "{joint}");
+    }
+}
+
+#[test]
+fn a_selected_line_is_the_same_line_for_the_receiver() {
+    let mut trace = sample();
+    trace.sources[0].id = 7;
+    trace.functions.iter_mut().for_each(|function| function.source = 7);
+    for (line, text) in [(9, "$total += price($item);"), (3, "return $item['cents'];")] {
+        let selection = Selection::default().within(&trace).focused(&trace, Focus::Line { source: 7, line });
+        let sent = sharing::excerpt(&Page { selection, ..Page::default() }, &trace).unwrap();
+        let (page, excerpt) = link::decode(&sent.fragment, MAX_INFLATED).unwrap();
+        let excerpt = excerpt.unwrap();
+        // A link from before its selection was renumbered names the sender's source.
+        for selection in [page.selection, selection.within(&excerpt)] {
+            let Some(Focus::Line { source, line }) = selection.focus else { panic!("{selection:?}") };
+            let shown = excerpt.source(source).unwrap().lines().find(|(number, _)| *number == line);
+            assert_eq!(shown.unwrap().1.trim(), text);
+        }
+    }
 }

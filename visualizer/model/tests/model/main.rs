@@ -1,7 +1,9 @@
 //! The explorer's model, on made-up graphs and on the stored samples.
 
+mod editor;
 mod layout;
 mod links;
+mod time;
 mod views;
 
 use howdah_trace::Trace;

@@ -15,6 +15,9 @@ impl Array {
     /// The caller knows that the keys leave room.
     pub fn merge(&mut self, more: &Self) {
         self.separate(more.len() as u32);
+        if more.len() >= crate::heap::beacon::LARGE_ARRAY as usize {
+            crate::heap::beacon::note_copy((more.len() * size_of::<Value>()) as u32);
+        }
         match more.as_slice() {
             Some(values) => self.extend(values.iter().map(Value::copy_element)),
             None => self.extend_renumbered(more),

@@ -491,6 +491,9 @@ impl Array {
         let (data, used) = (self.data(), self.data().used.get());
         let capacity = if used == 0 && extra > 0 { extra.max(FIRST_LIST_CAPACITY) } else { used + extra };
         let copy = Self::allocate_without_heads(!self.is_packed(), capacity);
+        if used >= crate::heap::beacon::LARGE_ARRAY {
+            crate::heap::beacon::note_copy(element_bytes(!self.is_packed(), used));
+        }
         let copy_of = |cell: Cell| {
             let value = cell.peek();
             // An array that holds the only reference to itself must keep it one.

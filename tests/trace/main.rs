@@ -1,6 +1,15 @@
 //! `--trace` and `--explain`: what a trace holds, and what is made of it.
 
+#[path = "../differential/generate.rs"]
+mod generate;
+#[path = "../differential/grammar.rs"]
+mod grammar;
+#[path = "../support/mod.rs"]
 mod support;
+#[path = "../differential/themes.rs"]
+mod themes;
+mod time;
+mod truth;
 
 use std::path::Path;
 
@@ -8,7 +17,7 @@ use howdah_trace::{Event, Fate, Trace, Translation, findings, total};
 use support::{Run, howdah, scratch_file, with_stats};
 
 const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/samples/sample.php");
-const TRACE_V1: &str = include_str!("samples/trace-v1.json");
+const TRACE_V1: &str = include_str!("../samples/trace-v1.json");
 
 fn record(args: &[&str]) -> (Run, Trace) {
     let path = scratch_file(".json");
@@ -134,7 +143,7 @@ fn findings_name_their_line_and_their_cause() {
 fn explain_follows_the_output_of_the_script() {
     let run = howdah(&["-d", "jit.sync=1", "--explain", SAMPLE], "");
     assert!(run.out.starts_with("sum 78.5\n\nThe script ran for "), "{}", run.out);
-    assert!(run.out.contains(" 1. line 9: $total is sometimes float and sometimes int; "), "{}", run.out);
+    assert!(run.out.contains(". line 9: $total is sometimes float and sometimes int; "), "{}", run.out);
     assert!(run.out.contains("    | $total += price($item);\n"));
     assert!(howdah(&["--explain", "-r", "echo 1;"], "").out.contains("Nothing ran often enough to be compiled."));
 }
