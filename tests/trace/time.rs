@@ -71,6 +71,13 @@ fn an_inlined_function_has_a_frame_and_lines_of_its_own() {
 }
 
 #[test]
+fn a_compiled_loop_that_ends_by_an_exit_keeps_its_time() {
+    let (_, trace) = record(&["-r", "for ($i = $x = 0; $i < 60000000; $i++) $x = ($x * 31 + $i) % 1000003;"]);
+    let kinds = Breakdown::of(&trace.time).kinds;
+    assert!(kinds[&Kind::Compiled] > kinds.get(&Kind::Interpreted).copied().unwrap_or(0.0), "{kinds:?}");
+}
+
+#[test]
 fn each_kind_of_time_is_told_from_the_others() {
     let library = scratch_file(".php");
     std::fs::write(&library, format!("<?php {}", "$a = [1, 2, 3];\n".repeat(50_000))).unwrap();

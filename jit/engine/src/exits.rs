@@ -49,6 +49,7 @@ impl Jit {
         let mut state = self.state.borrow_mut();
         let (record, is_called_by_compiled) = (&state.cache.exits[id], Vm::is_called_by_compiled(frame));
         vm.rebuild_frames(frame, record.site);
+        vm.take_samples_if_due();
         let reentry = match record.kind {
             ExitKind::Interrupt => Reentry::Interrupted(record.next),
             ExitKind::Call => Reentry::Called(returned.into_completion(vm)),

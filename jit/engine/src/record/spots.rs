@@ -13,6 +13,8 @@ use super::code::Life;
 
 /// The weight of the instructions in a row whose time may go to an earlier line.
 const MAX_MISPLACED: u64 = 12;
+/// The weight of a line that may go without a write of its own.
+const MAX_LIGHT: u64 = 5;
 
 pub(super) struct Spots {
     /// The word that the code writes them to.
@@ -55,7 +57,7 @@ impl Trail {
             return false;
         }
         self.misplaced += weight;
-        let needs_write = self.misplaced >= MAX_MISPLACED;
+        let needs_write = weight > MAX_LIGHT || self.misplaced >= MAX_MISPLACED;
         if needs_write {
             *self = Self { written: Some(spot), misplaced: 0 };
         }

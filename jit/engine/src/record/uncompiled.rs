@@ -31,7 +31,9 @@ pub(super) fn reason(state: &State, recorder: &Recorder, func: Option<&Func>, lo
             "was profiled, but the interpreter didn't then run the {} calls and iterations that would repay compiling",
             number(tiering.wait.max(0) as u64)
         ),
-        Some((func, _)) if recorder.warm.contains(&func.id) => "was warm, but no region of it was selected".to_owned(),
+        Some((func, _)) if recorder.warm.contains(&func.id) => {
+            "got warm too slowly, or had no region to select".to_owned()
+        }
         _ => format!(
             "never ran often enough to be compiled: jit.warm asks for {} calls and iterations",
             number(settings.warm.into())

@@ -5,7 +5,7 @@
 //! and waits until the VM next looks at that and walks its stack.
 //!
 //! The VM looks whenever its [`Activity`] changes, so a tick is charged to the activity that it fell in. The
-//! interpreter also looks wherever it serves interrupts. Compiled code looks only as it returns, which keeps calls
+//! interpreter also looks wherever it serves interrupts. Compiled code looks only as it returns or exits, which keeps calls
 //! out of its loops. Instead it now and then writes its [`Spot`] to a word, which each tick reads.
 
 mod builtins;

@@ -1,10 +1,9 @@
 //! The page's frame: its header, and the places of the panes and the views.
 
 use howdah_explorer_model::link::{MAX_TIME_LIMIT, View};
-use howdah_trace::Source;
 use yew::prelude::*;
 
-use super::{App, Message, Offer, Side};
+use super::{App, Message, Side};
 use crate::examples::EXAMPLES;
 use crate::panes::{Bytecode, Functions, Glossary, Output, SettingsMenu};
 use crate::scene::{Origin, Scene};
@@ -12,13 +11,6 @@ use crate::views::{self, Compare, Requests};
 use crate::widgets::{choice, file_button};
 
 const TIME_LIMITS: [u32; 5] = [1, 3, 10, 30, MAX_TIME_LIMIT];
-
-/// One of the sources that a link holds.
-fn sent(source: &Source) -> Html {
-    let lines = source.lines().filter(|(_, text)| !text.trim().is_empty());
-    let text: String = lines.map(|(line, text)| format!("{line:>4}  {text}\n")).collect();
-    html! { <><b>{ &source.path }</b><pre>{ text }</pre></> }
-}
 
 impl App {
     pub(super) fn sends<E: 'static>(&self, message: impl Fn() -> Message + 'static) -> Callback<E> {
@@ -136,35 +128,6 @@ impl App {
                     }
                 </div>
             </header>
-        }
-    }
-
-    fn notice(&self) -> Html {
-        let Some(notice) = &self.notice else { return Html::default() };
-        html! {
-            <div
-                id="notice"
-                class={classes!(notice.is_error.then_some("error"))}
-                role={notice.is_error.then_some("alert")}
-            >
-                <span>{ &notice.text }</span>
-                if let Some(Offer::Export) = notice.offer {
-                    <button id="export-instead" onclick={self.sends(|| Message::Export)}>
-                        { "Export HTML instead" }
-                    </button>
-                } else if let Some(Offer::Draft(id)) = notice.offer {
-                    <button id="restore" onclick={self.sends(move || Message::Draft(id))}>{ "Bring it back" }</button>
-                }
-                <button class="close" aria-label="Dismiss" onclick={self.sends(|| Message::Notify(None))}>
-                    { "×" }
-                </button>
-                if !notice.sources.is_empty() {
-                    <details id="sent">
-                        <summary>{ "See all the source that it holds" }</summary>
-                        <div>{ for notice.sources.iter().map(sent) }</div>
-                    </details>
-                }
-            </div>
         }
     }
 

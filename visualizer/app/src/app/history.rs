@@ -2,8 +2,8 @@
 //! either. Traces are too large for that: an entry names one, and the last few are kept in memory.
 
 use gloo::timers::callback::Timeout;
-use gloo::utils::history;
-use howdah_explorer_model::link::Page;
+use gloo::utils::{body, history};
+use howdah_explorer_model::link::{Page, View};
 use serde::{Deserialize, Serialize};
 
 use super::drafts::{self, DraftId};
@@ -165,7 +165,8 @@ impl App {
                 let text = "The trace that was open here is no longer in memory. Open it again.";
                 self.notice = Some(Notice::news(text.to_owned()));
             }
-            None if self.server.is_some() && self.page.source.is_empty() => {}
+            None if self.page.view == View::Requests && self.page.source.is_empty() => {}
+            None if self.page.source.is_empty() && body().has_attribute("data-trace") => self.fetch_trace(None, false),
             None => self.start(Side::Main),
         }
     }

@@ -5,6 +5,7 @@ mod files;
 mod frame;
 mod history;
 mod listeners;
+mod notice;
 mod running;
 mod served;
 mod sharing;
@@ -16,13 +17,14 @@ use gloo::events::EventListener;
 use gloo::file::File;
 use howdah_explorer_model::link::{Page, Settings, View};
 use howdah_explorer_model::selection::{Focus, Highlight, Selection};
-use howdah_trace::{Requests, Source, Trace};
+use howdah_trace::{Requests, Trace};
 use yew::html::Scope;
 use yew::prelude::*;
 
 use self::drafts::DraftId;
 use self::files::Texts;
 use self::history::History;
+use self::notice::{Notice, Offer};
 use self::running::{Console, Running};
 use self::served::{Fetched, Server};
 use crate::engine::{Ending, Engine, Setting};
@@ -61,21 +63,6 @@ pub struct App {
     notice: Option<Notice>,
     history: History,
     _listeners: Vec<EventListener>,
-}
-
-pub struct Notice {
-    text: String,
-    is_error: bool,
-    offer: Option<Offer>,
-    /// The source that a link holds.
-    sources: Vec<Source>,
-}
-
-/// What a notice has a button for.
-#[derive(Clone, Copy)]
-enum Offer {
-    Export,
-    Draft(DraftId),
 }
 
 /// Which of a comparison's two runs.
@@ -126,16 +113,6 @@ pub enum Message {
 
     Navigated,
     TypingPaused,
-}
-
-impl Notice {
-    fn news(text: String) -> Self {
-        Self { text, is_error: false, offer: None, sources: Vec::new() }
-    }
-
-    fn error(text: String) -> Self {
-        Self { is_error: true, ..Self::news(text) }
-    }
 }
 
 impl App {

@@ -106,9 +106,10 @@ impl App {
     pub(super) fn end(&mut self, ending: Result<Ending, String>) {
         let Some(Running { side, program, settings, function, .. }) = self.running.take() else { return };
         let mut trace = ending.as_ref().ok().and_then(|it| Trace::from_json(it.trace.as_ref()?.as_bytes()).ok());
-        // To be stopped is no error of the script's.
-        if let Some(trace) = trace.as_mut().filter(|_| ending.as_ref().is_ok_and(|it| it.ended_by == "stop")) {
-            trace.outcome.error = None;
+        if ending.as_ref().is_ok_and(|ending| ending.ended_by == "stop") {
+            // A part of a run is nothing to compare a whole one with, and to be stopped is no error of the script's.
+            trace.take_if(|_| side == Side::Rival);
+            trace.iter_mut().for_each(|trace| trace.outcome.error = None);
         }
         let (status, has_failed) =
             ending.as_ref().map_or_else(|it| (it.clone(), true), |it| status(it, trace.as_ref()));

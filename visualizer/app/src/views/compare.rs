@@ -200,7 +200,7 @@ fn Sides(SidesProps { scene, rival }: &SidesProps) -> Html {
 pub fn Compare(props: &Props) -> Html {
     let body = match &props.rival {
         Some(Ok(rival)) => html! { <Sides scene={props.scene.clone()} rival={rival.clone()} /> },
-        Some(Err(status)) => empty(&format!("B left no trace: {status}")),
+        Some(Err(status)) => empty(&format!("There is no B to compare with: {status}")),
         None if props.scene.run.is_recorded() => empty("Open a second trace to compare this one with."),
         None => empty("Running B…"),
     };
