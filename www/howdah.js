@@ -157,7 +157,7 @@ export function run(source, options = {}) {
       console.warn(`howdah.js has no option "${name}". It has ${OPTIONS.join(", ")}.`);
     }
     const request = toRequest(source, options);
-    request.leash = request.trace ? URL.createObjectURL(new Blob(["run"])) : undefined;
+    request.leash = request.trace ? URL.createObjectURL(new Blob(["run"], { type: "text/plain" })) : undefined;
     const [stdout, stderr] = [0, 1].map(() => ({ text: "", decoder: new TextDecoder("utf-8", { ignoreBOM: true }) }));
     let isOver = false;
     let isLeashed = false;

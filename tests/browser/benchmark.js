@@ -109,40 +109,43 @@ async function kernels() {
   report("Kernels, as a geometric mean", Math.exp(logs / names.length), "times the native time", 2);
 }
 
-/** What recording adds to each kernel. They run at four times their size, so that compiling counts for little. */
-async function recording() {
+const PRINTS_TIME = "<?php fwrite(STDERR, microtime(true) - $_SERVER['REQUEST_TIME_FLOAT']);";
+
+/** What recording adds to each kernel. They run at three times their size, so that compiling counts for less. */
+async function recording(where, seconds) {
   const folder = join(ROOT, "tests/php/kernels");
-  const clock = join(SCRATCH, "clock.php");
-  const printsTime = "<?php fwrite(STDERR, microtime(true) - $_SERVER['REQUEST_TIME_FLOAT']);";
-  writeFileSync(clock, printsTime);
-  const seconds = {
-    natively: (script, trace) => {
-      const options = ["-d", `auto_append_file=${clock}`, ...(trace ? ["--trace", "/dev/null"] : [])];
-      return howdah(...options, script, "4").stderr;
-    },
-    "in a worker": async (script, trace) => {
-      const options = { args: ["4"], files: { clock: printsTime }, settings: { auto_append_file: "/clock" } };
-      return (await runInPage(page, readFileSync(script, "utf8"), { ...options, timeLimit: 0, trace })).errorOutput;
-    },
-  };
   const names = readdirSync(folder).filter((name) => name.endsWith(".php"));
-  await freshPage();
-  for (const [where, time] of Object.entries(seconds).filter(([where]) => where !== process.env.SKIP)) {
-    let logs = 0;
-    for (const name of names) {
-      const best = [Infinity, Infinity];
-      for (let round = 0; round < 2 * ROUNDS; round++) {
-        best[round % 2] = Math.min(best[round % 2], parseFloat(await time(join(folder, name), round % 2 === 1)));
-      }
-      console.log(`  ${name}: ${best[0].toFixed(2)} s, and ${best[1].toFixed(2)} s recorded`);
-      logs += Math.log(best[1] / best[0]);
+  let logs = 0;
+  for (const name of names) {
+    const best = [Infinity, Infinity];
+    for (let round = 0; round < 2 * ROUNDS; round++) {
+      best[round % 2] = Math.min(best[round % 2], parseFloat(await seconds(join(folder, name), round % 2 === 1)));
     }
-    report(`Recording ${where}, as a geometric mean`, Math.exp(logs / names.length), "times the plain time", 1.05);
+    console.log(`  ${name}: ${best[0].toFixed(2)} s, and ${best[1].toFixed(2)} s recorded`);
+    logs += Math.log(best[1] / best[0]);
   }
+  report(`Recording ${where}, as a geometric mean`, Math.exp(logs / names.length), "times the plain time", 1.05);
+}
+
+function recordingNatively() {
+  const clock = join(SCRATCH, "clock.php");
+  writeFileSync(clock, PRINTS_TIME);
+  return recording("natively", (script, trace) => {
+    const options = ["-d", `auto_append_file=${clock}`, ...(trace ? ["--trace", "/dev/null"] : [])];
+    return howdah(...options, script, "3").stderr;
+  });
+}
+
+async function recordingInWorker() {
+  await freshPage();
+  const options = { args: ["3"], files: { clock: PRINTS_TIME }, settings: { auto_append_file: "/clock" } };
+  await recording("in a worker", async (script, trace) => {
+    return (await runInPage(page, readFileSync(script, "utf8"), { ...options, timeLimit: 0, trace })).errorOutput;
+  });
 }
 
 try {
-  const all = { download, parsedown, layout, kernels, recording };
+  const all = { download, parsedown, layout, kernels, recordingNatively, recordingInWorker };
   for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(all)) {
     await all[name]();
   }

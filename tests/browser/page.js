@@ -9,6 +9,8 @@ import { IN_FIREFOX, launch, SCRATCH, serve } from "./support.js";
 const browser = await launch();
 export const { address } = await serve();
 export const TABS = "findings time region guards profile inlining passes wasm timeline compare".split(" ");
+// Firefox has no permissions for the clipboard.
+const PROFILE = IN_FIREFOX ? {} : { permissions: ["clipboard-read", "clipboard-write"] };
 const complaints = [];
 
 after(() => browser.close());
@@ -21,8 +23,7 @@ afterEach(async () => {
 
 /** Opens an address in a new profile, which shares nothing with any other. `prepare` gets that first. */
 export async function visit(url = address, prepare = undefined) {
-  const permissions = IN_FIREFOX ? [] : ["clipboard-read", "clipboard-write"];
-  const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, permissions });
+  const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...PROFILE });
   await prepare?.(context);
   context.on("request", (request) => {
     const isOwn = /^(data|blob):/.test(request.url()) || request.url().startsWith(url.split("#")[0]);

@@ -30,7 +30,6 @@ pub struct Job {
 }
 
 /// What a worker is woken for.
-#[expect(clippy::large_enum_variant, reason = "nearly all are jobs")]
 enum Task {
     Job(Job),
     Question(Question),
