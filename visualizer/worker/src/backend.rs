@@ -21,7 +21,7 @@ use crate::{adapter, host};
 /// Loop iterations and calls between two looks at the clock.
 const STEPS_PER_TICK: u32 = 50_000;
 /// Code that is sampled counts each tick down in so many parts, and the sampler looks after each.
-const SAMPLED_PARTS: u32 = 10;
+const SAMPLED_PARTS: u32 = 4;
 /// The browser's stack can't be measured, and overflowing it loses the run. So translations with small native
 /// frames may take this much of it together, and those with large ones as much again.
 const NATIVE_BUDGET: u32 = 160 << 10;
