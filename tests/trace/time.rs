@@ -126,6 +126,13 @@ fn time_in_the_prelude_is_blamed_on_the_line_that_called_it() {
 }
 
 #[test]
+fn one_call_of_a_built_in_is_never_said_to_be_many() {
+    let (_, trace) =
+        record(&["-r", "array_map('usleep', array_fill(0, 30, 4000)); array_map('md5', range(1, 300000));"]);
+    assert!(trace.time.is_measured() && trace.time.samples.iter().all(|sample| sample.calls <= 1), "{:?}", trace.time);
+}
+
+#[test]
 fn queries_are_counted_exactly_and_without_their_data() {
     let code = "$db = new PDO('sqlite::memory:');
         $statement = $db->prepare('SELECT ? + 1');

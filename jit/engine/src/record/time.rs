@@ -19,6 +19,8 @@ struct Described {
     frame: u32,
     /// If it is inside a built-in, the kind of time that this spends.
     built_in: Option<Kind>,
+    /// Whether it is a call that its frame's built-in has made, rather than a call of that one.
+    is_inner: bool,
 }
 
 #[derive(Default)]
@@ -61,7 +63,7 @@ impl Describer<'_> {
             };
             let sum = merged.entry((node.frame, kind)).or_default();
             sum.nanos += totals.nanos;
-            sum.calls = sum.calls.max(totals.calls);
+            sum.calls += if node.is_inner || key.activity != Activity::Builtin { 0 } else { totals.calls };
             sum.traffic += totals.traffic;
         }
         for ((frame, kind), sampling::Totals { nanos, calls, traffic }) in merged {
@@ -92,18 +94,22 @@ impl Describer<'_> {
             sampling::Callee::Func(func) => Some(self.vm.func(func)).filter(|func| func.is_internal()),
             _ => None,
         };
+        let inner = Described { is_inner: true, ..caller };
         let described = match (built_in, caller.built_in) {
             // A database's classes use regular expressions too, which are no concern of their user's.
             (Some(func), Some(_)) if kind_of_builtin(func) == Kind::Database => {
-                Described { built_in: Some(Kind::Database), ..caller }
+                Described { built_in: Some(Kind::Database), ..inner }
             }
-            (Some(_), Some(_)) => caller,
-            (Some(func), None) if func.is_hidden() => Described { built_in: Some(kind_of_builtin(func)), ..caller },
+            (Some(_), Some(_)) => inner,
+            (Some(func), None) if func.is_hidden() => Described { built_in: Some(kind_of_builtin(func)), ..inner },
             (Some(func), None) => Described {
                 frame: self.frame(caller.frame, node.callee, 0, tables),
                 built_in: Some(kind_of_builtin(func)),
+                is_inner: false,
             },
-            (None, _) => Described { frame: self.frame(caller.frame, node.callee, node.line, tables), built_in: None },
+            (None, _) => {
+                Described { frame: self.frame(caller.frame, node.callee, node.line, tables), ..Described::default() }
+            }
         };
         tables.nodes.insert(id, described);
         described

@@ -129,7 +129,7 @@ impl Vm {
             activity: Activity::Interpreting,
             ticker: ticker.clone(),
             builtins: Vec::new(),
-            steps: steps::Steps::new(self.host.monotonic_nanos()),
+            steps: steps::Steps::new(&*self.host),
         }));
         ticker
     }

@@ -8,8 +8,8 @@
 //!   and compiled code count that work in steps, and copying counts it in bytes.
 
 use super::Activity;
-use crate::Vm;
 use crate::heap::{self, Frame};
+use crate::{Host, Vm};
 
 const MAKES_OWN_TICKS: bool = cfg!(target_family = "wasm");
 
@@ -19,14 +19,15 @@ const QUANTUM_NANOS: u64 = 250_000;
 const SLOW_NANOS: u64 = 4000;
 /// So are a site's first calls, and then one in a number that is prime, so as not to fall in step with a loop.
 const FIRST_CALLS: u64 = 64;
-const TIMING_INTERVAL: u32 = 61;
+const TIMING_INTERVAL: u32 = 127;
 /// A site's past counts half as much each time that it has been timed for this long.
 const MEMORY_NANOS: u64 = 4_000_000;
 /// About as long as the interpreter and compiled code run between their own looks.
 const WORK_NANOS: u64 = 25_000;
-/// What a look at the clock adds to a call that is timed, and the least that a call is taken to cost.
-const LOOK_NANOS: u64 = 100;
+/// The least that a call is taken to cost.
 const LEAST_NANOS: u64 = 20;
+/// How many looks at the clock it takes to tell what one costs.
+const TRIAL_LOOKS: u64 = if MAKES_OWN_TICKS { 4000 } else { 1 };
 /// A gap this long between two looks means that something slow was missed. So many calls are then all timed.
 const GAP_NANOS: u64 = 5_000_000;
 const CAREFUL_CALLS: u32 = 10_000;
@@ -34,6 +35,8 @@ const SITES: usize = if MAKES_OWN_TICKS { 1024 } else { 0 };
 
 pub(super) struct Steps {
     last_look: u64,
+    /// What a look at the clock adds to a call that is timed.
+    look_nanos: u64,
     owed_nanos: u64,
     /// The estimated time of the calls that have gone untimed since the owed time was last charged.
     untimed_nanos: u64,
@@ -59,9 +62,12 @@ pub(super) enum Timing {
 }
 
 impl Steps {
-    pub fn new(now: u64) -> Self {
+    pub fn new(host: &dyn Host) -> Self {
+        let start = host.monotonic_nanos();
+        let now = (0..TRIAL_LOOKS).fold(start, |_, _| host.monotonic_nanos());
+        let look_nanos = now.saturating_sub(start) / TRIAL_LOOKS;
         let sites = vec![Site::default(); SITES];
-        Self { last_look: now, owed_nanos: 0, untimed_nanos: 0, careful_calls: 0, sites }
+        Self { last_look: now, look_nanos, owed_nanos: 0, untimed_nanos: 0, careful_calls: 0, sites }
     }
 
     /// The time since the last look, in whole quanta.
@@ -159,7 +165,7 @@ impl Vm {
         }
         if site.calls_to_skip > 0 && steps.careful_calls == 0 {
             site.calls_to_skip -= 1;
-            return Some(Timing::Estimated(site.mean_nanos.saturating_sub(LOOK_NANOS).max(LEAST_NANOS)));
+            return Some(Timing::Estimated(site.mean_nanos.saturating_sub(steps.look_nanos).max(LEAST_NANOS)));
         }
         steps.careful_calls = steps.careful_calls.saturating_sub(1);
         Some(Timing::Timed { site: index, started: self.start_timing() })

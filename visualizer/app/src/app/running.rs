@@ -128,6 +128,14 @@ impl App {
         if let (Some(name), Some(Run { trace, .. })) = (self.page.function.take(), run.as_deref()) {
             self.page.selection = self.page.selection.carried_to(trace, &name);
         }
+        // A view of code opens on the function that ran most of it, which is the same however long the run took.
+        if self.page.selection.function.is_none()
+            && !matches!(self.page.view, View::Findings | View::Time)
+            && let Some(Run { trace, .. }) = run.as_deref()
+            && let Some((hottest, _)) = trace.by_heat().first()
+        {
+            self.page.selection = Selection::of_function(trace, hottest.id);
+        }
         self.set_run(run);
         self.update_entry();
     }

@@ -52,6 +52,9 @@ fn figures(scene: &Scene, function: &Function, heat: u64, all_heat: u64) -> (Vec
         let tip = format!("{} instructions ran in its profile and its translations", number(heat));
         return (vec![if heat == 0 { "cold".to_owned() } else { percent(share) }], share, tip);
     }
+    if scene.trace().is_built_in(function) {
+        return (vec!["·".to_owned()], 0.0, "A built-in, whose time counts towards the lines that call it".to_owned());
+    }
     let (own, total) = breakdown.functions.get(&function.id).map_or((0.0, 0.0), |it| (it.own_ms, it.total_ms));
     let tip = format!("{} of its own, and {} with the functions that it calls", duration(own), duration(total));
     ([own, total].map(|ms| percent(breakdown.share(ms))).into(), breakdown.share(own), tip)
