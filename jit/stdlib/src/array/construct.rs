@@ -30,6 +30,16 @@ fn array_fill(vm: &mut Vm, start_index: i64, count: i64, value: &Value) -> Resul
     })
 }
 
+/// An array of `values`, under the keys that `keys` lists.
+fn with_keys(vm: &mut Vm, keys: &Array, values: impl Iterator<Item = Value>) -> Result<Array> {
+    let is_named = keys.values().next().is_some_and(|key| key.as_str().is_some());
+    let mut array = if is_named { Array::hash_with_capacity(keys.len()) } else { Array::new() };
+    for (key, value) in keys.values().zip(values) {
+        array.insert(&spelled_key(vm, &key)?, value);
+    }
+    Ok(array)
+}
+
 /// A value as a key, by way of a string unless it is an integer.
 fn spelled_key(vm: &mut Vm, value: &Value) -> Result<KeyBuf> {
     vm.pace_value(value)?;
@@ -38,13 +48,13 @@ fn spelled_key(vm: &mut Vm, value: &Value) -> Result<KeyBuf> {
 
 #[builtin]
 fn array_fill_keys(vm: &mut Vm, keys: &Array, value: &Value) -> Result<Array> {
-    keys.values().map(|key| Ok((spelled_key(vm, &key)?, value.clone()))).collect()
+    with_keys(vm, keys, std::iter::repeat(value.clone()))
 }
 
 #[builtin]
 fn array_combine(vm: &mut Vm, keys: &Array, values: &Array) -> Result<Array> {
     vm.require(keys.len() == values.len(), 1, "and argument #2 ($values) must have the same number of elements")?;
-    keys.values().zip(values).map(|(key, (_, value))| Ok((spelled_key(vm, &key)?, value.copy_element()))).collect()
+    with_keys(vm, keys, values.iter().map(|(_, value)| value.copy_element()))
 }
 
 /// The key that an integer or a string is.

@@ -132,13 +132,16 @@ impl Encoder {
         Ok(())
     }
 
-    fn string(&mut self, vm: &mut Vm, text: &[u8], stand_in: &[u8]) -> Progress<()> {
+    fn string(&mut self, vm: &mut Vm, mut text: &[u8], stand_in: &[u8]) -> Progress<()> {
         const SPECIAL: ByteSet = ByteSet::of(b"\"\\/<>&'");
         let start = self.out.len();
         self.out.push(b'"');
-        let plain = text.iter().take_while(|&&byte| (0x20..0x80).contains(&byte) && !SPECIAL.contains(byte)).count();
-        self.out.extend_from_slice(&text[..plain]);
-        for decoded in crate::utf8::decode_leniently(&text[plain..]) {
+        loop {
+            let plain =
+                text.iter().take_while(|&&byte| (0x20..0x80).contains(&byte) && !SPECIAL.contains(byte)).count();
+            self.out.extend_from_slice(&text[..plain]);
+            text = &text[plain..];
+            let Some(decoded) = crate::utf8::take_char(&mut text) else { break };
             vm.pace_output(&self.out)?;
             match decoded {
                 Some(char) => self.char(char),
@@ -175,14 +178,15 @@ impl Encoder {
             '\r' => "\\r",
             '\t' => "\\t",
             _ if is_plain => char.encode_utf8(&mut buffer),
-            _ => {
-                return char
-                    .encode_utf16(&mut [0; 2])
-                    .iter()
-                    .for_each(|unit| self.out.extend(format!("\\u{unit:04x}").bytes()));
-            }
+            _ => return char.encode_utf16(&mut [0; 2]).iter().for_each(|&unit| self.escaped_unit(unit)),
         };
         self.out.extend_from_slice(text.as_bytes());
+    }
+
+    fn escaped_unit(&mut self, unit: u16) {
+        let digits = [12, 8, 4, 0].map(|shift| b"0123456789abcdef"[usize::from(unit >> shift & 15)]);
+        self.out.extend_from_slice(b"\\u");
+        self.out.extend_from_slice(&digits);
     }
 }
 

@@ -18,7 +18,10 @@ fn prefix(text: &[u8], length: usize) -> &[u8] {
 
 #[builtin("strcmp", "strcoll")]
 fn strcmp(string1: &[u8], string2: &[u8]) -> i32 {
-    difference(string1, string2, |&byte| byte)
+    const WORD: usize = size_of::<u64>();
+    let words = string1.as_chunks::<WORD>().0.iter().zip(string2.as_chunks::<WORD>().0);
+    let shared = words.take_while(|(a, b)| a == b).count() * WORD;
+    difference(&string1[shared..], &string2[shared..], |&byte| byte)
 }
 
 #[builtin]
@@ -157,6 +160,9 @@ fn soundex(string: &[u8]) -> Vec<u8> {
             continue;
         } else if digit != last && digit != b'0' {
             code.push(digit);
+        }
+        if code.len() == 4 {
+            break;
         }
         last = digit;
     }

@@ -7,36 +7,45 @@ use crate::common::*;
 const NAMED: [(u8, u8); 7] =
     [(b'n', b'\n'), (b't', b'\t'), (b'r', b'\r'), (b'a', 7), (b'v', 11), (b'b', 8), (b'f', 12)];
 
-fn escaped(vm: &mut Vm, string: &[u8], special: &[u8]) -> Result<Vec<u8>> {
-    paced::convert(vm, string, None, |piece| escape_piece(piece, &ByteSet::of(special)))
+fn escaped(vm: &mut Vm, string: &[u8], special: &ByteSet) -> Result<Vec<u8>> {
+    paced::convert(vm, string, None, |piece| escape_piece(piece, special))
 }
 
-fn escape_piece(string: &[u8], special: &ByteSet) -> Vec<u8> {
-    let mut out = Vec::with_capacity(string.len());
-    for &byte in string {
-        if special.contains(byte) { out.extend([b'\\', if byte == 0 { b'0' } else { byte }]) } else { out.push(byte) }
+fn escape_piece(mut rest: &[u8], special: &ByteSet) -> Vec<u8> {
+    let mut out = Vec::with_capacity(rest.len() + rest.len() / 8);
+    while let Some(at) = rest.iter().position(|&byte| special.contains(byte)) {
+        out.extend_from_slice(&rest[..at]);
+        out.extend([b'\\', if rest[at] == 0 { b'0' } else { rest[at] }]);
+        rest = &rest[at + 1..];
     }
+    out.extend_from_slice(rest);
+    out
+}
+
+fn unescape_piece(mut rest: &[u8]) -> Vec<u8> {
+    let mut out = Vec::with_capacity(rest.len());
+    while let Some(at) = memchr::memchr(b'\\', rest) {
+        out.extend_from_slice(&rest[..at]);
+        rest = &rest[at + 1..];
+        out.extend(rest.split_off_first().map(|&byte| if byte == b'0' { 0 } else { byte }));
+    }
+    out.extend_from_slice(rest);
     out
 }
 
 #[builtin]
 pub fn addslashes(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
-    escaped(vm, string, b"'\"\\\0")
+    escaped(vm, string, &const { ByteSet::of(b"'\"\\\0") })
 }
 
 #[builtin]
 fn quotemeta(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
-    escaped(vm, string, b".\\+*?[^$()]")
+    escaped(vm, string, &const { ByteSet::of(b".\\+*?[^$()]") })
 }
 
 #[builtin]
 fn stripslashes(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
-    let mut bytes = string.iter().copied();
-    let next = || match bytes.next()? {
-        b'\\' => bytes.next().map(|byte| if byte == b'0' { 0 } else { byte }),
-        byte => Some(byte),
-    };
-    paced::collect(vm, std::iter::from_fn(next))
+    paced::convert(vm, string, Some(b'\\'), unescape_piece)
 }
 
 #[builtin]
