@@ -1,9 +1,11 @@
 //! Times whole processes beside real PHP, and prints the tables of `docs/performance.md`.
 //!
-//! `cargo bench -p howdah --bench speed -- [PART or PROGRAM]...` runs the parts `programs`, `start-up`, `sites` and
-//! `mechanisms`, or those named. `PHP` is a PHP 8.5 binary, `RUNS` is how many runs to take the best of,
-//! `SCALE` multiplies the work, and `HOWDAH` is another build to measure. For `SITES`, see [`sites`].
+//! `cargo bench -p howdah --bench speed -- [PART or PROGRAM]...` runs the parts `programs`, `start-up`, `library`,
+//! `sites`, `pool` and `mechanisms`, or those named. `PHP` is a PHP 8.5 binary, `RUNS` is how many runs to take the
+//! best of, `SCALE` multiplies the work, and `HOWDAH` is another build to measure. For `SITES`, see [`sites`].
 
+mod library;
+mod pool;
 mod sites;
 
 use std::io::Read;
@@ -150,7 +152,7 @@ fn mechanisms(programs: &[PathBuf]) {
 fn main() {
     let words = std::env::args().skip(1).filter(|word| !word.starts_with('-'));
     let (parts, named): (Vec<_>, Vec<_>) =
-        words.partition(|word| ["programs", "start-up", "sites", "mechanisms"].contains(&&**word));
+        words.partition(|word| ["programs", "start-up", "library", "sites", "pool", "mechanisms"].contains(&&**word));
     let is_wanted =
         |part: &str| parts.iter().any(|it| it == part) || parts.is_empty() && (named.is_empty() || part == "programs");
     let [kernels, apps] = ["kernels", "apps"].map(|folder| programs(folder, &named));
@@ -161,8 +163,14 @@ fn main() {
     if is_wanted("start-up") {
         start_up();
     }
+    if is_wanted("library") {
+        library::compare(&howdah(&[]), &php(&[]));
+    }
     if is_wanted("sites") {
         sites::compare([howdah(&[]), php(&PHP_JIT)]);
+    }
+    if is_wanted("pool") {
+        pool::compare(&howdah(&[]));
     }
     if is_wanted("mechanisms") && !kernels.is_empty() {
         mechanisms(&kernels);

@@ -13,6 +13,32 @@ use super::variable;
 /// How many requests are timed once a server is warm.
 const TIMED: usize = 300;
 
+pub struct Site {
+    pub name: String,
+    pub root: String,
+    pub paths: Vec<String>,
+}
+
+pub fn listed_sites() -> Vec<Site> {
+    let parse = |site: &str| {
+        let mut words = site.split(',').map(str::to_owned);
+        let (name, root) = words.next().zip(words.next()).unwrap_or_else(|| panic!("{site} has no root"));
+        Site { name, root, paths: words.collect() }
+    };
+    let sites: Vec<Site> = variable("SITES", "").split_whitespace().map(parse).collect();
+    if sites.is_empty() {
+        println!("\nSet SITES to measure applications.");
+    }
+    sites
+}
+
+/// A process's memory. Pages that it shares with others count in proportion.
+pub fn megabytes_of(pid: u32) -> f64 {
+    let report = std::fs::read_to_string(format!("/proc/{pid}/smaps_rollup")).unwrap();
+    let kilobytes = report.split_whitespace().skip_while(|&word| word != "Pss:").nth(1).unwrap();
+    kilobytes.parse::<f64>().unwrap() / 1024.0
+}
+
 struct Server {
     process: Child,
     address: SocketAddr,
@@ -33,7 +59,7 @@ impl Server {
     }
 
     /// Asks for each path, and gives the milliseconds that one took on average.
-    fn round(&self, paths: &[&str]) -> f64 {
+    fn round(&self, paths: &[String]) -> f64 {
         let started = Instant::now();
         for path in paths {
             let (mut stream, mut response) = (TcpStream::connect(self.address).unwrap(), Vec::new());
@@ -50,13 +76,6 @@ impl Server {
         let records = threads.map(|thread| std::fs::read_to_string(thread.unwrap().path().join("schedstat")).unwrap());
         records.map(|record| record.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e6).sum()
     }
-
-    /// Pages that it shares with other processes count in proportion.
-    fn megabytes(&self) -> f64 {
-        let report = std::fs::read_to_string(format!("/proc/{}/smaps_rollup", self.process.id())).unwrap();
-        let kilobytes = report.split_whitespace().skip_while(|&word| word != "Pss:").nth(1).unwrap();
-        kilobytes.parse::<f64>().unwrap() / 1024.0
-    }
 }
 
 impl Drop for Server {
@@ -66,7 +85,7 @@ impl Drop for Server {
 }
 
 /// For each server, as they take turns: the milliseconds of a request by the clock, and of the processor's time.
-fn take_turns(servers: &[Server; 2], paths: &[&str], requests: usize) -> [[f64; 2]; 2] {
+fn take_turns(servers: &[Server; 2], paths: &[String], requests: usize) -> [[f64; 2]; 2] {
     let rounds = requests.div_ceil(paths.len());
     let before = servers.each_ref().map(Server::processor_milliseconds);
     let times: Vec<[f64; 2]> = (0..rounds).map(|_| servers.each_ref().map(|server| server.round(paths))).collect();
@@ -77,17 +96,11 @@ fn take_turns(servers: &[Server; 2], paths: &[&str], requests: usize) -> [[f64; 
 
 /// The commands are Howdah's and PHP's.
 pub fn compare(commands: [Vec<String>; 2]) {
-    let sites = variable("SITES", "");
-    if sites.is_empty() {
-        return println!("\nSet SITES to measure applications.");
-    }
     println!(
         "\n| Site | Warm, ms | Warm, beside PHP's JIT | Warming up, beside it | First request, beside it | Memory |"
     );
     println!("|---|---:|---:|---:|---:|---:|");
-    for site in sites.split_whitespace() {
-        let words: Vec<&str> = site.split(',').collect();
-        let [name, root, paths @ ..] = &words[..] else { panic!("{site} has no root") };
+    for Site { name, root, paths } in &listed_sites() {
         let servers = commands.each_ref().map(|command| Server::start(command, root));
         let first = take_turns(&servers, &paths[..1], 1);
         let warming = take_turns(&servers, paths, variable("WARM", "1000").parse().unwrap());
@@ -95,7 +108,7 @@ pub fn compare(commands: [Vec<String>; 2]) {
         let beside = |[clock, processor]: [[f64; 2]; 2]| {
             format!("{:.2} ({:.2})", clock[1] / clock[0], processor[1] / processor[0])
         };
-        let memory = servers[0].megabytes() / servers[1].megabytes();
+        let memory = megabytes_of(servers[0].process.id()) / megabytes_of(servers[1].process.id());
         let ratios = [warm, warming, first].map(beside).join(" | ");
         println!("| {name} | {:.2} | {ratios} | {memory:.2} |", warm[0][0]);
     }
