@@ -14,3 +14,4 @@ foreach ([0, 1, 7, 8, 9, 15, 16, 3071, 3072, 3073] as $length) {
 
 var_dump(soundex('Tymczak and friends'), soundex('Lee'));
 echo json_encode([array_combine(['a', '1', 2, 'a'], [1, 2, 3, 4]), array_fill_keys(['0', '1'], 5), array_fill_keys([], 0)]), "\n";
+echo implode(', ', [0, -1, 9, 10, PHP_INT_MIN, PHP_INT_MAX]), '|', implode('', [7]), "\n";

@@ -37,7 +37,7 @@ class SplFixedArray implements IteratorAggregate, ArrayAccess, Countable, JsonSe
     public static function fromArray(array $array, bool $preserveKeys = true): SplFixedArray
     {
         $fixed = new SplFixedArray();
-        if ($array && $preserveKeys) {
+        if ($preserveKeys && !array_is_list($array)) {
             foreach ($array as $key => $value) {
                 if (!is_int($key) || $key < 0) {
                     throw new InvalidArgumentException("array must contain only positive integer keys");
@@ -49,9 +49,11 @@ class SplFixedArray implements IteratorAggregate, ArrayAccess, Countable, JsonSe
             }
             $array = array_replace(Howdah\resized_list([], $last + 1), $array);
         }
+        $items = [];
         foreach ($array as $value) {
-            $fixed->__items[] = $value;
+            $items[] = $value;
         }
+        $fixed->__items = $items;
         return $fixed;
     }
 
@@ -73,6 +75,9 @@ class SplFixedArray implements IteratorAggregate, ArrayAccess, Countable, JsonSe
 
     public function offsetGet($index): mixed
     {
+        if (is_int($index) && isset($this->__items[$index])) {
+            return $this->__items[$index];
+        }
         return $this->__items[$this->__index($index)];
     }
 

@@ -17,7 +17,15 @@ function iterator_to_array(Traversable|array $iterator, bool $preserve_keys = tr
 
 function iterator_count(Traversable|array $iterator): int
 {
-    return is_array($iterator) ? count($iterator) : iterator_apply($iterator, static fn() => true);
+    if (is_array($iterator)) {
+        return count($iterator);
+    }
+    $iterator = Howdah\iterator_of($iterator);
+    $count = 0;
+    for ($iterator->rewind(); $iterator->valid(); $iterator->next()) {
+        $count++;
+    }
+    return $count;
 }
 
 function iterator_apply(Traversable $iterator, callable $callback, ?array $args = null): int

@@ -45,10 +45,27 @@ fn implode(vm: &mut Vm, #[typed("array|string")] separator: &Value, array: Optio
     }
 }
 
+fn join_ints(vm: &mut Vm, separator: &[u8], ints: impl Iterator<Item = i64> + Clone) -> Result<Str> {
+    let width = |int: i64| usize::from(int < 0) + int.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1;
+    let length = ints.clone().fold(0, |length: usize, int| length.saturating_add(separator.len() + width(int)));
+    vm.reserve(length, 1)?;
+    let mut out = Str::with_capacity(length);
+    for int in ints {
+        if !out.is_empty() {
+            out.push(separator);
+        }
+        out.push_int(int);
+    }
+    Ok(out)
+}
+
 fn join_values(vm: &mut Vm, separator: &[u8], array: &Array) -> Result<Str> {
     vm.pace(array.len())?;
     if array.iter().all(|(_, value)| value.tag() == Tag::Str) {
         return join(vm, separator, array.iter().filter_map(|(_, value)| value.as_str()));
+    }
+    if array.iter().all(|(_, value)| value.tag() == Tag::Int) {
+        return join_ints(vm, separator, array.iter().filter_map(|(_, value)| value.as_int()));
     }
     let mut parts = SmallVec::<[Str; 16]>::with_capacity(array.len());
     for (_, value) in array {
