@@ -21,6 +21,8 @@ const RECOMPILATION: f64 = 1e6;
 const NEGLIGIBLE: f64 = 20_000.0;
 /// What the ledger has on a line is passed over, unless its estimate comes to this much of the line's time.
 const LEAST_EXPLAINED: f64 = 0.01;
+/// One pause of a busy machine can give a line this much time, so no less is a reason to pass anything over.
+const PAUSE_MS: f64 = 200.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
@@ -65,7 +67,8 @@ fn measured(estimated: Vec<Finding>, breakdown: &Breakdown) -> Vec<Finding> {
         let place = (finding.function, finding.line);
         let spent = breakdown.lines.get(&place);
         let ms = spent.map_or(0.0, |spent| causes::running(spent).ms);
-        if finding.ms < ms * LEAST_EXPLAINED || spent.is_some_and(causes::is_copying) {
+        let is_beside_the_point = ms > PAUSE_MS && finding.ms < ms * LEAST_EXPLAINED;
+        if is_beside_the_point || spent.is_some_and(causes::is_copying) {
             continue;
         }
         if let Some(&index) = indexes.get(&place) {

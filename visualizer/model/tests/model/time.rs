@@ -64,6 +64,21 @@ fn an_excerpt_keeps_its_functions_shares_and_no_other_name() {
 }
 
 #[test]
+fn a_slight_finding_outlasts_a_pause_but_takes_no_blame_for_a_slow_line() {
+    let is_found = |ms| {
+        let function = sample().functions.iter().find(|function| function.name == "total").unwrap().id;
+        let time = Time {
+            callees: vec![Callee { name: "total".to_owned(), function, is_built_in: false }],
+            frames: vec![Frame { caller: 0, callee: 1, line: 9 }],
+            samples: vec![Sample { frame: 1, kind: Kind::Interpreted, ms, ..Sample::default() }],
+            queries: Vec::new(),
+        };
+        findings::of(&Trace { time, ..sample() }).iter().any(|finding| finding.text.contains("$total is sometimes"))
+    };
+    assert_eq!([1.0, 150.0, 60_000.0].map(is_found), [true, true, false]);
+}
+
+#[test]
 fn no_profile_causes_a_panic() {
     let mut random = fastrand::Rng::with_seed(5);
     let mut boxes = 0;
