@@ -1,5 +1,6 @@
 //! The `howdah` command. It reaches the engine only through this crate's public API.
 
+mod body_limit;
 mod command;
 mod fastcgi;
 mod inspect;

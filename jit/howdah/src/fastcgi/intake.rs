@@ -3,6 +3,7 @@
 use std::io;
 
 use super::record::{Kind, Pairs, Record, malformed, parse_pairs, put_record, put_short_pair};
+use crate::body_limit::body_limit;
 
 const RESPONDER: u16 = 1;
 const KEEP_CONNECTION: u8 = 1;
@@ -14,10 +15,6 @@ const UNKNOWN_ROLE: u8 = 3;
 
 /// The most that a request's parameters may take together. They include its headers.
 const MAX_PARAMS: usize = 1 << 20;
-/// The longest body, unless `post_max_size` is more.
-const MAX_BODY: u64 = 64 << 20;
-/// The longest body where `post_max_size` sets no limit.
-const MAX_UNLIMITED_BODY: u64 = 2 << 30;
 
 #[derive(Debug, Default)]
 pub struct Request {
@@ -40,7 +37,7 @@ impl Request {
     }
 
     fn add_to_body(&mut self, more: &[u8], max_post_size: Option<u64>) {
-        let limit = max_post_size.map_or(MAX_UNLIMITED_BODY, |most| most.max(MAX_BODY));
+        let limit = body_limit(max_post_size);
         if (self.body.len() + more.len()) as u64 > limit {
             self.body = Vec::new();
             self.is_too_large = true;

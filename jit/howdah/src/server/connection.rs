@@ -22,14 +22,11 @@ use super::body::Body;
 use super::log;
 use super::socket::{Socket, Transcript};
 use super::worker::{Job, Pool};
+use crate::body_limit::body_limit;
 
 const MAX_CONNECTIONS: usize = 4096;
 /// The most that a request's line and headers may take together, as in PHP's server.
 const MAX_HEAD: usize = 80 << 10;
-/// The longest body, unless `post_max_size` is more.
-const MAX_BODY: u64 = 64 << 20;
-/// The longest body where `post_max_size` sets no limit.
-const MAX_UNLIMITED_BODY: u64 = 2 << 30;
 /// How long a client may take over a request's head, or pause in its body.
 const READ_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long to wait after a failure to accept, which mostly means that there are no descriptors left.
@@ -134,7 +131,7 @@ impl Connection {
             self.has_unread_body.store(true, Ordering::Relaxed);
             return Ok(Vec::new());
         }
-        let limit = max_post_size.map_or(MAX_UNLIMITED_BODY, |most| most.max(MAX_BODY));
+        let limit = body_limit(max_post_size);
         let mut bytes = Vec::new();
         loop {
             if body.size_hint().lower().saturating_add(bytes.len() as u64) > limit {
