@@ -90,7 +90,7 @@ export function record(...args) {
 /** Starts `howdah --explore`, and waits for it to print its address. */
 export async function explore(...args) {
   const env = { ...process.env, BROWSER: "" };
-  const stdio = ["ignore", "pipe", args.includes("-S") ? "ignore" : "inherit"];
+  const stdio = ["ignore", "pipe", args.includes("-S") || args.includes("--fastcgi") ? "ignore" : "inherit"];
   const child = spawn(HOWDAH, ["--explore", ...args], { env, stdio, timeout: LIFETIME_MS });
   let printed = "";
   for await (const chunk of child.stdout.iterator({ destroyOnReturn: false })) {

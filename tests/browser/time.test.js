@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { drop, open, run, save, settled, texts, visit } from "./page.js";
+import { drop, open, run, save, setting, settled, texts, visit } from "./page.js";
 import { explore, freePort, ROOT, SCRATCH } from "./support.js";
 
 const slow = (name) => readFileSync(join(ROOT, "tests/slow", name), "utf8");
@@ -13,6 +13,10 @@ const ATTEMPTS = 4;
 
 async function runSlow(name) {
   const page = await open();
+  const [, mode] = slow(name).match(/^\/\/ Run with: --jit (\w+)$/m) ?? [];
+  if (mode) {
+    await setting(page, "jit", mode);
+  }
   await drop(page, { "main.php": slow(name), "timing.php": slow("timing.php") });
   await page.click("#run");
   await settled(page);

@@ -41,9 +41,11 @@ fn the_first_finding_names_the_slow_line_with_the_share_that_the_script_measures
         let source = std::fs::read_to_string(&script).unwrap();
         let marked = source.lines().zip(1..).find_map(|(text, line)| Some((line, text.split_once("// slow: ")?.1)));
         let (line, words) = marked.unwrap();
+        let options = source.lines().find_map(|text| text.strip_prefix("// Run with: ")).unwrap_or_default();
+        let args: Vec<&str> = options.split_whitespace().chain(["--explain", script.to_str().unwrap()]).collect();
         let mut reports = Vec::new();
         let is_right = |_| {
-            let report = howdah(&["--explain", script.to_str().unwrap()], "").out;
+            let report = howdah(&args, "").out;
             reports.push(report.clone());
             let own: f64 = report.lines().next().unwrap().parse().unwrap();
             let first = report.lines().find_map(|text| text.strip_prefix(&format!(" 1. line {line}: ")));

@@ -33,6 +33,8 @@ pub const HOISTED: u64 = 1 << 30;
 pub const COLLECTED: u64 = 1 << 29;
 /// Where [`crate::ir::Helper::Call`] has a table slot in its tag, if it leaves a call to compiled code.
 pub const SLOT_SHIFT: u32 = 8;
+/// What [`crate::ir::Helper::ReachUndeclared`] gives once it has taken a guard. No cell has this address.
+pub const GUARDED: u32 = 1;
 /// The id in the word of a translation that is entered with its frame in memory, but not by an exit.
 pub const NO_EXIT: u32 = u32::MAX;
 /// The id in the word of a frame that is returning `a` and `b`, with an interrupt due.

@@ -138,6 +138,31 @@ impl<'a> Facts<'a> {
         self.vm.plain_method(class, name, scope)
     }
 
+    /// See [`Vm::method_trampoline`].
+    pub(crate) fn method_trampoline(self, class: &Class, name: &[u8], scope: Option<ClassId>) -> Option<FuncId> {
+        self.vm.method_trampoline(class, name, scope)
+    }
+
+    /// See [`Vm::static_trampoline`].
+    pub(crate) fn static_trampoline(self, class: &Class, name: &[u8], user: &Func) -> Option<Rc<Func>> {
+        self.vm.static_trampoline(class, name, user)
+    }
+
+    /// The name that a trampoline passes on, if it keeps that for good.
+    pub(crate) fn pinned_name(self, trampoline: &Func) -> Option<Lasting> {
+        Lasting::of(&self.vm.is_pinned(trampoline.id).then(|| Str::lasting(&trampoline.name))?.into())
+    }
+
+    /// See [`Vm::quiet_offset_reader`].
+    pub(crate) fn quiet_offset_reader(self, class: ClassId) -> Option<&'a Func> {
+        self.vm.quiet_offset_reader(class).map(Rc::as_ref)
+    }
+
+    /// See [`Vm::is_undeclared`].
+    pub(crate) fn is_undeclared(self, class: &Class, name: &[u8], scope: Option<ClassId>) -> bool {
+        self.vm.is_undeclared(class, name, scope)
+    }
+
     pub(crate) fn can_call(self, method: &Func, scope: Option<ClassId>) -> bool {
         self.vm.can_call(method, scope)
     }

@@ -3,13 +3,14 @@
 use std::mem::ManuallyDrop;
 
 use howdah_compiler::abi::{
-    BINARY_OPS, CASTS, COLLECTED, COMPARE_OPS, Fallback, HIGH_HALF, Room, SITE_SHIFT, SLOT_SHIFT, tag_in,
+    BINARY_OPS, CASTS, COLLECTED, COMPARE_OPS, Fallback, GUARDED, HIGH_HALF, Room, SITE_SHIFT, SLOT_SHIFT, tag_in,
 };
 use howdah_compiler::ir::Helper;
 use howdah_compiler::settings::Named;
 use howdah_runtime::heap::layout::FixedAddresses;
 use howdah_runtime::heap::{self, Cell, Frame, LoopStep, ObjectFlags, RequestSlot};
 use howdah_runtime::intrinsic::{MathFunction, has_only};
+use howdah_runtime::object::{Accessor, Undeclared};
 use howdah_runtime::vm::Dispatch;
 use howdah_runtime::{
     Array, ClassId, FuncId, Generator, Key, Object, Ref, SiteId, Str, Value, View, Vm, next_by_ref, ops,
@@ -187,6 +188,13 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
         Helper::Spread => |_, _, it| {
             give(it.take(0).into_array().ok().zip(it.get(1).as_array()).map(|(array, more)| spread(array, more)))
         },
+        Helper::Unite => |_, _, it| {
+            let mut array = it.take(0);
+            if let (Some(array), Some(more)) = (array.as_array_mut(), Value::clone(&it.get(1)).as_array()) {
+                array.unite(more);
+            }
+            array.into()
+        },
         Helper::NextPosition => |_, _, it| {
             give(it.get(0).as_array().map(|array| array.position_from(it.int(1)).unwrap_or(array.end_position())))
         },
@@ -213,6 +221,20 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
         },
         Helper::FindWritableProp => |_, vm, it| it.writable_prop(vm, false),
         Helper::FindOrAddProp => |_, vm, it| it.writable_prop(vm, true),
+        Helper::ReleaseGuard => |_, vm, it| {
+            if let (Some(object), Some(name)) = (it.get(0).as_object(), it.get(1).as_str()) {
+                vm.release_guard(object, name, Accessor::ALL[it.int(2) as usize]);
+            }
+            give(())
+        },
+        Helper::ExchangeGuard => |_, vm, it| {
+            give(
+                it.get(0)
+                    .as_object()
+                    .zip(it.get(1).as_str())
+                    .is_some_and(|(object, name)| vm.exchange_guard(object, name)),
+            )
+        },
         Helper::FindFunction => {
             |_, vm, it| give(it.get(0).as_str().and_then(|name| vm.bound_function(name)).map_or(0, |func| func.id.0))
         }
@@ -285,6 +307,15 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             it.standing(vm).compare_op(COMPARE_OPS[it.int(2) as usize], &it.get(0).read(), &it.get(1).read()).into()
         },
         Helper::Cast => |_, vm, it| it.standing(vm).cast(CASTS[it.int(1) as usize], &it.get(0).read()).into(),
+        Helper::ReachUndeclared => |_, vm, it| {
+            let (object, name, kind) = (it.get(0), it.get(1), Accessor::ALL[it.int(2) as usize]);
+            let reach = |(object, name)| it.standing(vm).reach_undeclared(object, name, kind);
+            give(match object.as_object().zip(name.as_str()).map(reach) {
+                Some(Undeclared::Dynamic(cell)) => cell.addr(),
+                Some(Undeclared::Guarded) => GUARDED,
+                Some(Undeclared::Missing) | None => 0,
+            })
+        },
         Helper::Echo => |_, vm, it| it.standing(vm).to_str(&it.get(0).read()).and_then(|text| vm.echo(&text)).into(),
         Helper::Interpret => |jit, vm, it| {
             let (frame, site) = it.place();

@@ -112,22 +112,22 @@ impl Engine {
         backend: impl FnOnce(&Heap, &Settings) -> Box<dyn Backend>,
     ) -> std::io::Result<Self> {
         let heap = Heap::new(hash_seed(&mut *host))?;
-        let entry = heap.enter();
-        let dumps_bytecode = options.dumps.contains(&Dump::Bytecode);
-        let jit = options.jit.map(|settings| Jit::new(backend(&heap, &settings), settings, options.dumps));
-        let frontend = howdah_frontend::Options { spare_stack: options.native_stack, ..Default::default() };
-        let tiers = Rc::new(Tiers { frontend, dumps_bytecode, jit, sources: RefCell::default() });
-        let mut vm = Vm::new(host, tiers.clone(), options.library, options.native_stack);
-        vm.program.initial_heat = tiers.jit.as_ref().map_or(i32::MAX, Jit::initial_heat);
-        vm.set_ini(b"memory_limit", b"128M");
-        drop(entry);
-        Ok(Self { parts: Some((vm, tiers)), heap })
+        let parts = heap.within(|| {
+            let dumps_bytecode = options.dumps.contains(&Dump::Bytecode);
+            let jit = options.jit.map(|settings| Jit::new(backend(&heap, &settings), settings, options.dumps));
+            let frontend = howdah_frontend::Options { spare_stack: options.native_stack, ..Default::default() };
+            let tiers = Rc::new(Tiers { frontend, dumps_bytecode, jit, sources: RefCell::default() });
+            let mut vm = Vm::new(host, tiers.clone(), options.library, options.native_stack);
+            vm.program.initial_heat = tiers.jit.as_ref().map_or(i32::MAX, Jit::initial_heat);
+            vm.set_ini(b"memory_limit", b"128M");
+            (vm, tiers)
+        });
+        Ok(Self { parts: Some(parts), heap })
     }
 
     fn with_parts<T>(&mut self, action: impl FnOnce(&mut Vm, &Tiers) -> T) -> T {
-        let _entry = self.heap.enter();
         let (vm, tiers) = self.parts.as_mut().expect("the parts last until the engine is dropped");
-        action(vm, tiers)
+        self.heap.within(|| action(vm, tiers))
     }
 
     /// Enters the engine's heap, and works with its VM.
@@ -151,19 +151,20 @@ impl Engine {
     /// Ends the request, and makes ready for the next. The program, the host and the start-up settings stay.
     /// Under `jit.asserts`, a value that the request has leaked counts as a failure of the JIT.
     pub fn reset(&mut self) {
-        let _entry = self.heap.enter();
-        let (vm, tiers) = self.parts.take().expect("the parts last until the engine is dropped");
-        let vm = match tiers.jit.as_ref().filter(|jit| jit.has_asserts()) {
-            None => vm.next_request(),
-            Some(jit) => {
-                let (vm, leaks) = vm.next_request_finding_leaks();
-                if let Some(leaks) = leaks {
-                    jit.state.borrow_mut().failure.get_or_insert(leaks.to_string());
+        self.heap.within(|| {
+            let (vm, tiers) = self.parts.take().expect("the parts last until the engine is dropped");
+            let vm = match tiers.jit.as_ref().filter(|jit| jit.has_asserts()) {
+                None => vm.next_request(),
+                Some(jit) => {
+                    let (vm, leaks) = vm.next_request_finding_leaks();
+                    if let Some(leaks) = leaks {
+                        jit.state.borrow_mut().failure.get_or_insert(leaks.to_string());
+                    }
+                    vm
                 }
-                vm
-            }
-        };
-        self.parts = Some((vm, tiers));
+            };
+            self.parts = Some((vm, tiers));
+        });
     }
 
     /// Waits for the engine's threads to end, so that the process can fork.
@@ -201,7 +202,6 @@ impl Engine {
 
 impl Drop for Engine {
     fn drop(&mut self) {
-        let _entry = self.heap.enter();
-        self.parts = None;
+        self.heap.within(|| self.parts = None);
     }
 }

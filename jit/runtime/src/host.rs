@@ -105,8 +105,9 @@ pub trait Host {
         refuse()
     }
 
-    /// The plain files that have changed since this was last asked, of those that [`Self::watched_metadata`] has told
-    /// of. `None` if any other of its answers may no longer hold. What others change during a request needn't show.
+    /// What has changed since this was last asked, of the plain files that [`Self::watched_metadata`] has told of and
+    /// the paths that it has found missing. `None` if any other of its answers may no longer hold. What others change
+    /// during a request needn't show.
     fn take_changed_files(&mut self) -> Option<Vec<Vec<u8>>> {
         None
     }

@@ -69,6 +69,17 @@ impl Step {
         Ok(Self::call_named(callee, positional, named))
     }
 
+    /// Looks through the step's value, if that may be a reference.
+    pub fn read_through(self, vm: &mut Vm) -> Result<Self> {
+        if let Self::Pending(pending) = &self
+            && let (Action::Call { callee, .. }, None) = (&pending.action, &pending.then)
+            && callee.func.code().is_some_and(|_| !callee.func.decl.returns_ref)
+        {
+            return Ok(self);
+        }
+        self.then(vm, |_, value| Ok(value.into_read().into()))
+    }
+
     /// Goes on with `next` once this step has its value.
     pub fn then(self, vm: &mut Vm, next: impl FnOnce(&mut Vm, Value) -> Result<Self> + 'static) -> Result<Self> {
         match self {

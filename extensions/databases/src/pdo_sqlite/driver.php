@@ -85,8 +85,15 @@ final class SqliteDriver
             \SQLITE3_TEXT, \SQLITE3_BLOB => ["string", \PDO::PARAM_STR],
             default => ["null", \PDO::PARAM_NULL],
         };
-        $origin = \array_filter(["sqlite:decl_type" => $column["declared"], "table" => $column["table"]], \is_string(...));
+        $meta = ["native_type" => $native, "pdo_type" => $type];
+        if (\is_string($column["declared"])) {
+            $meta["sqlite:decl_type"] = $column["declared"];
+        }
+        if (\is_string($column["table"])) {
+            $meta["table"] = $column["table"];
+        }
         $flags = $column["type"] === \SQLITE3_BLOB ? ["blob"] : [];
-        return ["native_type" => $native, "pdo_type" => $type, ...$origin, "flags" => $flags, "name" => $name, "len" => -1, "precision" => 0];
+        $meta += ["flags" => $flags, "name" => $name, "len" => -1, "precision" => 0];
+        return $meta;
     }
 }

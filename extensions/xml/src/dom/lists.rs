@@ -56,7 +56,7 @@ impl List {
     }
 }
 
-pub fn new_list(vm: &mut Vm, class: &str, base: &Node, source: Source) -> Result<Object> {
+pub fn new_list(vm: &mut Vm, class: &'static str, base: &Node, source: Source) -> Result<Object> {
     new_native_object(
         vm,
         class,

@@ -91,6 +91,8 @@ helpers! {
     PushAny = "push_any", writes(SHAPES_AND_ELEMS);
     /// Takes over an array and gives it back with a second one spread into it, if the first is a list or empty.
     Spread = "spread", writes(SHAPES_AND_ELEMS.or(Memory::COUNTS));
+    /// Takes over an array and gives it back with the elements of a second whose keys it lacks.
+    Unite = "unite", writes(SHAPES_AND_ELEMS.or(Memory::COUNTS));
     /// The position of an array's first element at or after one, or its end.
     NextPosition = "next_position", reads(SHAPES_AND_ELEMS);
     /// The address of the bucket of an object's next dynamic property, in the high half, and the position after that.
@@ -105,6 +107,10 @@ helpers! {
     FindWritableProp = "find_writable_prop", writes(Memory::ALL);
     /// The same, where a missing dynamic property is added as null.
     FindOrAddProp = "find_or_add_prop", writes(Memory::ALL);
+    /// Gives back the guard for an object, a name and the `Accessor` given third.
+    ReleaseGuard = "release_guard", writes(Memory::ALL);
+    /// Exchanges the guard of `__isset` for that of `__get`. Gives false if it has only given the first back.
+    ExchangeGuard = "exchange_guard", writes(Memory::ALL);
     /// The id of the function that a string names, or 0 unless that has been declared or loaded.
     FindFunction = "find_function", reads(Memory::STRINGS.or(Memory::WORLD));
     /// One more than the id of the class that a string names, or 0 unless that has been declared or loaded.
@@ -145,6 +151,9 @@ helpers! {
     Cast = "cast", RUNS_PHP;
     /// A reference to the global with a name. It runs no PHP, but may reach top-level code's locals.
     Global = "global", RUNS_PHP;
+    /// The address of an object's dynamic property. If it has none of that name, `GUARDED` once it has taken the guard
+    /// of the `Accessor` given third, and otherwise 0. It runs no PHP, but notes where it was called.
+    ReachUndeclared = "reach_undeclared", RUNS_PHP;
     /// Prints a value.
     Echo = "echo", RUNS_PHP;
     /// Has the interpreter run one instruction, and gives the next one's index. Takes the `Fallback` that says why.

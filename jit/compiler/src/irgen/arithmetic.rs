@@ -8,7 +8,7 @@ use super::operands::left_of;
 use super::state::Lvalue;
 use super::{Punt, Result, step_size, supported};
 use crate::abi::BINARY_OPS;
-use crate::ir::{Comparison, FloatFn, FloatOp, Helper, IntOp, Op, Value};
+use crate::ir::{Alias, Comparison, FloatFn, FloatOp, Helper, IntOp, Op, Value};
 use crate::types::{Constraint, Type};
 
 /// The floats from here up, in magnitude, have no integer.
@@ -259,6 +259,13 @@ impl Builder<'_> {
                 && self.ty(more).constant().is_none()
                 && self.graph[self.graph.root(more)].op != Op::Char;
             self.append(string, more)
+        } else if op == BinaryOp::Add && self.ty(old).is(Type::ARRAY) && self.ty(operand).is(Type::ARRAY) {
+            self.demand(old, Constraint::Tag);
+            self.demand(operand, Constraint::Tag);
+            self.must_poll = true;
+            let united = self.helper(Helper::Unite, &[old, operand], Type::ARRAY);
+            self.forget_cells(Alias::Elem);
+            united
         } else {
             let new = self.arithmetic(op, old, operand)?;
             if keeps_type { self.check(new, self.ty(old).only_tags())? } else { new }

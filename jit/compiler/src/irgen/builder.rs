@@ -67,7 +67,8 @@ impl<'a> Builder<'a> {
     /// Starts at a source key, knowing only what the bytecode says.
     pub fn new(context: Context<'a>, key: SourceKey) -> Self {
         let (func, code) = (context.func(key.func), context.code(key.func));
-        let frame = Activation { func, code, base: 0, args: 0, is_implicit: false, pc: key.pc, cost: 0 };
+        let frame =
+            Activation { func, code, base: 0, args: 0, is_implicit: false, goes_on: false, pc: key.pc, cost: 0 };
         let mut slots = vec![Known::of_type(Type::ANY), Known::of_type(context_type(context, func))];
         slots.resize(frame.stack_slot(0) as usize, Known::of_type(Type::VARIABLE));
         slots.resize(frame.stack_slot(code.depth(key.pc)) as usize, Known::of_type(Type::ANY));

@@ -2,8 +2,8 @@
 
 use howdah_bytecode::{ArgSite, CallResult, ClassRef, FunctionKind, Lit, Src, Visibility};
 use howdah_runtime::class::closure;
-use howdah_runtime::heap::ObjectFlags;
 use howdah_runtime::heap::layout::VALUE;
+use howdah_runtime::heap::{Lasting, ObjectFlags};
 use howdah_runtime::{Body, Func, FuncId};
 
 use super::builder::{Builder, context_type};
@@ -51,7 +51,9 @@ impl<'a> Builder<'a> {
             }
             None => {
                 let class = self.need(object, Constraint::Specialized)?.class().or_punt()?;
-                facts.plain_method(facts.class(class), &name, caller.scope).or_punt()?
+                let class = facts.class(class);
+                let magic = || facts.method_trampoline(class, &name, caller.scope);
+                facts.plain_method(class, &name, caller.scope).or_else(magic).or_punt()?
             }
         };
         let object = self.own(src, object);
@@ -93,7 +95,8 @@ impl<'a> Builder<'a> {
             return Ok(());
         }
         let class = self.class(class_ref)?;
-        let method = facts.static_method(class, &name, scope).or_punt()?;
+        let magic = || facts.static_trampoline(class, &name, self.func());
+        let method = facts.static_method(class, &name, scope).or_else(magic).or_punt()?;
         let context = if !method.modifiers.is_static {
             supported(self.func().decl.kind == FunctionKind::Method && facts.class(scope.or_punt()?).is_a(class.id))?;
             let this = self.this()?;
@@ -196,7 +199,27 @@ impl<'a> Builder<'a> {
         if self.intrinsic(callee, args)? {
             return Ok(());
         }
+        if let Body::Trampoline(magic) = callee.body
+            && let Some(name) = self.context.facts.pinned_name(callee)
+            && self.context.func(magic).takes_plainly(2)
+            && args <= MAX_COLLECTED
+        {
+            return self.call_magic(self.context.func(magic), name, args, result);
+        }
         self.call_known(callee, func, args, result)
+    }
+
+    /// Calls `__call` or `__callStatic` in place of its trampoline, with a name and a list of the arguments.
+    fn call_magic(&mut self, magic: &'a Func, name: Lasting, args: u32, result: CallResult) -> Result {
+        let list = self.list_of_top(args);
+        self.path.slots.truncate(self.path.slots.len() - args as usize);
+        self.reserve_slots(self.path.slots.len() as u32 + 2);
+        let name = self.literal(name);
+        self.inc_ref(name);
+        self.push(name);
+        self.push(list);
+        let func = self.constant(Type::func(magic.id));
+        self.call_known(magic, func, 2, result)
     }
 
     /// Calls or inlines a function whose callee, context and arguments are on top of the stack.
@@ -269,6 +292,9 @@ impl<'a> Builder<'a> {
 
     /// Finishes with a callee's result. Only an implicit call has operands left.
     pub(super) fn finish_call(&mut self, value: Value) {
+        if self.frame().goes_on {
+            return self.push(value);
+        }
         self.finish();
         if self.op().pushes() != 0 { self.push(value) } else { self.dec_ref(value) }
     }
@@ -293,7 +319,7 @@ impl<'a> Builder<'a> {
             return false;
         }
         let (code, is_implicit) = (self.context.code(callee.id), self.calls_implicitly());
-        let frame = Activation { func: callee, code, base, args, is_implicit, pc: 0, cost: 0 };
+        let frame = Activation { func: callee, code, base, args, is_implicit, goes_on: false, pc: 0, cost: 0 };
         let rest = callee.collects(args).then(|| frame.local_slots().start + callee.fixed_params);
         let type_at = |slot: Slot| match rest {
             Some(rest) if slot == rest => Type::PACKED,

@@ -245,6 +245,9 @@ impl Builder<'_> {
     pub(super) fn array_key(&mut self, key: Value) -> Result<Value> {
         if !self.is_irregular() {
             self.knows(key, Constraint::Tag)?;
+            if self.ty(key).is(Type::BOOL) {
+                return Ok(self.bits(key));
+            }
         }
         self.check(key, Type::INT | Type::STR)
     }

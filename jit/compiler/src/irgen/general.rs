@@ -108,7 +108,8 @@ impl Builder<'_> {
         self.is_second_guess
     }
 
-    fn invoke<T: PartialEq>(
+    /// Calls a helper that can see where it is called from. Its last operand is an operator's position in a list.
+    pub(super) fn invoke<T: PartialEq>(
         &mut self,
         helper: Helper,
         operands: &[Value],

@@ -1,19 +1,28 @@
-//! Calls that other instructions make: the methods of `ArrayAccess`, and the hooks of properties.
+//! Calls that other instructions make: the methods of `ArrayAccess`, the hooks of properties, and `__get` and its kin.
 
 use howdah_bytecode::{CallResult, Op as Bytecode, ReadMode, Src};
+use howdah_runtime::object::Accessor;
 use howdah_runtime::{Class, Func};
 
 use super::builder::Builder;
-use super::state::HEADER_SLOTS;
+use super::state::{HEADER_SLOTS, Path};
 use super::{OrPunt, Punt, Result, supported};
-use crate::ir::Value;
+use crate::abi::GUARDED;
+use crate::ir::{Alias, Helper, Value};
 use crate::types::{Constraint, Type};
+
+fn can_be_called(method: &Func, args: u32) -> bool {
+    method.takes_as_they_lie(args, |_| false)
+        && method.by_ref == 0
+        && !method.decl.returns_ref
+        && !method.modifiers.is_static
+}
 
 impl<'a> Builder<'a> {
     /// Calls a method above the instruction's operands, and finishes with its result.
     fn call_implicitly(&mut self, method: &'a Func, object: Value, args: &[Value]) -> Result {
         let count = args.len() as u32;
-        supported(method.takes_plainly(count) && !method.decl.returns_ref && !method.modifiers.is_static)?;
+        supported(can_be_called(method, count))?;
         let func = self.constant(Type::func(method.id));
         self.reserve_slots(self.path.slots.len() as u32 + HEADER_SLOTS + count);
         for &value in [func, object].iter().chain(args) {
@@ -28,6 +37,112 @@ impl<'a> Builder<'a> {
         )
     }
 
+    /// Calls a method above the instruction's operands, and gives its result, which the instruction owns. `None` if it
+    /// never returns here. The instruction can't exit after this, as that would have it run again.
+    fn call_and_go_on(&mut self, method: &'a Func, object: Value, args: &[Value]) -> Result<Option<Value>> {
+        let (next, innermost) = (self.next, self.frames.len() - 1);
+        let earlier_ways = std::mem::take(&mut self.branches);
+        self.frames[innermost].goes_on = true;
+        let called = self.call_implicitly(method, object, args);
+        self.frames[innermost].goes_on = false;
+        called?;
+        let ways = std::mem::replace(&mut self.branches, earlier_ways);
+        let mut returns: Vec<_> = ways.into_iter().map(|(_, path)| path).collect();
+        if self.is_open {
+            returns.push(std::mem::take(&mut self.path));
+        }
+        (self.next, self.is_open, self.must_poll) = (next, !returns.is_empty(), true);
+        if returns.is_empty() {
+            return Ok(None);
+        }
+        self.join(returns);
+        let result = self.top(0);
+        self.path.slots.pop();
+        Ok(Some(result))
+    }
+
+    /// Sets the path aside as one way on from the instruction, and goes along another.
+    fn go_along(&mut self, other: Path) {
+        let done = std::mem::replace(&mut self.path, other);
+        if std::mem::replace(&mut self.is_open, true) {
+            self.branches.push((self.next, done));
+        }
+    }
+
+    /// The magic method that a step calls first for a property that is missing, if compiled code can call it.
+    pub(super) fn first_accessor(&self, op: &Bytecode, class: &Class) -> Option<Accessor> {
+        let can_call = |kind: Accessor, args| kind.of(class).is_some_and(|method| can_be_called(method, args));
+        match *op {
+            Bytecode::Get { mode: ReadMode::Quiet, .. } if class.magic.isset.is_some() => {
+                (can_call(Accessor::Isset, 1) && can_call(Accessor::Get, 1)).then_some(Accessor::Isset)
+            }
+            Bytecode::Get { .. } => can_call(Accessor::Get, 1).then_some(Accessor::Get),
+            Bytecode::Isset { .. } => can_call(Accessor::Isset, 1).then_some(Accessor::Isset),
+            Bytecode::Set { keep: false, .. } => can_call(Accessor::Set, 2).then_some(Accessor::Set),
+            _ => None,
+        }
+    }
+
+    /// A step on a name that is no declared property: it is a dynamic one, or else the magic method is called.
+    pub(super) fn undeclared_prop(
+        &mut self,
+        op: &Bytecode,
+        class: &'a Class,
+        [object, name]: [Value; 2],
+        kind: Accessor,
+    ) -> Result {
+        let assigned = match *op {
+            Bytecode::Set { value, .. } => Some(self.read(value)?),
+            _ => None,
+        };
+        let found = self.invoke(Helper::ReachUndeclared, &[object, name], (&Accessor::ALL, kind), Type::INT);
+        self.found_or_general(found);
+        let is_guarded = self.equals(found, GUARDED.into());
+        let guarded = self.fork(is_guarded);
+        let address = self.with_payload(Type::POINTER, found);
+        let cell = self.reach_through(address, 0, Alias::Any, Type::MIXED);
+        self.access_untyped(op, cell, true)?;
+
+        self.go_along(guarded);
+        let args: Vec<Value> = std::iter::once(name).chain(assigned).collect();
+        let Some(result) = self.call_and_go_on(kind.of(class).or_punt()?, object, &args)? else { return Ok(()) };
+        if kind != Accessor::Isset {
+            self.finish_accessor([object, name], kind, result);
+            return Ok(());
+        }
+        let is_set = if self.ty(result).is(Type::BOOL) { result } else { self.truth_by_helper(result) };
+        self.dec_ref(result);
+        match op {
+            Bytecode::Isset { .. } => self.finish_accessor([object, name], kind, is_set),
+            _ => self.get_if_set(class, [object, name], is_set)?,
+        }
+        Ok(())
+    }
+
+    /// The rest of `??`, after `__isset`.
+    fn get_if_set(&mut self, class: &'a Class, [object, name]: [Value; 2], is_set: Value) -> Result {
+        let null = self.constant(Type::NULL);
+        let set = self.fork(is_set);
+        self.finish_accessor([object, name], Accessor::Isset, null);
+
+        self.go_along(set);
+        let may_get = self.helper(Helper::ExchangeGuard, &[object, name], Type::BOOL);
+        let getting = self.fork(may_get);
+        self.finish_with(null);
+
+        self.go_along(getting);
+        if let Some(value) = self.call_and_go_on(Accessor::Get.of(class).or_punt()?, object, &[name])? {
+            self.finish_accessor([object, name], Accessor::Get, value);
+        }
+        Ok(())
+    }
+
+    fn finish_accessor(&mut self, [object, name]: [Value; 2], kind: Accessor, result: Value) {
+        let kind = self.int(kind as i64);
+        self.helper(Helper::ReleaseGuard, &[object, name, kind], Type::NEVER);
+        self.finish_call(result);
+    }
+
     /// A step that indexes an object.
     pub(super) fn object_offset(&mut self, op: &Bytecode, object: Value, key: Option<Src>) -> Result {
         supported(!self.is_irregular())?;
@@ -37,6 +152,11 @@ impl<'a> Builder<'a> {
             (Bytecode::Get { mode: ReadMode::Read | ReadMode::List, .. }, Some(key)) => {
                 let key = self.read(key)?;
                 self.call_implicitly(method(b"offsetget")?, object, &[key])
+            }
+            (Bytecode::Get { mode: ReadMode::Quiet, .. }, Some(key)) => {
+                let reader = self.context.facts.quiet_offset_reader(class.id).filter(|_| !class.is_lazy_twin());
+                let (key, null) = (self.read(key)?, self.constant(Type::NULL));
+                self.call_implicitly(reader.or_punt()?, null, &[object, key])
             }
             (&Bytecode::Set { value, keep: false, .. }, _) => {
                 let value = self.read(value)?;

@@ -67,8 +67,14 @@ impl Builder<'_> {
                     None if class.props.get(&*name).is_some_and(|prop| prop.has_hooks()) => {
                         return self.call_hook(op, class, object, &name);
                     }
-                    None if class.magic.get.is_none() => return self.prop_by_name(op, base, Src::Lit(literal)),
-                    None => return Err(Punt::Unsupported),
+                    None => {
+                        let is_undeclared = facts.is_undeclared(class, &name, func.scope);
+                        let Some(kind) = self.first_accessor(op, class).filter(|_| is_undeclared) else {
+                            return self.prop_by_name(op, base, Src::Lit(literal));
+                        };
+                        let name = self.read(Src::Lit(literal))?;
+                        return self.undeclared_prop(op, class, [object, name], kind);
+                    }
                 }
             }
         };

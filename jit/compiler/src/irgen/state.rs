@@ -56,6 +56,8 @@ pub(super) struct Activation<'a> {
     pub args: u32,
     /// Whether an instruction other than a call has called it.
     pub is_implicit: bool,
+    /// Whether its instruction has more to do after the call that it is making.
+    pub goes_on: bool,
     pub pc: Pc,
     /// The cost of its region, if it is inlined.
     pub cost: u32,

@@ -8,7 +8,7 @@ use howdah_runtime::types::TypeCheck;
 use super::builder::Builder;
 use super::state::Lvalue;
 use super::{OrPunt, Result, supported};
-use crate::ir::{Alias, Field, Op, Value};
+use crate::ir::{Alias, Field, Helper, Op, Value};
 use crate::types::{Constraint, Type};
 
 impl Builder<'_> {
@@ -48,6 +48,12 @@ impl Builder<'_> {
                 }
             };
             return Ok(self.either(is_int, as_float(Type::INT), as_float(Type::FLOAT)));
+        }
+        if mask.contains(TypeMask::CALLABLE) && !plain.may_be(Type::STR) && self.ty(value).is(Type::STR) {
+            self.demand(value, Constraint::Tag);
+            let function = self.helper(Helper::FindFunction, &[value], Type::INT);
+            self.found_or_general(function);
+            return Ok(value);
         }
         let mut classes = facts.type_classes(check, scope);
         classes.extend(facts.closure_class().filter(|_| mask.contains(TypeMask::CALLABLE)));
@@ -110,10 +116,16 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// Checks the list that an inlined call has just made for a variadic parameter.
+    /// Checks the list of a variadic parameter, if that is empty or an inlined call has just made it.
     fn verify_collected(&mut self, list: Value, check: &TypeCheck) -> Result {
         let frame = self.frame();
-        supported(self.frames.len() > 1 && self.ty(list).is(Type::PACKED))?;
+        if self.frames.len() == 1 || !self.ty(list).is(Type::PACKED) {
+            let list = self.check(list, Type::ARRAY)?;
+            let length = self.field(Field::ArrayLen, list);
+            let is_empty = self.equals(length, 0);
+            self.or_general(is_empty);
+            return Ok(());
+        }
         let elements = self.field(Field::ArrayElements, list);
         (0..frame.args.saturating_sub(frame.func.fixed_params)).try_for_each(|index| {
             let value = self.emit(Op::Load(Alias::Elem, index * VALUE), &[elements], Type::MIXED);

@@ -77,23 +77,24 @@ impl Library for Nothing {
 /// Compiles the one function in `source`, and gives a context for it. No PHP runs.
 fn with_function<T>(source: &str, settings: &[(&str, &str)], test: impl FnOnce(Context<'_>, &Func) -> T) -> T {
     let heap = Heap::new(0).unwrap();
-    let _entry = heap.enter();
-    let mut vm = Vm::new(Box::new(Nothing), Rc::new(Nothing), &Nothing, 1 << 20);
-    let unit = vm.compile(source.as_bytes(), b"test", SourceKind::Eval).unwrap();
-    let func = vm.add_func(Func::new(unit.unit.functions[0].clone(), None, Body::Bytecode));
-    vm.prepare(&func).unwrap();
-    let mut chosen = Settings::default();
-    settings.iter().for_each(|(name, value)| chosen.set(name, value).unwrap());
-    let (profiles, addresses) = (Default::default(), FixedAddresses::of_entered_heap());
-    test(
-        Context {
-            facts: howdah_compiler::Facts::of(&vm),
-            settings: &chosen,
-            profiles: &profiles,
-            addresses,
-            sparing_factor: 1,
-            is_translated: &|_| false,
-        },
-        &func,
-    )
+    heap.within(|| {
+        let mut vm = Vm::new(Box::new(Nothing), Rc::new(Nothing), &Nothing, 1 << 20);
+        let unit = vm.compile(source.as_bytes(), b"test", SourceKind::Eval).unwrap();
+        let func = vm.add_func(Func::new(unit.unit.functions[0].clone(), None, Body::Bytecode));
+        vm.prepare(&func).unwrap();
+        let mut chosen = Settings::default();
+        settings.iter().for_each(|(name, value)| chosen.set(name, value).unwrap());
+        let (profiles, addresses) = (Default::default(), FixedAddresses::of_entered_heap());
+        test(
+            Context {
+                facts: howdah_compiler::Facts::of(&vm),
+                settings: &chosen,
+                profiles: &profiles,
+                addresses,
+                sparing_factor: 1,
+                is_translated: &|_| false,
+            },
+            &func,
+        )
+    })
 }

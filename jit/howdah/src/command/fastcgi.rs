@@ -1,12 +1,14 @@
 //! `--fastcgi`: starting the pool of workers that the options describe.
 
 use std::num::NonZero;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::arguments::{Run, Source};
 use super::report::ReportFile;
 use super::task::Task;
 use crate::fastcgi::{Launcher, Limits, Supervisor, worker};
+use crate::inspect::Journal;
 
 /// What the supervisor puts before its own arguments, to start a worker.
 pub const WORKER_OPTION: &str = "fastcgi-worker";
@@ -59,8 +61,8 @@ pub fn serve(run: Run) -> Result<i32, String> {
     if run.task != Task::Run || run.source != Source::Stdin || !run.script_args.is_empty() {
         return Err("--fastcgi can't be combined with a script, or an option that runs something else".to_owned());
     }
-    if run.inspection.wants_trace() {
-        return Err("--trace, --explain and --explore are not supported with --fastcgi".to_owned());
+    if run.inspection.wants_report() {
+        return Err("--trace and --explain are not supported with --fastcgi".to_owned());
     }
     // For both times, 0 stands for never.
     if options.is_worker {
@@ -77,8 +79,11 @@ pub fn serve(run: Run) -> Result<i32, String> {
         args: std::iter::once(format!("--{WORKER_OPTION}").into()).chain(std::env::args_os().skip(1)).collect(),
     };
     let stats = run.stats.as_deref().map(|file| ReportFile::new("stats", file, None)).transpose()?;
-    let json =
-        Supervisor { address, user: options.user.clone(), limits, is_quiet: run.server.is_quiet, launcher }.run()?;
+    let explorer = run.inspection.explorer()?.map(|explorer| (explorer, Arc::<Journal>::default()));
+    let journal = explorer.as_ref().map(|(_, journal)| journal.clone());
+    let (user, is_quiet) = (options.user.clone(), run.server.is_quiet);
+    let supervisor = Supervisor { address, user, limits, is_quiet, launcher, journal };
+    let json = supervisor.run(|| explorer.map_or(Ok(()), |(explorer, journal)| explorer.serve_beside(journal)))?;
     stats.map(|file| file.replace(&json)).transpose()?;
     Ok(0)
 }

@@ -10,7 +10,8 @@ use howdah::web::Site;
 use super::arguments::{Run, Source};
 use super::report::ReportFile;
 use super::task::Task;
-use crate::server::{Journal, Server};
+use crate::inspect::Journal;
+use crate::server::Server;
 
 #[derive(Default)]
 pub struct ServerOptions {

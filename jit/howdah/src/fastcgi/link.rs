@@ -23,10 +23,14 @@ pub const LEAD: Kind = Kind(101);
 pub const REPORT: Kind = Kind(102);
 /// The client has all of its response, whose status is in the record.
 pub const ANSWERED: Kind = Kind(103);
-/// The worker is ready for another order.
+/// The worker is ready for another order. The record has a byte if it has made a new engine since the last of these.
 pub const DONE: Kind = Kind(104);
 /// Where a slow request is.
 pub const SLOW: Kind = Kind(105);
+/// What the next request's time is to be sampled under, as JSON. It has no answer.
+pub const TOPIC: Kind = Kind(106);
+/// An order to send a trace, with the JSON of a topic and of whether regions are wanted. Also the stream that has it.
+pub const TRACE: Kind = Kind(107);
 
 /// How a worker stands.
 #[derive(Clone, Default)]

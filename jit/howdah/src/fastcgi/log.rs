@@ -11,7 +11,7 @@ fn text(bytes: &[u8]) -> String {
 }
 
 /// As in `GET /shop?page=2`.
-fn request_line(request: &Request) -> String {
+pub fn request_line(request: &Request) -> String {
     let target = Some(request.param("REQUEST_URI")).filter(|uri| !uri.is_empty());
     let target = target.unwrap_or(request.param("SCRIPT_FILENAME"));
     format!("{} {}", text(request.param("REQUEST_METHOD")), text(target))

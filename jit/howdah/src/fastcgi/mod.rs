@@ -19,6 +19,7 @@ mod pool;
 mod process;
 mod record;
 mod roster;
+mod scribe;
 mod user;
 pub mod worker;
 
@@ -41,6 +42,8 @@ use tokio::task::{LocalSet, spawn_local};
 use tokio::time::sleep;
 use user::User;
 
+use crate::inspect::Journal;
+
 /// How often the supervisor looks for signals, and for workers to reap or to start.
 const TICK: Duration = Duration::from_millis(50);
 /// How long it waits after failing to start a worker.
@@ -62,16 +65,19 @@ pub struct Supervisor {
     /// Whether to leave requests out of the log.
     pub is_quiet: bool,
     pub launcher: Launcher,
+    /// Set under `--explore`.
+    pub journal: Option<Arc<Journal>>,
 }
 
 impl Supervisor {
-    /// Serves until the process is told to stop. Gives the workers' statistics, as JSON.
-    pub fn run(self) -> Result<String, String> {
+    /// Serves until the process is told to stop. Gives the workers' statistics, as JSON. `started` is called once
+    /// it is serving, as its user.
+    pub fn run(self, started: impl FnOnce() -> Result<(), String>) -> Result<String, String> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(cannot_start)?;
-        LocalSet::new().block_on(&runtime, self.serve())
+        LocalSet::new().block_on(&runtime, self.serve(started))
     }
 
-    async fn serve(self) -> Result<String, String> {
+    async fn serve(self, started: impl FnOnce() -> Result<(), String>) -> Result<String, String> {
         let find_user = |name: &String| User::named(name).ok_or_else(|| format!("there is no user {name}"));
         let user = self.user.as_ref().map(find_user).transpose()?;
         let listener = Listener::bind(&self.address, user.as_ref());
@@ -82,7 +88,7 @@ impl Supervisor {
         prepare_process().map_err(cannot_start)?;
         let mut signals = Signals::new([SIGTERM, SIGINT, SIGQUIT, SIGHUP, SIGUSR2]).map_err(cannot_start)?;
 
-        let pool = Rc::new(Pool::new(self.limits));
+        let pool = Rc::new(Pool::new(self.limits, self.journal.clone()));
         // A worker that can't start has said why.
         pool.enrol(self.launcher.launch().await.map_err(|error| format!("can't start a worker: {error}"))?);
         let service = Rc::new(Service {
@@ -95,6 +101,7 @@ impl Supervisor {
         });
         let address = listener.address().map_err(cannot_start)?;
         log::notice(&format!("FastCGI server ({address}) started, with {} workers", self.limits.workers));
+        started()?;
         let accepting = spawn_local(accept_all(listener, service.clone()));
 
         while !service.is_stopping.get() || service.in_progress.get() > 0 {
@@ -108,7 +115,7 @@ impl Supervisor {
                     log::notice("Stopping, once the requests in progress are answered");
                     accepting.abort();
                 }
-                None if pool.roster.borrow().staying() == 0 => self.restart(&pool).await,
+                None if pool.roster.borrow().needs_launch() => self.restart(&pool).await,
                 None => {}
             }
             reap_and_wait().await;
@@ -136,13 +143,15 @@ impl Supervisor {
         }
     }
 
-    /// Starts a worker from nothing, as none is left to fork.
+    /// Starts a worker from nothing, as none can be forked.
     async fn restart(&self, pool: &Rc<Pool>) {
         match self.launcher.launch().await {
             Ok(process) => drop(pool.enrol(process)),
             Err(error) => {
                 log::notice(&format!("Can't start a worker: {error}"));
-                pool.drop_queue();
+                if pool.roster.borrow().staying() == 0 {
+                    pool.drop_queue();
+                }
                 sleep(RETRY).await;
             }
         }

@@ -4,6 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::io;
 use std::rc::Rc;
+use std::sync::Arc;
+use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use howdah::web::sum_stats;
@@ -15,7 +17,9 @@ use super::intake::Request;
 use super::process::{Process, kill};
 use super::record::{Kind, Record};
 use super::roster::{Duty, REPORT_INTERVAL, Roster, WorkerId};
+use super::scribe::Scribe;
 use super::{Limits, link, log};
+use crate::inspect::{Journal, Question};
 
 /// How many records of a response wait for a slow client before its worker has to. Each has up to 64 KiB.
 const BUFFERED_RECORDS: usize = 1024;
@@ -31,6 +35,7 @@ struct Job {
 enum Task {
     Duty(Duty),
     Job(Job),
+    Question(Question),
 }
 
 pub struct Pool {
@@ -45,12 +50,17 @@ pub struct Pool {
     past_stats: RefCell<Option<String>>,
     /// As the newest worker has it.
     pub max_post_size: Cell<Option<u64>>,
+    /// Set under `--explore`.
+    journal: Option<Arc<Journal>>,
 }
 
 impl Pool {
-    pub fn new(limits: Limits) -> Self {
+    pub fn new(limits: Limits, journal: Option<Arc<Journal>>) -> Self {
+        // A fork would repeat its parent's samples, and lose its own each time that it is replaced.
+        let uses_forks = journal.is_none();
         Self {
-            roster: RefCell::new(Roster::new(limits.workers)),
+            roster: RefCell::new(Roster::new(limits.workers, uses_forks)),
+            journal,
             limits,
             queue: RefCell::default(),
             idle: RefCell::default(),
@@ -136,13 +146,21 @@ impl Pool {
     /// Keeps a worker busy until it retires, or fails.
     async fn attend(self: &Rc<Self>, id: WorkerId, process: &mut Process) -> io::Result<()> {
         let bell = Rc::new(Notify::new());
+        let mut scribe = self.journal.clone().map(Scribe::new);
         loop {
-            match self.next_task(id, &bell).await {
+            match self.next_task(id, &bell, &mut scribe).await {
                 Task::Job(job) => {
                     self.roster.borrow_mut().set_busy(id, true);
-                    timeout(self.limits.request_timeout.unwrap_or(Duration::MAX), self.serve(process, job)).await??;
+                    let patience = self.limits.request_timeout.unwrap_or(Duration::MAX);
+                    timeout(patience, self.serve(process, job, &mut scribe)).await??;
                     self.roster.borrow_mut().set_busy(id, false);
                 }
+                Task::Question(question) if question.is_awaited() => {
+                    self.pass_on_waking();
+                    let trace = process.trace(question.topic, question.wants_regions).await?;
+                    question.answer(trace);
+                }
+                Task::Question(_) => {}
                 Task::Duty(Duty::Retire) => return process.update_report().await,
                 Task::Duty(Duty::Lead) => process.order(link::LEAD).await?,
                 Task::Duty(Duty::Report) => {
@@ -159,29 +177,51 @@ impl Pool {
         }
     }
 
-    async fn next_task(&self, id: WorkerId, bell: &Rc<Notify>) -> Task {
+    /// A worker that turns to something else may have been woken for a request, which another can take meanwhile.
+    fn pass_on_waking(&self) {
+        if self.queued() > 0 {
+            self.wake_one();
+        }
+    }
+
+    async fn next_task(&self, id: WorkerId, bell: &Rc<Notify>, scribe: &mut Option<Scribe>) -> Task {
         loop {
             let duty = self.roster.borrow_mut().take_duty(id, Instant::now());
             if let Some(duty) = duty {
-                // It may have been woken for a request, which another can take meanwhile.
-                if self.queued() > 0 {
-                    self.wake_one();
-                }
+                self.pass_on_waking();
                 return Task::Duty(duty);
+            }
+            if let Some(question) = scribe.as_mut().and_then(Scribe::waiting_question) {
+                return Task::Question(question);
             }
             if let Some(job) = self.queue.borrow_mut().pop_front() {
                 return Task::Job(job);
             }
-            self.idle.borrow_mut().push((id, bell.clone()));
-            // Waking by itself is how it comes to report.
-            let _ = timeout(REPORT_INTERVAL, bell.notified()).await;
-            self.idle.borrow_mut().retain(|&(other, _)| other != id);
+            if let Some(question) = self.rest(id, bell, scribe).await {
+                return Task::Question(question);
+            }
         }
     }
 
+    /// Waits until a worker is woken, is asked a question, or should report.
+    async fn rest(&self, id: WorkerId, bell: &Rc<Notify>, scribe: &mut Option<Scribe>) -> Option<Question> {
+        self.idle.borrow_mut().push((id, bell.clone()));
+        let mut ringing = std::pin::pin!(bell.notified());
+        let waking = std::future::poll_fn(|context| match scribe.as_mut().map(|it| it.poll_question(context)) {
+            Some(Poll::Ready(question)) => Poll::Ready(question),
+            _ => ringing.as_mut().poll(context).map(|()| None),
+        });
+        let question = timeout(REPORT_INTERVAL, waking).await.ok().flatten();
+        self.idle.borrow_mut().retain(|&(other, _)| other != id);
+        question
+    }
+
     /// Has a worker run a request, and passes on what it says.
-    async fn serve(&self, process: &mut Process, job: Job) -> io::Result<()> {
+    async fn serve(&self, process: &mut Process, job: Job, scribe: &mut Option<Scribe>) -> io::Result<()> {
         let first = async {
+            if let Some(scribe) = scribe {
+                process.order_with(link::TOPIC, &scribe.begin(&job.request).to_string()).await?;
+            }
             process.send_request(&job.request.params, &job.request.body).await?;
             process.read().await
         };
@@ -196,6 +236,9 @@ impl Pool {
         };
         let mut reply = Some(job.reply);
         while record.kind != link::DONE {
+            if let (link::ANSWERED, Some(scribe), &[high, low]) = (record.kind, &mut *scribe, &record.content[..]) {
+                scribe.end(u16::from_be_bytes([high, low]));
+            }
             if record.kind == link::SLOW {
                 log::slow(process.report.pid, &job.request, &record.content);
             } else if let Some(client) = &reply
@@ -205,6 +248,10 @@ impl Pool {
                 process.order(Kind::ABORT_REQUEST).await?;
             }
             record = process.read().await?;
+        }
+        let has_new_engine = !record.content.is_empty();
+        if has_new_engine && let Some(scribe) = scribe {
+            scribe.forget_engine();
         }
         Ok(())
     }

@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use howdah_trace::Trace;
 use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
 use tokio::io::{AsyncWriteExt, BufReader, Interest};
 use tokio::net::UnixStream;
 use tokio::time::timeout;
@@ -60,8 +62,12 @@ impl Process {
     }
 
     pub async fn order(&mut self, kind: Kind) -> io::Result<()> {
+        self.order_with(kind, "").await
+    }
+
+    pub async fn order_with(&mut self, kind: Kind, details: &str) -> io::Result<()> {
         let mut order = Vec::new();
-        put_record(&mut order, kind, 0, &[]);
+        put_record(&mut order, kind, 0, details.as_bytes());
         self.link.write_all(&order).await
     }
 
@@ -82,16 +88,29 @@ impl Process {
     }
 
     async fn read_report(&mut self) -> io::Result<()> {
-        let mut json = Vec::new();
-        loop {
-            match self.read().await? {
-                Record { kind: link::REPORT, content, .. } if content.is_empty() => break,
-                Record { kind: link::REPORT, content, .. } => json.extend(content),
-                _ => return Err(malformed("a worker spoke out of turn")),
-            }
-        }
-        self.report = Report::parse(&json)?;
+        self.report = Report::parse(&self.read_stream(link::REPORT).await?)?;
         Ok(())
+    }
+
+    /// What it has recorded so far, with the time of one topic or of all.
+    pub async fn trace(&mut self, topic: Option<u32>, wants_regions: bool) -> io::Result<Option<Trace>> {
+        self.order_with(link::TRACE, &json!([topic, wants_regions]).to_string()).await?;
+        let json = timeout(ORDER_TIMEOUT, self.read_stream(link::TRACE)).await??;
+        Ok(Trace::from_json(&json).ok())
+    }
+
+    async fn read_stream(&mut self, kind: Kind) -> io::Result<Vec<u8>> {
+        let mut stream = Vec::new();
+        loop {
+            let record = self.read().await?;
+            if record.kind != kind {
+                return Err(malformed("a worker spoke out of turn"));
+            }
+            if record.content.is_empty() {
+                return Ok(stream);
+            }
+            stream.extend(record.content);
+        }
     }
 
     /// Has it fork, and gives the link on which the child will [greet](Self::greet).

@@ -40,6 +40,8 @@ pub enum Duty {
 
 pub struct Roster {
     pub size: usize,
+    /// Otherwise each worker starts from nothing, and compiles for itself.
+    uses_forks: bool,
     members: BTreeMap<WorkerId, Member>,
     leader: Option<WorkerId>,
     /// Forks are made one at a time.
@@ -50,9 +52,10 @@ pub struct Roster {
 }
 
 impl Roster {
-    pub fn new(size: usize) -> Self {
+    pub fn new(size: usize, uses_forks: bool) -> Self {
         Self {
             size,
+            uses_forks,
             members: BTreeMap::new(),
             leader: None,
             is_forking: false,
@@ -72,6 +75,11 @@ impl Roster {
     /// How many are not on their way out.
     pub fn staying(&self) -> usize {
         self.members().filter(|member| !member.is_retiring).count()
+    }
+
+    /// Whether there is a vacancy that no fork will fill.
+    pub fn needs_launch(&self) -> bool {
+        self.staying() < if self.uses_forks { 1 } else { self.size }
     }
 
     pub fn add(&mut self, report: Report, now: Instant) -> WorkerId {
@@ -134,7 +142,7 @@ impl Roster {
                 return Some(Duty::Lead);
             }
         };
-        if !self.is_forking && now >= self.next_fork_at {
+        if self.uses_forks && !self.is_forking && now >= self.next_fork_at {
             // The leader has the most code, but a vacancy doesn't wait for it.
             let fills_vacancy = self.staying() < self.size && (id == leader || self.member(leader).is_busy);
             let replaced = if id == leader && !fills_vacancy { self.outdated_fork(leader, now) } else { None };

@@ -26,6 +26,8 @@ struct LinkState {
     unsent: Vec<u8>,
     /// Outside a request, errors go to the server's own log.
     is_in_request: bool,
+    /// Whether an engine has been made that the supervisor hasn't heard of.
+    has_new_engine: bool,
 }
 
 impl LinkState {
@@ -93,10 +95,15 @@ pub fn run(builder: impl Fn() -> Builder + 'static, slow_after: Option<Duration>
     // Otherwise `ps` would call it `exe`. Where there is no such file, it has the right name already.
     let _ = std::fs::write("/proc/self/comm", "howdah");
     let socket = take_standard_input().map_err(|error| format!("a worker has no link: {error}"))?;
-    let link = Link(Rc::new(RefCell::new(LinkState { socket, unsent: Vec::new(), is_in_request: false })));
-    let errors = link.clone();
-    let make_engine = move || builder().output(io::stderr()).error_output(errors.clone()).build();
+    let state = LinkState { socket, unsent: Vec::new(), is_in_request: false, has_new_engine: false };
+    let link = Link(Rc::new(RefCell::new(state)));
+    let engines_link = link.clone();
+    let make_engine = move || {
+        engines_link.0.borrow_mut().has_new_engine = true;
+        builder().output(io::stderr()).error_output(engines_link.clone()).build()
+    };
     let gateway = Gateway::new(make_engine, slow_after).map_err(|error| error.to_string())?;
+    link.0.borrow_mut().has_new_engine = false;
     let mut worker = Worker { gateway, link, inherited_version: 0, report: None };
     match worker.send_report().and_then(|()| worker.obey()) {
         Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(format!("a worker got a bad order: {error}")),
@@ -135,6 +142,8 @@ impl Worker {
                 link::REPORT => self.send_report()?,
                 link::LEAD => self.gateway.set_leading(true),
                 link::FORK => self.fork()?,
+                link::TOPIC => self.gateway.sample_under(serde_json::from_slice(&order.content)?),
+                link::TRACE => self.send_trace(serde_json::from_slice(&order.content)?)?,
                 _ => return Err(malformed("its kind is unknown")),
             }
         }
@@ -146,7 +155,15 @@ impl Worker {
         let link = self.link.clone();
         self.gateway.answer(parse_pairs(params)?, body, move |event| link.0.borrow_mut().deliver(event));
         let link = &mut *self.link.0.borrow_mut();
-        put_record(&mut link.unsent, link::DONE, 0, &[]);
+        let news: &[u8] = if std::mem::take(&mut link.has_new_engine) { &[1] } else { &[] };
+        put_record(&mut link.unsent, link::DONE, 0, news);
+        link.flush()
+    }
+
+    fn send_trace(&mut self, (topic, wants_regions): (Option<u32>, bool)) -> io::Result<()> {
+        let json = self.gateway.trace(topic, wants_regions).map(|trace| trace.to_json()).unwrap_or_default();
+        let link = &mut *self.link.0.borrow_mut();
+        put_whole_stream(&mut link.unsent, link::TRACE, 0, json.as_bytes());
         link.flush()
     }
 

@@ -3,10 +3,11 @@
 //! One system call then does for all of a request's files. The answers are as fresh as `stat`'s would have been at
 //! that point, as the kernel queues its notice before the call that made a change returns.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use howdah_runtime::host::Metadata;
@@ -22,6 +23,10 @@ const MAX_WATCHED: usize = 8192;
 /// as NFS, can change without notice.
 const LOCAL_FILE_SYSTEMS: [u32; 7] =
     [0xef53, 0x5846_5342, 0x9123_683e, 0x2fc1_2fc1, 0xf2f5_2010, 0x0102_1994, 0x794c_7630];
+
+/// What every watch asks for. It adds to what an earlier watch of the same file has asked for.
+const LEAVING: WatchFlags =
+    WatchFlags::DONT_FOLLOW.union(WatchFlags::MASK_ADD).union(WatchFlags::MOVE_SELF).union(WatchFlags::DELETE_SELF);
 
 pub struct StatCache {
     /// `None` if the system has none to spare.
@@ -39,6 +44,8 @@ struct Watched {
     /// `None` if it can't be watched, and so nothing in it can either.
     watch: Option<i32>,
     metadata: Metadata,
+    /// Whether it is a folder in which something has been missing, so that its watch tells of new entries too.
+    awaits_entries: bool,
 }
 
 impl Default for StatCache {
@@ -53,7 +60,10 @@ impl StatCache {
     pub fn metadata(&mut self, files: &dyn FileSystem, path: &Path) -> io::Result<Metadata> {
         match self.watched_metadata(files, path)? {
             Some(metadata) => Ok(metadata),
-            None => files.metadata(path, false).inspect(|_| self.changed_files = None),
+            None => {
+                self.changed_files = None;
+                files.metadata(path, false)
+            }
         }
     }
 
@@ -74,6 +84,14 @@ impl StatCache {
         while let Ok(notice) = reader.next() {
             if notice.events().contains(ReadFlags::QUEUE_OVERFLOW) {
                 return *self = Self::default();
+            }
+            if let Some(name) = notice.file_name() {
+                let folders = self.watched.iter().filter(|(_, watched)| watched.watch == Some(notice.wd()));
+                let entries = folders.map(|(folder, _)| Path::new(folder).join(OsStr::from_bytes(name.to_bytes())));
+                if let Some(files) = &mut self.changed_files {
+                    files.extend(entries.map(|entry| entry.into_os_string().into_encoded_bytes()));
+                }
+                continue;
             }
             let changed = self.watched.extract_if(|_, watched| watched.watch == Some(notice.wd()));
             for (changed, Watched { metadata, .. }) in changed.collect::<Vec<_>>() {
@@ -104,7 +122,10 @@ impl StatCache {
                 _ => return Ok(None),
             }
         }
-        let before = files.metadata(path, false)?;
+        let before = match files.metadata(path, false) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return self.await_entry(files, path, error),
+            before => before?,
+        };
         let is_local = device_of_folder == Some(before.device) || is_on_local_file_system(path);
         let watch = is_local.then(|| self.watch(path, before.kind())).flatten();
         // Only what is read after the watch has begun can be relied on.
@@ -112,16 +133,28 @@ impl StatCache {
         if metadata.inode != before.inode {
             return Ok(None);
         }
-        self.watched.insert(path.into(), Watched { watch, metadata });
+        self.watched.insert(path.into(), Watched { watch, metadata, awaits_entries: false });
         Ok(watch.map(|_| metadata))
     }
 
+    /// Watches for a missing path to be made. It fails with `missing` once it does, and gives `None` if it can't.
+    fn await_entry(&mut self, files: &dyn FileSystem, path: &Path, missing: io::Error) -> io::Result<Option<Metadata>> {
+        let (Some(notices), Some(folder)) = (&self.notices, path.parent()) else { return Ok(None) };
+        let Some(watched) = self.watched.get_mut(folder.as_os_str()) else { return Ok(None) };
+        if watched.awaits_entries {
+            return Err(missing);
+        }
+        let watch = inotify::add_watch(notices, folder, LEAVING | WatchFlags::CREATE | WatchFlags::MOVED_TO);
+        watched.awaits_entries = watch.ok() == watched.watch;
+        // Only what is seen after the watch has begun can be relied on.
+        if watched.awaits_entries { self.watched_metadata(files, path) } else { Ok(None) }
+    }
+
     fn watch(&self, path: &Path, kind: i64) -> Option<i32> {
-        let leaving = WatchFlags::DONT_FOLLOW | WatchFlags::MOVE_SELF | WatchFlags::DELETE_SELF;
         // For a folder, these two would tell of everything in it. A file that is replaced loses a link, which is an
         // attribute.
         let changing = WatchFlags::MODIFY | WatchFlags::ATTRIB;
-        let flags = if kind == Metadata::DIRECTORY { leaving } else { leaving | changing };
+        let flags = if kind == Metadata::DIRECTORY { LEAVING } else { LEAVING | changing };
         inotify::add_watch(self.notices.as_ref()?, path, flags).ok()
     }
 }

@@ -2,6 +2,7 @@
 
 mod explain;
 pub mod interruption;
+mod journal;
 mod server;
 
 use std::ffi::OsString;
@@ -9,6 +10,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use howdah_trace::{MAX_READ_BYTES, Trace};
+pub use journal::{Journal, Question};
 
 use crate::command::{report::ReportFile, say};
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use howdah_trace::Trace;
 use tiny_http::{Header, Method, Request, Response};
 
-use crate::server::Journal;
+use super::Journal;
 
 /// Each file's path and contents. `build.rs` lists what Trunk has built, if anything.
 static ASSETS: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/explorer.rs"));

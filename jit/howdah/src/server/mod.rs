@@ -6,19 +6,20 @@
 
 mod body;
 mod connection;
-mod journal;
 pub mod log;
 mod socket;
 mod worker;
 
 use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
+use std::os::fd::AsRawFd;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use howdah::web::{Site, sum_stats};
 use howdah::{Engine, Error};
-pub use journal::Journal;
+
+use crate::inspect::Journal;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use tokio::net::{TcpListener, TcpSocket};
@@ -114,9 +115,21 @@ pub fn listen(addresses: &[SocketAddr]) -> io::Result<TcpListener> {
             socket.set_reuseaddr(true)?;
             // Connections inherit this, so what a script flushes leaves at once.
             socket.set_nodelay(true)?;
+            defer_accepting(&socket);
             socket.bind(address)?;
             socket.listen(BACKLOG)
         });
     }
     outcome
+}
+
+/// Has Linux keep a connection to itself until the request arrives, for up to a second. That spares a wake-up.
+fn defer_accepting(socket: &TcpSocket) {
+    #[cfg(target_os = "linux")]
+    {
+        let seconds: libc::c_int = 1;
+        let (value, size) = ((&raw const seconds).cast(), size_of_val(&seconds) as libc::socklen_t);
+        // SAFETY: the option takes an `int`. If the call fails, connections are only accepted sooner.
+        unsafe { libc::setsockopt(socket.as_raw_fd(), libc::IPPROTO_TCP, libc::TCP_DEFER_ACCEPT, value, size) };
+    }
 }

@@ -16,8 +16,8 @@ use tokio::runtime::Runtime;
 use tokio::sync::{mpsc, oneshot};
 
 use super::body::{Body, Piece};
-use super::journal::Question;
-use super::{Journal, Server, log};
+use super::{Server, log};
+use crate::inspect::{Journal, Question};
 
 /// How long a script waits for a client that reads nothing, before it takes the client to have gone.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -100,7 +100,11 @@ impl Pool {
             while let Some(task) = pool.next_task(questions.as_mut()) {
                 match task {
                     Task::Job(job) => pool.answer(&mut worker, job, &status),
-                    Task::Question(question) => question.answer(index.unwrap_or(0), &mut worker),
+                    Task::Question(question) if question.is_awaited() => {
+                        let trace = worker.trace(question.topic, question.wants_regions);
+                        question.answer(trace);
+                    }
+                    Task::Question(_) => {}
                 }
             }
             report(Report::Stopped(worker.stats_json()));

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::program::NameKind;
+use crate::program::{Name, NameKind};
 use crate::{Array, Callable, Class, Ref, Result, Str, Tag, Value, Vm};
 
 /// With this many autoloaders left to ask, a loop in the prelude asks them. Compiled code calls each of them in a
@@ -62,8 +62,16 @@ impl Autoloaders {
 impl Vm {
     /// Calls the autoloaders until one has declared a class. They may add and remove autoloaders.
     pub fn run_autoloaders(&mut self, name: &[u8]) -> Result<Option<Rc<Class>>> {
+        self.run_autoloaders_for(self.known_name(NameKind::Class, name), name)
+    }
+
+    /// [`Self::run_autoloaders`], where the name has been looked up already.
+    pub(super) fn run_autoloaders_for(
+        &mut self,
+        mut known: Option<Rc<Name>>,
+        name: &[u8],
+    ) -> Result<Option<Rc<Class>>> {
         let spelled = Str::from(name);
-        let mut known = self.known_name(NameKind::Class, name);
         let mut position = 0;
         while position < self.callbacks.autoloaders.list.len() {
             let declared = self.classes.declared.len();

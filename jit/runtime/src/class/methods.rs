@@ -100,6 +100,24 @@ impl Vm {
         inner_of(outer).filter(|_| is_finite)
     }
 
+    /// The pinned trampoline that `$object->name()` calls, where only `__call` answers.
+    pub fn method_trampoline(&self, class: &Class, name: &[u8], scope: Option<ClassId>) -> Option<FuncId> {
+        let magic = class.magic.call.as_ref().filter(|_| self.known_method(class, name, scope).is_none())?;
+        Some(self.pinned_trampoline(magic, name)?.id)
+    }
+
+    /// The pinned trampoline that a function's `Class::name()` calls whatever its `$this` is, where only
+    /// `__callStatic` answers.
+    pub fn static_trampoline(&self, class: &Class, name: &[u8], user: &Func) -> Option<Rc<Func>> {
+        let has_no_this = user.modifiers.is_static || user.decl.kind == howdah_bytecode::FunctionKind::Function;
+        let is_declared = class.method(&lowercase(name)).is_some() || name.eq_ignore_ascii_case(b"__construct");
+        if is_declared || class.is_trait() || class.magic.call.is_some() && !has_no_this {
+            return None;
+        }
+        let magic = class.magic.call_static.as_ref().filter(|magic| !magic.modifiers.is_abstract)?;
+        self.pinned_trampoline(magic, name).cloned()
+    }
+
     /// What `$object->name()` calls.
     pub fn find_method(&mut self, class: &Rc<Class>, name: &[u8], scope: Option<ClassId>) -> Result<Rc<Func>> {
         match (self.known_method(class, name, scope), &class.magic.call) {

@@ -7,10 +7,10 @@ use howdah_bytecode::{Bytes, ClassDecl, TypeMask};
 use rustc_hash::FxHashMap;
 
 use super::{Storage, lowercase};
-use crate::object::Guards;
+use crate::object::{Guards, HeldGuard};
 use crate::program::{Name, NameKind};
 use crate::types::TypedRefs;
-use crate::{BuiltinClass, Class, ClassId, Object, Result, Str, Vm};
+use crate::{BuiltinClass, Class, ClassId, Object, Result, Str, Thrown, Vm};
 
 /// What the object model remembers during one request.
 #[derive(Default)]
@@ -23,6 +23,7 @@ pub struct Classes {
     /// How many constants are being computed, one for the next.
     pub(super) constant_depth: u32,
     pub(crate) guards: Guards,
+    pub(crate) held_guards: Vec<HeldGuard>,
     /// The lazy proxy that was last given each real instance, by their ids. It may have died since.
     pub(crate) proxy_of: FxHashMap<u32, u32>,
     pub(crate) typed_refs: TypedRefs,
@@ -79,6 +80,15 @@ impl Vm {
         self.find_class_known_as(known.as_ref(), name, autoload)
     }
 
+    /// [`Self::find_class`], for a string that is likely to come again.
+    #[inline]
+    pub fn find_class_spelled(&mut self, name: &Str, autoload: bool) -> Result<Option<Rc<Class>>> {
+        match self.class_spelled(name) {
+            Some(class) => Ok(Some(class.clone())),
+            None => self.find_class_known_as(self.name_spelled(NameKind::Class, name).as_ref(), name, autoload),
+        }
+    }
+
     /// [`Self::find_class`], where the name has been looked up already.
     pub(super) fn find_class_known_as(
         &mut self,
@@ -104,7 +114,7 @@ impl Vm {
             return Ok(None);
         }
         self.classes.autoloading.push((*key).into());
-        let found = self.run_autoloaders(name);
+        let found = self.run_autoloaders_for(known.cloned(), name);
         self.classes.autoloading.retain(|loading| **loading != *key);
         found
     }
@@ -118,8 +128,11 @@ impl Vm {
     }
 
     pub fn require_class(&mut self, name: &[u8]) -> Result<Rc<Class>> {
-        let found = self.find_class(name, true)?;
-        found.ok_or_else(|| self.error([b"Class \"", without_leading_backslash(name), b"\" not found"].concat()))
+        self.find_class(name, true)?.ok_or_else(|| self.missing_class(name))
+    }
+
+    pub(crate) fn missing_class(&mut self, name: &[u8]) -> Thrown {
+        self.error([b"Class \"", without_leading_backslash(name), b"\" not found"].concat())
     }
 
     fn load_builtin_class(&mut self, builtin: &'static BuiltinClass) -> Result<Rc<Class>> {

@@ -91,8 +91,14 @@ impl Instruction<'_> {
         let method = self.method_name(method)?;
         let context = self.context();
         let func = self.vm.find_static_method(&class, &method, self.func.scope, context.as_object())?;
-        let is_fixed =
-            matches!(name, Src::Lit(_)) && matches!(func.body, crate::Body::Bytecode | crate::Body::Builtin(_));
+        let is_fixed = match func.body {
+            _ if !matches!(name, Src::Lit(_)) || self.func.is_transient => false,
+            crate::Body::Trampoline(_) => {
+                self.vm.pin_trampoline(&func);
+                self.vm.static_trampoline(&class, &method, self.func).is_some()
+            }
+            crate::Body::Bytecode | crate::Body::Builtin(_) => true,
+        };
         if !func.modifiers.is_static {
             if !context.as_object().is_some_and(|this| self.vm.class_of(this).is_a(class.id)) {
                 return Err(self

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use howdah_bytecode::{ClassDecl, ClassRef, FunctionKind, GlobalName, Src};
 
-use super::Instruction;
+use super::{Forms, Instruction};
 use crate::{Class, Object, Result, Step, Str, Value, View};
 
 impl Instruction<'_> {
@@ -38,10 +38,14 @@ impl Instruction<'_> {
     }
 
     fn require_named(&mut self, name: &Str) -> Result<Rc<Class>> {
-        match self.vm.class_spelled(name) {
-            Some(class) => Ok(class.clone()),
-            None => self.vm.require_class(name),
+        if let Some(class) = self.vm.class_spelled(name) {
+            return Ok(class.clone());
         }
+        // Each request loads the class once, and the form that an earlier one has made will then do again.
+        if self.code.lowered.is_specialized(self.pc) {
+            self.forms = Forms::Unused;
+        }
+        self.vm.find_class_spelled(name, true)?.ok_or_else(|| self.vm.missing_class(name))
     }
 
     pub(super) fn constant(&mut self, name: GlobalName) -> Result<Value> {
@@ -116,8 +120,7 @@ impl Instruction<'_> {
                     View::Object(object) => (value, Some(self.vm.class_of(object).clone())),
                     View::Str(name) => match relative_class(name) {
                         Some(relative) => (value, Some(self.resolve_class(&relative)?)),
-                        None if let Some(class) = self.vm.class_spelled(name) => (value, Some(class.clone())),
-                        None => (value, self.vm.find_class(name, false)?),
+                        None => (value, self.vm.find_class_spelled(name, false)?),
                     },
                     _ => return Err(self.vm.error("Class name must be a valid object or a string")),
                 }

@@ -1,11 +1,13 @@
 //! Steps of a member chain that index something: an array, or an object with `ArrayAccess`.
 
+use std::rc::Rc;
+
 use howdah_bytecode::{DimMode, Op, ReadMode, Src};
 
 use super::Instruction;
 use crate::heap::Cell;
 use crate::object::Place;
-use crate::{Array, Callable, Class, Key, KeyBuf, Object, Result, Step, Tag, Value, View, Vm};
+use crate::{Array, Body, Callable, Class, ClassId, Func, Key, KeyBuf, Object, Result, Step, Tag, Value, View, Vm};
 
 pub(super) const NEXT_OCCUPIED: &str = "Cannot add element to the array as the next element is already occupied";
 
@@ -54,15 +56,7 @@ impl Instruction<'_> {
                     None => self.vm.warn_undefined_key((&key).into())?,
                 }
             }
-            View::Object(object) if mode == ReadMode::Quiet => {
-                let object = object.clone();
-                return self.vm.offset_call(&object, "offsetexists", [key.clone()])?.then(
-                    self.vm,
-                    move |vm, exists| {
-                        if exists.to_bool() { vm.offset_call(&object, "offsetget", [key]) } else { Ok(Step::done(())) }
-                    },
-                );
-            }
+            View::Object(object) if mode == ReadMode::Quiet => return self.vm.quiet_offset(object, key),
             View::Object(object) => return self.vm.offset_call(object, "offsetget", [key]),
             View::Null if mode == ReadMode::List => {}
             _ if mode == ReadMode::List => self.vm.warn(format!("Cannot use {} as array", self.vm.debug_type(base)))?,
@@ -197,6 +191,30 @@ impl Vm {
             Some(method) => Ok(Step::call(Callable::method(method, object), args)),
             None => Err(self.error(format!("Cannot use object of type {class} as array"))),
         }
+    }
+
+    /// What `??` reads from an object. That takes two calls, which a function of the prelude makes. Each class has its
+    /// own copy of that, so that compiled code can inline all three.
+    fn quiet_offset(&mut self, object: &Object, key: Value) -> Result<Step> {
+        let class = self.class_of(object);
+        if !class.is_array_access() {
+            return Err(self.error(format!("Cannot use object of type {class} as array")));
+        }
+        let func = match self.quiet_offset_reader(object.class_id()) {
+            Some(func) => func.clone(),
+            None => {
+                let decl = self.prelude_function("Howdah\\offset_or_null")?.decl.clone();
+                let func = self.add_func(Func::new(decl, None, Body::Bytecode));
+                self.program.derived.quiet_offset_readers.insert(object.class_id(), func.clone());
+                func
+            }
+        };
+        Ok(Step::call(Callable::function(func), [object.into(), key]))
+    }
+
+    /// The function for [`Self::quiet_offset`], once a class has needed it.
+    pub fn quiet_offset_reader(&self, class: ClassId) -> Option<&Rc<Func>> {
+        self.program.derived.quiet_offset_readers.get(&class)
     }
 
     pub(super) fn offset_set(&mut self, object: &Object, key: Value, value: Value) -> Result<Step> {

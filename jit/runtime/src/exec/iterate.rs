@@ -100,7 +100,11 @@ impl Instruction<'_> {
             }
             View::Object(object) if self.vm.class_of(object).is_traversable() => {
                 if !by_ref {
-                    return self.vm.traverse(object.clone(), keyed).map(Outcome::Step);
+                    // The loop is all that holds a new iterator, and is quicker for knowing that.
+                    let traversable = object.clone();
+                    drop(subject);
+                    self.peek(0).clear();
+                    return self.vm.traverse(traversable, keyed).map(Outcome::Step);
                 }
                 self.generator_of_refs(object)?.into()
             }

@@ -88,6 +88,13 @@ impl Vm {
     }
 
     pub(crate) fn finish_instruction(&mut self, value: Value) -> Result<Flow> {
+        let value = match self.classes.held_guards.is_empty() {
+            true => value,
+            false => match self.go_on_after_accessor(value)? {
+                Step::Done(value) => value,
+                pending => return self.complete(pending),
+            },
+        };
         let outcome = self.deliver(value)?;
         self.conclude(outcome)
     }

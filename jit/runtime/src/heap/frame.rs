@@ -94,6 +94,10 @@ impl FrameFlags {
     pub const IMPLICIT: Self = Self(1 << 27);
     /// It is a built-in's, whose result is what the generator that is its `$this` has yielded by then.
     pub const GIVES_YIELDED: Self = Self(1 << 28);
+
+    pub const fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
 }
 
 /// The address of a frame on the VM's stack.

@@ -51,19 +51,19 @@ mod tests {
     #[test]
     fn keys_that_differ_only_in_high_bits_get_many_chains() {
         let heap = Heap::new(7).unwrap();
-        let _entry = heap.enter();
-        for shift in [16, 32, 44] {
-            let chains: BTreeSet<u32> = (0..1000).map(|key| hash_index(key << shift) % 2048).collect();
-            assert!(chains.len() > 200, "{} chains at {shift}", chains.len());
-        }
+        heap.within(|| {
+            for shift in [16, 32, 44] {
+                let chains: BTreeSet<u32> = (0..1000).map(|key| hash_index(key << shift) % 2048).collect();
+                assert!(chains.len() > 200, "{} chains at {shift}", chains.len());
+            }
+        })
     }
 
     #[test]
     fn hashes_depend_on_the_seed() {
         let hashes = |seed| {
             let heap = Heap::new(seed).unwrap();
-            let _entry = heap.enter();
-            (hash_bytes(b"key"), hash_index(1 << 20))
+            heap.within(|| (hash_bytes(b"key"), hash_index(1 << 20)))
         };
         assert_ne!(hashes(1).0, hashes(2).0);
         assert_ne!(hashes(1).1, hashes(2).1);

@@ -3,7 +3,7 @@
 //! Everything in it refers to the rest by 32-bit [`Addr`], so it is laid out alike on both hosts.
 //! Rust-side things are reached by index. The types here are the safe face of that memory: [`Value`],
 //! [`Str`], [`Array`], [`Object`] and [`Ref`] each own one count, and work on the heap that the
-//! thread has [entered](Heap::enter). They are `!Send`, and must not outlive the entry.
+//! thread has [entered](Heap::within). They are `!Send`, and must not outlive the entry.
 //!
 //! The memory has three zones. Lasting data and request slots are in [`lasting`]. All the rest is the request's
 //! heap, which is [dropped whole](reset) when the request ends.
@@ -37,7 +37,6 @@ mod value;
 mod watch;
 
 use std::cell::{self as std_cell, RefCell};
-use std::rc::Rc;
 
 pub use alarm::{Alarm, SharedWord};
 pub use alloc::{
@@ -49,7 +48,7 @@ pub use beacon::{Beacon, Traffic, Words, spot_address};
 pub(crate) use beacon::{set_spot, spot, take_news_of_traffic, take_traffic};
 pub use cell::Cell;
 pub(crate) use collect::{Collected, collect_cycles, live_objects};
-use current::{Current, current};
+use current::{Current, current, with_current};
 pub use exhaustion::Exhausted;
 pub use frame::{Args, Frame, FrameFlags, Position, ReturnTo, StackSegment};
 pub use globals::{Flag, Globals, Interrupts, globals};
@@ -72,7 +71,7 @@ pub type Addr = u32;
 
 /// One engine's memory.
 pub struct Heap {
-    state: Rc<State>,
+    state: Box<State>,
 }
 
 /// The part of a heap that only Rust sees.
@@ -92,17 +91,11 @@ struct State {
     seed: foldhash::SharedSeed,
     /// The short strings in lasting data, by their hashes.
     interned: RefCell<rustc_hash::FxHashMap<u32, Addr>>,
-    /// See [`Str::of_static`]. They are by the address and the length of the text.
-    statics: RefCell<rustc_hash::FxHashMap<(usize, usize), Addr>>,
+    /// See [`Str::of_static`].
+    statics: string::Statics,
     collector: collect::Schedule,
     alarm: Alarm,
     sampled: beacon::Sampled,
-}
-
-/// While this lives, values on this thread belong to the heap that made it.
-pub struct Entry {
-    outer: Current,
-    _state: Rc<State>,
 }
 
 impl Heap {
@@ -111,7 +104,7 @@ impl Heap {
         let mut pages = pages::Pages::reserve()?;
         let globals = pages.take_globals(size_of::<Globals>() as u32);
         let heap = Self {
-            state: Rc::new(State {
+            state: Box::new(State {
                 allocator: RefCell::new(alloc::Allocator::new(pages.size())),
                 pages: RefCell::new(pages),
                 globals,
@@ -124,25 +117,26 @@ impl Heap {
                 zones: RefCell::default(),
                 seed: foldhash::SharedSeed::from_u64(seed),
                 interned: RefCell::default(),
-                statics: RefCell::default(),
+                statics: string::Statics::default(),
                 collector: collect::Schedule::default(),
                 alarm: Alarm::default(),
                 sampled: beacon::Sampled::default(),
             }),
         };
-        let _entry = heap.enter();
-        globals::globals().index_multiplier.set(hashing::index_multiplier(&heap.state.seed));
-        globals::globals().reset();
-        string::make_shared_strings();
-        array::make_shared_empty();
-        Cell(layout::FixedAddresses::of_entered_heap().null_cell).init(Value::NULL);
+        heap.within(|| {
+            globals::globals().index_multiplier.set(hashing::index_multiplier(&heap.state.seed));
+            globals::globals().reset();
+            string::make_shared_strings();
+            array::make_shared_empty();
+            Cell(layout::FixedAddresses::of_entered_heap().null_cell).init(Value::NULL);
+        });
         Ok(heap)
     }
 
-    pub fn enter(&self) -> Entry {
-        let state = self.state.clone();
-        let entered = Current { base: self.base(), globals: state.globals, state: Rc::as_ptr(&state) };
-        Entry { outer: current().replace(entered), _state: state }
+    /// Enters the heap: while `action` runs, values on this thread belong to it.
+    pub fn within<T>(&self, action: impl FnOnce() -> T) -> T {
+        let entered = Current { base: self.base(), globals: self.state.globals, state: &raw const *self.state };
+        with_current(entered, action)
     }
 
     pub fn size(&self) -> u64 {
@@ -155,19 +149,12 @@ impl Heap {
     }
 }
 
-impl Drop for Entry {
-    fn drop(&mut self) {
-        current().set(self.outer);
-    }
-}
-
 impl Drop for Heap {
     fn drop(&mut self) {
         self.state.alarm.disconnect();
         self.state.sampled.beacon.disconnect();
         // Natives may own values, which can only be released inside the heap.
-        let _entry = self.enter();
-        drop(self.state.natives.take());
+        self.within(|| drop(self.state.natives.take()));
         self.state.destructible.take().into_iter().for_each(std::mem::forget);
     }
 }
@@ -184,7 +171,7 @@ fn pointer<T>(addr: Addr) -> *mut T {
         std::ptr::with_exposed_provenance_mut(addr as usize)
     } else {
         // SAFETY: every address that is handed out is inside the reservation.
-        unsafe { current().get().base.add(addr as usize).cast() }
+        unsafe { current::base().add(addr as usize).cast() }
     }
 }
 
@@ -221,7 +208,7 @@ fn fill_bytes(at: Addr, length: u32, byte: u8) {
 
 #[inline]
 fn state<'a>() -> &'a State {
-    // SAFETY: values are used only under an `Entry`, which keeps the state alive.
+    // SAFETY: values are used only within a heap, which outlives that.
     unsafe { current().get().state.as_ref() }.expect("no heap has been entered")
 }
 

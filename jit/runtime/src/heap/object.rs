@@ -216,6 +216,11 @@ impl Object {
         if index < self.slot_count() { self.slot(index).get() } else { Value::UNINIT }
     }
 
+    /// Sets the first properties that a built-in class declares, without any check.
+    pub fn fill_first_slots(&self, values: impl IntoIterator<Item = Value>) {
+        self.first_slot().run(self.slot_count()).zip(values).for_each(|(cell, value)| cell.set(value));
+    }
+
     /// The undeclared properties, under string keys that are not normalized.
     pub fn dynamic_props(&self) -> Option<Array> {
         let addr = self.data().dynamic.get();

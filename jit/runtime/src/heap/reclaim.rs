@@ -98,13 +98,14 @@ mod tests {
     #[test]
     fn only_chunks_that_are_empty_are_given_back() {
         let heap = Heap::new(1).unwrap();
-        let _entry = heap.enter();
-        let mut strings: Vec<Str> = (0..100_000).map(|number| format!("string {number}").into()).collect();
-        let full = alloc::bytes_reserved();
-        assert_eq!(trim(), 0);
-        strings.truncate(1);
-        assert_eq!(trim(), full - u64::from(CHUNK));
-        strings.extend((0..100_000).map(|number| Str::from(format!("another {number}"))));
-        assert_eq!(strings[0], "string 0".into());
+        heap.within(|| {
+            let mut strings: Vec<Str> = (0..100_000).map(|number| format!("string {number}").into()).collect();
+            let full = alloc::bytes_reserved();
+            assert_eq!(trim(), 0);
+            strings.truncate(1);
+            assert_eq!(trim(), full - u64::from(CHUNK));
+            strings.extend((0..100_000).map(|number| Str::from(format!("another {number}"))));
+            assert_eq!(strings[0], "string 0".into());
+        })
     }
 }

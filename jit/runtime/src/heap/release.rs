@@ -68,7 +68,7 @@ pub(super) fn stop_freeing() {
     globals().release_depth.set(MAX_DEPTH * RELEASE_LEVEL);
 }
 
-/// The objects whose destructors are due, in the order that they died.
-pub(crate) fn take_destructible() -> Vec<Object> {
-    state().destructible.take()
+/// Pushes the objects whose destructors are due, so that they pop in the order that they died.
+pub(crate) fn take_destructible(due: &mut impl Extend<Object>) {
+    due.extend(state().destructible.borrow_mut().drain(..).rev());
 }

@@ -39,7 +39,7 @@ pub struct Leaks {
 /// Has no more destructors run, so that what is released is freed at once.
 pub(crate) fn cancel_destructors() {
     collect::live_objects().for_each(|object| object.mark(ObjectFlags::DESTRUCTIBLE, false));
-    release::take_destructible();
+    release::take_destructible(&mut Vec::new());
     Resource::all().iter().for_each(Resource::close);
     while Resource::take_released().is_some() {}
 }
@@ -71,9 +71,10 @@ mod tests {
 
     fn leaks_of(make: impl FnOnce() -> Value) -> Option<Leaks> {
         let heap = Heap::new(1).unwrap();
-        let _entry = heap.enter();
-        std::mem::forget(make());
-        find_leaks()
+        heap.within(|| {
+            std::mem::forget(make());
+            find_leaks()
+        })
     }
 
     #[test]
@@ -87,28 +88,30 @@ mod tests {
     #[test]
     fn a_reset_keeps_lasting_data_and_empties_the_rest() {
         let heap = Heap::new(1).unwrap();
-        let _entry = heap.enter();
-        alloc::poison_freed_blocks();
-        let mut array = Array::new();
-        array.insert_named("key", "value");
-        let lasting = Lasting::copy_of(&array.into()).unwrap();
-        let slot = RequestSlot::new();
-        slot.set("of the request");
-        reset();
-        assert!(!slot.is_set());
-        assert_eq!(alloc::bytes_in_use(), 0);
-        assert_eq!(lasting.get().as_array().unwrap().get_named("key").unwrap().as_str(), Some(&Str::from("value")));
+        heap.within(|| {
+            alloc::poison_freed_blocks();
+            let mut array = Array::new();
+            array.insert_named("key", "value");
+            let lasting = Lasting::copy_of(&array.into()).unwrap();
+            let slot = RequestSlot::new();
+            slot.set("of the request");
+            reset();
+            assert!(!slot.is_set());
+            assert_eq!(alloc::bytes_in_use(), 0);
+            assert_eq!(lasting.get().as_array().unwrap().get_named("key").unwrap().as_str(), Some(&Str::from("value")));
+        })
     }
 
     #[test]
     fn lasting_counts_are_set_again_before_they_can_wrap() {
         let heap = Heap::new(1).unwrap();
-        let _entry = heap.enter();
-        let first = Str::empty().count();
-        std::mem::forget(Str::empty());
-        lasting::reset(1 << 20);
-        assert_eq!(Str::empty().count(), first + 1);
-        lasting::reset(16 << 30);
-        assert_eq!(Str::empty().count(), first);
+        heap.within(|| {
+            let first = Str::empty().count();
+            std::mem::forget(Str::empty());
+            lasting::reset(1 << 20);
+            assert_eq!(Str::empty().count(), first + 1);
+            lasting::reset(16 << 30);
+            assert_eq!(Str::empty().count(), first);
+        })
     }
 }

@@ -1,8 +1,10 @@
 //! Byte strings, with a cached hash and room to append.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::hash::Hasher;
 use std::{fmt, ops::Deref};
+
+use rustc_hash::FxHashMap;
 
 use super::hashing::hash_bytes;
 use super::layout::{SHARED_STRING, STR_BYTES};
@@ -10,6 +12,7 @@ use super::{Addr, Tag, alloc, counted_handle, globals, lasting, pointer, state, 
 
 /// Longer strings are seldom keys.
 const MAX_INTERNED: usize = 128;
+const STATICS: usize = 512;
 
 #[repr(C)]
 pub(super) struct StrData {
@@ -23,6 +26,39 @@ pub(super) struct StrData {
 counted_handle! {
     /// A PHP string. Changing one that is shared changes a copy.
     Str, StrData, Tag::Str
+}
+
+/// The lasting strings for literals of ours: they are by the address and the length of the text.
+pub(super) struct Statics {
+    recent: [Cell<(usize, u32, Addr)>; STATICS],
+    all: RefCell<FxHashMap<(usize, u32), Addr>>,
+}
+
+impl Default for Statics {
+    fn default() -> Self {
+        Self { recent: [const { Cell::new((0, 0, 0)) }; STATICS], all: RefCell::default() }
+    }
+}
+
+impl Statics {
+    #[inline(always)]
+    fn addr_of(&self, text: &'static str) -> Addr {
+        let (address, length) = (text.as_ptr().addr(), text.len() as u32);
+        let entry = &self.recent[(address ^ address >> 9) % STATICS];
+        match entry.get() {
+            (known, known_length, addr) if (known, known_length) == (address, length) => addr,
+            _ => self.fill(entry, text),
+        }
+    }
+
+    #[cold]
+    fn fill(&self, entry: &Cell<(usize, u32, Addr)>, text: &'static str) -> Addr {
+        let (address, length) = (text.as_ptr().addr(), text.len() as u32);
+        let make = || Str::lasting(text.as_bytes()).into_addr();
+        let addr = *self.all.borrow_mut().entry((address, length)).or_insert_with(make);
+        entry.set((address, length, addr));
+        addr
+    }
 }
 
 pub(super) fn make_shared_strings() {
@@ -142,14 +178,7 @@ impl Str {
     /// The lasting string for a literal of ours. After the first time, that takes no hashing and no allocation.
     #[inline]
     pub fn of_static(text: &'static str) -> Self {
-        let identity = (text.as_ptr().addr(), text.len());
-        let known = state().statics.borrow().get(&identity).copied();
-        let addr = known.unwrap_or_else(|| {
-            let addr = Self::lasting(text.as_bytes()).into_addr();
-            state().statics.borrow_mut().insert(identity, addr);
-            addr
-        });
-        Self::clone(&std::mem::ManuallyDrop::new(Self::adopt(addr)))
+        Self::clone(&std::mem::ManuallyDrop::new(Self::adopt(state().statics.addr_of(text))))
     }
 
     fn interned(bytes: &[u8]) -> Option<Self> {

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::rc::{Rc, Weak};
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::{Object, ObjectFlags, state};
 
@@ -13,7 +14,7 @@ pub trait Watcher: Any {
 }
 
 /// The watchers of each object that is [`ObjectFlags::WATCHED`], by its id.
-pub(super) type Watchers = FxHashMap<u32, Vec<Weak<dyn Watcher>>>;
+pub(super) type Watchers = FxHashMap<u32, SmallVec<[Weak<dyn Watcher>; 1]>>;
 
 impl Object {
     pub fn watch<W: Watcher>(&self, watcher: &Rc<W>) {

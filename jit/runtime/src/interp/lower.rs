@@ -44,6 +44,11 @@ impl Lowered {
         self.base_depths[pc as usize]
     }
 
+    /// Whether an instruction has been given a form that relies on a lookup.
+    pub fn is_specialized(&self, pc: Pc) -> bool {
+        self.has_mark(pc, Header::SPECIALIZED)
+    }
+
     pub(super) fn intercepted(&self, pc: Pc) -> Option<Handler> {
         self.intercepted.borrow().get(pc as usize).copied().flatten().filter(|_| self.has_mark(pc, Header::BREAKPOINT))
     }
@@ -163,7 +168,7 @@ impl<'a> Lowering<'a> {
     /// Whether the instruction has yet to be given a form that relies on a lookup. A form that covers fewer cases is
     /// only tried first: if the instruction is specialized again, that form has failed.
     pub(super) fn is_first_try(&self) -> bool {
-        !self.code.lowered.has_mark(self.start, Header::SPECIALIZED)
+        !self.code.lowered.is_specialized(self.start)
     }
 
     /// The form's key for [`super::MegamorphicCache`].

@@ -49,6 +49,7 @@ enum ByName {
     Method,
     PropToRead,
     PropToWrite,
+    IsDynamic,
 }
 
 impl ByName {
@@ -75,6 +76,21 @@ impl Vm {
             self.program.site_cache.insert(site, class, id.0);
             Some(id)
         })
+    }
+
+    /// Whether a lasting name can only be that of a dynamic property, to a function. It is false for any other name.
+    #[inline]
+    pub(crate) fn is_dynamic_name(&self, user: FuncId, class: ClassId, name: &Str) -> bool {
+        if !name.is_lasting() {
+            return false;
+        }
+        let site = ByName::IsDynamic.site(user, name);
+        let find = || {
+            let is_dynamic = self.is_undeclared(self.class(class), name, self.func(user).scope);
+            self.program.site_cache.insert(site, class, is_dynamic.into());
+            is_dynamic
+        };
+        self.program.site_cache.get(site, class).map_or_else(find, |answer| answer != 0)
     }
 
     /// The slot that `$object->$name` is to a function that is no hook, if it is a plain one. One to write must

@@ -4,6 +4,7 @@
 //! and magic methods are returned as [`crate::Step`]s, so that they run in frames of the VM.
 
 mod clone;
+mod held_guards;
 mod intercept;
 mod lazy;
 mod listing;
@@ -17,9 +18,12 @@ use std::rc::Rc;
 
 use howdah_bytecode::{Bytes, FunctionKind, Visibility};
 
+pub(crate) use held_guards::HeldGuard;
+pub use held_guards::Undeclared;
 pub use intercept::PropRequest;
 pub use lazy::{Lazy, LazyKind, LazyRecipe};
 pub use listing::{PropEntry, unmangle};
+pub use magic::Accessor;
 pub(crate) use magic::Guards;
 pub use place::{Place, Purpose};
 

@@ -46,6 +46,10 @@ impl Vm {
     /// The cell that a function reads for a property, or `Some(None)` if it plainly finds none. `None` where
     /// reading it may take more: a hook, a magic method, laziness or an error.
     pub fn plain_prop_cell(&self, object: &Object, name: &Str, reader: FuncId) -> Option<Option<Cell>> {
+        if self.is_dynamic_name(reader, object.class_id(), name) {
+            let cell = object.dynamic_props().and_then(|props| props.find(Key::Str(name)));
+            return (cell.is_some() || !self.class_of(object).answers_for_undefined()).then_some(cell);
+        }
         let has_slots = object.slot_count() > 0;
         if let Some(slot) = has_slots.then(|| self.slot_named(reader, object.class_id(), name, false)).flatten()
             && object.slot(slot).tag() != Tag::Uninit
@@ -103,7 +107,7 @@ impl Vm {
                 }
             },
         };
-        step.then(self, |_, value| Ok(value.into_read().into()))
+        step.read_through(self)
     }
 
     /// Asks `__get`, which may give a reference.

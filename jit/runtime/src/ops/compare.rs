@@ -68,7 +68,7 @@ impl Vm {
     /// `<=>`
     #[inline]
     pub fn compare(&mut self, left: &Value, right: &Value) -> Result<i32> {
-        match super::quiet_order(left, right) {
+        match super::quiet_order_of_tuples(left, right) {
             Some(order) => Ok(order),
             None => self.compare_within(left, right, &mut Ancestors::default()),
         }

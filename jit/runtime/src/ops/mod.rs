@@ -19,4 +19,4 @@ pub use convert::{escape, exact_int, saturating_int, str_to_float, str_to_int, w
 pub use increment::next_alphanumeric;
 pub use number_text::{Decimal, float_to_str, int_to_str, write_float};
 pub use numeric::{Number, Numeric, is_numeric_space, parse_numeric};
-pub use quiet::{quiet_arithmetic, quiet_compare, quiet_number, quiet_order};
+pub use quiet::{quiet_arithmetic, quiet_compare, quiet_number, quiet_order, quiet_order_of_tuples};

@@ -30,6 +30,18 @@ pub fn quiet_arithmetic(op: BinaryOp, lhs: &Value, rhs: &Value) -> Option<Number
     }
 }
 
+/// What `<=>` gives for two scalars, or for two short lists of them, such as the tuples that heaps and sorts are given.
+#[inline]
+pub fn quiet_order_of_tuples(lhs: &Value, rhs: &Value) -> Option<i32> {
+    const MAX_LENGTH: usize = 8;
+    let (Some(left), Some(right)) = (lhs.as_array(), rhs.as_array()) else { return quiet_order(lhs, rhs) };
+    if left.addr() == right.addr() || left.len() != right.len() {
+        return Some(left.len().cmp(&right.len()) as i32);
+    }
+    let pairs = left.as_slice().filter(|left| left.len() <= MAX_LENGTH)?.iter().zip(right.as_slice()?);
+    pairs.map(|(left, right)| quiet_order(left, right)).find(|&order| order != Some(0)).unwrap_or(Some(0))
+}
+
 /// What `<=>` gives for two scalars.
 #[inline]
 pub fn quiet_order(lhs: &Value, rhs: &Value) -> Option<i32> {

@@ -3,6 +3,7 @@
 //! A request resolves each folder once. So if a symbolic link is swapped for one to a new release, a request
 //! that has gone through it stays in the old release, and the next is wholly in the new.
 
+use std::borrow::Cow;
 use std::io;
 use std::rc::Rc;
 
@@ -22,8 +23,10 @@ const RECENT_NANOS: u64 = 10_000_000;
 
 #[derive(Default)]
 pub(crate) struct Files {
-    /// The real path of each folder, by its path as it was spelled. The root's is empty.
+    /// The real path of each folder, by its absolute path as it was spelled. The root's is empty.
     folders: FxHashMap<Vec<u8>, Vec<u8>>,
+    /// The real path of the current folder, once a relative path has needed it.
+    current_folder: Option<Vec<u8>>,
     /// Whether the host is watching all that `folders` depends on, and has seen none of it change.
     are_folders_settled: bool,
     /// Whether the request has yet to resolve a path.
@@ -49,6 +52,19 @@ struct Compiled {
     unit: Rc<LoadedUnit>,
 }
 
+/// Why a path could not be resolved.
+enum Unresolved {
+    /// The host has been asked about this real path, which is the first part that isn't there.
+    Missing(Vec<u8>),
+    Failed(io::Error),
+}
+
+impl From<io::Error> for Unresolved {
+    fn from(error: io::Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
 /// What changes whenever a file does.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Stamp([i64; 5]);
@@ -68,15 +84,12 @@ fn split(path: &[u8]) -> (Option<&[u8]>, &[u8]) {
 }
 
 impl Files {
-    fn forget_relative_folders(&mut self) {
-        self.folders.retain(|spelled, _| spelled.starts_with(b"/"));
-    }
-
     /// It goes by the last part alone, as a path can be spelled in many ways. A plain file's is seldom a folder's too.
     fn forget_folders_through(&mut self, path: &[u8]) {
         let Some(name) = path.rsplit(|&byte| byte == b'/').find(|part| !part.is_empty()) else { return };
         let has_name = |folder: &[u8]| folder.split(|&byte| byte == b'/').any(|part| part == name);
         self.folders.retain(|spelled, real| !has_name(spelled) && !has_name(real));
+        self.current_folder.take_if(|real| has_name(real));
     }
 }
 
@@ -100,7 +113,7 @@ impl Vm {
                 files.folders.clear();
             }
         }
-        files.forget_relative_folders();
+        files.current_folder = None;
     }
 
     /// Forgets what the host has seen change. Folders are kept until the next request, so that this one has one view.
@@ -128,7 +141,7 @@ impl Vm {
         let files = &mut self.program.files;
         files.recent.clear();
         match change {
-            PathChange::Enter => files.forget_relative_folders(),
+            PathChange::Enter => files.current_folder = None,
             PathChange::RemoveFile | PathChange::RemoveDirectory => files.forget_folders_through(path),
             PathChange::Rename { to } => [path, to].into_iter().for_each(|path| files.forget_folders_through(path)),
             _ => {}
@@ -156,6 +169,7 @@ impl Vm {
     /// Has each folder resolved again when it is next used.
     pub fn forget_real_paths(&mut self) {
         self.program.files.folders.clear();
+        self.program.files.current_folder = None;
         self.program.files.settled.clear();
         self.program.files.recent.clear();
     }
@@ -172,34 +186,66 @@ impl Vm {
     pub fn enter_folder_of(&mut self, script: &[u8]) -> io::Result<()> {
         let (Some(folder), _) = split(script) else { return Ok(()) };
         self.catch_up_with_files();
-        match self.real_folder(folder) {
-            Ok(real) if !real.is_empty() => {
-                self.program.files.forget_relative_folders();
-                self.host.enter_real_folder(&real)
+        match self.absolute(folder).map(|folder| self.real_folder(&folder)) {
+            Some(Ok(real)) if !real.is_empty() => {
+                self.program.files.current_folder = None;
+                self.host.enter_real_folder(&real)?;
+                self.program.files.current_folder = Some(real);
+                Ok(())
             }
             _ => self.change_path(&script[..folder.len().max(1)], PathChange::Enter),
         }
+    }
+
+    /// A path that starts at the root. `None` if it is relative, and the current folder has gone or is hidden.
+    fn absolute<'p>(&mut self, path: &'p [u8]) -> Option<Cow<'p, [u8]>> {
+        if path.is_empty() || path.starts_with(b"/") {
+            return Some(path.into());
+        }
+        let files = &mut self.program.files;
+        if files.current_folder.is_none() {
+            let real = self.host.real_path(b".").ok()?;
+            let real = if real == b"/" { Vec::new() } else { real };
+            files.folders.insert(real.clone(), real.clone());
+            files.current_folder = Some(real);
+        }
+        Some([files.current_folder.as_deref()?, b"/", path].concat().into())
+    }
+
+    /// Whether nothing was at a path when the request began, as far as that is known without looking.
+    pub fn was_missing(&mut self, path: &[u8]) -> bool {
+        self.catch_up_with_files();
+        self.absolute(path).is_some_and(|path| self.program.files.settled.is_missing(&path))
     }
 
     /// A path without links or dots. Its folders are resolved as they were when the request first used them.
     pub fn cached_real_path(&mut self, path: &[u8]) -> Option<Vec<u8>> {
         self.catch_up_with_files();
         self.program.files.just_seen = None;
-        if let Some(settled) = self.program.files.settled.get_mut(path) {
-            return Some(settled.real_path(path));
+        let spelled = self.absolute(if path.is_empty() { b"." } else { path })?;
+        if let Some(settled) = self.program.files.settled.get_mut(&spelled) {
+            return Some(settled.real_path(&spelled));
         }
-        let real = match self.resolve_by_parts(path) {
-            Ok(real) => real,
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return None,
-            // A sandbox may hide the folders above those that it grants.
-            Err(_) => return self.host.real_path(path).ok(),
-        };
+        let resolved = self.resolve_by_parts(&spelled);
         let files = &mut self.program.files;
-        let is_watched = files.just_seen.as_ref().is_some_and(|(seen, _)| *seen == real);
-        if is_watched && files.are_folders_settled && path.starts_with(b"/") {
-            files.settled.insert(path, &real);
+        match resolved {
+            Ok(real) => {
+                let is_watched = files.just_seen.as_ref().is_some_and(|(seen, _)| *seen == real);
+                if is_watched && files.are_folders_settled {
+                    files.settled.insert(&spelled, &real);
+                }
+                Some(real)
+            }
+            Err(Unresolved::Missing(first_missing)) => {
+                if files.are_folders_settled {
+                    files.settled.insert_missing(&spelled, &first_missing);
+                }
+                None
+            }
+            Err(Unresolved::Failed(error)) if error.kind() == io::ErrorKind::NotFound => None,
+            // A sandbox may hide the folders above those that it grants.
+            Err(Unresolved::Failed(_)) => self.host.real_path(path).ok(),
         }
-        Some(real)
     }
 
     /// What `realpath` gives. As in PHP, a change that another process has just made may go unnoticed.
@@ -227,9 +273,10 @@ impl Vm {
         Some(real)
     }
 
-    fn resolve_by_parts(&mut self, path: &[u8]) -> io::Result<Vec<u8>> {
+    /// `path` is absolute.
+    fn resolve_by_parts(&mut self, path: &[u8]) -> std::result::Result<Vec<u8>, Unresolved> {
         let (folder, last) = split(path);
-        let mut real = self.real_folder(folder.unwrap_or(b"."))?;
+        let mut real = self.real_folder(folder.unwrap_or_default())?;
         match last {
             b"" | b"." => {}
             b".." => real.truncate(split(&real).0.map_or(0, <[u8]>::len)),
@@ -239,8 +286,12 @@ impl Vm {
                 let metadata = match self.program.counts.requests {
                     _ if self.trusted_unit(&real, SourceKind::Included).is_some() => return Ok(real),
                     _ if self.included.contains(&Str::from(&real[..])) => return Ok(real),
-                    0 => self.host.metadata(&real, false)?,
-                    _ => self.host.watched_metadata(&real)?,
+                    0 => self.host.metadata(&real, false),
+                    _ => self.host.watched_metadata(&real),
+                };
+                let metadata = match metadata {
+                    Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(Unresolved::Missing(real)),
+                    metadata => metadata?,
                 };
                 if metadata.kind() == Metadata::LINK {
                     return self.follow_link(&real);
@@ -251,7 +302,7 @@ impl Vm {
         Ok(real)
     }
 
-    fn follow_link(&mut self, link: &[u8]) -> io::Result<Vec<u8>> {
+    fn follow_link(&mut self, link: &[u8]) -> std::result::Result<Vec<u8>, Unresolved> {
         // This fails for links that go round in a circle.
         self.host.metadata(link, true)?;
         match (self.host.read_link(link)?, split(link)) {
@@ -262,14 +313,15 @@ impl Vm {
         }
     }
 
-    fn real_folder(&mut self, path: &[u8]) -> io::Result<Vec<u8>> {
+    fn real_folder(&mut self, path: &[u8]) -> std::result::Result<Vec<u8>, Unresolved> {
         if let Some(real) = self.program.files.folders.get(path) {
             return Ok(real.clone());
         }
         let mut real = match path {
             b"" => return Ok(Vec::new()),
-            b"." => self.host.real_path(path)?,
-            _ if path.len() > crate::host::MAX_PATH => return Err(io::ErrorKind::InvalidFilename.into()),
+            _ if path.len() > crate::host::MAX_PATH => {
+                return Err(io::Error::from(io::ErrorKind::InvalidFilename).into());
+            }
             _ => self.resolve_by_parts(path)?,
         };
         if real == b"/" {
@@ -291,13 +343,15 @@ impl Vm {
 
     /// The unit for a file, by its real path, which has just been resolved.
     pub(crate) fn unit_of_file(&mut self, path: &[u8], kind: SourceKind) -> Result<io::Result<Rc<LoadedUnit>>> {
-        let is_kept = |settled: &&mut Settled| kind == SourceKind::Included && settled.is_real();
-        if let Some(unit) = self.program.files.settled.get_mut(path).filter(is_kept).and_then(|it| it.unit.clone()) {
-            return Ok(Ok(unit));
+        let is_real = |settled: &&mut Settled| settled.is_real();
+        if let Some(settled) = self.program.files.settled.get_mut(path).filter(is_real)
+            && let Some((_, unit)) = settled.unit.as_ref().filter(|(compiled_as, _)| *compiled_as == kind)
+        {
+            return Ok(Ok(unit.clone()));
         }
         let unit = self.read_if_changed(path, kind)?;
-        if let Some(settled) = self.program.files.settled.get_mut(path).filter(is_kept) {
-            settled.unit = unit.as_ref().ok().filter(|unit| !unit.is_transient()).cloned();
+        if let Some(settled) = self.program.files.settled.get_mut(path).filter(is_real) {
+            settled.unit = unit.as_ref().ok().filter(|unit| !unit.is_transient()).map(|unit| (kind, unit.clone()));
         }
         Ok(unit)
     }

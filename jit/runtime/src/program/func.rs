@@ -43,6 +43,8 @@ pub struct Func {
     pub heat: Field<i32>,
     /// A bit for each of `translations` that is worth entering from the interpreter.
     worth_entering: Field<u8>,
+    /// It repeats what `decl` says.
+    is_internal: bool,
     /// The table slot of the translation for each of its entries, or 0. See [`Self::entry_index`].
     translations: [Field<u16>; ENTRIES],
     pub body: Body,
@@ -150,6 +152,7 @@ impl Func {
             by_ref,
             heat: Field::new(i32::MAX),
             worth_entering: Field::new(0),
+            is_internal: decl.is_prelude,
             translations: Default::default(),
             is_hoisted: false,
             is_transient: false,
@@ -162,7 +165,7 @@ impl Func {
     /// Whether PHP sees it as built in, be it written in Rust or in the prelude.
     #[inline]
     pub fn is_internal(&self) -> bool {
-        self.decl.is_prelude
+        self.is_internal
     }
 
     #[inline(always)]
@@ -172,8 +175,8 @@ impl Func {
 
     /// Whether it is one of the prelude's own helpers, which backtraces leave out.
     pub fn is_hidden(&self) -> bool {
-        let is_helper_method = crate::class::is_hidden_member(&self.name);
-        self.is_internal() && (self.name.starts_with(b"Howdah\\") || self.name.is_empty() || is_helper_method)
+        let is_helper = |name: &[u8]| name.starts_with(b"Howdah\\") || crate::class::is_hidden_member(name);
+        self.is_internal() && (self.name.is_empty() || is_helper(&self.name))
     }
 
     /// Whether it is what a function calls, as it starts, to act on one of its attributes.

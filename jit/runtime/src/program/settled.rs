@@ -4,6 +4,7 @@
 
 use std::rc::Rc;
 
+use howdah_bytecode::SourceKind;
 use rustc_hash::FxHashMap;
 
 use super::LoadedUnit;
@@ -13,7 +14,11 @@ const MAX_PATHS: usize = 20_000;
 
 /// By the absolute path as it was spelled. The host is watching everything that each entry depends on.
 #[derive(Default)]
-pub(super) struct SettledPaths(FxHashMap<Box<[u8]>, Settled>);
+pub(super) struct SettledPaths {
+    found: FxHashMap<Box<[u8]>, Settled>,
+    /// With the real path of the first part that isn't there.
+    missing: FxHashMap<Box<[u8]>, Box<[u8]>>,
+}
 
 #[derive(Default)]
 pub(super) struct Settled {
@@ -21,8 +26,8 @@ pub(super) struct Settled {
     real: Option<Box<[u8]>>,
     /// Whether the system has taken this spelling too. It refuses some, such as `file/..`.
     pub is_accessible: bool,
-    /// What including it runs. Only a real path has this.
-    pub unit: Option<Rc<LoadedUnit>>,
+    /// What it was last compiled to. Only a real path has this.
+    pub unit: Option<(SourceKind, Rc<LoadedUnit>)>,
 }
 
 impl Settled {
@@ -38,25 +43,41 @@ impl Settled {
 impl SettledPaths {
     #[inline]
     pub fn get_mut(&mut self, spelled: &[u8]) -> Option<&mut Settled> {
-        self.0.get_mut(spelled)
+        self.found.get_mut(spelled)
+    }
+
+    pub fn is_missing(&self, spelled: &[u8]) -> bool {
+        self.missing.contains_key(spelled)
     }
 
     pub fn insert(&mut self, spelled: &[u8], real: &[u8]) {
-        if self.0.len() >= MAX_PATHS {
-            self.clear();
-        }
-        self.0.entry(real.into()).or_default();
+        self.make_room();
+        self.missing.remove(spelled);
+        self.found.entry(real.into()).or_default();
         if spelled != real {
-            self.0.insert(spelled.into(), Settled { real: Some(real.into()), ..Settled::default() });
+            self.found.insert(spelled.into(), Settled { real: Some(real.into()), ..Settled::default() });
         }
     }
 
-    /// Forgets each spelling of a file.
+    pub fn insert_missing(&mut self, spelled: &[u8], first_missing: &[u8]) {
+        self.make_room();
+        self.missing.insert(spelled.into(), first_missing.into());
+    }
+
+    fn make_room(&mut self) {
+        if self.found.len() + self.missing.len() >= MAX_PATHS {
+            self.clear();
+        }
+    }
+
+    /// Forgets each spelling of a path that has changed, or has come to be.
     pub fn forget(&mut self, real: &[u8]) {
-        self.0.retain(|spelled, settled| **settled.real.as_ref().unwrap_or(spelled) != *real);
+        self.found.retain(|spelled, settled| **settled.real.as_ref().unwrap_or(spelled) != *real);
+        self.missing.retain(|_, first_missing| **first_missing != *real);
     }
 
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.found.clear();
+        self.missing.clear();
     }
 }

@@ -82,6 +82,17 @@ impl Vm {
         }
     }
 
+    /// Whether a trampoline keeps its name for good.
+    pub fn is_pinned(&self, trampoline: FuncId) -> bool {
+        self.program.trampolines.pinned.contains(&trampoline)
+    }
+
+    /// The trampoline for a name, if an instruction that spells that name has used it.
+    pub(crate) fn pinned_trampoline(&self, magic: &Func, name: &[u8]) -> Option<&Rc<Func>> {
+        let &id = self.program.trampolines.pools.get(&magic.id)?.by_name.get(name)?;
+        self.is_pinned(id).then(|| self.func(id))
+    }
+
     /// An id can be held by a call that is being set up, on a stack or in a generator, or by a closure.
     fn sweep_trampolines(&mut self) {
         let mut held = self.program.trampolines.pinned.clone();

@@ -6,7 +6,7 @@ use howdah_bytecode::{Bytes, FunctionKind, IncludeKind, Literal, Op, Pc, Src};
 
 use crate::class::closure;
 use crate::heap::{Frame, Position, ReturnTo};
-use crate::{Array, ClassId, Func, InlinedFrame, Key, KeyBuf, Object, Str, Value, View, Vm};
+use crate::{Array, ClassId, Func, FuncId, InlinedFrame, Key, KeyBuf, Object, Str, Value, View, Vm};
 
 /// The built-ins that PHP's compiler turns into instructions, so that they have no frame.
 const COMPILED_AWAY: [&str; 7] =
@@ -95,6 +95,9 @@ impl Activation<'_> {
 
     /// Whether PHP does without this call, as it does for [`COMPILED_AWAY`] if the name can mean nothing else.
     fn is_compiled_away(&self, caller: &Self) -> bool {
+        if !self.func.is_internal() {
+            return false;
+        }
         let is_sprintf = *self.func.name == *b"sprintf";
         let is_special = is_sprintf || COMPILED_AWAY.iter().any(|name| *self.func.name == *name.as_bytes());
         if !is_special || self.func.scope.is_some() || !caller.func.calls_by_sure_name(caller.pc) {
@@ -274,7 +277,8 @@ impl Vm {
 
     /// Whether it is the empty frame at the bottom of a fiber, which keeps the fiber's function from having a caller.
     fn begins_fiber(&self, activation: &Activation<'_>) -> bool {
-        self.stack.extras.get(&activation.frame).is_some_and(|extras| extras.fiber.is_some())
+        activation.func.id == FuncId::NOTHING
+            && self.stack.extras.get(&activation.frame).is_some_and(|extras| extras.fiber.is_some())
     }
 
     /// Adds an entry to a backtrace for each of some activations, innermost first.
@@ -292,7 +296,7 @@ impl Vm {
             let caller = activations.peek();
             let mut entry = Array::hash_with_capacity(if callee.func.scope.is_some() { 8 } else { 4 });
             if let Some((file, line)) = caller.and_then(Activation::place) {
-                entry.insert_field("file", Value::from(&file));
+                entry.insert_field("file", Value::from(&file[..]));
                 entry.insert_field("line", Value::from(line));
             }
             match caller.and_then(|caller| caller.func.decl.code.get(caller.pc as usize)) {
@@ -336,7 +340,7 @@ impl Vm {
     }
 
     fn describe_call(&self, callee: &Activation<'_>, options: TraceOptions, entry: &mut Array) {
-        entry.insert_field("function", Value::from(&callee.func.name));
+        entry.insert_field("function", Value::from(&callee.func.name[..]));
         if let Some(scope) = callee.func.scope {
             let this = callee.context().into_object().ok();
             entry.insert_field("class", Value::from(&self.class(scope).name));

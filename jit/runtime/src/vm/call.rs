@@ -268,7 +268,9 @@ impl Vm {
     pub(super) fn run_builtin(&mut self, call: BuiltinCall, frame: Frame) -> Value {
         (self.frame, self.at) = (frame, ReturnTo::interpreted(0));
         match call(self, &mut Args::of(frame)) {
-            Ok(Step::Done(value)) if !frame.has(FrameFlags::ALL) && !value.is_uninit() => {
+            Ok(Step::Done(value))
+                if !frame.has(FrameFlags::ALL.without(FrameFlags::IMPLICIT)) && !value.is_uninit() =>
+            {
                 self.release_locals(frame, frame.arg_count());
                 value.into_read()
             }

@@ -148,7 +148,7 @@ impl Vm {
 
     /// The frame and the instruction that a position in a real frame stands for. At a site, that may be a
     /// frame which was inlined.
-    pub(super) fn innermost_frame(&self, frame: Frame, at: ReturnTo) -> (Frame, Pc) {
+    pub(crate) fn innermost_frame(&self, frame: Frame, at: ReturnTo) -> (Frame, Pc) {
         match at.position() {
             Position::Interpreted(pc) => (frame, pc),
             Position::Compiled(site) => {

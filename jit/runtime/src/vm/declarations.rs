@@ -86,8 +86,9 @@ impl Vm {
     }
 
     /// One of the prelude's functions that the VM itself relies on.
-    pub(crate) fn prelude_function(&mut self, name: &str) -> Result<Rc<Func>> {
-        self.find_function(name.as_bytes())?.ok_or_else(|| self.fatal(format!("The library has no function {name}")))
+    pub(crate) fn prelude_function(&mut self, name: &'static str) -> Result<Rc<Func>> {
+        self.function_spelled(&Str::of_static(name))?
+            .ok_or_else(|| self.fatal(format!("The library has no function {name}")))
     }
 
     pub(crate) fn declare_function(&mut self, decl: &Arc<Function>) -> Result<()> {

@@ -159,9 +159,6 @@ impl Vm {
     }
 
     fn display(&mut self, error: LastError, trace: &[u8]) -> Result<()> {
-        let line = format!(" on line {}\n", error.line);
-        let label = error.level.label().as_bytes();
-        let text = [&error.message, &b" in "[..], &error.file, line.as_bytes(), trace].concat();
         if self.is_ignored_repetition(&error) {
             return Ok(());
         }
@@ -171,6 +168,9 @@ impl Vm {
         if !is_reported {
             return Ok(());
         }
+        let line = format!(" on line {}\n", error.line);
+        let label = error.level.label().as_bytes();
+        let text = [&error.message, &b" in "[..], &error.file, line.as_bytes(), trace].concat();
         let is_held_back = self.ini.is_starting() && !self.ini.flag("display_startup_errors");
         if is_held_back || self.ini.flag("log_errors") {
             self.library.log(self, &[b"PHP ", label, b":  ", &text[..text.len() - 1]].concat());

@@ -52,10 +52,10 @@ impl Vm {
     /// Runs the destructors that are due, each followed by those of what its object held. Closes released streams too.
     pub(super) fn run_destructors(&mut self) -> Result<()> {
         let mut result = Ok(());
-        let mut due: Vec<Object> = Vec::new();
+        let mut due = smallvec::SmallVec::<[Object; 4]>::new();
         loop {
             if Interrupts::DESTRUCTORS.take() {
-                due.extend(heap::take_destructible().into_iter().rev());
+                heap::take_destructible(&mut due);
             }
             let released = Resource::take_released();
             if released.is_none() && due.is_empty() {

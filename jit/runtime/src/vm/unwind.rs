@@ -79,6 +79,7 @@ impl Vm {
     fn unwind(&mut self) -> bool {
         while self.frame != self.stack.base {
             let (frame, func) = (self.frame, self.func(self.frame.func()).clone());
+            self.abandon_held_guard();
             match func.code() {
                 Some(code) => {
                     if !std::mem::take(&mut self.stack.is_unentered) && self.enter_handler(&func) {

@@ -5,8 +5,12 @@ namespace Howdah;
 // `array_map` over several arrays.
 function map_rows($callback, $arrays)
 {
-    $columns = \array_map(\array_values(...), $arrays);
-    $count = \max(\array_map(\count(...), $columns));
+    $columns = [];
+    $count = 0;
+    foreach ($arrays as $array) {
+        $columns[] = \array_values($array);
+        $count = \max($count, \count($array));
+    }
     $result = [];
     for ($index = 0; $index < $count; $index++) {
         $row = [];

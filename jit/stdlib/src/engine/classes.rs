@@ -12,7 +12,7 @@ use crate::registry::{StandardLibrary, is_hidden};
 pub fn class_named_by(vm: &mut Vm, value: &Value, autoload: bool) -> Result<Option<Rc<Class>>> {
     match value.view() {
         View::Object(object) => Ok(Some(vm.class_of(object).clone())),
-        View::Str(name) => vm.find_class(name, autoload),
+        View::Str(name) => vm.find_class_spelled(name, autoload),
         _ => Ok(None),
     }
 }
@@ -151,29 +151,29 @@ fn property_exists(vm: &mut Vm, object_or_class: &Value, property: &Str) -> Resu
     object_or_class.as_object().map_or(Ok(false), |object| vm.has_prop(object, property, &access))
 }
 
-fn exists(vm: &mut Vm, name: &[u8], autoload: bool, kinds: &[ClassKind]) -> Result<bool> {
-    Ok(vm.find_class(name, autoload)?.is_some_and(|class| {
+fn exists(vm: &mut Vm, name: &Str, autoload: bool, kinds: &[ClassKind]) -> Result<bool> {
+    Ok(vm.find_class_spelled(name, autoload)?.is_some_and(|class| {
         kinds.contains(&class.decl.kind) && !(class.decl.is_prelude && is_hidden(&lowercase(&class.name)))
     }))
 }
 
 #[builtin]
-fn class_exists(vm: &mut Vm, class: &[u8], #[default(true)] autoload: bool) -> Result<bool> {
+fn class_exists(vm: &mut Vm, class: &Str, #[default(true)] autoload: bool) -> Result<bool> {
     exists(vm, class, autoload, &[ClassKind::Class, ClassKind::Enum])
 }
 
 #[builtin]
-fn interface_exists(vm: &mut Vm, interface: &[u8], #[default(true)] autoload: bool) -> Result<bool> {
+fn interface_exists(vm: &mut Vm, interface: &Str, #[default(true)] autoload: bool) -> Result<bool> {
     exists(vm, interface, autoload, &[ClassKind::Interface])
 }
 
 #[builtin]
-fn trait_exists(vm: &mut Vm, r#trait: &[u8], #[default(true)] autoload: bool) -> Result<bool> {
+fn trait_exists(vm: &mut Vm, r#trait: &Str, #[default(true)] autoload: bool) -> Result<bool> {
     exists(vm, r#trait, autoload, &[ClassKind::Trait])
 }
 
 #[builtin]
-fn enum_exists(vm: &mut Vm, r#enum: &[u8], #[default(true)] autoload: bool) -> Result<bool> {
+fn enum_exists(vm: &mut Vm, r#enum: &Str, #[default(true)] autoload: bool) -> Result<bool> {
     exists(vm, r#enum, autoload, &[ClassKind::Enum])
 }
 
@@ -189,7 +189,7 @@ fn class_alias(vm: &mut Vm, class: &Str, alias: &[u8], #[default(true)] autoload
 fn declared(vm: &mut Vm, kinds: &[ClassKind]) -> Result<Array> {
     let mut names = Array::new();
     for class in StandardLibrary::of(vm).all(|it| it.classes) {
-        if exists(vm, class.key.as_bytes(), false, kinds)? {
+        if exists(vm, &class.key.into(), false, kinds)? {
             names.push(class.item.name);
         }
     }

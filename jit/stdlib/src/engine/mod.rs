@@ -38,7 +38,7 @@ pub fn forwarding_step(vm: &Vm, callee: Callable, args: &[Value]) -> Step {
 }
 
 /// An object of a built-in class whose state is in Rust.
-pub fn new_native_object(vm: &mut Vm, class: &str, native: impl Native) -> Result<Object> {
-    let class = vm.require_class(class.as_bytes())?;
+pub fn new_native_object(vm: &mut Vm, class: &'static str, native: impl Native) -> Result<Object> {
+    let class = vm.require_builtin_class(class)?;
     vm.instantiate(&class).inspect(|object| object.set_native(Rc::new(native)))
 }

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
+use howdah_bytecode::{Member, Op};
 use howdah_runtime::heap::Watcher;
 
 use crate::common::*;
@@ -30,7 +31,7 @@ fn create(vm: &mut Vm, object: &Object) -> Result<Object> {
     if let Some(existing) = object.watcher::<WeakReference>().and_then(|state| Object::with_id(state.own)) {
         return Ok(existing);
     }
-    let reference = vm.require_class(b"WeakReference").and_then(|class| vm.instantiate(&class))?;
+    let reference = vm.require_builtin_class("WeakReference").and_then(|class| vm.instantiate(&class))?;
     let state = Rc::new(WeakReference { own: reference.id(), target: Cell::new(Some(object.id())) });
     object.watch(&state);
     reference.set_native(state);
@@ -104,18 +105,19 @@ fn key_object<'a>(vm: &mut Vm, key: &'a Value) -> Result<&'a Object> {
     key.as_object().ok_or_else(|| vm.type_error("WeakMap key must be an object"))
 }
 
-/// It gives a reference, so that `$map[$key][] = 1` changes the entry.
+/// To a write it gives a reference, so that `$map[$key][] = 1` changes the entry.
 #[builtin("WeakMap::offsetGet")]
 fn offset_get(vm: &mut Vm, this: &Object, object: &Value) -> Result<Value> {
-    let site = vm.user_activation().and_then(|caller| caller.func.decl.code[caller.pc as usize].member());
-    if matches!(site, Some(howdah_bytecode::Member::Append(_))) {
+    let site = vm.activations().nth(1).and_then(|caller| caller.func.decl.code.get(caller.pc as usize));
+    let only_reads = matches!(site, Some(Op::Get { .. }));
+    if matches!(site.and_then(Op::member), Some(Member::Append(_))) {
         return Err(vm.error("Cannot append to WeakMap"));
     }
     let (key, map) = (key_object(vm, object)?, map_of(this));
-    if !map.0.borrow().contains_key(id_of(key)) {
+    let Some(value) = map.0.borrow().get(id_of(key)).map(Value::read) else {
         return Err(vm.error(format!("Object {}#{} not contained in WeakMap", vm.class_of(key), key.id())));
-    }
-    Ok(map.0.borrow_mut().make_ref(id_of(key)).into())
+    };
+    Ok(if only_reads { value } else { map.0.borrow_mut().make_ref(id_of(key)).into() })
 }
 
 #[builtin("WeakMap::offsetSet")]

@@ -52,12 +52,17 @@ pub fn resolve(vm: &mut Vm, name: &[u8]) -> Result<Option<Vec<u8>>> {
     let (script, _) = vm.location();
     let beside = memchr::memrchr(b'/', &script).map(|slash| &script[..slash]);
     let include_path = vm.ini.get("include_path").unwrap_or_default().to_vec();
+    // Another process may have made a file since the request began, so what was missing then is tried last.
+    let mut were_missing = Vec::new();
     for folder in folders(&include_path).into_iter().chain(beside) {
-        if let Some(found) = try_path(vm, &[folder, b"/", name].concat())? {
+        let path = [folder, b"/", name].concat();
+        if vm.was_missing(&path) {
+            were_missing.push(path);
+        } else if let Some(found) = try_path(vm, &path)? {
             return Ok(Some(found));
         }
     }
-    Ok(None)
+    Ok(were_missing.iter().find_map(|path| vm.cached_real_path(path)))
 }
 
 /// See [`howdah_runtime::Library::open_include`].

@@ -11,7 +11,6 @@ use crate::common::*;
 const IS_INSTANCEOF: i64 = 2;
 
 /// An attribute, as it was applied to something.
-#[derive(Clone)]
 struct Applied {
     attribute: Attribute,
     target: AttributeTargets,
@@ -22,8 +21,8 @@ struct Applied {
 
 impl Native for Applied {}
 
-fn applied(vm: &mut Vm, this: &Object) -> Result<Applied> {
-    state(vm, this, |applied: &Applied| Some(applied.clone()))
+fn applied(vm: &mut Vm, this: &Object) -> Result<Rc<Applied>> {
+    state(vm, this, |_: &Applied| this.native())
 }
 
 impl Subject {
@@ -132,7 +131,7 @@ fn allowed_targets(vm: &mut Vm, class: &Class) -> Result<AttributeTargets> {
 
 #[builtin("ReflectionAttribute::newInstance", returns = "object")]
 fn new_instance(vm: &mut Vm, this: &Object) -> Result<Step> {
-    let Applied { attribute, target, scope, is_repeated } = applied(vm, this)?;
+    let Applied { ref attribute, target, scope, is_repeated } = *applied(vm, this)?;
     let name = &attribute.name;
     let class = vm.find_class(name, true)?.ok_or_else(|| vm.error(format!("Attribute class \"{name}\" not found")))?;
     let allowed = allowed_targets(vm, &class)?;
@@ -141,11 +140,11 @@ fn new_instance(vm: &mut Vm, this: &Object) -> Result<Step> {
     {
         return Err(vm.error(problem));
     }
-    let args = vm.attribute_args(&attribute, scope)?;
+    let args = vm.attribute_args(attribute, scope)?;
     let object = vm.instantiate(&class)?;
     match &class.magic.construct {
         Some(_) if let Err(thrown) = vm.constructor(&class, None) => Err(thrown),
-        Some(_) => construct_with(vm, object.clone(), |vm| Ok(vm.construct_attribute(&attribute, object, args))),
+        Some(_) => construct_with(vm, object.clone(), |vm| Ok(vm.construct_attribute(attribute, object, args))),
         None if args.is_empty() => Ok(Step::done(object)),
         None => Err(vm.error(format!("Attribute class {class} does not have a constructor, cannot pass arguments"))),
     }

@@ -66,8 +66,8 @@ struct Property {
 pub const READ_ONLY_NAMES: Behavior = Behavior {
     intercept: Some(|vm, reflector, name, request| {
         let class = vm.class_of(reflector).clone();
-        let is_name = matches!(&name[..], b"name" | b"class") && class.props.contains_key(&**name);
-        if is_name && matches!(request, PropRequest::Set(_)) {
+        let is_name = || matches!(&name[..], b"name" | b"class") && class.props.contains_key(&**name);
+        if matches!(request, PropRequest::Set(_)) && is_name() {
             return Err(refuse(vm, format!("Cannot set read-only property {class}::${name}")));
         }
         Ok(None)
@@ -89,8 +89,8 @@ impl Subject {
     fn name(&self) -> Str {
         match self {
             Self::Class(class, _) => class.name.clone(),
-            Self::Function(routine) => (&routine.func.name).into(),
-            Self::Parameter(routine, position) => (&routine.func.decl.params[*position].name).into(),
+            Self::Function(routine) => routine.func.name[..].into(),
+            Self::Parameter(routine, position) => routine.func.decl.params[*position].name[..].into(),
             Self::Property(property) => property.name.clone(),
             Self::ClassConstant(constant) => (&constant.decl.name).into(),
             Self::Constant(name) => name.into(),
@@ -154,7 +154,12 @@ fn reflect_class(vm: &mut Vm, class: &Rc<Class>) -> Result<Object> {
 }
 
 fn reflect_all(vm: &mut Vm, subjects: impl IntoIterator<Item = Subject>) -> Result<Array> {
-    subjects.into_iter().map(|subject| subject.reflect(vm).map(Value::from)).collect()
+    let subjects = subjects.into_iter();
+    let mut reflectors = Array::with_capacity(subjects.size_hint().1.unwrap_or(0));
+    for subject in subjects {
+        reflectors.push(subject.reflect(vm)?);
+    }
+    Ok(reflectors)
 }
 
 fn refuse(vm: &mut Vm, message: impl AsRef<[u8]>) -> Thrown {

@@ -16,7 +16,10 @@ fn parameter(vm: &mut Vm, this: &Object) -> Result<(Routine, usize)> {
 }
 
 fn declared<T>(vm: &mut Vm, this: &Object, select: impl FnOnce(&Param) -> T) -> Result<T> {
-    parameter(vm, this).map(|(routine, position)| select(&routine.func.decl.params[position]))
+    state(vm, this, |subject| match subject {
+        Subject::Parameter(routine, position) => Some(select(&routine.func.decl.params[*position])),
+        _ => None,
+    })
 }
 
 fn routine_named_by(vm: &mut Vm, function: &Value) -> Result<Routine> {

@@ -1,6 +1,6 @@
 //! `ReflectionType` and its subclasses, and the methods that give one.
 
-use howdah_bytecode::{TypeDecl, TypeMask};
+use howdah_bytecode::{Bytes, TypeDecl, TypeMask};
 use howdah_runtime::class::{Storage, has_tentative_return_type};
 use howdah_runtime::types::expand_iterable;
 
@@ -12,8 +12,15 @@ struct Type(TypeDecl);
 
 impl Native for Type {}
 
-fn declared(vm: &mut Vm, this: &Object) -> Result<TypeDecl> {
-    state(vm, this, |Type(decl)| Some(decl.clone()))
+fn declared<T>(vm: &mut Vm, this: &Object, select: impl FnOnce(&TypeDecl) -> T) -> Result<T> {
+    state(vm, this, |Type(decl)| Some(select(decl)))
+}
+
+/// The one class that a type names, if it has nothing else but perhaps null.
+fn only_class(decl: &TypeDecl) -> Option<&Bytes> {
+    let [names] = &decl.classes[..] else { return None };
+    let [name] = &names[..] else { return None };
+    (decl.mask.without(TypeMask::NULL) == TypeMask::NONE).then_some(name)
 }
 
 fn without_null(decl: &TypeDecl) -> TypeDecl {
@@ -33,7 +40,9 @@ fn alternatives(decl: &TypeDecl) -> impl Iterator<Item = TypeDecl> {
 pub(super) fn reflect_type(vm: &mut Vm, decl: Option<TypeDecl>) -> Result<Nullable<Object>> {
     let Some(mut decl) = decl else { return Ok(Nullable(None)) };
     let has_intersection = decl.classes.iter().any(|names| names.len() > 1);
-    let class = if has_intersection && alternatives(&decl).count() == 1 {
+    let class = if only_class(&decl).is_some() {
+        "ReflectionNamedType"
+    } else if has_intersection && alternatives(&decl).count() == 1 {
         "ReflectionIntersectionType"
     } else if has_intersection || alternatives(&without_null(&decl)).count() > 1 {
         decl = expand_iterable(&decl);
@@ -48,27 +57,27 @@ pub(super) fn reflect_type(vm: &mut Vm, decl: Option<TypeDecl>) -> Result<Nullab
 
 #[builtin("ReflectionType::allowsNull")]
 fn allows_null(vm: &mut Vm, this: &Object) -> Result<bool> {
-    Ok(declared(vm, this)?.mask.contains(TypeMask::NULL))
+    declared(vm, this, |decl| decl.mask.contains(TypeMask::NULL))
 }
 
 #[builtin("ReflectionType::__toString")]
 fn to_string(vm: &mut Vm, this: &Object) -> Result<String> {
-    Ok(declared(vm, this)?.to_string())
+    declared(vm, this, TypeDecl::to_string)
 }
 
 #[builtin("ReflectionNamedType::getName")]
-fn get_name(vm: &mut Vm, this: &Object) -> Result<String> {
-    Ok(without_null(&declared(vm, this)?).to_string())
+fn get_name(vm: &mut Vm, this: &Object) -> Result<Str> {
+    declared(vm, this, |decl| only_class(decl).map_or_else(|| without_null(decl).to_string().into(), Str::from))
 }
 
 #[builtin("ReflectionNamedType::isBuiltin")]
 fn is_builtin(vm: &mut Vm, this: &Object) -> Result<bool> {
-    declared(vm, this).map(|decl| decl.classes.is_empty() && !decl.mask.contains(TypeMask::STATIC))
+    declared(vm, this, |decl| decl.classes.is_empty() && !decl.mask.contains(TypeMask::STATIC))
 }
 
 #[builtin("ReflectionUnionType::getTypes", "ReflectionIntersectionType::getTypes")]
 fn get_types(vm: &mut Vm, this: &Object) -> Result<Array> {
-    let mut decl = declared(vm, this)?;
+    let mut decl = declared(vm, this, TypeDecl::clone)?;
     if alternatives(&decl).count() == 1 {
         decl.classes = decl.classes.concat().into_iter().map(|name| vec![name]).collect();
     }

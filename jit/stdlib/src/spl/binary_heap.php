@@ -2,10 +2,14 @@
 
 namespace Howdah;
 
-// What SplHeap and SplPriorityQueue have in common. Each says how it orders two entries, in `__order`.
+// What SplHeap and SplPriorityQueue have in common. The heap holds the keys that are compared. A priority queue has
+// its values in a second list, at the same positions.
 trait BinaryHeap
 {
     public $__heap = [];
+    public $__values = null;
+    // 1 or -1 if `compare` is the built-in one with the greatest or the least on top, and 0 if it isn't.
+    public $__sign = null;
     public $__is_corrupted = false;
     public $__is_changing = false;
 
@@ -65,51 +69,73 @@ trait BinaryHeap
         return $this->__heap ? $this->__heap[0] : throw new \RuntimeException("Can't peek at an empty heap");
     }
 
-    private function __add($entry)
+    private function __sign()
     {
-        $this->__check(true);
-        $this->__is_changing = true;
-        $at = \count($this->__heap);
+        return $this->__sign = is_overridden($this, "compare") ? 0 : ($this instanceof \SplMinHeap ? -1 : 1);
+    }
+
+    private function __add($key, $value = null)
+    {
+        if ($this->__is_corrupted || $this->__is_changing) {
+            $this->__check(true);
+        }
+        $sign = $this->__sign ?? $this->__sign();
+        $at = $sign === 0 ? false : heap_rise($this->__heap, $key, $sign);
         try {
-            for (; $at > 0 && $this->__order($this->__heap[$parent = ($at - 1) >> 1], $entry) < 0; $at = $parent) {
-                $this->__heap[$at] = $this->__heap[$parent];
+            if ($at === false) {
+                $this->__is_changing = true;
+                $at = \count($this->__heap);
+                while ($at > 0 && $this->compare($this->__heap[$parent = ($at - 1) >> 1], $key) < 0) {
+                    $at = $parent;
+                }
             }
         } catch (\Throwable $exception) {
             $this->__is_corrupted = true;
+        }
+        $this->__is_changing = false;
+        heap_insert($this->__heap, $at, $key);
+        if ($this->__values !== null) {
+            heap_insert($this->__values, $at, $value);
+        }
+        if ($this->__is_corrupted) {
             throw $exception;
-        } finally {
-            $this->__heap[$at] = $entry;
-            $this->__is_changing = false;
         }
     }
 
+    // Gives the top's value if there are values, and otherwise its key.
     private function __remove()
     {
-        $this->__check(true);
-        $top = $this->__heap ? $this->__heap[0] : throw new \RuntimeException("Can't extract from an empty heap");
+        if ($this->__is_corrupted || $this->__is_changing) {
+            $this->__check(true);
+        }
         $last = \count($this->__heap) - 1;
-        $entry = $this->__heap[$last];
-        $this->__is_changing = true;
+        if ($last < 0) {
+            throw new \RuntimeException("Can't extract from an empty heap");
+        }
+        $sign = $this->__sign ?? $this->__sign();
+        $at = $sign === 0 ? false : heap_sink($this->__heap, $sign);
         try {
-            for ($at = 0; $at < $last >> 1; $at = $child) {
-                $child = 2 * $at + 1;
-                if ($this->__order($this->__heap[$child + 1], $this->__heap[$child]) > 0) {
-                    $child++;
+            if ($at === false) {
+                $this->__is_changing = true;
+                for ($at = 0; $at < $last >> 1; $at = $child) {
+                    $child = 2 * $at + 1;
+                    if ($this->compare($this->__heap[$child + 1], $this->__heap[$child]) > 0) {
+                        $child++;
+                    }
+                    if ($this->compare($this->__heap[$last], $this->__heap[$child]) >= 0) {
+                        break;
+                    }
                 }
-                if ($this->__order($entry, $this->__heap[$child]) >= 0) {
-                    break;
-                }
-                $this->__heap[$at] = $this->__heap[$child];
             }
         } catch (\Throwable $exception) {
             $this->__is_corrupted = true;
-            throw $exception;
-        } finally {
-            $this->__heap[$at] = $entry;
-            \array_pop($this->__heap);
-            $this->__is_changing = false;
         }
-        return $top;
+        $this->__is_changing = false;
+        $top = heap_extract($this->__heap, $at);
+        if ($this->__values !== null) {
+            $top = heap_extract($this->__values, $at);
+        }
+        return $this->__is_corrupted ? throw $exception : $top;
     }
 
     private function __view($flags, $entries)

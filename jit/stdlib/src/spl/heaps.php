@@ -44,11 +44,6 @@ abstract class SplHeap implements Countable, Iterator
             $this->__add($value);
         }
     }
-
-    private function __order($a, $b)
-    {
-        return $this->compare($a, $b);
-    }
 }
 
 class SplMinHeap extends SplHeap
@@ -67,7 +62,6 @@ class SplMaxHeap extends SplHeap
     }
 }
 
-// Each entry is a value and its priority.
 class SplPriorityQueue implements Countable, Iterator
 {
     use Howdah\BinaryHeap;
@@ -85,7 +79,8 @@ class SplPriorityQueue implements Countable, Iterator
 
     public function insert(mixed $value, mixed $priority): true
     {
-        $this->__add([$value, $priority]);
+        $this->__values ??= [];
+        $this->__add($priority, $value);
         return true;
     }
 
@@ -104,28 +99,34 @@ class SplPriorityQueue implements Countable, Iterator
 
     public function top(): mixed
     {
-        return self::__part($this->__peek(), $this->__flags);
+        $this->__peek();
+        return $this->__part(0, $this->__flags);
     }
 
     public function extract(): mixed
     {
-        return self::__part($this->__remove(), $this->__flags);
+        if ($this->__flags === self::EXTR_DATA || !$this->__heap) {
+            return $this->__remove();
+        }
+        $top = $this->__part(0, $this->__flags);
+        $this->__remove();
+        return $top;
     }
 
     public function current(): mixed
     {
-        return $this->__heap ? self::__part($this->__heap[0], $this->__flags) : null;
+        return $this->__heap ? $this->__part(0, $this->__flags) : null;
     }
 
     public function __debugInfo(): array
     {
-        return $this->__view($this->__flags, array_map(self::__part(...), $this->__heap));
+        return $this->__view($this->__flags, $this->__entries());
     }
 
     public function __serialize(): array
     {
         $this->__check(true);
-        $entries = array_map(self::__part(...), $this->__heap);
+        $entries = $this->__entries();
         return [get_mangled_object_vars($this), ["flags" => $this->__flags, "heap_elements" => $entries]];
     }
 
@@ -139,18 +140,22 @@ class SplPriorityQueue implements Countable, Iterator
             if (!is_array($entry) || count($entry) !== 2 || array_diff(["data", "priority"], array_keys($entry))) {
                 $this->__refuse_data();
             }
-            $this->__add([$entry["data"], $entry["priority"]]);
+            self::insert($entry["data"], $entry["priority"]);
         }
         self::setExtractFlags($data[1]["flags"]);
     }
 
-    private function __order($a, $b)
+    private function __entries()
     {
-        return $this->compare($a[1], $b[1]);
+        return array_map($this->__part(...), array_keys($this->__heap));
     }
 
-    private static function __part($entry, $flags = self::EXTR_BOTH)
+    private function __part($at, $flags = self::EXTR_BOTH)
     {
-        return $flags === self::EXTR_BOTH ? ["data" => $entry[0], "priority" => $entry[1]] : $entry[$flags - 1];
+        return match ($flags) {
+            self::EXTR_DATA => $this->__values[$at],
+            self::EXTR_PRIORITY => $this->__heap[$at],
+            self::EXTR_BOTH => ["data" => $this->__values[$at], "priority" => $this->__heap[$at]],
+        };
     }
 }

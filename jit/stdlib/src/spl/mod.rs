@@ -2,5 +2,6 @@
 
 pub(crate) mod array_object;
 pub(crate) mod autoload;
+pub(crate) mod binary_heap;
 pub(crate) mod objects;
 pub(crate) mod positions;

@@ -8,18 +8,40 @@ use crate::registry::{CATALOG, Constant};
 
 constants! { Int: TOKEN_PARSE = 1 }
 
-#[builtin]
-fn token_get_all(vm: &mut Vm, code: &[u8], #[default(0)] flags: i64) -> Result<Array> {
+fn tokens_of<'a>(vm: &mut Vm, code: &'a [u8], flags: i64) -> Result<Vec<lexer::Token<'a>>> {
     let mut tokens = lexer::tokenize(vm, code)?;
     if flags & TOKEN_PARSE != 0 {
         vm.check_syntax(code)?;
         lexer::demote_keywords(&mut tokens);
     }
+    Ok(tokens)
+}
+
+#[builtin]
+fn token_get_all(vm: &mut Vm, code: &[u8], #[default(0)] flags: i64) -> Result<Array> {
+    let tokens = tokens_of(vm, code, flags)?;
     let describe = |token: lexer::Token| match token.kind {
         ..256 => Value::from(token.text),
         _ => list![token.kind, token.text, token.line].into(),
     };
     paced::list(vm, tokens.into_iter().map(describe))
+}
+
+#[builtin("PhpToken::tokenize")]
+fn tokenize(vm: &mut Vm, called: &Value, code: &[u8], #[default(0)] flags: i64) -> Result<Array> {
+    let class = vm.class(called.as_class().expect("a static method has a class")).clone();
+    let tokens = tokens_of(vm, code, flags)?;
+    let mut objects = Array::with_capacity(tokens.len());
+    let mut position = 0;
+    for token in tokens {
+        vm.pace(8)?;
+        let object = vm.instantiate(&class)?;
+        let fields = [token.kind.into(), token.text.into(), token.line.into(), Value::from(position)];
+        object.fill_first_slots(fields);
+        objects.push(object);
+        position += token.text.len();
+    }
+    Ok(objects)
 }
 
 #[builtin]

@@ -7,20 +7,6 @@ class PhpToken implements Stringable
     public int $line;
     public int $pos;
 
-    public static function tokenize(string $code, int $flags = 0): array
-    {
-        $tokens = [];
-        $line = 1;
-        $pos = 0;
-        foreach (token_get_all($code, $flags) as $token) {
-            [$id, $text, $line] = is_array($token) ? $token : [ord($token[-1]), $token, $line];
-            $tokens[] = new static($id, $text, $line, $pos);
-            $line += substr_count($text, "\n");
-            $pos += strlen($text);
-        }
-        return $tokens;
-    }
-
     final public function __construct(int $id, string $text, int $line = -1, int $pos = -1)
     {
         $this->id = $id;
@@ -31,6 +17,9 @@ class PhpToken implements Stringable
 
     public function is($kind): bool
     {
+        if (is_int($kind)) {
+            return $kind === $this->id;
+        }
         foreach (is_array($kind) ? $kind : [$kind] as $one) {
             if (!is_int($one) && !is_string($one)) {
                 $expected = is_array($kind)

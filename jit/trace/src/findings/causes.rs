@@ -167,9 +167,15 @@ impl Causes<'_> {
     /// All the time of one kind that some functions' lines have, and the line that has most.
     fn spread(&self, kind: Kind, is_wanted: impl Fn(Id, &Spent) -> bool) -> Option<((Id, u32), f64)> {
         let lines = self.breakdown.lines.iter().filter(|((function, _), spent)| is_wanted(*function, spent));
-        let lines: Vec<_> = lines.map(|(&place, spent)| (place, spent.sum(|part| part.kind == kind).ms)).collect();
-        let &(most, _) = lines.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
-        Some((most, lines.iter().map(|(_, ms)| ms).sum()))
+        // Several functions may share a line of source, as the copies of a closure or of a trait's method do.
+        let mut by_source = BTreeMap::new();
+        for (&(function, line), spent) in lines {
+            let source = self.trace.function(function).map(|function| function.source);
+            let (_, ms) = by_source.entry((source, line)).or_insert(((function, line), 0.0));
+            *ms += spent.sum(|part| part.kind == kind).ms;
+        }
+        let &(most, _) = by_source.values().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        Some((most, by_source.values().map(|(_, ms)| ms).sum()))
     }
 
     fn collecting(&self) -> Option<Finding> {

@@ -34,6 +34,7 @@ pub struct Gateway {
     worker: Worker,
     slow_after: Option<Duration>,
     is_leading: bool,
+    topic: u32,
     /// What its statistics were when it was forked.
     inherited_stats: Value,
 }
@@ -46,7 +47,7 @@ impl Gateway {
     ) -> Result<Self, Error> {
         // Each request names its own script, so the site is never consulted.
         let worker = Worker::new(Site::new("/")?, make_engine)?;
-        Ok(Self { worker, slow_after, is_leading: true, inherited_stats: Value::Null })
+        Ok(Self { worker, slow_after, is_leading: true, topic: 0, inherited_stats: Value::Null })
     }
 
     /// Answers a request. If `deliver` fails, PHP takes it that the client has gone.
@@ -59,7 +60,7 @@ impl Gateway {
         let mut variables = Variables::new(variables);
         let method = variables.get("REQUEST_METHOD").to_vec();
         let response = CgiResponse::new(method == b"HEAD", self.slow_after, Box::new(deliver));
-        let is_leading = self.is_leading;
+        let (is_leading, topic) = (self.is_leading, self.topic);
         let engine = match self.worker.engine() {
             Ok(engine) => engine,
             Err(error) => return response.fail(StatusCode::INTERNAL_SERVER_ERROR, &format!("{error}\n")),
@@ -81,6 +82,7 @@ impl Gateway {
             ..Request::default()
         };
         engine.set_following(!is_leading);
+        engine.sample_under(topic);
         match engine.serve(request, Box::new(response.clone())) {
             Ok(_) => response.end(),
             Err(error) => {
@@ -89,6 +91,16 @@ impl Gateway {
             }
         }
         self.worker.end_request();
+    }
+
+    /// Sets the topic that the time of the next requests is sampled under, if the engine is recording.
+    pub fn sample_under(&mut self, topic: u32) {
+        self.topic = topic;
+    }
+
+    /// See [`Worker::trace`].
+    pub fn trace(&mut self, topic: Option<u32>, wants_regions: bool) -> Option<howdah_trace::Trace> {
+        self.worker.trace(topic, wants_regions)
     }
 
     /// See [`Worker::max_post_size`].

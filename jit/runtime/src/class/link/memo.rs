@@ -4,7 +4,7 @@
 //! those. Whether the result is allowed can also depend on the classes that its signatures name. Those are noted,
 //! and the checks are made again only in a request where one of them differs.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use howdah_bytecode::{ClassDecl, ClassKind};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::obligations::Obligation;
+use super::obligations::{Deprecation, Obligation};
 use super::variance::{Judge, Verdict};
 use crate::heap::Cell;
 use crate::program::{Name, NameKind};
@@ -53,24 +53,31 @@ pub(super) struct Linked {
     pub obligations: Vec<Obligation>,
     /// The warnings that each declaration raises, at the class's first line.
     pub warnings: Vec<&'static str>,
-    /// Set once its checks have passed without a word.
-    pub passed: RefCell<Option<Passed>>,
+    /// Set once its checks have passed. Those that aren't here pass in every request, without a word.
+    pub open_checks: OnceCell<Vec<OpenCheck>>,
 }
 
-/// What it depended on that a class's checks passed.
-pub(super) struct Passed {
-    /// `None` if that included a class that was only waiting to be declared.
+/// An obligation that has passed, but that depends on what names mean or raises a deprecation.
+pub(super) struct OpenCheck {
+    /// Among the class's obligations.
+    pub position: usize,
+    /// `None` if it depended on a class that was only waiting to be declared.
     bindings: Option<Bindings>,
-    /// The positions of the obligations that depend on what names mean. The others pass in every request.
-    pub open: Vec<usize>,
+    pub deprecation: Option<Deprecation>,
+}
+
+impl OpenCheck {
+    /// Whether it would come out now as it did.
+    pub fn holds(&self) -> bool {
+        let holds = |(name, class): &(Rc<Name>, ClassId)| name.class() == Some(*class);
+        self.bindings.as_ref().is_some_and(|bindings| bindings.iter().all(holds))
+    }
 }
 
 impl Linked {
     /// Whether its checks would pass now, without loading a class or raising anything.
     pub fn is_sure_to_pass(&self) -> bool {
-        let holds = |(name, class): &(Rc<Name>, ClassId)| name.class() == Some(*class);
-        let passed = self.passed.borrow();
-        passed.as_ref().and_then(|passed| passed.bindings.as_ref()).is_some_and(|bindings| bindings.iter().all(holds))
+        self.open_checks.get().is_some_and(|open| open.iter().all(|check| check.deprecation.is_none() && check.holds()))
     }
 }
 
@@ -94,33 +101,40 @@ impl Vm {
         declaration
     }
 
-    /// Notes what a class's checks depend on, now that they have passed without a word.
+    /// Notes what a class's checks depend on, now that they have passed.
     pub(super) fn note_passed(&mut self, linked: &Linked) {
         // A class that is only waiting to be declared may not be in another request.
         let waiting = std::mem::take(&mut self.classes.waiting);
-        let consulted = RefCell::new(Bindings::new());
-        let judge = Judge { vm: self, class: &linked.class, consulted: Some(&consulted) };
         let mut open = Vec::new();
-        let mut is_decided = true;
         for (position, obligation) in linked.obligations.iter().enumerate() {
-            let consulted_before = consulted.borrow().len();
-            let is_unknown = matches!(judge.judge(obligation), Verdict::Unknown(_));
-            if is_unknown || consulted.borrow().len() > consulted_before {
-                open.push(position);
+            let consulted = RefCell::new(Bindings::new());
+            let judge = Judge { vm: self, class: &linked.class, consulted: Some(&consulted) };
+            let verdict = judge.judge(obligation);
+            let is_decided = !matches!(verdict, Verdict::Unknown(_));
+            let deprecation = match obligation {
+                Obligation::Method { own, inherited } | Obligation::Hook { own, inherited }
+                    if verdict == Verdict::No =>
+                {
+                    self.return_type_deprecation(&linked.class, own, inherited)
+                }
+                _ => None,
+            };
+            let bindings = is_decided.then(|| consulted.into_inner());
+            if deprecation.is_some() || bindings.as_ref().is_none_or(|bindings| !bindings.is_empty()) {
+                open.push(OpenCheck { position, bindings, deprecation });
             }
-            is_decided &= !is_unknown;
         }
         self.classes.waiting = waiting;
-        linked.passed.replace(Some(Passed { bindings: is_decided.then(|| consulted.into_inner()), open }));
+        linked.open_checks.get_or_init(|| open);
     }
 
     /// Notes how a class has just been declared, where nothing was raised.
     pub(super) fn note_precedent(&self, declaration: &Declaration, linked: &Linked) {
-        let passed = linked.passed.borrow();
-        let Some(bindings) = passed.as_ref().and_then(|passed| passed.bindings.as_ref()) else { return };
+        let Some(open) = linked.open_checks.get().filter(|_| linked.is_sure_to_pass()) else { return };
+        let bindings = open.iter().filter_map(|check| check.bindings.as_ref()).flatten();
         let supertypes = declaration.supertypes.iter().filter_map(|name| Some((name.cell(), name.class()?)));
         let mut premises: SmallVec<[(Cell, ClassId); 4]> =
-            supertypes.chain(bindings.iter().map(|(name, id)| (name.cell(), *id))).collect();
+            supertypes.chain(bindings.map(|(name, id)| (name.cell(), *id))).collect();
         premises.sort_unstable_by_key(|(cell, _)| cell.addr());
         premises.dedup();
         declaration.precedent.replace(Some(Precedent { class: linked.class.id, premises }));

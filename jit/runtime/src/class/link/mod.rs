@@ -138,25 +138,36 @@ impl Vm {
             return Ok(());
         }
         let diagnostics = self.errors.count;
-        let open = linked.passed.borrow().as_ref().map(|passed| passed.open.clone());
-        let checked = match &open {
-            Some(open) => open.iter().try_for_each(|&position| self.check_obligation(class, &obligations[position])),
-            None => self
-                .check_interfaces(class)
-                .and_then(|()| self.check_obligations(class, obligations))
-                .and_then(|()| self.check_class_rules(class)),
+        let checked = match linked.open_checks.get() {
+            Some(open) => open.iter().try_for_each(|check| match &check.deprecation {
+                _ if !check.holds() => self.check_obligation(class, &obligations[check.position]),
+                Some(deprecation) => deprecation.raise(self),
+                None => Ok(()),
+            }),
+            None => self.check_in_full(linked),
         };
         // An exception from the handler of a deprecation doesn't undo the declaration.
         if checked.is_err() && (self.errors.has_failed || self.errors.count == diagnostics) {
             name.unbind();
             self.classes.declared.retain(|other| !Rc::ptr_eq(other, name));
-        } else if checked.is_ok() && self.errors.count == diagnostics && self.program.counts.requests > 0 {
-            // A program that has only one request is spared this.
-            if open.is_none() {
-                self.note_passed(linked);
-            }
         }
         checked
+    }
+
+    fn check_in_full(&mut self, linked: &Linked) -> Result<()> {
+        let Linked { class, obligations, .. } = linked;
+        let before_interfaces = self.errors.count;
+        self.check_interfaces(class)?;
+        let mut is_quiet = self.errors.count == before_interfaces;
+        self.check_obligations(class, obligations)?;
+        let before_rules = self.errors.count;
+        self.check_class_rules(class)?;
+        is_quiet &= self.errors.count == before_rules;
+        // A program that has only one request is spared this.
+        if is_quiet && self.program.counts.requests > 0 {
+            self.note_passed(linked);
+        }
+        Ok(())
     }
 
     /// The class that a declaration makes with these supertypes.
@@ -209,7 +220,7 @@ impl Vm {
         let class = Rc::new(class);
         self.program.classes[id.0 as usize] = class.clone();
         let name = self.name(NameKind::Class, &decl.name);
-        Ok(Linked { class, name, obligations, warnings, passed: Default::default() })
+        Ok(Linked { class, name, obligations, warnings, open_checks: Default::default() })
     }
 
     fn load_supertypes(&mut self, declaration: &Declaration) -> Result<SupertypeIds> {

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use howdah_bytecode::Bytes;
+
 use super::variance::{Judge, Verdict, has_tentative_return_type};
 use crate::class::{Constant, Prop, Storage, find_attribute};
 use crate::{Class, Func, Level, Result, Vm};
@@ -33,6 +35,18 @@ pub(super) enum Obligation {
     },
     /// An interface's hook that the class's property doesn't provide.
     MissingHook(Rc<Func>),
+}
+
+pub(super) struct Deprecation {
+    message: String,
+    file: Bytes,
+    line: u32,
+}
+
+impl Deprecation {
+    pub fn raise(&self, vm: &mut Vm) -> Result<()> {
+        vm.raise_at(Level::DEPRECATED, self.message.as_bytes(), &self.file, self.line)
+    }
 }
 
 impl Vm {
@@ -115,27 +129,38 @@ impl Vm {
 
     fn report_method(&mut self, class: &Class, own: &Func, inherited: &Func, verdict: Verdict) -> Result<()> {
         let judge = Judge { vm: self, class, consulted: None };
-        let [ours, theirs] = [own, inherited].map(|method| self.signature(method, Some(judge.scope_of(method))));
-        let at = if own.is_internal() { &class.decl.origin } else { &own.decl.origin };
         let is_tentative = has_tentative_return_type(inherited, self.class(judge.scope_of(inherited)));
+        if verdict == Verdict::No && is_tentative && judge.params_fit(own, inherited) != Verdict::No {
+            return self.return_type_deprecation(class, own, inherited).map_or(Ok(()), |it| it.raise(self));
+        }
+        let [ours, theirs] = self.signatures(class, [own, inherited]);
         let message = match verdict {
             Verdict::Unknown(name) => {
                 format!(
                     "Could not check compatibility between {ours} and {theirs}, because class {name} is not available"
                 )
             }
-            _ if !is_tentative || judge.params_fit(own, inherited) == Verdict::No => {
-                format!("Declaration of {ours} must be compatible with {theirs}")
-            }
-            _ if own.is_internal() || find_attribute(&at.attributes, "ReturnTypeWillChange").is_some() => return Ok(()),
-            _ => {
-                let message = format!(
-                    "Return type of {ours} should either be compatible with {theirs}, \
-                     or the #[\\ReturnTypeWillChange] attribute should be used to temporarily suppress the notice"
-                );
-                return self.raise_at(Level::DEPRECATED, message.as_bytes(), &at.file, at.first_line);
-            }
+            _ => format!("Declaration of {ours} must be compatible with {theirs}"),
         };
-        Err(self.link_error(at, message))
+        Err(self.link_error(if own.is_internal() { &class.decl.origin } else { &own.decl.origin }, message))
+    }
+
+    /// What is said of a method whose only fault is that it doesn't keep to a tentative return type.
+    pub(super) fn return_type_deprecation(&self, class: &Class, own: &Func, inherited: &Func) -> Option<Deprecation> {
+        let origin = &own.decl.origin;
+        if own.is_internal() || find_attribute(&origin.attributes, "ReturnTypeWillChange").is_some() {
+            return None;
+        }
+        let [ours, theirs] = self.signatures(class, [own, inherited]);
+        let message = format!(
+            "Return type of {ours} should either be compatible with {theirs}, \
+             or the #[\\ReturnTypeWillChange] attribute should be used to temporarily suppress the notice"
+        );
+        Some(Deprecation { message, file: origin.file.clone(), line: origin.first_line })
+    }
+
+    fn signatures(&self, class: &Class, methods: [&Func; 2]) -> [String; 2] {
+        let judge = Judge { vm: self, class, consulted: None };
+        methods.map(|method| self.signature(method, Some(judge.scope_of(method))))
     }
 }

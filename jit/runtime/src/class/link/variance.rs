@@ -48,12 +48,10 @@ impl Verdict {
 
 /// Most of the library's methods had no return type once, so overriding them without is only deprecated.
 pub fn has_tentative_return_type(method: &Func, owner: &Class) -> bool {
-    let is_strict = super::return_types::is_declared(&owner.name, &method.name);
-    let is_sealed = owner.is_final() || method.modifiers.is_final;
     method.is_internal()
         && method.return_type.is_some()
-        && !is_strict
-        && !is_sealed
+        && !(owner.is_final() || method.modifiers.is_final)
+        && !super::return_types::is_declared(&owner.name, &method.name)
         && *method.name != *b"__clone"
         && *method.name != *b"__toString"
 }

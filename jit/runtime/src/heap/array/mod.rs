@@ -118,6 +118,15 @@ impl Array {
         })
     }
 
+    /// The elements to change, if the array is packed and has no holes. They must stay defined.
+    #[inline]
+    pub fn as_mut_slice(&mut self) -> Option<&mut [Value]> {
+        let length = self.as_slice()?.len();
+        self.separate(0);
+        // SAFETY: that many values are there, and this is their sole owner.
+        Some(unsafe { std::slice::from_raw_parts_mut(super::pointer(self.data().elements.get()), length) })
+    }
+
     #[inline(always)]
     fn borrow_cell(&self, cell: Cell) -> &Value {
         // SAFETY: the cell is this array's, which changes only through `&mut` on the sole owner.
@@ -206,7 +215,11 @@ impl Array {
     /// Sets an element under a name that is a literal of ours.
     #[inline(never)]
     pub fn insert_field(&mut self, name: &'static str, value: Value) {
-        self.insert(Key::Str(&Str::of_static(name)), value);
+        let name = Str::of_static(name);
+        match self.find(Key::Str(&name)) {
+            None if self.count() == 1 => drop(self.add(Key::Str(&name), value)),
+            _ => self.insert(Key::Str(&name), value),
+        }
     }
 
     /// Makes an element a reference, and returns that. A missing one is added as null.

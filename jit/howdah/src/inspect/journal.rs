@@ -1,10 +1,9 @@
-//! What `-S --explore` knows of the requests that have run PHP, and how it asks the workers for their traces.
+//! What a server's `--explore` knows of the requests that have run PHP, and how it asks the workers for their traces.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
-use howdah::web::Worker;
 use howdah_trace::{Listed, Requests, Served, Trace, Visit};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
@@ -38,17 +37,21 @@ struct Contact {
 
 /// A request for a worker's trace.
 pub struct Question {
-    topic: Option<u32>,
-    wants_regions: bool,
+    pub topic: Option<u32>,
+    pub wants_regions: bool,
+    worker: usize,
     deadline: Instant,
     reply: mpsc::Sender<(usize, Option<Trace>)>,
 }
 
 impl Question {
-    pub fn answer(self, index: usize, worker: &mut Worker) {
-        if Instant::now() < self.deadline {
-            let _ = self.reply.send((index, worker.trace(self.topic, self.wants_regions)));
-        }
+    /// Whether the one who asked is still waiting.
+    pub fn is_awaited(&self) -> bool {
+        Instant::now() < self.deadline
+    }
+
+    pub fn answer(self, trace: Option<Trace>) {
+        let _ = self.reply.send((self.worker, trace));
     }
 }
 
@@ -122,12 +125,13 @@ impl Journal {
             let entries = self.entries();
             let listed = |topic: u32| entries.urls.iter().find(|it| it.topic == topic).ok_or("there is no such URL");
             let url = topic.map(listed).transpose()?.map(|listed| listed.url.clone());
-            let workers = || entries.workers.iter().enumerate();
+            let workers = || entries.workers.iter().enumerate().filter(|(_, it)| !it.questions.is_closed());
             let rank = |it: &Contact| (it.totals(topic).0 > 0, !it.is_busy, it.totals(topic).0);
             let (leader, _) = workers().max_by_key(|(_, contact)| rank(contact)).ok_or("there is no worker")?;
             let mut asked = 0;
             for (index, contact) in workers().filter(|(index, it)| *index == leader || it.totals(topic).0 > 0) {
-                let question = Question { topic, wants_regions: index == leader, deadline, reply: reply.clone() };
+                let question =
+                    Question { topic, wants_regions: index == leader, worker: index, deadline, reply: reply.clone() };
                 asked += usize::from(contact.questions.send(question).is_ok());
             }
             (leader, asked, url)

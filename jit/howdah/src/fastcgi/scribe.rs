@@ -1,0 +1,61 @@
+//! What connects one worker with the explorer's journal, under `--explore`.
+
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Instant;
+
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use super::intake::Request;
+use super::log;
+use crate::inspect::{Journal, Question};
+
+pub struct Scribe {
+    journal: Arc<Journal>,
+    /// The worker's, in the journal.
+    index: usize,
+    questions: UnboundedReceiver<Question>,
+    /// The topic of the request that is running, and when it began.
+    running: Option<(u32, Instant)>,
+}
+
+impl Scribe {
+    pub fn new(journal: Arc<Journal>) -> Self {
+        let (index, questions) = journal.enrol();
+        Self { journal, index, questions, running: None }
+    }
+
+    /// Gives the topic that the request's time is to be sampled under.
+    pub fn begin(&mut self, request: &Request) -> u32 {
+        let topic = self.journal.begin(self.index, &log::request_line(request));
+        self.running = Some((topic, Instant::now()));
+        topic
+    }
+
+    pub fn end(&mut self, status: u16) {
+        if let Some((topic, began)) = self.running.take() {
+            self.journal.end(self.index, topic, status, began.elapsed());
+        }
+    }
+
+    /// Notes that the worker's samples are gone.
+    pub fn forget_engine(&self) {
+        self.journal.forget_engine_of(self.index);
+    }
+
+    pub fn waiting_question(&mut self) -> Option<Question> {
+        self.questions.try_recv().ok()
+    }
+
+    pub fn poll_question(&mut self, context: &mut Context<'_>) -> Poll<Option<Question>> {
+        self.questions.poll_recv(context)
+    }
+}
+
+impl Drop for Scribe {
+    fn drop(&mut self) {
+        // If a request is still running, its worker has failed.
+        self.end(http::StatusCode::BAD_GATEWAY.as_u16());
+        self.forget_engine();
+    }
+}
