@@ -119,6 +119,9 @@ macro_rules! opcodes {
 
         #[allow(unused_variables, reason = "a row's counts use only some of its immediates")]
         impl Op {
+            /// Every opcode's [name](Self::name).
+            pub const NAMES: &[&str] = &[$(stringify!($name)),*];
+
             pub fn name(&self) -> &'static str {
                 match self {
                     $(Self::$name { .. } => stringify!($name),)*

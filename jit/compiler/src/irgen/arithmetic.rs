@@ -54,6 +54,15 @@ impl Builder<'_> {
         }
     }
 
+    /// A float's whole part. Exits if no integer is that large.
+    pub(super) fn truncate(&mut self, float: Value) -> Value {
+        let magnitude = self.emit(Op::FloatFn(FloatFn::Abs), &[float], Type::FLOAT);
+        let range = self.constant(Type::float(INT_RANGE));
+        let fits = self.compare_floats(Comparison::Lt, magnitude, range);
+        self.guard(fits, true);
+        self.emit(Op::FloatToInt, &[float], Type::INT)
+    }
+
     /// Computes one thing from two numbers that are both integers, and another from any other two.
     pub(super) fn by_kind_of_number(
         &mut self,
@@ -251,7 +260,12 @@ impl Builder<'_> {
         operand: Value,
         keeps_type: bool,
     ) -> Result {
-        let new = if op == BinaryOp::Concat {
+        let is_plain_scalar = matches!(place, Lvalue::Slot(_)) && self.ty(old).is(Type::UNCOUNTED - Type::UNINIT);
+        let new = if op == BinaryOp::Concat && is_plain_scalar {
+            self.demand(old, Constraint::Tag);
+            let parts = [self.printable(old)?, self.printable(operand)?];
+            self.helper(Helper::Concat, &parts, Type::STR)
+        } else if op == BinaryOp::Concat {
             self.demand(old, Constraint::Tag);
             let (string, more) = (self.check(old, Type::STR)?, self.printable(operand)?);
             // Only appending a string to itself, or to a copy, can outgrow the heap between two loop heads.
@@ -311,15 +325,7 @@ impl Builder<'_> {
         let ty = self.ty(value);
         let result = match to {
             CastKind::Bool => self.truth(value)?,
-            CastKind::Int if ty.is(Type::FLOAT) => {
-                let (magnitude, range) = (
-                    self.emit(Op::FloatFn(FloatFn::Abs), &[value], Type::FLOAT),
-                    self.constant(Type::float(INT_RANGE)),
-                );
-                let fits = self.compare_floats(Comparison::Lt, magnitude, range);
-                self.guard(fits, true);
-                self.emit(Op::FloatToInt, &[value], Type::INT)
-            }
+            CastKind::Int if ty.is(Type::FLOAT) => self.truncate(value),
             CastKind::Int => self.number(value)?,
             CastKind::Float => self.number(value).map(|number| self.widen(number))?,
             CastKind::Str if ty.is(Type::STR) => self.own(src, value),

@@ -215,25 +215,35 @@ impl Builder<'_> {
         if ty.is(Type::OBJECT) {
             return self.object_offset(op, container, key);
         }
-        let key = key.map(|key| self.key(key)).transpose()?;
+        let is_listing = matches!(op, Bytecode::Get { mode: ReadMode::List, .. });
         match (ty.only_tags(), key) {
-            (Type::STR, Some(key)) => self.string_offset(op, place, container, key),
-            (Type::ARRAY, _) if writes_member(op) => self.write_element(op, place.or_punt()?, container, key, false),
+            (Type::STR, Some(key)) => self.read(key).and_then(|key| self.string_offset(op, place, container, key)),
+            (Type::ARRAY, _) if writes_member(op) => {
+                let key = key.map(|key| self.key(key)).transpose()?;
+                self.write_element(op, place.or_punt()?, container, key, false)
+            }
             (Type::NULL | Type::UNINIT, _) if may_add(op) && !rebinds(op) => {
+                let key = key.map(|key| self.key(key)).transpose()?;
                 self.write_new_array(op, base, place.or_punt()?, key)
             }
             (Type::ARRAY, Some(key)) => {
-                let is_quiet = is_quiet(op);
+                let (key, is_quiet) = (self.key(key)?, is_quiet(op));
                 let cell = self.find(container, key, !is_quiet)?;
                 let cell = self.reach(cell, 0, Alias::Elem, Type::MIXED);
                 self.finish_reading(op, cell, is_quiet)
             }
-            (Type::NULL | Type::UNINIT | Type::BOOL | Type::INT | Type::FLOAT, Some(_)) if is_quiet(op) => {
-                let (base, value) = (self.address(self.context.addresses.null_cell), self.constant(Type::NULL));
-                self.finish_reading(op, Reached { base, offset: 0, alias: Alias::Fixed, value, member: None }, true)
+            (Type::NULL | Type::UNINIT | Type::BOOL | Type::INT | Type::FLOAT, Some(key)) if is_quiet(op) => {
+                self.read(key).and_then(|_| self.finish_missing(op))
             }
+            (Type::NULL, Some(key)) if is_listing => self.read(key).and_then(|_| self.finish_missing(op)),
             _ => Err(Punt::Unsupported),
         }
+    }
+
+    /// Finishes a step that finds nothing, and says nothing of it.
+    pub(super) fn finish_missing(&mut self, op: &Bytecode) -> Result {
+        let (base, value) = (self.address(self.context.addresses.null_cell), self.constant(Type::NULL));
+        self.finish_reading(op, Reached { base, offset: 0, alias: Alias::Fixed, value, member: None }, true)
     }
 
     pub(super) fn key(&mut self, key: Src) -> Result<Value> {
@@ -247,6 +257,14 @@ impl Builder<'_> {
             self.knows(key, Constraint::Tag)?;
             if self.ty(key).is(Type::BOOL) {
                 return Ok(self.bits(key));
+            }
+            // One with a fraction is deprecated.
+            if self.ty(key).is(Type::FLOAT) {
+                let index = self.truncate(key);
+                let whole = self.widen(index);
+                let is_whole = self.compare_floats(Comparison::Eq, whole, key);
+                self.guard(is_whole, true);
+                return Ok(index);
             }
         }
         self.check(key, Type::INT | Type::STR)

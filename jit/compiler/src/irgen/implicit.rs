@@ -163,6 +163,10 @@ impl<'a> Builder<'a> {
                 let key = key.map(|key| self.read(key)).unwrap_or_else(|| Ok(self.constant(Type::NULL)))?;
                 self.call_implicitly(method(b"offsetset")?, object, &[key, value])
             }
+            (Bytecode::Unset { .. }, Some(key)) => {
+                let key = self.read(key)?;
+                self.call_implicitly(method(b"offsetunset")?, object, &[key])
+            }
             (Bytecode::Isset { .. }, Some(key)) => {
                 let (exists, key) = (method(class.isset_method().as_bytes())?, self.read(key)?);
                 supported(exists.return_type.as_ref().is_some_and(|check| Self::declared_type(check).is(Type::BOOL)))?;

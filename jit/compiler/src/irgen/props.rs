@@ -52,6 +52,10 @@ impl Builder<'_> {
             Some(found) => found,
             None => {
                 if base != Src::This {
+                    object = self.expect(object, Type::OBJECT)?;
+                    if is_quiet(op) && !self.ty(object).may_be(Type::OBJECT) {
+                        return self.finish_missing(op);
+                    }
                     object = self.expect_only(object, Type::OBJECT)?;
                 }
                 if self.asks_at_run_time(self.ty(object).class().is_some()) {

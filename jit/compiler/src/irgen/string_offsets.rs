@@ -3,6 +3,7 @@
 use howdah_bytecode::{Op as Bytecode, ReadMode};
 
 use super::builder::Builder;
+use super::elements::is_quiet;
 use super::state::Lvalue;
 use super::{OrPunt, Punt, Result};
 use crate::abi::Room;
@@ -23,6 +24,14 @@ impl Builder<'_> {
     }
 
     pub(super) fn string_offset(&mut self, op: &Bytecode, place: Option<Lvalue>, string: Value, key: Value) -> Result {
+        let key = self.expect(key, Type::INT)?;
+        if self.ty(key).is(Type::STR) && is_quiet(op) {
+            // A key that doesn't start like a number is no offset.
+            let (initial, last_digit) = (self.first_byte(key), self.int(b'9'.into()));
+            let is_name = self.compare_ints(Comparison::Lt, last_digit, initial);
+            self.guard(is_name, true);
+            return self.finish_missing(op);
+        }
         let key = self.check(key, Type::INT)?;
         let length = self.field(Field::StrLen, string);
         match *op {

@@ -189,6 +189,7 @@ impl<C: Callee, const N: usize> Call<C, N> {
         if func.enters_translation(count) {
             return Some(Next::Pause(start, Pause::Compiled));
         }
+        func.prefetch_once_in(at.vm.program.counts.requests);
         func.heat.update(|left| left - 1);
         Some(Next::To(start))
     }

@@ -148,6 +148,20 @@ impl Ip {
         self.0.addr().get() as u64
     }
 
+    /// Has the processor start to load this many instructions from here on, all at once.
+    #[inline(always)]
+    pub fn prefetch(self, count: u32) {
+        for index in 0..count {
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: a prefetch is only a hint, and never faults.
+            unsafe {
+                std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(self.skip(index).instr().cast());
+            }
+            #[cfg(not(target_arch = "x86_64"))]
+            let _ = index;
+        }
+    }
+
     #[inline(always)]
     fn dispatch(self, vm: &mut Vm, frame: Frame, budget: i32) -> Pause {
         // SAFETY: as in `header`.

@@ -28,6 +28,9 @@ impl FuncId {
 /// For how many numbers of arguments the runtime keeps a function's translations.
 const ENTRIES: usize = 8;
 
+/// About as many loads as a processor can have under way.
+const MAX_PREFETCHED: u32 = 16;
+
 /// A function's bytecode in one class scope.
 ///
 /// A trait's method has one for each class that uses it, and a closure one for each scope that it is
@@ -43,6 +46,8 @@ pub struct Func {
     pub heat: Field<i32>,
     /// A bit for each of `translations` that is worth entering from the interpreter.
     worth_entering: Field<u8>,
+    /// The low bits of the number of the last request that has interpreted it.
+    last_request: Field<u8>,
     /// It repeats what `decl` says.
     is_internal: bool,
     /// The table slot of the translation for each of its entries, or 0. See [`Self::entry_index`].
@@ -152,6 +157,7 @@ impl Func {
             by_ref,
             heat: Field::new(i32::MAX),
             worth_entering: Field::new(0),
+            last_request: Field::new(0),
             is_internal: decl.is_prelude,
             translations: Default::default(),
             is_hoisted: false,
@@ -159,6 +165,18 @@ impl Func {
             statics: has_statics.then(|| RequestSlot::run(decl.statics.len() as u32)),
             code: OnceCell::new(),
             decl,
+        }
+    }
+
+    /// Notes that the interpreter is about to run it. What a request runs for the first time has left the processor's
+    /// caches since the last, and each instruction would wait for memory in turn. So they are asked for together.
+    #[inline(always)]
+    pub(crate) fn prefetch_once_in(&self, request: u64) {
+        if self.last_request.get() != request as u8 {
+            std::hint::cold_path();
+            self.last_request.set(request as u8);
+            let Entry { start, instruction_count, .. } = self.entry.get();
+            start.prefetch(instruction_count.min(MAX_PREFETCHED));
         }
     }
 
