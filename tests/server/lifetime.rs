@@ -86,6 +86,35 @@ fn a_change_to_a_file_that_has_long_been_in_use_shows_too() {
 }
 
 #[test]
+fn a_file_that_has_long_been_missing_is_found_once_it_is_made() {
+    let index = "<?php set_include_path('first:second:last'); include 'part'; @include 'late';";
+    let maker = "<?php set_include_path('first:second:last'); include 'part';
+        file_put_contents('first/part', 'first'); include 'part';";
+    let files = [("index.php", index), ("maker.php", maker), ("first/other", ""), ("last/part", "last")];
+    let server = Server::of(&files);
+    for _ in 0..3 {
+        assert_eq!(server.get("/").body, "last");
+    }
+    std::fs::create_dir(server.path("second")).unwrap();
+    std::fs::write(server.path("second/part"), "second").unwrap();
+    assert_eq!(server.get("/").body, "second");
+    std::fs::write(server.path("first/late"), ", late").unwrap();
+    assert_eq!(server.get("/").body, "second, late");
+    assert_eq!(server.get("/maker.php").body, "secondfirst");
+}
+
+#[test]
+fn a_class_that_is_linked_once_gives_its_deprecation_in_every_request() {
+    let script = "<?php set_error_handler(function ($level, $message) { echo substr($message, 0, 28); });
+        include 'class.php';";
+    let class = "<?php class Pile implements Countable { function count() { return 0; } }";
+    let server = Server::of(&[("index.php", script), ("class.php", class)]);
+    for _ in 0..3 {
+        assert_eq!(server.get("/").body, "Return type of Pile::count()");
+    }
+}
+
+#[test]
 fn an_edit_waits_for_revalidate_freq() {
     let server = Server::start(folder_with(&[("index.php", "old")]), &["-d", "opcache.revalidate_freq=1000"], 1);
     assert_eq!(server.get("/").body, "old");

@@ -236,10 +236,13 @@ impl Instruction<'_> {
 pub fn next_by_ref(subject: &Ref, step: LoopStep) -> Option<(u32, Value, Ref)> {
     subject.update(|array| {
         let array = array.as_array_mut()?;
-        // As in PHP, an array that has replaced the loop's own is walked from its cursor.
-        let from = array.take_bookmark(step).unwrap_or(array.cursor_position());
-        let position = array.position_from(from)?;
-        array.place_bookmark(step.next(), position + 1);
+        let position = array.advance_bookmark(step).or_else(|| {
+            // As in PHP, an array that has replaced the loop's own is walked from its cursor.
+            let from = array.take_bookmark(step).unwrap_or(array.cursor_position());
+            let position = array.position_from(from)?;
+            array.place_bookmark(step.next(), position + 1);
+            Some(position)
+        })?;
         let element = array.cell_at(position).make_ref();
         Some((position, array.key_at(position).into(), element))
     })

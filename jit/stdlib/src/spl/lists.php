@@ -224,7 +224,9 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess, Serializa
 
     private function __splice($key, $removed, $added)
     {
-        $items = self::toArray();
+        $items = $this->__is_shuffled ? self::toArray() : $this->__items;
+        // With one owner, the array is changed where it is.
+        $this->__items = [];
         array_splice($items, $key - $this->__first, $removed, $added);
         if ($removed && $this->__current === $key) {
             $this->__current = null;

@@ -54,6 +54,20 @@ impl Array {
         self.data().flags.get() & Self::BOOKMARKED != 0
     }
 
+    /// Moves a loop's bookmark past the next element, and gives that element's position. It does nothing where there
+    /// is more to do: the array is shared, the bookmark is gone, or the loop is at its end.
+    pub(crate) fn advance_bookmark(&self, step: LoopStep) -> Option<u32> {
+        if self.count() > 1 {
+            return None;
+        }
+        let table = &mut *state().bookmarks.borrow_mut();
+        let bookmark = table.by_array.get_mut(&self.addr())?.iter_mut().find(|bookmark| bookmark.step == step)?;
+        let position = self.position_from(bookmark.position)?;
+        *bookmark = Bookmark { step: step.next(), position: position + 1 };
+        table.placed = table.placed.wrapping_add(1);
+        Some(position)
+    }
+
     /// Removes a loop's bookmark, and gives its position.
     pub(crate) fn take_bookmark(&self, step: LoopStep) -> Option<u32> {
         let by_array = &mut state().bookmarks.borrow_mut().by_array;
