@@ -11,8 +11,20 @@ const slow = (name) => readFileSync(join(ROOT, "tests/slow", name), "utf8");
 /** On a busy machine, one run's figures may be off. */
 const ATTEMPTS = 4;
 
+/** Has the engine's worker fail to compile any module, as a browser that has run out of room does. */
+function refuseGeneratedCode(context) {
+  const refusal = `WebAssembly.Module = new Proxy(WebAssembly.Module, {
+    construct() { throw new RangeError("no room for code"); },
+  });`;
+  const body = readFileSync(join(ROOT, "www/worker.js"), "utf8") + refusal;
+  return context.route("**/worker.js", (route) => route.fulfill({ contentType: "text/javascript", body }));
+}
+
+const isRefused = (name) => slow(name).includes("// Run where: generated code is refused");
+
 async function runSlow(name) {
-  const page = await open();
+  const page = await visit(undefined, isRefused(name) ? refuseGeneratedCode : undefined);
+  await settled(page);
   const [, mode] = slow(name).match(/^\/\/ Run with: --jit (\w+)$/m) ?? [];
   if (mode) {
     await setting(page, "jit", mode);
@@ -26,7 +38,8 @@ async function runSlow(name) {
 // A browser has no database.
 const names = readdirSync(join(ROOT, "tests/slow")).filter((name) => !["timing.php", "queries.php"].includes(name));
 for (const name of names) {
-  test(`the first finding for ${name} has the line and the share that it measures [Firefox too]`, async () => {
+  const where = isRefused(name) ? "" : " [Firefox too]";
+  test(`the first finding for ${name} has the line and the share that it measures${where}`, async () => {
     const lines = slow(name).split("\n");
     const index = lines.findIndex((text) => text.includes("// slow: "));
     const words = lines[index].split("// slow: ")[1];

@@ -1,14 +1,15 @@
 //! The sampled time, and the findings that come of it.
 
 use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
 use howdah_explorer_model::flame;
 use howdah_trace::breakdown::Breakdown;
-use howdah_trace::{Event, Kind, Trace, findings};
+use howdah_trace::{Kind, Trace, findings};
 
 use crate::record;
-use crate::support::{howdah, scratch_file};
+use crate::support::scratch_file;
 
 const SLOW: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/slow");
 /// On a busy machine the sampler may be kept waiting for so long that one run's figures are off.
@@ -32,6 +33,23 @@ fn stacks(trace: &Trace, kind: Kind) -> Vec<String> {
     time.samples.iter().filter(|it| it.kind == kind && it.ms > 0.0).map(|sample| stack(sample.frame)).collect()
 }
 
+fn can_refuse_generated_code() -> bool {
+    // SAFETY: this option takes integers only.
+    unsafe { libc::prctl(libc::PR_GET_MDWE, 0_u64, 0_u64, 0_u64, 0_u64) >= 0 }
+}
+
+/// Has Linux refuse to make the command's memory executable, so that compiling fails.
+fn refuse_generated_code(command: &mut Command) {
+    let refuse = || {
+        let flags = libc::c_ulong::from(libc::PR_MDWE_REFUSE_EXEC_GAIN);
+        // SAFETY: this option takes integers only.
+        let status = unsafe { libc::prctl(libc::PR_SET_MDWE, flags, 0_u64, 0_u64, 0_u64) };
+        if status == 0 { Ok(()) } else { Err(std::io::Error::last_os_error()) }
+    };
+    // SAFETY: it makes one system call, which is safe between a fork and an exec.
+    unsafe { command.pre_exec(refuse) };
+}
+
 #[test]
 fn the_first_finding_names_the_slow_line_with_the_share_that_the_script_measures() {
     let scripts = std::fs::read_dir(SLOW).unwrap().map(|entry| entry.unwrap().path());
@@ -43,9 +61,18 @@ fn the_first_finding_names_the_slow_line_with_the_share_that_the_script_measures
         let (line, words) = marked.unwrap();
         let options = source.lines().find_map(|text| text.strip_prefix("// Run with: ")).unwrap_or_default();
         let args: Vec<&str> = options.split_whitespace().chain(["--explain", script.to_str().unwrap()]).collect();
+        let is_refused = source.contains("// Run where: generated code is refused");
+        if is_refused && !can_refuse_generated_code() {
+            eprintln!("{} is left out, as it needs Linux 6.3", script.display());
+            continue;
+        }
         let mut reports = Vec::new();
         let is_right = |_| {
-            let report = howdah(&args, "").out;
+            let mut command = Command::new(env!("CARGO_BIN_EXE_howdah"));
+            if is_refused {
+                refuse_generated_code(&mut command);
+            }
+            let report = String::from_utf8(command.args(&args).output().unwrap().stdout).unwrap();
             reports.push(report.clone());
             let own: f64 = report.lines().next().unwrap().parse().unwrap();
             let first = report.lines().find_map(|text| text.strip_prefix(&format!(" 1. line {line}: ")));
@@ -158,16 +185,9 @@ fn compiling_that_did_not_repay_itself_is_a_finding() {
 #[test]
 fn a_function_that_the_interpreter_is_left_with_is_a_finding_with_the_reason() {
     let code = format!("function busy() {{ $a = $b = $c = 1; {} }} busy();", spin(400, &"$a = $b + $c;".repeat(500)));
-    let (_, mut trace) = record(&["-d", "jit.max_live_locations=3", "-r", &code]);
+    let (_, trace) = record(&["-d", "jit.max_live_locations=3", "-r", &code]);
     let first = findings::of(&trace).swap_remove(0);
     assert!(first.text.starts_with("the interpreter runs busy, which is too large to compile"), "{first:?}");
-
-    // No program is known to make the compiler fail.
-    let detail = "the compiler panicked".to_owned();
-    trace.timeline.push(Event { function: first.function, kind: Event::FAILED.to_owned(), detail, ..Event::default() });
-    let failure = findings::of(&trace).swap_remove(0);
-    assert_eq!(failure.text, "the compiler failed on busy (the compiler panicked), so the interpreter runs it");
-    assert_eq!(failure.ms, first.ms);
 }
 
 #[test]

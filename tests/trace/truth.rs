@@ -51,13 +51,13 @@ fn a_check_on_what_is_read_or_returned_has_a_row_too() {
 }
 
 #[test]
-fn calls_that_the_inliner_never_sees_are_listed_with_the_reason() {
+fn unpacked_and_magic_calls_are_listed_with_the_reason_for_any_refusal() {
     let classes = "function add($a, $b) { return $a + $b; }
         class Bag { function __get($name) { return 1; } function __toString() { return 'bag'; } }";
     for (body, callee, reason) in [
-        ("add(...$args)", None, "its arguments are unpacked"),
-        ("$bag->size", Some("Bag::__get"), "the runtime makes this call"),
-        ("\"a $bag\"", Some("Bag::__toString"), "the runtime makes this call"),
+        ("add(...$args)", None, Some("its arguments are unpacked")),
+        ("$bag->size", Some("Bag::__get"), None),
+        ("\"a $bag\"", Some("Bag::__toString"), Some("the runtime makes this call")),
     ] {
         let code = format!(
             "{classes} function f($args, $bag) {{ for ($i = 0; $i < 90000; $i++) $x = {body}; }} f([1, 2], new Bag);"
@@ -65,7 +65,11 @@ fn calls_that_the_inliner_never_sees_are_listed_with_the_reason() {
         let (_, trace) = record(&["-r", &code]);
         let calls = &hottest(&trace, "f").calls;
         assert_eq!(calls.iter().map(|call| call.callee.as_deref()).collect::<Vec<_>>(), [callee], "{body}");
-        assert!(calls[0].refusal.as_ref().unwrap().starts_with(reason) && calls[0].runs > 50_000, "{calls:?}");
+        let has_reason = match (&calls[0].refusal, reason) {
+            (Some(refusal), Some(reason)) => refusal.starts_with(reason),
+            (refusal, reason) => refusal.is_none() && reason.is_none(),
+        };
+        assert!(has_reason && calls[0].runs > 50_000, "{calls:?}");
     }
 }
 

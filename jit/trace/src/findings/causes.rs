@@ -238,7 +238,9 @@ impl Causes<'_> {
             let (place, ms) = spread.unwrap_or(((id, function.first_line), 0.0));
             let detail = if detail.is_empty() { String::new() } else { format!(" ({detail})") };
             let text = format!("the compiler failed on {}{detail}, so the interpreter runs it", function.name);
-            Some(Finding::at(place, text, "That is a bug in Howdah. Please report it, with this trace.", ms))
+            let advice = "A system may forbid generated code, as systemd's MemoryDenyWriteExecute does. Otherwise this \
+                is a bug in Howdah: please report it, with this trace.";
+            Some(Finding::at(place, text, advice, ms))
         })
     }
 }
