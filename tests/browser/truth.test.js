@@ -49,7 +49,7 @@ test("Inlining lists unpacked and magic calls, and gives each refusal its figure
   );
   const rows = (await texts(page, "tr.call")).join("\n");
   assert.match(rows, /called its arguments are unpacked/);
-  assert.match(rows, /Bag::__get.*inlined/);
+  assert.match(rows, /Bag::__get.*inlined.*\d\d,\d{3}/);
   assert.match(rows, /Bag::__toString.*the runtime makes this call/);
   assert.match(rows, /mix.*too expensive: its cost is 1\d\d, and jit.inline_cost is 90/);
 });

@@ -65,11 +65,11 @@ fn unpacked_and_magic_calls_are_listed_with_the_reason_for_any_refusal() {
         let (_, trace) = record(&["-r", &code]);
         let calls = &hottest(&trace, "f").calls;
         assert_eq!(calls.iter().map(|call| call.callee.as_deref()).collect::<Vec<_>>(), [callee], "{body}");
-        let has_reason = match (&calls[0].refusal, reason) {
-            (Some(refusal), Some(reason)) => refusal.starts_with(reason),
-            (refusal, reason) => refusal.is_none() && reason.is_none(),
+        let is_true = match (&calls[0].refusal, reason) {
+            (Some(refusal), Some(reason)) => refusal.starts_with(reason) && calls[0].runs > 50_000,
+            (refusal, reason) => refusal.is_none() && reason.is_none() && calls[0].region.is_some(),
         };
-        assert!(has_reason && calls[0].runs > 50_000, "{calls:?}");
+        assert!(is_true, "{calls:?}");
     }
 }
 
