@@ -31,7 +31,7 @@ test("--fastcgi --explore shows the requests and the time of all workers", async
     `<?php function nap() { usleep(200000); }
     function spin() { for ($i = 0; $i < 50000; $i++); usleep(5000); }
     if (isset($_GET['die'])) posix_kill(getmypid(), 9);
-    isset($_GET['nap']) ? nap() : spin(); echo 'worker ', getmypid(), '.';`,
+    isset($_GET['nap']) ? nap() : spin(); echo 'worker ' . getmypid() . '.';`,
   );
   const port = await freePort();
   const served = await explore("--fastcgi", `127.0.0.1:${port}`, "--workers", "2");

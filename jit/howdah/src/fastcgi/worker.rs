@@ -24,6 +24,8 @@ struct Link(Rc<RefCell<LinkState>>);
 struct LinkState {
     socket: UnixStream,
     unsent: Vec<u8>,
+    /// Output that is in no record yet. The supervisor pays for each record, and a page may have thousands of echoes.
+    output: Vec<u8>,
     /// Outside a request, errors go to the server's own log.
     is_in_request: bool,
     /// Whether an engine has been made that the supervisor hasn't heard of.
@@ -31,7 +33,15 @@ struct LinkState {
 }
 
 impl LinkState {
+    /// Where the next record goes, which is after the output so far.
+    fn records(&mut self) -> &mut Vec<u8> {
+        put_stream(&mut self.unsent, Kind::STDOUT, 0, &self.output);
+        self.output.clear();
+        &mut self.unsent
+    }
+
     fn flush(&mut self) -> io::Result<()> {
+        self.records();
         let sent = self.socket.write_all(&self.unsent);
         self.unsent.clear();
         sent
@@ -48,18 +58,18 @@ impl LinkState {
     fn deliver(&mut self, event: Event<'_>) -> io::Result<()> {
         match event {
             Event::Output(bytes) => {
-                put_stream(&mut self.unsent, Kind::STDOUT, 0, bytes);
-                if self.unsent.len() < BUFFER {
+                self.output.extend_from_slice(bytes);
+                if self.output.len() < BUFFER {
                     return Ok(());
                 }
             }
             Event::Flush => {}
             Event::Answered(status) => {
                 self.is_in_request = false;
-                put_record(&mut self.unsent, link::ANSWERED, 0, &status.to_be_bytes());
+                put_record(self.records(), link::ANSWERED, 0, &status.to_be_bytes());
                 return self.flush();
             }
-            Event::Slow(backtrace) => put_stream(&mut self.unsent, link::SLOW, 0, backtrace.as_bytes()),
+            Event::Slow(backtrace) => put_stream(self.records(), link::SLOW, 0, backtrace.as_bytes()),
         }
         self.flush()?;
         self.check_client()
@@ -72,7 +82,7 @@ impl Write for Link {
         if !state.is_in_request {
             return io::stderr().write(bytes);
         }
-        put_stream(&mut state.unsent, Kind::STDERR, 0, bytes);
+        put_stream(state.records(), Kind::STDERR, 0, bytes);
         state.flush().map(|()| bytes.len())
     }
 
@@ -95,7 +105,8 @@ pub fn run(builder: impl Fn() -> Builder + 'static, slow_after: Option<Duration>
     // Otherwise `ps` would call it `exe`. Where there is no such file, it has the right name already.
     let _ = std::fs::write("/proc/self/comm", "howdah");
     let socket = take_standard_input().map_err(|error| format!("a worker has no link: {error}"))?;
-    let state = LinkState { socket, unsent: Vec::new(), is_in_request: false, has_new_engine: false };
+    let state =
+        LinkState { socket, unsent: Vec::new(), output: Vec::new(), is_in_request: false, has_new_engine: false };
     let link = Link(Rc::new(RefCell::new(state)));
     let engines_link = link.clone();
     let make_engine = move || {
@@ -156,14 +167,14 @@ impl Worker {
         self.gateway.answer(parse_pairs(params)?, body, move |event| link.0.borrow_mut().deliver(event));
         let link = &mut *self.link.0.borrow_mut();
         let news: &[u8] = if std::mem::take(&mut link.has_new_engine) { &[1] } else { &[] };
-        put_record(&mut link.unsent, link::DONE, 0, news);
+        put_record(link.records(), link::DONE, 0, news);
         link.flush()
     }
 
     fn send_trace(&mut self, (topic, wants_regions): (Option<u32>, bool)) -> io::Result<()> {
         let json = self.gateway.trace(topic, wants_regions).map(|trace| trace.to_json()).unwrap_or_default();
         let link = &mut *self.link.0.borrow_mut();
-        put_whole_stream(&mut link.unsent, link::TRACE, 0, json.as_bytes());
+        put_whole_stream(link.records(), link::TRACE, 0, json.as_bytes());
         link.flush()
     }
 
@@ -183,7 +194,7 @@ impl Worker {
     fn send_report(&mut self) -> io::Result<()> {
         let report = self.report.take().unwrap_or_else(|| self.report());
         let link = &mut *self.link.0.borrow_mut();
-        put_whole_stream(&mut link.unsent, link::REPORT, 0, report.to_json().as_bytes());
+        put_whole_stream(link.records(), link::REPORT, 0, report.to_json().as_bytes());
         self.report = Some(report);
         link.flush()
     }
