@@ -52,7 +52,9 @@ impl Jit {
         let tiering = state.tiering(func.id);
         let is_profiling = tiering.window.is_some();
         let Some(slot) = tiering.slot_at(pc) else {
-            state.profile(vm, func);
+            if is_profiling {
+                vm.sampled_as(Activity::Compiling, |vm| state.profile(vm, func));
+            }
             return None;
         };
         if let Some(code) = func.code().filter(|_| is_profiling) {

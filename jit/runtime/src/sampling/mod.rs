@@ -241,7 +241,6 @@ impl Vm {
             };
             let node = sampler.stacks.intern(self, compiled.as_deref().unwrap_or(&stack));
             let key = SampleKey { topic: sampler.topic, node, activity: sampler.activity };
-            sampler.steps.note_sample(key);
             let totals = sampler.samples.entry(key).or_default();
             totals.nanos += nanos;
             totals.traffic += traffic;

@@ -7,7 +7,7 @@
 //! - All other time is **owed**, and is charged to whatever is running after every so much work. The interpreter
 //!   and compiled code count that work in steps, and copying counts it in bytes.
 
-use super::{Activity, SampleKey, Sampler};
+use super::Activity;
 use crate::heap::{self, Frame};
 use crate::{Host, Vm};
 
@@ -41,8 +41,6 @@ pub(super) struct Steps {
     /// The estimated time of the calls that have gone untimed since the owed time was last charged.
     untimed_nanos: u64,
     careful_calls: u32,
-    /// Where the JIT has been sampled, if that was the last thing to be timed.
-    compiling: Option<SampleKey>,
     sites: Vec<Site>,
 }
 
@@ -69,7 +67,7 @@ impl Steps {
         let now = (0..TRIAL_LOOKS).fold(start, |_, _| host.monotonic_nanos());
         let look_nanos = now.saturating_sub(start) / TRIAL_LOOKS;
         let sites = vec![Site::default(); SITES];
-        Self { last_look: now, look_nanos, owed_nanos: 0, untimed_nanos: 0, careful_calls: 0, compiling: None, sites }
+        Self { last_look: now, look_nanos, owed_nanos: 0, untimed_nanos: 0, careful_calls: 0, sites }
     }
 
     /// The time since the last look, in whole quanta.
@@ -79,24 +77,12 @@ impl Steps {
         elapsed
     }
 
-    pub fn note_sample(&mut self, key: SampleKey) {
-        if MAKES_OWN_TICKS && key.activity == Activity::Compiling {
-            self.compiling = Some(key);
-        }
-    }
-}
-
-impl Sampler {
     /// Looks at the clock at the end of a stretch that wasn't timed.
     fn owe(&mut self, now: u64) {
-        let elapsed = self.steps.look(now);
-        // A browser makes machine code at a function's first call, which is most of the stretch after the JIT's work.
-        if let Some(key) = self.steps.compiling.take() {
-            return self.samples.entry(key).or_default().nanos += elapsed;
-        }
-        self.steps.owed_nanos += elapsed;
+        let elapsed = self.look(now);
+        self.owed_nanos += elapsed;
         if elapsed >= GAP_NANOS {
-            self.steps.careful_calls = CAREFUL_CALLS;
+            self.careful_calls = CAREFUL_CALLS;
         }
     }
 }
@@ -121,7 +107,7 @@ impl Vm {
     #[inline]
     pub fn charge_owed_time(&mut self, choose_spot: impl FnOnce(u32) -> Option<u32>) {
         let Some(sampler) = self.program.sampler.as_mut().filter(|_| MAKES_OWN_TICKS) else { return };
-        sampler.owe(self.host.monotonic_nanos());
+        sampler.steps.owe(self.host.monotonic_nanos());
         let owed = std::mem::take(&mut sampler.steps.owed_nanos);
         if owed > 0 {
             let written = heap::spot();
@@ -146,7 +132,7 @@ impl Vm {
             return self.stop_timing();
         }
         let now = self.host.monotonic_nanos();
-        sampler.owe(now);
+        sampler.steps.owe(now);
         // Code that does little between slow calls may never do enough work to be charged otherwise.
         if sampler.steps.owed_nanos >= GAP_NANOS {
             sampler.ticker.tick(std::mem::take(&mut sampler.steps.owed_nanos));
