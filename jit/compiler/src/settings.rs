@@ -145,6 +145,7 @@ named_enum! {
         Stores = "stores",
         Refcounts = "refcounts",
         Licm = "licm",
+        Escape = "escape",
     }
 }
 

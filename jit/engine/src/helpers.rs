@@ -8,7 +8,7 @@ use howdah_compiler::abi::{
 use howdah_compiler::ir::Helper;
 use howdah_compiler::settings::Named;
 use howdah_runtime::heap::layout::FixedAddresses;
-use howdah_runtime::heap::{self, Cell, Frame, LoopStep, ObjectFlags, RequestSlot};
+use howdah_runtime::heap::{self, Cell, Frame, Interrupts, LoopStep, ObjectFlags, RequestSlot};
 use howdah_runtime::intrinsic::{MathFunction, has_only};
 use howdah_runtime::object::{Accessor, Undeclared};
 use howdah_runtime::vm::Dispatch;
@@ -131,6 +131,29 @@ pub fn call_builtin(_: &Jit, vm: &mut Vm, it: &Operands) -> Returned {
     vm.call_builtin_for_compiled(frame, FuncId(it.int(0))).into()
 }
 
+/// What [`Helper::CallChanging`] does.
+#[inline(always)]
+fn call_changing(_: &Jit, vm: &mut Vm, it: &Operands) -> Returned {
+    let args = ManuallyDrop::new([it.take(0), it.take(1), it.take(2)]);
+    let count = (it.word as u32 >> SITE_SHIFT) as usize;
+    vm.call_frameless(FuncId((it.word >> HIGH_HALF) as u32), &args[..count.min(args.len())]).into()
+}
+
+/// What [`Helper::CallFrameless`] does, for a backend to bind without going through a pointer.
+///
+/// No poll follows it. So a call that has passed `memory_limit` is left to be made again, with a frame.
+#[inline(always)]
+pub fn call_frameless(jit: &Jit, vm: &mut Vm, it: &Operands) -> Returned {
+    let returned = call_changing(jit, vm, it);
+    if Interrupts::MEMORY.is_raised() {
+        std::hint::cold_path();
+        // SAFETY: it has just been made of a value.
+        drop(unsafe { Value::from_raw(returned.tag, returned.payload) });
+        return Value::UNINIT.into();
+    }
+    returned
+}
+
 pub fn helper_function(helper: Helper) -> HelperFunction {
     match helper {
         Helper::Free => |_, _, it| {
@@ -176,6 +199,12 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
                 it.int(2),
                 std::iter::repeat_with(Value::default),
             ))
+        },
+        Helper::TakeHandle => |_, _, _| give(heap::staging::take_handle()),
+        Helper::MakeStaged => |_, _, it| {
+            let (class, flags) = (ClassId(it.int(2)), ObjectFlags((it.payloads[2] >> HIGH_HALF) as u32));
+            // SAFETY: an exit has just staged these cells.
+            unsafe { heap::staging::make(it.int(0), it.int(1), class, flags) }.into()
         },
         Helper::NewRef => |_, _, it| give(Ref::new(it.take(0))),
         Helper::Tick => |jit, vm, _| {
@@ -275,6 +304,9 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
         Helper::CompareStrs => {
             |_, _, it| give(it.get(0).as_str().zip(it.get(1).as_str()).map(|(a, b)| ops::compare_strs(a, b)))
         }
+        Helper::EqualStrs => {
+            |_, _, it| give(it.get(0).as_str().zip(it.get(1).as_str()).map(|(a, b)| ops::loose_equal_strs(a, b)))
+        }
         Helper::HasOnly => |_, _, it| {
             let wanted = u128::from(it.payloads[2]) << 64 | u128::from(it.payloads[1]);
             give(it.get(0).as_str().is_some_and(|text| has_only(text, wanted)))
@@ -330,6 +362,8 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             }
         },
         Helper::CallBuiltin => call_builtin,
+        Helper::CallFrameless => call_frameless,
+        Helper::CallChanging => call_changing,
         Helper::Yield => |_, vm, it| {
             vm.rebuild_frames(it.place().0, it.place().1);
             Generator::yield_from_frame(vm, Some(it.take(0)).filter(|key| !key.is_uninit()), it.take(1)).into()

@@ -24,7 +24,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 pub use backend::{Backend, CompiledModule, ModuleCompiler, Registers, Returned};
-pub use helpers::{HelperFunction, Operands, call_builtin, helper_function};
+pub use helpers::{HelperFunction, Operands, call_builtin, call_frameless, helper_function};
 use howdah_bytecode::{Pc, Rejection, SourceKind, Unit};
 use howdah_compiler::settings::Settings;
 use howdah_runtime::heap::Heap;

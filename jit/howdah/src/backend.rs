@@ -12,7 +12,8 @@ use howdah_compiler::ir::Helper;
 use howdah_compiler::settings::{Named, Settings};
 use howdah_compiler::wasm::{Target, emit_root_module};
 use howdah_engine::{
-    Backend, CompiledModule, Jit, ModuleCompiler, Operands, Registers, Returned, call_builtin, helper_function,
+    Backend, CompiledModule, Jit, ModuleCompiler, Operands, Registers, Returned, call_builtin, call_frameless,
+    helper_function,
 };
 use howdah_runtime::Vm;
 use howdah_runtime::heap::Heap;
@@ -52,7 +53,7 @@ struct Compiler {
     root: OnceLock<Result<Module, String>>,
 }
 
-/// The instance that owns the memory and the table.
+/// The instance that owns the table.
 struct Root {
     table: Table,
     stub: Func,
@@ -68,7 +69,7 @@ struct Links {
     caller: *const Cell<*mut Caller<'static, Links>>,
 }
 
-/// Hands Wasmtime the heap's reservation as its linear memory. If that is under 4 GiB, code checks its bounds.
+/// Hands Wasmtime the heap's reservation as each module's memory. If that is under 4 GiB, code checks its bounds.
 #[derive(Clone, Copy)]
 struct Reservation {
     base: usize,
@@ -95,8 +96,8 @@ unsafe impl wasmtime::LinearMemory for Reservation {
     }
 }
 
-// SAFETY: only the root module defines a memory, and the configuration asks for this size and guard.
-// The memory isn't zeroed, but that module has no data, and wants the heap as it is.
+// SAFETY: the configuration asks for this size and guard. The memory isn't zeroed, but no module has data, and each
+// wants the heap as it is. That they all share it is unknown to Cranelift, which takes any call to change any memory.
 unsafe impl wasmtime::MemoryCreator for Reservation {
     fn new_memory(
         &self,
@@ -138,7 +139,7 @@ impl Compiler {
             if self.perf_map {
                 config.profiler(wasmtime::ProfilingStrategy::PerfMap);
             }
-            Module::new(&Engine::new(&config)?, emit_root_module(self.memory.size))
+            Module::new(&Engine::new(&config)?, emit_root_module())
         };
         self.root.get_or_init(|| start().map_err(describe)).as_ref().map_err(String::clone)
     }
@@ -172,6 +173,14 @@ fn bind(store: &mut Store<Links>, helper: Helper) -> Func {
         return Func::wrap(store, |mut caller: Caller<'_, Links>, frame: u64, func: u64| {
             // SAFETY: only compiled code calls a helper.
             lending(&mut caller, |jit, vm| call_builtin(jit, vm, &unsafe { Operands::new(frame, [func, 0, 0]) }))
+        });
+    }
+    if helper == Helper::CallFrameless {
+        return Func::wrap(store, |caller: Caller<'_, Links>, word: u64, a: u64, b: u64, c: u64| {
+            let Links { jit, vm, .. } = *caller.data();
+            // SAFETY: as in `lending`, and only compiled code calls a helper.
+            let returned = unsafe { call_frameless(&*jit, &mut *vm, &Operands::new(word, [a, b, c])) };
+            (returned.payload, returned.tag)
         });
     }
     let function = helper_function(helper);
@@ -241,7 +250,7 @@ impl Wasmtime {
             instance.get_export(&mut store, name).ok_or_else(|| wasmtime::format_err!("the root module has no {name}"))
         };
         let (table, stub) = (export("table")?, export("stub")?);
-        imports.extend([table.clone(), export("memory")?]);
+        imports.push(table.clone());
         let (table, stub) = table
             .into_table()
             .zip(stub.into_func())
@@ -254,7 +263,8 @@ impl Wasmtime {
 
 impl Backend for Wasmtime {
     fn target(&self) -> Target {
-        Target { has_threads: true, ..Target::default() }
+        let own_memory = Some(self.compiler.memory.size);
+        Target { has_threads: true, own_memory, has_typed_table: true, ..Target::default() }
     }
 
     fn compiler(&self) -> Arc<dyn ModuleCompiler> {

@@ -32,6 +32,7 @@ static BRIDGE: Builtin = Builtin {
     is_static: false,
     attributes: &[],
     intrinsic: None,
+    frameless: None,
     call,
 };
 

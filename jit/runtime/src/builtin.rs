@@ -7,7 +7,7 @@ use howdah_bytecode::{
 
 use crate::ini::Setting;
 use crate::intrinsic::Intrinsic;
-use crate::{Args, Result, Step, Value, Vm};
+use crate::{Args, Leaf, Result, Step, Value, Vm};
 
 /// Where the VM looks for a name that the program hasn't declared. Function and class names are lower case.
 pub trait Library: std::any::Any {
@@ -71,6 +71,19 @@ pub enum LibraryFunction {
 
 pub type BuiltinCall = fn(&mut Vm, &mut Args) -> Result<Step>;
 
+/// Gives an undefined value if it declines. See [`Leaf`].
+pub type FramelessCall = fn(Leaf<'_>, &[Value]) -> Value;
+
+/// A call with more arguments has a frame.
+pub const MAX_FRAMELESS_ARGS: usize = 3;
+
+/// The ways to call a function, of which one with bytecode has neither.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Entries {
+    pub call: Option<BuiltinCall>,
+    pub frameless: Option<FramelessCall>,
+}
+
 /// A function or method written in Rust.
 pub struct Builtin {
     pub name: &'static str,
@@ -83,6 +96,8 @@ pub struct Builtin {
     /// The VM has checked the number of arguments, and made references of those passed by reference.
     /// A variadic's named arguments are in [`Vm::named_args`].
     pub call: BuiltinCall,
+    /// The same for a function that takes a [`Leaf`], or no VM at all. Its arguments are only borrowed.
+    pub frameless: Option<FramelessCall>,
 }
 
 pub struct BuiltinAttribute {
@@ -149,6 +164,11 @@ impl BuiltinParam {
             is_checked: true,
             is_sensitive: false,
         }
+    }
+
+    /// Whether a built-in that has no VM can change something through its argument.
+    pub fn may_be_changed(&self) -> bool {
+        self.passing != Passing::ByValue || self.accepts.class.is_some() || self.accepts.mask == TypeMask::OBJECT
     }
 }
 

@@ -41,4 +41,4 @@ pub use hooks::{Heat, Hooks, InlinedFrame, Site, SiteId};
 pub use host::Host;
 pub use program::{Body, Code, Func, FuncId};
 pub use step::{Result, Step, Thrown};
-pub use vm::{Level, Vm};
+pub use vm::{Leaf, Level, Vm};

@@ -5,11 +5,11 @@ pub use std::rc::Rc;
 pub use howdah_runtime::ini::Setting;
 pub use howdah_runtime::ops::{self, Number};
 pub use howdah_runtime::{
-    Array, Callable, Key, KeyBuf, Native, Object, Ref, Resource, Result, Step, Str, Tag, Thrown, Value, View, Vm,
+    Array, Callable, Key, KeyBuf, Leaf, Native, Object, Ref, Resource, Result, Step, Str, Tag, Thrown, Value, View, Vm,
 };
 pub use howdah_stdlib_macros::{behavior, builtin};
 
-pub use crate::signature::{ArrayRef, Blame, Nullable, Path};
+pub use crate::signature::{ArrayRef, Blame, Naming, Nullable, Path};
 pub use crate::{constants, list, paced, record, span};
 
 /// Makes a list.

@@ -21,6 +21,7 @@
 //! | In the signature | Meaning |
 //! |---|---|
 //! | `vm`, `this`, `called` | The VM, a method's object, and a static method's class. They come first. |
+//! | `vm: &mut Leaf`, or none of those | A function that is first called without a frame: see [`howdah_runtime::Leaf`]. |
 //! | `bool`, `i64`, `f64`, `Number`, `&Str`, `&[u8]`, `&Array`, `&Object`, `&Value`, `Callable` | The PHP type, with its coercions. |
 //! | `Option<T>` | Nullable. At the end of the list, it also defaults to null. |
 //! | `&Ref`, `ArrayRef` | By reference. |

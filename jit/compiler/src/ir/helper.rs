@@ -4,7 +4,7 @@
 //! payload and a tag. See [`crate::abi`]. Operands are borrowed unless a row says otherwise, and results are owned.
 //! Where a routine does the common case in Wasm, the helper is its slow path.
 
-use super::op::{ACTS, Effects, Memory, PURE, RUNS_PHP, reads, writes};
+use super::op::{ACTS, Effects, LOOKS_AT_ALL, Memory, PURE, RUNS_PHP, reads, writes};
 
 macro_rules! helpers {
     ($($(#[doc = $doc:literal])+ $name:ident = $text:literal, $effects:expr;)*) => {
@@ -55,6 +55,8 @@ helpers! {
     NewList = "new_list", ACTS;
     /// See `Op::NewObject`. Takes the class, the flags and the number of slots.
     NewObject = "new_object", ACTS;
+    /// Gives the number that the next object would get, and keeps it from all others.
+    TakeHandle = "take_handle", ACTS;
     /// See `Op::Lookup`. Takes the class and the question.
     Lookup = "lookup", PURE;
     /// Takes over a string, and appends a string, an integer, a boolean, null or a float that is a number.
@@ -75,6 +77,8 @@ helpers! {
     Slice = "slice", ACTS;
     /// Compares two strings as `<=>` does.
     CompareStrs = "compare_strs", reads(Memory::STRINGS);
+    /// Compares two strings as `==` does.
+    EqualStrs = "equal_strs", reads(Memory::STRINGS);
     /// Whether a string has bytes, and all are in a set of 128 bits, which is given as two halves.
     HasOnly = "has_only", reads(Memory::STRINGS);
     /// Whether a value that is not a float is truthy.
@@ -135,6 +139,12 @@ helpers! {
     Math = "math", PURE;
     /// Takes over a value, and gives a new reference to it.
     NewRef = "new_ref", ACTS;
+    /// See `Op::Frameless`. Its word has the built-in's id in place of a frame, and the count in place of a site.
+    CallFrameless = "call_frameless", LOOKS_AT_ALL;
+    /// The same, where an argument leads to something that the built-in may change.
+    CallChanging = "call_changing", writes(Memory::ALL);
+    /// See `Action::Make`. Takes the first staged cell, the length, and an object's class and flags as two halves.
+    MakeStaged = "make_staged", ACTS;
     /// Has the backend restart its countdown and look at the clock.
     Tick = "tick", ACTS;
     /// For `jit.asserts`: whether the translations that are running use no more native stack than they have

@@ -65,10 +65,25 @@ pub struct Exit {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Action {
+    /// Gives a slot a count of what has been staged. These come after all other actions.
+    Make(Slot, Staged),
+    /// Writes one of the cells for [`howdah_runtime::heap::staging`].
+    Stage(u32, Value),
     IncRef(Value),
     Store(Slot, Value),
     /// The slot already has the value's tag.
     StorePayload(Slot, Value),
+}
+
+/// A list or an object that is only made if an exit needs it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Staged {
+    /// The first of its cells.
+    pub header: u32,
+    pub length: u32,
+    /// These two are only an object's.
+    pub class: u32,
+    pub flags: u32,
 }
 
 named_enum! {
@@ -164,14 +179,17 @@ impl ExitState {
 }
 
 impl Action {
-    pub fn value(self) -> Value {
-        let (Self::IncRef(value) | Self::Store(_, value) | Self::StorePayload(_, value)) = self;
-        value
+    pub fn value(mut self) -> Option<Value> {
+        self.value_mut().copied()
     }
 
-    fn value_mut(&mut self) -> &mut Value {
-        let (Self::IncRef(value) | Self::Store(_, value) | Self::StorePayload(_, value)) = self;
-        value
+    fn value_mut(&mut self) -> Option<&mut Value> {
+        match self {
+            Self::IncRef(value) | Self::Store(_, value) | Self::StorePayload(_, value) | Self::Stage(_, value) => {
+                Some(value)
+            }
+            Self::Make(..) => None,
+        }
     }
 }
 
@@ -185,11 +203,13 @@ impl Inst {
         self.args
             .iter()
             .copied()
-            .chain(self.exit.iter().flat_map(|exit| exit.actions.iter().map(|action| action.value())))
+            .chain(self.exit.iter().flat_map(|exit| exit.actions.iter().filter_map(|action| action.value())))
     }
 
     pub fn uses_mut(&mut self) -> impl Iterator<Item = &mut Value> {
-        self.args.iter_mut().chain(self.exit.iter_mut().flat_map(|exit| exit.actions.iter_mut().map(Action::value_mut)))
+        self.args
+            .iter_mut()
+            .chain(self.exit.iter_mut().flat_map(|exit| exit.actions.iter_mut().filter_map(Action::value_mut)))
     }
 }
 

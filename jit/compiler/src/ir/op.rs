@@ -175,6 +175,8 @@ const GUARD: Effects = effects(Motion::Guard, Memory::NONE, Memory::NONE);
 const PINNED: Effects = effects(Motion::Pinned, Memory::NONE, Memory::NONE);
 const TERMINATOR: Effects = effects(Motion::Terminator, Memory::NONE, Memory::NONE);
 pub(super) const ACTS: Effects = writes(Memory::NONE);
+/// It may read anything but counts, and changes nothing that was there before.
+pub(super) const LOOKS_AT_ALL: Effects = effects(Motion::Effect, Memory(!Memory::COUNTS.0), Memory::NONE);
 /// A warning, a destructor, `__toString` or a callee can do anything.
 pub(super) const RUNS_PHP: Effects = effects(Motion::Effect, Memory::ALL, Memory::ALL);
 
@@ -453,6 +455,8 @@ ops! {
     NewList(length: u32) [] ACTS;
     /// An object of so many slots that own nothing.
     NewObject(class: ClassId, flags: u32, slots: u32) [] ACTS;
+    /// Gives back the number of an object that was never made.
+    FreeHandle [INT] ACTS;
     /// The answer to a question about a class, from the cache that all sites share. 0 means no.
     Lookup(question: u32) [INT] PURE;
 
@@ -464,6 +468,8 @@ ops! {
     /// the first arguments. Exits unless it returns a value of this instruction's type. If that exit is
     /// a `failed` one, the call is made for an instruction that is no call, whose operands are still under it.
     Call(callee: Callee, frame: Slot, args: u32, point: SafepointRef) [Type::FUNC, ANY] RUNS_PHP;
+    /// Calls a built-in on borrowed arguments, by one of two helpers. Gives an undefined value if it needs a frame.
+    Frameless(helper: Helper, builtin: u32) [] helper.effects();
     /// Advances a generator for `foreach`, given the iterator's position. Exits if that throws or suspends.
     Resume(point: SafepointRef) [Type::OBJECT, INT] RUNS_PHP;
     /// Calls a helper that can't run PHP.

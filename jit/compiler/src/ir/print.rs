@@ -34,6 +34,8 @@ impl Names<'_> {
 
     fn action(&self, action: Action) -> String {
         match action {
+            Action::Make(slot, staged) => format!("{slot}:make[{}..={}]", staged.header, staged.header + staged.length),
+            Action::Stage(cell, value) => format!("[{cell}]:{}", self.of(value)),
             Action::IncRef(value) => format!("+{}", self.of(value)),
             Action::Store(slot, value) => format!("{slot}:{}", self.of(value)),
             Action::StorePayload(slot, value) => format!("{slot}~{}", self.of(value)),

@@ -88,8 +88,8 @@ impl Graph {
             _ => None,
         };
         let stored = inst.exit.iter().flat_map(|exit| &exit.actions).filter_map(|action| match *action {
-            Action::Store(slot, _) | Action::StorePayload(slot, _) => Some(slot),
-            Action::IncRef(_) => None,
+            Action::Store(slot, _) | Action::StorePayload(slot, _) | Action::Make(slot, _) => Some(slot),
+            Action::IncRef(_) | Action::Stage(..) => None,
         });
         let is_known = inst.exit.as_ref().is_none_or(|exit| (exit.state as usize) < self.exits.len())
             && inst.op.safepoint().is_none_or(|point| (point as usize) < self.safepoints.len())

@@ -196,7 +196,7 @@ impl<'a> Builder<'a> {
             self.finish();
             return Ok(());
         }
-        if self.intrinsic(callee, args)? {
+        if self.intrinsic(callee, args)? || self.frameless(callee, args) {
             return Ok(());
         }
         if let Body::Trampoline(magic) = callee.body

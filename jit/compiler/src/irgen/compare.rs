@@ -189,9 +189,11 @@ impl Builder<'_> {
     fn compare_strs(&mut self, op: CompareOp, lhs: Value, rhs: Value) -> Value {
         let constant = self.constant_str(lhs).or_else(|| self.constant_str(rhs));
         let is_text = constant.as_ref().is_some_and(|constant| !matches!(parse_numeric(constant), Numeric::Whole(_)));
-        if is_text && matches!(op, CompareOp::Equal | CompareOp::NotEqual) {
-            let is_same = self.same_str(lhs, rhs);
-            return if op == CompareOp::Equal { is_same } else { self.not(is_same) };
+        let is_one_digit = !is_text && constant.as_ref().is_some_and(|constant| constant.len() == 1);
+        if matches!(op, CompareOp::Equal | CompareOp::NotEqual) && !is_one_digit {
+            let is_equal =
+                if is_text { self.same_str(lhs, rhs) } else { self.helper(Helper::EqualStrs, &[lhs, rhs], Type::BOOL) };
+            return if op == CompareOp::Equal { is_equal } else { self.not(is_equal) };
         }
         let by_helper = |this: &mut Self| {
             let operands = (this.helper(Helper::CompareStrs, &[lhs, rhs], Type::INT), this.int(0));

@@ -19,6 +19,7 @@ mod dynamic_props;
 mod elements;
 mod exits;
 mod flow;
+mod frameless;
 mod general;
 mod generators;
 mod globals;

@@ -1,6 +1,7 @@
 //! The optimizer: a file for each pass, and the order that they run in.
 
 mod dce;
+mod escape;
 mod fold;
 mod gvn;
 mod hoist_checks;
@@ -22,7 +23,7 @@ use crate::ir::Graph;
 use crate::settings::{Pass, Settings};
 
 /// `relax` is missing, as it works on the region that the IR is generated from.
-const PIPELINE: [Pass; 19] = {
+const PIPELINE: [Pass; 21] = {
     use Pass::*;
     [
         Simplify,
@@ -44,6 +45,8 @@ const PIPELINE: [Pass; 19] = {
         Dce,
         Stores,
         Dce,
+        Escape,
+        Dce,
     ]
 };
 
@@ -61,6 +64,7 @@ pub fn run_pass(graph: &mut Graph, pass: Pass) -> u32 {
         Pass::Stores => stores::run(graph),
         Pass::Refcounts => refcounts::run(graph) + polls::run(graph),
         Pass::Licm => licm::run(graph),
+        Pass::Escape => escape::run(graph),
     };
     graph.resolve_all();
     if changes > 0 && !matches!(pass, Pass::Dce | Pass::Refcounts | Pass::Licm | Pass::Predict) {

@@ -41,7 +41,7 @@ fn may_interrupt(graph: &Graph, value: Value) -> bool {
         Op::Append | Op::Helper(Helper::Append | Helper::Concat) => {
             graph[value].args.iter().filter(|arg| grows(arg)).count() > 1
         }
-        Op::Invoke(..) | Op::Resume(_) | Op::Helper(Helper::Spread) => true,
+        Op::Invoke(..) | Op::Resume(_) | Op::Helper(Helper::Spread) | Op::Frameless(Helper::CallChanging, _) => true,
         _ => false,
     }
 }

@@ -35,7 +35,7 @@ fn distance_to_check(graph: &Graph, insts: &[Value]) -> Option<usize> {
         let effects = graph[**value].op.effects();
         !effects.reads.overlaps(Memory::COUNTS)
             && effects.motion != Motion::Terminator
-            && graph[**value].op != Op::Placeholder
+            && !matches!(graph[**value].op, Op::Placeholder | Op::Frameless(..))
     };
     insts
         .iter()

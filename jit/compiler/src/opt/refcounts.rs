@@ -2,7 +2,7 @@
 //!
 //! Tracking who owns what would take an alias analysis. This instead puts each increment off, for as
 //! long as nothing can look at that count: no other release, which might free the value through its
-//! container; no test for sharing; and no call. If its own decrement comes first, both go. As nothing
+//! container; no test for sharing; and no call with a frame. If its own decrement comes first, both go. As nothing
 //! was freed or copied in between, no destructor moves. Exits on the way make the increments they owe.
 
 use rustc_hash::FxHashSet;
@@ -24,7 +24,10 @@ pub(super) fn run(graph: &mut Graph) -> u32 {
             _ => join(graph, predecessors, &at_end),
         };
         let mut kept = Vec::new();
-        for value in std::mem::take(&mut graph.blocks[block].insts) {
+        let mut insts = std::mem::take(&mut graph.blocks[block].insts);
+        for index in 0..insts.len() {
+            bring_cancelling_forward(graph, &mut insts[index..], &owed);
+            let value = insts[index];
             let subject = graph[value].args.first().map(|&arg| graph.root(arg));
             match (graph[value].op, owed.iter().position(|&debt| Some(graph.root(debt)) == subject)) {
                 (Op::IncRef, _) if subject.is_some_and(|subject| released.contains(&subject)) => {
@@ -53,6 +56,21 @@ pub(super) fn run(graph: &mut Graph) -> u32 {
     cancelled
 }
 
+/// Of several decrements in a row, puts one that cancels first, or another would have its increment made. Only the
+/// order in which containers die can show.
+fn bring_cancelling_forward(graph: &Graph, insts: &mut [Value], owed: &[Value]) {
+    let mut has_passed_container = false;
+    for (index, &value) in insts.iter().enumerate().take_while(|&(_, &value)| graph[value].op == Op::DecRef) {
+        let subject = graph[value].args[0];
+        let may_be_container = graph.ty(subject).may_be(Type::CONTAINER);
+        let cancels = owed.iter().any(|&debt| graph.root(debt) == graph.root(subject));
+        if cancels && !(may_be_container && has_passed_container) {
+            return insts[..=index].rotate_right(1);
+        }
+        has_passed_container |= may_be_container;
+    }
+}
+
 fn increment(graph: &mut Graph, value: Value) -> Value {
     graph.add(Inst::new(Op::IncRef, &[value], Type::NEVER))
 }
@@ -65,6 +83,7 @@ fn visible_counts(graph: &Graph, value: Value) -> Type {
         Op::DecRef | Op::Separate if !subject.may_be(Type::CONTAINER) => Type::STR,
         // Copying an array looks at whether its references are shared.
         Op::Separate => Type::ARRAY | Type::REF,
+        Op::Frameless(Helper::CallFrameless, _) => Type::REF,
         Op::Return(_) | Op::Placeholder => Type::ANY,
         op if op.effects().reads.overlaps(Memory::COUNTS) => Type::ANY,
         _ => Type::NEVER,

@@ -98,7 +98,7 @@ fn flush(graph: &mut Graph, slot: Slot, cell: &mut Cell) -> Option<Value> {
         (cell.is_dirty, cell.memory) = (false, graph.ty(value));
     }
     let op = if matches!(action?, Action::Store(..)) { Op::StoreSlot(slot) } else { Op::StoreSlotPayload(slot) };
-    Some(graph.add(Inst::new(op, &[action?.value()], Type::NEVER)))
+    Some(graph.add(Inst::new(op, &[action?.value()?], Type::NEVER)))
 }
 
 impl Sinker<'_> {

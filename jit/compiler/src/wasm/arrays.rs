@@ -50,7 +50,16 @@ impl Emitter<'_> {
         let helper = if adds { Helper::FindOrAdd } else { Helper::Find };
         if key_type.is(Type::STR) {
             // Only a literal is likely to be the very string that was stored.
-            self.with_routine(value, (Routine::FindStr, args, &[adds.into()]), key_type.constant().map(|_| fast));
+            let routine = if adds { Routine::FindOrAddStr } else { Routine::FindStr };
+            self.with_routine(value, (routine, args, &[]), key_type.constant().map(|_| fast));
+        } else if key_type.is(Type::INT) && adds {
+            let add = |this: &mut Self| {
+                this.push_i32(array);
+                this.push_i64(key);
+                this.call_routine(Routine::AddIndex);
+                this.define(value, ValType::I32);
+            };
+            self.with_slow_path(add, fast);
         } else if key_type.is(Type::INT) {
             self.with_helper(value, helper, args, fast);
         } else {

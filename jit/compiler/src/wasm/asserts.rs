@@ -40,7 +40,7 @@ impl Emitter<'_> {
             }
             Op::Separate | Op::NewList(_) | Op::NewObject(..) => self.assert_details(value),
             Op::Helper(Helper::CopyShape) => self.assert_details(value),
-            Op::Invoke(..) if inst.ty != Type::NEVER => {
+            Op::Invoke(..) | Op::Frameless(..) if inst.ty != Type::NEVER => {
                 self.push_returned_tag();
                 self.assert_tag(inst.ty);
             }

@@ -99,9 +99,21 @@ impl Emitter<'_> {
             self.op().local_get(FRAME);
             self.or_into_high_half();
         }
+        self.push_payloads(args);
+        self.finish_helper_call(helper);
+    }
+
+    fn push_payloads(&mut self, args: &[Value]) {
         args.iter().for_each(|&arg| self.push_i64(arg));
         (args.len()..3).for_each(|_| _ = self.op().i64_const(0));
+    }
+
+    pub fn call_frameless(&mut self, value: Value, helper: Helper, builtin: u32) {
+        let args = &self.graph[value].args;
+        self.push_tags(args, u64::from(builtin) << HIGH_HALF | (args.len() as u64) << SITE_SHIFT);
+        self.push_payloads(args);
         self.finish_helper_call(helper);
+        self.define_returned(value);
     }
 
     pub fn call_helper_on_ints(&mut self, helper: Helper, ints: &[u32]) {

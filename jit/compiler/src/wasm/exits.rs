@@ -6,16 +6,16 @@
 
 use std::cmp::Reverse;
 
-use howdah_runtime::heap::layout::VALUE;
+use howdah_runtime::heap::layout::{GLOBAL_STAGING, VALUE, VALUE_PAYLOAD, VALUE_TAG};
 use rustc_hash::FxHashMap;
 use wasm_encoder::ValType;
 
 use super::control::Label;
-use super::values::{Emitter, FRAME};
+use super::values::{Emitter, FRAME, at};
 use super::{Counters, TRANSLATION_TYPE};
 use crate::abi::{EXITED, HIGH_HALF, HOISTED, SLOTS};
 use crate::cfg::Cfg;
-use crate::ir::{Action, ExitKind, Graph, Value};
+use crate::ir::{Action, ExitKind, Graph, Helper, Slot, Staged, Value};
 use crate::types::Type;
 
 /// An exit's state, whether it is hoisted, and its counter.
@@ -54,9 +54,10 @@ impl ExitTree {
                 (exit.actions.clone(), (exit.state, exit.is_hoisted, counters.exits.get(&value).copied()), value)
             })
             .collect();
-        paths
-            .iter_mut()
-            .for_each(|(actions, ..)| actions.sort_unstable_by_key(|action| (Reverse(frequency[action]), *action)));
+        for (actions, ..) in &mut paths {
+            let runs_last = |action: &Action| matches!(action, Action::Make(..));
+            actions.sort_unstable_by_key(|action| (Reverse(runs_last(action)), Reverse(frequency[action]), *action));
+        }
         paths.sort_unstable();
         let mut tree = Self { nodes: vec![Node::default()], ..Self::default() };
         tree.grow(0, &paths, 0);
@@ -116,7 +117,7 @@ impl Emitter<'_> {
                         .local_set(tag);
                 }
             }
-            node.actions.into_iter().for_each(|action| self.act(action));
+            node.actions.into_iter().rev().for_each(|action| self.act(action));
             if index > 0 {
                 let depth = self.depth_of(Label::ExitNode(node.parent));
                 self.op().br(depth);
@@ -136,6 +137,10 @@ impl Emitter<'_> {
 
     pub fn act(&mut self, action: Action) {
         match action {
+            Action::Make(slot, staged) => self.make_staged(slot, staged),
+            Action::Stage(cell, value) => {
+                self.store(value, |this| _ = this.push_globals(), GLOBAL_STAGING + cell * VALUE, true, Type::NULL);
+            }
             Action::IncRef(value) => self.inc_ref(value),
             Action::Store(slot, value) | Action::StorePayload(slot, value) => {
                 self.store(
@@ -147,6 +152,17 @@ impl Emitter<'_> {
                 );
             }
         }
+    }
+
+    fn make_staged(&mut self, slot: Slot, staged: Staged) {
+        let header = self.linkage.target.addresses.globals + GLOBAL_STAGING + staged.header * VALUE;
+        let class_and_flags = u64::from(staged.flags) << HIGH_HALF | u64::from(staged.class);
+        self.op().i64_const(0).i64_const(header.into()).i64_const(staged.length.into());
+        self.op().i64_const(class_and_flags as i64);
+        self.finish_helper_call(Helper::MakeStaged);
+        let payload = self.returned.payload;
+        self.op().local_get(FRAME).local_get(payload).i64_store(at(slot * VALUE + VALUE_PAYLOAD)).local_get(FRAME);
+        self.push_returned_tag().i32_store(at(slot * VALUE + VALUE_TAG));
     }
 
     /// Takes an instruction's exit.

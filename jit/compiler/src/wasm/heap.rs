@@ -1,5 +1,6 @@
 //! The inline fast paths on counts, allocation, strings and objects, and how a fast path falls back on a helper.
 
+use howdah_runtime::Tag;
 use howdah_runtime::heap::layout::*;
 use wasm_encoder::ValType;
 
@@ -8,6 +9,8 @@ use super::routines::Routine;
 use super::values::{Emitter, at};
 use crate::ir::{Helper, Op, Value};
 use crate::types::Type;
+
+const FIRST_FREE_HANDLE: u32 = GLOBAL_OBJECTS + HANDLES_FIRST_FREE;
 
 impl Emitter<'_> {
     /// Emits `code` for when a value is counted.
@@ -213,8 +216,10 @@ impl Emitter<'_> {
             }
             Helper::NextPosition => self.next_position(value, args),
             Helper::Slice => self.by_routine(value, Routine::Slice, args),
+            Helper::EqualStrs => self.by_routine(value, Routine::EqualStrs, args),
             Helper::GlobalCell => self.by_routine(value, Routine::GlobalCell, args),
-            Helper::GlobalRef => self.by_routine(value, Routine::GlobalRef, args),
+            Helper::GlobalRef => self.global_ref(value, args),
+            Helper::TakeHandle => self.take_handle(value),
             Helper::Truth | Helper::ObjectTruth => self.by_routine_on_any(value, Routine::Truth, args[0]),
             Helper::NewRef => self.by_routine_on_any(value, Routine::NewRef, args[0]),
             _ => {
@@ -222,6 +227,23 @@ impl Emitter<'_> {
                 self.define_returned(value);
             }
         }
+    }
+
+    /// Nearly always, the request has found the global before and has made it a reference.
+    fn global_ref(&mut self, value: Value, args: &[Value]) {
+        let cell = self.scratch[0];
+        let fast = |this: &mut Self| {
+            this.push_field(args[0], VALUE_TAG);
+            this.op().i32_const(Tag::Indirect as i32).i32_ne();
+            this.slow_if();
+            this.push_field(args[0], VALUE_PAYLOAD);
+            this.op().local_tee(cell).i32_load(at(VALUE_TAG)).i32_const(Tag::Ref as i32).i32_ne();
+            this.slow_if();
+            this.op().local_get(cell).i32_load(at(VALUE_PAYLOAD));
+            this.define(value, ValType::I32);
+            this.inc_ref(value);
+        };
+        self.with_routine(value, (Routine::GlobalRef, args, &[]), Some(fast));
     }
 
     /// Pops a block off its free list, as `value`.
@@ -245,12 +267,49 @@ impl Emitter<'_> {
         }
     }
 
+    /// Pushes the address of an object's entry in the table of handles, by the local with its number.
+    fn push_handle_entry(&mut self, handle: u32) {
+        self.push_globals().i32_load(at(GLOBAL_OBJECTS + HANDLES_ENTRIES));
+        self.op().local_get(handle).i32_const(4).i32_mul().i32_add();
+    }
+
+    /// Puts the first free number for an object in a local. If there is none, it takes the slow path.
+    fn find_free_handle(&mut self, handle: u32) {
+        self.push_globals().i32_load(at(FIRST_FREE_HANDLE)).local_tee(handle).i32_eqz();
+        self.slow_if();
+    }
+
+    /// Takes that number off its free list, and leaves the address of its entry in another local.
+    fn unlink_handle(&mut self, handle: u32, entry: u32) {
+        self.push_globals();
+        self.push_handle_entry(handle);
+        self.op().local_tee(entry).i32_load(at(0)).i32_const(1).i32_shr_u().i32_store(at(FIRST_FREE_HANDLE));
+    }
+
+    fn take_handle(&mut self, value: Value) {
+        let [_, handle, entry] = self.scratch;
+        self.with_helper(value, Helper::TakeHandle, &[], |this| {
+            this.find_free_handle(handle);
+            this.unlink_handle(handle, entry);
+            this.op().local_get(handle);
+            this.define(value, ValType::I32);
+        });
+    }
+
+    pub fn free_handle(&mut self, number: Value) {
+        let handle = self.scratch[0];
+        self.push_i32(number);
+        self.op().local_set(handle);
+        self.push_handle_entry(handle);
+        self.push_globals().i32_load(at(FIRST_FREE_HANDLE)).i32_const(1).i32_shl().i32_const(1).i32_or();
+        self.op().i32_store(at(0));
+        self.push_globals().local_get(handle).i32_store(at(FIRST_FREE_HANDLE));
+    }
+
     pub fn new_object(&mut self, value: Value, class: u32, flags: u32, slots: u32) {
         let [_, handle, entry] = self.scratch;
-        let (first_free, entries) = (GLOBAL_OBJECTS + HANDLES_FIRST_FREE, GLOBAL_OBJECTS + HANDLES_ENTRIES);
         let fast = |this: &mut Self| {
-            this.push_globals().i32_load(at(first_free)).local_tee(handle).i32_eqz();
-            this.slow_if();
+            this.find_free_handle(handle);
             this.allocate(value, OBJECT_SLOTS + slots * VALUE);
             let fields = [
                 (COUNT, 1),
@@ -262,15 +321,8 @@ impl Emitter<'_> {
             this.write_header(value, OBJECT_SLOTS, &fields.map(|(field, word)| (field, word.into())));
             this.push_i32(value);
             this.op().local_get(handle).i32_store(at(OBJECT_HANDLE));
-            this.push_globals();
-            this.push_globals()
-                .i32_load(at(entries))
-                .local_get(handle)
-                .i32_const(4)
-                .i32_mul()
-                .i32_add()
-                .local_tee(entry);
-            this.op().i32_load(at(0)).i32_const(1).i32_shr_u().i32_store(at(first_free)).local_get(entry);
+            this.unlink_handle(handle, entry);
+            this.op().local_get(entry);
             this.push_i32(value);
             this.op().i32_store(at(0));
         };

@@ -1,7 +1,7 @@
 //! Emitting WebAssembly: one function for each translation, and one module for each batch.
 //!
 //! A module imports the helpers, the table of translations and the heap from `env`, in that order, and then the
-//! shared routines from `routines`.
+//! shared routines from `routines`. With a [`Target::own_memory`], it defines the heap instead.
 
 mod arrays;
 mod asserts;
@@ -40,6 +40,11 @@ pub struct Target {
     pub has_threads: bool,
     /// Where none can, the address of a word that loops and calls count down, to call [`Helper::Tick`] at zero.
     pub countdown: Option<u32>,
+    /// The heap's size in bytes, if the backend makes every memory that a module defines the heap. An engine finds
+    /// a module's own memory with one load less than an imported one, and each function starts by doing so.
+    pub own_memory: Option<u64>,
+    /// Whether the table's type says that it holds only translations, so that a call needn't check its callee's.
+    pub has_typed_table: bool,
 }
 
 /// The engine's numbers for the things that a graph names.
@@ -86,6 +91,12 @@ impl Linkage<'_> {
         (Helper::ALL.len() + passed) as u32 + routine as u32
     }
 
+    /// Only the routines' own module has bridges. They come last.
+    fn bridge_index(helper: Helper) -> u32 {
+        let position = routines::BRIDGED.iter().position(|&bridged| bridged == helper);
+        (Helper::ALL.len() + Routine::ALL.len() + position.expect("the helper has a bridge")) as u32
+    }
+
     fn translation_index(number: usize) -> u32 {
         (Helper::ALL.len() + Routine::SHARED.len() + number) as u32
     }
@@ -126,8 +137,12 @@ fn memory_type(pages: u64) -> MemoryType {
     MemoryType { minimum: pages, maximum: None, memory64: false, shared: false, page_size_log2: None }
 }
 
-fn table_type(size: u64, maximum: Option<u64>) -> TableType {
-    TableType { element_type: RefType::FUNCREF, table64: false, minimum: size, maximum, shared: false }
+/// A table of a fixed size needs no bounds check for a constant slot.
+fn table_type(is_typed: bool) -> TableType {
+    let translation = RefType { nullable: true, heap_type: HeapType::Concrete(TRANSLATION_TYPE) };
+    let element_type = if is_typed { translation } else { RefType::FUNCREF };
+    let slots = u64::from(crate::abi::SLOTS);
+    TableType { element_type, table64: false, minimum: slots, maximum: Some(slots), shared: false }
 }
 
 /// The module for a batch. It exports each translation under its index.
@@ -143,16 +158,23 @@ pub fn emit_marked_module(translations: &[Translation], target: Target, asserts:
 /// The module that defines the shared routines, and exports each under its name, in order.
 pub fn emit_routines_module(target: Target, asserts: bool) -> Vec<u8> {
     let linkage = Linkage { target, translations: &[], asserts, keeps_marks: false };
-    let mut sections = Sections::new();
-    for &routine in Routine::SHARED {
+    let mut sections = Sections::new(target);
+    for &routine in Routine::ALL {
         sections.define(routine, &linkage);
+    }
+    for helper in routines::BRIDGED {
+        sections.functions.function(sections.types.index(routines::BRIDGE_SIGNATURE));
+        sections.code.function(&routines::emit_bridge(helper));
+        sections.names.append(Linkage::bridge_index(helper), &format!("to_{helper}"));
+    }
+    for &routine in Routine::SHARED {
         sections.exports.export(routine.name(), ExportKind::Func, linkage.routine_index(routine));
     }
     sections.finish()
 }
 
 fn emit(linkage: &Linkage<'_>) -> (Vec<u8>, Vec<Marks>) {
-    let mut sections = Sections::new();
+    let mut sections = Sections::new(linkage.target);
     for &routine in Routine::SHARED {
         let ty = sections.types.index(routine.signature());
         sections.imports.import("routines", routine.name(), EntityType::Function(ty));
@@ -179,6 +201,7 @@ struct Sections {
     types: Types,
     imports: ImportSection,
     functions: FunctionSection,
+    memories: MemorySection,
     exports: ExportSection,
     hints: BranchHints,
     code: CodeSection,
@@ -187,21 +210,25 @@ struct Sections {
 
 impl Sections {
     /// Starts with the imports from `env`.
-    fn new() -> Self {
+    fn new(target: Target) -> Self {
         let (mut types, mut imports, mut names) = (Types::new(), ImportSection::new(), NameMap::new());
         for &helper in Helper::ALL {
             let ty = types.index((&[ValType::I64; 4][..helper.arity()], &RESULTS));
             imports.import("env", helper.name(), EntityType::Function(ty));
             names.append(Linkage::helper_index(helper), helper.name());
         }
-        // A table of a fixed size needs no bounds check for a constant slot.
-        let slots = u64::from(crate::abi::SLOTS);
-        imports.import("env", "table", table_type(slots, Some(slots)));
-        imports.import("env", "memory", memory_type(0));
+        imports.import("env", "table", table_type(target.has_typed_table));
+        let mut memories = MemorySection::new();
+        if let Some(bytes) = target.own_memory {
+            memories.memory(memory_type(bytes / WASM_PAGE));
+        } else {
+            imports.import("env", "memory", memory_type(0));
+        }
         Self {
             types,
             imports,
             functions: FunctionSection::new(),
+            memories,
             exports: ExportSection::new(),
             hints: BranchHints::new(),
             code: CodeSection::new(),
@@ -219,27 +246,29 @@ impl Sections {
         let mut names = NameSection::new();
         names.functions(&self.names);
         let mut module = Module::new();
-        module.section(&self.types.section()).section(&self.imports).section(&self.functions).section(&self.exports);
-        module.section(&self.hints).section(&self.code).section(&names);
+        module.section(&self.types.section()).section(&self.imports).section(&self.functions);
+        if !self.memories.is_empty() {
+            module.section(&self.memories);
+        }
+        module.section(&self.exports).section(&self.hints).section(&self.code).section(&names);
         module.finish()
     }
 }
 
-/// The module that a native backend starts with. It defines the `memory` and the `table`, and wraps
+/// The module that a native backend starts with. It defines a typed `table`, and wraps
 /// its one import as the `stub` for empty slots. `enter` calls the slot that is its last parameter.
-pub fn emit_root_module(memory_bytes: u64) -> Vec<u8> {
+pub fn emit_root_module() -> Vec<u8> {
     let mut types = Types::new();
     let enter_type = types.index((&[&TRANSLATION_PARAMS[..], &[ValType::I32]].concat(), &RESULTS));
     let mut imports = ImportSection::new();
     imports.import("env", "stub", EntityType::Function(TRANSLATION_TYPE));
     let mut functions = FunctionSection::new();
     functions.function(TRANSLATION_TYPE).function(enter_type);
-    let (mut tables, mut memories, slots) = (TableSection::new(), MemorySection::new(), u64::from(crate::abi::SLOTS));
-    tables.table(table_type(slots, Some(slots)));
-    memories.memory(memory_type(memory_bytes / WASM_PAGE));
+    let mut tables = TableSection::new();
+    tables.table(table_type(true));
     let mut exports = ExportSection::new();
     exports.export("stub", ExportKind::Func, 1).export("enter", ExportKind::Func, 2);
-    exports.export("table", ExportKind::Table, 0).export("memory", ExportKind::Memory, 0);
+    exports.export("table", ExportKind::Table, 0);
 
     let mut code = CodeSection::new();
     for params in [6, 7] {
@@ -255,7 +284,6 @@ pub fn emit_root_module(memory_bytes: u64) -> Vec<u8> {
         .section(&imports)
         .section(&functions)
         .section(&tables)
-        .section(&memories)
         .section(&exports)
         .section(&code);
     module.finish()

@@ -64,11 +64,6 @@ impl Expr {
         matches!(self, Self::Wide(_))
     }
 
-    /// Calls a function that gives one 32-bit result.
-    pub fn call(function: u32, args: impl IntoIterator<Item = Self>) -> Self {
-        Self::build(false, args, |code| code.call(function))
-    }
-
     /// Calls a helper, and gives its payload as an address.
     pub fn call_helper(function: u32, args: [Self; 4]) -> Self {
         Self::build(false, args.map(Operand::widen), |code| code.call(function).drop().i32_wrap_i64())
@@ -120,6 +115,11 @@ pub(super) trait Operand: Into<Expr> {
 
     fn less_than(self, other: impl Into<Expr>) -> Expr {
         Expr::build(false, [self.into(), other.into()], |code| code.i32_lt_u())
+    }
+
+    /// Compares two wide integers as signed ones.
+    fn precedes(self, other: impl Into<Expr>) -> Expr {
+        Expr::build(false, [self.into(), other.into()], |code| code.i64_lt_s())
     }
 
     fn greater_than(self, other: impl Into<Expr>) -> Expr {

@@ -68,6 +68,7 @@ static INVOKE: Builtin = Builtin {
     is_static: false,
     attributes: &[],
     intrinsic: None,
+    frameless: None,
     call: |vm, args| {
         let callee = vm.dynamic_callee(args.context())?;
         Ok(Step::call_named(callee, args.as_slice().iter().cloned(), vm.named_args().cloned().unwrap_or_default()))

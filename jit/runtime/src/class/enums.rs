@@ -36,6 +36,7 @@ static METHODS: [Builtin; 3] = [
         is_static: true,
         attributes: &[],
         intrinsic: None,
+        frameless: None,
         call: cases,
     },
     Builtin {
@@ -45,6 +46,7 @@ static METHODS: [Builtin; 3] = [
         is_static: true,
         attributes: &[],
         intrinsic: None,
+        frameless: None,
         call: from,
     },
     Builtin {
@@ -54,6 +56,7 @@ static METHODS: [Builtin; 3] = [
         is_static: true,
         attributes: &[],
         intrinsic: None,
+        frameless: None,
         call: try_from,
     },
 ];

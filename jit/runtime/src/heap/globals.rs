@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::alloc::CLASS_COUNT;
 use super::handles::HandleTable;
-use super::layout::{FUNCTION_FACTS, LOOKUP_CACHE_ENTRIES};
+use super::layout::{FUNCTION_FACTS, LOOKUP_CACHE_ENTRIES, STAGING_CELLS};
 use super::{Addr, SharedWord, copy_bytes, globals_addr, lasting, view};
 use crate::{ClassId, FuncId};
 
@@ -40,6 +40,8 @@ pub struct Globals {
     pub(super) objects: HandleTable,
     pub(super) references: HandleTable,
     pub(super) free_lists: [Cell<Addr>; CLASS_COUNT],
+    /// See [`super::staging`].
+    pub(super) staging: [[Cell<u64>; 2]; STAGING_CELLS as usize],
     pub(super) lookups: [Lookup; LOOKUP_CACHE_ENTRIES as usize],
 }
 
@@ -176,7 +178,7 @@ impl Interrupts {
         globals().interrupts.load(Ordering::Relaxed) != 0
     }
 
-    pub(crate) fn is_raised(self) -> bool {
+    pub fn is_raised(self) -> bool {
         globals().interrupts.load(Ordering::Relaxed) & self.0 != 0
     }
 

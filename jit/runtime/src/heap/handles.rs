@@ -37,6 +37,11 @@ impl HandleTable {
         handle
     }
 
+    /// Takes a number for nothing. Its entry looks like a free one's, but is on no list.
+    pub fn reserve(&self) -> u32 {
+        self.add(1)
+    }
+
     #[inline(always)]
     pub fn remove(&self, handle: u32) {
         self.entry(handle).set(self.first_free.replace(handle) << 1 | 1);

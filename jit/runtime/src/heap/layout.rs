@@ -50,6 +50,7 @@ pub const FIRST_HASH_CAPACITY: u32 = 8;
 /// has been postponed until the outermost is done.
 pub const RELEASE_LEVEL: u32 = 2;
 pub const LOOKUP_CACHE_ENTRIES: u32 = 16384;
+pub const STAGING_CELLS: u32 = 128;
 
 sizes! {
     VALUE = Value;
@@ -111,6 +112,7 @@ offsets! {
     GLOBAL_REFERENCES = Globals[references];
     GLOBAL_EMPTY_ARRAY = Globals[empty_array];
     GLOBAL_RELEASE_DEPTH = Globals[release_depth];
+    GLOBAL_STAGING = Globals[staging];
     GLOBAL_LOOKUPS = Globals[lookups];
 }
 

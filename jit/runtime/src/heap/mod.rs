@@ -32,6 +32,7 @@ mod reference;
 mod release;
 mod reset;
 mod resource;
+pub mod staging;
 mod string;
 mod value;
 mod watch;

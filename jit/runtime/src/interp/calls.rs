@@ -6,6 +6,7 @@
 use std::mem::ManuallyDrop;
 
 use howdah_bytecode::{ArgSite, ClassRef, FunctionKind, Op, Pc, Src};
+use smallvec::SmallVec;
 
 use super::callees::{Callee, Closure, Declared, Forwarded, Method, NamedMethod, Plain, SetUp, Static};
 use super::instr::{Form, Header, Next, Pause, Running, Thorough};
@@ -195,6 +196,28 @@ impl<C: Callee, const N: usize> Call<C, N> {
     }
 }
 
+/// All of a call to a built-in that needs no frame, on `N` arguments that stay where they are.
+#[derive(Clone, Copy)]
+struct Frameless<C, const N: usize> {
+    callee: C,
+    args: [Held; N],
+}
+
+impl<C: Callee, const N: usize> Form for Frameless<C, N> {
+    #[inline(always)]
+    fn run(self, at: &mut Running<'_>) -> Option<Next> {
+        let func = self.callee.func(at)?;
+        let args = ManuallyDrop::new(self.args.map(|arg| ManuallyDrop::into_inner(arg.cell(at.frame).peek())));
+        if args.iter().any(Value::is_uninit) {
+            return None;
+        }
+        let result = quick::defined(at.vm.call_frameless(func, &*args))?;
+        at.unsettle();
+        let out = at.ip.header().out.unwrap_or(AnyOutput::Pushed);
+        Some(by_kind!(out: Output => out.put(at, result)))
+    }
+}
+
 /// Which of the instructions that a [`Call`] stands for is the call itself.
 #[inline(always)]
 fn call_of(header: Header) -> Pc {
@@ -271,14 +294,21 @@ impl Lowering<'_> {
         }
     }
 
-    /// The form for a few such instructions from this one, and the call that follows them. `callee` gets
-    /// the number of the call's arguments, and how many those instructions pass.
-    fn call<C: Callee>(&self, callee: impl FnOnce(u32, u32) -> Option<C>) -> Option<Instr> {
-        let (mut site, mut passed) = (*self, smallvec::SmallVec::<[Held; MAX_ARGS]>::new());
+    /// The operands of a few such instructions from this one, and the instruction after those.
+    fn all_passed(&self) -> Option<(SmallVec<[Held; MAX_ARGS]>, Self)> {
+        let mut site = *self;
+        let mut passed = SmallVec::new();
         while let Some(arg) = site.passed().filter(|_| passed.len() < MAX_ARGS) {
             passed.push(arg);
             site = site.following()?;
         }
+        Some((passed, site))
+    }
+
+    /// The form for a few such instructions from this one, and the call that follows them. `callee` gets
+    /// the number of the call's arguments, and how many those instructions pass.
+    fn call<C: Callee>(&self, callee: impl FnOnce(u32, u32) -> Option<C>) -> Option<Instr> {
+        let (passed, site) = self.all_passed()?;
         let Op::Call { args: count @ ..31, result } = *site.op() else { return None };
         let callee = callee(count, passed.len() as u32)?;
         let (out, fused) = if result.is_pushed() { (Some(site.output().0), site.output().1) } else { (None, site) };
@@ -308,15 +338,40 @@ impl Lowering<'_> {
     /// For an `InitCall` that has found its function.
     pub(crate) fn function(&self, site: &GlobalSite, func: &Func) -> Option<Instr> {
         match site.unqualified() {
-            None if site.own.is_permanent => self.intrinsic((), func).or_else(|| self.init(Plain(func.id))),
+            None if site.own.is_permanent => {
+                let callee = Plain(func.id);
+                self.intrinsic((), func).or_else(|| self.frameless(callee, func)).or_else(|| self.init(callee))
+            }
             _ if !site.has_fallen_back() && self.func.is_sure_of(func) => self.init(Plain(func.id)),
             None => self.init(Declared(site.own.cell())),
             Some(name) => {
                 let is_library = site.fallback.as_ref().is_some_and(|(global, _)| global.is_permanent);
-                let intrinsic = (is_library && site.has_fallen_back()).then(|| self.intrinsic(name, func));
-                intrinsic.flatten().or_else(|| self.init(name))
+                if !is_library || !site.has_fallen_back() {
+                    return self.init(name);
+                }
+                self.intrinsic(name, func).or_else(|| self.frameless(name, func)).or_else(|| self.init(name))
             }
         }
+    }
+
+    fn frameless(&self, callee: impl Callee, func: &Func) -> Option<Instr> {
+        let Body::Builtin(builtin) = func.body else { return None };
+        let (passed, call) = self.following()?.all_passed()?;
+        let Op::Call { args, result } = *call.op() else { return None };
+        let is_whole = args as usize == passed.len() && result.is_pushed();
+        if builtin.frameless.is_none() || !is_whole || !func.takes_as_they_lie(args, |_| false) || !self.is_first_try()
+        {
+            return None;
+        }
+        let (out, fused) = call.output();
+        let mut instr = match passed[..] {
+            [a] => fused.emit(Frameless { callee, args: [a] }),
+            [a, b] => fused.emit(Frameless { callee, args: [a, b] }),
+            [a, b, c] => fused.emit(Frameless { callee, args: [a, b, c] }),
+            _ => None,
+        }?;
+        instr.header.out = Some(out);
+        Some(instr)
     }
 
     fn intrinsic(&self, name: impl MeansBuiltin, func: &Func) -> Option<Instr> {

@@ -23,7 +23,7 @@ pub(crate) use names::{Unqualified, constant_key, is_bound};
 use rustc_hash::FxHashMap;
 pub use units::LoadedUnit;
 
-use crate::builtin::BuiltinCall;
+use crate::builtin::Entries;
 use crate::class::LinkedClasses;
 use crate::extensions::Extensions;
 use crate::heap::{self, RequestSlot, globals};
@@ -32,7 +32,7 @@ use crate::{Class, ClassId, Site, Vm};
 pub struct Program {
     funcs: Vec<Rc<Func>>,
     /// The code of those that are built-ins, by the same ids. A call through here waits for one load, not four.
-    pub(crate) builtins: Vec<Option<BuiltinCall>>,
+    pub(crate) builtins: Vec<Entries>,
     pub(crate) classes: Vec<Rc<Class>>,
     pub sites: Vec<Site>,
     /// The [`Func::heat`] that a function starts with.
@@ -130,7 +130,10 @@ impl Program {
         match self.funcs.get_mut(id.0 as usize) {
             Some(old) => *old = func.clone(),
             None => {
-                self.builtins.push(if let Body::Builtin(builtin) = func.body { Some(builtin.call) } else { None });
+                self.builtins.push(match func.body {
+                    Body::Builtin(builtin) => Entries { call: Some(builtin.call), frameless: builtin.frameless },
+                    _ => Entries::default(),
+                });
                 self.funcs.push(func.clone());
             }
         }

@@ -1,6 +1,7 @@
 //! Telling a built-in's time from its caller's.
 //!
-//! A sampled program gets a copy of each built-in, whose code is [`call_sampled`]. Other programs pay nothing.
+//! A sampled program gets a copy of each built-in, whose code is [`call_sampled`], and which always has a frame.
+//! Other programs pay nothing.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
@@ -27,7 +28,7 @@ pub(crate) fn wrap_builtin(sampler: &mut Sampler, func: &mut Func) {
     let mut copies = COPIES.lock().unwrap_or_else(PoisonError::into_inner);
     let original = sampler.builtins.iter().flatten().find(|(copy, _)| std::ptr::eq(*copy, builtin)).copied();
     let wrapped = original.unwrap_or_else(|| {
-        let make_copy = || &*Box::leak(Box::new(Builtin { call: call_sampled, ..*builtin }));
+        let make_copy = || &*Box::leak(Box::new(Builtin { call: call_sampled, frameless: None, ..*builtin }));
         let copy = *copies.entry(std::ptr::from_ref(builtin).addr()).or_insert_with(make_copy);
         (copy, Original { call: builtin.call, role: Role::of(builtin.name) })
     });

@@ -340,7 +340,7 @@ impl Vm {
     #[inline(always)]
     pub fn call_builtin_for_compiled(&mut self, frame: Frame, func: FuncId) -> Completion {
         let (caller, return_to) = (frame.caller().expect("compiled code called it"), frame.return_to());
-        let builtin = self.program.builtins[func.0 as usize].expect("the callee is a built-in");
+        let builtin = self.program.builtins[func.0 as usize].call.expect("the callee is a built-in");
         let completion = match self.run_builtin(builtin, frame) {
             value if value.is_uninit() => self.finish_builtin(frame),
             value => Completion::Returned(value),

@@ -83,6 +83,17 @@ impl Limits {
     }
 }
 
+#[inline]
+pub(super) fn steps_to_scan(bytes: usize) -> usize {
+    1 + bytes / 32
+}
+
+#[inline]
+pub(super) fn steps_to_compare(value: &Value) -> usize {
+    let length = |value: &Value| value.as_str().map_or(0, |text| text.len());
+    steps_to_scan(value.as_reference().map_or_else(|| length(value), |reference| length(&reference.get())))
+}
+
 impl Vm {
     /// Starts the clock on a piece of work, for which the host allows this long.
     pub fn start_clock(&mut self, allowed: Option<Duration>) {
@@ -207,26 +218,30 @@ impl Vm {
     /// Counts a piece of work that is nearly always short, but may take a good part of a second.
     #[inline]
     pub fn pace_unbounded(&mut self) -> Result<()> {
+        self.pace(self.steps_of_unbounded())
+    }
+
+    #[inline]
+    pub(super) fn steps_of_unbounded(&self) -> usize {
         // Only a browser has no alarm to say that the time is up.
         let may_be_over = Interrupts::CLOCK.is_raised() || cfg!(target_family = "wasm") && self.has_deadline();
-        self.pace(if may_be_over { 400 } else { 4 })
+        if may_be_over { 400 } else { 4 }
     }
 
     /// Counts the work of scanning this many bytes.
     #[inline]
     pub fn pace_bytes(&mut self, bytes: usize) -> Result<()> {
-        self.pace(1 + bytes / 32)
+        self.pace(steps_to_scan(bytes))
     }
 
     /// Counts the work of comparing or converting a value, but not what it contains.
     #[inline]
     pub fn pace_value(&mut self, value: &Value) -> Result<()> {
-        let length = |value: &Value| value.as_str().map_or(0, |text| text.len());
-        self.pace_bytes(value.as_reference().map_or_else(|| length(value), |reference| length(&reference.get())))
+        self.pace(steps_to_compare(value))
     }
 
     #[cold]
-    fn check_limits(&mut self) -> Result<()> {
+    pub(super) fn check_limits(&mut self) -> Result<()> {
         self.check_clock()?;
         // Near the limit, collecting cycles may yet make room, but that has to wait for the built-in to return.
         if Interrupts::MEMORY.is_raised() && heap::bytes_reserved() / 2 > heap::limit() {

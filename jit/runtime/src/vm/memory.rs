@@ -5,7 +5,7 @@ use crate::heap::{self, Interrupts};
 use crate::{Result, Thrown, Vm};
 
 /// A request smaller than this can't take the heap far past its limit.
-const SMALL_REQUEST: u64 = 1 << 20;
+pub(super) const SMALL_REQUEST: u64 = 1 << 20;
 /// What is about to be made may take a while, but this may also be one of many small additions to it.
 const STEPS_PER_LARGE_REQUEST: usize = 100;
 /// These three are rough sizes in bytes, of what is kept outside the heap.

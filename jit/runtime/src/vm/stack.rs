@@ -23,6 +23,7 @@ static NOTHING: Builtin = Builtin {
     is_static: false,
     attributes: &[],
     intrinsic: None,
+    frameless: None,
     call: |vm, _| match vm.named_args().and_then(|named| named.keys().next()).map(|name| name.to_str()) {
         Some(name) => Err(vm.error(format!("Unknown named parameter ${name}"))),
         None => Ok(Step::done(())),

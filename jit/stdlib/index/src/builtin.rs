@@ -82,7 +82,8 @@ impl Entry {
         let attribute = self.attribute().map(|(name, args, announce)| {
             format!(
                 "attributes: &[howdah_runtime::builtin::BuiltinAttribute {{ name: {name:?}, args: &{args:?} }}], \
-                 call: |vm, args| {{ crate::engine::attributes::{announce}(vm, 0)?; ({descriptor}.call)(vm, args) }},"
+                 call: |vm, args| {{ crate::engine::attributes::{announce}(vm, 0)?; ({descriptor}.call)(vm, args) }}, \
+                 frameless: None,"
             )
         });
         returns.unwrap_or_default() + &attribute.unwrap_or_default()

@@ -31,23 +31,41 @@ pub fn behavior(_classes: TokenStream, item: TokenStream) -> TokenStream {
     item
 }
 
-fn describe(function: &mut ItemFn) -> syn::Result<proc_macro2::TokenStream> {
-    let (mut leading, mut params, mut is_static) = (Vec::new(), Vec::new(), true);
+/// What a function takes before its PHP parameters.
+#[derive(Default)]
+struct Receivers {
+    /// The expression for each.
+    arguments: Vec<proc_macro2::TokenStream>,
+    has_this: bool,
+    /// Whether any of them takes a frame to give.
+    needs_frame: bool,
+}
+
+fn take_params(function: &mut ItemFn) -> syn::Result<(Receivers, Vec<Param>)> {
+    let mut receivers = Receivers::default();
+    let mut params = Vec::new();
     for input in &mut function.sig.inputs {
         let FnArg::Typed(input) = input else { return Err(syn::Error::new_spanned(input, "expected `this: &Object`")) };
         let param = Param::take(input)?;
-        match param.name.as_str() {
-            "vm" => leading.push(quote!(vm)),
-            "called" => leading.push(quote!(args.context())),
-            "this" | "_this" => {
-                is_static = false;
-                leading.push(quote!(crate::signature::this(args)));
+        let argument = match param.name.as_str() {
+            "vm" => quote!(vm),
+            "called" => quote!(frame.context()),
+            "this" => quote!(crate::signature::this(frame)),
+            _ => {
+                params.push(param);
+                continue;
             }
-            _ => params.push(param),
-        }
+        };
+        receivers.arguments.push(argument);
+        receivers.has_this |= param.name == "this";
+        receivers.needs_frame |= !param.is_leaf();
     }
     params.iter_mut().rev().take_while(|param| param.may_be_omitted()).for_each(Param::default_to_null);
+    Ok((receivers, params))
+}
 
+fn describe(function: &mut ItemFn) -> syn::Result<proc_macro2::TokenStream> {
+    let (receivers, params) = take_params(function)?;
     let intrinsic = take_intrinsic(function)?;
     let ident = &function.sig.ident;
     let name = ident.unraw().to_string();
@@ -56,25 +74,37 @@ fn describe(function: &mut ItemFn) -> syn::Result<proc_macro2::TokenStream> {
         ReturnType::Default => quote!(()),
         ReturnType::Type(_, returns) => quote!(#returns),
     };
+    let is_leaf = !receivers.needs_frame && !returns.to_string().contains("Step");
+    let is_static = !receivers.has_this;
     let declarations = params.iter().map(Param::declaration);
     let checks = params.iter().enumerate().map(|(position, param)| param.check(position));
     let locals: Vec<_> = (0..params.len()).map(|position| format_ident!("arg{position}")).collect();
-    let reads = params.iter().zip(&locals).enumerate().map(|(position, (param, local))| param.read(position, local));
+    let reads = params.iter().zip(&locals).enumerate().map(|(at, (param, local))| param.read(at, local, is_leaf));
+    let leading = &receivers.arguments;
+    let body = quote! {
+        #(#reads)*
+        self::#ident(#(#leading,)* #(#locals),*).into_step()
+    };
+    let entries = if is_leaf { leaf_entries(&body) } else { framed_entries(&body) };
     Ok(quote! {
+        #[allow(unused_variables)]
         pub(crate) const #descriptor: howdah_runtime::Builtin = {
             use crate::signature::{self, Outcome, Param};
             const PARAMS: &[howdah_runtime::BuiltinParam] = &[#(#declarations),*];
-            #[allow(unused_variables)]
+            #[inline(always)]
+            fn needs_no_coercion(args: &[howdah_runtime::Value]) -> bool {
+                true #(&& #checks)*
+            }
             fn call_with_args(
                 vm: &mut howdah_runtime::Vm,
-                args: &mut howdah_runtime::Args,
+                frame: &mut howdah_runtime::Args,
             ) -> howdah_runtime::Result<howdah_runtime::Step> {
-                if !(true #(&& #checks)*) {
-                    signature::coerce(vm, args, PARAMS)?;
+                if !needs_no_coercion(frame.as_slice()) {
+                    signature::coerce(vm, frame, PARAMS)?;
                 }
-                #(#reads)*
-                self::#ident(#(#leading,)* #(#locals),*).into_step()
+                call_coerced(vm, frame)
             }
+            #entries
             howdah_runtime::Builtin {
                 name: #name,
                 params: PARAMS,
@@ -83,9 +113,53 @@ fn describe(function: &mut ItemFn) -> syn::Result<proc_macro2::TokenStream> {
                 attributes: &[],
                 intrinsic: #intrinsic,
                 call: call_with_args,
+                frameless: FRAMELESS,
             }
         };
     })
+}
+
+/// Defines `call_coerced` and `FRAMELESS` for a function that always has a frame.
+fn framed_entries(body: &proc_macro2::TokenStream) -> proc_macro2::TokenStream {
+    quote! {
+        #[inline(always)]
+        fn call_coerced(
+            vm: &mut howdah_runtime::Vm,
+            frame: &howdah_runtime::Args,
+        ) -> howdah_runtime::Result<howdah_runtime::Step> {
+            let args = frame.as_slice();
+            #body
+        }
+        const FRAMELESS: Option<howdah_runtime::builtin::FramelessCall> = None;
+    }
+}
+
+/// Defines them for one that may have none. They share one copy of its code.
+fn leaf_entries(body: &proc_macro2::TokenStream) -> proc_macro2::TokenStream {
+    quote! {
+        #[inline(always)]
+        fn run(
+            vm: &mut howdah_runtime::Leaf<'_>,
+            args: &[howdah_runtime::Value],
+        ) -> howdah_runtime::Result<howdah_runtime::Step> {
+            #body
+        }
+        #[inline(never)]
+        fn call_leaf(mut leaf: howdah_runtime::Leaf<'_>, args: &[howdah_runtime::Value]) -> howdah_runtime::Value {
+            if !needs_no_coercion(args) && leaf.framed().is_err() {
+                return howdah_runtime::Value::UNINIT;
+            }
+            signature::result_of_leaf(run(&mut leaf, args))
+        }
+        #[inline(always)]
+        fn call_coerced(
+            vm: &mut howdah_runtime::Vm,
+            frame: &howdah_runtime::Args,
+        ) -> howdah_runtime::Result<howdah_runtime::Step> {
+            signature::call_leaf_in_frame(vm, frame, call_leaf)
+        }
+        const FRAMELESS: Option<howdah_runtime::builtin::FramelessCall> = Some(call_leaf);
+    }
 }
 
 /// Removes the function's `#[intrinsic(..)]`, and gives what it says as an `Option<Intrinsic>`.

@@ -71,6 +71,10 @@ impl Param {
         self.spelling == "&[Value]"
     }
 
+    pub fn is_leaf(&self) -> bool {
+        self.spelling == "&mutLeaf"
+    }
+
     pub fn may_be_omitted(&self) -> bool {
         !matches!(self.omitted, Omitted::Error) || self.is_variadic() || self.spelling.starts_with("Option<")
     }
@@ -120,12 +124,13 @@ impl Param {
     }
 
     /// Statements that put the argument in `local`.
-    pub fn read(&self, position: usize, local: &Ident) -> TokenStream {
+    pub fn read(&self, position: usize, local: &Ident, is_in_leaf: bool) -> TokenStream {
         let reader = self.reader();
-        let read = quote!(<#reader as Param>::read(vm, value, #position)?);
+        let read = if is_in_leaf { quote!(read_in_leaf) } else { quote!(read) };
+        let read = quote!(<#reader as Param>::#read(vm, value, #position)?);
         let (present, absent) = match &self.omitted {
-            _ if self.is_variadic() => return quote!(let #local = args.as_slice().get(#position..).unwrap_or(&[]);),
-            Omitted::Error => return quote!(let value = &args.as_slice()[#position]; let #local = #read;),
+            _ if self.is_variadic() => return quote!(let #local = args.get(#position..).unwrap_or(&[]);),
+            Omitted::Error => return quote!(let value = &args[#position]; let #local = #read;),
             Omitted::Absent(_) => (quote!(Some(#read)), quote!(None)),
             Omitted::Default(default) => match (self.spelling.as_str(), default.to_token_stream().to_string().as_str())
             {

@@ -9,10 +9,11 @@ use crate::common::*;
 struct ObjectCursors(FxHashMap<u32, Option<u32>>);
 
 /// An array as it is, or an object's properties with its pointer.
-fn pointed_array(vm: &mut Vm, value: Value) -> Result<Array> {
+fn pointed_array(vm: &mut Leaf, value: Value) -> Result<Array> {
     match value.view() {
         View::Array(array) => Ok(array.clone()),
         View::Object(object) => {
+            let vm = vm.framed()?;
             vm.deprecate_here(format!("Calling {}() on an object is deprecated", vm.builtin_name()))?;
             let mut props = vm.visible_props(object, vm.scope())?;
             if let Some(&position) = vm.extension::<ObjectCursors>().0.get(&object.id()) {
@@ -29,7 +30,7 @@ fn pointed_entry(array: &Array) -> Option<(Key<'_>, &Value)> {
 }
 
 #[inline]
-fn move_pointer(vm: &mut Vm, target: &Ref, to: fn(&Array) -> Option<u32>) -> Result<Value> {
+fn move_pointer(vm: &mut Leaf, target: &Ref, to: fn(&Array) -> Option<u32>) -> Result<Value> {
     let step = |array: &mut Array| {
         array.set_cursor(to(array));
         pointed_entry(array).map_or(Value::FALSE, |(_, value)| value.read())
@@ -45,31 +46,31 @@ fn move_pointer(vm: &mut Vm, target: &Ref, to: fn(&Array) -> Option<u32>) -> Res
 }
 
 #[builtin("current", "pos")]
-fn current(vm: &mut Vm, array: &Value) -> Result<Value> {
+fn current(vm: &mut Leaf, array: &Value) -> Result<Value> {
     Ok(pointed_entry(&pointed_array(vm, array.clone())?).map_or(Value::FALSE, |(_, value)| value.read()))
 }
 
 #[builtin]
-fn key(vm: &mut Vm, array: &Value) -> Result<Value> {
+fn key(vm: &mut Leaf, array: &Value) -> Result<Value> {
     Ok(pointed_entry(&pointed_array(vm, array.clone())?).map(|(key, _)| key).into())
 }
 
 #[builtin]
-fn reset(vm: &mut Vm, #[typed("array|object")] array: &Ref) -> Result<Value> {
+fn reset(vm: &mut Leaf, #[typed("array|object")] array: &Ref) -> Result<Value> {
     move_pointer(vm, array, |array| array.position_from(0))
 }
 
 #[builtin]
-fn end(vm: &mut Vm, #[typed("array|object")] array: &Ref) -> Result<Value> {
+fn end(vm: &mut Leaf, #[typed("array|object")] array: &Ref) -> Result<Value> {
     move_pointer(vm, array, Array::last_position)
 }
 
 #[builtin]
-fn next(vm: &mut Vm, #[typed("array|object")] array: &Ref) -> Result<Value> {
+fn next(vm: &mut Leaf, #[typed("array|object")] array: &Ref) -> Result<Value> {
     move_pointer(vm, array, |array| array.position_from(array.cursor()? + 1))
 }
 
 #[builtin]
-fn prev(vm: &mut Vm, #[typed("array|object")] array: &Ref) -> Result<Value> {
+fn prev(vm: &mut Leaf, #[typed("array|object")] array: &Ref) -> Result<Value> {
     move_pointer(vm, array, |array| array.position_before(array.cursor()?))
 }

@@ -4,7 +4,7 @@ use super::{Ancestors, append, arrays_in};
 use crate::common::*;
 
 #[builtin]
-fn array_merge(vm: &mut Vm, #[typed("array")] arrays: &[Value]) -> Result<Array> {
+fn array_merge(vm: &mut Leaf, #[typed("array")] arrays: &[Value]) -> Result<Array> {
     let size = arrays_in(arrays).map(Array::len).sum();
     vm.reserve(size, size_of::<Value>())?;
     let mut parts = arrays_in(arrays).filter(|array| !array.is_empty()).peekable();

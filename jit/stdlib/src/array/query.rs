@@ -30,7 +30,7 @@ fn count_nested(vm: &mut Vm, value: &Value, path: &mut Ancestors) -> Result<usiz
 }
 
 #[inline]
-fn is_match(vm: &mut Vm, needle: &Value, value: &Value, is_strict: bool) -> Result<bool> {
+fn is_match(vm: &mut Leaf, needle: &Value, value: &Value, is_strict: bool) -> Result<bool> {
     vm.pace_value(needle)?;
     if is_strict { vm.strict_equals(needle, value) } else { vm.loose_equals(needle, value) }
 }
@@ -39,7 +39,7 @@ fn is_match(vm: &mut Vm, needle: &Value, value: &Value, is_strict: bool) -> Resu
 const SHORT_TEXT: usize = 256;
 
 #[inline]
-fn search<'a>(vm: &mut Vm, needle: &Value, haystack: &'a Array, is_strict: bool) -> Result<Option<Key<'a>>> {
+fn search<'a>(vm: &mut Leaf, needle: &Value, haystack: &'a Array, is_strict: bool) -> Result<Option<Key<'a>>> {
     // A string that is no number equals only the same string, among strings.
     let text = needle.as_str().filter(|text| is_strict || text.first().is_none_or(|&first| first > b'9'));
     vm.pace(haystack.len())?;
@@ -58,13 +58,13 @@ fn search<'a>(vm: &mut Vm, needle: &Value, haystack: &'a Array, is_strict: bool)
 
 #[builtin]
 #[intrinsic(InArray)]
-fn in_array(vm: &mut Vm, needle: &Value, haystack: &Array, #[default(false)] strict: bool) -> Result<bool> {
+fn in_array(vm: &mut Leaf, needle: &Value, haystack: &Array, #[default(false)] strict: bool) -> Result<bool> {
     Ok(search(vm, needle, haystack, strict)?.is_some())
 }
 
 #[builtin]
 fn array_search(
-    vm: &mut Vm,
+    vm: &mut Leaf,
     needle: &Value,
     haystack: &Array,
     #[default(false)] strict: bool,
@@ -74,7 +74,7 @@ fn array_search(
 
 #[builtin]
 fn array_keys(
-    vm: &mut Vm,
+    vm: &mut Leaf,
     array: &Array,
     #[optional] filter_value: Option<&Value>,
     #[default(false)] strict: bool,

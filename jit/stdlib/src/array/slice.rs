@@ -57,7 +57,7 @@ fn array_splice(
     let additions = replacement.iter().map(|(_, value)| value);
     Ok(array.update(|array| {
         let range = span::clamped(array.len(), offset, length);
-        array.splice_list(range.clone(), &replacement).unwrap_or_else(|| splice(array, range, additions))
+        array.splice_list(range.clone(), additions.clone()).unwrap_or_else(|| splice(array, range, additions))
     }))
 }
 
@@ -86,7 +86,9 @@ fn array_shift(array: ArrayRef) -> Value {
 #[builtin]
 fn array_unshift(array: ArrayRef, values: &[Value]) -> usize {
     array.update(|array| {
-        splice(array, 0..0, values.iter());
+        if array.splice_list(0..0, values.iter()).is_none() {
+            splice(array, 0..0, values.iter());
+        }
         array.len()
     })
 }

@@ -107,6 +107,7 @@ pub fn regexp(vm: &mut Vm, text: &Str, rule: &Rule) -> Result<Option<Value>> {
     let Some(source) = rule.text_option("regexp") else {
         return Err(vm.throw_here("ValueError", "\"regexp\" option is missing"));
     };
+    let vm = &mut vm.leaf();
     let Some(pattern) = Pattern::get(vm, &source)? else { return Ok(None) };
     Ok(Scanner::new(vm, &pattern, text, 0).next(vm)?.map(|_| text.into()))
 }

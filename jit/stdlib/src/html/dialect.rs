@@ -93,14 +93,14 @@ pub struct Dialect {
 
 impl Dialect {
     #[inline]
-    pub fn new(vm: &mut Vm, flags: i64, encoding: Option<&[u8]>) -> Result<Self> {
+    pub fn new(vm: &mut Leaf, flags: i64, encoding: Option<&[u8]>) -> Result<Self> {
         let name = match encoding.filter(|name| !name.is_empty()) {
             Some(name) => name,
             None => vm
-                .ini
+                .ini()
                 .get("internal_encoding")
                 .filter(|name| !name.is_empty())
-                .or(vm.ini.get("default_charset"))
+                .or(vm.ini().get("default_charset"))
                 .unwrap_or_default(),
         };
         if name.is_empty() || name.eq_ignore_ascii_case(b"UTF-8") {

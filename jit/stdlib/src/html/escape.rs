@@ -71,7 +71,7 @@ fn any_name(dialect: Dialect, char: char, rest: &mut &[u8]) -> Option<&'static s
         .or_else(|| names.get(&*char.encode_utf8(&mut [0; 4])).copied().filter(|_| !dialect.spares(char)))
 }
 
-fn escape(vm: &mut Vm, string: &Str, dialect: Dialect, all: bool, double_encode: bool) -> Result<Str> {
+fn escape(vm: &mut Leaf, string: &Str, dialect: Dialect, all: bool, double_encode: bool) -> Result<Str> {
     const SPECIAL: ByteSet = ByteSet::of(b"&<>\"'");
     let examines_ascii = dialect.has(ENT_DISALLOWED) || all && dialect.doctype() == ENT_HTML5;
     let plain_length = |text: &[u8]| {
@@ -81,39 +81,39 @@ fn escape(vm: &mut Vm, string: &Str, dialect: Dialect, all: bool, double_encode:
         return Ok(string.clone());
     }
     let substitute: &[u8] = if matches!(dialect.charset, Charset::Utf8) { "\u{fffd}".as_bytes() } else { b"&#xFFFD;" };
-    let (mut out, mut rest) = (Vec::with_capacity(string.len() + 32), string.as_bytes());
+    let (mut out, mut rest) = (Str::with_capacity(string.len() + 32), string.as_bytes());
     loop {
-        out.extend_from_slice(rest.split_off(..plain_length(rest)).unwrap_or_default());
+        out.push(rest.split_off(..plain_length(rest)).unwrap_or_default());
         vm.pace_output(&out)?;
         let start = rest;
         let char = match dialect.charset.take_char(&mut rest) {
-            None => return Ok(out.into()),
+            None => return Ok(out),
             Some(Some(char)) => char,
             Some(None) if dialect.has(ENT_IGNORE) => continue,
             Some(None) if dialect.has(ENT_SUBSTITUTE) => {
-                out.extend_from_slice(substitute);
+                out.push(substitute);
                 continue;
             }
             Some(None) => return Ok(Str::empty()),
         };
         if let Some(length) = (char == '&' && !double_encode).then(|| existing_reference(dialect, rest)).flatten() {
-            out.extend_from_slice(&start[..=length]);
+            out.push(&start[..=length]);
             rest = &rest[length..];
         } else if let Some(name) =
             if all { any_name(dialect, char, &mut rest) } else { basic_name(dialect, char, false) }
         {
-            [b"&", name.as_bytes(), b";"].into_iter().for_each(|part| out.extend_from_slice(part));
+            [b"&", name.as_bytes(), b";"].into_iter().for_each(|part| out.push(part));
         } else if dialect.has(ENT_DISALLOWED) && !dialect.allows(char.into()) {
-            out.extend_from_slice(substitute);
+            out.push(substitute);
         } else {
-            out.extend_from_slice(&start[..start.len() - rest.len()]);
+            out.push(&start[..start.len() - rest.len()]);
         }
     }
 }
 
 #[builtin]
 fn htmlspecialchars(
-    vm: &mut Vm,
+    vm: &mut Leaf,
     string: &Str,
     #[default(ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401)] flags: i64,
     encoding: Option<&[u8]>,
@@ -130,6 +130,7 @@ pub fn htmlentities(
     encoding: Option<&[u8]>,
     #[default(true)] double_encode: bool,
 ) -> Result<Str> {
+    let vm = &mut vm.leaf();
     let dialect = Dialect::new(vm, flags, encoding)?;
     if dialect.charset.is_multibyte_legacy() {
         vm.notice_here(
@@ -140,8 +141,8 @@ pub fn htmlentities(
     escape(vm, string, dialect, !dialect.charset.is_multibyte_legacy(), double_encode)
 }
 
-/// What follows an `&` as the bytes that it stands for, and its length.
-fn decode_reference(dialect: Dialect, text: &[u8], all: bool) -> Option<(Vec<u8>, usize)> {
+/// Appends the bytes that what follows an `&` stands for, and gives its length.
+fn decode_reference(dialect: Dialect, text: &[u8], all: bool, out: &mut Str) -> Option<usize> {
     let (reference, length) = parse_reference(text)?;
     let mut buffer = [0; 4];
     let characters = match reference {
@@ -153,42 +154,51 @@ fn decode_reference(dialect: Dialect, text: &[u8], all: bool) -> Option<(Vec<u8>
             char::from_u32(code).filter(|&char| all || "&<>\"'".contains(char))?.encode_utf8(&mut buffer)
         }
     };
-    dialect
-        .charset
-        .encode(characters)
-        .filter(|_| !characters.starts_with(|char| dialect.spares(char)))
-        .map(|bytes| (bytes, length))
+    if characters.starts_with(|char| dialect.spares(char)) {
+        return None;
+    }
+    match dialect.charset {
+        Charset::Utf8 => out.push(characters.as_bytes()),
+        other => out.push(&other.encode(characters)?),
+    }
+    Some(length)
 }
 
-fn unescape(vm: &mut Vm, mut rest: &[u8], dialect: Dialect, all: bool) -> Result<Vec<u8>> {
-    let mut out = Vec::with_capacity(rest.len());
-    while let Some(at) = memchr::memchr(b'&', rest) {
-        let (bytes, length) = decode_reference(dialect, &rest[at + 1..], all).unwrap_or_else(|| (b"&".into(), 0));
-        out.extend_from_slice(&rest[..at]);
-        out.extend(bytes);
-        vm.pace_bytes(at)?;
-        rest = &rest[at + 1 + length..];
+fn unescape(vm: &mut Leaf, string: &Str, dialect: Dialect, all: bool) -> Result<Str> {
+    if !string.contains(&b'&') {
+        return Ok(string.clone());
     }
-    out.extend_from_slice(rest);
+    let mut out = Str::with_capacity(string.len());
+    let mut rest = string.as_bytes();
+    while let Some(at) = memchr::memchr(b'&', rest) {
+        vm.pace_bytes(at)?;
+        out.push(&rest[..at]);
+        rest = &rest[at + 1..];
+        match decode_reference(dialect, rest, all, &mut out) {
+            Some(length) => rest = &rest[length..],
+            None => out.push(b"&"),
+        }
+    }
+    out.push(rest);
     Ok(out)
 }
 
 #[builtin]
 fn htmlspecialchars_decode(
-    vm: &mut Vm,
-    string: &[u8],
+    vm: &mut Leaf,
+    string: &Str,
     #[default(ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401)] flags: i64,
-) -> Result<Vec<u8>> {
+) -> Result<Str> {
     unescape(vm, string, Dialect { flags, charset: Charset::Latin1 }, false)
 }
 
 #[builtin]
 fn html_entity_decode(
-    vm: &mut Vm,
-    string: &[u8],
+    vm: &mut Leaf,
+    string: &Str,
     #[default(ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401)] flags: i64,
     encoding: Option<&[u8]>,
-) -> Result<Vec<u8>> {
+) -> Result<Str> {
     Dialect::new(vm, flags, encoding).and_then(|dialect| unescape(vm, string, dialect, true))
 }
 
@@ -199,7 +209,7 @@ fn get_html_translation_table(
     #[default(ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401)] flags: i64,
     #[default("UTF-8")] encoding: &[u8],
 ) -> Result<Array> {
-    let dialect = Dialect::new(vm, flags, Some(encoding))?;
+    let dialect = Dialect::new(&mut vm.leaf(), flags, Some(encoding))?;
     let all = table == HTML_ENTITIES && !dialect.charset.is_multibyte_legacy();
     let mut names: std::collections::BTreeMap<&str, &str> =
         dialect.entities(all).names.iter().map(|(&text, &name)| (text, name)).collect();

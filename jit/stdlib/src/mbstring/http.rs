@@ -81,6 +81,7 @@ fn convertible_type(vm: &mut Vm) -> Result<Option<Vec<u8>>> {
     };
     let wanted = vm.ini.get("mbstring.http_output_conv_mimetypes").unwrap_or_default().trim_ascii();
     let source = Str::concat(&[b"\x01", wanted, b"\x01i"]);
+    let vm = &mut vm.leaf();
     let Some(pattern) = Pattern::get(vm, &source)? else { return Ok(None) };
     let found = Scanner::new(vm, &pattern, &chosen[..].into(), 0).next(vm)?;
     Ok(found.and(chosen.split(|&byte| byte == b';').next()).map(<[u8]>::to_vec))

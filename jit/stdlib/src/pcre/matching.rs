@@ -12,7 +12,7 @@ constants! {
 const ORDER: i64 = 0xff;
 
 #[inline]
-fn start_at(vm: &mut Vm, subject: &[u8], offset: i64) -> Result<usize> {
+fn start_at(vm: &mut Leaf, subject: &[u8], offset: i64) -> Result<usize> {
     if offset == i64::MIN {
         return Err(vm.invalid(5, format!("must be greater than {offset}")));
     }
@@ -21,7 +21,7 @@ fn start_at(vm: &mut Vm, subject: &[u8], offset: i64) -> Result<usize> {
 
 #[builtin]
 fn preg_match(
-    vm: &mut Vm,
+    vm: &mut Leaf,
     pattern: &Str,
     subject: &Str,
     matches: Option<&Ref>,
@@ -41,7 +41,7 @@ fn preg_match(
 
 #[builtin]
 fn preg_match_all(
-    vm: &mut Vm,
+    vm: &mut Leaf,
     pattern: &Str,
     subject: &Str,
     matches: Option<&Ref>,
@@ -53,7 +53,7 @@ fn preg_match_all(
     let start = start_at(vm, subject, offset)?;
     let mut scanner = Scanner::new(vm, &pattern, subject, start);
     let is_by_group = flags & ORDER != PREG_SET_ORDER && start <= subject.len();
-    let mut columns = vec![Array::new(); if is_by_group { pattern.names.len() } else { 0 }];
+    let mut columns = vec![Array::new(); if is_by_group { pattern.group_count() } else { 0 }];
     let (mut result, mut marks, mut count) = (Array::new(), Array::new(), 0);
     while scanner.next(vm)?.is_some() {
         if matches.is_some() && is_by_group {
@@ -75,7 +75,7 @@ fn preg_match_all(
 
 #[builtin]
 fn preg_split(
-    vm: &mut Vm,
+    vm: &mut Leaf,
     pattern: &Str,
     subject: &Str,
     #[default(-1)] limit: i64,
@@ -111,7 +111,7 @@ fn preg_split(
 }
 
 #[builtin]
-fn preg_grep(vm: &mut Vm, pattern: &Str, array: &Array, #[default(0)] flags: i64) -> Result<Option<Array>> {
+fn preg_grep(vm: &mut Leaf, pattern: &Str, array: &Array, #[default(0)] flags: i64) -> Result<Option<Array>> {
     let Some(pattern) = Pattern::get(vm, pattern)? else { return Ok(None) };
     let mut kept = Array::new();
     for (key, value) in array {

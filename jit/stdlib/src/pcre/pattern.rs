@@ -1,5 +1,6 @@
 //! Patterns as PHP writes them, with delimiters and modifiers: compiling, caching and scanning with them.
 
+use howdah_bytecode::Bytes;
 use rustc_hash::FxHashMap;
 
 use super::engine::{self, Failure, Limits, Modifiers, Regex, Search, Spans, UNSET};
@@ -26,20 +27,28 @@ struct State {
     utf8: Rc<utf8::Validator>,
 }
 
-/// A regex, and whether it reads its subject as UTF-8.
-type CompiledRegex = (Rc<dyn Regex>, bool);
-
-/// The expressions that earlier requests have compiled, by their source and by `pcre.jit`.
-#[derive(Default)]
-struct Compiled(FxHashMap<(Vec<u8>, bool), CompiledRegex>);
-
-pub struct Pattern {
-    regex: Rc<dyn Regex>,
-    /// One for each group.
-    pub names: Vec<Option<Str>>,
-    has_names: bool,
+/// What a pattern is in every request.
+struct Compiled {
+    regex: Box<dyn Regex>,
+    source: Box<[u8]>,
+    uses_jit: bool,
+    /// It counts the whole match as the first.
+    group_count: usize,
+    /// One for each group, if any has a name.
+    names: Vec<Option<Bytes>>,
     may_mark: bool,
     is_utf: bool,
+}
+
+/// The patterns that any request has compiled, by the hashes of their sources.
+#[derive(Default)]
+struct AllCompiled(FxHashMap<u32, Rc<Compiled>>);
+
+/// A pattern as one request uses it.
+pub struct Pattern {
+    compiled: Rc<Compiled>,
+    /// One for each group, if any has a name.
+    names: Vec<Option<Str>>,
     utf8: Rc<utf8::Validator>,
 }
 
@@ -79,58 +88,79 @@ fn split_delimited(pattern: &[u8]) -> std::result::Result<(&[u8], Modifiers<'_>)
     }
 }
 
+impl Compiled {
+    /// Compiles a pattern, or says what is wrong with it.
+    fn new(vm: &mut Vm, source: &[u8], uses_jit: bool) -> Result<std::result::Result<Self, String>> {
+        let (body, modifiers) = match split_delimited(source) {
+            Ok(parts) => parts,
+            Err(reason) => return Ok(Err(reason)),
+        };
+        let regex = match engine::compile(vm, body, modifiers)? {
+            Ok(regex) => regex,
+            Err(reason) => return Ok(Err(format!("Compilation failed: {reason}"))),
+        };
+        let names: Vec<_> = regex.group_names().into_iter().map(|name| name.as_deref().map(Bytes::from)).collect();
+        Ok(Ok(Self {
+            regex,
+            source: source.into(),
+            uses_jit,
+            group_count: names.len(),
+            names: if names.iter().any(Option::is_some) { names } else { Vec::new() },
+            may_mark: memchr::memmem::find(source, b"(*").is_some(),
+            is_utf: modifiers.has(b'u') || body.starts_with(b"(*UTF"),
+        }))
+    }
+
+    /// The compiled form of a pattern, or `None` after a warning.
+    fn get(vm: &mut Leaf, source: &Str) -> Result<Option<Rc<Self>>> {
+        let uses_jit = vm.ini().flag("pcre.jit");
+        let known = vm.lasting_extension::<AllCompiled>().0.get(&source.hash_code());
+        if let Some(known) = known.filter(|known| *known.source == **source && known.uses_jit == uses_jit) {
+            return Ok(Some(known.clone()));
+        }
+        let compiled = match Self::new(vm.framed()?, source, uses_jit)? {
+            Ok(compiled) => Rc::new(compiled),
+            Err(reason) => {
+                vm.extension::<State>().last_failure = Some(Failure::Internal);
+                return vm.fail_with(reason);
+            }
+        };
+        let all = &mut vm.lasting_extension::<AllCompiled>().0;
+        if all.len() >= CACHE_SIZE {
+            all.clear();
+        }
+        all.insert(source.hash_code(), compiled.clone());
+        Ok(Some(compiled))
+    }
+}
+
 impl Pattern {
     /// The compiled form of a pattern, or `None` after a warning. It also clears the last error.
     #[inline]
-    pub fn get(vm: &mut Vm, source: &Str) -> Result<Option<Rc<Self>>> {
+    pub fn get(vm: &mut Leaf, source: &Str) -> Result<Option<Rc<Self>>> {
         let state = vm.extension::<State>();
         state.last_failure = None;
         match state.cache.get(source) {
             Some(pattern) => Ok(Some(pattern.clone())),
-            None => Self::compile(vm, source),
+            None => Self::first_in_request(vm, source),
         }
-    }
-
-    fn regex(vm: &mut Vm, source: &[u8]) -> Result<std::result::Result<CompiledRegex, String>> {
-        let key = (source.to_vec(), vm.ini.flag("pcre.jit"));
-        if let Some(known) = vm.program.extension::<Compiled>().0.get(&key) {
-            return Ok(Ok(known.clone()));
-        }
-        let compiled = match split_delimited(source) {
-            Ok((body, modifiers)) => engine::compile(vm, body, modifiers)?
-                .map(|regex| (Rc::from(regex), modifiers.has(b'u') || body.starts_with(b"(*UTF")))
-                .map_err(|reason| format!("Compilation failed: {reason}")),
-            Err(reason) => Err(reason),
-        };
-        if let Ok(compiled) = &compiled {
-            let cache = &mut vm.program.extension::<Compiled>().0;
-            if cache.len() >= CACHE_SIZE {
-                cache.clear();
-            }
-            cache.insert(key, compiled.clone());
-        }
-        Ok(compiled)
     }
 
     #[cold]
-    fn compile(vm: &mut Vm, source: &Str) -> Result<Option<Rc<Self>>> {
-        let compiled = Self::regex(vm, source)?;
+    fn first_in_request(vm: &mut Leaf, source: &Str) -> Result<Option<Rc<Self>>> {
+        let Some(compiled) = Compiled::get(vm, source)? else { return Ok(None) };
         let state = vm.extension::<State>();
-        let (regex, is_utf) = match compiled {
-            Ok(compiled) => compiled,
-            Err(reason) => {
-                state.last_failure = Some(Failure::Internal);
-                return vm.fail_with(reason);
-            }
-        };
-        let names: Vec<_> = regex.group_names().into_iter().map(|name| name.map(Str::from)).collect();
-        let (has_names, may_mark) = (names.iter().any(Option::is_some), memchr::memmem::find(source, b"(*").is_some());
-        let pattern = Rc::new(Self { regex, names, has_names, may_mark, is_utf, utf8: state.utf8.clone() });
+        let names = compiled.names.iter().map(|name| name.as_ref().map(Str::from)).collect();
+        let pattern = Rc::new(Self { compiled, names, utf8: state.utf8.clone() });
         if state.cache.len() >= CACHE_SIZE {
             state.cache.clear();
         }
         state.cache.insert(source.clone(), pattern.clone());
         Ok(Some(pattern))
+    }
+
+    pub fn group_count(&self) -> usize {
+        self.compiled.group_count
     }
 }
 
@@ -149,8 +179,8 @@ pub struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     #[inline]
-    pub fn new(vm: &Vm, pattern: &'a Pattern, subject: &'a Str, start: usize) -> Self {
-        let limits = Limits { backtrack: vm.ini.backtrack_limit, recursion: vm.ini.recursion_limit };
+    pub fn new(vm: &Leaf, pattern: &'a Pattern, subject: &'a Str, start: usize) -> Self {
+        let limits = Limits { backtrack: vm.ini().backtrack_limit, recursion: vm.ini().recursion_limit };
         Self {
             pattern,
             subject,
@@ -165,7 +195,7 @@ impl<'a> Scanner<'a> {
 
     /// Finds the next match, and gives its extent.
     #[inline]
-    pub fn next(&mut self, vm: &mut Vm) -> Result<Option<std::ops::Range<usize>>> {
+    pub fn next(&mut self, vm: &mut Leaf) -> Result<Option<std::ops::Range<usize>>> {
         let failure = loop {
             vm.pace_unbounded()?;
             let patience = || vm.patience();
@@ -177,7 +207,7 @@ impl<'a> Scanner<'a> {
                 patience: self.has_deadline.then_some(&patience),
                 utf8: &self.pattern.utf8,
             };
-            match self.pattern.regex.search(&search, &mut self.spans) {
+            match self.pattern.compiled.regex.search(&search, &mut self.spans) {
                 Ok(true) => {
                     let [start, end] = self.spans[0];
                     // `\K` in an assertion can put the start after the end.
@@ -190,11 +220,11 @@ impl<'a> Scanner<'a> {
                 Ok(false) if self.must_advance && self.next_start < self.subject.len() => {
                     let continuations = self.subject[self.next_start + 1..]
                         .iter()
-                        .take_while(|&&byte| self.pattern.is_utf && utf8::is_continuation(byte));
+                        .take_while(|&&byte| self.pattern.compiled.is_utf && utf8::is_continuation(byte));
                     (self.next_start, self.must_advance) = (self.next_start + 1 + continuations.count(), false);
                 }
                 Ok(false) => return Ok(None),
-                Err(Failure::OutOfMemory) => return Err(vm.out_of_memory(howdah_runtime::heap::limit())),
+                Err(Failure::OutOfMemory) => return Err(vm.out_of_memory()),
                 Err(failure) => break failure,
             }
         };
@@ -222,13 +252,13 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn mark(&self) -> Option<Vec<u8>> {
-        self.pattern.may_mark.then(|| self.pattern.regex.mark())?
+        self.pattern.compiled.may_mark.then(|| self.pattern.compiled.regex.mark())?
     }
 
     /// Lists something for each group, under its name too if it has one.
     #[inline]
     pub fn by_group(&self, values: impl ExactSizeIterator<Item = Value>) -> Array {
-        if !self.pattern.has_names {
+        if self.pattern.names.is_empty() {
             return values.collect();
         }
         let mut array = Array::hash_with_capacity(values.len() * 2);
@@ -245,7 +275,7 @@ impl<'a> Scanner<'a> {
     /// The array that describes the last match.
     #[inline]
     pub fn groups(&self, flags: i64) -> Array {
-        let count = if flags & PREG_UNMATCHED_AS_NULL != 0 { self.pattern.names.len() } else { self.spans.len() };
+        let count = if flags & PREG_UNMATCHED_AS_NULL != 0 { self.pattern.group_count() } else { self.spans.len() };
         let mut groups = self.by_group((0..count).map(|group| self.group(group, flags)));
         if let Some(mark) = self.mark() {
             groups.insert_named("MARK", mark);
@@ -273,20 +303,20 @@ fn preg_last_error_msg(vm: &mut Vm) -> &'static str {
 }
 
 #[builtin]
-fn preg_quote(vm: &mut Vm, str: &Str, delimiter: Option<&[u8]>) -> Result<Str> {
-    let mut special = ByteSet::of(b".\\+*?[^$(){}=!><|:-#]\0");
+fn preg_quote(vm: &mut Leaf, str: &Str, delimiter: Option<&[u8]>) -> Result<Str> {
+    let mut special = const { ByteSet::of(b".\\+*?[^$(){}=!><|:-#]\0") };
     delimiter.and_then(<[u8]>::first).into_iter().for_each(|&delimiter| special.insert(delimiter));
     if !str.iter().any(|&byte| special.contains(byte)) {
         return Ok(str.clone());
     }
-    let mut quoted = Vec::with_capacity(str.len() + 16);
+    let mut quoted = Str::with_capacity(str.len() + 16);
     for &byte in str.iter() {
         vm.pace_output(&quoted)?;
         match byte {
-            0 => quoted.extend(b"\\000"),
-            _ if special.contains(byte) => quoted.extend([b'\\', byte]),
-            _ => quoted.push(byte),
+            0 => quoted.push(b"\\000"),
+            _ if special.contains(byte) => quoted.push(&[b'\\', byte]),
+            _ => quoted.push(&[byte]),
         }
     }
-    Ok(quoted.into())
+    Ok(quoted)
 }

@@ -17,7 +17,7 @@ fn group_reference(text: &[u8]) -> Option<(usize, &[u8])> {
     (!digits.is_empty()).then(|| (digits.iter().fold(0, |number, digit| number * 10 + usize::from(digit - b'0')), rest))
 }
 
-fn expand(vm: &mut Vm, out: &mut Str, mut template: &[u8], scanner: &Scanner, subject: &[u8]) -> Result<()> {
+fn expand(vm: &mut Leaf, out: &mut Str, mut template: &[u8], scanner: &Scanner, subject: &[u8]) -> Result<()> {
     while let Some(at) = memchr::memchr2(b'\\', b'$', template) {
         out.push(&template[..at]);
         let (text, rest) = match (&template[at..], group_reference(&template[at..])) {
@@ -40,7 +40,13 @@ struct Replacer {
 
 impl Replacer {
     /// `None` if the pattern or the search fails.
-    fn replace(&mut self, vm: &mut Vm, pattern: &Str, replacement: &Replacement, subject: &Str) -> Result<Option<Str>> {
+    fn replace(
+        &mut self,
+        vm: &mut Leaf,
+        pattern: &Str,
+        replacement: &Replacement,
+        subject: &Str,
+    ) -> Result<Option<Str>> {
         let Some(pattern) = Pattern::get(vm, pattern)? else { return Ok(None) };
         let mut scanner = Scanner::new(vm, &pattern, subject, 0);
         let (mut out, mut copied, mut done) = (None, 0, 0);
@@ -52,7 +58,7 @@ impl Replacer {
             match replacement {
                 Replacement::Template(template) => expand(vm, out, template, &scanner, subject)?,
                 Replacement::Callback(callback, flags) => {
-                    let result = vm.call_with(callback, [scanner.groups(*flags).into()])?;
+                    let result = vm.framed()?.call_with(callback, [scanner.groups(*flags).into()])?;
                     out.push(&vm.to_str(&result)?);
                 }
             }
@@ -67,9 +73,9 @@ impl Replacer {
     /// Applies one pattern or an array of them, each with the next replacement.
     fn replace_each(
         &mut self,
-        vm: &mut Vm,
+        vm: &mut Leaf,
         patterns: &Value,
-        mut next_replacement: impl FnMut(&mut Vm) -> Result<Replacement>,
+        mut next_replacement: impl FnMut(&mut Leaf) -> Result<Replacement>,
         mut subject: Str,
     ) -> Result<Option<Str>> {
         let single = patterns.as_str().map(|_| patterns);
@@ -84,9 +90,9 @@ impl Replacer {
 
 /// Changes a string, or each element of an array. One that fails is null, or is left out.
 fn map_subjects(
-    vm: &mut Vm,
+    vm: &mut Leaf,
     subject: &Value,
-    mut change: impl FnMut(&mut Vm, Str) -> Result<Option<Str>>,
+    mut change: impl FnMut(&mut Leaf, Str) -> Result<Option<Str>>,
 ) -> Result<Value> {
     let mut change = |subject: &Value| vm.to_str(subject).and_then(|subject| change(vm, subject));
     let Some(subjects) = subject.as_array() else { return change(subject).map(Value::from) };
@@ -97,7 +103,7 @@ fn map_subjects(
 }
 
 fn replace_by_template(
-    vm: &mut Vm,
+    vm: &mut Leaf,
     [pattern, replacement, subject]: [&Value; 3],
     limit: i64,
     count: Option<&Ref>,
@@ -119,7 +125,7 @@ fn replace_by_template(
     }
     let result = map_subjects(vm, subject, |vm, subject| {
         let (mut templates, before) = (replacement.as_array().map(Array::values), replacer.count);
-        let next = |vm: &mut Vm| {
+        let next = |vm: &mut Leaf| {
             let template =
                 templates.as_mut().map_or_else(|| replacement.clone(), |rest| rest.next().unwrap_or_default());
             vm.to_str(&template).map(Replacement::Template)
@@ -131,7 +137,7 @@ fn replace_by_template(
 
 #[builtin]
 fn preg_replace(
-    vm: &mut Vm,
+    vm: &mut Leaf,
     #[typed("array|string")] pattern: &Value,
     #[typed("array|string")] replacement: &Value,
     #[typed("array|string")] subject: &Value,
@@ -143,7 +149,7 @@ fn preg_replace(
 
 #[builtin]
 fn preg_filter(
-    vm: &mut Vm,
+    vm: &mut Leaf,
     #[typed("array|string")] pattern: &Value,
     #[typed("array|string")] replacement: &Value,
     #[typed("array|string")] subject: &Value,
@@ -164,8 +170,9 @@ fn preg_replace_callback(
     #[default(0)] flags: i64,
 ) -> Result<Value> {
     let mut replacer = Replacer { limit, count: 0 };
-    let next = |_: &mut Vm| Ok(Replacement::Callback(callback.clone(), flags));
-    let result = map_subjects(vm, subject, |vm, subject| replacer.replace_each(vm, pattern, next, subject))?;
+    let next = |_: &mut Leaf| Ok(Replacement::Callback(callback.clone(), flags));
+    let result =
+        map_subjects(&mut vm.leaf(), subject, |vm, subject| replacer.replace_each(vm, pattern, next, subject))?;
     vm.give_back(count, replacer.count).map(|()| result)
 }
 
@@ -187,7 +194,9 @@ fn preg_replace_callback_array(
             .resolve_callable(callback)?
             .map_err(|_| vm.argument_error("TypeError", 1, "must contain only valid callbacks"))?;
         let replacement = Replacement::Callback(callback, flags);
-        subject = map_subjects(vm, &subject, |vm, subject| replacer.replace(vm, pattern, &replacement, &subject))?;
+        subject = map_subjects(&mut vm.leaf(), &subject, |vm, subject| {
+            replacer.replace(vm, pattern, &replacement, &subject)
+        })?;
         if subject.is_null() {
             return Ok(subject);
         }

@@ -7,11 +7,11 @@ mod blame;
 mod outcome;
 mod param;
 
-pub use blame::Blame;
+pub use blame::{Blame, Naming};
 use howdah_bytecode::{TypeDecl, TypeMask};
-use howdah_runtime::builtin::{BuiltinType, Passing};
+use howdah_runtime::builtin::{BuiltinType, FramelessCall, Passing};
 use howdah_runtime::types::Tags;
-use howdah_runtime::{Args, BuiltinParam, Object, Result, Tag, Value, Vm};
+use howdah_runtime::{Args, BuiltinParam, Object, Result, Step, Tag, Value, Vm};
 pub use outcome::{Nullable, Outcome};
 pub use param::{ArrayRef, Param, Path};
 
@@ -37,19 +37,19 @@ pub const fn exact_tags(param: &BuiltinParam) -> u32 {
 }
 
 #[inline(always)]
-pub fn has_tag(args: &Args, position: usize, tags: u32) -> bool {
-    tags == u32::MAX || args.as_slice().get(position).is_none_or(|value| tags & bit(value.tag()) != 0)
+pub fn has_tag(args: &[Value], position: usize, tags: u32) -> bool {
+    tags == u32::MAX || args.get(position).is_none_or(|value| tags & bit(value.tag()) != 0)
 }
 
 #[inline(always)]
-pub fn rest_have_tags(args: &Args, from: usize, tags: u32) -> bool {
-    tags == u32::MAX || args.as_slice().iter().skip(from).all(|value| tags & bit(value.tag()) != 0)
+pub fn rest_have_tags(args: &[Value], from: usize, tags: u32) -> bool {
+    tags == u32::MAX || args.iter().skip(from).all(|value| tags & bit(value.tag()) != 0)
 }
 
 /// An optional argument, unless the call left it out.
 #[inline(always)]
-pub fn given(args: &Args, position: usize) -> Option<&Value> {
-    args.as_slice().get(position).filter(|value| !value.is_uninit())
+pub fn given(args: &[Value], position: usize) -> Option<&Value> {
+    args.get(position).filter(|value| !value.is_uninit())
 }
 
 #[inline(always)]
@@ -57,12 +57,28 @@ pub fn this(args: &Args) -> &Object {
     args.context().as_object().expect("the VM calls an instance method with an object")
 }
 
+/// What a [`FramelessCall`] gives, for a built-in that ends by itself.
+#[inline(always)]
+pub fn result_of_leaf(outcome: Result<Step>) -> Value {
+    match outcome {
+        Ok(Step::Done(value)) => value.into_read(),
+        _ => Value::UNINIT,
+    }
+}
+
+/// With a frame a leaf never declines, so it gives no value only if it has thrown.
+#[inline(always)]
+pub fn call_leaf_in_frame(vm: &mut Vm, args: &Args, call: FramelessCall) -> Result<Step> {
+    let value = call(vm.leaf(), args.as_slice());
+    if value.is_uninit() { Err(vm.still_unwinding()) } else { Ok(Step::Done(value)) }
+}
+
 /// Converts each argument to its parameter's type, or throws.
 #[inline(never)]
 pub fn coerce(vm: &mut Vm, args: &mut Args, params: &[BuiltinParam]) -> Result<()> {
     for position in 0..args.as_slice().len() {
         let param = &params[position.min(params.len() - 1)];
-        if !has_tag(args, position, exact_tags(param)) {
+        if !has_tag(args.as_slice(), position, exact_tags(param)) {
             let coerced = coerce_one(vm, args.as_slice()[position].read(), position + 1, param)?;
             args.set(position, coerced);
         }

@@ -3,7 +3,7 @@
 use howdah_bytecode::TypeMask;
 use howdah_runtime::builtin::{BuiltinType, Passing};
 use howdah_runtime::ops::Number;
-use howdah_runtime::{Array, Callable, Object, Ref, Resource, Result, Str, Tag, Value, Vm};
+use howdah_runtime::{Array, Callable, Leaf, Object, Ref, Resource, Result, Str, Tag, Value, Vm};
 
 use super::Blame;
 
@@ -13,6 +13,20 @@ pub trait Param<'a>: Sized {
 
     /// Reads an argument that has been coerced to [`Self::TYPE`]. Positions count from 0.
     fn read(vm: &mut Vm, value: &'a Value, position: usize) -> Result<Self>;
+
+    /// Reads it, if that takes no VM.
+    #[inline(always)]
+    fn read_plainly(_: &'a Value) -> Option<Self> {
+        None
+    }
+
+    #[inline(always)]
+    fn read_in_leaf(vm: &mut Leaf, value: &'a Value, position: usize) -> Result<Self> {
+        match Self::read_plainly(value) {
+            Some(read) => Ok(read),
+            None => Self::read(vm.framed()?, value, position),
+        }
+    }
 }
 
 pub(super) const fn of(mask: TypeMask) -> BuiltinType {
@@ -46,6 +60,11 @@ macro_rules! plain_params {
                     None => not_coerced(),
                 }
             }
+
+            #[inline(always)]
+            fn read_plainly(value: &'a Value) -> Option<Self> {
+                $read(value)
+            }
         }
     )*};
 }
@@ -70,6 +89,11 @@ impl<'a, T: Param<'a>> Param<'a> for Option<T> {
     fn read(vm: &mut Vm, value: &'a Value, position: usize) -> Result<Self> {
         if value.is_null() { Ok(None) } else { T::read(vm, value, position).map(Some) }
     }
+
+    #[inline(always)]
+    fn read_plainly(value: &'a Value) -> Option<Self> {
+        if value.is_null() { Some(None) } else { T::read_plainly(value).map(Some) }
+    }
 }
 
 impl Param<'_> for Callable {
@@ -90,6 +114,11 @@ impl<'a> Param<'a> for &'a Resource {
     fn read(vm: &mut Vm, value: &'a Value, position: usize) -> Result<Self> {
         value.as_resource().ok_or_else(|| vm.wrong_type(position + 1, "resource", value))
     }
+
+    #[inline(always)]
+    fn read_plainly(value: &'a Value) -> Option<Self> {
+        value.as_resource()
+    }
 }
 
 impl<'a> Param<'a> for &'a Ref {
@@ -99,6 +128,11 @@ impl<'a> Param<'a> for &'a Ref {
     #[inline(always)]
     fn read(_: &mut Vm, value: &'a Value, _: usize) -> Result<Self> {
         Ok(value.as_reference().unwrap_or_else(|| not_coerced()))
+    }
+
+    #[inline(always)]
+    fn read_plainly(value: &'a Value) -> Option<Self> {
+        value.as_reference()
     }
 }
 
@@ -112,10 +146,12 @@ impl<'a> Param<'a> for ArrayRef<'a> {
 
     #[inline]
     fn read(vm: &mut Vm, value: &'a Value, position: usize) -> Result<Self> {
-        match value.as_reference() {
-            Some(reference) if reference.get().tag() == Tag::Array => Ok(Self(reference)),
-            _ => Err(vm.wrong_type(position + 1, "array", value)),
-        }
+        Self::read_plainly(value).ok_or_else(|| vm.wrong_type(position + 1, "array", value))
+    }
+
+    #[inline(always)]
+    fn read_plainly(value: &'a Value) -> Option<Self> {
+        value.as_reference().filter(|reference| reference.get().tag() == Tag::Array).map(Self)
     }
 }
 

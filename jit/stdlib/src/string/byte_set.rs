@@ -22,7 +22,7 @@ impl ByteSet {
 
     /// Reads a list in which `a..z` is a range.
     #[inline]
-    pub fn with_ranges(vm: &mut Vm, list: &[u8]) -> Result<Self> {
+    pub fn with_ranges(vm: &mut impl Blame, list: &[u8]) -> Result<Self> {
         let (mut set, mut at) = (Self::of(b""), 0);
         while at < list.len() {
             match list[at..] {

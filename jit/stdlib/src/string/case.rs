@@ -13,7 +13,7 @@ struct LastLowered(Str, Str);
 /// One name is often folded again and again, to look it up in one table after another. The same result serves each
 /// time, and keeps its hash.
 #[builtin]
-fn strtolower(vm: &mut Vm, string: &Str) -> Str {
+fn strtolower(vm: &mut Leaf, string: &Str) -> Str {
     if string.len() > MAX_NAME {
         return to_lower(string);
     }
@@ -51,7 +51,7 @@ fn lcfirst(string: &Str) -> Str {
 }
 
 #[builtin]
-fn ucwords(vm: &mut Vm, string: &Str, #[default(" \t\r\n\x0c\x0b")] separators: &[u8]) -> Result<Str> {
+fn ucwords(vm: &mut Leaf, string: &Str, #[default(" \t\r\n\x0c\x0b")] separators: &[u8]) -> Result<Str> {
     let separators = ByteSet::with_ranges(vm, separators)?;
     let (mut string, mut starts_word) = (string.clone(), true);
     for byte in string.make_mut() {

@@ -30,18 +30,18 @@ pub fn strcasecmp(string1: &[u8], string2: &[u8]) -> i32 {
 }
 
 #[builtin]
-fn strncmp(vm: &mut Vm, string1: &[u8], string2: &[u8], length: i64) -> Result<i32> {
+fn strncmp(vm: &mut Leaf, string1: &[u8], string2: &[u8], length: i64) -> Result<i32> {
     vm.non_negative(3, length).map(|length| strcmp(prefix(string1, length), prefix(string2, length)))
 }
 
 #[builtin]
-fn strncasecmp(vm: &mut Vm, string1: &[u8], string2: &[u8], length: i64) -> Result<i32> {
+fn strncasecmp(vm: &mut Leaf, string1: &[u8], string2: &[u8], length: i64) -> Result<i32> {
     vm.non_negative(3, length).map(|length| strcasecmp(prefix(string1, length), prefix(string2, length)))
 }
 
 #[builtin]
 fn substr_compare(
-    vm: &mut Vm,
+    vm: &mut Leaf,
     haystack: &[u8],
     needle: &[u8],
     offset: i64,

@@ -13,7 +13,7 @@ struct Replacer {
 }
 
 impl Replacer {
-    fn replace_one(&mut self, vm: &mut Vm, subject: Str, search: &Str, replacement: &[u8]) -> Result<Str> {
+    fn replace_one(&mut self, vm: &mut Leaf, subject: Str, search: &Str, replacement: &[u8]) -> Result<Str> {
         vm.pace_bytes(subject.len())?;
         if search.is_empty() || search.len() > subject.len() {
             return Ok(subject);
@@ -43,7 +43,7 @@ impl Replacer {
         Ok(out)
     }
 
-    fn replace_each(&mut self, vm: &mut Vm, mut subject: Str, search: &Value, replace: &Value) -> Result<Str> {
+    fn replace_each(&mut self, vm: &mut Leaf, mut subject: Str, search: &Value, replace: &Value) -> Result<Str> {
         let Some(searches) = search.as_array() else {
             let (search, replacement) = (vm.to_str(search)?, vm.to_str(replace)?);
             return self.replace_one(vm, subject, &search, &replacement);
@@ -63,7 +63,7 @@ impl Replacer {
         Ok(subject)
     }
 
-    fn run(mut self, vm: &mut Vm, [search, replace, subject]: [&Value; 3], count: Option<&Ref>) -> Result<Value> {
+    fn run(mut self, vm: &mut Leaf, [search, replace, subject]: [&Value; 3], count: Option<&Ref>) -> Result<Value> {
         if search.tag() == Tag::Str && replace.tag() == Tag::Array {
             return Err(vm.argument_error(
                 "TypeError",
@@ -77,7 +77,11 @@ impl Replacer {
 }
 
 /// Changes a string, or each element of an array as a string.
-fn map_subjects(vm: &mut Vm, subject: &Value, mut change: impl FnMut(&mut Vm, Str) -> Result<Str>) -> Result<Value> {
+fn map_subjects(
+    vm: &mut Leaf,
+    subject: &Value,
+    mut change: impl FnMut(&mut Leaf, Str) -> Result<Str>,
+) -> Result<Value> {
     let mut change = |subject: &Value| vm.to_str(subject).and_then(|subject| change(vm, subject)).map(Value::from);
     match subject.as_array() {
         Some(subjects) => {
@@ -89,7 +93,7 @@ fn map_subjects(vm: &mut Vm, subject: &Value, mut change: impl FnMut(&mut Vm, St
 
 #[builtin]
 fn str_replace(
-    vm: &mut Vm,
+    vm: &mut Leaf,
     #[typed("array|string")] search: &Value,
     #[typed("array|string")] replace: &Value,
     #[typed("array|string")] subject: &Value,
@@ -100,7 +104,7 @@ fn str_replace(
 
 #[builtin]
 fn str_ireplace(
-    vm: &mut Vm,
+    vm: &mut Leaf,
     #[typed("array|string")] search: &Value,
     #[typed("array|string")] replace: &Value,
     #[typed("array|string")] subject: &Value,
@@ -131,7 +135,8 @@ fn substr_replace(
         }
     }
     let [mut replacements, mut offsets, mut lengths] = [replace, offset, length].map(in_turn);
-    map_subjects(vm, string, |vm, subject| {
+    map_subjects(&mut vm.leaf(), string, |vm, subject| {
+        let vm = vm.framed()?;
         let offset = vm.to_int(&offsets().unwrap_or_default())?;
         let length = lengths().map(|length| vm.to_int(&length)).transpose()?;
         let replacement = vm.to_str(&replacements().unwrap_or_default())?;
@@ -143,7 +148,7 @@ fn substr_replace(
 }
 
 #[builtin]
-fn strtr(vm: &mut Vm, string: &Str, #[typed("array|string")] from: &Value, to: Option<&[u8]>) -> Result<Str> {
+fn strtr(vm: &mut Leaf, string: &Str, #[typed("array|string")] from: &Value, to: Option<&[u8]>) -> Result<Str> {
     match (from.view(), to) {
         (View::Array(pairs), None) => translate_words(vm, string, pairs),
         (View::Str(from), Some(to)) => {
@@ -159,7 +164,7 @@ fn strtr(vm: &mut Vm, string: &Str, #[typed("array|string")] from: &Value, to: O
 }
 
 /// At each position, the longest key that matches is replaced.
-fn translate_words(vm: &mut Vm, string: &Str, pairs: &Array) -> Result<Str> {
+fn translate_words(vm: &mut Leaf, string: &Str, pairs: &Array) -> Result<Str> {
     if string.is_empty() {
         return Ok(string.clone());
     }

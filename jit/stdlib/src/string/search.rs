@@ -9,26 +9,42 @@ use crate::common::*;
 
 const OUTSIDE: &str = "must be contained in argument #1 ($haystack)";
 
+/// A string this short is never worth preparing a vectorized search for.
+const SHORT_HAYSTACK: usize = 128;
+
 #[inline]
 pub fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     match needle {
         [] => Some(0),
         [byte] => memchr::memchr(*byte, haystack),
-        // Preparing a vectorized search costs more than scanning a short string.
-        [first, ..] if haystack.len() < 256 => {
-            memchr::memchr_iter(*first, haystack).find(|&at| haystack[at..].starts_with(needle))
-        }
-        _ => memmem::find(haystack, needle),
+        _ => find_by_first_byte(haystack, needle),
     }
+}
+
+/// Preparing a vectorized search costs as much as a few false starts, so it is only done after so many.
+const MAX_FALSE_STARTS: usize = 6;
+
+fn find_by_first_byte(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    let last = needle.len() - 1;
+    let starts = haystack.get(..haystack.len().checked_sub(last)?)?;
+    for (false_starts, at) in memchr::memchr_iter(needle[0], starts).enumerate() {
+        if haystack[at + last] == needle[last] && haystack[at..].starts_with(needle) {
+            return Some(at);
+        }
+        if false_starts >= MAX_FALSE_STARTS && starts.len() - at > SHORT_HAYSTACK {
+            return Some(at + memmem::find(&haystack[at..], needle)?);
+        }
+    }
+    None
 }
 
 /// Calls `visit` with the start of each occurrence that doesn't overlap the last. The needle isn't empty.
 #[inline]
-pub fn for_each_occurrence(vm: &mut Vm, haystack: &[u8], needle: &[u8], mut visit: impl FnMut(usize)) -> Result<()> {
+pub fn for_each_occurrence(vm: &mut Leaf, haystack: &[u8], needle: &[u8], mut visit: impl FnMut(usize)) -> Result<()> {
     let visit_paced = |at| vm.pace(1).map(|()| visit(at));
     match needle {
         [byte] => memchr::memchr_iter(*byte, haystack).try_for_each(visit_paced),
-        _ if haystack.len() >= 256 => memmem::find_iter(haystack, needle).try_for_each(visit_paced),
+        _ if haystack.len() >= 1024 => memmem::find_iter(haystack, needle).try_for_each(visit_paced),
         _ => {
             let after = |&at: &usize| find(&haystack[at + needle.len()..], needle).map(|gap| at + needle.len() + gap);
             std::iter::successors(find(haystack, needle), after).try_for_each(visit_paced)
@@ -54,7 +70,7 @@ fn find_ignoring_case(haystack: &[u8], needle: &[u8]) -> Option<usize> {
 }
 
 #[inline]
-fn start_of(vm: &mut Vm, haystack: &[u8], offset: i64) -> Result<usize> {
+fn start_of(vm: &mut Leaf, haystack: &[u8], offset: i64) -> Result<usize> {
     span::position(haystack.len(), offset).ok_or_else(|| vm.invalid(3, OUTSIDE))
 }
 
@@ -65,23 +81,23 @@ fn strlen(string: &[u8]) -> usize {
 }
 
 #[builtin]
-fn strpos(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<Option<usize>> {
+fn strpos(vm: &mut Leaf, haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<Option<usize>> {
     start_of(vm, haystack, offset).map(|start| Some(start + find(&haystack[start..], needle)?))
 }
 
 #[builtin]
-fn stripos(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<Option<usize>> {
+fn stripos(vm: &mut Leaf, haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<Option<usize>> {
     start_of(vm, haystack, offset).map(|start| Some(start + find_ignoring_case(&haystack[start..], needle)?))
 }
 
 /// The part that a search from the end looks in. A negative offset bounds where the match may start.
-fn backward_range(vm: &mut Vm, haystack: &[u8], needle: &[u8], offset: i64) -> Result<Range<usize>> {
+fn backward_range(vm: &mut Leaf, haystack: &[u8], needle: &[u8], offset: i64) -> Result<Range<usize>> {
     let at = start_of(vm, haystack, offset)?;
     Ok(if offset < 0 { 0..haystack.len().min(at + needle.len()) } else { at..haystack.len() })
 }
 
 #[builtin]
-fn strrpos(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<Option<usize>> {
+fn strrpos(vm: &mut Leaf, haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<Option<usize>> {
     let range = backward_range(vm, haystack, needle, offset)?;
     let found = match needle {
         [byte] => memchr::memrchr(*byte, &haystack[range.clone()]),
@@ -91,7 +107,7 @@ fn strrpos(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(0)] offset: i6
 }
 
 #[builtin]
-fn strripos(vm: &mut Vm, haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<Option<usize>> {
+fn strripos(vm: &mut Leaf, haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<Option<usize>> {
     let range = backward_range(vm, haystack, needle, offset)?;
     let part = &haystack[range.clone()];
     let found = match needle.len() {
@@ -121,7 +137,7 @@ fn strrchr(haystack: &Str, needle: &[u8], #[default(false)] before_needle: bool)
 }
 
 #[builtin]
-fn strpbrk(vm: &mut Vm, string: &Str, characters: &[u8]) -> Result<Option<Str>> {
+fn strpbrk(vm: &mut Leaf, string: &Str, characters: &[u8]) -> Result<Option<Str>> {
     vm.require(!characters.is_empty(), 2, "must be a non-empty string")?;
     let wanted = ByteSet::of(characters);
     Ok(string.iter().position(|&byte| wanted.contains(byte)).map(|at| side(string, at, false)))
@@ -163,7 +179,7 @@ fn strcspn(string: &[u8], characters: &[u8], #[default(0)] offset: i64, length: 
 
 #[builtin]
 fn substr_count(
-    vm: &mut Vm,
+    vm: &mut Leaf,
     haystack: &[u8],
     needle: &[u8],
     #[default(0)] offset: i64,

@@ -14,7 +14,7 @@ fn substr(string: &Str, offset: i64, length: Option<i64>) -> Str {
 }
 
 #[inline]
-fn trim_ends(vm: &mut Vm, string: &Str, characters: &[u8], [from_left, from_right]: [bool; 2]) -> Result<Str> {
+fn trim_ends(vm: &mut Leaf, string: &Str, characters: &[u8], [from_left, from_right]: [bool; 2]) -> Result<Str> {
     let is_default = characters == BLANKS.as_bytes();
     let set = if is_default { const { ByteSet::of(BLANKS.as_bytes()) } } else { ByteSet::with_ranges(vm, characters)? };
     let is_trimmed = |byte: &&u8| set.contains(**byte);
@@ -24,22 +24,22 @@ fn trim_ends(vm: &mut Vm, string: &Str, characters: &[u8], [from_left, from_righ
 }
 
 #[builtin]
-fn trim(vm: &mut Vm, string: &Str, #[default(" \n\r\t\x0b\0")] characters: &[u8]) -> Result<Str> {
+fn trim(vm: &mut Leaf, string: &Str, #[default(" \n\r\t\x0b\0")] characters: &[u8]) -> Result<Str> {
     trim_ends(vm, string, characters, [true, true])
 }
 
 #[builtin]
-fn ltrim(vm: &mut Vm, string: &Str, #[default(" \n\r\t\x0b\0")] characters: &[u8]) -> Result<Str> {
+fn ltrim(vm: &mut Leaf, string: &Str, #[default(" \n\r\t\x0b\0")] characters: &[u8]) -> Result<Str> {
     trim_ends(vm, string, characters, [true, false])
 }
 
 #[builtin("rtrim", "chop")]
-fn rtrim(vm: &mut Vm, string: &Str, #[default(" \n\r\t\x0b\0")] characters: &[u8]) -> Result<Str> {
+fn rtrim(vm: &mut Leaf, string: &Str, #[default(" \n\r\t\x0b\0")] characters: &[u8]) -> Result<Str> {
     trim_ends(vm, string, characters, [false, true])
 }
 
 #[builtin]
-fn str_repeat(vm: &mut Vm, string: &Str, times: i64) -> Result<Str> {
+fn str_repeat(vm: &mut Leaf, string: &Str, times: i64) -> Result<Str> {
     let times = vm.non_negative(2, times)?;
     if string.is_empty() || times == 0 {
         return Ok(Str::empty());
@@ -100,7 +100,7 @@ fn strrev(string: &Str) -> Str {
 
 #[builtin]
 #[intrinsic(Chr)]
-fn chr(vm: &mut Vm, codepoint: i64) -> Result<Str> {
+fn chr(vm: &mut Leaf, codepoint: i64) -> Result<Str> {
     if !(0..=255).contains(&codepoint) {
         vm.deprecate_here(
             "Providing a value not in-between 0 and 255 is deprecated, this is because a byte value must be in the \
@@ -112,7 +112,7 @@ fn chr(vm: &mut Vm, codepoint: i64) -> Result<Str> {
 
 #[builtin]
 #[intrinsic(Ord)]
-fn ord(vm: &mut Vm, character: &[u8]) -> Result<i64> {
+fn ord(vm: &mut Leaf, character: &[u8]) -> Result<i64> {
     match character.len() {
         0 => vm.deprecate_here("Providing an empty string is deprecated")?,
         1 => {}

@@ -8,7 +8,7 @@ use crate::common::*;
 use crate::engine::constants::PHP_INT_MAX;
 
 #[builtin]
-fn explode(vm: &mut Vm, separator: &[u8], string: &Str, #[default(PHP_INT_MAX)] limit: i64) -> Result<Array> {
+fn explode(vm: &mut Leaf, separator: &[u8], string: &Str, #[default(PHP_INT_MAX)] limit: i64) -> Result<Array> {
     vm.require(!separator.is_empty(), 1, "must not be empty")?;
     let (mut parts, mut start) = (Array::with_capacity(4), 0);
     if limit == PHP_INT_MAX || limit < 0 {
@@ -33,7 +33,7 @@ fn explode(vm: &mut Vm, separator: &[u8], string: &Str, #[default(PHP_INT_MAX)] 
 }
 
 #[builtin("implode", "join")]
-fn implode(vm: &mut Vm, #[typed("array|string")] separator: &Value, array: Option<&Array>) -> Result<Str> {
+fn implode(vm: &mut Leaf, #[typed("array|string")] separator: &Value, array: Option<&Array>) -> Result<Str> {
     match (separator.view(), array) {
         (View::Str(separator), Some(array)) => join_values(vm, separator, array),
         (View::Array(array), None) => join_values(vm, b"", array),
@@ -45,7 +45,7 @@ fn implode(vm: &mut Vm, #[typed("array|string")] separator: &Value, array: Optio
     }
 }
 
-fn join_ints(vm: &mut Vm, separator: &[u8], ints: impl Iterator<Item = i64> + Clone) -> Result<Str> {
+fn join_ints(vm: &mut Leaf, separator: &[u8], ints: impl Iterator<Item = i64> + Clone) -> Result<Str> {
     let width = |int: i64| usize::from(int < 0) + int.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1;
     let length = ints.clone().fold(0, |length: usize, int| length.saturating_add(separator.len() + width(int)));
     vm.reserve(length, 1)?;
@@ -59,7 +59,7 @@ fn join_ints(vm: &mut Vm, separator: &[u8], ints: impl Iterator<Item = i64> + Cl
     Ok(out)
 }
 
-fn join_values(vm: &mut Vm, separator: &[u8], array: &Array) -> Result<Str> {
+fn join_values(vm: &mut Leaf, separator: &[u8], array: &Array) -> Result<Str> {
     vm.pace(array.len())?;
     if array.iter().all(|(_, value)| value.tag() == Tag::Str) {
         return join(vm, separator, array.iter().filter_map(|(_, value)| value.as_str()));
@@ -76,7 +76,7 @@ fn join_values(vm: &mut Vm, separator: &[u8], array: &Array) -> Result<Str> {
 }
 
 #[inline]
-fn join<'a>(vm: &mut Vm, separator: &[u8], mut rest: impl Iterator<Item = &'a Str> + Clone) -> Result<Str> {
+fn join<'a>(vm: &mut Leaf, separator: &[u8], mut rest: impl Iterator<Item = &'a Str> + Clone) -> Result<Str> {
     let Some(first) = rest.next() else { return Ok(Str::empty()) };
     let length = rest.clone().fold(first.len(), |length, part| length.saturating_add(separator.len() + part.len()));
     if length == first.len() {

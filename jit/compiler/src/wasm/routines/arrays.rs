@@ -1,62 +1,102 @@
-//! Finding string keys, and giving an empty array its first room.
+//! Finding and adding keys, and giving an empty array its first room.
 
 use howdah_runtime::Tag;
 use howdah_runtime::heap::layout::*;
 
-use super::{Body, Expr, Linkage, Operand, Routine, Var, blocks, globals, helper, increment};
+use super::strings::jump_unless_same;
+use super::{Body, Expr, Linkage, Operand, Var, blocks, globals, increment, leave_to};
 use crate::abi::Room;
 use crate::ir::Helper;
 use crate::wasm::structured::Label;
 
 pub fn find_str(body: &mut Body, linkage: &Linkage<'_>) {
-    let [array, key, adds] = body.params();
+    let [array, key] = body.params();
     body.block(|body, to_helper| {
-        let is_hash = body.var(array.load_byte(ARRAY_IS_HASH));
-        let hash = body.var(key.load(STR_HASH));
-        let chain = body.var(0);
-        body.when(is_hash, |body| {
-            body.jump_if(hash.equals_zero(), to_helper);
-            // The chains' heads follow the buckets, two for each.
-            let capacity = body.var(array.load(ARRAY_CAPACITY));
-            body.set(chain, array.load(ARRAY_ELEMENTS) + capacity * BUCKET + (hash & (capacity * 2 - 1)) * 4);
-            return_match_in_chain(body, linkage, chain, key, hash);
-        });
+        body.when(array.load_byte(ARRAY_IS_HASH), |body| return_if_found(body, array, key, to_helper));
+        jump_if_like_integer(body, key, to_helper);
+        body.return_value(linkage.target.addresses.missing_cell);
+    });
+    leave_to(body, Helper::Find, &[(Tag::Array, array), (Tag::Str, key)]);
+}
 
-        // A string that starts like a number may stand for an integer key.
-        body.jump_if(key.load_byte(STR_BYTES).less_than(u32::from(b'9') + 1), to_helper);
-        body.when(adds.equals_zero(), |body| body.return_value(linkage.target.addresses.missing_cell));
-
-        // A hash with room takes the key in its next bucket.
-        body.jump_if(is_hash.equals_zero(), to_helper);
-        let used = body.var(array.load(ARRAY_USED));
-        body.jump_if(used.less_than(array.load(ARRAY_CAPACITY)).equals_zero(), to_helper);
-        let bucket = body.var(array.load(ARRAY_ELEMENTS) + used * BUCKET);
-        body.store(bucket, VALUE_TAG, Tag::Null as u32);
-        body.store(bucket, BUCKET_HASH, hash.widen());
+pub fn find_or_add_str(body: &mut Body, _: &Linkage<'_>) {
+    let [array, key] = body.params();
+    body.block(|body, to_helper| {
+        body.jump_if(array.load_byte(ARRAY_IS_HASH).equals_zero(), to_helper);
+        return_if_found(body, array, key, to_helper);
+        jump_if_like_integer(body, key, to_helper);
+        let bucket = add_bucket(body, array, key.load(STR_HASH), to_helper);
+        body.store(bucket, BUCKET_HASH, key.load(STR_HASH).widen());
         body.store(bucket, BUCKET_KEY, key);
-        body.store(bucket, BUCKET_NEXT, chain.load(0));
-        body.store(chain, 0, bucket);
-        increment(body, array, ARRAY_USED);
-        increment(body, array, ARRAY_LEN);
         increment(body, key, COUNT);
         body.return_value(bucket);
     });
-    let operands = [(Tag::Array, array), (Tag::Str, key)];
-    body.when(adds, |body| body.return_value(helper(Helper::FindOrAdd, &operands)));
-    body.return_value(helper(Helper::Find, &operands));
+    leave_to(body, Helper::FindOrAdd, &[(Tag::Array, array), (Tag::Str, key)]);
 }
 
-fn return_match_in_chain(body: &mut Body, linkage: &Linkage<'_>, chain: Var, key: Var, hash: Var) {
+pub fn add_index(body: &mut Body, linkage: &Linkage<'_>) {
+    let [array, index] = body.params();
+    body.block(|body, to_helper| {
+        body.jump_if(array.load_byte(ARRAY_IS_HASH).equals_zero(), to_helper);
+        // Nothing comes after the largest integer.
+        let after = body.var(index + 1);
+        body.jump_if(after.precedes(index), to_helper);
+        // See `hash_index` in `runtime/src/heap/hashing.rs`.
+        let start =
+            ((index >> INDEX_RUN_BITS) * globals(linkage).load_wide(GLOBAL_INDEX_MULTIPLIER)) >> INDEX_MIX_SHIFT;
+        let bucket = add_bucket(body, array, start.narrow() + index.narrow(), to_helper);
+        body.store(bucket, BUCKET_HASH, index);
+        body.store(bucket, BUCKET_KEY, 0);
+        let is_highest = array.load_wide(ARRAY_NEXT_INDEX).precedes(after);
+        body.when(is_highest, |body| body.store(array, ARRAY_NEXT_INDEX, after));
+        body.return_value(bucket);
+    });
+    leave_to(body, Helper::FindOrAdd, &[(Tag::Array, array), (Tag::Int, index)]);
+}
+
+/// The address of the head of a hash's chain. The heads follow the buckets, two for each.
+fn chain_of(body: &mut Body, array: Var, hash: Expr) -> Var {
+    let capacity = body.var(array.load(ARRAY_CAPACITY));
+    body.var(array.load(ARRAY_ELEMENTS) + capacity * BUCKET + (hash & (capacity * 2 - 1)) * 4)
+}
+
+/// Looks for a string in a hash. Only the runtime can hash one.
+fn return_if_found(body: &mut Body, array: Var, key: Var, if_unhashed: Label) {
+    let hash = body.var(key.load(STR_HASH));
+    body.jump_if(hash.equals_zero(), if_unhashed);
+    let chain = chain_of(body, array, hash.into());
     let bucket = body.var(chain.load(0));
     body.repeat_while(bucket.into(), |body| {
         let other = body.var(bucket.load(BUCKET_KEY));
         body.when(other.equals(key), |body| body.return_value(bucket));
-        body.when(bucket.load(BUCKET_HASH).equals(hash) & other.differs(0), |body| {
-            let is_same = Expr::call(linkage.routine_index(Routine::SameStr), [other.into(), key.into()]);
-            body.when(is_same, |body| body.return_value(bucket));
+        body.block(|body, to_next| {
+            body.jump_if(bucket.load(BUCKET_HASH).differs(hash), to_next);
+            body.jump_if(other.equals_zero(), to_next);
+            jump_unless_same(body, other, key, to_next);
+            body.return_value(bucket);
         });
         body.set(bucket, bucket.load(BUCKET_NEXT));
     });
+}
+
+/// A string that starts like an integer may stand for an integer key.
+fn jump_if_like_integer(body: &mut Body, key: Var, label: Label) {
+    let first = key.load_byte(STR_BYTES);
+    body.jump_if((first - u32::from(b'-')).less_than(u32::from(b'9' - b'-') + 1), label);
+}
+
+/// Links a hash's next bucket, with null in it. Its key is for the caller to fill.
+fn add_bucket(body: &mut Body, array: Var, hash: Expr, if_full: Label) -> Var {
+    let used = body.var(array.load(ARRAY_USED));
+    body.jump_if(used.equals(array.load(ARRAY_CAPACITY)), if_full);
+    let chain = chain_of(body, array, hash);
+    let bucket = body.var(array.load(ARRAY_ELEMENTS) + used * BUCKET);
+    body.store(bucket, VALUE_TAG, Tag::Null as u32);
+    body.store(bucket, BUCKET_NEXT, chain.load(0));
+    body.store(chain, 0, bucket);
+    body.store(array, ARRAY_USED, used + 1);
+    increment(body, array, ARRAY_LEN);
+    bucket
 }
 
 pub fn copy(body: &mut Body, linkage: &Linkage<'_>) {
@@ -71,7 +111,7 @@ pub fn copy(body: &mut Body, linkage: &Linkage<'_>) {
             });
         }
     });
-    body.return_value(helper(Helper::Separate, &[(Tag::Array, array), (Tag::Int, room)]));
+    leave_to(body, Helper::Separate, &[(Tag::Array, array), (Tag::Int, room)]);
 }
 
 /// An empty array whose first elements share its header's block.

@@ -3,6 +3,9 @@
 //!
 //! They are compiled once, in a module that all others import. Only [`Routine::Release`] is in each module, as it
 //! is so small and so common that a direct call matters.
+//!
+//! Cranelift saves registers on entry if any path through a function makes a call. So the commonest routines make
+//! none. They leave their rare cases to a helper by a tail call of its **bridge**, which has their kind of signature.
 
 mod arrays;
 mod blocks;
@@ -26,8 +29,12 @@ named_enum! {
     Routine {
         /// Takes a tag and the address of a thing that has no count left.
         Free = "free_dead",
-        /// Takes an array, a string and whether to add it, and gives the element's address or an undefined cell's.
+        /// Takes an array and a string, and gives the element's address or an undefined cell's.
         FindStr = "find_str",
+        /// Takes an unshared array and a string, and gives the element's address. A missing one is added as null.
+        FindOrAddStr = "find_or_add_str",
+        /// The same for an integer that is known to be missing, if the array is a hash.
+        AddIndex = "add_index",
         /// Takes over a shared array, and gives a copy with the `Room` that is asked for.
         CopyArray = "copy_array",
         /// Takes two strings, and gives whether they have the same bytes.
@@ -38,6 +45,7 @@ named_enum! {
         Join = "join_strs",
         /// The rest do what the helpers of these names do. A value is passed as its tag and its payload.
         Slice = "slice_str",
+        EqualStrs = "loosely_equal_strs",
         Truth = "truth_of",
         NewRef = "make_ref",
         GlobalCell = "find_global",
@@ -45,6 +53,8 @@ named_enum! {
         Call = "call_frame",
         /// Takes a tag and a payload, and drops a count if it has one.
         Release = "release",
+        /// The part of [`Self::Free`] that is for all but short strings.
+        FreeOther = "free_other",
     }
 }
 
@@ -55,12 +65,12 @@ impl Routine {
     /// Its parameters and its results.
     pub(super) fn signature(self) -> (&'static [ValType], &'static [ValType]) {
         match self {
-            Self::Release | Self::Free => (&[I32, I32], &[]),
-            Self::FindStr | Self::Join | Self::Slice => (&[I32, I32, I32], &[I32]),
-            Self::CopyArray | Self::SameStr | Self::Append | Self::GlobalCell | Self::GlobalRef => {
-                (&[I32, I32], &[I32])
-            }
-            Self::Truth | Self::NewRef => (&[I32, I64], &[I32]),
+            Self::Release | Self::Free | Self::FreeOther => (&[I32, I32], &[]),
+            Self::Join | Self::Slice => (&[I32, I32, I32], &[I32]),
+            Self::FindStr | Self::FindOrAddStr | Self::CopyArray => (&[I32, I32], &[I32]),
+            Self::SameStr | Self::EqualStrs | Self::Append => (&[I32, I32], &[I32]),
+            Self::GlobalCell | Self::GlobalRef => (&[I32, I32], &[I32]),
+            Self::Truth | Self::NewRef | Self::AddIndex => (&[I32, I64], &[I32]),
             Self::Call => (&[I32], &RESULTS),
         }
     }
@@ -69,7 +79,11 @@ impl Routine {
         let mut body = Body::new(self.signature().0);
         let statements = match self {
             Self::Free => release::free,
+            Self::FreeOther => release::free_other,
             Self::FindStr => arrays::find_str,
+            Self::FindOrAddStr => arrays::find_or_add_str,
+            Self::AddIndex => arrays::add_index,
+            Self::EqualStrs => strings::loosely_equal,
             Self::CopyArray => arrays::copy,
             Self::SameStr => strings::same_str,
             Self::Append => strings::append,
@@ -87,16 +101,33 @@ impl Routine {
     }
 }
 
-/// Calls a helper on up to three values, whose tags are known.
-fn helper(helper: Helper, operands: &[(Tag, Var)]) -> Expr {
-    let tags = operands.iter().rfold(0, |word, &(tag, _)| word << TAG_BITS | tag as u32);
-    let payload = |index: usize| operands.get(index).map_or(Expr::from(0), |&(_, payload)| payload.into());
-    Expr::call_helper(Linkage::helper_index(helper), [tags.into(), payload(0), payload(1), payload(2)])
+/// The helpers that have bridges.
+pub(super) const BRIDGED: [Helper; 11] = {
+    use Helper::*;
+    [Find, FindOrAdd, Separate, Append, Concat, Slice, EqualStrs, GlobalCell, GlobalRef, NewRef, ObjectTruth]
+};
+
+/// A bridge takes the word of tags and the three payloads, and gives its helper's result as an address.
+pub(super) const BRIDGE_SIGNATURE: (&[ValType], &[ValType]) = (&[I32, I64, I64, I64], &[I32]);
+
+pub(super) fn emit_bridge(helper: Helper) -> Function {
+    let mut body = Body::new(BRIDGE_SIGNATURE.0);
+    let operands: [Var; 4] = body.params();
+    body.return_value(Expr::call_helper(Linkage::helper_index(helper), operands.map(Expr::from)));
+    body.into_function()
 }
 
-/// Calls a helper on one value of any type.
-fn helper_on_any(helper: Helper, tag: Var, payload: Var) -> Expr {
-    Expr::call_helper(Linkage::helper_index(helper), [tag.into(), payload.into(), 0.into(), 0.into()])
+/// Gives what a helper does for up to three values, whose tags are known.
+fn leave_to(body: &mut Body, helper: Helper, operands: &[(Tag, Var)]) {
+    let tags = operands.iter().rfold(0, |word, &(tag, _)| word << TAG_BITS | tag as u32);
+    let payload = |index: usize| operands.get(index).map_or(Expr::from(0), |&(_, payload)| payload.into()).widen();
+    body.tail_call(Linkage::bridge_index(helper), [tags.into(), payload(0), payload(1), payload(2)]);
+}
+
+/// Gives what a helper does for one value of any type.
+fn leave_any_to(body: &mut Body, helper: Helper, tag: Var, payload: Var) {
+    let unused = || Expr::from(0).widen();
+    body.tail_call(Linkage::bridge_index(helper), [tag.into(), payload.widen(), unused(), unused()]);
 }
 
 fn increment(body: &mut Body, thing: Var, field: u32) {

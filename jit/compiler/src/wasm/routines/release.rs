@@ -6,7 +6,7 @@ use howdah_runtime::heap::layout::*;
 
 use super::blocks::{free_handle, give_back};
 use super::strings::MAX_SHORT;
-use super::{Body, Expr, Linkage, Operand, Routine, Var, globals, helper, helper_on_any};
+use super::{Body, Expr, Linkage, Operand, Routine, Var, globals};
 use crate::ir::Helper;
 use crate::wasm::structured::Label;
 
@@ -24,25 +24,35 @@ pub fn release(body: &mut Body, linkage: &Linkage<'_>) {
 
 pub fn free(body: &mut Body, linkage: &Linkage<'_>) {
     let [tag, thing] = body.params();
+    body.block(|body, to_others| {
+        body.jump_if(tag.differs(Tag::Str as u32), to_others);
+        let capacity = body.var(thing.load(STR_CAPACITY));
+        body.jump_if(capacity.greater_than(MAX_SHORT), to_others);
+        give_back(body, linkage, thing, capacity + STR_BYTES);
+        body.return_nothing();
+    });
+    body.tail_call(linkage.routine_index(Routine::FreeOther), [tag.into(), thing.into()]);
+}
+
+pub fn free_other(body: &mut Body, linkage: &Linkage<'_>) {
+    let [tag, thing] = body.params();
+    let call_helper = |body: &mut Body, helper| {
+        let operands = [tag.into(), thing.into(), 0.into(), 0.into()];
+        body.discard(Expr::call_helper(Linkage::helper_index(helper), operands));
+    };
     body.block(|body, to_helper| {
-        body.when(tag.equals(Tag::Str as u32), |body| {
-            let capacity = body.var(thing.load(STR_CAPACITY));
-            body.jump_if(capacity.greater_than(MAX_SHORT), to_helper);
-            give_back(body, linkage, thing, capacity + STR_BYTES);
-            body.return_nothing();
-        });
         body.jump_if(depth(linkage).greater_than(MAX_LEVELS * RELEASE_LEVEL), to_helper);
-        body.jump_if(tag.equals(Tag::Resource as u32), to_helper);
+        body.jump_if(tag.equals(Tag::Str as u32) | tag.equals(Tag::Resource as u32), to_helper);
         body.when(tag.equals(Tag::Array as u32), |body| free_array(body, linkage, thing, to_helper));
         body.when(tag.equals(Tag::Object as u32), |body| free_object(body, linkage, thing, to_helper));
         body.when(tag.equals(Tag::Ref as u32), |body| free_reference(body, linkage, thing));
 
         let has_postponed = depth(linkage).equals(RELEASE_LEVEL | 1);
-        body.when(has_postponed, |body| body.discard(helper(Helper::FreePostponed, &[])));
+        body.when(has_postponed, |body| call_helper(body, Helper::FreePostponed));
         body.store(globals(linkage), GLOBAL_RELEASE_DEPTH, depth(linkage) - RELEASE_LEVEL);
         body.return_nothing();
     });
-    body.discard(helper_on_any(Helper::Free, tag, thing));
+    call_helper(body, Helper::Free);
 }
 
 fn depth(linkage: &Linkage<'_>) -> Expr {

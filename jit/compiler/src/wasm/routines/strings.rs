@@ -3,7 +3,7 @@
 use howdah_runtime::Tag;
 use howdah_runtime::heap::layout::*;
 
-use super::{Body, Expr, Linkage, Operand, Var, blocks, helper, increment};
+use super::{Body, Expr, Linkage, Operand, Var, blocks, increment, leave_to};
 use crate::ir::Helper;
 use crate::wasm::structured::Label;
 
@@ -19,20 +19,39 @@ fn whole_words(bytes: Expr) -> Expr {
 }
 
 /// It compares whole words, less what lies past the end.
+pub fn jump_unless_same(body: &mut Body, a: Var, b: Var, if_different: Label) {
+    let length = body.var(a.load(STR_LEN));
+    body.jump_if(length.differs(b.load(STR_LEN)), if_different);
+    let done = body.var(0);
+    let difference = || (a + done).load_wide(STR_BYTES) ^ (b + done).load_wide(STR_BYTES);
+    body.repeat_while((done + WORD).less_than(length), |body| {
+        body.jump_if(difference().equals_zero().equals_zero(), if_different);
+        body.set(done, done + WORD);
+    });
+    let bits_past_end = (done + WORD - length) * 8;
+    body.when(length, |body| body.jump_if((difference() << bits_past_end).equals_zero().equals_zero(), if_different));
+}
+
+fn return_whether_same(body: &mut Body, a: Var, b: Var) {
+    body.block(|body, if_different| {
+        body.when(a.differs(b), |body| jump_unless_same(body, a, b, if_different));
+        body.return_value(1);
+    });
+    body.return_value(0);
+}
+
 pub fn same_str(body: &mut Body, _: &Linkage<'_>) {
     let [a, b] = body.params();
-    let left = body.var(a.load(STR_LEN));
-    body.when(left.differs(b.load(STR_LEN)), |body| body.return_value(0));
-    body.when(left.equals_zero() | a.equals(b), |body| body.return_value(1));
-    let difference = || a.load_wide(STR_BYTES) ^ b.load_wide(STR_BYTES);
-    body.repeat_while(left.greater_than(WORD), |body| {
-        body.when(difference().equals_zero().equals_zero(), |body| body.return_value(0));
-        body.set(a, a + WORD);
-        body.set(b, b + WORD);
-        body.set(left, left - WORD);
-    });
-    let bits_past_end = (Expr::from(WORD) - left) * 8;
-    body.return_value((difference() << bits_past_end).equals_zero());
+    return_whether_same(body, a, b);
+}
+
+/// Only two numbers can be equal without being the same.
+pub fn loosely_equal(body: &mut Body, _: &Linkage<'_>) {
+    let [a, b] = body.params();
+    // Whatever can start a number comes no later than the digits.
+    let is_text = |string: Var| string.load_byte(STR_BYTES).greater_than(u32::from(b'9'));
+    body.when(is_text(a) | is_text(b) | a.equals(b), |body| return_whether_same(body, a, b));
+    leave_to(body, Helper::EqualStrs, &[(Tag::Str, a), (Tag::Str, b)]);
 }
 
 /// Copies bytes to where `end` is past a header from where `from` is, and moves `end` on. It writes whole words.
@@ -60,7 +79,7 @@ pub fn append(body: &mut Body, _: &Linkage<'_>) {
         body.store(string, STR_HASH, 0);
         body.return_value(string);
     });
-    body.return_value(helper(Helper::Append, &[(Tag::Str, string), (Tag::Str, more)]));
+    leave_to(body, Helper::Append, &[(Tag::Str, string), (Tag::Str, more)]);
 }
 
 /// A string of a length, with room for at least so many bytes, which are for the caller to fill.
@@ -89,7 +108,7 @@ pub fn join(body: &mut Body, linkage: &Linkage<'_>) {
         }
         body.return_value(joined);
     });
-    body.return_value(helper(Helper::Concat, &parts.map(|part| (Tag::Str, part))));
+    leave_to(body, Helper::Concat, &parts.map(|part| (Tag::Str, part)));
 }
 
 pub fn slice(body: &mut Body, linkage: &Linkage<'_>) {
@@ -112,5 +131,5 @@ pub fn slice(body: &mut Body, linkage: &Linkage<'_>) {
         copy_words(body, from, length, end);
         body.return_value(part);
     });
-    body.return_value(helper(Helper::Slice, &[(Tag::Str, string), (Tag::Int, start), (Tag::Int, length)]));
+    leave_to(body, Helper::Slice, &[(Tag::Str, string), (Tag::Int, start), (Tag::Int, length)]);
 }

@@ -5,7 +5,7 @@ use howdah_runtime::heap::ObjectFlags;
 use howdah_runtime::heap::layout::*;
 
 use super::blocks::{self, handle_entry};
-use super::{Body, Linkage, Operand, Var, globals, helper, helper_on_any, increment};
+use super::{Body, Linkage, Operand, Var, globals, increment, leave_any_to, leave_to};
 use crate::ir::Helper;
 
 /// The value is not a float.
@@ -22,7 +22,7 @@ pub fn truth(body: &mut Body, _: &Linkage<'_>) {
     });
     body.when(tag.equals(Tag::Object as u32), |body| {
         let is_scalar = thing.load(OBJECT_FLAGS) & ObjectFlags::SCALAR.0;
-        body.when(is_scalar, |body| body.return_value(helper_on_any(Helper::ObjectTruth, tag, payload)));
+        body.when(is_scalar, |body| leave_any_to(body, Helper::ObjectTruth, tag, payload));
     });
     body.return_value(1);
 }
@@ -43,7 +43,7 @@ pub fn new_ref(body: &mut Body, linkage: &Linkage<'_>) {
         body.store(reference, REF_VALUE + VALUE_TAG, tag);
         body.return_value(reference);
     });
-    body.return_value(helper_on_any(Helper::NewRef, tag, payload));
+    leave_any_to(body, Helper::NewRef, tag, payload);
 }
 
 /// Runs statements on a global's cell, if its slot has the address.
@@ -57,7 +57,7 @@ fn if_located(body: &mut Body, slot: Var, statements: impl FnOnce(&mut Body, Var
 pub fn global_cell(body: &mut Body, _: &Linkage<'_>) {
     let [slot, name] = body.params();
     if_located(body, slot, |body, cell| body.return_value(cell));
-    body.return_value(helper(Helper::GlobalCell, &[(Tag::Indirect, slot), (Tag::Str, name)]));
+    leave_to(body, Helper::GlobalCell, &[(Tag::Indirect, slot), (Tag::Str, name)]);
 }
 
 pub fn global_ref(body: &mut Body, _: &Linkage<'_>) {
@@ -69,5 +69,5 @@ pub fn global_ref(body: &mut Body, _: &Linkage<'_>) {
             body.return_value(reference);
         });
     });
-    body.return_value(helper(Helper::GlobalRef, &[(Tag::Indirect, slot), (Tag::Str, name)]));
+    leave_to(body, Helper::GlobalRef, &[(Tag::Indirect, slot), (Tag::Str, name)]);
 }

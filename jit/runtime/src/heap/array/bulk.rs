@@ -66,14 +66,18 @@ impl Array {
 
     /// Replaces a run of a list's elements by moving the rest, and gives what it took out. `None` if it is no plain
     /// list, or a loop stands in it.
-    pub fn splice_list(&mut self, range: std::ops::Range<usize>, additions: &Self) -> Option<Self> {
+    pub fn splice_list<'v>(
+        &mut self,
+        range: std::ops::Range<usize>,
+        additions: impl ExactSizeIterator<Item = &'v Value>,
+    ) -> Option<Self> {
         let after = self.as_slice().filter(|_| !self.has_bookmarks())?.get(range.end..)?.len() as u32;
         let (start, end, added) = (range.start as u32, range.end as u32, additions.len() as u32);
         self.separate(added);
         self.reserve_in_list(additions.len().saturating_sub(range.len()));
         let removed = Self::from_run(self.cell_at(start), end - start);
         self.cell_at(end).move_run(self.cell_at(start + added), after);
-        self.cell_at(start).run(added).zip(additions).for_each(|(cell, (_, value))| cell.init(value.copy_element()));
+        self.cell_at(start).run(added).zip(additions).for_each(|(cell, value)| cell.init(value.copy_element()));
         let data = self.data();
         data.len.set(start + added + after);
         data.used.set(start + added + after);

@@ -21,7 +21,8 @@ unsafe extern "C" {
 }
 
 /// How long a search may take without a look at the clock, however little time is left.
-const LEAST_PATIENCE: Duration = Duration::from_millis(100);
+const LEAST_PATIENCE: Duration = Duration::from_nanos(LEAST_PATIENCE_NANOS as u64);
+const LEAST_PATIENCE_NANOS: u32 = 100_000_000;
 /// The least limit on backtracking that is tried, and the factor by which it grows when it is reached.
 const FIRST_LIMIT: u64 = 32;
 const LIMIT_GROWTH: u64 = 8;
@@ -73,8 +74,18 @@ impl Pcre2 {
             false => (subject.len() - from) as u64 + 1,
         };
 
-        // Most searches are over in their first stretch, which needs no look at the clock.
+        // A short subject is one stretch, under a limit that few searches reach.
         let mut from = search.start;
+        let bytes_per_step = starts_from(from).saturating_mul((subject.len() - from) as u64 + 1);
+        if bytes_per_step <= u64::from(LEAST_PATIENCE_NANOS) / FIRST_LIMIT {
+            let limit = search.limits.backtrack.min(LEAST_PATIENCE_NANOS / bytes_per_step as u32);
+            let result = self.run_stretch(search, from..ANYWHERE, limit);
+            if result != PCRE2_ERROR_MATCHLIMIT || limit == search.limits.backtrack {
+                return result;
+            }
+        }
+
+        // The first stretch needs no look at the clock.
         let mut allowed_scans = scans(subject.len() - from, LEAST_PATIENCE);
         let mut limit = (allowed_scans / starts_from(from)).max(FIRST_LIMIT).min(full_limit);
         let mut has_looked = false;
