@@ -27,7 +27,7 @@ const MAX_STRETCH: u32 = 5;
 /// Compiling code of this cost takes about as long as `jit.exits` exits do.
 const COST_PER_PATIENCE: u32 = 100;
 /// A server counts exits afresh after so many requests. Rarer ones cost less than new code would, however long it runs.
-const REQUESTS_PER_COUNT: u64 = 50;
+const REQUESTS_PER_COUNT: u64 = 100;
 
 /// A server compiles only what gets warm within so many requests. Code that runs less often is out of the processor's
 /// caches each time, and there machine code does no better than the interpreter's, which is smaller.
@@ -87,11 +87,26 @@ impl State {
         tiering.exits
     }
 
+    /// Puts a function's profile off for as long as any function would wait to be compiled. Most warm functions of an
+    /// application never get that far, and profiling an instruction takes as long as interpreting dozens.
+    pub fn wait_to_profile(&mut self, vm: &Vm, func: &Func) -> bool {
+        let least = self.runs_to_repay(vm).min(i32::MAX as u64) as i32;
+        let is_short = least <= self.settings.warm as i32;
+        let tiering = self.tiering(func.id);
+        if is_short || least / 2 <= tiering.waited_early {
+            return false;
+        }
+        func.heat.set(least - std::mem::replace(&mut tiering.waited_early, least));
+        true
+    }
+
     /// Has a function that has just been profiled wait before it is compiled.
     pub fn start_waiting(&mut self, vm: &Vm, func: &Func) {
         let wait = self.heat_to_repay(vm, func);
-        self.tiering(func.id).wait = wait;
-        func.heat.set(wait);
+        let tiering = self.tiering(func.id);
+        tiering.wait = wait;
+        let left = wait - std::mem::take(&mut tiering.waited_early);
+        func.heat.set(left.max(self.settings.hot as i32));
     }
 
     /// Extends a wait that has run out, if so much has been compiled meanwhile that it was far too short.
@@ -120,9 +135,14 @@ impl State {
                 heat += block.count;
             }
         }
+        let needed = (self.runs_to_repay(vm) * size).saturating_mul(heat) / work.max(1);
+        needed.max(self.settings.hot.into()).min(i32::MAX as u64) as i32
+    }
+
+    /// How often a function's average instruction must run before it is compiled.
+    fn runs_to_repay(&self, vm: &Vm) -> u64 {
         let eagerness = if vm.program.counts.requests > 0 { SERVER_EAGERNESS } else { 1 };
         let caution = (1 + self.compiled_cost / COST_PER_CAUTION).min(MAX_CAUTION);
-        let needed = (u64::from(self.settings.payback) * caution * size).saturating_mul(heat) / work.max(1) / eagerness;
-        needed.max(self.settings.hot.into()).min(i32::MAX as u64) as i32
+        u64::from(self.settings.payback) * caution / eagerness
     }
 }

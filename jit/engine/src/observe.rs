@@ -5,7 +5,7 @@ use howdah_bytecode::{BinaryOp, DimMode, Member, Op, Pc, Src};
 use howdah_compiler::LiveFrame;
 use howdah_runtime::class::closure;
 use howdah_runtime::object::Access;
-use howdah_runtime::{ClassId, Func, Key, Tag, Value};
+use howdah_runtime::{Body, BuiltinParam, ClassId, Func, Key, Tag, Value};
 
 pub(crate) enum Observation {
     /// It is leaving the case that special code would cover.
@@ -28,6 +28,7 @@ pub(crate) fn observe(live: &LiveFrame<'_>, func: &Func, op: &Op, slots: &mut Sl
             let array = subject.as_array().filter(|array| position < array.end_position())?;
             return Some(array.entry_at(position).map_or(Observation::Irregular, |(_, value)| finds(value)));
         }
+        Op::Call { args, .. } => coerces_for_frameless(live, args),
         _ => return observe_member(live, func, op, slots),
     };
     is_irregular.then_some(Observation::Irregular)
@@ -56,6 +57,17 @@ fn observe_member(live: &LiveFrame<'_>, func: &Func, op: &Op, slots: &mut Slots)
         _ => return None,
     };
     Some(finds(&found))
+}
+
+/// Whether a call is to a built-in that could do without a frame, but for an argument that it has to convert.
+fn coerces_for_frameless(live: &LiveFrame<'_>, args: u32) -> bool {
+    let first = live.code.depth(live.pc) - args - 2;
+    let nth = |index: u32| live.code.stack_cell(live.frame, first + index);
+    let Some(Body::Builtin(builtin)) = nth(0).peek().as_func().map(|callee| live.vm.func(callee).body) else {
+        return false;
+    };
+    let converts = |(param, position): (&BuiltinParam, u32)| !param.takes_as_it_is(nth(2 + position).peek().tag());
+    builtin.frameless.is_some() && builtin.params.iter().zip(0..args).any(converts)
 }
 
 fn finds(value: &Value) -> Observation {

@@ -33,6 +33,8 @@ pub(crate) struct Tiering {
     pub is_profiled: bool,
     /// The calls and iterations that it has been told to wait for, since it was profiled.
     pub wait: i32,
+    /// How much of that wait it did before it was profiled.
+    pub waited_early: i32,
     /// In a server, the request since which it has been gathering the heat to be profiled.
     pub heating_since: u64,
     /// How many windows its heat has opened.
@@ -100,7 +102,7 @@ impl State {
         let is_new = !is_busy && tiering.heads.is_empty();
         let must_wait = match tiering.is_profiled {
             true => is_new && self.wait_longer(vm, func),
-            false => is_new && self.cool_if_rare(vm, func),
+            false => is_new && (self.cool_if_rare(vm, func) || self.wait_to_profile(vm, func)),
         };
         if must_wait {
             return;

@@ -7,7 +7,8 @@ use howdah_bytecode::{
 
 use crate::ini::Setting;
 use crate::intrinsic::Intrinsic;
-use crate::{Args, Leaf, Result, Step, Value, Vm};
+use crate::types::Tags;
+use crate::{Args, Leaf, Result, Step, Tag, Value, Vm};
 
 /// Where the VM looks for a name that the program hasn't declared. Function and class names are lower case.
 pub trait Library: std::any::Any {
@@ -39,6 +40,11 @@ pub trait Library: std::any::Any {
     /// Finds what `include` names, by way of any stream wrappers.
     fn resolve_include(&self, vm: &mut Vm, name: &[u8]) -> Result<Option<Vec<u8>>> {
         Ok(vm.cached_real_path(name))
+    }
+
+    /// Whether `include` takes every absolute path for that of a file, and may read it.
+    fn includes_plainly(&self, _vm: &mut Vm) -> bool {
+        true
     }
 
     /// Opens what `include` names, which has been resolved to `path` if that could be done.
@@ -164,6 +170,24 @@ impl BuiltinParam {
             is_checked: true,
             is_sensitive: false,
         }
+    }
+
+    /// The tags that it takes as they are, as a bit set.
+    pub const fn exact_tags(&self) -> u32 {
+        let BuiltinType { mask, class } = self.accepts;
+        let is_untyped = TypeMask::NONE.contains(mask) && class.is_none() || mask.contains(TypeMask::MIXED);
+        // References and callables are checked as they are read.
+        let is_checked_later = mask.contains(TypeMask::CALLABLE) || !matches!(self.passing, Passing::ByValue);
+        if is_untyped || !self.is_checked || is_checked_later {
+            return u32::MAX;
+        }
+        let tags = Tags::of(mask).with(Tag::Uninit);
+        // Reading an `f64` widens an integer.
+        (if mask.contains(TypeMask::FLOAT) { tags.with(Tag::Int) } else { tags }).0 as u32
+    }
+
+    pub fn takes_as_it_is(&self, tag: Tag) -> bool {
+        self.exact_tags() >> tag as u32 & 1 != 0
     }
 
     /// Whether a built-in that has no VM can change something through its argument.

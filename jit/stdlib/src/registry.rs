@@ -143,6 +143,10 @@ impl Library for StandardLibrary {
         crate::file::include::resolve(vm, name)
     }
 
+    fn includes_plainly(&self, vm: &mut Vm) -> bool {
+        !crate::file::basedir::is_set(vm) && crate::file::wrappers::registry::has_own_file_wrapper(vm)
+    }
+
     fn open_include(&self, vm: &mut Vm, name: &[u8], path: &[u8]) -> Result<Included> {
         crate::file::include::open(vm, name, path)
     }

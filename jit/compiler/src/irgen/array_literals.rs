@@ -58,7 +58,12 @@ impl Builder<'_> {
     }
 
     pub(super) fn add_elem(&mut self, key: Option<Src>, src: Src) -> Result {
-        let ((place, array), value) = (self.literal_in_progress()?, self.read(src)?);
+        let (place, array) = self.literal_in_progress()?;
+        let is_reference = src == Src::Pop && self.known(self.top_slot(0)).ty.is(Type::REF);
+        let value = if is_reference { self.top(0) } else { self.read(src)? };
+        if is_reference {
+            self.demand(value, Constraint::Tag);
+        }
         let (base, old) = match key {
             None => (self.new_last_cell(place, array)?, self.constant(Type::UNINIT)),
             Some(key) => {

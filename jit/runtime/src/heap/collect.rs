@@ -3,15 +3,16 @@
 //! PHP buffers every value whose count falls without reaching zero, which puts a test and a call on
 //! each release. Here a release is only a decrement. The collector instead looks at all objects and
 //! references, one of which is in every cycle, and runs when their number or the heap has doubled.
-//! It subtracts the counts that they hold on each other; what has counts left is held from outside,
+//! It adds up the counts that they hold on each other; what has more counts is held from outside,
 //! and what that doesn't reach is garbage. So it needs no roots, and never reads a frame.
+//! What neither holds a container nor is held by one costs it only a glance.
 
 use std::cell::Cell as Field;
 use std::mem::ManuallyDrop;
 
 use rustc_hash::FxHashMap;
 
-use super::{Addr, Array, Interrupts, Object, ObjectFlags, Ref, Value, View, alloc, globals, state};
+use super::{Addr, Array, Cell, Interrupts, Object, ObjectFlags, Ref, Tag, Value, View, alloc, globals, state};
 
 const MIN_HANDLES: u32 = 10_000;
 const MIN_BYTES: u64 = 8 << 20;
@@ -62,7 +63,7 @@ pub(crate) fn live_objects() -> impl Iterator<Item = Object> {
 /// A borrowed object, reference or array.
 type Node = ManuallyDrop<Value>;
 
-/// For each node, how many of its counts come from outside. Marking sets that to `REACHED`.
+/// For each node, how many of its counts other nodes hold. Marking sets that to `REACHED`.
 struct Graph {
     objects: Vec<u32>,
     references: Vec<u32>,
@@ -77,11 +78,8 @@ const REACHED: u32 = u32::MAX;
 
 pub(crate) fn collect_cycles() -> Collected {
     let (objects, references) = (&globals().objects, &globals().references);
-    let candidates = || {
-        let objects = (1..objects.bound()).filter_map(|id| objects.get(id)).map(|addr| Object::adopt(addr).into());
-        let references = (1..references.bound()).filter_map(|id| references.get(id));
-        objects.chain(references.map(|addr| Ref::adopt(addr).into())).map(Node::new)
-    };
+    let object = |id: u32| objects.get(id).map(|addr| Node::new(Object::adopt(addr).into()));
+    let reference = |id: u32| references.get(id).map(|addr| Node::new(Ref::adopt(addr).into()));
     let mut graph = Graph {
         objects: vec![0; objects.bound() as usize],
         references: vec![0; references.bound() as usize],
@@ -89,28 +87,60 @@ pub(crate) fn collect_cycles() -> Collected {
         awaiting_keys: FxHashMap::default(),
         work: Vec::new(),
     };
-    for node in candidates() {
-        graph.adjust(&node, super::count_of(node.payload() as Addr).get());
-        graph.subtract_from(node);
-    }
+    let mut holders = Vec::new();
+    let mut live = 0;
+    let all = (1..objects.bound()).filter_map(object).chain((1..references.bound()).filter_map(reference));
+    all.for_each(|node| {
+        live += 1;
+        if may_keep_others_alive(&node) {
+            graph.count_from(borrow(&node));
+            holders.push(node.payload() as Addr | Addr::from(node.tag() == Tag::Ref));
+        }
+    });
     let arrays: Vec<Node> = graph.arrays.values().map(|(_, array)| borrow(array)).collect();
-    for node in candidates().chain(arrays) {
-        if graph.outside(&node).is_some_and(|count| *count != 0 && *count != REACHED) {
+    for node in holders.into_iter().map(holder_at).chain(arrays) {
+        if graph.inside(&node).is_some_and(|&mut inside| inside != REACHED && inside != count_of(&node)) {
             graph.mark_from(node);
         }
     }
-    let mut survivors = 0;
-    let is_garbage = |node: &Node| {
-        let is_garbage = graph.outside(node).is_some_and(|count| *count != REACHED);
-        survivors += u32::from(!is_garbage);
-        is_garbage
-    };
-    let garbage: Vec<Value> = candidates().filter(is_garbage).map(|node| Value::clone(&node)).collect();
+    let mut garbage = Vec::new();
+    gather_garbage(&graph.objects, object, &mut garbage);
+    gather_garbage(&graph.references, reference, &mut garbage);
 
     let schedule = &state().collector;
-    schedule.handles.set((survivors * 2).max(MIN_HANDLES));
+    schedule.handles.set(((live - garbage.len() as u32) * 2).max(MIN_HANDLES));
     schedule.bytes.set((alloc::bytes_reserved() * if garbage.is_empty() { 4 } else { 3 } / 2).max(MIN_BYTES));
     dispose(&garbage)
+}
+
+/// An object by its address, or a reference by one more than its address.
+fn holder_at(addr: Addr) -> Node {
+    Node::new(if addr & 1 == 0 { Object::adopt(addr).into() } else { Ref::adopt(addr - 1).into() })
+}
+
+fn count_of(node: &Value) -> u32 {
+    super::count_of(node.payload() as Addr).get()
+}
+
+/// A watched object may be the key of a weak map.
+#[inline(always)]
+fn may_keep_others_alive(node: &Value) -> bool {
+    let is_container = |cell: Cell| matches!(cell.tag(), Tag::Array | Tag::Object | Tag::Ref);
+    let Some(object) = node.as_object() else { return node.as_reference().is_some_and(|it| is_container(it.cell())) };
+    let data = object.data();
+    data.dynamic.get() != 0
+        || data.native.get() != 0
+        || object.has(ObjectFlags::WATCHED)
+        || (0..object.slot_count()).any(|index| is_container(object.slot(index)))
+}
+
+/// Finds the nodes that are not reached, and whose counts are all held by others.
+fn gather_garbage(inside: &[u32], node_with_id: impl Fn(u32) -> Option<Node>, garbage: &mut Vec<Value>) {
+    for (&inside, id) in inside.iter().zip(0..).filter(|&(&inside, _)| inside != 0 && inside != REACHED) {
+        if let Some(node) = node_with_id(id).filter(|node| count_of(node) == inside) {
+            garbage.push(Value::clone(&node));
+        }
+    }
 }
 
 fn dispose(garbage: &[Value]) -> Collected {
@@ -168,7 +198,7 @@ fn children(node: &Value, mut visit: impl FnMut(&Value, Option<u32>)) {
 }
 
 impl Graph {
-    fn outside(&mut self, node: &Value) -> Option<&mut u32> {
+    fn inside(&mut self, node: &Value) -> Option<&mut u32> {
         match node.view() {
             View::Object(object) => self.objects.get_mut(object.id() as usize),
             View::Ref(reference) => self.references.get_mut(reference.data().handle.get() as usize),
@@ -176,14 +206,8 @@ impl Graph {
         }
     }
 
-    fn adjust(&mut self, node: &Value, by: u32) {
-        if let Some(count) = self.outside(node) {
-            *count = count.wrapping_add(by);
-        }
-    }
-
-    /// Takes away the counts that `root` holds, and those of the arrays first found through it.
-    fn subtract_from(&mut self, root: Node) {
+    /// Adds the counts that `root` holds, and those of the arrays first found through it.
+    fn count_from(&mut self, root: Node) {
         self.work.push(root);
         while let Some(node) = self.work.pop() {
             children(&node, |child, _| {
@@ -191,11 +215,13 @@ impl Graph {
                     && !self.arrays.contains_key(&array.addr())
                 {
                     if array.count() > 1 {
-                        self.arrays.insert(array.addr(), (array.count(), borrow(child)));
+                        self.arrays.insert(array.addr(), (0, borrow(child)));
                     }
                     self.work.push(borrow(child));
                 }
-                self.adjust(child, 1u32.wrapping_neg());
+                if let Some(count) = self.inside(child) {
+                    *count += 1;
+                }
             });
         }
     }
@@ -203,7 +229,7 @@ impl Graph {
     fn mark_from(&mut self, root: Node) {
         self.work.push(root);
         while let Some(node) = self.work.pop() {
-            if self.outside(&node).is_none_or(|count| std::mem::replace(count, REACHED) != REACHED) {
+            if self.inside(&node).is_none_or(|count| std::mem::replace(count, REACHED) != REACHED) {
                 if let Some(object) = node.as_object().filter(|object| object.has(ObjectFlags::WATCHED)) {
                     self.work.extend(self.awaiting_keys.remove(&object.id()).into_iter().flatten());
                 }

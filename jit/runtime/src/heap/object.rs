@@ -247,6 +247,7 @@ impl Object {
         remove_native(&self.data().native);
     }
 
+    #[inline]
     pub fn any_native(&self) -> Option<Rc<dyn Native>> {
         get_native(self.data().native.get())
     }
@@ -257,6 +258,7 @@ impl Object {
         if self.has(ObjectFlags::SCALAR) { Some(self.any_native()?.scalar()) } else { None }
     }
 
+    #[inline]
     pub fn native<T: Native>(&self) -> Option<Rc<T>> {
         (self.any_native()? as Rc<dyn Any>).downcast().ok()
     }

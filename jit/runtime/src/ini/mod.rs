@@ -70,6 +70,8 @@ pub struct Settings {
     /// The settings that an [`Authority::Administrator`] has fixed for this request.
     locked: Vec<&'static str>,
     is_starting: bool,
+    /// How many times any has been given a value. See [`Derived`].
+    changes: u64,
     pub configuration: Rc<Configuration>,
     /// In lower case.
     pub disabled_functions: Vec<Vec<u8>>,
@@ -77,6 +79,20 @@ pub struct Settings {
     pub serialize_precision: i32,
     pub backtrack_limit: u32,
     pub recursion_limit: u32,
+}
+
+/// Something that a hot path needs, and that follows from the settings alone. See [`Vm::derived`].
+pub trait Derived: Copy + 'static {
+    fn from_settings(settings: &Settings) -> Self;
+}
+
+/// With the number of changes that there had been when it was worked out.
+struct Remembered<T>(Option<(u64, T)>);
+
+impl<T> Default for Remembered<T> {
+    fn default() -> Self {
+        Self(None)
+    }
 }
 
 /// Reads a value as PHP reads a switch.
@@ -103,6 +119,7 @@ impl Settings {
             touched: Vec::new(),
             locked: Vec::new(),
             is_starting: false,
+            changes: 0,
             configuration: Rc::default(),
             disabled_functions: Vec::new(),
             precision: 14,
@@ -157,6 +174,20 @@ impl Settings {
 }
 
 impl Vm {
+    /// It is only worked out again once some setting has changed.
+    #[inline]
+    pub fn derived<T: Derived>(&mut self) -> T {
+        let changes = self.ini.changes;
+        match self.extension::<Remembered<T>>().0 {
+            Some((known_at, value)) if known_at == changes => value,
+            _ => {
+                let value = T::from_settings(&self.ini);
+                self.extension::<Remembered<T>>().0 = Some((changes, value));
+                value
+            }
+        }
+    }
+
     /// Gives a setting its start-up value, which also becomes the current one. Its check may print a warning.
     pub fn configure(&mut self, name: &[u8], value: &[u8]) -> std::result::Result<(), Refusal> {
         let (at, _, entry) = self.ini.entries.get_full(name).ok_or(Refusal::Unknown)?;
@@ -233,6 +264,7 @@ impl Vm {
     /// It runs no PHP and raises nothing. Call it after the state that those effects write to has been reset.
     pub fn restore_settings(&mut self) {
         self.ini.locked.clear();
+        self.ini.changes += 1;
         for &at in &self.ini.touched {
             let entry = &mut self.ini.entries[at];
             entry.current.clone_from(&entry.at_startup);
@@ -244,6 +276,7 @@ impl Vm {
 
     fn store_setting(&mut self, at: usize, value: Option<Cow<'static, [u8]>>) {
         self.ini.entries[at].current = value;
+        self.ini.changes += 1;
         if !self.ini.touched.contains(&at) {
             self.ini.touched.push(at);
         }

@@ -9,7 +9,7 @@ use howdah_bytecode::{ArgSite, ClassRef, FunctionKind, Op, Pc, Src};
 use smallvec::SmallVec;
 
 use super::callees::{Callee, Closure, Declared, Forwarded, Method, NamedMethod, Plain, SetUp, Static};
-use super::instr::{Form, Header, Next, Pause, Running, Thorough};
+use super::instr::{Form, Header, Ip, Next, Pause, Running, Thorough};
 use super::names::{MeansBuiltin, NamedClass};
 use super::operands::{AnyOutput, Bound, Held, Input, Output, Pops, Pushed, Slot, by_kind, forms};
 use super::signature::resume_after;
@@ -19,7 +19,7 @@ use crate::heap::{Cell, Frame, ObjectFlags, ReturnTo};
 use crate::intrinsic::Intrinsic;
 use crate::program::GlobalSite;
 use crate::types::Tags;
-use crate::{Body, Class, ClassId, Func, FuncId, Object, Tag, Value, View, Vm};
+use crate::{Array, Body, Class, ClassId, Func, FuncId, Object, Tag, Value, View, Vm};
 
 /// How many arguments a form passes.
 const MAX_ARGS: usize = 3;
@@ -177,6 +177,10 @@ impl<C: Callee, const N: usize> Call<C, N> {
         let has_room = frame.addr().saturating_add(entry.frame_size) <= at.vm.stack.end;
         if !entry.admits(count) || !has_room || func.heat.get() <= 0 {
             std::hint::cold_path();
+            if has_room && func.heat.get() > 0 && func.collects_plainly(count) {
+                frame.open(id, count, Some(caller), ReturnTo::interpreted(call));
+                return Some(Next::rest(Collect {}));
+            }
             frame.cell(0).init(id.into());
             return Some(Next::Pause(at.ip.skip(call - at.ip.header().pc), Pause::General));
         }
@@ -187,13 +191,19 @@ impl<C: Callee, const N: usize> Call<C, N> {
         frame.local(count).undefine_run(entry.local_count - count);
         at.frame = frame;
         let start = if count == entry.max_args { entry.start } else { entry.start.skip(func.decl.entry_for(count)) };
-        if func.enters_translation(count) {
-            return Some(Next::Pause(start, Pause::Compiled));
-        }
-        func.prefetch_once_in(at.vm.program.counts.requests);
-        func.heat.update(|left| left - 1);
-        Some(Next::To(start))
+        Some(begin(at.vm, func, start, count))
     }
+}
+
+/// Starts a function whose frame is ready, with so many locals filled.
+#[inline(always)]
+fn begin(vm: &Vm, func: &Func, start: Ip, filled_locals: u32) -> Next {
+    if func.enters_translation(filled_locals) {
+        return Next::Pause(start, Pause::Compiled);
+    }
+    func.prefetch_once_in(vm.program.counts.requests);
+    func.heat.update(|left| left - 1);
+    Next::To(start)
 }
 
 /// All of a call to a built-in that needs no frame, on `N` arguments that stay where they are.
@@ -228,14 +238,25 @@ forms! {
     /// The rest of a [`Call`] that has opened a built-in's frame.
     Builtin {} |at| {
         let (frame, header) = (Frame::at(at.first()), at.ip.header());
-        let Body::Builtin(builtin) = at.vm.func(frame.func()).body else { return Some(Next::Unfinished) };
-        let Some(result) = quick::defined(at.vm.call_builtin(builtin.call, frame)) else { return Some(Next::Unfinished) };
+        let Some(call) = at.vm.program.builtins[frame.func().0 as usize].call else { return Some(Next::Unfinished) };
+        let Some(result) = quick::defined(at.vm.call_builtin(call, frame)) else { return Some(Next::Unfinished) };
         at.unsettle();
         match header.out {
             // PHP that the built-in has run may have had the form replaced by one that stands for less.
             Some(out) if at.ip.header().len == header.len => by_kind!(out: Output => out.put(at, result)),
             _ => resume_after(at.ip.skip(call_of(header) - header.pc), frame, result),
         }
+    }
+
+    /// The rest of a [`Call`] that has opened the frame of a function which takes its last arguments as a list.
+    Collect {} |at| {
+        let frame = Frame::at(at.first());
+        let func = at.vm.func(frame.func());
+        let (entry, list) = (func.entry.get(), frame.local(func.fixed_params));
+        list.init(Array::from_run(list, frame.arg_count() - func.fixed_params).into());
+        list.nth(1).undefine_run(entry.local_count - func.fixed_params - 1);
+        at.frame = frame;
+        begin(at.vm, func, entry.start, func.fixed_params + 1)
     }
 
     /// An `echo` of a string or an integer into a buffer that only grows.

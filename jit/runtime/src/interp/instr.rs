@@ -142,6 +142,14 @@ impl Ip {
         unsafe { (*self.instr()).header }
     }
 
+    /// Changes the operands of the form that is running here, which must be of this type.
+    #[inline(always)]
+    pub(super) fn update<F: Form>(self, form: F) {
+        const { assert!(size_of::<F>() <= FORM_WORDS * size_of::<u32>() && align_of::<F>() <= align_of::<u32>()) };
+        // SAFETY: it fits, and nothing borrows an instruction's form.
+        unsafe { (&raw mut (*self.instr()).form).cast::<F>().write(form) };
+    }
+
     /// A multiple of 4 that no other instruction has.
     #[inline(always)]
     pub(super) fn site(self) -> u64 {

@@ -2,29 +2,50 @@
 
 use howdah_bytecode::{FunctionKind, Op, Src};
 
-use super::instr::{Header, Ip, Next, Pause, Running};
+use super::instr::{Form, Header, Ip, Next, Pause, Running};
 use super::operands::{Held, Input, by_kind, forms};
 use super::{Instr, Lowering};
 use crate::heap::{Cell, Frame, FrameFlags, ObjectFlags};
 use crate::types::Tags;
-use crate::{Object, Value, Vm};
+use crate::{ClassId, Object, Value, Vm};
 
 /// A declared type: that of a parameter, by its position, or that of the result.
 #[derive(Clone, Copy)]
 struct Check {
     tags: Tags,
     position: u16,
+    /// The first class that has passed. Others are in the cache that all sites share, which is seldom as near.
+    usual_class: ClassId,
 }
 
 impl Check {
     const RESULT: u16 = u16::MAX;
 
+    const NO_CLASS: ClassId = ClassId(u32::MAX);
+
+    fn new(tags: Tags, position: u16) -> Self {
+        Self { tags, position, usual_class: Self::NO_CLASS }
+    }
+
+    /// `with_check` gives the running form with another check.
     #[inline(always)]
-    fn passes(self, at: &Running<'_>, cell: Cell) -> Option<()> {
+    fn passes<F: Form>(self, at: &Running<'_>, cell: Cell, with_check: impl FnOnce(Self) -> F) -> Option<()> {
         let value = cell.peek();
-        let has_passed = |object: &Object| at.vm.program.site_cache.get(at.ip.site(), object.class_id()).is_some();
-        let passes = self.tags.contains(value.tag()) || value.as_object().is_some_and(has_passed);
-        (passes || passes_in_full(at.vm, at.frame, at.ip, self.position, cell)).then_some(())
+        if self.tags.contains(value.tag()) {
+            return Some(());
+        }
+        if let Some(class) = value.as_object().map(Object::class_id) {
+            if class == self.usual_class {
+                return Some(());
+            }
+            if at.vm.program.site_cache.get(at.ip.site(), class).is_some() {
+                if self.usual_class == Self::NO_CLASS {
+                    at.ip.update(with_check(Self { usual_class: class, ..self }));
+                }
+                return Some(());
+            }
+        }
+        passes_in_full(at.vm, at.frame, at.ip, self.position, cell).then_some(())
     }
 }
 
@@ -47,13 +68,13 @@ fn passes_in_full(vm: &Vm, frame: Frame, ip: Ip, position: u16, cell: Cell) -> b
 
 forms! {
     Verify { value: Held, check: Check } |at| {
-        check.passes(at, value.cell(at.frame))?;
+        check.passes(at, value.cell(at.frame), |check| Self { value, check })?;
         at.next()
     }
 
     /// Checks two parameters, the second of which needs no more than its tag.
     VerifyPair { value: Held, check: Check, second: Held, tags: Tags } |at| {
-        check.passes(at, value.cell(at.frame))?;
+        check.passes(at, value.cell(at.frame), |check| Self { value, check, second, tags })?;
         tags.contains(second.cell(at.frame).tag()).then(|| at.next())?
     }
 
@@ -71,7 +92,8 @@ forms! {
     }
 
     VerifyAndReturn<I: Input> { src: I, check: Check, locals: u32 } |at| {
-        src.peek(at.frame).and_then(|_| check.passes(at, src.cell(at.frame)))?;
+        src.peek(at.frame)?;
+        check.passes(at, src.cell(at.frame), |check| Self { src, check, locals })?;
         leave(at, src.own(at.frame), locals)
     }
 }
@@ -101,7 +123,7 @@ pub(super) fn resume_after(call: Ip, callee: Frame, result: Value) -> Next {
 
 impl Lowering<'_> {
     fn result_check(&self) -> Option<Check> {
-        Some(Check { tags: self.func.return_type.as_ref()?.tags(), position: Check::RESULT })
+        Some(Check::new(self.func.return_type.as_ref()?.tags(), Check::RESULT))
     }
 
     /// The parameter that a `VerifyParam` checks, and whether its tag is all that matters.
@@ -109,7 +131,7 @@ impl Lowering<'_> {
         let Op::VerifyParam { param } = *self.op() else { return None };
         let declared = self.func.param_types[param.0 as usize].as_ref().filter(|_| param.0 < self.func.fixed_params)?;
         let position = u16::try_from(param.0).ok().filter(|&position| position != Check::RESULT)?;
-        Some((self.held(Src::Local(param))?, Check { tags: declared.tags(), position }, declared.is_decided_by_tags()))
+        Some((self.held(Src::Local(param))?, Check::new(declared.tags(), position), declared.is_decided_by_tags()))
     }
 
     pub(super) fn verifying(&self) -> Option<Instr> {

@@ -43,6 +43,18 @@ impl Vm {
         })
     }
 
+    /// An object's cell for a property, if it has that very one, defined, with no hook or laziness in the way.
+    pub fn defined_slot(&self, object: &Object, prop: &Rc<Prop>) -> Option<Cell> {
+        let Storage::Slot(index) = prop.storage else { return None };
+        let class = self.class_of(object);
+        let has_it = class.slots.get(index as usize).is_some_and(|own| Rc::ptr_eq(own, prop));
+        let has_hooks = prop.get_hook.is_some() || prop.set_hook.is_some();
+        if !has_it || has_hooks || class.is_lazy_twin() || class.behavior.intercept.is_some() {
+            return None;
+        }
+        Some(object.slot(index)).filter(|cell| cell.tag() != Tag::Uninit)
+    }
+
     /// The cell that a function reads for a property, or `Some(None)` if it plainly finds none. `None` where
     /// reading it may take more: a hook, a magic method, laziness or an error.
     pub fn plain_prop_cell(&self, object: &Object, name: &Str, reader: FuncId) -> Option<Option<Cell>> {

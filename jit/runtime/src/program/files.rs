@@ -281,6 +281,7 @@ impl Vm {
             b"" | b"." => {}
             b".." => real.truncate(split(&real).0.map_or(0, <[u8]>::len)),
             _ => {
+                real.reserve(1 + last.len());
                 real.push(b'/');
                 real.extend(last);
                 let metadata = match self.program.counts.requests {
@@ -339,6 +340,13 @@ impl Vm {
         let files = Some(&self.program.files).filter(|files| files.is_trusting)?;
         let compiled = files.compiled.get(&(path.to_vec(), kind))?;
         (compiled.checked_in == files.period).then_some(&compiled.unit)
+    }
+
+    /// The unit and the real path for an absolute path that an earlier request has included, if nothing has changed.
+    pub(crate) fn settled_unit(&mut self, spelled: &Str) -> Option<(Rc<LoadedUnit>, Str)> {
+        self.catch_up_with_files();
+        let (unit, real) = self.program.files.settled.included_unit(spelled)?;
+        Some((unit.clone(), real.map_or_else(|| spelled.clone(), Str::from)))
     }
 
     /// The unit for a file, by its real path, which has just been resolved.

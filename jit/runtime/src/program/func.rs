@@ -264,6 +264,12 @@ impl Func {
         args > self.fixed_params && (self.is_variadic() || self.decl.keeps_arguments)
     }
 
+    /// Whether that is all that a call has to do with them, in a function that has been called before.
+    #[inline(never)]
+    pub(crate) fn collects_plainly(&self, args: u32) -> bool {
+        self.code().is_some() && self.collects(args) && !self.decl.needs_frame && self.by_ref == 0
+    }
+
     /// How many locals a call fills, once any further arguments have been collected or put aside.
     #[inline]
     pub fn filled_locals(&self, args: u32) -> u32 {

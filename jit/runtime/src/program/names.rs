@@ -177,22 +177,25 @@ impl Unqualified {
     }
 }
 
+/// A name as PHP compares it.
+pub(crate) type Key = smallvec::SmallVec<[u8; 64]>;
+
 fn without_root(name: &[u8]) -> &[u8] {
     name.strip_prefix(b"\\").unwrap_or(name)
 }
 
-pub(crate) fn constant_key(name: &[u8]) -> Vec<u8> {
-    let mut key = without_root(name).to_vec();
+pub(crate) fn constant_key(name: &[u8]) -> Key {
+    let mut key = Key::from_slice(without_root(name));
     let namespace = key.iter().rposition(|&byte| byte == b'\\').unwrap_or(0);
     key[..namespace].make_ascii_lowercase();
     key
 }
 
 impl NameKind {
-    fn key(self, name: &[u8]) -> smallvec::SmallVec<[u8; 64]> {
+    fn key(self, name: &[u8]) -> Key {
         match self {
             Self::Function | Self::Class => lowercase(without_root(name)),
-            Self::Constant => constant_key(name).into(),
+            Self::Constant => constant_key(name),
         }
     }
 }

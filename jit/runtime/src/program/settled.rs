@@ -46,6 +46,15 @@ impl SettledPaths {
         self.found.get_mut(spelled)
     }
 
+    /// What including a path runs, and its real path if that differs.
+    pub fn included_unit(&self, spelled: &[u8]) -> Option<(&Rc<LoadedUnit>, Option<&[u8]>)> {
+        let settled = self.found.get(spelled)?;
+        let real = settled.real.as_deref();
+        let of_real = real.map_or(Some(settled), |real| self.found.get(real))?;
+        let (_, unit) = of_real.unit.as_ref().filter(|(kind, _)| *kind == SourceKind::Included)?;
+        Some((unit, real))
+    }
+
     pub fn is_missing(&self, spelled: &[u8]) -> bool {
         self.missing.contains_key(spelled)
     }

@@ -6,7 +6,7 @@ use howdah_bytecode::{Bytes, FunctionKind, IncludeKind, Literal, Op, Pc, Src};
 
 use crate::class::closure;
 use crate::heap::{Frame, Position, ReturnTo};
-use crate::{Array, ClassId, Func, FuncId, InlinedFrame, Key, KeyBuf, Object, Str, Value, View, Vm};
+use crate::{Array, ClassId, Func, FuncId, InlinedFrame, Key, KeyBuf, Object, Str, Tag, Value, View, Vm};
 
 /// The built-ins that PHP's compiler turns into instructions, so that they have no frame.
 const COMPILED_AWAY: [&str; 7] =
@@ -245,15 +245,20 @@ impl Vm {
     pub fn arguments(&self, activation: &Activation<'_>) -> Array {
         let Activation { func, frame, arg_count, .. } = *activation;
         let in_place = if func.code().is_some() { arg_count.min(func.fixed_params) } else { arg_count };
-        let mut args = Array::with_capacity(arg_count as usize);
-        args.extend((0..in_place).map(|index| frame.local(index).read().or_null()));
+        let fixed = (0..in_place).map(|index| frame.local(index).read().or_null());
         if arg_count == in_place {
-            return args;
+            return fixed.collect();
         }
         let put_aside = self.stack.extras.get(&frame).map(|extras| extras.args.clone()).filter(|it| !it.is_empty());
         // The list that is kept for `func_get_args` comes last, and is a variadic parameter's as it was passed.
         let mut lists = (in_place..func.decl.argument_locals()).rev().map(|index| frame.local(index).read());
         let further = put_aside.or_else(|| lists.find_map(|list| list.into_array().ok())).unwrap_or_default();
+        let is_whole = |list: &[Value]| list.len() == arg_count as usize && list.iter().all(|it| it.tag() != Tag::Ref);
+        if in_place == 0 && further.merges_as_it_is() && further.as_slice().is_some_and(is_whole) {
+            return further;
+        }
+        let mut args = Array::with_capacity(arg_count as usize);
+        args.extend(fixed);
         args.extend(further.values().take((arg_count - in_place) as usize));
         args
     }

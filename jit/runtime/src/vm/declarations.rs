@@ -17,7 +17,7 @@ pub(super) struct Declared {
     /// By [`constant_key`]. The library's are here only if each request has its own, and they have no origin.
     constants: NameMap<(Value, Option<Arc<Origin>>)>,
     /// The deprecated constants whose messages are being worked out, as those may use the constants themselves.
-    deprecating: Vec<Vec<u8>>,
+    deprecating: Vec<smallvec::SmallVec<[u8; 64]>>,
 }
 
 fn deprecation(origin: &Origin) -> Option<&Attribute> {
@@ -221,7 +221,9 @@ impl Vm {
         if let Some(value) = keyword_constant(&key) {
             return Some(value);
         }
-        if let Some(value) = self.library.fixed_constant(&key) {
+        // A name that code uses knows whether it is the library's, which spares the search.
+        let may_be_fixed = self.known_name(NameKind::Constant, name).is_none_or(|known| known.is_permanent);
+        if may_be_fixed && let Some(value) = self.library.fixed_constant(&key) {
             return Some(value);
         }
         self.request_constant(&key)
@@ -242,14 +244,16 @@ impl Vm {
     }
 
     /// Defines a constant, or warns and returns false if it is defined already.
-    pub fn define_constant(&mut self, name: &[u8], value: Value) -> Result<bool> {
+    pub fn define_constant(&mut self, name: &Str, value: Value) -> Result<bool> {
+        // A literal gets a name, for the next request to find.
+        self.name_spelled(NameKind::Constant, name);
         let (file, first_line) = self.location();
         self.declare_constant(name, value, &Arc::new(Origin { file, first_line, ..Origin::default() }))
     }
 
     pub(crate) fn declare_constant(&mut self, name: &[u8], value: Value, origin: &Arc<Origin>) -> Result<bool> {
         let key = constant_key(name);
-        if self.find_constant(name).is_some() || key == b"__COMPILER_HALT_OFFSET__" {
+        if self.find_constant(name).is_some() || *key == *b"__COMPILER_HALT_OFFSET__" {
             let name = String::from_utf8_lossy(&key);
             return self
                 .warn(format!("Constant {name} already defined, this will be an error in PHP 9"))

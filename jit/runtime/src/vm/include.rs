@@ -141,6 +141,13 @@ impl Vm {
 
     fn find_included(&mut self, kind: IncludeKind, name: &Str) -> Result<Found> {
         let is_once = matches!(kind, IncludeKind::IncludeOnce | IncludeKind::RequireOnce);
+        if let Some((loaded, path)) = self.settled_unit(name).filter(|_| self.library.includes_plainly(self)) {
+            if is_once && self.included.contains(&path) {
+                return Ok(Found::Already);
+            }
+            self.skip_resource_id();
+            return Ok(Found::Unit(loaded, path));
+        }
         let is_done = |vm: &Self, path: &[u8]| is_once && vm.included.contains(&Str::from(path));
         let path = self.library.resolve_include(self, name)?.unwrap_or_else(|| name.to_vec());
         if is_done(self, &path) {

@@ -8,7 +8,7 @@
 use std::time::Duration;
 
 use crate::heap::{self, Interrupts, globals};
-use crate::ini::Settings;
+use crate::ini::{Derived, Settings};
 use crate::{FuncId, Ref, Result, Str, Tag, Thrown, Value, Vm, ops};
 
 pub struct Leaf<'a> {
@@ -59,6 +59,11 @@ impl Leaf<'_> {
     }
 
     // Each of the rest does what the VM's method of the same name does.
+
+    #[inline]
+    pub fn derived<T: Derived>(&mut self) -> T {
+        self.vm.derived()
+    }
 
     #[inline(always)]
     pub fn has_deadline(&self) -> bool {

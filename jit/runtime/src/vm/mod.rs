@@ -181,7 +181,7 @@ impl Vm {
     }
 
     /// The state that a part of the standard library keeps for this request.
-    #[inline]
+    #[inline(always)]
     pub fn extension<T: Default + 'static>(&mut self) -> &mut T {
         self.extensions.get()
     }

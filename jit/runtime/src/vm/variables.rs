@@ -9,7 +9,7 @@
 
 use howdah_bytecode::{Function, FunctionKind};
 
-use crate::heap::{Cell, Frame, RequestSlot};
+use crate::heap::{Cell, Frame, FrameFlags, RequestSlot};
 use crate::{Array, Func, Key, Ref, Result, Str, Value, Vm};
 
 /// A set of variables.
@@ -56,7 +56,8 @@ pub(super) struct Attachment(Scope);
 impl Vm {
     /// The scope whose variables a frame's code sees.
     pub(crate) fn scope_of(&self, frame: Frame) -> Scope {
-        let attachment = self.stack.extras.get(&frame).and_then(|extras| extras.attachment.as_ref());
+        let extras = frame.has(FrameFlags::HAS_EXTRAS).then(|| self.stack.extras.get(&frame)).flatten();
+        let attachment = extras.and_then(|extras| extras.attachment.as_ref());
         attachment.map_or(Scope::Function(frame), |attachment| attachment.0)
     }
 
@@ -94,7 +95,12 @@ impl Vm {
     }
 
     fn local_cell(&self, scope: Scope, name: &Str) -> Option<Cell> {
-        self.frames_of(scope).find_map(|frame| Some(frame.local(self.func(frame.func()).local_named(name)?.0)))
+        let local_of = |frame: Frame| Some(frame.local(self.func(frame.func()).local_named(name)?.0));
+        match scope {
+            // Only a frame with extras can have others attached to it.
+            Scope::Function(frame) if !frame.has(FrameFlags::HAS_EXTRAS) => local_of(frame),
+            _ => self.frames_of(scope).find_map(local_of),
+        }
     }
 
     /// A variable's cell, which may be undefined.

@@ -120,7 +120,7 @@ impl Param {
     /// Whether the argument needs no coercion.
     pub fn check(&self, position: usize) -> TokenStream {
         let test = if self.is_variadic() { quote!(rest_have_tags) } else { quote!(has_tag) };
-        quote!(signature::#test(args, #position, const { signature::exact_tags(&PARAMS[#position]) }))
+        quote!(signature::#test(args, #position, const { PARAMS[#position].exact_tags() }))
     }
 
     /// Statements that put the argument in `local`.

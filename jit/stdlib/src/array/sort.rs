@@ -12,7 +12,15 @@ constants! {
 }
 
 /// Compares two values as the `SORT_*` flags say.
+#[inline]
 pub fn compare_by(vm: &mut Vm, flags: i64, a: &Value, b: &Value) -> Result<i32> {
+    match a.as_int().zip(b.as_int()) {
+        Some((a, b)) if flags == SORT_REGULAR => vm.pace(1).map(|()| a.cmp(&b) as i32),
+        _ => compare_any_by(vm, flags, a, b),
+    }
+}
+
+fn compare_any_by(vm: &mut Vm, flags: i64, a: &Value, b: &Value) -> Result<i32> {
     vm.pace_value(a)?;
     let ignores_case = flags & SORT_FLAG_CASE != 0;
     Ok(match flags & !SORT_FLAG_CASE {

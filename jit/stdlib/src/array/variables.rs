@@ -17,7 +17,8 @@ fn get_defined_vars(vm: &mut Vm) -> Result<Array> {
 
 #[builtin]
 fn compact(vm: &mut Vm, var_name: &Value, var_names: &[Value]) -> Result<Array> {
-    let (scope, mut found) = (vm.calling_scope()?, Array::new());
+    let scope = vm.calling_scope()?;
+    let mut found = Array::hash_with_capacity(1 + var_names.len());
     for (names, number) in std::iter::once(var_name).chain(var_names).zip(1..) {
         gather(vm, scope, names, number, &mut found, &mut Ancestors::default())?;
     }
@@ -98,7 +99,7 @@ fn extract(
     }
     let mut count = 0;
     for (key, value) in &source {
-        let exists = vm.variable(scope, &key.to_str()).is_some();
+        let exists = policy != EXTR_OVERWRITE && vm.variable(scope, &key.to_str()).is_some();
         let Some(name) = target_name(key, policy, prefix, exists) else { continue };
         match value.as_reference() {
             _ if *name == *b"this" => return Err(vm.error("Cannot re-assign $this")),

@@ -35,13 +35,16 @@ impl Zone {
     /// A zone of the database, whose name may be in any case.
     pub fn named(name: &[u8]) -> Option<Self> {
         let rules = tzdb_data::find_tz(name)?;
-        let spelling = tzdb_data::TZ_NAMES.iter().find(|known| known.as_bytes().eq_ignore_ascii_case(name))?;
+        // The names are in order, so one that is spelled properly is soon found.
+        let exact = tzdb_data::TZ_NAMES.binary_search_by(|known| known.as_bytes().cmp(name)).ok();
+        let search = || tzdb_data::TZ_NAMES.iter().position(|known| known.as_bytes().eq_ignore_ascii_case(name));
+        let spelling = tzdb_data::TZ_NAMES[exact.or_else(search)?];
         Some(Self::Named(spelling, rules))
     }
 
     /// The zone that a word means. An abbreviation goes before a zone of the same name, but for `UTC`.
     pub fn called(word: &[u8]) -> Option<Self> {
-        let abbreviation = if word == b"UTC" { None } else { tables::abbreviation(word) };
+        let abbreviation = if word == b"UTC" || word.contains(&b'/') { None } else { tables::abbreviation(word) };
         abbreviation.map(Self::Abbreviation).or_else(|| Self::named(word))
     }
 

@@ -58,7 +58,7 @@ fn frozen(vm: &mut Vm, value: Value, path: &mut Ancestors) -> Result<Value> {
 }
 
 #[builtin]
-fn define(vm: &mut Vm, constant_name: &[u8], value: &Value, #[default(false)] case_insensitive: bool) -> Result<bool> {
+fn define(vm: &mut Vm, constant_name: &Str, value: &Value, #[default(false)] case_insensitive: bool) -> Result<bool> {
     vm.require(split_member_name(constant_name).is_none(), 1, "cannot be a class constant")?;
     if case_insensitive {
         vm.warn_here(

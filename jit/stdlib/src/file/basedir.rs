@@ -2,6 +2,8 @@
 //!
 //! As in PHP, a path is checked and then used, so this guards against mistakes. The sandbox guards against attacks.
 
+use howdah_runtime::ini::{Derived, Settings};
+
 use crate::common::*;
 use crate::engine::constants::PHP_MAXPATHLEN;
 
@@ -19,7 +21,23 @@ fn directories(list: &[u8]) -> impl Iterator<Item = &[u8]> {
     list.split(|&byte| byte == b':').filter(|directory| !directory.is_empty())
 }
 
+#[derive(Clone, Copy)]
+struct IsSet(bool);
+
+impl Derived for IsSet {
+    fn from_settings(settings: &Settings) -> Self {
+        Self(settings.text("open_basedir").is_some())
+    }
+}
+
+pub fn is_set(vm: &mut Vm) -> bool {
+    vm.derived::<IsSet>().0
+}
+
 fn restriction(vm: &mut Vm) -> Option<Vec<u8>> {
+    if !is_set(vm) {
+        return None;
+    }
     let configured = vm.ini.text("open_basedir")?.to_vec();
     Some(vm.extension::<Narrowed>().0.clone().unwrap_or(configured))
 }

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use howdah_runtime::ini::{Derived, Settings};
 use rustc_hash::FxHashMap;
 
 use super::charset::Charset;
@@ -91,19 +92,32 @@ pub struct Dialect {
     pub charset: Charset,
 }
 
+fn default_name(settings: &Settings) -> &[u8] {
+    settings.text("internal_encoding").or(settings.get("default_charset")).unwrap_or_default()
+}
+
+fn is_utf8(name: &[u8]) -> bool {
+    name.is_empty() || name.eq_ignore_ascii_case(b"UTF-8")
+}
+
+#[derive(Clone, Copy)]
+struct DefaultsToUtf8(bool);
+
+impl Derived for DefaultsToUtf8 {
+    fn from_settings(settings: &Settings) -> Self {
+        Self(is_utf8(default_name(settings)))
+    }
+}
+
 impl Dialect {
     #[inline]
     pub fn new(vm: &mut Leaf, flags: i64, encoding: Option<&[u8]>) -> Result<Self> {
         let name = match encoding.filter(|name| !name.is_empty()) {
             Some(name) => name,
-            None => vm
-                .ini()
-                .get("internal_encoding")
-                .filter(|name| !name.is_empty())
-                .or(vm.ini().get("default_charset"))
-                .unwrap_or_default(),
+            None if vm.derived::<DefaultsToUtf8>().0 => b"",
+            None => default_name(vm.ini()),
         };
-        if name.is_empty() || name.eq_ignore_ascii_case(b"UTF-8") {
+        if is_utf8(name) {
             return Ok(Self { flags, charset: Charset::Utf8 });
         }
         let charset = Charset::named(name);

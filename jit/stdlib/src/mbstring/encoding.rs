@@ -180,6 +180,11 @@ impl Encoding {
 
     /// Also gives the number of characters that needed the substitute.
     pub fn encode_with(&self, vm: &mut Vm, mut codes: &[u32], substitute: Substitute) -> Result<(Vec<u8>, usize)> {
+        // These two forms are the commonest, and have all the codes up to their highest.
+        if matches!(self.form, Form::Utf8 | Form::Bytes(_)) && self.has(codes.iter().copied().max().unwrap_or(0)) {
+            vm.pace_bytes(codes.len())?;
+            return Ok((self.encode_known(codes), 0));
+        }
         let mut known = Vec::with_capacity(codes.len());
         let mut errors = 0;
         while let Some(&code) = codes.first() {
@@ -196,16 +201,20 @@ impl Encoding {
             }
             codes = &codes[length.unwrap_or(1)..];
         }
-        let bytes = match self.form {
-            Form::Utf8 => to_utf8(&known),
+        Ok((self.encode_known(&known), errors))
+    }
+
+    /// The encoding has all of these.
+    fn encode_known(&self, known: &[u32]) -> Vec<u8> {
+        match self.form {
+            Form::Utf8 => to_utf8(known),
             Form::Bytes(_) => known.iter().map(|&code| code as u8).collect(),
-            Form::Units(units) => units.encode(&known),
-            Form::Utf7(utf7) => utf7.encode(&known),
-            Form::Table(table) => table.encode(&known),
-            Form::Shifted(family, table) => family.encode(table, &known),
-            Form::Transfer(transfer) => transfer.encode(&known),
-        };
-        Ok((bytes, errors))
+            Form::Units(units) => units.encode(known),
+            Form::Utf7(utf7) => utf7.encode(known),
+            Form::Table(table) => table.encode(known),
+            Form::Shifted(family, table) => family.encode(table, known),
+            Form::Transfer(transfer) => transfer.encode(known),
+        }
     }
 
     /// Converts text to another encoding, and counts the characters that are lost.

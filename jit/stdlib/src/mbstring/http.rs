@@ -35,12 +35,12 @@ impl Output {
 
 pub fn output_encoding(vm: &mut Vm) -> Output {
     let chosen = state(vm).http_output;
-    let configured = || Output::named(charset_setting(vm, "mbstring.http_output", "output_encoding"));
+    let configured = || Output::named(charset_setting(&vm.ini, "mbstring.http_output", "output_encoding"));
     chosen.or_else(configured).unwrap_or(Output::In(&UTF_8))
 }
 
 fn input_encodings(vm: &Vm) -> Vec<&'static Encoding> {
-    parse_list(vm, charset_setting(vm, "mbstring.http_input", "input_encoding")).unwrap_or_default()
+    parse_list(vm, charset_setting(&vm.ini, "mbstring.http_input", "input_encoding")).unwrap_or_default()
 }
 
 #[builtin(returns = "string|bool")]

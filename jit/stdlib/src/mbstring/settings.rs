@@ -1,5 +1,7 @@
 //! The settings of `mbstring`, and the functions that override them for the rest of a request.
 
+use howdah_runtime::ini::{Derived, Settings};
+
 use super::catalog::{self, UTF_8};
 use super::detect::{detect_order, parse_list};
 use super::encoding::Encoding;
@@ -80,15 +82,24 @@ pub fn state(vm: &mut Vm) -> &mut State {
 }
 
 /// The value of `mbstring`'s own setting, or else of the general one, or else of `default_charset`.
-pub fn charset_setting<'a>(vm: &'a Vm, own: &str, general: &str) -> &'a [u8] {
-    vm.ini.text(own).or_else(|| vm.ini.text(general)).or_else(|| vm.ini.text("default_charset")).unwrap_or(b"UTF-8")
+pub fn charset_setting<'a>(settings: &'a Settings, own: &str, general: &str) -> &'a [u8] {
+    [own, general, "default_charset"].into_iter().find_map(|name| settings.text(name)).unwrap_or(b"UTF-8")
+}
+
+/// The internal encoding of a request that hasn't called `mb_internal_encoding`.
+#[derive(Clone, Copy)]
+struct Configured(&'static Encoding);
+
+impl Derived for Configured {
+    fn from_settings(settings: &Settings) -> Self {
+        let name = charset_setting(settings, "mbstring.internal_encoding", "internal_encoding");
+        Self(catalog::find(name).unwrap_or(&UTF_8))
+    }
 }
 
 #[inline]
 pub fn internal_encoding(vm: &mut Vm) -> &'static Encoding {
-    state(vm).internal.unwrap_or_else(|| {
-        catalog::find(charset_setting(vm, "mbstring.internal_encoding", "internal_encoding")).unwrap_or(&UTF_8)
-    })
+    state(vm).internal.unwrap_or_else(|| vm.derived::<Configured>().0)
 }
 
 fn is_list(vm: &mut Vm, names: &[u8]) -> Result<bool> {

@@ -145,7 +145,9 @@ fn mb_strimwidth(
         (Ok(start), Ok(width)) if encoding.is_utf8() => start.saturating_add(width).saturating_add(1).saturating_mul(4),
         _ => usize::MAX,
     };
-    let [codes, marker] = encoding.decode_both(vm, [&string[..needed.min(string.len())], trim_marker])?;
+    let end = (needed.min(string.len())..string.len()).take(3).find(|&at| !utf8::is_continuation(string[at]));
+    let part = &string[..end.unwrap_or(needed.saturating_add(3).min(string.len()))];
+    let [codes, marker] = encoding.decode_both(vm, [part, trim_marker])?;
     let codes = &codes[span::position(codes.len(), start).ok_or_else(|| vm.invalid(2, "is out of range"))?..];
     let (whole, mut room) = (self::width(codes), span::to_size(width));
     if width < 0 {

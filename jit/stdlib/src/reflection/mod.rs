@@ -89,8 +89,8 @@ impl Subject {
     fn name(&self) -> Str {
         match self {
             Self::Class(class, _) => class.name.clone(),
-            Self::Function(routine) => routine.func.name[..].into(),
-            Self::Parameter(routine, position) => routine.func.decl.params[*position].name[..].into(),
+            Self::Function(routine) => (&routine.func.name).into(),
+            Self::Parameter(routine, position) => (&routine.func.decl.params[*position].name).into(),
             Self::Property(property) => property.name.clone(),
             Self::ClassConstant(constant) => (&constant.decl.name).into(),
             Self::Constant(name) => name.into(),
@@ -110,10 +110,8 @@ impl Subject {
 
     /// Makes a reflector stand for this, and fills in its public properties. The result is a constructor's.
     fn attach(self, vm: &Vm, reflector: &Object) -> Value {
-        vm.set_declared_prop(reflector, "name", self.name().into());
-        if let Some(owner) = self.owner(vm).filter(|_| self.is_member()) {
-            vm.set_declared_prop(reflector, "class", (&owner.name).into());
-        }
+        let class = self.is_member().then(|| self.owner(vm)).flatten().map(|owner| Value::from(&owner.name));
+        reflector.fill_first_slots(std::iter::once(self.name().into()).chain(class));
         reflector.set_native(Rc::new(self));
         Value::NULL
     }

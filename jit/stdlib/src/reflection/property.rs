@@ -2,6 +2,7 @@
 
 use howdah_bytecode::HookKind;
 use howdah_runtime::class::{Prop, Storage};
+use howdah_runtime::heap::Cell;
 use howdah_runtime::object::Access;
 
 use super::members::find_property;
@@ -48,6 +49,18 @@ pub(super) fn set_static(vm: &mut Vm, prop: &Rc<Prop>, value: &Value) -> Result<
     vm.assign_prop_cell(prop, cell, value.clone(), false).map(drop)
 }
 
+/// The reflected property and its cell in an object, if that is defined and nothing stands in the way of using it.
+fn plain_slot(vm: &Vm, this: &Object, object: &Object) -> Option<(Rc<Prop>, Cell)> {
+    let subject = this.native::<Subject>()?;
+    let Subject::Property(Property { prop: Some(prop), .. }) = &*subject else { return None };
+    Some((prop.clone(), vm.defined_slot(object, prop)?))
+}
+
+/// Whether any scope that can read it can also write it.
+fn is_freely_written(prop: &Prop) -> bool {
+    !prop.is_readonly && prop.set_visibility == prop.visibility
+}
+
 fn discarding(vm: &mut Vm, step: Step) -> Result<Step> {
     step.then(vm, |_, _| Ok(Step::done(())))
 }
@@ -68,6 +81,9 @@ fn get_mangled_name(vm: &mut Vm, this: &Object) -> Result<Str> {
 
 #[builtin("ReflectionProperty::getValue", returns = "mixed")]
 fn get_value(vm: &mut Vm, this: &Object, object: Option<&Object>) -> Result<Step> {
+    if let Some((_, cell)) = object.and_then(|object| plain_slot(vm, this, object)) {
+        return Ok(Step::Done(cell.read()));
+    }
     let property = property(vm, this)?;
     if property.as_static().is_some() {
         return property.static_value(vm, false).map(Step::Done);
@@ -83,6 +99,11 @@ fn set_value(
     #[named("objectOrValue")] first: &Value,
     #[optional] value: Option<&Value>,
 ) -> Result<Step> {
+    if let Some((object, value)) = first.as_object().zip(value)
+        && let Some((prop, cell)) = plain_slot(vm, this, object).filter(|(prop, _)| is_freely_written(prop))
+    {
+        return vm.assign_prop_cell(&prop, cell, value.clone(), false).map(|_| Step::done(()));
+    }
     let property = property(vm, this)?;
     if let Some(prop) = property.as_static() {
         if value.is_none() {

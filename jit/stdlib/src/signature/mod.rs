@@ -9,31 +9,13 @@ mod param;
 
 pub use blame::{Blame, Naming};
 use howdah_bytecode::{TypeDecl, TypeMask};
-use howdah_runtime::builtin::{BuiltinType, FramelessCall, Passing};
-use howdah_runtime::types::Tags;
+use howdah_runtime::builtin::{BuiltinType, FramelessCall};
 use howdah_runtime::{Args, BuiltinParam, Object, Result, Step, Tag, Value, Vm};
 pub use outcome::{Nullable, Outcome};
 pub use param::{ArrayRef, Param, Path};
 
 const fn bit(tag: Tag) -> u32 {
     1 << tag as u32
-}
-
-/// The tags that a parameter takes as they are, as a bit set.
-pub const fn exact_tags(param: &BuiltinParam) -> u32 {
-    let BuiltinType { mask, class } = param.accepts;
-    let is_untyped = TypeMask::NONE.contains(mask) && class.is_none() || mask.contains(TypeMask::MIXED);
-    // References and callables are checked as they are read.
-    if is_untyped
-        || !param.is_checked
-        || mask.contains(TypeMask::CALLABLE)
-        || !matches!(param.passing, Passing::ByValue)
-    {
-        return u32::MAX;
-    }
-    let tags = Tags::of(mask).with(Tag::Uninit).0 as u32;
-    // Reading an `f64` widens an integer.
-    if mask.contains(TypeMask::FLOAT) { tags | bit(Tag::Int) } else { tags }
 }
 
 #[inline(always)]
@@ -78,7 +60,7 @@ pub fn call_leaf_in_frame(vm: &mut Vm, args: &Args, call: FramelessCall) -> Resu
 pub fn coerce(vm: &mut Vm, args: &mut Args, params: &[BuiltinParam]) -> Result<()> {
     for position in 0..args.as_slice().len() {
         let param = &params[position.min(params.len() - 1)];
-        if !has_tag(args.as_slice(), position, exact_tags(param)) {
+        if !has_tag(args.as_slice(), position, param.exact_tags()) {
             let coerced = coerce_one(vm, args.as_slice()[position].read(), position + 1, param)?;
             args.set(position, coerced);
         }
@@ -90,7 +72,7 @@ fn coerce_one(vm: &mut Vm, value: Value, number: usize, param: &BuiltinParam) ->
     let BuiltinType { mask, class } = param.accepts;
     let is_iterable = mask.contains(TypeMask::ITERABLE);
     let is_instance = |class: &'static str| value.as_object().is_some_and(|object| vm.is_instance(object, class));
-    if exact_tags(param) & bit(value.tag()) != 0
+    if param.takes_as_it_is(value.tag())
         || class.is_some_and(is_instance)
         || is_iterable && (value.tag() == Tag::Array || is_instance("Traversable"))
     {

@@ -65,6 +65,12 @@ fn find(table: &Table, scheme: &[u8]) -> Option<Rc<dyn Wrapper>> {
     table.iter().find(|(known, _)| **known == *scheme).map(|(_, wrapper)| wrapper.clone())
 }
 
+/// Whether the script has left `file://` as it was.
+pub fn has_own_file_wrapper(vm: &mut Vm) -> bool {
+    let table = vm.extension::<Wrappers>().0.as_ref();
+    table.is_none_or(|table| find(table, b"file").is_some_and(|wrapper| Located { wrapper, path: b"" }.is_plain()))
+}
+
 fn is_in_scheme(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || b"+-.".contains(byte)
 }

@@ -99,7 +99,9 @@ fn usable(name: &[u8]) -> Option<&'static Encoding> {
 
 pub fn regex_encoding(vm: &mut Vm) -> &'static Encoding {
     let chosen = vm.extension::<Choices>().encoding;
-    chosen.or_else(|| usable(charset_setting(vm, "mbstring.internal_encoding", "internal_encoding"))).unwrap_or(&UTF_8)
+    chosen
+        .or_else(|| usable(charset_setting(&vm.ini, "mbstring.internal_encoding", "internal_encoding")))
+        .unwrap_or(&UTF_8)
 }
 
 #[builtin(returns = "string|bool")]
