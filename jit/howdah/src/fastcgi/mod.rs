@@ -19,7 +19,6 @@ mod pool;
 mod process;
 mod record;
 mod roster;
-mod scribe;
 mod user;
 pub mod worker;
 

@@ -17,9 +17,8 @@ use super::intake::Request;
 use super::process::{Process, kill};
 use super::record::{Kind, Record};
 use super::roster::{Duty, REPORT_INTERVAL, Roster, WorkerId};
-use super::scribe::Scribe;
 use super::{Limits, link, log};
-use crate::inspect::{Journal, Question};
+use crate::inspect::{Journal, Question, Scribe};
 
 /// How many records of a response wait for a slow client before its worker has to. Each has up to 64 KiB.
 const BUFFERED_RECORDS: usize = 1024;
@@ -155,12 +154,11 @@ impl Pool {
                     timeout(patience, self.serve(process, job, &mut scribe)).await??;
                     self.roster.borrow_mut().set_busy(id, false);
                 }
-                Task::Question(question) if question.is_awaited() => {
+                Task::Question(question) => {
                     self.pass_on_waking();
                     let trace = process.trace(question.topic, question.wants_regions).await?;
                     question.answer(trace);
                 }
-                Task::Question(_) => {}
                 Task::Duty(Duty::Retire) => return process.update_report().await,
                 Task::Duty(Duty::Lead) => process.order(link::LEAD).await?,
                 Task::Duty(Duty::Report) => {
@@ -208,7 +206,7 @@ impl Pool {
         self.idle.borrow_mut().push((id, bell.clone()));
         let mut ringing = std::pin::pin!(bell.notified());
         let waking = std::future::poll_fn(|context| match scribe.as_mut().map(|it| it.poll_question(context)) {
-            Some(Poll::Ready(question)) => Poll::Ready(question),
+            Some(Poll::Ready(question)) => Poll::Ready(Some(question)),
             _ => ringing.as_mut().poll(context).map(|()| None),
         });
         let question = timeout(REPORT_INTERVAL, waking).await.ok().flatten();
@@ -220,7 +218,8 @@ impl Pool {
     async fn serve(&self, process: &mut Process, job: Job, scribe: &mut Option<Scribe>) -> io::Result<()> {
         let first = async {
             if let Some(scribe) = scribe {
-                process.order_with(link::TOPIC, &scribe.begin(&job.request).to_string()).await?;
+                let topic = scribe.begin(&log::request_line(&job.request));
+                process.order_with(link::TOPIC, &topic.to_string()).await?;
             }
             process.send_request(&job.request.params, &job.request.body).await?;
             process.read().await

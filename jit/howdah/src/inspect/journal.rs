@@ -46,7 +46,7 @@ pub struct Question {
 
 impl Question {
     /// Whether the one who asked is still waiting.
-    pub fn is_awaited(&self) -> bool {
+    pub(super) fn is_awaited(&self) -> bool {
         Instant::now() < self.deadline
     }
 
@@ -68,7 +68,7 @@ impl Journal {
     }
 
     /// Gives a worker its index, and the questions that will be asked of it.
-    pub fn enrol(&self) -> (usize, UnboundedReceiver<Question>) {
+    pub(super) fn enrol(&self) -> (usize, UnboundedReceiver<Question>) {
         let (questions, receiver) = unbounded_channel();
         let workers = &mut self.entries().workers;
         workers.push(Contact { questions, served: HashMap::new(), is_busy: false });
@@ -76,12 +76,12 @@ impl Journal {
     }
 
     /// Notes that a worker has a new engine, which has none of the last one's samples.
-    pub fn forget_engine_of(&self, worker: usize) {
+    pub(super) fn forget_engine_of(&self, worker: usize) {
         self.entries().workers[worker].served.clear();
     }
 
     /// Notes that a worker starts to run PHP for a request, and gives its topic.
-    pub fn begin(&self, worker: usize, url: &str) -> u32 {
+    pub(super) fn begin(&self, worker: usize, url: &str) -> u32 {
         let mut entries = self.entries();
         entries.workers[worker].is_busy = true;
         let mut url: String = url.chars().take(MAX_URL_CHARS).collect();
@@ -96,7 +96,7 @@ impl Journal {
         topic
     }
 
-    pub fn end(&self, worker: usize, topic: u32, status: u16, time: Duration) {
+    pub(super) fn end(&self, worker: usize, topic: u32, status: u16, time: Duration) {
         let ms = time.as_secs_f64() * 1000.0;
         let mut entries = self.entries();
         let contact = &mut entries.workers[worker];

@@ -3,6 +3,7 @@
 mod explain;
 pub mod interruption;
 mod journal;
+mod scribe;
 mod server;
 
 use std::ffi::OsString;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use howdah_trace::{MAX_READ_BYTES, Trace};
 pub use journal::{Journal, Question};
+pub use scribe::Scribe;
 
 use crate::command::{report::ReportFile, say};
 

@@ -1,13 +1,13 @@
 //! The workers' threads, and the queue by which requests reach them.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::io;
 use std::net::SocketAddr;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::Poll;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use howdah::web::{Observer, Part, Worker};
 use howdah::{Error, Interrupter};
@@ -17,7 +17,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::body::{Body, Piece};
 use super::{Server, log};
-use crate::inspect::{Journal, Question};
+use crate::inspect::{Question, Scribe};
 
 /// How long a script waits for a client that reads nothing, before it takes the client to have gone.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -90,21 +90,20 @@ impl Pool {
         let work = move || {
             // The main thread only stops listening when the process is about to end.
             let report = |report| drop(reporter.send(report));
-            let (index, mut questions) = pool.server.journal.as_ref().map(|journal| journal.enrol()).unzip();
+            let scribe = pool.server.journal.clone().map(|journal| Rc::new(RefCell::new(Scribe::new(journal))));
             let status = Rc::new(Cell::new(0));
-            let mut worker = match pool.new_worker(index, &status) {
+            let mut worker = match pool.new_worker(scribe.clone(), &status) {
                 Ok(worker) => worker,
                 Err(error) => return report(Report::Failed(error)),
             };
             report(Report::Ready(worker.max_post_size()));
-            while let Some(task) = pool.next_task(questions.as_mut()) {
+            while let Some(task) = pool.next_task(scribe.as_deref()) {
                 match task {
                     Task::Job(job) => pool.answer(&mut worker, job, &status),
-                    Task::Question(question) if question.is_awaited() => {
+                    Task::Question(question) => {
                         let trace = worker.trace(question.topic, question.wants_regions);
                         question.answer(trace);
                     }
-                    Task::Question(_) => {}
                 }
             }
             report(Report::Stopped(worker.stats_json()));
@@ -112,31 +111,35 @@ impl Pool {
         std::thread::Builder::new().name("worker".to_owned()).spawn(work).map(drop)
     }
 
-    /// `index` is the worker's in the journal, if there is one.
-    fn new_worker(self: &Arc<Self>, index: Option<usize>, status: &Rc<Cell<u16>>) -> Result<Worker, Error> {
+    fn new_worker(
+        self: &Arc<Self>,
+        scribe: Option<Rc<RefCell<Scribe>>>,
+        status: &Rc<Cell<u16>>,
+    ) -> Result<Worker, Error> {
         let slot = InterrupterSlot::default();
         self.interrupters.lock().unwrap_or_else(PoisonError::into_inner).push(slot.clone());
         let pool = self.clone();
+        let logbook = scribe.clone().map(|scribe| Logbook { scribe, status: status.clone() });
         let mut worker = Worker::new(self.server.site.clone(), move || {
-            if let Some((journal, index)) = pool.server.journal.as_ref().zip(index) {
-                journal.forget_engine_of(index);
+            if let Some(scribe) = &scribe {
+                scribe.borrow().forget_engine();
             }
             let engine = (pool.server.make_engine)()?;
             *slot.lock().unwrap_or_else(PoisonError::into_inner) = Some(engine.patient_interrupter());
             Ok(engine)
         })?;
-        if let Some((journal, index)) = self.server.journal.clone().zip(index) {
-            worker.set_observer(Box::new(Scribe { journal, index, status: status.clone(), began: Instant::now() }));
+        if let Some(logbook) = logbook {
+            worker.set_observer(Box::new(logbook));
         }
         Ok(worker)
     }
 
     /// Serves the connections until one of them has a request for this worker, or the explorer has a question.
-    fn next_task(&self, mut questions: Option<&mut mpsc::UnboundedReceiver<Question>>) -> Option<Task> {
+    fn next_task(&self, scribe: Option<&RefCell<Scribe>>) -> Option<Task> {
         let mut job = std::pin::pin!(async { self.jobs.lock().await.recv().await });
         let task = self.runtime.block_on(std::future::poll_fn(|context| {
-            match questions.as_mut().map(|questions| questions.poll_recv(context)) {
-                Some(Poll::Ready(Some(question))) => Poll::Ready(Some(Task::Question(question))),
+            match scribe.map(|scribe| scribe.borrow_mut().poll_question(context)) {
+                Some(Poll::Ready(question)) => Poll::Ready(Some(Task::Question(question))),
                 _ => job.as_mut().poll(context).map(|job| job.flatten().map(Task::Job)),
             }
         }));
@@ -154,23 +157,20 @@ impl Pool {
     }
 }
 
-/// Writes a worker's requests into the journal.
-struct Scribe {
-    journal: Arc<Journal>,
-    index: usize,
+/// Tells a worker's scribe of the requests that run PHP.
+struct Logbook {
+    scribe: Rc<RefCell<Scribe>>,
     status: Rc<Cell<u16>>,
-    began: Instant,
 }
 
-impl Observer for Scribe {
+impl Observer for Logbook {
     fn begin(&mut self, head: &http::request::Parts) -> u32 {
-        self.began = Instant::now();
         let target = head.uri.path_and_query().map_or("/", |target| target.as_str());
-        self.journal.begin(self.index, &format!("{} {target}", head.method))
+        self.scribe.borrow_mut().begin(&format!("{} {target}", head.method))
     }
 
-    fn end(&mut self, topic: u32) {
-        self.journal.end(self.index, topic, self.status.get(), self.began.elapsed());
+    fn end(&mut self, _topic: u32) {
+        self.scribe.borrow_mut().end(self.status.get());
     }
 }
 

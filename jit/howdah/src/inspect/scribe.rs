@@ -1,14 +1,12 @@
 //! What connects one worker with the explorer's journal, under `--explore`.
 
 use std::sync::Arc;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 use std::time::Instant;
 
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use super::intake::Request;
-use super::log;
-use crate::inspect::{Journal, Question};
+use super::{Journal, Question};
 
 pub struct Scribe {
     journal: Arc<Journal>,
@@ -26,8 +24,8 @@ impl Scribe {
     }
 
     /// Gives the topic that the request's time is to be sampled under.
-    pub fn begin(&mut self, request: &Request) -> u32 {
-        let topic = self.journal.begin(self.index, &log::request_line(request));
+    pub fn begin(&mut self, request_line: &str) -> u32 {
+        let topic = self.journal.begin(self.index, request_line);
         self.running = Some((topic, Instant::now()));
         topic
     }
@@ -43,12 +41,19 @@ impl Scribe {
         self.journal.forget_engine_of(self.index);
     }
 
+    /// A question that has been asked, and whose asker hasn't given up.
     pub fn waiting_question(&mut self) -> Option<Question> {
-        self.questions.try_recv().ok()
+        std::iter::from_fn(|| self.questions.try_recv().ok()).find(Question::is_awaited)
     }
 
-    pub fn poll_question(&mut self, context: &mut Context<'_>) -> Poll<Option<Question>> {
-        self.questions.poll_recv(context)
+    /// Waits for such a question.
+    pub fn poll_question(&mut self, context: &mut Context<'_>) -> Poll<Question> {
+        while let Some(question) = ready!(self.questions.poll_recv(context)) {
+            if question.is_awaited() {
+                return Poll::Ready(question);
+            }
+        }
+        Poll::Pending
     }
 }
 
