@@ -104,6 +104,27 @@ fn a_file_that_has_long_been_missing_is_found_once_it_is_made() {
 }
 
 #[test]
+fn a_file_that_another_process_makes_during_a_request_is_found() {
+    // It neither sleeps nor writes, either of which would have it look for changes anyway.
+    let script = "<?php set_include_path('first:second');
+        $until = microtime(true) + $_GET['seconds'];
+        do $found = stream_resolve_include_path('deep/late'); while (!$found && microtime(true) < $until);
+        echo $found ? 'found' : 'missing';";
+    let server = Server::of(&[("index.php", script), ("first/other", ""), ("second/other", "")]);
+    for _ in 0..3 {
+        assert_eq!(server.get("/?seconds=0").body, "missing");
+    }
+    let folder = server.path("second/deep");
+    let maker = std::thread::spawn(move || {
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        std::fs::create_dir(&folder).unwrap();
+        std::fs::write(folder.join("late"), "").unwrap();
+    });
+    assert_eq!(server.get("/?seconds=10").body, "found");
+    maker.join().unwrap();
+}
+
+#[test]
 fn a_class_that_is_linked_once_gives_its_deprecation_in_every_request() {
     let script = "<?php set_error_handler(function ($level, $message) { echo substr($message, 0, 28); });
         include 'class.php';";

@@ -107,10 +107,13 @@ pub trait Host {
 
     /// What has changed since this was last asked, of the plain files that [`Self::watched_metadata`] has told of and
     /// the paths that it has found missing. `None` if any other of its answers may no longer hold. What others change
-    /// during a request needn't show.
+    /// during a request needn't show before [`Self::look_for_changes`].
     fn take_changed_files(&mut self) -> Option<Vec<Vec<u8>>> {
         None
     }
+
+    /// Has the next [`Self::take_changed_files`] tell of all that anyone has changed by now.
+    fn look_for_changes(&mut self) {}
 
     /// The metadata of a link, a file or a folder that each request will ask about. Its path is absolute, and has no
     /// links on the way. It may be as of the last [`Self::take_changed_files`], and for a folder only its kind is sure.

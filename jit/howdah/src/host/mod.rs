@@ -260,6 +260,10 @@ impl Host for NativeHost {
         cache.take_changed_files()
     }
 
+    fn look_for_changes(&mut self) {
+        self.has_looked_for_changes = false;
+    }
+
     fn may_access(&mut self, path: &[u8], permission: u8) -> bool {
         self.files.may_access(&self.locate(path), rustix::fs::Access::from_bits_truncate(permission.into()))
     }

@@ -171,11 +171,13 @@ impl Instruction<'_> {
         if callee.by_ref != 0 && matches!(src, Src::Local(_)) {
             self.cell_of(src).target().update(|array| {
                 let Some(array) = array.as_array_mut() else { return };
-                for (key, position) in array.keys().map(Key::to_buf).zip(arg.position..).collect::<Vec<_>>() {
-                    let named = |name: &Str| callee.param_named(name).unwrap_or(callee.fixed_params);
-                    if callee.takes_by_ref(if let crate::KeyBuf::Str(name) = &key { named(name) } else { position }) {
-                        array.make_ref(&key);
-                    }
+                let is_by_ref = |&(key, position): &(Key<'_>, u32)| match key {
+                    Key::Str(name) => callee.takes_by_ref(callee.param_named(name).unwrap_or(callee.fixed_params)),
+                    Key::Int(_) => callee.takes_by_ref(position),
+                };
+                let by_ref = array.keys().zip(arg.position..).filter(is_by_ref);
+                for key in by_ref.map(|(key, _)| key.to_buf()).collect::<Vec<_>>() {
+                    array.make_ref(&key);
                 }
             });
         }

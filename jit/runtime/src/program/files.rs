@@ -212,7 +212,7 @@ impl Vm {
         Some([files.current_folder.as_deref()?, b"/", path].concat().into())
     }
 
-    /// Whether nothing was at a path when the request began, as far as that is known without looking.
+    /// Whether nothing was at a path when the host last looked for changes, as far as that is known without looking.
     pub fn was_missing(&mut self, path: &[u8]) -> bool {
         self.catch_up_with_files();
         self.absolute(path).is_some_and(|path| self.program.files.settled.is_missing(&path))

@@ -52,7 +52,6 @@ pub fn resolve(vm: &mut Vm, name: &[u8]) -> Result<Option<Vec<u8>>> {
     let (script, _) = vm.location();
     let beside = memchr::memrchr(b'/', &script).map(|slash| &script[..slash]);
     let include_path = vm.ini.get("include_path").unwrap_or_default().to_vec();
-    // Another process may have made a file since the request began, so what was missing then is tried last.
     let mut were_missing = Vec::new();
     for folder in folders(&include_path).into_iter().chain(beside) {
         let path = [folder, b"/", name].concat();
@@ -62,6 +61,9 @@ pub fn resolve(vm: &mut Vm, name: &[u8]) -> Result<Option<Vec<u8>>> {
             return Ok(Some(found));
         }
     }
+    // Another process may have made one of them since the request began.
+    vm.host.look_for_changes();
+    were_missing.retain(|path| !vm.was_missing(path));
     Ok(were_missing.iter().find_map(|path| vm.cached_real_path(path)))
 }
 
