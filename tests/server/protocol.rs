@@ -79,6 +79,32 @@ fn a_connection_is_kept_alive() {
 }
 
 #[test]
+fn a_client_with_many_requests_ready_does_not_keep_another_waiting() {
+    let script = "<?php file_put_contents('count', '.', FILE_APPEND); usleep(20000); echo filesize('count');";
+    let server = Server::of(&[("index.php", script)]);
+    let mut eager = server.connect();
+    eager.write_all("GET / HTTP/1.1\r\nHost: a\r\n\r\n".repeat(250).as_bytes()).unwrap();
+    eager.read_exact(&mut [0]).unwrap();
+    let place: u32 = server.get("/").body.parse().unwrap();
+    assert!(place < 250, "it was answered after all the others");
+}
+
+#[test]
+fn clients_that_come_together_are_all_accepted() {
+    let server = Server::start(folder_with(&[("index.php", "<?php echo $_GET['n'];")]), &[], 3);
+    std::thread::scope(|scope| {
+        for client in 0..20 {
+            let server = &server;
+            scope.spawn(move || {
+                for n in client * 100..client * 100 + 20 {
+                    assert_eq!(server.get(&format!("/?n={n}")).body, n.to_string());
+                }
+            });
+        }
+    });
+}
+
+#[test]
 fn flush_reaches_the_client_while_the_script_runs() {
     let script = "<?php echo 'early'; flush(); while (!file_exists('go')) usleep(1000); echo 'late';";
     let server = Server::of(&[("index.php", script)]);

@@ -14,11 +14,12 @@ use hyper::body::{Body as _, Incoming};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::TcpStream;
 use tokio::sync::{Semaphore, oneshot};
 use tokio::time::{sleep, timeout};
 
 use super::body::Body;
+use super::listener::Listener;
 use super::log;
 use super::socket::{Socket, Transcript};
 use super::worker::{Job, Pool};
@@ -52,7 +53,7 @@ struct Connection {
     has_unread_body: AtomicBool,
 }
 
-pub async fn accept_all(listener: TcpListener, listening: Arc<Listening>) {
+pub async fn accept_all(listener: Listener, listening: Arc<Listening>) {
     let vacancies = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     while let Ok(vacancy) = vacancies.clone().acquire_owned().await {
         let Ok((stream, client)) = listener.accept().await else {

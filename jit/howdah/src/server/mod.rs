@@ -6,13 +6,13 @@
 
 mod body;
 mod connection;
+mod listener;
 pub mod log;
 mod socket;
 mod worker;
 
 use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
-use std::os::fd::AsRawFd;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
@@ -20,13 +20,12 @@ use howdah::web::{Site, sum_stats};
 use howdah::{Engine, Error};
 
 use crate::inspect::Journal;
+use listener::Listener;
+pub use listener::listen;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
-use tokio::net::{TcpListener, TcpSocket};
 use worker::{Pool, Report};
 
-/// How many connections may wait to be accepted.
-const BACKLOG: u32 = 1024;
 /// How long a request may go on once the server is told to stop, and how long it has again once it is interrupted.
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -51,9 +50,9 @@ impl Server {
         let mut signals = Signals::new([SIGINT, SIGTERM]).map_err(cannot_start)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(cannot_start)?;
         let (host, addresses) = resolve(&self.address)?;
-        let listener = runtime.block_on(async { listen(&addresses) });
+        let listener = runtime.block_on(async { Listener::new(listen(&addresses)?) });
         let listener = listener.map_err(|error| format!("can't listen on {}: {error}", self.address))?;
-        let port = listener.local_addr().map_err(cannot_start)?.port();
+        let port = listener.port().map_err(cannot_start)?;
 
         let pool = Arc::new(Pool::new(runtime, self));
         let (reporter, reports) = mpsc::channel();
@@ -104,32 +103,4 @@ fn resolve(address: &str) -> Result<(String, Vec<SocketAddr>), String> {
     let host = host.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(host);
     let addresses = (host, port).to_socket_addrs().map_err(|error| format!("can't listen on {address}: {error}"))?;
     Ok((host.to_owned(), addresses.collect()))
-}
-
-/// Listens on the first address that will do.
-pub fn listen(addresses: &[SocketAddr]) -> io::Result<TcpListener> {
-    let mut outcome = Err(io::ErrorKind::AddrNotAvailable.into());
-    for &address in addresses {
-        outcome = outcome.or_else(|_| {
-            let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
-            socket.set_reuseaddr(true)?;
-            // Connections inherit this, so what a script flushes leaves at once.
-            socket.set_nodelay(true)?;
-            defer_accepting(&socket);
-            socket.bind(address)?;
-            socket.listen(BACKLOG)
-        });
-    }
-    outcome
-}
-
-/// Has Linux keep a connection to itself until the request arrives, for up to a second. That spares a wake-up.
-fn defer_accepting(socket: &TcpSocket) {
-    #[cfg(target_os = "linux")]
-    {
-        let seconds: libc::c_int = 1;
-        let (value, size) = ((&raw const seconds).cast(), size_of_val(&seconds) as libc::socklen_t);
-        // SAFETY: the option takes an `int`. If the call fails, connections are only accepted sooner.
-        unsafe { libc::setsockopt(socket.as_raw_fd(), libc::IPPROTO_TCP, libc::TCP_DEFER_ACCEPT, value, size) };
-    }
 }

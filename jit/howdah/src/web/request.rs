@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use howdah_stdlib::web::Request;
-use http::header::{COOKIE, HeaderName};
+use http::header::{COOKIE, HeaderName, HeaderValue};
 use http::request::Parts;
 use http::uri::PathAndQuery;
 
@@ -40,8 +40,13 @@ pub(super) fn capitalized(mut spelling: Vec<u8>) -> Vec<u8> {
 
 fn headers(head: &Parts) -> Vec<(Vec<u8>, Vec<u8>)> {
     let joined = |name: &HeaderName| {
-        let values: Vec<&[u8]> = head.headers.get_all(name).iter().map(|value| value.as_bytes()).collect();
-        values.join(if name == COOKIE { &b"; "[..] } else { b", " })
+        let separator = if name == COOKIE { b"; " } else { b", " };
+        let mut values = head.headers.get_all(name).iter().map(HeaderValue::as_bytes);
+        let first = values.next().unwrap_or_default().to_vec();
+        values.fold(first, |mut joined, value| {
+            joined.extend(separator.iter().chain(value));
+            joined
+        })
     };
     head.headers.keys().map(|name| (spell(name, head.extensions.get()), joined(name))).collect()
 }
@@ -50,7 +55,7 @@ fn bytes(path: &Path) -> &[u8] {
     path.as_os_str().as_bytes()
 }
 
-fn variables(head: &Parts, site: &Site, target: &Target) -> Vec<(Vec<u8>, Vec<u8>)> {
+fn variables(head: &mut Parts, site: &Site, target: &Target) -> Vec<(Vec<u8>, Vec<u8>)> {
     let mut variables = Vec::with_capacity(16);
     let mut add = |name: &str, value: &[u8]| variables.push((name.as_bytes().to_vec(), value.to_vec()));
     add("DOCUMENT_ROOT", bytes(&target.root));
@@ -68,15 +73,12 @@ fn variables(head: &Parts, site: &Site, target: &Target) -> Vec<(Vec<u8>, Vec<u8
     if let Some(query) = head.uri.query().filter(|query| !query.is_empty()) {
         add("QUERY_STRING", query.as_bytes());
     }
-    if let Some(ServerVariables(given)) = head.extensions.get() {
-        for (name, value) in given {
-            add(name, value.as_bytes());
-        }
-    }
+    let ServerVariables(given) = head.extensions.remove().unwrap_or_default();
+    variables.extend(given.into_iter().map(|(name, value)| (name.into_bytes(), value.into_bytes())));
     variables
 }
 
-pub(super) fn translate(head: &Parts, body: Vec<u8>, site: &Site, target: &Target) -> Request {
+pub(super) fn translate(head: &mut Parts, body: Vec<u8>, site: &Site, target: &Target) -> Request {
     Request {
         method: head.method.as_str().into(),
         query: head.uri.query().unwrap_or_default().into(),

@@ -82,7 +82,7 @@ impl Worker {
         request: Request<Vec<u8>>,
         deliver: impl FnMut(Part) -> io::Result<()> + 'static,
     ) -> Result<(), Error> {
-        let (head, body) = request.into_parts();
+        let (mut head, body) = request.into_parts();
         let outbox = Outbox::new(head.method == Method::HEAD, Box::new(deliver));
         // Nothing more can be done for a client that has gone, so failures to deliver are passed over.
         let _ = match self.site.locate(head.uri.path()) {
@@ -90,12 +90,12 @@ impl Worker {
             Some(target) if target.script().is_none() && self.site.router.is_none() => {
                 outbox.replace(static_file(&head.method, target.file.as_deref()))
             }
-            Some(target) => return self.run_scripts(&head, body, &target, &outbox),
+            Some(target) => return self.run_scripts(&mut head, body, &target, &outbox),
         };
         Ok(())
     }
 
-    fn run_scripts(&mut self, head: &Parts, body: Vec<u8>, target: &Target, outbox: &Outbox) -> Result<(), Error> {
+    fn run_scripts(&mut self, head: &mut Parts, body: Vec<u8>, target: &Target, outbox: &Outbox) -> Result<(), Error> {
         let request = request::translate(head, body, &self.site, target);
         let topic = self.observer.as_mut().map(|observer| observer.begin(head));
         let served = self.engine().and_then(|engine| {
