@@ -279,6 +279,13 @@ fn a_report_is_replaced_only_by_a_complete_one() {
 }
 
 #[test]
+fn the_allocator_leaves_room_for_a_heap_in_a_small_address_space() {
+    let limited = ["-c", "ulimit -v 1200000; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_howdah")];
+    let run = run_program("sh", &[&limited[..], &["-r", "echo count(range(1, 1000000));"]].concat(), "");
+    assert_eq!((&run.out[..], run.status), ("1000000", Some(0)), "{run:?}");
+}
+
+#[test]
 fn a_report_can_go_to_a_stream_but_not_over_a_script() {
     assert!(howdah(&["--stats", "/dev/stdout", "-r", "echo 1;"], "").out.starts_with("1{"));
     let path = script("<?php echo 1;");
