@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use howdah_stdlib::web::Request;
-use http::header::{COOKIE, HeaderName, HeaderValue};
+use http::header::{COOKIE, HeaderName};
 use http::request::Parts;
 use http::uri::PathAndQuery;
 
@@ -40,13 +40,8 @@ pub(super) fn capitalized(mut spelling: Vec<u8>) -> Vec<u8> {
 
 fn headers(head: &Parts) -> Vec<(Vec<u8>, Vec<u8>)> {
     let joined = |name: &HeaderName| {
-        let separator = if name == COOKIE { b"; " } else { b", " };
-        let mut values = head.headers.get_all(name).iter().map(HeaderValue::as_bytes);
-        let first = values.next().unwrap_or_default().to_vec();
-        values.fold(first, |mut joined, value| {
-            joined.extend(separator.iter().chain(value));
-            joined
-        })
+        let values: Vec<&[u8]> = head.headers.get_all(name).iter().map(|value| value.as_bytes()).collect();
+        values.join(if name == COOKIE { &b"; "[..] } else { b", " })
     };
     head.headers.keys().map(|name| (spell(name, head.extensions.get()), joined(name))).collect()
 }
