@@ -85,6 +85,20 @@ fn the_first_finding_names_the_slow_line_with_the_share_that_the_script_measures
 }
 
 #[test]
+fn a_copy_costs_all_the_freeing_on_its_own_line() {
+    let (_, mut trace) = record(&[&format!("{SLOW}/merge.php")]);
+    // As on a machine that copies far faster than it frees.
+    for sample in trace.time.samples.iter_mut().filter(|sample| sample.kind == Kind::BuiltIn) {
+        sample.ms /= 10.0;
+    }
+    let findings = findings::of(&trace);
+    let copy = findings.iter().find(|finding| finding.text.starts_with("array_merge()")).unwrap();
+    let line = &Breakdown::of(&trace.time).lines[&(copy.function, copy.line)];
+    let ms = line.sum(|part| matches!(part.kind, Kind::BuiltIn | Kind::Compiled | Kind::Interpreted)).ms;
+    assert!((copy.ms - ms).abs() < 0.001, "{} is not {ms}", copy.ms);
+}
+
+#[test]
 fn an_inlined_function_has_a_frame_and_lines_of_its_own() {
     let code = format!(
         "function mix($x) {{\n return ($x * 31 + 7) % 1000003;\n}}

@@ -134,7 +134,8 @@ impl Vm {
         let now = self.host.monotonic_nanos();
         sampler.steps.owe(now);
         // Code that does little between slow calls may never do enough work to be charged otherwise.
-        if sampler.steps.owed_nanos >= GAP_NANOS {
+        let has_copied_much = heap::take_news_of_traffic();
+        if has_copied_much || sampler.steps.owed_nanos >= GAP_NANOS {
             sampler.ticker.tick(std::mem::take(&mut sampler.steps.owed_nanos));
         }
         now

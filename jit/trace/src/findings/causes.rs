@@ -52,6 +52,10 @@ pub(super) fn is_copying(spent: &Spent) -> bool {
     is_heavy(running(spent).copied_bytes, running(spent).ms)
 }
 
+fn is_freeing(spent: &Spent) -> bool {
+    !is_copying(spent) && is_heavy(running(spent).freed_bytes, running(spent).ms)
+}
+
 fn calls(amount: Amount) -> String {
     if amount.calls < MANY_CALLS { String::new() } else { format!(", in at least {}", counted(amount.calls, "call")) }
 }
@@ -87,11 +91,12 @@ impl Causes<'_> {
     }
 
     /// The time of some copying, with its part of the time of the lines that free much and copy little. Each copy
-    /// is freed somewhere, which takes at most about as long as making it.
+    /// is freed somewhere. Those lines may do other work too, so only so much of their time counts.
     fn with_freeing(&self, copying: Amount) -> f64 {
         let mut freeing = Amount::default();
-        let lines = self.breakdown.lines.values().filter(|spent| !is_copying(spent)).map(running);
-        lines.filter(|line| is_heavy(line.freed_bytes, line.ms)).for_each(|line| freeing.add(line));
+        for spent in self.breakdown.lines.values().filter(|spent| is_freeing(spent)) {
+            freeing.add(running(spent));
+        }
         let freed_elsewhere = copying.copied_bytes.saturating_sub(copying.freed_bytes);
         let share = (freed_elsewhere as f64 / freeing.freed_bytes.max(1) as f64).min(1.0);
         copying.ms + (freeing.ms * share).min(copying.ms * MAX_FREEING_PER_COPYING)
@@ -157,9 +162,12 @@ impl Causes<'_> {
                 ),
                 _ => ("takes the time", "The JIT can't speed a built-in up. Call it less often, or on less data."),
             };
-            // Not every built-in says what it copies, but its line usually frees the array that the copy replaces.
-            let copied_bytes = amount.copied_bytes.max(running(spent).freed_bytes);
-            let ms = if is_copy { self.with_freeing(Amount { copied_bytes, ..amount }) } else { amount.ms };
+            let ms = match is_copy {
+                // The line frees the array that the copy replaces, which may take far longer than copying it.
+                true if is_freeing(spent) => amount.ms + running(spent).ms,
+                true => self.with_freeing(amount),
+                false => amount.ms,
+            };
             Some(Finding::at(place, format!("{name}() {clause}{}", calls(amount)), advice, ms))
         })
     }
