@@ -99,7 +99,11 @@ pub fn to_micros(fields: Fields) -> i128 {
 }
 
 pub fn from_micros(micros: i128) -> Fields {
-    let day = micros.div_euclid(DAY * MICROS);
+    // Division is much quicker in 64 bits, which hold any date that is likely.
+    let day = match i64::try_from(micros) {
+        Ok(micros) => micros.div_euclid((DAY * MICROS) as i64).into(),
+        Err(_) => micros.div_euclid(DAY * MICROS),
+    };
     let [year, month, date] = date_of(day);
     let clock = (micros - day * DAY * MICROS) as u64;
     let seconds = clock / 1_000_000;

@@ -23,65 +23,87 @@ pub fn http_date(time: i64) -> Vec<u8> {
     format(&Moment::at(i128::from(time) * 1_000_000, Zone::Offset(0)), br"D, d M Y H:i:s \G\M\T")
 }
 
-pub fn format(moment: &Moment, mut layout: &[u8]) -> Vec<u8> {
-    let [year, month, date, hour, minute, second, micro] = moment.fields();
-    let (day, period) = (day_number(year, month, date), moment.zone.period_at(moment.timestamp));
-    let (weekday_name, month_name) = (WEEKDAYS[weekday(day) as usize], MONTHS[month as usize - 1]);
-    let two = |number: i128| format!("{number:02}");
-    let signed_year = |plus| format!("{}{:04}", if year < 0 { "-" } else { plus }, year.abs());
-    let mut out = Vec::new();
-    while let Some(&letter) = layout.split_off_first() {
-        let text = match letter {
-            b'd' => two(date),
-            b'D' => weekday_name[..3].into(),
-            b'j' => date.to_string(),
-            b'l' => weekday_name.into(),
-            b'N' => (weekday(day - 1) + 1).to_string(),
-            b'S' => {
-                (*["th", "st", "nd", "rd"].get(date as usize % 10).filter(|_| date / 10 != 1).unwrap_or(&"th")).into()
+/// What a letter of a layout stands for.
+enum Piece {
+    /// With the least number of digits.
+    Number(i128, usize),
+    Word(&'static str),
+    Text(String),
+}
+
+impl Piece {
+    fn write(self, out: &mut Vec<u8>) {
+        match self {
+            Self::Number(number, width) => {
+                let mut buffer = itoa::Buffer::new();
+                let digits = buffer.format(number.unsigned_abs() as u64);
+                out.extend((number < 0).then_some(b'-'));
+                out.extend(std::iter::repeat_n(b'0', width.saturating_sub(digits.len())));
+                out.extend(digits.bytes());
             }
-            b'w' => weekday(day).to_string(),
-            b'z' => (day - day_number(year, 1, 1)).to_string(),
-            b'W' => two(iso_week(day).1),
-            b'o' => iso_week(day).0.to_string(),
-            b'F' => month_name.into(),
-            b'M' => month_name[..3].into(),
-            b'm' => two(month),
-            b'n' => month.to_string(),
-            b't' => days_in_month(year, month).to_string(),
-            b'L' => (days_in_month(year, 2) - 28).to_string(),
-            b'y' => two(year.rem_euclid(100)),
-            b'Y' => signed_year(""),
-            b'X' => signed_year("+"),
-            b'x' => signed_year(if year >= 10000 { "+" } else { "" }),
-            b'a' => if hour < 12 { "am" } else { "pm" }.into(),
-            b'A' => if hour < 12 { "AM" } else { "PM" }.into(),
-            b'B' => format!("{:03}", (i128::from(moment.timestamp) + 3600).rem_euclid(DAY) * 1000 / DAY),
-            b'g' => ((hour + 11) % 12 + 1).to_string(),
-            b'h' => two((hour + 11) % 12 + 1),
-            b'G' => hour.to_string(),
-            b'H' => two(hour),
-            b'i' => two(minute),
-            b's' => two(second),
-            b'u' => format!("{micro:06}"),
-            b'v' => format!("{:03}", micro / 1000),
-            b'e' => moment.zone.name(),
-            b'I' => u8::from(period.is_dst).to_string(),
-            b'O' => offset_text(period.offset, ""),
-            b'p' if period.offset == 0 && matches!(period.abbreviation, "UTC" | "Z" | "") => "Z".into(),
-            b'P' | b'p' => offset_text(period.offset, ":"),
-            b'T' if period.abbreviation.is_empty() => offset_text(period.offset, ":"),
-            b'T' => period.abbreviation.into(),
-            b'Z' => period.offset.to_string(),
-            b'U' => moment.timestamp.to_string(),
-            b'c' => format!("{year:04}{}", lossy(&format(moment, b"-m-d\\TH:i:sP"))),
-            b'r' => lossy(&format(moment, DATE_RFC2822.as_bytes())).into(),
+            Self::Word(word) => out.extend(word.bytes()),
+            Self::Text(text) => out.extend(text.bytes()),
+        }
+    }
+}
+
+pub fn format(moment: &Moment, mut layout: &[u8]) -> Vec<u8> {
+    use Piece::{Number, Text, Word};
+    let period = moment.period();
+    let [year, month, date, hour, minute, second, micro] = moment.fields_in(&period);
+    let day = day_number(year, month, date);
+    let (weekday_name, month_name) = (|| WEEKDAYS[weekday(day) as usize], MONTHS[month as usize - 1]);
+    let mut out = Vec::with_capacity(32);
+    while let Some(&letter) = layout.split_off_first() {
+        let piece = match letter {
+            b'd' => Number(date, 2),
+            b'D' => Word(&weekday_name()[..3]),
+            b'j' => Number(date, 1),
+            b'l' => Word(weekday_name()),
+            b'N' => Number(weekday(day - 1) + 1, 1),
+            b'S' => Word(["th", "st", "nd", "rd"].get(date as usize % 10).filter(|_| date / 10 != 1).unwrap_or(&"th")),
+            b'w' => Number(weekday(day), 1),
+            b'z' => Number(day - day_number(year, 1, 1), 1),
+            b'W' => Number(iso_week(day).1, 2),
+            b'o' => Number(iso_week(day).0, 1),
+            b'F' => Word(month_name),
+            b'M' => Word(&month_name[..3]),
+            b'm' => Number(month, 2),
+            b'n' => Number(month, 1),
+            b't' => Number(days_in_month(year, month), 1),
+            b'L' => Number(days_in_month(year, 2) - 28, 1),
+            b'y' => Number(year.rem_euclid(100), 2),
+            b'X' if year >= 0 => Text(format!("+{year:04}")),
+            b'x' if year >= 10000 => Text(format!("+{year}")),
+            b'Y' | b'X' | b'x' => Number(year, 4),
+            b'a' => Word(if hour < 12 { "am" } else { "pm" }),
+            b'A' => Word(if hour < 12 { "AM" } else { "PM" }),
+            b'B' => Number((i128::from(moment.timestamp) + 3600).rem_euclid(DAY) * 1000 / DAY, 3),
+            b'g' => Number((hour + 11) % 12 + 1, 1),
+            b'h' => Number((hour + 11) % 12 + 1, 2),
+            b'G' => Number(hour, 1),
+            b'H' => Number(hour, 2),
+            b'i' => Number(minute, 2),
+            b's' => Number(second, 2),
+            b'u' => Number(micro, 6),
+            b'v' => Number(micro / 1000, 3),
+            b'e' => Text(moment.zone.name()),
+            b'I' => Number(period.is_dst.into(), 1),
+            b'O' => Text(offset_text(period.offset, "")),
+            b'p' if period.offset == 0 && matches!(period.abbreviation, "UTC" | "Z" | "") => Word("Z"),
+            b'P' | b'p' => Text(offset_text(period.offset, ":")),
+            b'T' if period.abbreviation.is_empty() => Text(offset_text(period.offset, ":")),
+            b'T' => Word(period.abbreviation),
+            b'Z' => Number(period.offset.into(), 1),
+            b'U' => Number(moment.timestamp.into(), 1),
+            b'c' => Text(format!("{year:04}{}", lossy(&format(moment, b"-m-d\\TH:i:sP")))),
+            b'r' => Text(lossy(&format(moment, DATE_RFC2822.as_bytes())).into()),
             _ => {
                 out.push(if letter == b'\\' { layout.split_off_first().copied().unwrap_or(0) } else { letter });
                 continue;
             }
         };
-        out.extend(text.bytes());
+        piece.write(&mut out);
     }
     out
 }

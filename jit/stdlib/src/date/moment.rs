@@ -14,7 +14,11 @@ pub struct Moment {
 impl Moment {
     /// From microseconds since 1970.
     pub fn at(instant: i128, zone: Zone) -> Self {
-        Self { timestamp: instant.div_euclid(MICROS) as i64, micro: instant.rem_euclid(MICROS) as i64, zone }
+        let timestamp = match i64::try_from(instant) {
+            Ok(instant) => instant.div_euclid(MICROS as i64).into(),
+            Err(_) => instant.div_euclid(MICROS),
+        };
+        Self { timestamp: timestamp as i64, micro: (instant - timestamp * MICROS) as i64, zone }
     }
 
     pub fn now(vm: &Vm, zone: Zone) -> Self {
@@ -36,7 +40,12 @@ impl Moment {
     }
 
     pub fn fields(&self) -> Fields {
-        from_micros(self.local())
+        self.fields_in(&self.period())
+    }
+
+    /// The same, for a caller that has looked its period up.
+    pub fn fields_in(&self, period: &Period) -> Fields {
+        from_micros(self.instant() + i128::from(period.offset) * MICROS)
     }
 
     /// The same but for some fields, from `first` on.
