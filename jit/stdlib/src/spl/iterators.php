@@ -154,17 +154,24 @@ abstract class FilterIterator extends IteratorIterator
 class CallbackFilterIterator extends FilterIterator
 {
     public $__callback = null;
+    // Whether calling it directly does what `call_user_func` would.
+    public $__is_plain = false;
 
     public function __construct(Iterator $iterator, callable $callback)
     {
         $this->__wrap($iterator, self::class);
         $this->__callback = $callback;
+        $this->__is_plain = $callback instanceof Closure && !Howdah\takes_references($callback);
     }
 
     public function accept(): bool
     {
-        return $this->__checked()->__is_valid
-            && call_user_func($this->__callback, $this->__current, $this->__key, $this->__inner);
+        if (!$this->__checked()->__is_valid) {
+            return false;
+        }
+        return (bool) ($this->__is_plain
+            ? ($this->__callback)($this->__current, $this->__key, $this->__inner)
+            : call_user_func($this->__callback, $this->__current, $this->__key, $this->__inner));
     }
 }
 

@@ -24,8 +24,15 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess, Serializa
     {
         if ($index === count($this->__items)) {
             self::push($value);
+            return;
+        }
+        $key = $this->__key($index);
+        if ($this->__is_near_front($key)) {
+            $this->__move_front($key, -1);
+            $this->__items[$key - 1] = $value;
+            $this->__is_shuffled = true;
         } else {
-            $this->__splice($this->__key($index), 0, [$value]);
+            $this->__splice($key, 0, [$value]);
         }
     }
 
@@ -124,7 +131,18 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess, Serializa
 
     public function offsetUnset($index): void
     {
-        $this->__splice($this->__key($index), 1, []);
+        $key = $this->__key($index);
+        if (!$this->__is_near_front($key)) {
+            $this->__splice($key, 1, []);
+            return;
+        }
+        // Its destructor must find the list whole.
+        $removed = $this->__items[$key];
+        if ($this->__current === $key) {
+            $this->__current = null;
+        }
+        $this->__move_front($key, 1);
+        unset($this->__items[$this->__first - 1]);
     }
 
     public function rewind(): void
@@ -220,6 +238,28 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess, Serializa
             Howdah\refuse_argument('#1 ($index)', "is out of range", OutOfRangeException::class);
         }
         return $this->__first + ($this->__flags & self::IT_MODE_LIFO ? count($this->__items) - 1 - $index : $index);
+    }
+
+    private function __is_near_front($key)
+    {
+        return $key - $this->__first < 16;
+    }
+
+    // Moves the elements before a key one place down or up, which takes no longer for a longer list.
+    private function __move_front($key, $shift)
+    {
+        $first = $this->__first;
+        for ($moved = 0; $moved < $key - $first; $moved++) {
+            $from = $shift < 0 ? $first + $moved : $key - 1 - $moved;
+            $this->__items[$from + $shift] = $this->__items[$from];
+        }
+        $this->__first += $shift;
+        if ($this->__current !== null && $this->__current < $key) {
+            $this->__current += $shift;
+        }
+        foreach ($this->__loops as $loop => $gap) {
+            $this->__loops[$loop] += $gap <= $key ? $shift : 0;
+        }
     }
 
     private function __splice($key, $removed, $added)
