@@ -269,10 +269,10 @@ fn common_idioms_need_no_interpreter() {
 
 #[test]
 fn fallbacks_are_ranked_with_their_reasons() {
-    let code = "function f($name) { for ($i = 0; $i < 100000; $i++) { $$name = $i; if ($i % 4 == 0) $x = eval('return 1;'); } } f('v');";
+    let code = "function f($name) { for ($i = 0; $i < 100000; $i++) { unset($$name); if ($i % 4 == 0) $x = eval('return 1;'); } } f('v');";
     let (stats, _) = compare(&[], code);
     let [first, second] = [0, 1].map(|rank| &stats["fallbacks"][rank]);
-    assert_eq!(first["instruction"], "Set variable by name");
+    assert_eq!(first["instruction"], "Unset variable by name");
     assert_eq!(first["reason"], "it has no code of its own for these operands");
     assert_eq!(first["mostly_at"], "f, line 1");
     assert_eq!(second["instruction"], "Include");

@@ -12,8 +12,20 @@ mod themes;
 use fastrand::Rng;
 use support::{Run, howdah, run_program};
 
-const PASSES: [&str; 11] =
-    ["relax", "dce", "hoist-checks", "predict", "simplify", "jumps", "gvn", "loads", "stores", "refcounts", "licm"];
+const PASSES: [&str; 12] = [
+    "relax",
+    "dce",
+    "hoist-checks",
+    "predict",
+    "simplify",
+    "jumps",
+    "gvn",
+    "loads",
+    "stores",
+    "refcounts",
+    "licm",
+    "escape",
+];
 
 fn settings(rng: &mut Rng) -> Vec<String> {
     let selectors = [

@@ -97,7 +97,10 @@ pub struct Function {
     /// It may reach its variables by name (`$$x`, `compact`, `extract`, `include` and their kin), so they must be
     /// in its frame at every call.
     pub needs_frame: bool,
-    /// It calls `func_get_args` or its kin, so the local after the parameters keeps a list of any further arguments.
+    /// It calls `func_get_args` or its kin.
+    pub reads_arguments: bool,
+    /// The local after the parameters keeps a list of any further arguments, which the VM otherwise has to put aside.
+    /// That is for a function that reads them, and for a closure, as a callback is often given more than it takes.
     pub keeps_arguments: bool,
     /// The names, without `$`, of the first locals. The parameters come first.
     pub local_names: Vec<Bytes>,

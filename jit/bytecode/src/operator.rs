@@ -159,3 +159,9 @@ impl CallResult {
         matches!(self, Self::Value | Self::Ref)
     }
 }
+
+impl IncludeKind {
+    pub fn is_once(self) -> bool {
+        matches!(self, Self::IncludeOnce | Self::RequireOnce)
+    }
+}

@@ -26,6 +26,8 @@ pub struct Profile {
     pub found_types: FxHashMap<Pc, Type>,
     /// See [`crate::Context::is_irregular`].
     pub irregular: BTreeSet<Pc>,
+    /// The instructions after which compiled code has often had to exit, for a destructor to run.
+    pub destructing: BTreeSet<Pc>,
 }
 
 impl Profile {

@@ -248,7 +248,7 @@ settings! {
     /// Instructions in a region.
     region_budget: u32 = 3000;
     /// Regions that one batch forms for a function.
-    max_regions: u32 = 40;
+    max_regions: u32 = 200;
     /// Guards in a tracelet.
     max_guards: u32 = 8;
     /// Locals and stack cells up to which a tracelet guards them all, rather than each as it is used.

@@ -90,7 +90,7 @@ impl State {
     /// Puts a function's profile off for as long as any function would wait to be compiled. Most warm functions of an
     /// application never get that far, and profiling an instruction takes as long as interpreting dozens.
     pub fn wait_to_profile(&mut self, vm: &Vm, func: &Func) -> bool {
-        let least = self.runs_to_repay(vm).min(i32::MAX as u64) as i32;
+        let least = self.runs_to_repay(vm, 0).min(i32::MAX as u64) as i32;
         let is_short = least <= self.settings.warm as i32;
         let tiering = self.tiering(func.id);
         if is_short || least / 2 <= tiering.waited_early {
@@ -130,19 +130,20 @@ impl State {
         let mut heat: u64 = profile.entries.values().sum();
         for block in &profile.blocks {
             size += u64::from(block.cost(func));
-            work += u64::from(block.cost(func)) * block.count;
+            // A `Switch` costs as much to compile as it has cases, but only one of those runs.
+            work += u64::from(block.cost(func).min(block.end - block.start)) * block.count;
             if matches!(func.decl.code[block.start as usize], Op::LoopHead) {
                 heat += block.count;
             }
         }
-        let needed = (self.runs_to_repay(vm) * size).saturating_mul(heat) / work.max(1);
+        let needed = (self.runs_to_repay(vm, size) * size).saturating_mul(heat) / work.max(1);
         needed.max(self.settings.hot.into()).min(i32::MAX as u64) as i32
     }
 
-    /// How often a function's average instruction must run before it is compiled.
-    fn runs_to_repay(&self, vm: &Vm) -> u64 {
+    /// How often a function's average instruction must run before it is compiled, if that will add so much code.
+    fn runs_to_repay(&self, vm: &Vm, size: u64) -> u64 {
         let eagerness = if vm.program.counts.requests > 0 { SERVER_EAGERNESS } else { 1 };
-        let caution = (1 + self.compiled_cost / COST_PER_CAUTION).min(MAX_CAUTION);
+        let caution = (1 + self.compiled_cost.max(size) / COST_PER_CAUTION).min(MAX_CAUTION);
         u64::from(self.settings.payback) * caution / eagerness
     }
 }

@@ -2,9 +2,10 @@
 
 use howdah_compiler::abi::{COLLECTED, EXITED, HIGH_HALF, HOISTED, RETURNING, RETURNING_SAMPLED, Status, tag_in};
 use howdah_compiler::ir::{ExitKind, VALUE_ARGS};
-use howdah_runtime::heap::{Cell, Frame};
+use howdah_runtime::heap::{Cell, Frame, Interrupts};
 use howdah_runtime::vm::{Completion, Reentry};
-use howdah_runtime::{Value, Vm};
+use howdah_runtime::{FuncId, SiteId, Value, Vm};
+use howdah_trace::Event;
 
 use crate::jit::State;
 use crate::{Jit, Registers, Returned};
@@ -61,6 +62,7 @@ impl Jit {
         let is_unplanned = match record.kind {
             ExitKind::Branch | ExitKind::Guard | ExitKind::Miss | ExitKind::Slow => true,
             ExitKind::Resumed => false,
+            ExitKind::Interrupt => Interrupts::DESTRUCTORS.is_raised(),
             _ => {
                 matches!(reentry, Reentry::Called(Completion::Returned(_)) | Reentry::Executed(Completion::Returned(_)))
             }
@@ -108,13 +110,16 @@ impl State {
             self.is_optimized(owner) && self.is_within_budget() && generation < self.settings.recompilations;
         let profiled_exits = self.settings.exits.div_ceil(2);
         let patience = self.patience(owner, generation);
-        let tiering = self.tiering(owner);
         if !can_recompile {
-            if let Some(target) = target.filter(|_| count % self.settings.live_exits.max(1) == 0) {
-                self.translate_live(vm, target);
+            match target {
+                _ if count % self.settings.live_exits.max(1) != 0 => {}
+                Some(target) => self.translate_live(vm, target),
+                None if kind == ExitKind::Slow && count >= patience => self.retranslate_warily(vm, owner, site),
+                None => {}
             }
             return;
         }
+        let tiering = self.tiering(owner);
         if tiering.pending > 0 || generation != tiering.recompilations {
             return;
         }
@@ -125,14 +130,34 @@ impl State {
         let frames = &vm.program.sites[site.0 as usize].frames;
         // A hoisted guard is given one round to be explained by a new type.
         let is_irregular = kind == ExitKind::Slow && (!is_hoisted || generation > 1);
-        if let Some(innermost) = frames.last().filter(|_| is_irregular && count >= (patience / 16).max(2)) {
-            self.profiles.entry(innermost.func).or_default().mark_irregular(innermost.pc);
+        if let Some(innermost) = frames.last().filter(|_| count >= (patience / 16).max(2)) {
+            if is_irregular {
+                self.profiles.entry(innermost.func).or_default().mark_irregular(innermost.pc);
+            } else if kind == ExitKind::Interrupt {
+                self.profiles.entry(innermost.func).or_default().destructing.insert(innermost.pc);
+            }
         }
         // An exit may be common only in one phase of the program, which is over by the end.
         let is_sampled = count >= profiled_exits / 8 && count.is_power_of_two();
         for frame in frames.iter().filter(|_| is_sampled || patience - exits <= profiled_exits) {
             self.tiering(owner).exited_in.insert(frame.func);
             self.start_profiling(vm.func(frame.func), true);
+        }
+    }
+
+    /// Without profiles, only its exits show that an instruction is irregular. Its function then starts over.
+    fn retranslate_warily(&mut self, vm: &Vm, func: FuncId, site: SiteId) {
+        let (may_start_over, limit) = (!self.has_profiles() && self.is_within_budget(), self.settings.recompilations);
+        let tiering = self.tiering(func);
+        if !may_start_over || tiering.pending > 0 || tiering.recompilations >= limit {
+            return;
+        }
+        let pc = vm.program.sites[site.0 as usize].frames[0].pc;
+        if self.profiles.entry(func).or_default().mark_irregular(pc) {
+            self.record(|recorder| recorder.event(func, Event::RECOMPILING));
+            self.stats.recompilations += 1;
+            self.tiering(func).recompilations += 1;
+            self.retire(vm, func);
         }
     }
 }

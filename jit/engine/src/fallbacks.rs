@@ -4,16 +4,40 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use howdah_bytecode::{Member, Op};
+use howdah_compiler::abi::Fallback;
 use howdah_compiler::ir::ExitKind;
+use howdah_compiler::settings::Named;
 use howdah_runtime::{SiteId, Vm};
 
 use crate::jit::State;
 use crate::stats::FallbackStats;
 
+/// How often compiled code has handed an instruction to the interpreter, by site and by reason.
+#[derive(Default)]
+pub(crate) struct Fallbacks(Vec<[u64; Fallback::ALL.len()]>);
+
+impl Fallbacks {
+    #[inline]
+    pub fn count(&mut self, site: SiteId, why: Fallback) {
+        let index = site.0 as usize;
+        if self.0.len() <= index {
+            self.0.resize(index + 1, Default::default());
+        }
+        self.0[index][why as usize] += 1;
+    }
+
+    fn iter(&self) -> impl Iterator<Item = (SiteId, Fallback, u64)> {
+        let of_site = |(counts, site): (&[u64; Fallback::ALL.len()], u32)| {
+            Fallback::ALL.iter().zip(*counts).map(move |(&why, count)| (SiteId(site), why, count))
+        };
+        self.0.iter().zip(0..).flat_map(of_site).filter(|&(.., count)| count > 0)
+    }
+}
+
 impl State {
     /// The commonest first. Those for one kind of instruction and one reason count together.
     pub fn rank_fallbacks(&self, vm: &Vm) -> Vec<FallbackStats> {
-        let handed_over = self.fallbacks.iter().map(|(&(site, why), &count)| (site, why.to_string(), count));
+        let handed_over = self.fallbacks.iter().map(|(site, why, count)| (site, why.to_string(), count));
         let exits = self.cache.exits.iter().filter(|exit| exit.taken > 0);
         let exits = exits.map(|exit| (exit.site, format!("it left, as {}", cause(exit.kind)), exit.taken));
 
@@ -42,7 +66,7 @@ fn cause(kind: ExitKind) -> &'static str {
         ExitKind::Handover => "it changes frames",
         ExitKind::Interrupt => "a destructor, the collector or a limit was due",
         ExitKind::Call | ExitKind::Failed => "what it called threw, was suspended or gave a new type",
-        ExitKind::Resumed => "a generator has delegated to another",
+        ExitKind::Resumed => "a generator has yielded a reference",
         ExitKind::Overflow => "the stack had no room",
     }
 }

@@ -11,7 +11,7 @@ use howdah_runtime::heap::layout::FixedAddresses;
 use howdah_runtime::heap::{self, Cell, Frame, Interrupts, LoopStep, ObjectFlags, RequestSlot};
 use howdah_runtime::intrinsic::{MathFunction, has_only};
 use howdah_runtime::object::{Accessor, Undeclared};
-use howdah_runtime::vm::Dispatch;
+use howdah_runtime::vm::{Dispatch, Scope};
 use howdah_runtime::{
     Array, ClassId, FuncId, Generator, Key, Object, Ref, SiteId, Str, Value, View, Vm, next_by_ref, ops,
 };
@@ -84,6 +84,15 @@ impl Operands {
         let writer = FuncId(self.int(2));
         let find = || vm.plain_writable_cell(self.get(0).as_object()?, self.get(1).as_str()?, writer, adds);
         give(find().map_or(0, Cell::addr))
+    }
+
+    /// Works on the variable that the first two name, unless that is `$this`.
+    #[inline(always)]
+    fn with_variable<T>(&self, vm: &mut Vm, action: impl FnOnce(&mut Vm, Scope, &Str) -> T) -> Option<T> {
+        // The name may be borrowed from the very variable.
+        let name = self.get(0).as_str()?.clone();
+        let scope = self.standing(vm).scope_for(&name, self.get(1).to_bool())?;
+        Some(action(vm, scope, &name))
     }
 
     /// Tells the VM where the caller is.
@@ -224,6 +233,18 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             }
             array.into()
         },
+        Helper::Arrange => |_, vm, it| {
+            let arranged = it.get(1).as_array().and_then(|named| vm.func(FuncId(it.int(0))).arrange(it.int(2), named));
+            give(arranged.map(Array::from_iter))
+        },
+        Helper::AcceptsAll => |_, vm, it| {
+            give(it.get(0).as_array().is_some_and(|rest| vm.accepts_collected(vm.func(FuncId(it.int(1))), rest)))
+        },
+        Helper::Leaf => |_, vm, it| {
+            let generator = it.get(0).as_object().and_then(|object| Generator::of(vm, object));
+            give(generator.map(|generator| Value::from(generator.leaf().into_object()).payload() as i64))
+        },
+        Helper::HasIncluded => |_, vm, it| give(it.get(0).as_str().is_some_and(|path| vm.has_included(path))),
         Helper::NextPosition => |_, _, it| {
             give(it.get(0).as_array().map(|array| array.position_from(it.int(1)).unwrap_or(array.end_position())))
         },
@@ -348,10 +369,19 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
                 Some(Undeclared::Missing) | None => 0,
             })
         },
+        Helper::GetVariable => |_, vm, it| {
+            let read = |vm: &mut Vm, scope, name: &Str| vm.variable(scope, name).unwrap_or_else(|| it.take(2));
+            it.with_variable(vm, read).unwrap_or(Value::UNINIT).into()
+        },
+        Helper::SetVariable => |_, vm, it| {
+            give(it.with_variable(vm, |vm, scope, name| vm.set_untyped_variable(scope, name, &it.get(2))) == Some(true))
+        },
+        Helper::Destruct => |_, vm, it| give(it.standing(vm).destruct_for_compiled()),
+        Helper::DropExtras => |_, vm, it| give(vm.drop_extras_for_compiled(it.place().0)),
         Helper::Echo => |_, vm, it| it.standing(vm).to_str(&it.get(0).read()).and_then(|text| vm.echo(&text)).into(),
         Helper::Interpret => |jit, vm, it| {
             let (frame, site) = it.place();
-            *jit.state.borrow_mut().fallbacks.entry((site, Fallback::ALL[it.int(0) as usize])).or_default() += 1;
+            jit.state.borrow_mut().fallbacks.count(site, Fallback::ALL[it.int(0) as usize]);
             vm.execute_for_compiled(frame, site).into()
         },
         Helper::Call => |_, vm, it| match vm.dispatch_for_compiled(it.opened_frame()) {

@@ -3,13 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use howdah_compiler::abi::Fallback;
 use howdah_compiler::profile::Profile;
 use howdah_compiler::settings::{PgoSelector, Selector, Settings};
 use howdah_compiler::{Context, Facts, SourceKey};
 use howdah_runtime::heap::layout::FixedAddresses;
 use howdah_runtime::vm::Reentry;
-use howdah_runtime::{FuncId, Result, SiteId, Vm};
+use howdah_runtime::{FuncId, Result, Vm};
 use rustc_hash::FxHashMap;
 
 use crate::cache::Cache;
@@ -43,7 +42,7 @@ pub(crate) struct State {
     /// The cost of all that has been compiled.
     pub compiled_cost: u64,
     /// How often compiled code has handed the instruction at each site to the interpreter.
-    pub fallbacks: FxHashMap<(SiteId, Fallback), u64>,
+    pub fallbacks: crate::fallbacks::Fallbacks,
     /// Set while another engine compiles for this one.
     pub following: Option<Following>,
     /// A failure of the compiler that must end the script.
@@ -74,7 +73,7 @@ impl Jit {
             queue: Queue::default(),
             stats: Stats::default(),
             compiled_cost: 0,
-            fallbacks: FxHashMap::default(),
+            fallbacks: Default::default(),
             following: None,
             failure: None,
             recorder: None,

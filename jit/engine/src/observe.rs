@@ -1,9 +1,10 @@
 //! What the profiler can see of an instruction that no type says: that it is about to overflow, say,
 //! or to add an element. Compiled code would find the same by exiting, but only after being compiled twice.
 
-use howdah_bytecode::{BinaryOp, DimMode, Member, Op, Pc, Src};
+use howdah_bytecode::{ArgKind, BinaryOp, DimMode, Member, Op, Pc, Src};
 use howdah_compiler::LiveFrame;
 use howdah_runtime::class::closure;
+use howdah_runtime::heap::FrameFlags;
 use howdah_runtime::object::Access;
 use howdah_runtime::{Body, BuiltinParam, ClassId, Func, Key, Tag, Value};
 
@@ -29,6 +30,11 @@ pub(crate) fn observe(live: &LiveFrame<'_>, func: &Func, op: &Op, slots: &mut Sl
             return Some(array.entry_at(position).map_or(Observation::Irregular, |(_, value)| finds(value)));
         }
         Op::Call { args, .. } => coerces_for_frameless(live, args),
+        Op::CallWith { ref args, .. } if args.last() == Some(&ArgKind::Unpacked) => {
+            operand(Src::Pop).as_array().is_some_and(|unpacked| !unpacked.is_packed())
+        }
+        Op::Include { kind, src } => kind.is_once() && live.vm.has_included(operand(src).as_str()?),
+        Op::Return { .. } => func.decl.needs_frame && live.frame.has(FrameFlags::HAS_EXTRAS),
         _ => return observe_member(live, func, op, slots),
     };
     is_irregular.then_some(Observation::Irregular)

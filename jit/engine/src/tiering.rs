@@ -6,7 +6,7 @@ use std::rc::Rc;
 use howdah_bytecode::{Op, Pc};
 use howdah_compiler::select::{Purpose, cover, select_method, select_tracelet};
 use howdah_compiler::settings::Selector;
-use howdah_compiler::{LiveFrame, SourceKey};
+use howdah_compiler::{LiveFrame, LiveTypes, SourceKey};
 use howdah_runtime::sampling::Activity;
 use howdah_runtime::{Func, FuncId, Heat, Result, Vm};
 use howdah_trace::Event;
@@ -127,7 +127,7 @@ impl State {
         } else if self.cache.slot_to_enter(key).is_none() {
             // A generator that is being resumed has yet to get what is sent to it, so its types are not live yet.
             match heat {
-                Heat::Resume => self.translate_unguarded(vm, key),
+                Heat::Resume => self.translate_selected(vm, key, false),
                 Heat::Call | Heat::Loop | Heat::Catch => self.translate_live(vm, key),
             }
         }
@@ -208,32 +208,24 @@ impl State {
         !self.tiering(func).heads.is_empty()
     }
 
-    /// Queues a translation from the types in the running frame, which is at `key`.
+    /// Queues a translation from the types in the running frame, which is at `key`. The last that a chain has room
+    /// for has no guards, so that no type is left without code. A whole method is too large to have more than two.
     pub fn translate_live(&mut self, vm: &mut Vm, key: SourceKey) {
-        self.translate_selected(vm, key, |context, vm| {
-            let live = LiveFrame { vm, code: context.code(key.func), frame: vm.position().0, pc: key.pc };
-            select_tracelet(context, key, &live, Purpose::Live)
-        });
+        let limit = self.settings.live_chain.min(if self.settings.selector == Selector::Method { 2 } else { u32::MAX });
+        let is_guarded = limit == 1 || self.cache.can_extend(key, limit.saturating_sub(1));
+        self.translate_selected(vm, key, is_guarded);
     }
 
-    fn translate_unguarded(&mut self, vm: &mut Vm, key: SourceKey) {
-        self.translate_selected(vm, key, |context, _| select_tracelet(context, key, &Vec::new(), Purpose::Live));
-    }
-
-    fn translate_selected(
-        &mut self,
-        vm: &mut Vm,
-        key: SourceKey,
-        tracelet: impl FnOnce(howdah_compiler::Context<'_>, &Vm) -> Option<howdah_compiler::region::Region>,
-    ) {
+    fn translate_selected(&mut self, vm: &mut Vm, key: SourceKey, is_guarded: bool) {
         if !self.cache.can_extend(key, self.settings.live_chain) || !self.is_within_budget() {
             return;
         }
         let region = self.attempt(vm, |context| {
-            if context.settings.selector == Selector::Method {
-                select_method(context, key)
-            } else {
-                tracelet(context, vm)
+            let frame = LiveFrame { vm, code: context.code(key.func), frame: vm.position().0, pc: key.pc };
+            let live: &dyn LiveTypes = if is_guarded { &frame } else { &Vec::new() };
+            match context.settings.selector {
+                Selector::Method => select_method(context, key, live),
+                _ => select_tracelet(context, key, live, Purpose::Live),
             }
         });
         if let Some(region) = region.flatten() {

@@ -168,6 +168,7 @@ impl<'a> Compiler<'a> {
             return function;
         }
         function.is_generator = survey.is_generator;
+        function.reads_arguments = survey.reads_arguments;
         function.keeps_arguments = survey.keeps_arguments();
         function.needs_frame = survey.needs_frame;
         let outer_code = std::mem::replace(&mut self.code, Emitter::new(function.origin.first_line));

@@ -30,6 +30,11 @@ impl Helper {
     pub const fn arity(self) -> usize {
         if matches!(self, Self::CallBuiltin) { 2 } else { 4 }
     }
+
+    /// Whether invoking it is an instruction's slow path, rather than a part of its ordinary work.
+    pub fn is_slow_path(self) -> bool {
+        !matches!(self, Self::Yield | Self::GetVariable | Self::SetVariable | Self::Destruct | Self::DropExtras)
+    }
 }
 
 const SHAPES_AND_ELEMS: Memory = Memory::SHAPES.or(Memory::ELEMS);
@@ -97,6 +102,15 @@ helpers! {
     Spread = "spread", writes(SHAPES_AND_ELEMS.or(Memory::COUNTS));
     /// Takes over an array and gives it back with the elements of a second whose keys it lacks.
     Unite = "unite", writes(SHAPES_AND_ELEMS.or(Memory::COUNTS));
+    /// The list of a function's arguments, from the position given third, that an array of named ones stands for. Null
+    /// if the call may take more than that.
+    Arrange = "arrange", writes(SHAPES_AND_ELEMS.or(Memory::COUNTS));
+    /// Whether the variadic parameter of the function given second takes all of an array's elements as they are.
+    AcceptsAll = "accepts_all", reads(Memory::ALL);
+    /// The address of the innermost generator that one delegates to.
+    Leaf = "leaf", writes(Memory::ALL);
+    /// Whether `include_once` is known to have nothing to do for a path.
+    HasIncluded = "has_included", reads(Memory::ALL);
     /// The position of an array's first element at or after one, or its end.
     NextPosition = "next_position", reads(SHAPES_AND_ELEMS);
     /// The address of the bucket of an object's next dynamic property, in the high half, and the position after that.
@@ -164,6 +178,15 @@ helpers! {
     /// The address of an object's dynamic property. If it has none of that name, `GUARDED` once it has taken the guard
     /// of the `Accessor` given third, and otherwise 0. It runs no PHP, but notes where it was called.
     ReachUndeclared = "reach_undeclared", RUNS_PHP;
+    /// The value of the variable with a name, among the globals if the second is true. The third if there is none, and
+    /// undefined if reading it may take more.
+    GetVariable = "get_variable", RUNS_PHP;
+    /// Takes the same, and assigns the third. Gives false, and does nothing, if that may take more.
+    SetVariable = "set_variable", RUNS_PHP;
+    /// Runs the destructors that are due.
+    Destruct = "destruct", RUNS_PHP;
+    /// Lets go of what the VM holds for a frame that is about to return.
+    DropExtras = "drop_extras", RUNS_PHP;
     /// Prints a value.
     Echo = "echo", RUNS_PHP;
     /// Has the interpreter run one instruction, and gives the next one's index. Takes the `Fallback` that says why.

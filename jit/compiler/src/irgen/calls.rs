@@ -4,6 +4,7 @@ use howdah_bytecode::{ArgSite, CallResult, ClassRef, FunctionKind, Lit, Src, Vis
 use howdah_runtime::class::closure;
 use howdah_runtime::heap::layout::VALUE;
 use howdah_runtime::heap::{Lasting, ObjectFlags};
+use howdah_runtime::intrinsic::Intrinsic;
 use howdah_runtime::{Body, Func, FuncId};
 
 use super::builder::{Builder, context_type};
@@ -175,7 +176,7 @@ impl<'a> Builder<'a> {
     pub(super) fn is_by_ref(&mut self, arg: ArgSite) -> Result<bool> {
         match self.callee(arg.callee)? {
             (_, Some(callee)) => {
-                let named = |name| callee.param_named(&self.func().decl.name_at(name)).unwrap_or(callee.fixed_params);
+                let named = |name| callee.position_of(&self.func().decl.name_at(name));
                 Ok(callee.takes_by_ref(arg.name.map_or(arg.position, named)))
             }
             (callee, None) => {
@@ -196,6 +197,9 @@ impl<'a> Builder<'a> {
             self.finish();
             return Ok(());
         }
+        if let Some(method) = self.count_method(callee, args) {
+            return self.call_count(method, result);
+        }
         if self.intrinsic(callee, args)? || self.frameless(callee, args) {
             return Ok(());
         }
@@ -207,6 +211,29 @@ impl<'a> Builder<'a> {
             return self.call_magic(self.context.func(magic), name, args, result);
         }
         self.call_known(callee, func, args, result)
+    }
+
+    /// The method that a call of `count` comes to, if it is given a `Countable` whose count needs no converting. As in
+    /// PHP, the call has no frame of its own only where its name can mean no other function.
+    fn count_method(&mut self, callee: &Func, args: u32) -> Option<&'a Func> {
+        let is_count = matches!(callee.body, Body::Builtin(builtin) if builtin.intrinsic == Some(Intrinsic::Count));
+        if !is_count || args != 1 || self.is_irregular() || !self.func().calls_by_sure_name(self.frame().pc) {
+            return None;
+        }
+        let subject = Some(self.top(0)).filter(|&subject| self.ty(subject).is(Type::OBJECT))?;
+        let class = self.context.facts.class(self.need(subject, Constraint::Specialized).ok()?.class()?);
+        let method = class.method(b"count").filter(|_| class.is_countable())?;
+        let gives_int = Self::declared_type(method.return_type.as_ref()?).is(Type::INT);
+        (gives_int && method.takes_plainly(0) && !method.decl.returns_ref).then_some(method)
+    }
+
+    /// Makes the argument the context, and calls its method in place of the built-in.
+    fn call_count(&mut self, method: &'a Func, result: CallResult) -> Result {
+        let (subject, func) = (self.top(0), self.constant(Type::func(method.id)));
+        self.path.slots.truncate(self.top_slot(2) as usize);
+        self.push(func);
+        self.push(subject);
+        self.call_known(method, func, 0, result)
     }
 
     /// Calls `__call` or `__callStatic` in place of its trampoline, with a name and a list of the arguments.
@@ -385,7 +412,8 @@ impl<'a> Builder<'a> {
     pub(super) fn return_value(&mut self, src: Src) -> Result {
         let frame = self.frame();
         supported(frame.func.decl.kind != FunctionKind::Script)?;
-        if frame.is_exposed() {
+        let may_have_extras = frame.is_exposed() && self.is_irregular();
+        if frame.is_exposed() && !may_have_extras {
             self.guard_no_extras();
         }
         let returns_new_object = frame.func.decl.returns_new_object(frame.pc);
@@ -420,6 +448,9 @@ impl<'a> Builder<'a> {
                 let released = self.load(slot);
                 self.dec_ref(released);
             }
+        }
+        if may_have_extras {
+            self.invoke_infallible(Helper::DropExtras, &[], Type::NEVER);
         }
         if self.frames.len() == 1 {
             self.terminate(Op::Return(true), &[value], None);

@@ -209,7 +209,8 @@ impl Builder<'_> {
 
     pub(super) fn element(&mut self, op: &Bytecode, base: Src, key: Option<Src>) -> Result {
         let (place, container) = self.base(base)?;
-        let is_string_likely = self.is_second_guess && !matches!(op, Bytecode::Modify { .. });
+        let is_string_likely =
+            !self.ty(container).may_be(Type::ARRAY) || self.is_second_guess && !matches!(op, Bytecode::Modify { .. });
         let container = self.expect(container, if is_string_likely { Type::STR } else { Type::ARRAY })?;
         let ty = self.ty(container);
         if ty.is(Type::OBJECT) {

@@ -3,7 +3,7 @@
 use howdah_bytecode::{Op as Bytecode, Pc};
 use howdah_runtime::class::closure;
 use howdah_runtime::heap::layout::REF_VALUE;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builder::Builder;
 use super::loops::OpenLoop;
@@ -11,7 +11,7 @@ use super::state::{HEADER_SLOTS, Path};
 use super::{Punt, Result, Role};
 use crate::abi::Fallback;
 use crate::context::Location;
-use crate::ir::{Alias, ExitKind, Op, Slot, VALUE_ARGS, Value};
+use crate::ir::{Alias, ExitKind, Helper, Op, Slot, VALUE_ARGS, Value};
 use crate::region::{Block, BlockId, Guard, Region};
 use crate::types::Type;
 
@@ -90,10 +90,11 @@ impl Builder<'_> {
                 self.mark(block.id, pc, Role::Arrival);
                 self.join(paths);
                 self.frequency = if per_count == 0 { scale } else { scale * block.count as f64 / per_count as f64 };
+                let targets: FxHashSet<Pc> = region.targets(block.id).map(|target| target.start).collect();
                 for (next, path) in self.block(block) {
                     self.path = path;
                     self.stand_before(next);
-                    match (region.targets(block.id).any(|target| target.start == next), waiting.loops.get(&next)) {
+                    match (targets.contains(&next), waiting.loops.get(&next)) {
                         (false, _) => self.leave(ExitKind::Branch),
                         (true, Some(open)) => self.close_loop(open),
                         (true, None) => {
@@ -288,10 +289,19 @@ impl Builder<'_> {
         if (self.must_poll || self.follows_dim()) && !matches!(self.op(), Bytecode::Dim { .. }) {
             for (next, path) in &mut ways {
                 (self.next, self.path) = (*next, std::mem::take(path));
-                self.emit_guard_of(ExitKind::Interrupt, Op::Poll(false));
+                self.poll();
                 *path = std::mem::take(&mut self.path);
             }
         }
         ways
+    }
+
+    /// Exits if an interrupt is due. Where that has often been for a destructor, it first runs any that are due.
+    fn poll(&mut self) {
+        let profile = self.context.profiles.get(&self.func().id);
+        if profile.is_some_and(|profile| profile.destructing.contains(&self.frame().pc)) {
+            self.invoke_infallible(Helper::Destruct, &[], Type::NEVER);
+        }
+        self.emit_guard_of(ExitKind::Interrupt, Op::Poll(false));
     }
 }

@@ -14,7 +14,7 @@ use super::{OrPunt, Punt, Result, supported};
 use crate::abi::{BINARY_OPS, CASTS, COMPARE_OPS, Fallback};
 use crate::ir::{Comparison, ExitKind, Helper, Op, Slot, Value};
 use crate::settings::Selector;
-use crate::types::Type;
+use crate::types::{Constraint, Type};
 
 impl Builder<'_> {
     pub(super) fn general(&mut self, why: Fallback) {
@@ -91,10 +91,10 @@ impl Builder<'_> {
         self.general(Fallback::RareCase);
     }
 
-    /// Without a profile, what is indexed may well be a string, and what is modified a float.
+    /// Without a profile, what is indexed may well be a string, what is modified a float, and what is walked a generator.
     fn deserves_second_guess(&self) -> bool {
-        let has_other_case =
-            matches!(self.op(), Bytecode::Modify { .. }) || matches!(self.op().member(), Some(Member::Elem(..)));
+        let has_other_case = matches!(self.op(), Bytecode::Modify { .. } | Bytecode::IterNext { .. })
+            || matches!(self.op().member(), Some(Member::Elem(..)));
         self.is_wary && !self.is_second_guess && has_other_case && self.context.settings.selector == Selector::Method
     }
 
@@ -121,6 +121,14 @@ impl Builder<'_> {
         let value = self.emit_with_exit(Op::Invoke(helper, point), &[operands, &[operator]].concat(), ty, exit);
         self.after_safepoint(point);
         self.must_poll = true;
+        value
+    }
+
+    /// Calls a helper that can see the frame, and that neither throws nor suspends.
+    pub(super) fn invoke_infallible(&mut self, helper: Helper, operands: &[Value], ty: Type) -> Value {
+        let (point, exit) = (self.safepoint([], []), self.exit(ExitKind::Failed));
+        let value = self.emit_with_exit(Op::Invoke(helper, point), operands, ty, exit);
+        self.after_safepoint(point);
         value
     }
 
@@ -172,8 +180,26 @@ impl Builder<'_> {
                 self.finish_branch(truth, matches!(self.op(), Bytecode::JumpIf { .. }), target);
                 return Ok(());
             }
+            Bytecode::ModifyLocal { local, op: BinaryOp::Concat, src, .. } if !self.frame().is_exposed() => {
+                let (operand, old) = (self.read(src)?, self.read(Src::Local(local))?);
+                let (place @ Lvalue::Slot(_), _) = self.variable(local)? else { return Err(Punt::Unsupported) };
+                self.demand(old, Constraint::Tag);
+                // The helper for the operator would copy a string that can grow where it is.
+                if !self.ty(old).may_be(Type::STR) {
+                    let new = self.invoke_binary(BinaryOp::Concat, old, operand);
+                    self.assign(place, old, new);
+                    return Ok(());
+                }
+                supported(self.ty(old).is(Type::STR))?;
+                let more = self.invoke(Helper::Cast, &[operand], (&CASTS, CastKind::Str), Type::STR);
+                let new = self.emit(Op::Append, &[old, more], Type::STR);
+                self.dec_ref(more);
+                self.write(place, Some(old), new);
+                self.finish_keeping(new);
+                return Ok(());
+            }
             // What a warning's handler can reach may be another value by the time that the result is stored.
-            Bytecode::ModifyLocal { local, op, src, .. } if op != BinaryOp::Concat && !self.frame().is_exposed() => {
+            Bytecode::ModifyLocal { local, op, src, .. } if !self.frame().is_exposed() => {
                 let (operand, old) = (self.read(src)?, self.read(Src::Local(local))?);
                 let (place @ Lvalue::Slot(_), _) = self.variable(local)? else { return Err(Punt::Unsupported) };
                 // The interpreter adds to an array where it is, and the helper would copy it.

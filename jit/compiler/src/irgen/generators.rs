@@ -1,4 +1,4 @@
-//! Generators: making one, `yield`, which moves the frame into it, and ending it.
+//! Generators: making one, `yield` and `yield from`, which move the frame into it, and ending it.
 //!
 //! `runtime/src/exec/generator/mod.rs` has the layout.
 
@@ -10,8 +10,8 @@ use howdah_runtime::heap::layout::{OBJECT_CAPACITY, OBJECT_SLOTS, OBJECT_USED, V
 use super::builder::Builder;
 use super::operands::left_of;
 use super::{OrPunt, Result, supported};
-use crate::ir::{Alias, Comparison, ExitKind, Helper, IntOp, Op, Value};
-use crate::types::Type;
+use crate::ir::{Alias, Comparison, ExitKind, Field, Helper, IntOp, Op, Slot, Value};
+use crate::types::{Constraint, Type};
 
 impl Builder<'_> {
     pub(super) fn create_generator(&mut self) -> Result {
@@ -26,7 +26,7 @@ impl Builder<'_> {
                 if slot == generator::ARG_COUNT { self.frame_info(!FrameFlags::ALL.0) } else { self.embed(field)? };
             self.store_field(generator, slot, field);
         }
-        self.save_frame(generator);
+        self.save_frame(generator, self.first_popped());
         self.terminate(Op::Return(true), &[generator], None);
         self.is_open = false;
         Ok(())
@@ -59,8 +59,9 @@ impl Builder<'_> {
         let state = self.generator_state(generator);
         let is_fresh = self.equals(state, State::Fresh as i64);
         self.guard(is_fresh, false);
+        let is_delegating = self.is_delegating(generator);
+        self.guard(is_delegating, false);
         let result = if slot == generator::STATE {
-            self.guard_own_yield(generator)?;
             let finished = self.int(State::Finished as i64);
             self.compare_ints(Comparison::Ne, state, finished)
         } else {
@@ -72,16 +73,25 @@ impl Builder<'_> {
 
     /// A generator's current value or key, without a count.
     pub(super) fn yielded(&mut self, generator: Value, slot: u32) -> Result<Value> {
-        self.guard_own_yield(generator)?;
         let value = self.load_slot_of(generator, slot, Alias::Prop, Type::MIXED | Type::REF);
         self.check(value, Type::MIXED)
     }
 
-    /// Exits if a generator is delegating to another.
-    fn guard_own_yield(&mut self, generator: Value) -> Result {
-        let delegation =
-            self.load_slot_of(generator, generator::DELEGATION, Alias::Prop, Type::NULL | Type::BOOL | Type::INT);
-        self.check(delegation, Type::NULL | Type::INT).map(drop)
+    /// Whether a generator is delegating to another.
+    fn is_delegating(&mut self, generator: Value) -> Value {
+        let ty = Type::NULL | Type::INT | Type::ARRAY;
+        let delegation = self.load_slot_of(generator, generator::DELEGATION, Alias::Prop, ty);
+        self.is(delegation, Type::ARRAY)
+    }
+
+    /// The generator that has what one has just yielded: itself, or the innermost that it delegates to.
+    pub(super) fn leaf(&mut self, generator: Value) -> Value {
+        let is_delegating = self.is_delegating(generator);
+        let innermost = |this: &mut Self| {
+            let address = this.helper(Helper::Leaf, &[generator], Type::INT);
+            this.with_payload(Type::OBJECT, address)
+        };
+        self.either(is_delegating, innermost, |_| generator)
     }
 
     pub(super) fn generator_state(&mut self, generator: Value) -> Value {
@@ -131,31 +141,87 @@ impl Builder<'_> {
             (self.compare_ints(Comparison::Le, next_key, index), self.int_op(IntOp::Add, index, one));
         let is_largest = self.and(is_int, is_largest);
 
+        let fields = [
+            (generator::CURRENT, value),
+            (generator::KEY, key),
+            (generator::NEXT_KEY, self.select(is_largest, after, next_key)),
+            (generator::DELEGATION, self.constant(Type::NULL)),
+        ];
+        fields.into_iter().for_each(|(slot, value)| self.store_field(generator, slot, value));
+        self.mark_suspended(generator, state);
+        self.save_frame(generator, self.first_popped());
+        old.into_iter().chain([generator]).for_each(|value| self.dec_ref(value));
+    }
+
+    fn mark_suspended(&mut self, generator: Value, state: Value) {
         const {
             assert!(
                 State::Starting as i64 - State::AtFirstYield as i64 == State::Running as i64 - State::Suspended as i64
             )
         };
         let to_suspended = self.int(State::Running as i64 - State::Suspended as i64);
-        let fields = [
-            (generator::CURRENT, value),
-            (generator::KEY, key),
-            (generator::STATE, self.int_op(IntOp::Sub, state, to_suspended)),
-            (generator::PC, self.int(self.frame().pc.into())),
-            (generator::NEXT_KEY, self.select(is_largest, after, next_key)),
-            (generator::DELEGATION, self.constant(Type::NULL)),
-        ];
-        fields.into_iter().for_each(|(slot, value)| self.store_field(generator, slot, value));
-        self.save_frame(generator);
-        old.into_iter().chain([generator]).for_each(|value| self.dec_ref(value));
+        let (state, pc) = (self.int_op(IntOp::Sub, state, to_suspended), self.int(self.frame().pc.into()));
+        self.store_field(generator, generator::STATE, state);
+        self.store_field(generator, generator::PC, pc);
     }
 
-    /// Moves the frame into a generator, but for the instruction's operands and the local that holds the generator.
-    fn save_frame(&mut self, generator: Value) {
-        let (frame, first_popped) = (self.frame(), self.first_popped());
+    /// Runs a generator to its first `yield`, or for a position other than 0, to its next. An exit after this has the
+    /// interpreter finish the instruction. Gives whether the generator has ended.
+    pub(super) fn resume(&mut self, generator: Value, position: Value) -> Value {
+        let (point, exit) = (self.safepoint([], []), self.exit(ExitKind::Failed));
+        self.emit_with_exit(Op::Resume(point), &[generator, position], Type::NEVER, exit);
+        self.after_safepoint(point);
+        self.must_poll = true;
+        self.guard_kind = ExitKind::Resumed;
+        let state = self.generator_state(generator);
+        self.equals(state, State::Finished as i64)
+    }
+
+    /// Starts a `yield from` a fresh generator. Once that has yielded, the runtime resumes it for this one.
+    pub(super) fn yield_from(&mut self) -> Result {
+        let delegate = self.read(Src::Pop)?;
+        let delegate = match self.context.facts.generator_class().map(|class| Type::OBJECT.with_class(class)) {
+            Some(ty) if self.knows(delegate, Constraint::Specialized)? => {
+                Some(delegate).filter(|&it| self.ty(it).is(ty))
+            }
+            Some(ty) => self.check(delegate, ty).ok(),
+            None => None,
+        };
+        let (delegate, (generator, state)) = (delegate.or_punt()?, self.open_generator());
+        let delegates_state = self.generator_state(delegate);
+        let is_fresh = self.equals(delegates_state, State::Fresh as i64);
+        self.guard(is_fresh, true);
+
+        let path = self.emit(Op::NewList(1), &[], Type::PACKED);
+        let elements = self.field(Field::ArrayElements, path);
+        self.inc_ref(delegate);
+        self.emit(Op::Store(Alias::Elem, 0), &[elements, delegate], Type::NEVER);
+        self.store_field(generator, generator::DELEGATION, path);
+        let (start, null) = (self.int(0), self.constant(Type::NULL));
+        let has_ended = self.resume(delegate, start);
+        let ended = self.fork(has_ended);
+
+        self.mark_suspended(generator, state);
+        self.save_frame(generator, self.path.slots.len() as Slot);
+        self.dec_ref(generator);
+        self.terminate(Op::Return(true), &[null], None);
+
+        self.path = ended;
+        let result = self.load_slot_of(delegate, generator::RESULT, Alias::Prop, Type::MIXED | Type::UNINIT);
+        let result = self.check(result, Type::MIXED)?;
+        let path = self.load_slot_of(generator, generator::DELEGATION, Alias::Prop, Type::ARRAY);
+        self.store_field(generator, generator::DELEGATION, null);
+        self.dec_ref(path);
+        self.finish_keeping(result);
+        Ok(())
+    }
+
+    /// Moves the frame into a generator, but for the slots from `first_dropped` on and the local that holds the generator.
+    fn save_frame(&mut self, generator: Value, first_dropped: Slot) {
+        let frame = self.frame();
         let saved = self.context_slot()..self.path.slots.len() as u32;
         for (slot, to) in saved.clone().zip(generator::FRAME..) {
-            let is_kept = slot < first_popped && slot != frame.local_slots().end - 1;
+            let is_kept = slot < first_dropped && slot != frame.local_slots().end - 1;
             let value = if is_kept { self.load(slot) } else { self.constant(Type::UNINIT) };
             self.store_field(generator, to, value);
         }

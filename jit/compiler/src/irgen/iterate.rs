@@ -8,7 +8,7 @@ use howdah_runtime::heap::layout::{BUCKET, REF_VALUE, VALUE};
 use super::builder::Builder;
 use super::state::Lvalue;
 use super::{OrPunt, Result, supported};
-use crate::ir::{Alias, Comparison, ExitKind, Field, Helper, IntOp, Op, Value};
+use crate::ir::{Alias, Comparison, Field, Helper, IntOp, Op, Value};
 use crate::types::{Constraint, Type};
 
 impl Builder<'_> {
@@ -35,7 +35,8 @@ impl Builder<'_> {
         let position = self.refine(position, Type::INT);
         self.narrow(self.top_slot(0), position);
         supported(key != Some(value))?;
-        let subject = self.expect(subject, Type::ARRAY)?;
+        let generators = self.context.facts.generator_class().map(|class| Type::OBJECT.with_class(class));
+        let subject = self.expect(subject, generators.filter(|_| self.is_second_guess).unwrap_or(Type::ARRAY))?;
         let is_array = self.ty(subject).is(Type::ARRAY);
         let is_generator = |ty: Type| ty.class().is_some() && ty.class() == self.context.facts.generator_class();
         let (entry, next) = match is_generator(self.ty(subject)) {
@@ -161,18 +162,12 @@ impl Builder<'_> {
     fn next_of_generator(&mut self, generator: Value, position: Value, done: Target) -> Result<([Value; 2], Value)> {
         let advanced = self.int(1);
         self.store(self.top_slot(0), advanced);
-        let (point, exit) = (self.safepoint([], []), self.exit(ExitKind::Failed));
-        self.emit_with_exit(Op::Resume(point), &[generator, position], Type::NEVER, exit);
-        self.after_safepoint(point);
-        self.must_poll = true;
-        self.guard_kind = ExitKind::Resumed;
-
-        let state = self.generator_state(generator);
-        let is_done = self.equals(state, State::Finished as i64);
+        let is_done = self.resume(generator, position);
         let finished = self.fork(is_done);
         self.branches.push((done.0, finished));
-        let value = self.yielded(generator, generator::CURRENT)?;
-        let key = self.load_slot_of(generator, generator::KEY, Alias::Prop, Type::MIXED);
+        let leaf = self.leaf(generator);
+        let value = self.yielded(leaf, generator::CURRENT)?;
+        let key = self.load_slot_of(leaf, generator::KEY, Alias::Prop, Type::MIXED);
         Ok(([value, key], advanced))
     }
 }

@@ -206,6 +206,7 @@ impl Builder<'_> {
             Bytecode::IterNextRef { value, key, done } => self.iter_next_ref(value, key, done)?,
             Bytecode::CreateGenerator => self.create_generator()?,
             Bytecode::Yield { key, value } => self.yield_value(key, value)?,
+            Bytecode::YieldFrom => self.yield_from()?,
 
             Bytecode::InitCall { .. } => self.init_call()?,
             Bytecode::InitMethod { object, name: Src::Lit(name) } => self.init_method(object, name)?,
@@ -251,6 +252,13 @@ impl Builder<'_> {
             Bytecode::InstanceOf { src, ref class } => self.instance_of(src, class)?,
             Bytecode::Clone { src } => self.clone_object(src)?,
 
+            Bytecode::Include { kind, src } if kind.is_once() && self.is_irregular() => {
+                let path = self.read(src).and_then(|path| self.check(path, Type::STR))?;
+                let has_included = self.helper(Helper::HasIncluded, &[path], Type::BOOL);
+                self.or_general(has_included);
+                let result = self.constant(Type::bool(true));
+                self.finish_with(result);
+            }
             Bytecode::Silence { saved } => {
                 let level = self.helper(Helper::Silence, &[], Type::INT);
                 self.rebind(saved, level);
@@ -267,6 +275,8 @@ impl Builder<'_> {
                 Member::Prop(base, name) => self.prop_by_name(op, base, name)?,
                 Member::Static(ref class, Src::Lit(name)) => self.static_prop(op, class, name)?,
                 Member::Global(Src::Lit(name)) => self.global(op, name)?,
+                Member::Global(name) => self.variable_by_name(op, name, true)?,
+                Member::Var(name) => self.variable_by_name(op, name, false)?,
                 _ => return Err(Punt::Unsupported),
             },
         }

@@ -6,7 +6,7 @@ use howdah_runtime::heap::layout::VALUE;
 use super::builder::Builder;
 use super::{OrPunt, Result, supported};
 use crate::abi::Fallback;
-use crate::ir::{Alias, Callee, Field, Op};
+use crate::ir::{Alias, Callee, Field, Helper, Op, Value};
 use crate::types::Type;
 
 /// Each length up to this gets a call of its own.
@@ -21,7 +21,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn guard_by_value(&mut self, callee_below: u32) -> crate::ir::Value {
+    fn guard_by_value(&mut self, callee_below: u32) -> Value {
         let callee = self.top(callee_below);
         let callee = self.refine(callee, Type::FUNC);
         let takes_refs = self.emit(Op::TakesRefs, &[callee], Type::BOOL);
@@ -58,10 +58,30 @@ impl Builder<'_> {
         self.call_known(callee, func, args.len() as u32, result)
     }
 
+    /// Unless the array on top is a list, replaces it by the list that its named arguments stand for.
+    fn arrange_if_named(&mut self, func: Value, first: u32) -> Result {
+        let array = self.top(0);
+        let array = self.check(array, Type::ARRAY)?;
+        let is_list = self.is(array, Type::PACKED);
+        let as_it_is = self.fork(is_list);
+        let operands = [func, array, self.int(first.into())];
+        let list = self.helper(Helper::Arrange, &operands, Type::NULL | Type::PACKED);
+        let list = self.check(list, Type::PACKED)?;
+        self.store(self.top_slot(0), list);
+        self.dec_ref(array);
+        let arranged = std::mem::take(&mut self.path);
+        self.join(vec![arranged, as_it_is]);
+        Ok(())
+    }
+
     pub(super) fn call_unpacking(&mut self, kinds: &[ArgKind], result: CallResult) -> Result {
         let [positional @ .., ArgKind::Unpacked] = kinds else { return self.call_by_names(kinds, result) };
         supported(positional.iter().all(|&kind| kind == ArgKind::Positional))?;
-        let (func, list) = (self.guard_by_value(kinds.len() as u32 + 1), self.top(0));
+        let func = self.guard_by_value(kinds.len() as u32 + 1);
+        if self.is_irregular() {
+            self.arrange_if_named(func, positional.len() as u32)?;
+        }
+        let list = self.top(0);
         let list = self.check(list, Type::PACKED)?;
         let (length, elements) = (self.field(Field::ArrayUsed, list), self.field(Field::ArrayElements, list));
         self.reserve_slots(self.path.slots.len() as u32 + MAX_UNPACKED);

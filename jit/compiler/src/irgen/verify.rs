@@ -116,14 +116,17 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// Checks the list of a variadic parameter, if that is empty or an inlined call has just made it.
+    /// Checks the list of a variadic parameter: element by element, if an inlined call has just made it.
     fn verify_collected(&mut self, list: Value, check: &TypeCheck) -> Result {
         let frame = self.frame();
         if self.frames.len() == 1 || !self.ty(list).is(Type::PACKED) {
             let list = self.check(list, Type::ARRAY)?;
             let length = self.field(Field::ArrayLen, list);
             let is_empty = self.equals(length, 0);
-            self.or_general(is_empty);
+            let func = self.int(frame.func.id.0.into());
+            let by_helper = |this: &mut Self| this.helper(Helper::AcceptsAll, &[list, func], Type::BOOL);
+            let fits = self.either(is_empty, |_| is_empty, by_helper);
+            self.or_general(fits);
             return Ok(());
         }
         let elements = self.field(Field::ArrayElements, list);

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use howdah_bytecode::{Flags, Pc, Use};
+use howdah_bytecode::{Flags, Liveness, Local, Pc, Use};
 
 use super::profiled::arrange;
-use crate::context::{Context, SourceKey};
-use crate::region::{Block, BlockId, Region, Stop};
+use crate::context::{Context, LiveTypes, Location, SourceKey};
+use crate::region::{Block, BlockId, Guard, Region, Stop};
+use crate::types::{Constraint, Type};
 
-/// Its blocks have no preconditions. The types are those that the code itself proves.
-pub fn select_method(context: Context<'_>, key: SourceKey) -> Option<Region> {
+/// Only the first block has preconditions, which are the live types. Other types are what the code itself proves.
+pub fn select_method(context: Context<'_>, key: SourceKey, live: &dyn LiveTypes) -> Option<Region> {
     let func = context.func(key.func);
     let code = &func.decl.code;
     let mut leaders = BTreeSet::from([key.pc]);
@@ -37,6 +38,20 @@ pub fn select_method(context: Context<'_>, key: SourceKey) -> Option<Region> {
         }
         region.blocks.push(block);
     }
-    region.blocks.first()?;
+    region.blocks.first_mut()?.guards = guards_at(context, key, live);
     Some(arrange(context, region))
+}
+
+/// A guard for the context, and for each local that is still to be read, if its type is known.
+fn guards_at(context: Context<'_>, key: SourceKey, live: &dyn LiveTypes) -> Vec<Guard> {
+    let decl = &context.func(key.func).decl;
+    let liveness = Liveness::of(decl);
+    let locals = (0..decl.local_count).map(Local).filter(|&local| liveness.is_live(local, key.pc));
+    let stack = (0..context.code(key.func).depth(key.pc)).map(Location::Stack);
+    let guard = |location| {
+        let (live, constraint) = (live.type_of(location), Constraint::Specialized);
+        let ty = live.relaxed(constraint);
+        live.is(Type::VARIABLE).then_some(Guard { location, ty, live, constraint, demanded_by: key.pc })
+    };
+    [Location::Context].into_iter().chain(locals.map(Location::Local)).chain(stack).filter_map(guard).collect()
 }

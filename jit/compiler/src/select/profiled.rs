@@ -24,7 +24,11 @@ pub fn cover(context: Context<'_>, heads: &[SourceKey]) -> Vec<Region> {
         let (func, profile) = (context.func(key.func), &context.profiles[&key.func]);
         let cold = cold_count(context, profile, key.pc);
         for block in &region.blocks {
-            let hands_over = matches!(block.last_op(func), Op::CreateGenerator | Op::Include { .. });
+            let hands_over = match block.last_op(func) {
+                // An irregular one has been seen to have nothing to include.
+                Op::Include { .. } => !context.is_irregular(key.func, block.end - 1),
+                op => matches!(op, Op::CreateGenerator),
+            };
             // The block never goes to code that is only warm with types that it rules out.
             let is_warm = |&pc: &Pc| {
                 let is_ruled_out = |next: &&Block| region.omitted.contains(&(block.id, next.id, Omission::Types));
@@ -42,7 +46,11 @@ pub fn cover(context: Context<'_>, heads: &[SourceKey]) -> Vec<Region> {
 
 /// The count up to which a block is too cold for a region with this head.
 fn cold_count(context: Context<'_>, profile: &Profile, head: Pc) -> u64 {
-    profile.count_at(head) * u64::from(context.settings.cold_per_100000) / 100_000
+    let runs = profile.count_at(head);
+    let cold = runs * u64::from(context.settings.cold_per_100000) / 100_000;
+    // Each of a long `switch`'s cases is rare, but leaving them all out would have the region left most of the time.
+    let cold_runs: u64 = profile.blocks.iter().map(|block| block.count).filter(|&count| count <= cold).sum();
+    if cold_runs > runs / 4 { 0 } else { cold }
 }
 
 pub fn select_profiled(context: Context<'_>, key: SourceKey, selector: PgoSelector) -> Option<Region> {

@@ -10,7 +10,7 @@ const LOOP: &str = "function f($a) { while ($a) $a--; }";
 /// Checks a whole function's region, once `damage` has been done to it.
 fn check(source: &str, allows_loops: bool, damage: impl FnOnce(&mut Region)) -> Result<(), BrokenRule> {
     with_function(source, &[], |context, func| {
-        let mut region = select_method(context, SourceKey::within(func.id, 0)).unwrap();
+        let mut region = select_method(context, SourceKey::within(func.id, 0), &Vec::new()).unwrap();
         damage(&mut region);
         region.check(func, allows_loops)
     })

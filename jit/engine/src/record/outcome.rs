@@ -138,7 +138,7 @@ impl Outcome {
         }
         match op {
             Op::Call(..) => *self.calls.entry(at).or_default() += runs,
-            Op::Invoke(helper, _) if runs > 0 && helper != Helper::Yield => {
+            Op::Invoke(helper, _) if runs > 0 && helper.is_slow_path() => {
                 self.fallbacks.push(howdah_trace::Fallback { at, is_interpreted: helper == Helper::Interpret, runs });
             }
             _ => {}

@@ -42,7 +42,8 @@ impl Compiler<'_> {
             code: Code::Result(arrow.body),
         };
         let (survey, walk) = definition.survey([]);
-        for (index, name) in (0..).zip(survey.local_names()).skip(arrow.params.len()) {
+        let argument_locals = arrow.params.len() + usize::from(survey.keeps_arguments());
+        for (index, name) in (0..).zip(survey.local_names()).skip(argument_locals) {
             let local = self.local(name);
             self.code.emit(Op::Capture { local });
             definition.header.captures.push(Local(index));

@@ -52,12 +52,15 @@ pub(super) struct Definition<'e> {
 impl Definition<'_> {
     /// Surveys the code, with slots given first to the parameters and then to `captures`.
     pub fn survey<'n>(&self, captures: impl IntoIterator<Item = &'n str> + Clone) -> (Survey, Walk) {
-        let (survey, walk) = self.survey_once(captures.clone());
-        // An arrow function would try to capture the further local, and a lookup by name would find it.
-        if survey.reads_arguments && !survey.needs_frame && matches!(self.code, Code::Block(_)) {
-            return self.survey_once(std::iter::once(KEPT_ARGUMENTS).chain(captures));
-        }
-        (survey, walk)
+        let is_variadic = self.params.last().is_some_and(|param| param.variadic);
+        let is_callback = self.header.kind == FunctionKind::Closure && !is_variadic;
+        let survey_if = |keeps_arguments: bool| {
+            self.survey_once(keeps_arguments.then_some(KEPT_ARGUMENTS).into_iter().chain(captures.clone()))
+        };
+        let (survey, walk) = survey_if(is_callback);
+        // A lookup by name would find the further local.
+        let keeps_arguments = (is_callback || survey.reads_arguments) && !survey.needs_frame;
+        if keeps_arguments == is_callback { (survey, walk) } else { survey_if(keeps_arguments) }
     }
 
     fn survey_once<'n>(&self, after_params: impl IntoIterator<Item = &'n str>) -> (Survey, Walk) {

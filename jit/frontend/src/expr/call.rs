@@ -64,7 +64,8 @@ impl Compiler<'_> {
         };
         // The survey can't see through an imported alias. Without a local for its arguments, the frame keeps them.
         let function = &mut self.body.function;
-        let lacks_arguments = !function.keeps_arguments && reads_arguments(resolved.global());
+        function.reads_arguments |= reads_arguments(resolved.global());
+        let lacks_arguments = function.reads_arguments && !function.keeps_arguments;
         function.needs_frame |= lacks_arguments || reads_variables(&resolved.name);
         let name = self.global_name(&resolved);
         self.code.emit(Op::InitCall { name });

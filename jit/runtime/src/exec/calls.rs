@@ -74,7 +74,8 @@ impl Instruction<'_> {
         if func.modifiers.is_static {
             return Ok(Callable { func, context: class.id.into() });
         }
-        if matches!(name, Src::Lit(_)) && !self.func.is_transient {
+        // There are only as many lasting names as code spells.
+        if method.is_lasting() && !self.func.is_transient {
             self.vm.pin_trampoline(&func);
         }
         self.specialize(|site| site.method(self.vm, receiver.class_id(), func.id));
@@ -150,7 +151,7 @@ impl Instruction<'_> {
 
     pub(super) fn is_by_ref(&self, arg: ArgSite) -> bool {
         let callee = self.callee(arg.callee);
-        let named = |name| callee.param_named(&self.func.decl.name_at(name)).unwrap_or(callee.fixed_params);
+        let named = |name| callee.position_of(&self.func.decl.name_at(name));
         callee.by_ref != 0 && callee.takes_by_ref(arg.name.map_or(arg.position, named))
     }
 
@@ -172,7 +173,7 @@ impl Instruction<'_> {
             self.cell_of(src).target().update(|array| {
                 let Some(array) = array.as_array_mut() else { return };
                 let is_by_ref = |&(key, position): &(Key<'_>, u32)| match key {
-                    Key::Str(name) => callee.takes_by_ref(callee.param_named(name).unwrap_or(callee.fixed_params)),
+                    Key::Str(name) => callee.takes_by_ref(callee.position_of(name)),
                     Key::Int(_) => callee.takes_by_ref(position),
                 };
                 let by_ref = array.keys().zip(arg.position..).filter(is_by_ref);
@@ -189,7 +190,7 @@ impl Instruction<'_> {
         let mut args = Array::new();
         self.vm.iterate(&source, |vm, key, value| {
             let position = match key.as_str() {
-                Some(name) => callee.param_named(name).unwrap_or(callee.fixed_params),
+                Some(name) => callee.position_of(name),
                 None => arg.position + args.len() as u32,
             };
             if callee.takes_by_ref(position) && !crate::vm::prefers_ref(&callee, position) {
@@ -220,11 +221,19 @@ impl Instruction<'_> {
         let (mut args, mut named) = (smallvec::SmallVec::<[Value; 3]>::new(), Array::new());
         for (kind, below) in kinds.iter().zip((0..count).rev()) {
             let value = self.peek(below).take();
+            let arrange = |unpacked| callee.func.arrange(args.len() as u32, unpacked);
             match (*kind, value.as_array()) {
+                (ArgKind::Unpacked, Some(unpacked))
+                    if below == 0
+                        && named.is_empty()
+                        && let Some(arranged) = arrange(unpacked) =>
+                {
+                    args.extend(arranged);
+                }
                 (ArgKind::Unpacked, Some(unpacked)) => {
                     for (key, value) in unpacked {
                         let position = match key {
-                            Key::Str(name) => callee.func.param_named(name).unwrap_or(callee.func.fixed_params),
+                            Key::Str(name) => callee.func.position_of(name),
                             Key::Int(_) => args.len() as u32,
                         };
                         let value = match value.as_reference() {
@@ -250,7 +259,7 @@ impl Instruction<'_> {
                     if named.contains_key(Key::Str(&name)) {
                         return Err(overwrites(self.vm, Key::Str(&name)));
                     }
-                    let position = callee.func.param_named(&name).unwrap_or(callee.func.fixed_params);
+                    let position = callee.func.position_of(&name);
                     self.vm.check_ref_arg(&callee.func, position, &value)?;
                     named.insert(Key::Str(&name), value);
                 }

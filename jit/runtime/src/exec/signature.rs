@@ -29,7 +29,7 @@ impl Instruction<'_> {
             return self.verify_argument(check, param.0, cell);
         }
         let Ok(mut rest) = cell.get().into_array() else { return Ok(()) };
-        if rest.iter().all(|(_, value)| self.vm.accepts(check, value, self.func.scope, None)) {
+        if self.vm.accepts_collected(self.func, &rest) {
             return Ok(());
         }
         let holder = Cell::allocate_run(1);

@@ -63,7 +63,8 @@ impl ByName {
 }
 
 impl Vm {
-    /// The instance method that `$object->$name()` calls from a function, if it is an ordinary one.
+    /// The instance method that `$object->$name()` calls from a function, if it is an ordinary one or a pinned
+    /// trampoline.
     #[inline]
     pub fn method_named(&self, caller: FuncId, class: ClassId, name: &Str) -> Option<FuncId> {
         let site = ByName::Method.site(caller, name);
@@ -72,7 +73,9 @@ impl Vm {
             name.is_lasting() || *declared() == **name || declared().eq_ignore_ascii_case(name)
         };
         self.program.site_cache.get(site, class).map(FuncId).filter(is_named).or_else(|| {
-            let id = self.plain_method(self.class(class), name, self.func(caller).scope)?;
+            let (receiver, scope) = (self.class(class), self.func(caller).scope);
+            let magic = || self.method_trampoline(receiver, name, scope).filter(|_| name.is_lasting());
+            let id = self.plain_method(receiver, name, scope).or_else(magic)?;
             self.program.site_cache.insert(site, class, id.0);
             Some(id)
         })

@@ -189,10 +189,12 @@ impl Vm {
         if left == right {
             return Ok(0);
         }
-        let class = self.class_of(left).clone();
-        if let Some(compare) = class.behavior.compare {
-            return self.descend(left.addr(), path, |vm, _| compare(vm, left, right));
+        if let Some(compare) = self.class_of(left).behavior.compare {
+            self.check_native_stack()?;
+            self.pace(1)?;
+            return compare(self, left, right);
         }
+        let class = self.class_of(left).clone();
         if let (Some(a), Some(b)) = (self.closure_callable(left), self.closure_callable(right)) {
             return Ok(if a.is_same(&b) { 0 } else { UNCOMPARABLE });
         }

@@ -8,6 +8,7 @@ use howdah_bytecode::{
     Bytes, Function, FunctionKind, JumpTable, Lit, LiteralKey, Local, Modifiers, Op, Pc, Src, StackDepths,
 };
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::GlobalSite;
 use crate::heap::layout::{FRAME_LOCALS, VALUE};
@@ -117,6 +118,8 @@ pub struct Code {
     pub(super) global_sites: RefCell<FxHashMap<Pc, Rc<GlobalSite>>>,
     /// A cell with an array of each local's index, under its name.
     locals_by_name: OnceCell<Cell>,
+    /// Two cells, with the function's name and its file's.
+    shown_names: OnceCell<Cell>,
     /// For transient code, the runs of cells that it owns in the request's heap, with their lengths.
     owned: Option<RefCell<Vec<(Cell, u32)>>>,
 }
@@ -317,7 +320,7 @@ impl Func {
     }
 
     /// Whether the `Call` at `pc` is to a function whose name can mean no other, as it can in a namespace.
-    pub(crate) fn calls_by_sure_name(&self, pc: Pc) -> bool {
+    pub fn calls_by_sure_name(&self, pc: Pc) -> bool {
         let set_up = self.set_up_of(pc).map(|set_up| &self.decl.code[set_up as usize]);
         matches!(set_up, Some(Op::InitCall { name }) if name.fallback.is_none())
     }
@@ -338,6 +341,27 @@ impl Func {
     /// The position of the parameter with a name, if it isn't variadic.
     pub fn param_named(&self, name: &[u8]) -> Option<u32> {
         self.decl.params[..self.fixed_params as usize].iter().position(|param| *param.name == *name).map(|at| at as u32)
+    }
+
+    /// The position that a named argument goes to. A name that no parameter has is for the variadic one.
+    pub fn position_of(&self, name: &[u8]) -> u32 {
+        self.param_named(name).unwrap_or(self.fixed_params)
+    }
+
+    /// The positional arguments from `first` on that named ones stand for, with the defaults that they skip. `None`
+    /// unless the function then takes them plainly.
+    pub fn arrange(&self, first: u32, named: &Array) -> Option<SmallVec<[Value; 8]>> {
+        let mut args = SmallVec::<[Value; 8]>::new();
+        for (key, value) in named {
+            let Key::Str(name) = key else { return None };
+            let index = self.param_named(name)?.checked_sub(first)? as usize;
+            args.resize(args.len().max(index + 1), Value::UNINIT);
+            args[index] = value.read();
+        }
+        for (arg, position) in args.iter_mut().zip(first..).filter(|(arg, _)| arg.is_uninit()) {
+            *arg = self.literal_default(position)?.get();
+        }
+        self.takes_plainly(first + args.len() as u32).then_some(args)
     }
 
     /// The slot for one of its static variables, unless it is a closure.
@@ -363,18 +387,37 @@ impl Func {
         }
     }
 
+    /// Its name, as a string that all backtraces share.
+    pub(crate) fn shown_name(&self) -> Value {
+        self.shown_names().map_or_else(|| self.name[..].into(), Cell::get)
+    }
+
+    /// Likewise, its file's.
+    pub(crate) fn shown_file(&self) -> Value {
+        self.shown_names().map_or_else(|| self.decl.origin.file[..].into(), |names| names.nth(1).get())
+    }
+
+    fn shown_names(&self) -> Option<Cell> {
+        let code = self.code()?;
+        Some(*code.shown_names.get_or_init(|| code.keep(vec![self.name[..].into(), self.decl.origin.file[..].into()])))
+    }
+
     /// The index of each named local under its name, in order. It is empty until the function has been called.
     pub(crate) fn locals_by_name(&self) -> Array {
-        let Some(code) = self.code() else { return Array::new() };
-        let cell = code.locals_by_name.get_or_init(|| {
+        self.cell_of_locals_by_name().and_then(|cell| cell.get().into_array().ok()).unwrap_or_default()
+    }
+
+    #[inline]
+    fn cell_of_locals_by_name(&self) -> Option<Cell> {
+        let code = self.code()?;
+        Some(*code.locals_by_name.get_or_init(|| {
             let entry = |(name, index): (&Bytes, u32)| (KeyBuf::Str(name.into()), Value::from(index));
             code.keep(vec![self.decl.local_names.iter().zip(0..).map(entry).collect::<Array>().into()])
-        });
-        cell.get().into_array().unwrap_or_default()
+        }))
     }
 
     pub(crate) fn local_named(&self, name: &Str) -> Option<Local> {
-        Some(Local(self.locals_by_name().get(Key::Str(name))?.as_int()? as u32))
+        Some(Local(self.cell_of_locals_by_name()?.peek().as_array()?.get(Key::Str(name))?.as_int()? as u32))
     }
 }
 
@@ -396,6 +439,7 @@ impl Code {
             shapes: RefCell::default(),
             global_sites: RefCell::default(),
             locals_by_name: OnceCell::new(),
+            shown_names: OnceCell::new(),
             owned,
         };
         code.lower(func);

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use howdah_bytecode::{Bytes, ClassDecl, ClassRef, Op, SourceKind, Unit};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Name, NameKind, Program};
@@ -18,6 +18,9 @@ use crate::{Body, ClassId, Func, FuncId, Result, Vm};
 
 /// How much transient code is remembered in case it comes again, in bytes as [`Vm::code_size`] counts them.
 const RECENT_BYTES: u64 = 4 << 20;
+
+/// Source with a loop may run for long, and is kept so that it can be compiled. But only so many units for one path.
+const MAX_KEPT_FOR_LOOPS: u32 = 100;
 
 /// A unit that is ready to run.
 pub struct LoadedUnit {
@@ -48,8 +51,8 @@ struct Key {
 #[derive(Default)]
 pub(super) struct Units {
     lasting: FxHashMap<Key, Rc<LoadedUnit>>,
-    /// The paths that those have.
-    paths: FxHashSet<Bytes>,
+    /// How many of those have each path.
+    paths: FxHashMap<Bytes, u32>,
     /// How many bytes of those have been superseded by later source for their paths.
     superseded_bytes: u64,
     recent: FxHashMap<Key, Rc<Unit>>,
@@ -59,13 +62,12 @@ pub(super) struct Units {
     spent: Vec<FuncId>,
 }
 
-/// Whether nothing can refer to a unit's code once it has returned, and it can't run for long.
+/// Whether nothing can refer to a unit's code once it has returned.
 fn may_be_transient(unit: &Unit) -> bool {
     let stays = |op: &Op| {
         matches!(
             op,
-            Op::LoopHead
-                | Op::MakeClosure { .. }
+            Op::MakeClosure { .. }
                 | Op::DeclareFunction { .. }
                 | Op::DeclareClass { .. }
                 | Op::New { class: ClassRef::Anonymous(_) }
@@ -95,8 +97,10 @@ impl Vm {
         let unit = Rc::new(self.run_front_end(source, path, kind)?);
         self.program.counts.files_compiled += 1;
         let units = &mut self.program.units;
-        let is_made_at_run_time = kind == SourceKind::Eval || units.paths.contains(&key.path);
-        if !is_made_at_run_time || !may_be_transient(&unit) {
+        let kept = units.paths.get(&key.path).copied().unwrap_or(0);
+        let is_made_at_run_time = kind == SourceKind::Eval || kept > 0;
+        let may_get_hot = kept < MAX_KEPT_FOR_LOOPS && unit.main.code.iter().any(|op| matches!(op, Op::LoopHead));
+        if !is_made_at_run_time || may_get_hot || !may_be_transient(&unit) {
             return Ok(self.keep_unit(key, unit, size));
         }
         if units.recent_bytes > RECENT_BYTES {
@@ -117,7 +121,9 @@ impl Vm {
         }
         let loaded = Rc::new(LoadedUnit::new(unit, functions, false));
         let units = &mut self.program.units;
-        if !units.paths.insert(key.path.clone()) {
+        let kept = units.paths.entry(key.path.clone()).or_default();
+        *kept += 1;
+        if *kept > 1 {
             units.superseded_bytes += size;
         }
         units.lasting.insert(key, loaded.clone());

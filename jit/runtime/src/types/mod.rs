@@ -105,6 +105,12 @@ impl Vm {
             }
     }
 
+    /// Whether all that a variadic parameter has collected fits its type as it is.
+    pub fn accepts_collected(&self, func: &crate::Func, rest: &crate::Array) -> bool {
+        let check = func.param_types.last().and_then(Option::as_ref);
+        check.is_none_or(|check| rest.iter().all(|(_, value)| self.accepts(check, value, func.scope, None)))
+    }
+
     /// Whether the objects of a class fit a type.
     pub fn accepts_instances(
         &self,

@@ -6,7 +6,7 @@ use howdah_bytecode::{Bytes, FunctionKind, IncludeKind, Literal, Op, Pc, Src};
 
 use crate::class::closure;
 use crate::heap::{Frame, Position, ReturnTo};
-use crate::{Array, ClassId, Func, FuncId, InlinedFrame, Key, KeyBuf, Object, Str, Tag, Value, View, Vm};
+use crate::{Array, ClassId, Func, FuncId, Generator, InlinedFrame, Key, KeyBuf, Object, Str, Tag, Value, View, Vm};
 
 /// The built-ins that PHP's compiler turns into instructions, so that they have no frame.
 const COMPILED_AWAY: [&str; 7] =
@@ -126,9 +126,11 @@ impl Activation<'_> {
 
     /// Its file and line, if it is a program's own code.
     pub fn place(&self) -> Option<(Bytes, u32)> {
-        let decl = &self.func.decl;
-        let line = decl.lines.get(self.pc as usize).filter(|_| !decl.is_prelude)?;
-        Some((decl.origin.file.clone(), *line))
+        self.line().map(|line| (self.func.decl.origin.file.clone(), line))
+    }
+
+    fn line(&self) -> Option<u32> {
+        self.func.decl.lines.get(self.pc as usize).copied().filter(|_| !self.func.is_internal())
     }
 }
 
@@ -276,8 +278,18 @@ impl Vm {
                 [("file", Value::from(&file)), ("line", line.into()), ("function", "[constant expression]".into())];
             trace.push(fields.into_iter().map(|(name, value)| (KeyBuf::Str(name.into()), value)).collect::<Array>());
         }
-        let calls = self.apparent_activations().filter(|it| is_shown(it) || self.begins_fiber(it));
+        let calls = self.apparent_activations().flat_map(|it| self.skipped_above(&it).into_iter().chain([it]));
+        let calls = calls.filter(|it| is_shown(it) || self.begins_fiber(it));
         self.describe_calls(calls.skip(options.skip), options, trace)
+    }
+
+    /// The generators that an activation delegates through, which are not on the stack.
+    #[inline]
+    fn skipped_above(&self, activation: &Activation<'_>) -> Vec<Activation<'_>> {
+        let decl = &activation.func.decl;
+        let is_delegating = decl.is_generator && matches!(decl.code[activation.pc as usize], Op::YieldFrom);
+        let generator = is_delegating.then(|| Generator::running_in(activation.func, activation.frame)).flatten();
+        generator.map_or_else(Vec::new, |generator| generator.skipped_activations(self))
     }
 
     /// Whether it is the empty frame at the bottom of a fiber, which keeps the fiber's function from having a caller.
@@ -300,8 +312,8 @@ impl Vm {
             }
             let caller = activations.peek();
             let mut entry = Array::hash_with_capacity(if callee.func.scope.is_some() { 8 } else { 4 });
-            if let Some((file, line)) = caller.and_then(Activation::place) {
-                entry.insert_field("file", Value::from(&file[..]));
+            if let Some((caller, line)) = caller.and_then(|caller| Some((caller, caller.line()?))) {
+                entry.insert_field("file", caller.func.shown_file());
                 entry.insert_field("line", Value::from(line));
             }
             match caller.and_then(|caller| caller.func.decl.code.get(caller.pc as usize)) {
@@ -345,7 +357,7 @@ impl Vm {
     }
 
     fn describe_call(&self, callee: &Activation<'_>, options: TraceOptions, entry: &mut Array) {
-        entry.insert_field("function", Value::from(&callee.func.name[..]));
+        entry.insert_field("function", callee.func.shown_name());
         if let Some(scope) = callee.func.scope {
             let this = callee.context().into_object().ok();
             entry.insert_field("class", Value::from(&self.class(scope).name));

@@ -86,7 +86,18 @@ impl Vm {
         Ok(Flow::Suspend)
     }
 
+    /// The same, for only those above the run with this base, if that is still there.
+    pub(super) fn suspend_compiled_above(
+        &mut self,
+        base: Frame,
+        action: impl FnOnce(&mut Self) -> Result<Flow> + 'static,
+    ) -> Result<Flow> {
+        self.stack.suspends_above = Some(base);
+        self.suspend_compiled(action)
+    }
+
     pub(super) fn after_suspending(&mut self) -> Result<Flow> {
+        self.stack.suspends_above = None;
         self.after_suspending.take().expect("whatever suspends leaves an action")(self)
     }
 
@@ -269,6 +280,22 @@ impl Vm {
             return Completion::Suspended;
         }
         self.run(caller, true, begin)
+    }
+
+    /// Runs the destructors that are due, so that compiled code needn't exit for them. If one throws, that is put off
+    /// until the next poll, which exits.
+    pub fn destruct_for_compiled(&mut self) {
+        if Interrupts::DESTRUCTORS.is_raised() && self.run_destructors().is_err() {
+            self.postponed_unwinding = self.unwinding.take();
+            Interrupts::DESTRUCTORS.raise();
+        }
+    }
+
+    /// Lets go of what the VM holds for a frame that compiled code is returning from, unless the interpreter is about to.
+    pub fn drop_extras_for_compiled(&mut self, frame: Frame) {
+        if Self::is_called_by_compiled(frame) {
+            self.stack.take_extras(frame);
+        }
     }
 
     /// Says that a `Throw` status stands for the unwinding that is in progress.

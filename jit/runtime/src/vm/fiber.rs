@@ -1,8 +1,10 @@
 //! Fibers. Each has stack segments of its own, and while it runs its first frame returns to its resumer.
 //!
-//! Switching only relinks frames. Compiled code first makes way, as its state is on the native stack.
+//! Switching only relinks frames. A fiber runs on the native stack above its resumer's compiled code, as any callee
+//! does. When it suspends, its own compiled code first makes way.
 
 use std::cell::{Cell as Field, RefCell};
+use std::rc::Rc;
 
 use super::{Level, Unwind};
 use crate::exec::Flow;
@@ -40,11 +42,20 @@ pub struct Fiber {
     cells: RefCell<Vec<Cell>>,
 }
 
-/// The fibers that are running, innermost last, each with [`super::stack::Stack::reentries`] at its resumption.
 #[derive(Default)]
 pub(super) struct Fibers {
-    running: Vec<(Object, u32)>,
+    /// Innermost last.
+    running: Vec<Running>,
     any_started: bool,
+}
+
+struct Running {
+    object: Object,
+    fiber: Rc<Fiber>,
+    /// [`super::stack::Stack::reentries`] at its resumption.
+    reentries: u32,
+    /// The base of the run that it was resumed in.
+    base: Frame,
 }
 
 pub(crate) enum FiberSwitch {
@@ -64,7 +75,7 @@ impl Native for Fiber {
 impl Fiber {
     /// Makes `object` a fiber that will run `callee`.
     pub fn construct(object: &Object, callee: Callable) {
-        object.set_native(std::rc::Rc::new(Self {
+        object.set_native(Rc::new(Self {
             state: Field::new(FiberState::Fresh),
             callee: RefCell::new(Some(callee)),
             result: RefCell::default(),
@@ -93,7 +104,7 @@ impl Fiber {
             FiberState::Suspended => last,
             // If it has started another fiber, its own frames begin under that one's.
             FiberState::Running => {
-                let running = vm.fibers.running.iter().filter_map(|(object, _)| object.native::<Self>()?.frames.get());
+                let running = vm.fibers.running.iter().filter_map(|running| running.fiber.frames.get());
                 running
                     .skip_while(|frames| frames.0 != first)
                     .nth(1)
@@ -111,7 +122,7 @@ impl Fiber {
     }
 
     pub fn current(vm: &Vm) -> Option<Object> {
-        vm.fibers.running.last().map(|(fiber, _)| fiber.clone())
+        vm.fibers.running.last().map(|running| running.object.clone())
     }
 
     /// The steps below must be the result of a built-in. Each gives what the other side passes.
@@ -157,7 +168,7 @@ impl Vm {
         }
     }
 
-    fn all_fibers(&self) -> impl Iterator<Item = std::rc::Rc<Fiber>> {
+    fn all_fibers(&self) -> impl Iterator<Item = Rc<Fiber>> {
         heap::live_objects().take_while(|_| self.fibers.any_started).filter_map(|object| object.native::<Fiber>())
     }
 
@@ -196,14 +207,17 @@ impl Vm {
         if then.is_some() {
             return Err(self.unsupported("continuing a built-in after it switches fibers"));
         }
-        self.suspend_compiled(move |vm| match switch {
-            FiberSwitch::Start(object, args, named) => vm.start_fiber(&object, args, named),
-            FiberSwitch::Resume(object, input) => vm.resume_fiber(&object, input),
-            FiberSwitch::Suspend(value) => vm.suspend_fiber(value),
-        })
+        match switch {
+            FiberSwitch::Start(object, args, named) => self.start_fiber(object, args, named),
+            FiberSwitch::Resume(object, input) => self.resume_fiber(object, input),
+            FiberSwitch::Suspend(value) => match self.resumers_base()? {
+                base if base == self.stack.base => self.suspend_fiber(value),
+                base => self.suspend_compiled_above(base, |vm| vm.suspend_fiber(value)),
+            },
+        }
     }
 
-    fn start_fiber(&mut self, object: &Object, args: Vec<Value>, named: Option<Array>) -> Result<Flow> {
+    fn start_fiber(&mut self, object: Object, args: Vec<Value>, named: Option<Array>) -> Result<Flow> {
         let fiber = object.native::<Fiber>().filter(|fiber| fiber.state() == FiberState::Fresh);
         let Some((callee, fiber)) = fiber.and_then(|fiber| Some((fiber.callee()?, fiber))) else {
             return Err(self.fiber_error("Cannot start a fiber that has already been started"));
@@ -228,52 +242,55 @@ impl Vm {
         fiber.reporting.set(if is_silenced { setting.unwrap_or(Level::ALL) } else { self.errors.reporting });
         self.fibers.any_started = true;
         object.mark(ObjectFlags::DESTRUCTIBLE, true);
-        self.run_fiber(object, &fiber);
+        self.run_fiber(object, fiber);
         self.complete(Step::call_named(callee, args, named.unwrap_or_default()))
     }
 
-    fn resume_fiber(&mut self, object: &Object, input: std::result::Result<Value, Unwind>) -> Result<Flow> {
+    fn resume_fiber(&mut self, object: Object, input: std::result::Result<Value, Unwind>) -> Result<Flow> {
         let Some(fiber) = object.native::<Fiber>().filter(|fiber| fiber.state() == FiberState::Suspended) else {
             return Err(self.fiber_error("Cannot resume a fiber that is not suspended"));
         };
         fiber.segments.replace(self.stack.swap_segments(fiber.segments.take()));
-        self.run_fiber(object, &fiber);
+        self.run_fiber(object, fiber);
         match input {
             Ok(value) => self.complete(Step::Done(value)),
             Err(reason) => Err(self.start_unwinding(reason)),
         }
     }
 
-    fn run_fiber(&mut self, object: &Object, fiber: &Fiber) {
+    fn run_fiber(&mut self, object: Object, fiber: Rc<Fiber>) {
         let Some((first, last)) = fiber.frames.get() else { return };
         first.link(Some(self.frame), self.at);
         self.stack.extras(first).fiber = Some(object.clone());
         (self.frame, self.at) = (last, ReturnTo::interpreted(0));
         fiber.state.set(FiberState::Running);
         self.errors.reporting = fiber.reporting.replace(self.errors.reporting);
-        self.fibers.running.push((object.clone(), self.stack.reentries));
+        self.fibers.running.push(Running { object, fiber, reentries: self.stack.reentries, base: self.stack.base });
+    }
+
+    /// The base of the run that the running fiber goes back to. It throws unless there is a fiber that can suspend.
+    fn resumers_base(&mut self) -> Result<Frame> {
+        let problem = match self.fibers.running.last() {
+            None => "Cannot suspend outside of a fiber",
+            Some(running) if running.fiber.is_closing.get() => "Cannot suspend in a force-closed fiber",
+            Some(running) if running.reentries != self.stack.reentries => {
+                "Cannot switch fibers in current execution context"
+            }
+            Some(running) => return Ok(running.base),
+        };
+        Err(self.fiber_error(problem))
     }
 
     fn suspend_fiber(&mut self, value: Value) -> Result<Flow> {
-        let running =
-            self.fibers.running.last().and_then(|(object, reentries)| Some((object.native::<Fiber>()?, *reentries)));
-        let (fiber, (first, _)) = match running {
-            None => return Err(self.fiber_error("Cannot suspend outside of a fiber")),
-            Some((fiber, _)) if fiber.is_closing.get() => {
-                return Err(self.fiber_error("Cannot suspend in a force-closed fiber"));
-            }
-            Some((_, reentries)) if reentries != self.stack.reentries => {
-                return Err(self.fiber_error("Cannot switch fibers in current execution context"));
-            }
-            Some((fiber, _)) => (fiber.clone(), fiber.frames.get().expect("a running fiber has frames")),
-        };
+        let Running { object, fiber, .. } = self.fibers.running.pop().expect("a fiber is running");
+        let (first, _) = fiber.frames.get().expect("a running fiber has frames");
         fiber.frames.set(Some((first, self.frame)));
         fiber.state.set(FiberState::Suspended);
         self.errors.reporting = fiber.reporting.replace(self.errors.reporting);
         fiber.segments.replace(self.stack.swap_segments(fiber.segments.take()));
         (self.frame, self.at) = (first.caller().expect("a running fiber has a resumer"), first.return_to());
         self.stack.take_extras(first);
-        self.fibers.running.pop();
+        drop((object, fiber));
         self.complete(Step::Done(value))
     }
 

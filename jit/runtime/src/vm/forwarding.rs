@@ -1,9 +1,10 @@
 //! Calls that only pass their arguments on. Their frames are made into their targets', where they lie.
 
+use crate::class::split_member_name;
 use crate::heap::Frame;
 use crate::heap::layout::{FRAME_LOCALS, VALUE};
 use crate::intrinsic::Intrinsic;
-use crate::{Array, Body, Callable, FuncId, Value, View, Vm};
+use crate::{Array, Body, Callable, Class, FuncId, Value, View, Vm};
 
 impl Vm {
     /// If a frame that the running one has opened is for `call_user_func` or `call_user_func_array`, makes it
@@ -66,15 +67,31 @@ impl Vm {
     fn plain_callback(&self, callback: &Value, caller: FuncId) -> Option<Callable> {
         match callback.view() {
             View::Object(object) => self.object_callable(object),
-            View::Str(name) => self.bound_function(name).map(Callable::function),
+            View::Str(name) => match split_member_name(name) {
+                Some((class, method)) => self.static_callback(self.declared_class(class)?, method, caller),
+                None => self.bound_function(name).map(Callable::function),
+            },
             View::Array(pair) => {
                 let [object, name] = pair.as_slice()? else { return None };
+                if let Some(class) = object.as_str() {
+                    return self.static_callback(self.class_spelled(class)?, name.as_str()?, caller);
+                }
                 let object = object.read().into_object().ok()?;
                 let method = self.method_named(caller, object.class_id(), name.as_str()?)?;
                 Some(Callable { func: self.func(method).clone(), context: object.into() })
             }
             _ => None,
         }
+    }
+
+    fn static_callback(&self, class: &Class, name: &[u8], caller: FuncId) -> Option<Callable> {
+        let scope = self.func(caller).scope;
+        // From within the class, the caller's `$this` would come along.
+        if scope.is_some_and(|scope| self.class(scope).is_a(class.id)) {
+            return None;
+        }
+        let func = self.plain_static_method(class, name, scope).filter(|method| method.modifiers.is_static)?;
+        Some(Callable { func, context: class.id.into() })
     }
 
     /// If an opened frame is for a method that only `__call` or `__callStatic` answers, makes it that one's.

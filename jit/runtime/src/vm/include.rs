@@ -120,6 +120,9 @@ impl Vm {
         if operand.is_empty() {
             return Err(self.throw("ValueError", "Path must not be empty"));
         }
+        if kind.is_once() && self.has_included(operand) {
+            return Ok(Err(Step::done(true)));
+        }
         let outer = self.including.replace(kind);
         let found = self.sampled_as(Activity::Loading, |vm| vm.find_included(kind, operand));
         self.including = outer;
@@ -140,7 +143,7 @@ impl Vm {
     }
 
     fn find_included(&mut self, kind: IncludeKind, name: &Str) -> Result<Found> {
-        let is_once = matches!(kind, IncludeKind::IncludeOnce | IncludeKind::RequireOnce);
+        let is_once = kind.is_once();
         if let Some((loaded, path)) = self.settled_unit(name).filter(|_| self.library.includes_plainly(self)) {
             if is_once && self.included.contains(&path) {
                 return Ok(Found::Already);
@@ -177,6 +180,11 @@ impl Vm {
     /// The kind of `include` whose file is being opened, which warnings then name.
     pub fn including(&self) -> Option<IncludeKind> {
         self.including
+    }
+
+    /// Whether a file has been included by just this absolute path, so that there is no need to resolve it.
+    pub fn has_included(&self, path: &Str) -> bool {
+        path.starts_with(b"/") && self.included.contains(path)
     }
 
     pub fn included_files(&self) -> impl Iterator<Item = &Str> {

@@ -51,7 +51,7 @@ impl Vm {
 
     /// Runs the destructors that are due, each followed by those of what its object held. Closes released streams too.
     pub(super) fn run_destructors(&mut self) -> Result<()> {
-        let mut result = Ok(());
+        let mut result = self.postponed_unwinding.take().map_or(Ok(()), |reason| Err(self.start_unwinding(reason)));
         let mut due = smallvec::SmallVec::<[Object; 4]>::new();
         loop {
             if Interrupts::DESTRUCTORS.take() {

@@ -57,6 +57,8 @@ pub struct Vm {
     pub(crate) at: ReturnTo,
     pub(crate) stack: stack::Stack,
     pub(crate) unwinding: Option<Unwind>,
+    /// See [`Vm::destruct_for_compiled`].
+    postponed_unwinding: Option<Unwind>,
     pub(crate) hooks: Rc<dyn Hooks>,
     pub(crate) library: &'static dyn Library,
     after_suspending: Option<compiled::AfterSuspending>,
@@ -115,6 +117,7 @@ impl Vm {
             at: ReturnTo::interpreted(0),
             stack,
             unwinding: None,
+            postponed_unwinding: None,
             hooks,
             library,
             after_suspending: None,

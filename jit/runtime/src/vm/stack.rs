@@ -43,6 +43,8 @@ pub(crate) struct Stack {
     pub(super) reentries: u32,
     /// How many levels of `reentries`, from the outermost, may have compiled frames that must not go on.
     pub(super) stale_levels: u32,
+    /// While compiled frames make way, the base of the run that is far enough.
+    pub(super) suspends_above: Option<Frame>,
     /// How things stood when compiled code was last entered.
     pub(super) entry: CompiledEntry,
     /// Whether the running frame has thrown before its first instruction, so that none of its handlers applies.
@@ -99,6 +101,7 @@ impl Stack {
             extras: FxHashMap::default(),
             reentries: 0,
             stale_levels: 0,
+            suspends_above: None,
             entry: CompiledEntry::default(),
             is_unentered: false,
             unfinished: None,

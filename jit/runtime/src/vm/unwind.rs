@@ -62,7 +62,9 @@ impl Vm {
                 Ok(Flow::Moved) => self.interpret(),
                 Ok(Flow::Compiled) => self.enter_compiled(),
                 Ok(Flow::Finished(value)) => break Completion::Returned(value),
-                Ok(Flow::Suspend) if under_compiled_code => break Completion::Suspended,
+                Ok(Flow::Suspend) if under_compiled_code && self.stack.suspends_above != Some(base) => {
+                    break Completion::Suspended;
+                }
                 Ok(Flow::Suspend) => self.after_suspending(),
                 Err(_) if self.unwind() => {
                     self.warm(&self.func(self.frame.func()).clone(), Heat::Catch).map(|()| Flow::Moved)
@@ -80,6 +82,9 @@ impl Vm {
         while self.frame != self.stack.base {
             let (frame, func) = (self.frame, self.func(self.frame.func()).clone());
             self.abandon_held_guard();
+            if Generator::running_in(&func, frame).is_some_and(|generator| generator.restore_skipped(self)) {
+                continue;
+            }
             match func.code() {
                 Some(code) => {
                     if !std::mem::take(&mut self.stack.is_unentered) && self.enter_handler(&func) {

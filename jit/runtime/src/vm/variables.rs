@@ -19,6 +19,12 @@ pub enum Scope {
     Function(Frame),
 }
 
+impl Scope {
+    fn frame(self) -> Option<Frame> {
+        if let Self::Function(frame) = self { Some(frame) } else { None }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Variables {
     /// Outermost first.
@@ -56,7 +62,9 @@ pub(super) struct Attachment(Scope);
 impl Vm {
     /// The scope whose variables a frame's code sees.
     pub(crate) fn scope_of(&self, frame: Frame) -> Scope {
-        let extras = frame.has(FrameFlags::HAS_EXTRAS).then(|| self.stack.extras.get(&frame)).flatten();
+        let may_be_attached =
+            frame.has(FrameFlags::HAS_EXTRAS) && self.func(frame.func()).decl.kind == FunctionKind::Script;
+        let extras = may_be_attached.then(|| self.stack.extras.get(&frame)).flatten();
         let attachment = extras.and_then(|extras| extras.attachment.as_ref());
         attachment.map_or(Scope::Function(frame), |attachment| attachment.0)
     }
@@ -83,24 +91,20 @@ impl Vm {
         }
     }
 
-    /// The frames that hold a scope's variables, innermost first.
-    fn frames_of(&self, scope: Scope) -> impl Iterator<Item = Frame> {
-        let (variables, own) = match scope {
-            Scope::Global => (Some(&self.globals), None),
-            Scope::Function(frame) => {
-                (self.stack.extras.get(&frame).and_then(|extras| extras.variables.as_ref()), Some(frame))
-            }
+    /// The frames of top-level code that are attached to a scope, outermost first.
+    #[inline]
+    fn attached_to(&self, scope: Scope) -> &[Frame] {
+        let variables = match scope {
+            Scope::Global => Some(&self.globals),
+            Scope::Function(frame) if !frame.has(FrameFlags::HAS_EXTRAS) => None,
+            Scope::Function(frame) => self.stack.extras.get(&frame).and_then(|extras| extras.variables.as_ref()),
         };
-        variables.into_iter().flat_map(|variables| variables.attached.iter().rev().copied()).chain(own)
+        variables.map_or(&[], |variables| &variables.attached)
     }
 
     fn local_cell(&self, scope: Scope, name: &Str) -> Option<Cell> {
         let local_of = |frame: Frame| Some(frame.local(self.func(frame.func()).local_named(name)?.0));
-        match scope {
-            // Only a frame with extras can have others attached to it.
-            Scope::Function(frame) if !frame.has(FrameFlags::HAS_EXTRAS) => local_of(frame),
-            _ => self.frames_of(scope).find_map(local_of),
-        }
+        self.attached_to(scope).iter().rev().find_map(|&frame| local_of(frame)).or_else(|| local_of(scope.frame()?))
     }
 
     /// A variable's cell, which may be undefined.
@@ -147,6 +151,21 @@ impl Vm {
         self.assign(cell, value, self.is_strict()).map(drop)
     }
 
+    /// The scope that `$$name`, or `$GLOBALS[$name]` if it `is_global`, looks in. `None` if the name is `this`.
+    pub fn scope_for(&self, name: &Str, is_global: bool) -> Option<Scope> {
+        (**name != *b"this").then(|| if is_global { Scope::Global } else { self.scope_of(self.frame) })
+    }
+
+    /// Assigns to a variable, unless a typed property has a say in that.
+    pub fn set_untyped_variable(&mut self, scope: Scope, name: &Str, value: &Value) -> bool {
+        let cell = self.variable_cell(scope, name);
+        let is_untyped = cell.peek().as_reference().is_none_or(|reference| reference.constraints().get() == 0);
+        if is_untyped {
+            cell.target().set(value.clone());
+        }
+        is_untyped
+    }
+
     pub fn bind_variable(&mut self, scope: Scope, name: &Str, reference: Ref) {
         self.variable_cell(scope, name).set(reference.into());
     }
@@ -162,7 +181,7 @@ impl Vm {
     /// A copy of a scope's variables, as `get_defined_vars` gives it.
     pub fn defined_variables(&mut self, scope: Scope) -> Array {
         let mut names: Vec<Str> = Vec::new();
-        for frame in self.frames_of(scope).collect::<Vec<_>>().into_iter().rev() {
+        for frame in scope.frame().iter().chain(self.attached_to(scope)) {
             names.extend(self.func(frame.func()).decl.local_names.iter().map(Str::from));
         }
         let others = self.variables(scope).others.keys().map(Key::to_str);

@@ -14,7 +14,10 @@ fn count(vm: &mut Vm, #[typed("Countable|array")] value: &Value, #[default(COUNT
     match value.view() {
         View::Array(array) if mode == COUNT_NORMAL => Ok(Step::done(array.len())),
         View::Object(object) => {
-            crate::engine::method_step(vm, object, "count", [])?.then(vm, |vm, count| vm.to_int(&count).map(Step::done))
+            let returned = vm.class_of(object).method(b"count").and_then(|method| method.decl.return_type.as_ref());
+            let gives_int = returned.is_some_and(|declared| *declared == howdah_bytecode::TypeMask::INT.into());
+            let step = crate::engine::method_step(vm, object, "count", [])?;
+            if gives_int { Ok(step) } else { step.then(vm, |vm, count| vm.to_int(&count).map(Step::done)) }
         }
         _ => count_nested(vm, value, &mut Ancestors::default()).map(Step::done),
     }

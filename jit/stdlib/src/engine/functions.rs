@@ -11,7 +11,7 @@ use crate::registry::{StandardLibrary, is_hidden};
 /// Looks at the arguments of the function that has called the running built-in by its name.
 fn of_caller<T>(vm: &mut Vm, from_top_level: &str, look: impl FnOnce(&Vm, &Activation<'_>) -> T) -> Result<T> {
     let problem = match vm.activations().nth(1).filter(|caller| caller.func.decl.kind != FunctionKind::Script) {
-        Some(caller) if caller.func.decl.keeps_arguments || caller.func.decl.needs_frame => {
+        Some(caller) if caller.func.decl.reads_arguments || caller.func.decl.needs_frame => {
             return Ok(look(vm, &caller));
         }
         Some(_) => format!("Cannot call {}() dynamically", vm.builtin_name()),

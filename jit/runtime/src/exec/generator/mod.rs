@@ -2,8 +2,8 @@
 //!
 //! A suspended generator keeps its frame in hidden slots of its object. Resuming moves the frame back
 //! onto the VM's stack, so a running generator is an ordinary frame to calls, unwinding and the JIT.
-//! One that delegates with `yield from` keeps its delegate in that instruction's stack cell.
 
+mod delegation;
 mod running;
 
 use std::rc::Rc;
@@ -27,7 +27,7 @@ pub const ARG_COUNT: u32 = 5;
 pub const NEXT_KEY: u32 = 6;
 /// Undefined unless it has returned.
 pub const RESULT: u32 = 7;
-/// While it delegates, the next position in an array, or true for a generator. Otherwise null.
+/// While it delegates, the next position in an array, or its [path](delegation) to a generator. Otherwise null.
 pub const DELEGATION: u32 = 8;
 /// How compiled code last resumed it, so that it can do so again without a helper. The low half is the
 /// instruction that it was suspended at, and the high half the slot that went on from there.
@@ -152,30 +152,22 @@ impl Generator {
         Some(self.0.slot(RESULT).get()).filter(|result| !result.is_uninit())
     }
 
-    /// The generator that it is suspended on, with `yield from`.
-    fn delegate(&self) -> Option<Self> {
-        let is_delegating = self.0.slot(DELEGATION).peek().as_bool().is_some() && self.0.slot_count() > FRAME;
-        is_delegating.then(|| self.0.slot(self.0.slot_count() - 1).get().into_object().ok().map(Self))?
+    fn is_running(&self) -> bool {
+        matches!(self.state(), State::Starting | State::Running | State::Closing)
     }
 
-    /// The innermost generator that it delegates to, or itself.
-    pub fn leaf(&self) -> Self {
-        std::iter::successors(Some(self.clone()), Self::delegate).last().unwrap_or_else(|| self.clone())
+    fn has_saved_frame(&self) -> bool {
+        self.0.slot_count() > FRAME
     }
 
-    /// Its saved frame and those of the generators that it delegates to, innermost first.
-    pub fn activations<'a>(&self, vm: &'a Vm) -> Vec<Activation<'a>> {
-        let saved = std::iter::successors(Some(self.clone()), Self::delegate).filter(|it| it.0.slot_count() > FRAME);
-        let activation = |it: Self| Activation {
-            func: vm.func(crate::FuncId(it.int(FUNC) as u32)),
-            pc: it.pc(),
+    fn saved_activation<'a>(&self, vm: &'a Vm) -> Activation<'a> {
+        Activation {
+            func: vm.func(crate::FuncId(self.int(FUNC) as u32)),
+            pc: self.pc(),
             // Like an inlined frame, it has no header.
-            frame: Frame::at(it.0.slot(FRAME - 1)),
-            arg_count: it.int(ARG_COUNT) as u32,
-        };
-        let mut activations: Vec<_> = saved.map(activation).collect();
-        activations.reverse();
-        activations
+            frame: Frame::at(self.0.slot(FRAME - 1)),
+            arg_count: self.int(ARG_COUNT) as u32,
+        }
     }
 
     /// The last value yielded, which is a reference if the generator yields those.
@@ -193,7 +185,7 @@ impl Generator {
 
     /// Runs it to its first `yield` if it is fresh, or onward if its delegate has been finished by others.
     pub fn start(&self) -> Step {
-        let is_due = self.state() == State::Fresh || !self.is_finished() && self.leaf().is_finished();
+        let is_due = self.state() == State::Fresh || self.has_saved_frame() && self.leaf().is_finished();
         if is_due { self.resume(Input::Send(Value::NULL)) } else { Step::done(()) }
     }
 
@@ -201,6 +193,7 @@ impl Generator {
     pub fn resume(&self, input: Input) -> Step {
         match input {
             Input::Send(_) | Input::Close if self.is_finished() => Step::done(()),
+            Input::Send(_) if self.advance_in_array() => Step::done(()),
             input => Step::pending(Action::Resume(self.clone(), input)),
         }
     }

@@ -16,34 +16,31 @@ impl Vm {
         then: Option<Continuation>,
         ends_run: bool,
     ) -> Result<Flow> {
-        let (mut generator, mut input, mut outermost) = (generator, input, Some((then, ends_run)));
-        loop {
-            match (generator.state(), input) {
-                (State::Starting | State::Running | State::Closing, _) => {
-                    return Err(self.error("Cannot resume an already running generator"));
-                }
-                (State::Finished, Input::Throw(exception)) => return Err(self.throw_object(exception)),
-                (_, rest) => {
-                    let delegate = generator
-                        .delegate()
-                        .filter(|delegate| !delegate.is_finished() && !matches!(rest, Input::Close));
-                    let frame = generator.restore(self);
-                    if let Some((then, ends_run)) = outermost.take() {
-                        self.set_return(frame, then, ends_run);
-                    }
-                    match (delegate, rest) {
-                        (Some(delegate), rest) => (generator, input) = (delegate, rest),
-                        (None, Input::Send(value)) => {
-                            self.warm(&generator.func(self), crate::Heat::Resume)?;
-                            return self.finish_instruction(value);
-                        }
-                        (None, Input::Throw(exception)) => return Err(self.throw_object(exception)),
-                        (None, Input::Close) => {
-                            generator.set_state(State::Closing);
-                            return Err(self.start_unwinding(Unwind::Close));
-                        }
-                    }
-                }
+        // Closing a generator leaves its delegate alone, which others may hold too.
+        let delegate = generator.active_delegate().filter(|_| !matches!(input, Input::Close));
+        let active = delegate.as_ref().unwrap_or(&generator);
+        if generator.is_running() || active.is_running() {
+            return Err(self.error("Cannot resume an already running generator"));
+        }
+        if let (true, Input::Throw(exception)) = (generator.is_finished(), &input) {
+            return Err(self.throw_object(exception.clone()));
+        }
+        let frame = generator.restore(self);
+        self.set_return(frame, then, ends_run);
+        if let Some(delegate) = &delegate {
+            delegate.restore(self);
+        }
+        match input {
+            Input::Send(value) => {
+                let func = active.func(self);
+                drop((generator, delegate));
+                self.warm(&func, crate::Heat::Resume)?;
+                self.finish_instruction(value)
+            }
+            Input::Throw(exception) => Err(self.throw_object(exception)),
+            Input::Close => {
+                generator.set_state(State::Closing);
+                Err(self.start_unwinding(Unwind::Close))
             }
         }
     }
@@ -93,7 +90,7 @@ impl Instruction<'_> {
                     return Err(self.aborted_delegate());
                 }
                 self.peek(0).set((&delegate.0).into());
-                generator.0.slot(DELEGATION).set(true.into());
+                generator.delegate_to(&delegate);
                 Ok(Outcome::Step(delegate.start()))
             }
             _ => Err(self.vm.error("Can use \"yield from\" only with arrays and Traversables")),
@@ -108,18 +105,11 @@ impl Instruction<'_> {
     pub(in crate::exec) fn continue_delegating(&mut self) -> Result<Outcome> {
         let (generator, source) = (self.generator(), self.peek(0).get());
         let result = match (source.view(), source.as_object().cloned().map(Generator)) {
-            (View::Array(array), _) => match array
-                .position_from(generator.int(DELEGATION) as u32)
-                .and_then(|at| Some((at, array.entry_at(at)?)))
-            {
-                Some((at, (key, value))) => {
-                    generator.0.slot(DELEGATION).set((at + 1).into());
-                    generator.publish(key.into(), value.read());
-                    None
-                }
-                None => Some(Value::NULL),
+            (View::Array(array), _) => generator.publish_next_of(array).is_none().then_some(Value::NULL),
+            _ if let Some(last) = generator.last_unfinished() => match last.is_stalled() {
+                true => return Ok(Outcome::Step(last.resume(Input::Send(Value::NULL)))),
+                false => None,
             },
-            (_, Some(delegate)) if !delegate.is_finished() => None,
             (_, delegate) => Some(delegate.and_then(|delegate| delegate.result()).ok_or_else(|| {
                 self.vm.throw("ClosedGeneratorException", "Generator yielded from aborted, no return value available")
             })?),
