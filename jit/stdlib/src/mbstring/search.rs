@@ -36,6 +36,7 @@ impl Search {
         }
         let rest = rest.as_str();
         let find = |rest: &[u8], needle: &[u8]| match self.is_backward {
+            true if let [byte] = *needle => memchr::memrchr(byte, rest),
             true => memchr::memmem::rfind(rest, needle),
             false => crate::string::search::find(rest, needle),
         };
@@ -79,6 +80,11 @@ impl Search {
 fn mb_substr_count(vm: &mut Vm, haystack: &[u8], needle: &[u8], encoding: Option<&[u8]>) -> Result<usize> {
     vm.not_empty(2, needle)?;
     let encoding = Encoding::given(vm, encoding, 3)?;
+    if encoding.as_utf8(haystack).is_some() && encoding.as_utf8(needle).is_some() {
+        let mut count = 0;
+        crate::string::search::for_each_occurrence(&mut vm.leaf(), haystack, needle, |_| count += 1)?;
+        return Ok(count);
+    }
     let [haystack, needle] = encoding.decode_both(vm, [haystack, needle])?;
     vm.require(!needle.is_empty(), 2, "must not be empty")?;
     let (mut count, mut rest) = (0, &haystack[..]);

@@ -141,12 +141,14 @@ fn mb_strimwidth(
 ) -> Result<Vec<u8>> {
     let encoding = Encoding::given(vm, encoding, 5)?;
     // Each character is at least 1 wide, so one more than the width shows whether the text fits.
-    let needed = match (usize::try_from(start), usize::try_from(width)) {
-        (Ok(start), Ok(width)) if encoding.is_utf8() => start.saturating_add(width).saturating_add(1).saturating_mul(4),
-        _ => usize::MAX,
+    let end = match (usize::try_from(start), usize::try_from(width)) {
+        (Ok(start), Ok(width)) if encoding.is_utf8() => {
+            let mut starts = string.iter().zip(0..).filter(|&(&byte, _)| !utf8::is_continuation(byte));
+            starts.nth(start.saturating_add(width).saturating_add(1)).map(|(_, at)| at)
+        }
+        _ => None,
     };
-    let end = (needed.min(string.len())..string.len()).take(3).find(|&at| !utf8::is_continuation(string[at]));
-    let part = &string[..end.unwrap_or(needed.saturating_add(3).min(string.len()))];
+    let part = &string[..end.unwrap_or(string.len())];
     let [codes, marker] = encoding.decode_both(vm, [part, trim_marker])?;
     let codes = &codes[span::position(codes.len(), start).ok_or_else(|| vm.invalid(2, "is out of range"))?..];
     let (whole, mut room) = (self::width(codes), span::to_size(width));

@@ -67,12 +67,22 @@ impl Units {
     }
 
     pub fn encode(self, codes: &[u32]) -> Vec<u8> {
-        let bytes = |unit: u32| match self.order {
-            Order::Little => unit.to_le_bytes(),
-            Order::Big | Order::Marked => (unit << (32 - 8 * self.size)).to_be_bytes(),
+        let mut bytes = Vec::with_capacity(codes.len() * self.size);
+        let mut put = |unit: u32| match (self.order == Order::Little, self.size) {
+            (true, 2) => bytes.extend((unit as u16).to_le_bytes()),
+            (false, 2) => bytes.extend((unit as u16).to_be_bytes()),
+            (true, _) => bytes.extend(unit.to_le_bytes()),
+            (false, _) => bytes.extend(unit.to_be_bytes()),
         };
-        let units =
-            if self.has_pairs() { to_utf16(codes).into_iter().map(u32::from).collect() } else { codes.to_vec() };
-        units.into_iter().flat_map(|unit| bytes(unit).into_iter().take(self.size)).collect()
+        for &code in codes {
+            match char::from_u32(code) {
+                Some(char) if self.has_pairs() => {
+                    char.encode_utf16(&mut [0; 2]).iter().for_each(|&unit| put(unit.into()))
+                }
+                None if self.has_pairs() => {}
+                _ => put(code),
+            }
+        }
+        bytes
     }
 }

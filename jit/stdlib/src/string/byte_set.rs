@@ -17,7 +17,14 @@ impl ByteSet {
     }
 
     pub fn matching(is_member: impl Fn(u8) -> bool) -> Self {
-        Self::of(&(0..=255).filter(|&byte| is_member(byte)).collect::<Vec<u8>>())
+        let mut set = Self::of(b"");
+        (0..=255).filter(|&byte| is_member(byte)).for_each(|byte| set.insert(byte));
+        set
+    }
+
+    pub const fn complement(self) -> Self {
+        let [a, b, c, d] = self.0;
+        Self([!a, !b, !c, !d])
     }
 
     /// Reads a list in which `a..z` is a range.

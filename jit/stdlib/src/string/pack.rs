@@ -185,13 +185,14 @@ fn unpack(vm: &mut Vm, format: &[u8], string: &[u8], #[default(0)] offset: i64) 
                 .map(|()| None);
             };
             at += size;
-            let number =
-                if repeats == Some(1) && !name.is_empty() { Str::empty() } else { ops::int_to_str(index as i64 + 1) };
-            if code != b'x' {
-                fields.insert(
-                    &Str::concat(&[name, &number]),
-                    layout.map_or_else(|| unpack_text(code, bytes, count), |layout| layout.read(bytes)),
-                );
+            if code == b'x' {
+                continue;
+            }
+            let value = layout.map_or_else(|| unpack_text(code, bytes, count), |layout| layout.read(bytes));
+            match (name, repeats) {
+                ([], _) => fields.insert(index as i64 + 1, value),
+                (_, Some(1)) => fields.insert(&Str::from(name), value),
+                _ => fields.insert(&Str::concat(&[name, &ops::int_to_str(index as i64 + 1)]), value),
             }
         }
     }

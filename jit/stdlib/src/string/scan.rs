@@ -78,7 +78,7 @@ fn parse_format(mut format: &[u8], variables: usize) -> std::result::Result<(Vec
         let conversion = format.split_off_first().copied().unwrap_or(0);
         let set = match conversion {
             b'[' => take_set(&mut format).ok_or("Unmatched [ in format string")?,
-            _ if b"ndDioxXufeEgsc".contains(&conversion) => ByteSet::matching(|byte| !is_space(byte)),
+            _ if b"ndDioxXufeEgsc".contains(&conversion) => const { ByteSet::of(b" \t\n\x0b\x0c\r").complement() },
             _ => {
                 return Err(format!("Bad scan conversion character \"{}\"", lossy(&[conversion]).replace('\0', "\\0")));
             }

@@ -132,7 +132,7 @@ fn chunk_split(
 ) -> Result<Vec<u8>> {
     let length = vm.positive(2, length)?;
     vm.reserve(string.len() / length + 1, separator.len())?;
-    let mut out = Vec::new();
+    let mut out = Vec::with_capacity(string.len() + (string.len() / length + 1) * separator.len());
     for chunk in string.chunks(length).chain(string.is_empty().then_some(string)) {
         vm.pace_output(&out)?;
         out.extend_from_slice(chunk);
@@ -146,7 +146,9 @@ fn nl2br(vm: &mut Vm, string: &[u8], #[default(true)] use_xhtml: bool) -> Result
     let (mut out, mut rest) = (Vec::new(), string);
     while let Some(at) = memchr::memchr2(b'\r', b'\n', rest) {
         let end = at + if matches!(rest[at..], [b'\r', b'\n', ..] | [b'\n', b'\r', ..]) { 2 } else { 1 };
-        out.extend([&rest[..at], if use_xhtml { b"<br />" } else { b"<br>" }, &rest[at..end]].concat());
+        out.extend_from_slice(&rest[..at]);
+        out.extend_from_slice(if use_xhtml { b"<br />" } else { b"<br>" });
+        out.extend_from_slice(&rest[at..end]);
         vm.pace_output(&out)?;
         rest = &rest[end..];
     }
@@ -170,13 +172,20 @@ fn wordwrap(
     let width = span::to_size(width);
     vm.reserve(string.len() / width.max(1), r#break.len())?;
     let ends_at_last_break = r#break.len() == 1 && !cut_long_words;
-    let (mut out, mut start, mut space, mut at) = (Vec::new(), 0, 0, 0);
+    vm.pace_bytes(string.len())?;
+    let (mut out, mut start, mut space, mut at) = (Vec::with_capacity(string.len()), 0, 0, 0);
     while at < string.len() {
-        vm.pace_bytes(r#break.len())?;
         let is_full = at - start >= width;
+        let may_be_break = string[at] == r#break[0];
+        if may_be_break {
+            vm.pace_bytes(r#break.len())?;
+        }
         // Where the line ends, and where the next one starts.
         let mut cut = None;
-        if string[at..].starts_with(r#break) && (ends_at_last_break || at + r#break.len() < string.len()) {
+        if may_be_break
+            && string[at..].starts_with(r#break)
+            && (ends_at_last_break || at + r#break.len() < string.len())
+        {
             cut = Some((at, at + r#break.len()));
             at += r#break.len() - 1;
         } else if string[at] == b' ' {
@@ -188,7 +197,8 @@ fn wordwrap(
             cut = Some((at, at));
         }
         if let Some((end, next)) = cut {
-            out.extend([&string[start..end], r#break].concat());
+            out.extend_from_slice(&string[start..end]);
+            out.extend_from_slice(r#break);
             vm.pace_output(&out)?;
             start = next;
         }

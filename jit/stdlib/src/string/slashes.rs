@@ -51,17 +51,20 @@ fn stripslashes(vm: &mut Vm, string: &[u8]) -> Result<Vec<u8>> {
 #[builtin]
 fn addcslashes(vm: &mut Vm, string: &[u8], characters: &[u8]) -> Result<Vec<u8>> {
     let special = ByteSet::with_ranges(vm, if string.is_empty() { b"" } else { characters })?;
-    let mut out = Vec::with_capacity(string.len());
-    for &byte in string {
-        vm.pace_output(&out)?;
+    paced::convert(vm, string, None, |piece| escape_like_c(piece, &special))
+}
+
+fn escape_like_c(text: &[u8], special: &ByteSet) -> Vec<u8> {
+    let mut out = Vec::with_capacity(text.len() * 2);
+    for &byte in text {
         match byte {
             _ if !special.contains(byte) => out.push(byte),
             b' '..=b'~' => out.extend([b'\\', byte]),
             _ if let Some(&(letter, _)) = NAMED.iter().find(|(_, named)| *named == byte) => out.extend([b'\\', letter]),
-            _ => out.extend(format!("\\{byte:03o}").bytes()),
+            _ => out.extend([b'\\', b'0' + (byte >> 6), b'0' + (byte >> 3 & 7), b'0' + (byte & 7)]),
         }
     }
-    Ok(out)
+    out
 }
 
 /// Takes up to `limit` digits.

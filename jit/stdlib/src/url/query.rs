@@ -2,6 +2,7 @@
 
 use crate::array::Ancestors;
 use crate::common::*;
+use crate::string::byte_set::ByteSet;
 use crate::string::encode::{hex_byte, upper_hex};
 
 constants! { Int: PHP_QUERY_RFC1738 = 1, PHP_QUERY_RFC3986 = 2 }
@@ -11,12 +12,17 @@ fn encode(vm: &mut Vm, text: &[u8], is_raw: bool) -> Result<Vec<u8>> {
 }
 
 fn encode_piece(text: &[u8], is_raw: bool) -> Vec<u8> {
-    let mut out = Vec::with_capacity(text.len());
+    const PLAIN: ByteSet = ByteSet::of(b"-_.0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
+    let mut out = Vec::with_capacity(text.len() * 3);
     for &byte in text {
         match byte {
+            _ if PLAIN.contains(byte) => out.push(byte),
+            b'~' if is_raw => out.push(byte),
             b' ' if !is_raw => out.push(b'+'),
-            _ if byte.is_ascii_alphanumeric() || b"-_.".contains(&byte) || byte == b'~' && is_raw => out.push(byte),
-            _ => out.extend([b'%'].into_iter().chain(upper_hex(byte))),
+            _ => {
+                let [high, low] = upper_hex(byte);
+                out.extend_from_slice(&[b'%', high, low]);
+            }
         }
     }
     out
