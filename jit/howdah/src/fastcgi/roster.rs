@@ -14,6 +14,9 @@ pub const REPORT_INTERVAL: Duration = Duration::from_secs(1);
 /// A fork is kept for at least this long, however out of date it is, and for longer in a large pool.
 const MIN_AGE: Duration = Duration::from_secs(2);
 const MIN_AGE_PER_WORKER: Duration = Duration::from_millis(200);
+/// An older leader gains less and less code. So a fork is also kept for this part of the leader's age, up to a limit.
+const LEADERS_AGE_DIVISOR: u32 = 4;
+const MAX_MIN_AGE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct WorkerId(u64);
@@ -156,10 +159,32 @@ impl Roster {
 
     /// The oldest fork that lacks some of the leader's code, if it is old enough to replace.
     fn outdated_fork(&self, leader: WorkerId, now: Instant) -> Option<WorkerId> {
-        let version = self.members[&leader].report.code_version;
-        let min_age = MIN_AGE.max(MIN_AGE_PER_WORKER * self.size as u32);
+        let Member { report: Report { code_version: version, .. }, born_at, .. } = self.members[&leader];
+        let by_age = (now.duration_since(born_at) / LEADERS_AGE_DIVISOR).min(MAX_MIN_AGE);
+        let min_age = MIN_AGE.max(MIN_AGE_PER_WORKER * self.size as u32).max(by_age);
         let is_outdated = |member: &Member| member.born_with < version && now >= member.born_at + min_age;
         let mut forks = self.members.iter().filter(|&(&id, member)| id != leader && !member.is_retiring);
         forks.find(|(_, member)| is_outdated(member)).map(|(&id, _)| id)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// For how many seconds a fork is kept, if it is made when its leader has this age and is out of date at once.
+    fn seconds_kept(leaders_age: u64) -> Option<u64> {
+        let start = Instant::now();
+        let at = |seconds| start + Duration::from_secs(seconds);
+        let mut roster = Roster::new(2, true);
+        let leader = roster.add(Report::default(), start);
+        let fork = roster.add(Report::default(), at(leaders_age));
+        roster.note_report(leader, Report { code_version: 1, ..Report::default() }, at(leaders_age));
+        (0..1000).find(|seconds| roster.outdated_fork(leader, at(leaders_age + seconds)) == Some(fork))
+    }
+
+    #[test]
+    fn an_older_leader_replaces_its_forks_less_often() {
+        assert_eq!([0, 30, 90, 3600].map(seconds_kept), [2, 10, 30, 60].map(Some));
     }
 }
