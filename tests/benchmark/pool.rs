@@ -129,7 +129,7 @@ fn fpm_pool(socket: &Path) -> Command {
     command
 }
 
-/// The time that a pool spends on compiling, while it answers so many requests. It includes any wait for a core.
+/// The processor's time that a pool spends on compiling, while it answers so many requests.
 fn compile_seconds(howdah: &[String], site: &Site, workers: usize, requests: f64) -> f64 {
     let stack = Stack::start(site, |socket| howdah_pool(howdah, socket, workers));
     stack.warm_up(site, requests);

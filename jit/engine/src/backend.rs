@@ -19,6 +19,11 @@ pub trait ModuleCompiler: Send + Sync {
 
     /// A clock, for the statistics.
     fn nanos(&self) -> u64;
+
+    /// A clock that stands still while the calling thread waits for a core, where the system has one.
+    fn thread_nanos(&self) -> u64 {
+        self.nanos()
+    }
 }
 
 /// A backend keeps a table of slots. It binds each helper to [`crate::helper_function`], and has an

@@ -65,6 +65,7 @@ impl State {
     /// Generates a region's IR and queues it. Returns the entries of the known functions that it calls.
     pub fn translate(&mut self, vm: &mut Vm, mut region: Region, tier: Tier) -> Vec<SourceKey> {
         let (func, started) = (vm.func(region.key.func).clone(), self.backend.compiler().nanos());
+        let worked = self.backend.compiler().thread_nanos();
         let name = format!("{}@{}", vm.func_name(&func), region.key);
         if !self.settings.disable.contains(&Pass::Relax) {
             let is_straight = tier == Tier::Live || self.settings.pgo_selector == PgoSelector::HotTrace;
@@ -102,7 +103,7 @@ impl State {
         }
         self.stats.inlined_calls +=
             generated.inlining.iter().filter(|decision| decision.outcome.is_ok()).count() as u64;
-        self.stats.compile_ms += milliseconds(self.backend.compiler().nanos() - started);
+        self.stats.compile_ms += milliseconds(self.backend.compiler().thread_nanos() - worked);
         let (graph, generation) = (generated.graph, self.tiering(func.id).recompilations);
         let Some((mut placement, links)) = self.cache.link(vm, &graph, tier, generation) else { return Vec::new() };
         let callees = callees(vm, &graph);
@@ -179,7 +180,7 @@ impl State {
     }
 
     fn finish_batch(&mut self, vm: &mut Vm, placements: &[Placement], report: Report) {
-        let started = self.backend.compiler().nanos();
+        let started = self.backend.compiler().thread_nanos();
         if !report.dump.is_empty() {
             vm.host.write_error(report.dump.as_bytes());
         }
@@ -208,7 +209,7 @@ impl State {
                 self.retire(vm, func);
             }
         }
-        self.stats.compile_ms += milliseconds(report.nanos + self.backend.compiler().nanos() - started);
+        self.stats.compile_ms += milliseconds(report.nanos + self.backend.compiler().thread_nanos() - started);
     }
 
     /// Lets the interpreter, and calls to unknown callees, find a translation.
@@ -245,7 +246,7 @@ fn compile_batch(
     settings: &Settings,
     dumps: &[Dump],
 ) -> Report {
-    let (mut report, started) = (Report::default(), compiler.nanos());
+    let (mut report, started) = (Report::default(), compiler.thread_nanos());
     for (index, Translation { name, graph, .. }) in translations.iter_mut().enumerate() {
         recorded.stage(index, graph, None);
         if dumps.contains(&Dump::Passes) {
@@ -276,5 +277,5 @@ fn compile_batch(
         Ok(module) => report.module = Some(module),
         Err(problem) => report.problem = problem,
     }
-    Report { wasm_bytes: wasm.len(), nanos: compiler.nanos() - started, recorded, ..report }
+    Report { wasm_bytes: wasm.len(), nanos: compiler.thread_nanos() - started, recorded, ..report }
 }

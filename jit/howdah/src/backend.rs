@@ -153,6 +153,11 @@ impl ModuleCompiler for Compiler {
     fn nanos(&self) -> u64 {
         self.started.elapsed().as_nanos() as u64
     }
+
+    fn thread_nanos(&self) -> u64 {
+        let time = rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime);
+        time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+    }
 }
 
 /// Runs a helper that may come back into the backend, and so needs to lend it its `Caller`.
