@@ -24,6 +24,11 @@ impl StackDepths {
     pub fn before(&self, pc: Pc) -> Option<u32> {
         self.before.get(pc as usize).copied().flatten()
     }
+
+    /// The same by each instruction's index.
+    pub fn as_slice(&self) -> &[Option<u32>] {
+        &self.before
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

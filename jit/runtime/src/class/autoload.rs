@@ -62,20 +62,15 @@ impl Autoloaders {
 impl Vm {
     /// Calls the autoloaders until one has declared a class. They may add and remove autoloaders.
     pub fn run_autoloaders(&mut self, name: &[u8]) -> Result<Option<Rc<Class>>> {
-        self.run_autoloaders_for(self.known_name(NameKind::Class, name), name)
+        self.run_autoloaders_for(self.known_name(NameKind::Class, name), &name.into())
     }
 
     /// [`Self::run_autoloaders`], where the name has been looked up already.
-    pub(super) fn run_autoloaders_for(
-        &mut self,
-        mut known: Option<Rc<Name>>,
-        name: &[u8],
-    ) -> Result<Option<Rc<Class>>> {
-        let spelled = Str::from(name);
+    pub(super) fn run_autoloaders_for(&mut self, mut known: Option<Rc<Name>>, name: &Str) -> Result<Option<Rc<Class>>> {
         let mut position = 0;
         while position < self.callbacks.autoloaders.list.len() {
             let declared = self.classes.declared.len();
-            position = self.ask_autoloaders_from(position, &spelled)?;
+            position = self.ask_autoloaders_from(position, name)?;
             if known.is_none() && self.classes.declared.len() != declared {
                 known = self.known_name(NameKind::Class, name);
             }

@@ -19,7 +19,7 @@ pub struct Classes {
     pub(super) declared: Vec<Rc<Name>>,
     /// Declarations that are waiting for their supertypes to load.
     pub(super) waiting: Vec<Arc<ClassDecl>>,
-    autoloading: Vec<Bytes>,
+    autoloading: Vec<Str>,
     /// How many constants are being computed, one for the next.
     pub(super) constant_depth: u32,
     pub(crate) guards: Guards,
@@ -104,18 +104,18 @@ impl Vm {
             return Ok(None);
         }
         let name = without_leading_backslash(name);
-        let key = lowercase(name);
-        if may_be_builtin && let Some(builtin) = self.library.class(&key) {
+        if may_be_builtin && let Some(builtin) = self.library.class(&lowercase(name)) {
             return self.load_builtin_class(builtin).map(Some);
         }
         let is_name_byte = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\\' | 0x80..);
         let is_valid = !name.is_empty() && name.iter().all(is_name_byte);
-        if !autoload || !is_valid || self.classes.autoloading.iter().any(|loading| **loading == *key) {
+        if !autoload || !is_valid || self.classes.autoloading.iter().any(|loading| loading.eq_ignore_ascii_case(name)) {
             return Ok(None);
         }
-        self.classes.autoloading.push((*key).into());
-        let found = self.run_autoloaders_for(known.cloned(), name);
-        self.classes.autoloading.retain(|loading| **loading != *key);
+        let name = Str::from(name);
+        self.classes.autoloading.push(name.clone());
+        let found = self.run_autoloaders_for(known.cloned(), &name);
+        self.classes.autoloading.retain(|loading| *loading != name);
         found
     }
 

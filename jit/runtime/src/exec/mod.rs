@@ -71,7 +71,14 @@ impl Vm {
     #[inline]
     pub(crate) fn execute(&mut self, forms: Forms) -> Result<Outcome> {
         let func = self.func(self.frame.func()).clone();
-        Instruction { forms, ..Instruction::at(self, &func) }.execute()
+        let mut instruction = Instruction { forms, ..Instruction::at(self, &func) };
+        instruction.vm.program.trail.note_with(|trail| {
+            trail.note(instruction.op);
+            trail.note(&func.decl.code);
+            trail.note(&instruction.code.depths);
+            trail.note(&instruction.code.depths.as_slice()[instruction.pc as usize]);
+        });
+        instruction.execute()
     }
 
     /// Gives the instruction at the VM's position the value that it was waiting for.

@@ -13,6 +13,11 @@ use super::{Addr, Ref, Tag, Value, alloc, pointer};
 pub struct Cell(pub(super) Addr);
 
 impl Cell {
+    /// Where it is in the process, rather than in the heap.
+    pub(crate) fn native_address(self) -> usize {
+        super::pointer::<u8>(self.0).addr()
+    }
+
     /// A run of undefined cells that stay put until [`Cell::free_run`].
     pub(crate) fn allocate_run(length: u32) -> Self {
         let first = Self(alloc::allocate(length.max(1) * VALUE));

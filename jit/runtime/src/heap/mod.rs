@@ -166,6 +166,18 @@ pub fn globals_addr() -> Addr {
     if cfg!(target_family = "wasm") { current().get().globals } else { pages::FIRST_PAGE }
 }
 
+/// Has the processor start to load the line of memory at any native address.
+#[inline(always)]
+pub(crate) fn prefetch(address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is only a hint, and never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(std::ptr::without_provenance(address));
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
 #[inline(always)]
 fn pointer<T>(addr: Addr) -> *mut T {
     if cfg!(target_family = "wasm") {

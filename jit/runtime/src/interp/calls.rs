@@ -201,7 +201,7 @@ fn begin(vm: &Vm, func: &Func, start: Ip, filled_locals: u32) -> Next {
     if func.enters_translation(filled_locals) {
         return Next::Pause(start, Pause::Compiled);
     }
-    func.prefetch_once_in(vm.program.counts.requests);
+    func.prefetch_once_in(&vm.program);
     func.heat.update(|left| left - 1);
     Next::To(start)
 }

@@ -1,6 +1,6 @@
 //! Forms for branches and loops.
 
-use howdah_bytecode::{JumpTable, LiteralKey, Op, Src};
+use howdah_bytecode::{JumpTable, LiteralKey, Op, Src, Target};
 
 use super::instr::{Distance, Next, Running};
 use super::operands::{Held, Input, Slot, by_kind, forms};
@@ -9,6 +9,11 @@ use crate::heap::Interrupts;
 use crate::{Array, Key, KeyBuf, Tag};
 
 forms! {
+    /// A jump that is too long for an instruction's header.
+    FarJump { target: Distance } |at| {
+        at.branch(true, target)
+    }
+
     JumpIf<I: Input> { when: bool, src: I, target: Distance } |at| {
         let truth = quick::truth(&src.cell(at.frame).peek())?;
         src.finish(at);
@@ -93,6 +98,10 @@ impl Lowering<'_> {
             Op::IterInit { by_ref: false, .. } => self.emit(IterInit {}),
             _ => self.emit(self.iteration()?),
         }
+    }
+
+    pub(super) fn far_jump(&self, target: Target) -> Option<Instr> {
+        self.emit(FarJump { target: self.distance(target)? })
     }
 
     fn iteration(&self) -> Option<IterNext> {

@@ -156,18 +156,9 @@ impl Ip {
         self.0.addr().get() as u64
     }
 
-    /// Has the processor start to load this many instructions from here on, all at once.
-    #[inline(always)]
-    pub fn prefetch(self, count: u32) {
-        for index in 0..count {
-            #[cfg(target_arch = "x86_64")]
-            // SAFETY: a prefetch is only a hint, and never faults.
-            unsafe {
-                std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(self.skip(index).instr().cast());
-            }
-            #[cfg(not(target_arch = "x86_64"))]
-            let _ = index;
-        }
+    /// The native address and the size of so many instructions from here on.
+    pub fn extent(self, count: u32) -> (usize, usize) {
+        (self.0.addr().get(), count as usize * size_of::<Instr>())
     }
 
     #[inline(always)]

@@ -130,7 +130,7 @@ impl Lowering<'_> {
         let (out, fused) = self.output();
         match *self.op() {
             Op::AssertLocal { .. } => self.emit(Advance {}),
-            Op::Jump { target } => self.emit_before(target.0, Advance {}),
+            Op::Jump { target } => self.emit_before(target.0, Advance {}).or_else(|| self.far_jump(target)),
             Op::Push { src } => self.push(self.held(src).filter(|_| src != Src::Pop)?),
             Op::PushQuiet { local } | Op::Capture { local } => self.push(self.held(Src::Local(local))?),
             Op::SetLocal { local, src, keep } => {

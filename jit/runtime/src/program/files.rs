@@ -345,7 +345,7 @@ impl Vm {
     /// The unit and the real path for an absolute path that an earlier request has included, if nothing has changed.
     pub(crate) fn settled_unit(&mut self, spelled: &Str) -> Option<(Rc<LoadedUnit>, Str)> {
         self.catch_up_with_files();
-        let (unit, real) = self.program.files.settled.included_unit(spelled)?;
+        let (unit, real) = self.program.files.settled.included_unit(spelled, &self.program.trail)?;
         Some((unit.clone(), real.map_or_else(|| spelled.clone(), Str::from)))
     }
 

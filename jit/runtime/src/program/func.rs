@@ -10,7 +10,8 @@ use howdah_bytecode::{
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::GlobalSite;
+use super::trail::Place;
+use super::{GlobalSite, Program};
 use crate::heap::layout::{FRAME_LOCALS, VALUE};
 use crate::heap::{Cell, Frame, Lasting, RequestSlot};
 use crate::interp::{Ip, Lowered};
@@ -29,8 +30,8 @@ impl FuncId {
 /// For how many numbers of arguments the runtime keeps a function's translations.
 const ENTRIES: usize = 8;
 
-/// About as many loads as a processor can have under way.
-const MAX_PREFETCHED: u32 = 16;
+/// How many of a function's literals go on the trail.
+const LITERALS_FETCHED: usize = 8;
 
 /// A function's bytecode in one class scope.
 ///
@@ -53,6 +54,7 @@ pub struct Func {
     is_internal: bool,
     /// The table slot of the translation for each of its entries, or 0. See [`Self::entry_index`].
     translations: [Field<u16>; ENTRIES],
+    place: Place,
     pub body: Body,
     pub id: FuncId,
     /// How many arguments a call must pass.
@@ -161,6 +163,7 @@ impl Func {
             heat: Field::new(i32::MAX),
             worth_entering: Field::new(0),
             last_request: Field::new(0),
+            place: Place::default(),
             is_internal: decl.is_prelude,
             translations: Default::default(),
             is_hoisted: false,
@@ -171,15 +174,28 @@ impl Func {
         }
     }
 
-    /// Notes that the interpreter is about to run it. What a request runs for the first time has left the processor's
-    /// caches since the last, and each instruction would wait for memory in turn. So they are asked for together.
+    /// Notes that the interpreter is about to run it. See [`super::trail`].
     #[inline(always)]
-    pub(crate) fn prefetch_once_in(&self, request: u64) {
-        if self.last_request.get() != request as u8 {
-            std::hint::cold_path();
-            self.last_request.set(request as u8);
-            let Entry { start, instruction_count, .. } = self.entry.get();
-            start.prefetch(instruction_count.min(MAX_PREFETCHED));
+    pub(crate) fn prefetch_once_in(&self, program: &Program) {
+        if self.last_request.get() != program.counts.requests as u8 {
+            self.start_request(program);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn start_request(&self, program: &Program) {
+        self.last_request.set(program.counts.requests as u8);
+        if program.trail.reach(&self.place) {
+            return;
+        }
+        let Entry { start, instruction_count, .. } = self.entry.get();
+        let (forms, length) = start.extent(instruction_count);
+        program.trail.note_bytes(std::ptr::from_ref(self).addr(), std::mem::offset_of!(Self, code));
+        program.trail.note_bytes(forms, length);
+        if let Some(code) = self.code().filter(|_| !self.decl.literals.is_empty()) {
+            let length = self.decl.literals.len().min(LITERALS_FETCHED) * VALUE as usize;
+            program.trail.note_bytes(code.literals.native_address(), length);
         }
     }
 

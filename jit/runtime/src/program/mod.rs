@@ -8,6 +8,7 @@ mod files;
 mod func;
 mod names;
 mod settled;
+mod trail;
 mod trampolines;
 mod units;
 
@@ -21,6 +22,7 @@ use howdah_bytecode::{Bytes, Function, HookKind};
 pub use names::{Assumption, GlobalSite, Name, NameKind};
 pub(crate) use names::{Unqualified, constant_key, is_bound};
 use rustc_hash::FxHashMap;
+pub(crate) use trail::Trail;
 pub use units::LoadedUnit;
 
 use crate::builtin::Entries;
@@ -47,6 +49,7 @@ pub struct Program {
     pub(crate) derived: DerivedFuncs,
     pub(crate) site_cache: crate::interp::MegamorphicCache,
     pub(crate) files: Files,
+    pub(crate) trail: Trail,
     /// The functions that the host has added, which each request starts with.
     pub(crate) host_functions: Vec<(Rc<Name>, FuncId)>,
     /// About how many bytes its code takes outside the heap.
@@ -102,6 +105,7 @@ impl Program {
             derived: DerivedFuncs::default(),
             site_cache: Default::default(),
             files: Files::default(),
+            trail: Trail::default(),
             host_functions: Vec::new(),
             code_bytes: 0,
             global_slots: Default::default(),
@@ -158,6 +162,7 @@ impl Program {
     /// Lets go of what belongs to the request that is ending.
     pub(crate) fn end_request(&mut self) {
         self.counts.requests += 1;
+        self.trail.age(self.counts.requests);
         self.free_transient_code();
     }
 }

@@ -228,7 +228,14 @@ impl Vm {
     pub fn name_spelled(&self, kind: NameKind, text: &Str) -> Option<Rc<Name>> {
         let spellings = &self.program.names.by_spelling[kind as usize];
         match spellings.borrow().get(&text.hash_code()) {
-            Some(known) if *known.text == **text => return Some(known.name.clone()),
+            Some(known) if *known.text == **text => {
+                self.program.trail.note_with(|trail| {
+                    trail.note(known);
+                    trail.note(&*known.text);
+                    trail.note(&*known.name);
+                });
+                return Some(known.name.clone());
+            }
             _ => {}
         }
         // There are only as many lasting strings as code has literals, so each may have a name made for it.

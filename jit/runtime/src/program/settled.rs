@@ -7,7 +7,7 @@ use std::rc::Rc;
 use howdah_bytecode::SourceKind;
 use rustc_hash::FxHashMap;
 
-use super::LoadedUnit;
+use super::{LoadedUnit, Trail};
 
 /// A program that makes up spellings without end has all forgotten past this many.
 const MAX_PATHS: usize = 20_000;
@@ -47,11 +47,17 @@ impl SettledPaths {
     }
 
     /// What including a path runs, and its real path if that differs.
-    pub fn included_unit(&self, spelled: &[u8]) -> Option<(&Rc<LoadedUnit>, Option<&[u8]>)> {
-        let settled = self.found.get(spelled)?;
+    pub fn included_unit(&self, spelled: &[u8], trail: &Trail) -> Option<(&Rc<LoadedUnit>, Option<&[u8]>)> {
+        let (path, settled) = self.found.get_key_value(spelled)?;
         let real = settled.real.as_deref();
         let of_real = real.map_or(Some(settled), |real| self.found.get(real))?;
         let (_, unit) = of_real.unit.as_ref().filter(|(kind, _)| *kind == SourceKind::Included)?;
+        trail.note_with(|trail| {
+            trail.note(settled);
+            trail.note(path);
+            trail.note(&**path);
+            trail.note(&**unit);
+        });
         Some((unit, real))
     }
 

@@ -328,7 +328,7 @@ impl Vm {
         if first_missing == args && filled == func.filled_locals(args) && func.enters_translation(filled) {
             return Ok(Flow::Compiled);
         }
-        func.prefetch_once_in(self.program.counts.requests);
+        func.prefetch_once_in(&self.program);
         self.warm(func, Heat::Call)?;
         Ok(Flow::Moved)
     }

@@ -99,6 +99,12 @@ impl Vm {
             raise(self)?;
         }
         let func = self.main_of(loaded, class);
+        self.program.trail.note_with(|trail| {
+            trail.note(&*func);
+            trail.note(&func.decl.local_names);
+            trail.note(&func.decl.statics);
+            trail.note(&func.decl.kind);
+        });
         let frame = self.push_call(Callable { func: func.clone(), context }, Default::default(), None)?;
         self.set_return(frame, None, ends_run);
         let flow = self.enter(frame)?;

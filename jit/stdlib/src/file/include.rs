@@ -1,6 +1,7 @@
 //! Finding and reading the code that `include` names.
 
 use howdah_runtime::builtin::Included;
+use smallvec::SmallVec;
 
 use super::backends::StreamOption;
 use super::basedir;
@@ -15,8 +16,8 @@ use crate::common::*;
 const OPTIONS: i64 = STREAM_USE_PATH | FOR_INCLUDE | 0x10000;
 
 /// The folders in `include_path`, where a colon may also be part of a URL.
-fn folders(mut list: &[u8]) -> Vec<&[u8]> {
-    let mut folders = Vec::new();
+fn folders(mut list: &[u8]) -> SmallVec<[&[u8]; 8]> {
+    let mut folders = SmallVec::new();
     while !list.is_empty() {
         let skipped = scheme_of(list).filter(|scheme| *scheme != b"..").map_or(0, |scheme| scheme.len() + 1);
         let end = memchr::memchr(b':', &list[skipped..]).map_or(list.len(), |at| skipped + at);
@@ -51,10 +52,10 @@ pub fn resolve(vm: &mut Vm, name: &[u8]) -> Result<Option<Vec<u8>>> {
     }
     let (script, _) = vm.location();
     let beside = memchr::memrchr(b'/', &script).map(|slash| &script[..slash]);
-    let include_path = vm.ini.get("include_path").unwrap_or_default().to_vec();
-    let mut were_missing = Vec::new();
+    let include_path = Str::from(vm.ini.get("include_path").unwrap_or_default());
+    let mut were_missing = SmallVec::<[Str; 8]>::new();
     for folder in folders(&include_path).into_iter().chain(beside) {
-        let path = [folder, b"/", name].concat();
+        let path = Str::concat(&[folder, b"/", name]);
         if vm.was_missing(&path) {
             were_missing.push(path);
         } else if let Some(found) = try_path(vm, &path)? {

@@ -89,8 +89,8 @@ impl Subject {
     fn name(&self) -> Str {
         match self {
             Self::Class(class, _) => class.name.clone(),
-            Self::Function(routine) => (&routine.func.name).into(),
-            Self::Parameter(routine, position) => (&routine.func.decl.params[*position].name).into(),
+            Self::Function(routine) => routine.func.name[..].into(),
+            Self::Parameter(routine, position) => routine.func.decl.params[*position].name[..].into(),
             Self::Property(property) => property.name.clone(),
             Self::ClassConstant(constant) => (&constant.decl.name).into(),
             Self::Constant(name) => name.into(),

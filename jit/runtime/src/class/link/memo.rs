@@ -84,6 +84,11 @@ impl Linked {
 impl Vm {
     pub(super) fn declaration(&mut self, decl: &Arc<ClassDecl>) -> Rc<Declaration> {
         if let Some(known) = self.program.linked.0.get(&Arc::as_ptr(decl)) {
+            self.program.trail.note_with(|trail| {
+                trail.note(known);
+                trail.note(&**known);
+                trail.note(&*known.name);
+            });
             return known.clone();
         }
         let is_stringable = decl.methods.iter().any(|method| method.name.eq_ignore_ascii_case(b"__toString"));
