@@ -376,8 +376,14 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
         Helper::SetVariable => |_, vm, it| {
             give(it.with_variable(vm, |vm, scope, name| vm.set_untyped_variable(scope, name, &it.get(2))) == Some(true))
         },
-        Helper::Destruct => |_, vm, it| give(it.standing(vm).destruct_for_compiled()),
-        Helper::DropExtras => |_, vm, it| give(vm.drop_extras_for_compiled(it.place().0)),
+        Helper::Destruct => |_, vm, it| {
+            it.standing(vm).destruct_for_compiled();
+            give(())
+        },
+        Helper::DropExtras => |_, vm, it| {
+            vm.drop_extras_for_compiled(it.place().0);
+            give(())
+        },
         Helper::Echo => |_, vm, it| it.standing(vm).to_str(&it.get(0).read()).and_then(|text| vm.echo(&text)).into(),
         Helper::Interpret => |jit, vm, it| {
             let (frame, site) = it.place();
