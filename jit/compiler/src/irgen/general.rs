@@ -132,6 +132,17 @@ impl Builder<'_> {
         value
     }
 
+    /// `.=` on a string, with an operand of any type.
+    fn append_converted(&mut self, place: Lvalue, old: Value, operand: Value) -> Result {
+        supported(self.ty(old).is(Type::STR))?;
+        let more = self.invoke(Helper::Cast, &[operand], (&CASTS, CastKind::Str), Type::STR);
+        let new = self.emit(Op::Append, &[old, more], Type::STR);
+        self.dec_ref(more);
+        self.write(place, Some(old), new);
+        self.finish_keeping(new);
+        Ok(())
+    }
+
     fn invoke_binary(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Value {
         let arrays = if self.ty(lhs).may_be(Type::ARRAY) { Type::ARRAY } else { Type::NEVER };
         let ty = match op {
@@ -180,28 +191,17 @@ impl Builder<'_> {
                 self.finish_branch(truth, matches!(self.op(), Bytecode::JumpIf { .. }), target);
                 return Ok(());
             }
-            Bytecode::ModifyLocal { local, op: BinaryOp::Concat, src, .. } if !self.frame().is_exposed() => {
-                let (operand, old) = (self.read(src)?, self.read(Src::Local(local))?);
-                let (place @ Lvalue::Slot(_), _) = self.variable(local)? else { return Err(Punt::Unsupported) };
-                self.demand(old, Constraint::Tag);
-                // The helper for the operator would copy a string that can grow where it is.
-                if !self.ty(old).may_be(Type::STR) {
-                    let new = self.invoke_binary(BinaryOp::Concat, old, operand);
-                    self.assign(place, old, new);
-                    return Ok(());
-                }
-                supported(self.ty(old).is(Type::STR))?;
-                let more = self.invoke(Helper::Cast, &[operand], (&CASTS, CastKind::Str), Type::STR);
-                let new = self.emit(Op::Append, &[old, more], Type::STR);
-                self.dec_ref(more);
-                self.write(place, Some(old), new);
-                self.finish_keeping(new);
-                return Ok(());
-            }
             // What a warning's handler can reach may be another value by the time that the result is stored.
             Bytecode::ModifyLocal { local, op, src, .. } if !self.frame().is_exposed() => {
                 let (operand, old) = (self.read(src)?, self.read(Src::Local(local))?);
                 let (place @ Lvalue::Slot(_), _) = self.variable(local)? else { return Err(Punt::Unsupported) };
+                if op == BinaryOp::Concat {
+                    self.demand(old, Constraint::Tag);
+                    // The helper for the operator would copy a string that can grow where it is.
+                    if self.ty(old).may_be(Type::STR) {
+                        return self.append_converted(place, old, operand);
+                    }
+                }
                 // The interpreter adds to an array where it is, and the helper would copy it.
                 supported(op != BinaryOp::Add || !self.ty(operand).is(Type::ARRAY) && !self.ty(old).is(Type::ARRAY))?;
                 let new = self.invoke_binary(op, old, operand);

@@ -177,10 +177,14 @@ impl Builder<'_> {
         self.equals(state, State::Finished as i64)
     }
 
+    pub(super) fn generator_type(&self) -> Option<Type> {
+        self.context.facts.generator_class().map(|class| Type::OBJECT.with_class(class))
+    }
+
     /// Starts a `yield from` a fresh generator. Once that has yielded, the runtime resumes it for this one.
     pub(super) fn yield_from(&mut self) -> Result {
         let delegate = self.read(Src::Pop)?;
-        let delegate = match self.context.facts.generator_class().map(|class| Type::OBJECT.with_class(class)) {
+        let delegate = match self.generator_type() {
             Some(ty) if self.knows(delegate, Constraint::Specialized)? => {
                 Some(delegate).filter(|&it| self.ty(it).is(ty))
             }

@@ -35,7 +35,7 @@ impl Builder<'_> {
         let position = self.refine(position, Type::INT);
         self.narrow(self.top_slot(0), position);
         supported(key != Some(value))?;
-        let generators = self.context.facts.generator_class().map(|class| Type::OBJECT.with_class(class));
+        let generators = self.generator_type();
         let subject = self.expect(subject, generators.filter(|_| self.is_second_guess).unwrap_or(Type::ARRAY))?;
         let is_array = self.ty(subject).is(Type::ARRAY);
         let is_generator = |ty: Type| ty.class().is_some() && ty.class() == self.context.facts.generator_class();

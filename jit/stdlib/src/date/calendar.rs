@@ -98,12 +98,17 @@ pub fn to_micros(fields: Fields) -> i128 {
     day_number(fields[YEAR], fields[MONTH], fields[DATE]) * DAY * MICROS + clock_micros(fields)
 }
 
+/// Divides by a positive number, rounding down. That is much quicker in 64 bits, which hold any date that is likely.
+#[inline]
+pub fn floor_div(micros: i128, divisor: i128) -> i128 {
+    match (i64::try_from(micros), i64::try_from(divisor)) {
+        (Ok(micros), Ok(divisor)) => micros.div_euclid(divisor).into(),
+        _ => micros.div_euclid(divisor),
+    }
+}
+
 pub fn from_micros(micros: i128) -> Fields {
-    // Division is much quicker in 64 bits, which hold any date that is likely.
-    let day = match i64::try_from(micros) {
-        Ok(micros) => micros.div_euclid((DAY * MICROS) as i64).into(),
-        Err(_) => micros.div_euclid(DAY * MICROS),
-    };
+    let day = floor_div(micros, DAY * MICROS);
     let [year, month, date] = date_of(day);
     let clock = (micros - day * DAY * MICROS) as u64;
     let seconds = clock / 1_000_000;

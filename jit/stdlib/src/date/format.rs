@@ -50,7 +50,7 @@ impl Piece {
 pub fn format(moment: &Moment, mut layout: &[u8]) -> Vec<u8> {
     use Piece::{Number, Text, Word};
     let period = moment.period();
-    let [year, month, date, hour, minute, second, micro] = moment.fields_in(&period);
+    let [year, month, date, hour, minute, second, micro] = from_micros(moment.local_in(&period));
     let day = day_number(year, month, date);
     let (weekday_name, month_name) = (|| WEEKDAYS[weekday(day) as usize], MONTHS[month as usize - 1]);
     let mut out = Vec::with_capacity(32);

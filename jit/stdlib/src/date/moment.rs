@@ -14,10 +14,7 @@ pub struct Moment {
 impl Moment {
     /// From microseconds since 1970.
     pub fn at(instant: i128, zone: Zone) -> Self {
-        let timestamp = match i64::try_from(instant) {
-            Ok(instant) => instant.div_euclid(MICROS as i64).into(),
-            Err(_) => instant.div_euclid(MICROS),
-        };
+        let timestamp = floor_div(instant, MICROS);
         Self { timestamp: timestamp as i64, micro: (instant - timestamp * MICROS) as i64, zone }
     }
 
@@ -36,16 +33,16 @@ impl Moment {
 
     /// Microseconds since 1970 began on the zone's clocks.
     pub fn local(&self) -> i128 {
-        self.instant() + i128::from(self.period().offset) * MICROS
-    }
-
-    pub fn fields(&self) -> Fields {
-        self.fields_in(&self.period())
+        self.local_in(&self.period())
     }
 
     /// The same, for a caller that has looked its period up.
-    pub fn fields_in(&self, period: &Period) -> Fields {
-        from_micros(self.instant() + i128::from(period.offset) * MICROS)
+    pub fn local_in(&self, period: &Period) -> i128 {
+        self.instant() + i128::from(period.offset) * MICROS
+    }
+
+    pub fn fields(&self) -> Fields {
+        from_micros(self.local())
     }
 
     /// The same but for some fields, from `first` on.
