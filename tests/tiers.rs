@@ -175,6 +175,38 @@ fn every_selector_but_none_translates() {
 }
 
 #[test]
+fn a_live_region_follows_the_way_that_the_interpreter_takes() {
+    let code = "function f($all) { $s = 0; foreach ($all as $x) { if ($x > 0) $s += $x; } return $s; }
+        echo f(range(1, 30000));";
+    let dump = regions("pgo_selector=off", code);
+    let region = dump.split("region ").find(|region| region.starts_with("f@")).unwrap();
+    assert!(region.contains("stop: a branch; -> B") && region.contains("stop: no fall-through; -> B0"), "{region}");
+}
+
+#[test]
+fn a_guard_that_keeps_failing_gets_code_under_each_selector() {
+    let code = "function cell($i) { static $cells = [1, 2.5, 3, 4]; return $cells[$i & 3]; }
+        for ($i = $s = 0; $i < 300000; $i++) $s = cell($i) + 1; echo $s;";
+    for selector in ["hottrace", "hotblock", "off"] {
+        let (stats, _) = compare(&[&format!("pgo_selector={selector}"), "inline=0"], code);
+        assert!(stats["side_exits"].as_u64().unwrap() < 10000, "{selector}: {stats}");
+    }
+}
+
+#[test]
+fn a_fiber_is_compiled_only_if_it_works_between_suspensions() {
+    let exits_when = |suspends: &str| {
+        let code = format!(
+            "$f = new Fiber(function () {{ for ($i = 0; $i < 300000; $i++) if ({suspends}) Fiber::suspend(); }});
+            for ($f->start(); !$f->isTerminated(); $f->resume());"
+        );
+        with_stats(&["-djit.sync=1"], &code).1
+    };
+    assert!(exits_when("$i >= 0")["side_exits"].as_u64().unwrap() < 1000);
+    assert!(exits_when("$i % 1000 === 0")["interpreted_instructions"].as_u64().unwrap() < 300000);
+}
+
+#[test]
 fn inlining_can_be_turned_off() {
     assert_ne!(compare(&[], LOOP).0["inlined_calls"], 0);
     assert_eq!(compare(&["inline=0"], LOOP).0["inlined_calls"], 0);

@@ -1,10 +1,12 @@
 //! Times whole processes beside real PHP, and prints the tables of `docs/performance.md`.
 //!
 //! `cargo bench -p howdah --bench speed -- [PART or PROGRAM]...` runs the parts `programs`, `start-up`, `library`,
-//! `sites`, `pool` and `mechanisms`, or those named. `PHP` is a PHP 8.5 binary, `RUNS` is how many runs to take the
-//! best of, `SCALE` multiplies the work, and `HOWDAH` is another build to measure. For `SITES`, see [`sites`].
+//! `sites`, `pool`, `selectors`, `mechanisms` and `passes`, or those named. `PHP` is a PHP 8.5 binary, `RUNS` is how
+//! many runs to take the best of, `SCALE` multiplies the work, and `HOWDAH` is another build to measure. For `SITES`,
+//! see [`sites`].
 
 mod library;
+mod mechanisms;
 mod pool;
 mod sites;
 
@@ -13,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use howdah_compiler::settings::{Named, Pass};
+const PARTS: [&str; 8] = ["programs", "start-up", "library", "sites", "pool", "selectors", "mechanisms", "passes"];
 
 const PHP_JIT: [&str; 4] = [
     "-dopcache.enable_cli=1",
@@ -132,27 +134,9 @@ fn start_up() {
     println!("\nOne line: {:.1} ms, and {:.1} ms in PHP", ours.seconds * 1e3, theirs.seconds * 1e3);
 }
 
-/// How much slower the kernels are with each setting than with the defaults.
-fn mechanisms(programs: &[PathBuf]) {
-    let selectors = ["wholecfg", "hottrace", "hotblock", "off"].map(|selector| format!("pgo_selector={selector}"));
-    let others = ["selector=method", "selector=none", "loops=0", "inline=0"].map(str::to_owned);
-    let passes = Pass::ALL.iter().map(|pass| format!("disable={}", pass.name()));
-    let settings: Vec<String> = selectors.into_iter().chain(others).chain(passes).collect();
-    let changed = settings.iter().map(|setting| howdah(&[&format!("-djit.{setting}")]));
-    let commands: Vec<_> = std::iter::once(howdah(&[])).chain(changed).collect();
-    let results: Vec<_> = programs.iter().map(|program| race_on(&commands, program)).collect();
-    println!("\n| Setting | Time | Most of all |\n|---|---:|---|");
-    for (setting, index) in settings.iter().zip(1..) {
-        let ratios = || results.iter().map(|measures| measures[index].seconds / measures[0].seconds);
-        let (worst, program) = ratios().zip(programs).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
-        println!("| `{setting}` | {:.2} | `{}` {worst:.1} |", geometric_mean(ratios()), name_of(program));
-    }
-}
-
 fn main() {
     let words = std::env::args().skip(1).filter(|word| !word.starts_with('-'));
-    let (parts, named): (Vec<_>, Vec<_>) =
-        words.partition(|word| ["programs", "start-up", "library", "sites", "pool", "mechanisms"].contains(&&**word));
+    let (parts, named): (Vec<_>, Vec<_>) = words.partition(|word| PARTS.contains(&&**word));
     let is_wanted =
         |part: &str| parts.iter().any(|it| it == part) || parts.is_empty() && (named.is_empty() || part == "programs");
     let [kernels, apps] = ["kernels", "apps"].map(|folder| programs(folder, &named));
@@ -172,7 +156,13 @@ fn main() {
     if is_wanted("pool") {
         pool::compare(&howdah(&[]));
     }
+    if is_wanted("selectors") && !kernels.is_empty() {
+        mechanisms::selectors(&kernels);
+    }
     if is_wanted("mechanisms") && !kernels.is_empty() {
-        mechanisms(&kernels);
+        mechanisms::on_kernels(&kernels);
+    }
+    if is_wanted("passes") {
+        mechanisms::passes();
     }
 }

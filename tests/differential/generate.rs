@@ -86,7 +86,7 @@ impl Generator<'_> {
 }
 
 pub fn program(rng: &mut Rng) -> String {
-    let themes: Vec<&Theme> = themes::ALL.into_iter().filter(|_| rng.u8(..5) == 0).collect();
+    let themes: Vec<&Theme> = themes::ALL.into_iter().filter(|_| rng.u8(..6) == 0).collect();
     let mut generator = Generator { rng, themes, callable: 0, loops: 0 };
     let start = format!("{START} {}", generator.of_themes(|theme| theme.start));
     let mut code = String::new();

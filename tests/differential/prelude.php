@@ -74,6 +74,7 @@ function echoes() { for ($x = 0;; $x = yield $x); }
 
 function show($x, $depth)
 {
+    if ($x instanceof Generator) return 'generator';
     if (is_object($x)) return $x::class . $x->count;
     if (!is_array($x)) return var_export($x, true);
     $parts = '';

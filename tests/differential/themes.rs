@@ -14,8 +14,11 @@ pub struct Theme {
 
 const PLAIN: Theme = Theme { declarations: "", start: "", each_round: "", choices: &[] };
 
-pub const ALL: [&Theme; 10] =
-    [&LAYOUTS, &MAGIC, &LAZY, &REFERENCES, &FIBERS, &HANDLERS, &NAMESPACES, &LOOPS, &DISPATCH, &SHARING];
+#[rustfmt::skip]
+pub const ALL: [&Theme; 14] = [
+    &LAYOUTS, &MAGIC, &LAZY, &REFERENCES, &FIBERS, &HANDLERS, &NAMESPACES, &LOOPS, &DISPATCH, &SHARING, &DELEGATION,
+    &UNWINDING, &NAMES, &TABLES,
+];
 
 /// Arrays that cross between a list and a hash.
 #[rustfmt::skip]
@@ -117,11 +120,15 @@ const FIBERS: Theme = Theme {
             $fiber->start($n);
             return $fiber;
         }
+        function deeper($n, $x) { return $n ? [deeper($n - 1, $x)] : Fiber::suspend($x); }
         function standing() { static $fiber = worker(0); return $fiber; }
         function collect() { Loud::$isQuiet = true; gc_collect_cycles(); Loud::$isQuiet = false; }",
     choices: &[
         ("statement", &[
             "note(standing()->resume({int}));", "note(standing()->resume($r)); collect();", "@ = worker($r); note(@->resume({str})); unset(@); collect();",
+            "@ = new Fiber(function ($x) { $loud = new Loud($x & 15); try { return deeper(2, $x); } finally { echo 'f'; } }); @->start($r); \
+             if ($r % 3) @->resume({int}); elseif ($r % 2) @->throw(new \\LogicException('thrown in')); unset(@);",
+            "@ = new Fiber(fn() => Fiber::suspend(standing()->resume($r))); note(@->start()); @->resume();",
             "@ = new Fiber(fn($x) => $x + hand_over($x) + hand_over(1)); @->start($r); collect(); @->resume(2); @->resume($r); note(@->getReturn());",
         ]),
         ("int", &["(int) standing()->resume($r)"]),
@@ -250,6 +257,84 @@ const SHARING: Theme = Theme {
             "foreach ($d as $m# => $m#) note($m#);", "foreach ($d as @ => $m0) { echo @; unset($d->any); $d->{'p' . $r % 3} = {int}; note((array) $d); }",
             "$d->list = &$m#;", "foreach ((object) {arr} as @ => $m#) note([@, $m#]);",
             "note(array_splice($a#, {index}, {index}, [{any}]));", "note(array_shift($a#));", "unset($a#[array_key_last($a#) ?? 0]); note(end($a#));",
+        ]),
+    ],
+    ..PLAIN
+};
+
+/// Chains of `yield from` that are resumed, sent to, thrown into and dropped half way.
+#[rustfmt::skip]
+const DELEGATION: Theme = Theme {
+    declarations: "
+        function tree($n, $x) { if ($n) { $left = yield from tree($n - 1, $x); $sent = yield $n => $x; yield from $sent ?? tree($n - 1, $left); } return $n; }
+        function relay($source, $n) { try { return yield from $n ? relay($source, $n - 1) : $source; } catch (LogicException $e) { yield 'caught'; } finally { echo $n; } }
+        function noisy($n) { $loud = new Loud($n & 15); yield from [1, 'key' => $n]; if ($n % 5 === 4) fail($n); yield from short($n & 3); }",
+    start: "$t = tree(3, $r);",
+    choices: &[
+        ("statement", &[
+            "foreach (tree({index}, {any}) as $i# => $m#) note($m#);", "foreach (relay(noisy($r), {index}) as $m#) { note($m#); if ({bool}) break; }",
+            "foreach (relay({arr}, {index}) as @ => $m#) note([@, $m#]);", "$t->next(); note($t->key());", "$t = relay(tree(2, {int}), {index});",
+            "note($t->send($r & 1 ? [{int}, {int}] : null));", "if ($r % 4 === 3) note($t->throw(new \\LogicException('thrown in')));",
+            "@ = relay(counting($r % 6), 2); foreach (@ as $i#); note(@->getReturn());",
+        ]),
+        ("any", &["$t->current()"]),
+        ("bool", &["$t->valid()"]),
+    ],
+    ..PLAIN
+};
+
+/// Exceptions that pass through many frames, and destructors that run often, throw or make more garbage.
+#[rustfmt::skip]
+const UNWINDING: Theme = Theme {
+    declarations: "
+        class Fuse { public function __construct(private $n, private $held = null) {} public function __destruct() { echo '*'; if ($this->n === 6) fail(6); $this->held = new Loud($this->n & 15); } }
+        function fuse($n, $held = null) { return new Fuse($n, $held); }
+        function descend($n, $x) { if (!$n) return $x % 3 ? $x : fail($x); descend($n - 1, $x); return $n; }
+        function holding($n, $x) { $loud = new Loud($n); $list = [$x]; if ($n) holding($n - 1, $x); else descend(2, $x); }
+        function pending($n, $x) { return [new Loud($n), $n ? pending($n - 1, $x) : descend(1, $x)][0]->count; }
+        function shielded($x) { try { descend(3, $x); } catch (RuntimeException $e) { return count($e->getTrace()); } finally { echo 's'; } return 0; }",
+    choices: &[
+        ("int", &["descend({index} + 2, $r)", "pending({index}, $r)", "shielded($r)"]),
+        ("statement", &[
+            "holding({index} + 1, $r);", "try { holding(3, $r + {index}); } catch (Throwable $e) { report($e); }", "$m0 = fuse($r % 5); $m0 = 0;", "$m1 = fuse($r + 7, fuse($r + 8)); $m1 = 0;",
+            "for (@ = 0; @ < 3; @++) { $loud = new Loud(@); echo @; } unset($loud);", "try { @ = fuse($r % 8); @ = null; echo 'n'; } catch (Throwable $e) { report($e); }",
+        ]),
+    ],
+    ..PLAIN
+};
+
+/// Variables that are reached by name, which may or may not have a local.
+#[rustfmt::skip]
+const NAMES: Theme = Theme {
+    declarations: "
+        function named($r) { return ['m0', 'm1', 'extra', 'other'][$r % 4]; }
+        function packed($a, $b) { extract(['c' => $a, 'b' => 2], $a === 3 ? EXTR_SKIP : EXTR_OVERWRITE); return compact('a', 'b', ['c']); }",
+    start: "$name = named($r);",
+    choices: &[
+        ("any", &["($$name ?? 0)", "${named({index})}", "packed({int}, {any})", "compact('i0', 'm1')", "($GLOBALS[$name . 'g'] ?? 0)"]),
+        ("bool", &["isset($$name)", "empty(${named({index})})"]),
+        ("statement", &[
+            "$$name = {any};", "${named({index})} = {int};", "unset($$name);", "$name = named($r + {index});", "$GLOBALS[$name . 'g'] = {int};",
+            "extract(['i1' => {int}, 'extra' => {str}]);", "@ = 'i0'; $@ = {int}; note($i0);", "if ($r === 29) $$name = &$i1;",
+        ]),
+    ],
+    ..PLAIN
+};
+
+/// Constant tables that are large enough for a filter, and iterators that walk arrays by position.
+#[rustfmt::skip]
+const TABLES: Theme = Theme {
+    declarations: "
+        const WORDS = ['a' => 1, 'abc' => 2, 'key' => 3, 'b' => 4, 'bc' => 5, 'q' => 6, 'qbc' => 7, 'c' => null, '' => 9, 'z' => 10];
+        function words() { return ['a' => [1], 'abc' => [2], 'key' => [3], 'bc' => [4], 'd' => [5], 'e' => [6], 'f' => [7], 'g' => [8]]; }",
+    start: "$words = words(); $walk = new \\ArrayIterator([1, 'key' => 2.5, 'three']);",
+    choices: &[
+        ("any", &["(WORDS[{str}] ?? 0)", "($words[{str}][0] ?? 0)", "($words[chr(97 + $r % 26)] ?? 0)", "$walk->current()", "$walk->key()"]),
+        ("bool", &["isset(WORDS[{str}])", "array_key_exists({str}, WORDS)", "$walk->valid()"]),
+        ("statement", &[
+            "$words[chr(104 + $r % 9)] = [$r]; note($words[chr(104 + $r % 7)] ?? 0);", "unset($words[{str}]);", "$walk->next();", "$walk->rewind();",
+            "$walk = new \\ArrayIterator({arr});", "note($a#[{index}] + $a#[{index}]);",
+            "foreach (new \\RecursiveIteratorIterator(new \\RecursiveArrayIterator([{int}, [$r, [{str}]], []]), $r % 3) as @ => $m#) note([@, $m#]);",
         ]),
     ],
     ..PLAIN

@@ -12,30 +12,30 @@ opcodes! {
     // The stack.
 
     /// Pushes a copy of a value.
-    Push { src: Src } [0 => 1] MOVES;
+    Push { src: Src } [0 => 1];
     /// Releases the top cells, the topmost first.
-    Drop { count: u32 } [*count => 0] MOVES;
+    Drop { count: u32 } [*count => 0];
     /// Releases the cells under the top one.
-    DropUnder { count: u32 } [count + 1 => 1] MOVES;
+    DropUnder { count: u32 } [count + 1 => 1];
     /// Moves the cell this far below the top to the top.
-    Pull { depth: u32 } [depth + 1 => depth + 1] MOVES;
+    Pull { depth: u32 } [depth + 1 => depth + 1];
 
     // Local variables.
 
     /// Pushes a variable's value, or null if it is undefined, without a warning.
-    PushQuiet { local: Local } [0 => 1] MOVES;
+    PushQuiet { local: Local } [0 => 1];
     /// Pushes a variable's value for an arrow function to capture. An undefined one stays so.
-    Capture { local: Local } [0 => 1] MOVES;
+    Capture { local: Local } [0 => 1];
     /// Moves an unnamed temporary to the stack as it is, even a reference, and leaves it undefined.
-    TakeLocal { local: Local } [0 => 1] MOVES;
+    TakeLocal { local: Local } [0 => 1];
     /// Assigns to a variable.
-    SetLocal { local: Local, src: Src, keep: bool } [0 => u32::from(*keep)] OVERWRITES MOVES;
+    SetLocal { local: Local, src: Src, keep: bool } [0 => u32::from(*keep)] OVERWRITES;
     /// Assigns to a variable with an operator, as `+=` does.
     ModifyLocal { local: Local, op: BinaryOp, src: Src, keep: bool } [0 => u32::from(*keep)];
     /// Increments or decrements a variable.
     StepLocal { local: Local, op: StepOp, keep: bool } [0 => u32::from(*keep)];
     /// Makes a variable undefined.
-    UnsetLocal { local: Local } [0 => 0] OVERWRITES MOVES;
+    UnsetLocal { local: Local } [0 => 0] OVERWRITES;
     /// Pushes whether a variable is defined and not null.
     IssetLocal { local: Local } [0 => 1];
     /// Makes a variable a reference, and pushes the reference.
@@ -101,9 +101,9 @@ opcodes! {
     // Array literals.
 
     /// Makes a list of the top cells.
-    NewList { count: u32 } [*count => 1] MOVES;
+    NewList { count: u32 } [*count => 1];
     /// Makes an array of the top cells, under distinct constant keys.
-    NewShape { keys: Box<[LiteralKey]> } [keys.len() as u32 => 1] MOVES;
+    NewShape { keys: Box<[LiteralKey]> } [keys.len() as u32 => 1];
     /// Adds an element to the array under the operands. A popped reference stays one.
     AddElem { key: Option<Src>, value: Src } [1 => 1];
     /// Adds the elements of an iterable to the array under it.
@@ -156,14 +156,14 @@ opcodes! {
     /// Pushes a new object, and sets up a call to its constructor.
     New { class: ClassRef } [0 => 3];
     /// Pushes a variable as an argument, by reference if the callee takes it so.
-    PassLocal { local: Local, arg: ArgSite } [0 => 1] MOVES;
+    PassLocal { local: Local, arg: ArgSite } [0 => 1];
     /// Pushes `$this` as an argument. A callee that takes it by reference gets a reference to a copy.
-    PassThis { this: Src, arg: ArgSite } [0 => 1] MOVES;
+    PassThis { this: Src, arg: ArgSite } [0 => 1];
     /// Jumps if the callee takes an argument by reference.
     JumpIfByRef { arg: ArgSite, target: Target } [0 => 0];
     /// Readies the result of a call or of `new` to be an argument. For a callee that takes it by reference,
     /// a plain value becomes one, with a notice. Otherwise a reference is read through.
-    PassResult { arg: ArgSite } [1 => 1] MOVES;
+    PassResult { arg: ArgSite } [1 => 1];
     /// Pushes an iterable's elements as an array of arguments. Those that the callee takes by
     /// reference become references, if the operand is a variable.
     Unpack { src: Src, arg: ArgSite } [0 => 1];
@@ -188,7 +188,7 @@ opcodes! {
     /// Throws the error for reaching the end of a function that must return a value, or never return.
     NoReturn [0 => 0] NO_FALL_THROUGH ENDS_REGION;
     /// Returns a value, or finishes a generator. Nothing else may be on the stack.
-    Return { src: Src } [0 => 0] NO_FALL_THROUGH ENDS_REGION MOVES;
+    Return { src: Src } [0 => 0] NO_FALL_THROUGH ENDS_REGION;
     /// Returns the popped reference. A plain value is returned with a notice.
     ReturnRef [1 => 0] NO_FALL_THROUGH ENDS_REGION;
 

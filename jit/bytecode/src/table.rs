@@ -88,14 +88,12 @@ impl Flags {
     pub const CALLS: Self = Self(1 << 2);
     /// It replaces its [`Use::Local`]s without reading them, unless they are references.
     pub const OVERWRITES: Self = Self(1 << 3);
-    /// It only moves its inputs, so their types need no guard.
-    pub const MOVES: Self = Self(1 << 4);
     /// It is a step of a member chain.
-    pub const MEMBER: Self = Self(1 << 5);
+    pub const MEMBER: Self = Self(1 << 4);
     /// It advances an iterator. A tracelet stops before it.
-    pub const ITERATES: Self = Self(1 << 6);
+    pub const ITERATES: Self = Self(1 << 5);
     /// It does nothing when it runs, and costs nothing to inline.
-    pub const FREE: Self = Self(1 << 7);
+    pub const FREE: Self = Self(1 << 6);
 
     pub const fn or(self, other: Self) -> Self {
         Self(self.0 | other.0)

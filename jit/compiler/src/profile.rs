@@ -28,6 +28,8 @@ pub struct Profile {
     pub irregular: BTreeSet<Pc>,
     /// The instructions after which compiled code has often had to exit, for a destructor to run.
     pub destructing: BTreeSet<Pc>,
+    /// How often a fiber has been suspended with one of the function's frames in it.
+    pub suspensions: u64,
 }
 
 impl Profile {

@@ -104,7 +104,8 @@ impl State {
         self.stats.inlined_calls +=
             generated.inlining.iter().filter(|decision| decision.outcome.is_ok()).count() as u64;
         self.stats.compile_ms += milliseconds(self.backend.compiler().thread_nanos() - worked);
-        let (graph, generation) = (generated.graph, self.tiering(func.id).recompilations);
+        let (mut graph, generation) = (generated.graph, self.tiering(func.id).recompilations);
+        graph.links_guards = tier == Tier::Live || self.has_straight_regions();
         let Some((mut placement, links)) = self.cache.link(vm, &graph, tier, generation) else { return Vec::new() };
         let callees = callees(vm, &graph);
         self.dependents.add(&graph);

@@ -11,6 +11,9 @@ use crate::jit::State;
 
 /// Compiling a translation takes about as long as its instructions do, and this many more.
 const FIXED_COST: u64 = 30;
+/// A compiled frame makes way when its fiber suspends, and is entered again later. That takes as long as interpreting
+/// so many instructions.
+const SUSPENSION_COST: u64 = 50;
 /// How many times sooner a server compiles than a script, which is likely to end before much more has run.
 const SERVER_EAGERNESS: u64 = 12;
 /// `jit.payback` counts once more for each so many instructions that have been compiled, up to a limit.
@@ -136,6 +139,7 @@ impl State {
                 heat += block.count;
             }
         }
+        let work = work.saturating_sub(profile.suspensions * SUSPENSION_COST);
         let needed = (self.runs_to_repay(vm, size) * size).saturating_mul(heat) / work.max(1);
         needed.max(self.settings.hot.into()).min(i32::MAX as u64) as i32
     }

@@ -49,6 +49,9 @@ impl Jit {
     /// Enters the translation that starts at a breakpoint, if there is one. Otherwise profiles the instruction.
     pub(crate) fn reached(&self, vm: &mut Vm, func: &Rc<Func>, pc: Pc) -> Option<Reentry> {
         let (frame, mut state) = (vm.position().0, self.state.borrow_mut());
+        if state.tiering(func.id).growing.is_some() {
+            state.grow(vm, func, pc);
+        }
         let tiering = state.tiering(func.id);
         let is_profiling = tiering.window.is_some();
         let Some(slot) = tiering.slot_at(pc) else {

@@ -106,8 +106,10 @@ impl State {
         record.count = record.count.saturating_add(1);
         let (kind, site, target, owner, generation, count) =
             (record.kind, record.site, record.target, record.owner, record.generation, record.count);
-        let can_recompile =
-            self.is_optimized(owner) && self.is_within_budget() && generation < self.settings.recompilations;
+        let can_recompile = self.is_optimized(owner)
+            && self.is_within_budget()
+            && generation < self.settings.recompilations
+            && !(self.has_straight_regions() && target.is_some());
         let profiled_exits = self.settings.exits.div_ceil(2);
         let patience = self.patience(owner, generation);
         if !can_recompile {

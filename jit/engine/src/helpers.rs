@@ -352,12 +352,20 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
         },
         Helper::Overflowing => |_, vm, it| vm.binary(BINARY_OPS[it.int(2) as usize], &it.get(0), &it.get(1)).into(),
 
-        // PHP may overwrite the variables that these operands were borrowed from.
+        // Where these can run PHP, that may overwrite the variables that their operands were borrowed from.
         Helper::Binary => |_, vm, it| {
-            it.standing(vm).binary(BINARY_OPS[it.int(2) as usize], &it.get(0).read(), &it.get(1).read()).into()
+            let (op, left, right) = (BINARY_OPS[it.int(2) as usize], it.get(0), it.get(1));
+            match ops::quiet_arithmetic(op, &left, &right) {
+                Some(number) => give(number),
+                None => it.standing(vm).binary(op, &left.read(), &right.read()).into(),
+            }
         },
         Helper::Compare => |_, vm, it| {
-            it.standing(vm).compare_op(COMPARE_OPS[it.int(2) as usize], &it.get(0).read(), &it.get(1).read()).into()
+            let (op, left, right) = (COMPARE_OPS[it.int(2) as usize], it.get(0), it.get(1));
+            match ops::quiet_compare(op, &left, &right) {
+                Some(result) => result.into(),
+                None => it.standing(vm).compare_op(op, &left.read(), &right.read()).into(),
+            }
         },
         Helper::Cast => |_, vm, it| it.standing(vm).cast(CASTS[it.int(1) as usize], &it.get(0).read()).into(),
         Helper::ReachUndeclared => |_, vm, it| {

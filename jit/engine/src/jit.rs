@@ -134,6 +134,11 @@ impl State {
         self.settings.pgo_selector != PgoSelector::Off
     }
 
+    /// Whether each optimized region is one path, which would be left as often if it were compiled again.
+    pub fn has_straight_regions(&self) -> bool {
+        matches!(self.settings.pgo_selector, PgoSelector::HotTrace | PgoSelector::HotBlock)
+    }
+
     /// Notes a failure of the compiler. Unless `jit.verify` is on, the code is simply left to the interpreter.
     pub fn fail(&mut self, problem: String) {
         self.stats.compiler_failures += 1;

@@ -13,6 +13,7 @@ mod fallbacks;
 mod helpers;
 mod invalidate;
 mod jit;
+mod live;
 mod observe;
 mod profiler;
 mod questions;

@@ -36,6 +36,8 @@ struct Cursor {
     block: BlockId,
     end: Pc,
     last: Pc,
+    /// What [`Vm::fiber_suspensions`] gave then.
+    suspensions: u32,
 }
 
 impl State {
@@ -96,6 +98,10 @@ impl State {
 
         let cursor =
             window.cursors.iter().rposition(|cursor| cursor.frame == frame).map(|at| window.cursors.remove(at));
+        let suspensions = vm.fiber_suspensions();
+        if cursor.is_some_and(|cursor| cursor.suspensions != suspensions) {
+            self.profiles.entry(func.id).or_default().suspensions += 1;
+        }
         let block = match cursor {
             Some(cursor) if pc == cursor.last + 1 && pc < cursor.end => Some((cursor.block, cursor.end)),
             _ => {
@@ -110,7 +116,7 @@ impl State {
         if let (Some(window), Some((block, end))) = (&mut self.tiering(func.id).window, block)
             && !matches!(op, Op::Return { .. })
         {
-            window.cursors.push(Cursor { frame, block, end, last: pc });
+            window.cursors.push(Cursor { frame, block, end, last: pc, suspensions });
         }
         if let Op::Call { args, .. } = *op
             && let Some(callee) = code.stack_cell(frame, code.depth(pc) - args - 2).peek().as_func()

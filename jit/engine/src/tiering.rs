@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use howdah_bytecode::{Op, Pc};
-use howdah_compiler::select::{Purpose, cover, select_method, select_tracelet};
-use howdah_compiler::settings::Selector;
-use howdah_compiler::{LiveFrame, LiveTypes, SourceKey};
+use howdah_compiler::SourceKey;
+use howdah_compiler::select::cover;
 use howdah_runtime::sampling::Activity;
 use howdah_runtime::{Func, FuncId, Heat, Result, Vm};
 use howdah_trace::Event;
@@ -15,6 +14,7 @@ use crate::Dump;
 use crate::cache::Tier;
 use crate::entry::entry_key;
 use crate::jit::{Jit, State};
+use crate::live::Growing;
 use crate::profiler::Window;
 
 /// How many calls and iterations pass between looks at whether a batch has finished.
@@ -29,6 +29,8 @@ const MAX_WAIT_SKIPPED: i32 = 20_000;
 pub(crate) struct Tiering {
     /// Set while it is being profiled.
     pub window: Option<Window>,
+    /// Set while a live region is being selected in it.
+    pub growing: Option<Box<Growing>>,
     /// Whether its profile has had a whole window, rather than only a look while a caller's was open.
     pub is_profiled: bool,
     /// The calls and iterations that it has been told to wait for, since it was profiled.
@@ -206,30 +208,5 @@ impl State {
 
     pub fn is_optimized(&mut self, func: FuncId) -> bool {
         !self.tiering(func).heads.is_empty()
-    }
-
-    /// Queues a translation from the types in the running frame, which is at `key`. The last that a chain has room
-    /// for has no guards, so that no type is left without code. A whole method is too large to have more than two.
-    pub fn translate_live(&mut self, vm: &mut Vm, key: SourceKey) {
-        let limit = self.settings.live_chain.min(if self.settings.selector == Selector::Method { 2 } else { u32::MAX });
-        let is_guarded = limit == 1 || self.cache.can_extend(key, limit.saturating_sub(1));
-        self.translate_selected(vm, key, is_guarded);
-    }
-
-    fn translate_selected(&mut self, vm: &mut Vm, key: SourceKey, is_guarded: bool) {
-        if !self.cache.can_extend(key, self.settings.live_chain) || !self.is_within_budget() {
-            return;
-        }
-        let region = self.attempt(vm, |context| {
-            let frame = LiveFrame { vm, code: context.code(key.func), frame: vm.position().0, pc: key.pc };
-            let live: &dyn LiveTypes = if is_guarded { &frame } else { &Vec::new() };
-            match context.settings.selector {
-                Selector::Method => select_method(context, key, live),
-                _ => select_tracelet(context, key, live, Purpose::Live),
-            }
-        });
-        if let Some(region) = region.flatten() {
-            vm.sampled_as(Activity::Compiling, |vm| self.translate(vm, region, Tier::Live));
-        }
     }
 }

@@ -26,6 +26,9 @@ pub enum Intrinsic {
     Count,
     InArray,
     KeyExists,
+    /// The key, and the value, of an array's first element at or after a position.
+    KeyFrom,
+    ValueFrom,
     ArrayPush,
     ArrayPop,
     GetClass,

@@ -25,13 +25,15 @@ pub enum Step {
 /// What to do with the result of a [`Pending`] action. It is dropped if the action throws.
 pub type Continuation = Box<dyn FnOnce(&mut Vm, Value) -> Result<Step>>;
 
+pub(crate) type Arguments = SmallVec<[Value; 4]>;
+
 pub struct Pending {
     pub(crate) action: Action,
     pub(crate) then: Option<Continuation>,
 }
 
 pub(crate) enum Action {
-    Call { callee: Callable, args: SmallVec<[Value; 3]>, named: Option<Array> },
+    Call { callee: Callable, args: Arguments, named: Option<Array> },
     Resume(Generator, Input),
     Fiber(crate::vm::FiberSwitch),
 }
@@ -58,7 +60,7 @@ impl Step {
 
     /// Calls with an array's elements, of which those under strings are named.
     pub fn call_with_array(vm: &mut Vm, callee: Callable, args: &Array) -> Result<Self> {
-        let (mut positional, mut named) = (SmallVec::<[Value; 3]>::new(), Array::new());
+        let (mut positional, mut named) = (Arguments::new(), Array::new());
         for (key, value) in args {
             match key {
                 Key::Str(_) => named.insert(key, value.clone()),

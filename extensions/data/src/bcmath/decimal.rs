@@ -1,7 +1,7 @@
 //! A decimal number, as an integer and a count of the digits that follow its point.
 
 use num_bigint::{BigInt, Sign};
-use num_traits::{Signed, Zero};
+use num_traits::{ToPrimitive, Zero};
 
 #[derive(Clone)]
 pub struct Decimal {
@@ -10,7 +10,7 @@ pub struct Decimal {
 }
 
 pub fn power_of_ten(exponent: u32) -> BigInt {
-    BigInt::from(10).pow(exponent)
+    10u128.checked_pow(exponent).map_or_else(|| BigInt::from(10).pow(exponent), BigInt::from)
 }
 
 impl Decimal {
@@ -23,7 +23,11 @@ impl Decimal {
             return None;
         }
         let fraction = &fraction[..fraction.iter().rposition(|&digit| digit != b'0').map_or(0, |last| last + 1)];
-        let units = BigInt::parse_bytes(&[b"0", whole, fraction].concat(), 10)?;
+        let append = |units: u128, digit: &u8| units.checked_mul(10)?.checked_add((digit - b'0').into());
+        let units = match whole.iter().chain(fraction).try_fold(0, append) {
+            Some(small) => BigInt::from(small),
+            None => BigInt::parse_bytes(&[whole, fraction].concat(), 10)?,
+        };
         Some(Self { units: if text.starts_with(b"-") { -units } else { units }, scale: fraction.len() as u32 })
     }
 
@@ -38,6 +42,7 @@ impl Decimal {
     /// Its units at another scale. Digits that don't fit are cut off.
     pub fn at_scale(&self, scale: u32) -> BigInt {
         match scale.checked_sub(self.scale) {
+            Some(0) => self.units.clone(),
             Some(more) => &self.units * power_of_ten(more),
             None => &self.units / power_of_ten(self.scale - scale),
         }
@@ -57,7 +62,8 @@ impl Decimal {
     pub fn spell(&self, scale: u32) -> String {
         let shown = scale.min(self.scale);
         let units = self.at_scale(shown);
-        let digits = units.abs().to_string();
+        let magnitude = units.magnitude();
+        let digits = magnitude.to_u128().map_or_else(|| magnitude.to_string(), |small| small.to_string());
         let digits = "0".repeat((shown as usize + 1).saturating_sub(digits.len())) + &digits;
         let (whole, fraction) = digits.split_at(digits.len() - shown as usize);
         let sign = if units.sign() == Sign::Minus { "-" } else { "" };

@@ -42,11 +42,13 @@ impl Charset {
         let spelled = lossy(spelled).to_ascii_uppercase();
         let name = spelled.split('/').next().filter(|name| !name.is_empty()).unwrap_or("UTF-8");
         let name = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, name)| name);
-        let variants = [name.to_owned(), name.replace("ISO8859", "ISO-8859"), name.replace("CP125", "Windows-125")];
-        let mut encoding = None;
-        for variant in variants.iter().filter(|_| !matches!(name, "BASE64" | "HTML" | "HTML-ENTITIES" | "UUENCODE")) {
-            encoding = encoding.map_or_else(|| Encoding::find(vm, variant.as_bytes()), |found| Ok(Some(found)))?;
+        if matches!(name, "BASE64" | "HTML" | "HTML-ENTITIES" | "UUENCODE") {
+            return Ok(None);
         }
+        let encoding = match Encoding::find(vm, name.as_bytes())? {
+            None => Encoding::find(vm, name.replace("ISO8859", "ISO-8859").replace("CP125", "Windows-125").as_bytes())?,
+            found => found,
+        };
         Ok(encoding.map(|encoding| Self {
             encoding,
             is_marked: matches!(encoding.name, "UTF-16" | "UTF-32"),

@@ -149,6 +149,8 @@ pub struct Graph {
     pub slot_count: u32,
     /// The bytes of the VM's stack that the frame and those inlined into it take.
     pub frame_size: u32,
+    /// Whether a guard that keeps failing gets a translation at its exit, rather than have this one compiled again.
+    pub links_guards: bool,
     insts: Vec<Inst>,
     constants: FxHashMap<Type, Value>,
     /// What each value has been replaced by, or itself.
@@ -239,6 +241,7 @@ impl Graph {
             homes: FxHashMap::default(),
             slot_count: 0,
             frame_size: 0,
+            links_guards: false,
             insts: Vec::new(),
             constants: FxHashMap::default(),
             replacements: Vec::new(),

@@ -127,6 +127,10 @@ impl Builder<'_> {
                 let value = self.emit(Op::Load(Alias::Elem, 0), &[cell], Type::VARIABLE);
                 self.is(value, Type::VARIABLE - Type::UNINIT)
             }
+            (KeyFrom | ValueFrom, &[array, position]) if !self.is_irregular() => {
+                let (array, position) = (self.expect_only(array, Type::ARRAY)?, self.expect_only(position, Type::INT)?);
+                self.entry_at(array, position, intrinsic == KeyFrom)?
+            }
             (TypeTest(mask), &[_]) => {
                 let ty = Type::accepted_by(mask);
                 self.read(Src::Pop).map(|value| self.is(value, ty))?

@@ -83,7 +83,23 @@ impl Builder<'_> {
         Ok(([value, key], self.int_op(IntOp::Add, position, one)))
     }
 
-    /// The same for an object whose class declares no properties.
+    /// The key or the value at a position, without a count, or null past the end. It exits at a hole.
+    pub(super) fn entry_at(&mut self, array: Value, position: Value, wants_key: bool) -> Result<Value> {
+        let is_negative = self.is_negative(position);
+        self.guard(is_negative, false);
+        let used = self.field(Field::ArrayUsed, array);
+        let is_within = self.compare_ints(Comparison::Lt, position, used);
+        let element = |this: &mut Self| {
+            let position = this.emit(Op::Pin, &[position], Type::INT);
+            let cell = this.cell_at(array, position);
+            let value = this.emit(Op::Load(Alias::Elem, 0), &[cell], Type::VARIABLE);
+            let value = this.check(value, Type::MIXED)?;
+            Ok(if wants_key { this.key_at(array, position, cell) } else { value })
+        };
+        self.try_either(is_within, element, |this| Ok(this.constant(Type::NULL)))
+    }
+
+    /// The same as [`Self::next_of_array`], for an object whose class declares no properties.
     fn next_of_object(&mut self, object: Value, position: Value, done: Target) -> Result<([Value; 2], Value)> {
         let class = self.context.facts.class(self.need(object, Constraint::Specialized)?.class().or_punt()?);
         supported(class.props.is_empty() && !class.is_traversable())?;

@@ -51,6 +51,13 @@ pub(super) fn run(graph: &mut Graph) -> u32 {
     changes
 }
 
+/// Whether an instruction reads the heap, or finds an element's address. Two loads are only seen to be of the same
+/// element once their addresses are one value.
+fn is_remembered(op: Op) -> bool {
+    matches!(op, Op::InBounds | Op::Index(_))
+        || op.effects().motion == Motion::Pure && op.effects().reads != Memory::NONE
+}
+
 /// Replaces a load by an earlier value. If the load's type says more, it stays, as a `Refine`.
 fn stays_as_refinement(graph: &mut Graph, load: Value, earlier: Value, available: &mut Available) -> bool {
     let ty = graph.ty(load);
@@ -76,7 +83,7 @@ impl Available {
             }
             Op::StoreSlot(slot) => self.slots[slot as usize] = Some(args[0]),
             Op::Check(_) | Op::Refine(_) => self.narrow(args[0], value),
-            _ if op.effects().motion == Motion::Pure && op.effects().reads != Memory::NONE => {
+            _ if is_remembered(op) => {
                 let read = (op, roots(args.len()));
                 if let Some((_, earlier)) = self.reads.iter().find(|(known, _)| *known == read) {
                     return Some(*earlier);

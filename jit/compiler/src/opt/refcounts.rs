@@ -4,9 +4,11 @@
 //! long as nothing can look at that count: no other release, which might free the value through its
 //! container; no test for sharing; and no call with a frame. If its own decrement comes first, both go. As nothing
 //! was freed or copied in between, no destructor moves. Exits on the way make the increments they owe.
+//! An increment is put off past a whole loop, if nothing in that can look at its count.
 
 use rustc_hash::FxHashSet;
 
+use crate::cfg::Cfg;
 use crate::ir::{Action, BlockRef, Graph, Helper, Inst, Memory, Op, Value};
 use crate::types::Type;
 
@@ -16,13 +18,20 @@ pub(super) fn run(graph: &mut Graph) -> u32 {
     let released: FxHashSet<Value> =
         insts.filter(|&&value| graph[value].op == Op::DecRef).map(|&value| graph.root(graph[value].args[0])).collect();
     let mut at_end: Vec<Vec<Value>> = vec![Vec::new(); graph.blocks.len()];
+    // What is owed all the way round each loop, by its header.
+    let mut carried = at_end.clone();
     let mut cancelled = 0;
     for &block in &cfg.order {
         let predecessors = &cfg.predecessors[block];
         let mut owed = match predecessors[..] {
             [only] => at_end[only].clone(),
+            _ if let Some(entry) = only_entry(&cfg, block) => at_end[entry].clone(),
             _ => join(graph, predecessors, &at_end),
         };
+        carried[block].clone_from(&owed);
+        let header = graph.successors(block).into_iter().find(|&next| cfg.latches(next).next().is_some());
+        let is_latch = header.is_some_and(|header| cfg.retreats(block, header));
+        let seen_by_loop = header.filter(|_| !is_latch).map(|header| counts_visible_in_loop(graph, &cfg, header));
         let mut kept = Vec::new();
         let mut insts = std::mem::take(&mut graph.blocks[block].insts);
         for index in 0..insts.len() {
@@ -38,9 +47,16 @@ pub(super) fn run(graph: &mut Graph) -> u32 {
                     cancelled += 1;
                 }
                 (op, _) => {
-                    let enters_loop = matches!(op, Op::Jump(target) if cfg.latches(target).next().is_some());
-                    let seen = if enters_loop { Type::ANY } else { visible_counts(graph, value) };
-                    let due: Vec<Value> = owed.extract_if(.., |debt| graph.ty(*debt).may_be(seen)).collect();
+                    let seen = match op {
+                        // Guards that are hoisted out of the loop come after its placeholder, and take that one's exit.
+                        Op::Jump(_) | Op::Placeholder if let Some(seen) = seen_by_loop => seen,
+                        _ => visible_counts(graph, value),
+                    };
+                    let due: Vec<Value> = match (op, header) {
+                        // What the loop was entered with is first in the list, as nothing in it pays that.
+                        (Op::Jump(_), Some(header)) if is_latch => owed.split_off(carried[header].len()),
+                        _ => owed.extract_if(.., |debt| graph.ty(*debt).may_be(seen)).collect(),
+                    };
                     kept.extend(due.into_iter().map(|debt| increment(graph, debt)));
                     graph[value]
                         .exit
@@ -84,10 +100,25 @@ fn visible_counts(graph: &Graph, value: Value) -> Type {
         // Copying an array looks at whether its references are shared.
         Op::Separate => Type::ARRAY | Type::REF,
         Op::Frameless(Helper::CallFrameless, _) => Type::REF,
-        Op::Return(_) | Op::Placeholder => Type::ANY,
+        Op::Return(_) => Type::ANY,
         op if op.effects().reads.overlaps(Memory::COUNTS) => Type::ANY,
         _ => Type::NEVER,
     }
+}
+
+/// The one block outside a loop that leads to its header, if this is such a header.
+fn only_entry(cfg: &Cfg, header: BlockRef) -> Option<BlockRef> {
+    let mut entries = cfg.predecessors[header].iter().copied().filter(|&from| !cfg.retreats(from, header));
+    entries.next().filter(|_| entries.next().is_none())
+}
+
+fn counts_visible_in_loop(graph: &Graph, cfg: &Cfg, header: BlockRef) -> Type {
+    let Some(found) = cfg.loop_at(header).filter(|_| only_entry(cfg, header).is_some()) else { return Type::ANY };
+    let insts = found.body.iter().flat_map(|&block| &graph.blocks[block].insts);
+    // A decrement in the loop runs many times, so it must never cancel an increment from outside.
+    let released =
+        |value: Value| if graph[value].op == Op::DecRef { graph.ty(graph[value].args[0]) } else { Type::NEVER };
+    insts.fold(Type::NEVER, |seen, &value| seen | visible_counts(graph, value) | released(value).only_tags())
 }
 
 /// Keeps what every predecessor owes. Each pays the rest before it jumps.

@@ -100,6 +100,10 @@ impl Candidate<'_> {
             !region.blocks.iter().any(|block| matches!(block.last_op(callee), Op::Return { .. })),
             Refusal::NoReturn,
         )?;
+        if settings.pgo_selector == PgoSelector::HotBlock {
+            // A callee that leaves its region has all of the caller's blocks compiled again.
+            self.hold(("its cost", cost), ("the most that hotblock inlines", TINY), Refusal::TooExpensive)?;
+        }
         if cost > TINY {
             self.hold(("its cost", cost), ("jit.inline_cost", settings.inline_cost), Refusal::TooExpensive)?;
             let nest = ("its cost with the inlined calls that it is under", self.nest_cost + cost);

@@ -34,7 +34,11 @@ pub fn cover(context: Context<'_>, heads: &[SourceKey]) -> Vec<Region> {
                 let is_ruled_out = |next: &&Block| region.omitted.contains(&(block.id, next.id, Omission::Types));
                 profile.chain(pc).filter(|next| !is_ruled_out(next)).map(|next| next.count).sum::<u64>() > cold
             };
-            for pc in region.exits(block, func).into_iter().filter(|pc| !hands_over && is_warm(pc)) {
+            // A trace also leaves where it has taken only one member of a chain.
+            let lighter = region.omitted.iter().filter(|&&(from, _, why)| from == block.id && why == Omission::Lighter);
+            let lighter = lighter.map(|&(_, to, _)| profile.block(to)).filter(|next| next.count > cold);
+            let exits = region.exits(block, func).into_iter().filter(is_warm).chain(lighter.map(|next| next.start));
+            for pc in exits.filter(|_| !hands_over) {
                 let key = SourceKey::within(key.func, pc);
                 keys.extend((!keys.contains(&key)).then_some(key));
             }

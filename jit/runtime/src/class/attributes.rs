@@ -6,22 +6,31 @@ use howdah_bytecode::*;
 
 use crate::{Array, Body, Callable, ClassId, Func, Level, Object, Result, Step, Value, Vm};
 
-/// Code that calls `$object->__construct(...$args)` from where an attribute is written, and returns the object.
-fn constructor_call(attribute: &Attribute) -> Function {
-    let (object, args) = (Src::Local(Local(0)), Src::Local(Local(1)));
-    let code = vec![
-        Op::InitMethod { object, name: Src::Lit(Lit(0)) },
-        Op::Unpack { src: args, arg: ArgSite { callee: 1, position: 0, name: None } },
-        Op::CallWith { args: [ArgKind::Unpacked].into(), result: CallResult::Unused },
-        Op::Return { src: object },
-    ];
+/// Code that calls the constructor of its first argument from where an attribute is written, and returns that object.
+/// It passes on its other arguments or, without a `count` of those, unpacks the second.
+fn constructor_call(attribute: &Attribute, count: Option<u32>) -> Function {
+    let object = Src::Local(Local(0));
+    let site = |position| ArgSite { callee: position + 1, position, name: None };
+    let mut code = vec![Op::InitMethod { object, name: Src::Lit(Lit(0)) }];
+    match count {
+        Some(count) => {
+            code.extend((0..count).map(|position| Op::PassLocal { local: Local(position + 1), arg: site(position) }));
+            code.push(Op::Call { args: count, result: CallResult::Unused });
+        }
+        None => {
+            code.push(Op::Unpack { src: Src::Local(Local(1)), arg: site(0) });
+            code.push(Op::CallWith { args: [ArgKind::Unpacked].into(), result: CallResult::Unused });
+        }
+    }
+    code.push(Op::Return { src: object });
+    let local_count = 1 + count.unwrap_or(1);
     Function {
         // Backtraces show the calls that top-level code makes, but not that code itself.
         kind: FunctionKind::Script,
         origin: Origin { file: attribute.file.clone(), ..Origin::default() },
         strict_types: attribute.strict_types,
-        params: vec![Param::default(); 2],
-        local_count: 2,
+        params: vec![Param::default(); local_count as usize],
+        local_count,
         literals: vec![Literal::Str("__construct".into())],
         lines: vec![attribute.line; code.len()],
         code,
@@ -32,7 +41,8 @@ fn constructor_call(attribute: &Attribute) -> Function {
 impl Vm {
     /// An attribute's arguments, the named ones under their names.
     pub fn attribute_args(&mut self, attribute: &Attribute, scope: Option<ClassId>) -> Result<Array> {
-        let mut args = Array::new();
+        let mut args =
+            if attribute.args.is_empty() { Array::new() } else { Array::with_capacity(attribute.args.len()) };
         for (name, initializer) in &attribute.args {
             let value = self.evaluate(initializer, scope)?;
             match name {
@@ -45,13 +55,18 @@ impl Vm {
 
     /// Calls the constructor of an attribute's object, as if from the attribute's own line. Gives the object.
     pub fn construct_attribute(&mut self, attribute: &Attribute, object: Object, args: Array) -> Step {
-        let place = (attribute.file.clone(), attribute.line);
-        let func = self.program.derived.attribute_sites.get(&place).cloned().unwrap_or_else(|| {
-            let func = self.add_func(Func::new(Arc::new(constructor_call(attribute)), None, Body::Bytecode));
-            self.program.derived.attribute_sites.insert(place, func.clone());
+        let count = args.as_slice().map(|positional| positional.len() as u32);
+        let key = (attribute.file.as_ptr(), attribute.line, count);
+        let func = self.program.derived.attribute_sites.get(&key).cloned().unwrap_or_else(|| {
+            let func = self.add_func(Func::new(Arc::new(constructor_call(attribute, count)), None, Body::Bytecode));
+            self.program.derived.attribute_sites.insert(key, func.clone());
             func
         });
-        Step::call(Callable::function(func), [object.into(), args.into()])
+        let (callee, object) = (Callable::function(func), Value::from(object));
+        match count {
+            Some(_) => Step::call(callee, std::iter::once(object).chain(args.values())),
+            None => Step::call(callee, [object, args.into()]),
+        }
     }
 
     /// What `#[Deprecated]` or `#[NoDiscard]` adds to its diagnostic.

@@ -72,6 +72,8 @@ pub struct Class {
     pub defaults: OnceCell<Defaults>,
     /// Each slot that casts show, under its mangled name, once an object has been cast.
     pub(crate) shown_slots: OnceCell<Lasting>,
+    /// It is set once a `foreach` has been over one of its objects.
+    pub(crate) traversal: OnceCell<crate::exec::Traversal>,
     /// A bit for the id of each class that it is a subtype of, its own included.
     supertypes: Vec<u64>,
     roles: Roles,
@@ -139,6 +141,7 @@ impl Class {
             object_flags: ObjectFlags::NONE,
             defaults: OnceCell::new(),
             shown_slots: OnceCell::new(),
+            traversal: OnceCell::new(),
             supertypes,
             roles: Roles::of(decl),
             initialized: RequestSlot::new(),

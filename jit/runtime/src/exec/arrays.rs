@@ -30,25 +30,28 @@ impl Instruction<'_> {
         Ok(Outcome::Jump(self.pc + 1))
     }
 
+    /// The prelude does this, as compiled code resumes a generator in a fraction of the time that Rust takes.
+    fn collect_to_spread(&mut self, traversable: Value) -> Result<Array> {
+        self.check_unpackable(&traversable, "Error")?;
+        let collect = crate::Callable::function(self.vm.prelude_function("Howdah\\collect_to_spread")?);
+        Ok(self.vm.call_with(&collect, [traversable])?.into_array().unwrap_or_default())
+    }
+
     pub(super) fn add_spread(&mut self, src: Src) -> Result<Outcome> {
         let (source, literal) = (self.read(src)?, self.literal_cell());
-        if let Some(source) = source.as_array() {
-            if literal.peek().as_array().is_some_and(Array::is_empty) && source.spreads_as_it_is() {
-                literal.set(source.into());
-            } else if literal.peek().as_array().is_some_and(Array::is_packed) {
-                // A list always has a next index.
-                literal.update(|literal| literal.as_array_mut().map(|list| list.merge(source)));
-            } else {
-                for (key, value) in source {
-                    self.vm.add_to_literal(literal, matches!(key, Key::Str(_)).then_some(key), value.copy_element())?;
-                }
-            }
+        let source = match source.into_array() {
+            Ok(array) => array,
+            Err(traversable) => self.collect_to_spread(traversable)?,
+        };
+        if literal.peek().as_array().is_some_and(Array::is_empty) && source.spreads_as_it_is() {
+            literal.set(source.into());
+        } else if literal.peek().as_array().is_some_and(Array::is_packed) {
+            // A list always has a next index.
+            literal.update(|literal| literal.as_array_mut().map(|list| list.merge(&source)));
         } else {
-            self.check_unpackable(&source, "Error")?;
-            self.vm.iterate(&source, |vm, key, value| {
-                let key = unpacked_key(vm, key, "array")?;
-                vm.add_to_literal(literal, key.as_ref().map(Key::from), value).map(|()| true)
-            })?;
+            for (key, value) in &source {
+                self.vm.add_to_literal(literal, matches!(key, Key::Str(_)).then_some(key), value.copy_element())?;
+            }
         }
         Ok(Outcome::Jump(self.pc + 1))
     }

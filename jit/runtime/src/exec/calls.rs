@@ -218,7 +218,7 @@ impl Instruction<'_> {
     pub(super) fn call_with(&mut self, kinds: &[ArgKind]) -> Result<Step> {
         let count = kinds.len() as u32;
         let callee = self.take_callee(count + 1);
-        let (mut args, mut named) = (smallvec::SmallVec::<[Value; 3]>::new(), Array::new());
+        let (mut args, mut named) = (crate::step::Arguments::new(), Array::new());
         for (kind, below) in kinds.iter().zip((0..count).rev()) {
             let value = self.peek(below).take();
             let arrange = |unpacked| callee.func.arrange(args.len() as u32, unpacked);

@@ -4,12 +4,39 @@
 //! generators. Any other Traversable is wrapped in a generator from the prelude, so that its methods
 //! run in VM frames, as ordinary calls.
 
+use std::rc::Rc;
+
 use howdah_bytecode::Op;
 
 use super::{Instruction, Outcome};
 use crate::generator::Input;
 use crate::heap::LoopStep;
-use crate::{Array, Callable, Generator, Object, Ref, Result, Step, Value, View, Vm};
+use crate::{Array, Callable, Class, Func, Generator, Object, Ref, Result, Step, Value, View, Vm};
+
+/// How a `foreach` by value walks a Traversable that is no generator.
+#[derive(Clone)]
+pub(crate) enum Traversal {
+    /// By a generator that its built-in class has for that.
+    Own(Rc<Func>),
+    /// By whatever this `getIterator` gives.
+    Aggregate(Rc<Func>),
+    /// By the methods of `Iterator`.
+    Methods,
+}
+
+impl Traversal {
+    fn of(class: &Class) -> Self {
+        let get_iterator = class.method(b"getiterator").filter(|_| class.is_aggregate());
+        let stands_for: &[&str] = match get_iterator {
+            Some(_) => &["getiterator"],
+            None => &["rewind", "valid", "current", "key", "next"],
+        };
+        match class.method("__·traverse".as_bytes()) {
+            Some(own) if stands_for.iter().all(|name| class.has_builtin_method(name)) => Self::Own(own.clone()),
+            _ => get_iterator.cloned().map_or(Self::Methods, Self::Aggregate),
+        }
+    }
+}
 
 impl Vm {
     /// A generator over a Traversable: itself if it is one.
@@ -41,14 +68,10 @@ impl Vm {
             return generator.check_traversable(self).map(|()| Step::done(traversable));
         }
         let class = self.class_of(&traversable);
-        // A built-in iterator may have a generator that walks it, so that each loop has a position of its own.
-        if let Some(method) = class.method("__·traverse".as_bytes())
-            && ["rewind", "valid", "current", "key", "next"].iter().all(|name| class.has_builtin_method(name))
-        {
-            return Ok(Step::call(Callable::method(method, &traversable), []));
-        }
-        let Some(method) = class.method(b"getiterator").filter(|_| class.is_aggregate()) else {
-            return self.wrap_iterator(traversable, keyed);
+        let method = match class.traversal.get_or_init(|| Traversal::of(class)) {
+            Traversal::Own(method) => return Ok(Step::call(Callable::method(method, &traversable), [])),
+            Traversal::Aggregate(method) => method,
+            Traversal::Methods => return self.wrap_iterator(traversable, keyed),
         };
         Step::call(Callable::method(method, &traversable), []).then(self, move |vm, inner| {
             match inner.into_read().into_object() {

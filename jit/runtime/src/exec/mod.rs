@@ -16,6 +16,7 @@ mod string_offset;
 
 use howdah_bytecode::{BinaryOp, CallResult, JumpTable, LiteralKey, Local, Op, Pc, Src, StepOp, Target};
 
+pub(crate) use iterate::Traversal;
 pub use iterate::next_by_ref;
 use operands::Instruction;
 

@@ -5,14 +5,14 @@
 //! references, one of which is in every cycle, and runs when their number or the heap has doubled.
 //! It adds up the counts that they hold on each other; what has more counts is held from outside,
 //! and what that doesn't reach is garbage. So it needs no roots, and never reads a frame.
-//! What neither holds a container nor is held by one costs it only a glance.
+//! What neither holds a container nor is held by one costs it only a glance, and what is [inert] not even that.
 
 use std::cell::Cell as Field;
 use std::mem::ManuallyDrop;
 
 use rustc_hash::FxHashMap;
 
-use super::{Addr, Array, Cell, Interrupts, Object, ObjectFlags, Ref, Tag, Value, View, alloc, globals, state};
+use super::{Addr, Array, Cell, Interrupts, Object, ObjectFlags, Ref, Tag, Value, View, alloc, globals, inert, state};
 
 const MIN_HANDLES: u32 = 10_000;
 const MIN_BYTES: u64 = 8 << 20;
@@ -63,10 +63,48 @@ pub(crate) fn live_objects() -> impl Iterator<Item = Object> {
 /// A borrowed object, reference or array.
 type Node = ManuallyDrop<Value>;
 
+/// A count for each object or reference, by its number. All are 0 between passes.
+#[derive(Default)]
+struct Tally {
+    counts: Vec<u32>,
+    /// The numbers whose counts have been asked for, some perhaps more than once.
+    touched: Vec<u32>,
+}
+
+impl Tally {
+    fn cover(&mut self, bound: u32) {
+        self.counts.resize(self.counts.len().max(bound as usize), 0);
+    }
+
+    fn count_mut(&mut self, number: u32) -> Option<&mut u32> {
+        let count = self.counts.get_mut(number as usize)?;
+        if *count == 0 {
+            self.touched.push(number);
+        }
+        Some(count)
+    }
+
+    /// Clears the counts. Gives the nodes that are not reached and whose counts are all held by others, in order.
+    fn take_garbage(&mut self, node_numbered: impl Fn(u32) -> Option<Node>) -> impl Iterator<Item = Value> {
+        let mut garbage = std::mem::take(&mut self.touched);
+        garbage.retain(|&number| {
+            let inside = std::mem::take(&mut self.counts[number as usize]);
+            inside != 0 && inside != REACHED && node_numbered(number).is_some_and(|node| count_of(&node) == inside)
+        });
+        garbage.sort_unstable();
+        garbage.into_iter().filter_map(node_numbered).map(|node| Value::clone(&node))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Tallies {
+    objects: Tally,
+    references: Tally,
+}
+
 /// For each node, how many of its counts other nodes hold. Marking sets that to `REACHED`.
 struct Graph {
-    objects: Vec<u32>,
-    references: Vec<u32>,
+    tallies: Tallies,
     /// Only shared arrays: an array with one owner is just part of that owner.
     arrays: FxHashMap<Addr, (u32, Node)>,
     /// The values in reached weak maps, by the ids of keys that have yet to be reached.
@@ -76,25 +114,29 @@ struct Graph {
 
 const REACHED: u32 = u32::MAX;
 
-pub(crate) fn collect_cycles() -> Collected {
+/// An object that holds nothing becomes [inert] if `takes_only_scalars` says that of its slots.
+pub(crate) fn collect_cycles(takes_only_scalars: impl Fn(&Object) -> bool) -> Collected {
     let (objects, references) = (&globals().objects, &globals().references);
     let object = |id: u32| objects.get(id).map(|addr| Node::new(Object::adopt(addr).into()));
     let reference = |id: u32| references.get(id).map(|addr| Node::new(Ref::adopt(addr).into()));
     let mut graph = Graph {
-        objects: vec![0; objects.bound() as usize],
-        references: vec![0; references.bound() as usize],
+        tallies: state().tallies.take(),
         arrays: FxHashMap::default(),
         awaiting_keys: FxHashMap::default(),
         work: Vec::new(),
     };
+    graph.tallies.objects.cover(objects.bound());
+    graph.tallies.references.cover(references.bound());
     let mut holders = Vec::new();
-    let mut live = 0;
-    let all = (1..objects.bound()).filter_map(object).chain((1..references.bound()).filter_map(reference));
+    let (ids, mut live) = inert::other_ids(objects.bound());
+    let all = ids.filter_map(object).chain((1..references.bound()).filter_map(reference));
     all.for_each(|node| {
         live += 1;
         if may_keep_others_alive(&node) {
             graph.count_from(borrow(&node));
             holders.push(node.payload() as Addr | Addr::from(node.tag() == Tag::Ref));
+        } else if let Some(object) = node.as_object().filter(|object| takes_only_scalars(object)) {
+            object.make_inert();
         }
     });
     let arrays: Vec<Node> = graph.arrays.values().map(|(_, array)| borrow(array)).collect();
@@ -103,9 +145,9 @@ pub(crate) fn collect_cycles() -> Collected {
             graph.mark_from(node);
         }
     }
-    let mut garbage = Vec::new();
-    gather_garbage(&graph.objects, object, &mut garbage);
-    gather_garbage(&graph.references, reference, &mut garbage);
+    let mut garbage: Vec<Value> = graph.tallies.objects.take_garbage(object).collect();
+    garbage.extend(graph.tallies.references.take_garbage(reference));
+    state().tallies.replace(graph.tallies);
 
     let schedule = &state().collector;
     schedule.handles.set(((live - garbage.len() as u32) * 2).max(MIN_HANDLES));
@@ -132,15 +174,6 @@ fn may_keep_others_alive(node: &Value) -> bool {
         || data.native.get() != 0
         || object.has(ObjectFlags::WATCHED)
         || (0..object.slot_count()).any(|index| is_container(object.slot(index)))
-}
-
-/// Finds the nodes that are not reached, and whose counts are all held by others.
-fn gather_garbage(inside: &[u32], node_with_id: impl Fn(u32) -> Option<Node>, garbage: &mut Vec<Value>) {
-    for (&inside, id) in inside.iter().zip(0..).filter(|&(&inside, _)| inside != 0 && inside != REACHED) {
-        if let Some(node) = node_with_id(id).filter(|node| count_of(node) == inside) {
-            garbage.push(Value::clone(&node));
-        }
-    }
 }
 
 fn dispose(garbage: &[Value]) -> Collected {
@@ -200,8 +233,8 @@ fn children(node: &Value, mut visit: impl FnMut(&Value, Option<u32>)) {
 impl Graph {
     fn inside(&mut self, node: &Value) -> Option<&mut u32> {
         match node.view() {
-            View::Object(object) => self.objects.get_mut(object.id() as usize),
-            View::Ref(reference) => self.references.get_mut(reference.data().handle.get() as usize),
+            View::Object(object) => self.tallies.objects.count_mut(object.id()),
+            View::Ref(reference) => self.tallies.references.count_mut(reference.data().handle.get()),
             _ => self.arrays.get_mut(&(node.payload() as Addr)).map(|(count, _)| count),
         }
     }
@@ -233,7 +266,8 @@ impl Graph {
                 if let Some(object) = node.as_object().filter(|object| object.has(ObjectFlags::WATCHED)) {
                     self.work.extend(self.awaiting_keys.remove(&object.id()).into_iter().flatten());
                 }
-                children(&node, |child, key| match key.filter(|&key| self.objects[key as usize] != REACHED) {
+                let is_awaited = |key: &u32| self.tallies.objects.counts[*key as usize] != REACHED;
+                children(&node, |child, key| match key.filter(is_awaited) {
                     Some(key) => self.awaiting_keys.entry(key).or_default().push(borrow(child)),
                     None => self.work.push(borrow(child)),
                 });

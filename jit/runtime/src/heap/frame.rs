@@ -94,6 +94,8 @@ impl FrameFlags {
     pub const IMPLICIT: Self = Self(1 << 27);
     /// It is a built-in's, whose result is what the generator that is its `$this` has yielded by then.
     pub const GIVES_YIELDED: Self = Self(1 << 28);
+    /// It is the empty frame at the bottom of a fiber.
+    pub const BEGINS_FIBER: Self = Self(1 << 29);
 
     pub const fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)

@@ -43,6 +43,8 @@ pub const FRAME_LOCALS: u32 = FRAME_CONTEXT + VALUE;
 pub const MAX_INLINE_ELEMENTS: u32 = super::array::MAX_INLINE_BYTES / VALUE;
 /// What a hash takes for each element that it has room for: a bucket, and two heads of chains.
 pub const HASH_ENTRY: u32 = BUCKET + 8;
+/// Among an array's flags: a filter follows its heads. See `array/filter.rs`.
+pub const FILTERED: u8 = 1 << 2;
 /// The room that an empty array gets when something is appended to it, or stored under a string.
 pub const FIRST_LIST_CAPACITY: u32 = 4;
 pub const FIRST_HASH_CAPACITY: u32 = 8;

@@ -23,6 +23,7 @@ mod frame;
 mod globals;
 mod handles;
 mod hashing;
+mod inert;
 mod lasting;
 pub mod layout;
 mod object;
@@ -95,6 +96,9 @@ struct State {
     /// See [`Str::of_static`].
     statics: string::Statics,
     collector: collect::Schedule,
+    /// The collector keeps these between passes, so that one needn't clear a count for every object.
+    tallies: RefCell<collect::Tallies>,
+    inert: RefCell<inert::InertObjects>,
     alarm: Alarm,
     sampled: beacon::Sampled,
 }
@@ -120,6 +124,8 @@ impl Heap {
                 interned: RefCell::default(),
                 statics: string::Statics::default(),
                 collector: collect::Schedule::default(),
+                tallies: RefCell::default(),
+                inert: RefCell::default(),
                 alarm: Alarm::default(),
                 sampled: beacon::Sampled::default(),
             }),

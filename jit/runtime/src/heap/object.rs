@@ -3,7 +3,7 @@
 //! The first slots are the declared properties. Closures and generators keep their state in further,
 //! hidden slots, where compiled code and the cycle collector can reach it.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::cell::Cell as Field;
 use std::mem::ManuallyDrop;
 use std::rc::Rc;
@@ -48,6 +48,10 @@ impl ObjectFlags {
     pub const SCALAR: Self = Self(1 << 10);
     /// Something holds it weakly, and must hear of its death.
     pub const WATCHED: Self = Self(1 << 2);
+    /// The cycle collector passes over it. See [`super::inert`].
+    pub(super) const INERT: Self = Self(1 << 3);
+    /// The flags that make freeing it more than releasing what it holds.
+    pub const DIES_NOTICED: Self = Self(Self::DESTRUCTIBLE.0 | Self::WATCHED.0 | Self::INERT.0);
 }
 
 /// Rust state attached to an object or a resource.
@@ -87,7 +91,8 @@ pub trait Native: Any {
 /// The natives in a heap. An index is one more than the position, so that 0 means none.
 #[derive(Default)]
 pub(super) struct Natives {
-    entries: Vec<Option<Rc<dyn Native>>>,
+    /// Each is beside its own type, which saves asking it.
+    entries: Vec<Option<(TypeId, Rc<dyn Native>)>>,
     free: Vec<u32>,
 }
 
@@ -97,14 +102,14 @@ pub(super) fn add_native(native: Rc<dyn Native>) -> u32 {
         natives.entries.push(None);
         natives.entries.len() as u32
     });
-    natives.entries[index as usize - 1] = Some(native);
+    natives.entries[index as usize - 1] = Some(((&*native as &dyn Any).type_id(), native));
     index
 }
 
 #[inline]
 pub(super) fn get_native(index: u32) -> Option<Rc<dyn Native>> {
     let position = index.checked_sub(1)?;
-    state().natives.borrow().entries.get(position as usize)?.clone()
+    Some(state().natives.borrow().entries.get(position as usize)?.as_ref()?.1.clone())
 }
 
 pub(super) fn remove_native(index: &Field<u32>) {
@@ -121,12 +126,15 @@ pub(super) fn remove_native(index: &Field<u32>) {
 pub(super) fn free(addr: Addr) {
     let object = ManuallyDrop::new(Object::adopt(addr));
     let data = object.data();
-    if object.has(ObjectFlags(ObjectFlags::DESTRUCTIBLE.0 | ObjectFlags::WATCHED.0)) {
+    if object.has(ObjectFlags::DIES_NOTICED) {
         if object.has(ObjectFlags::DESTRUCTIBLE) {
             data.count.set(1);
             return ManuallyDrop::into_inner(object).queue_destructor();
         }
-        object.notify_watchers();
+        object.stop_being_inert();
+        if object.has(ObjectFlags::WATCHED) {
+            object.notify_watchers();
+        }
     }
     object.release_contents();
     globals().objects.remove(data.handle.get());
@@ -164,6 +172,7 @@ impl Object {
 
     /// Changes the class to one with the same slots.
     pub(crate) fn set_class(&self, class: ClassId) {
+        self.stop_being_inert();
         self.data().class.set(class.0);
     }
 
@@ -229,6 +238,7 @@ impl Object {
 
     /// Changes the undeclared properties in place. `change` must not run PHP.
     pub fn update_dynamic_props<T>(&self, change: impl FnOnce(&mut Array) -> T) -> T {
+        self.stop_being_inert();
         let addr = self.data().dynamic.take();
         let mut props = if addr == 0 { Array::new() } else { Array::adopt(addr) };
         let result = change(&mut props);
@@ -237,6 +247,7 @@ impl Object {
     }
 
     pub(crate) fn replace_dynamic_props(&self, props: Option<Array>) {
+        self.stop_being_inert();
         let old = self.data().dynamic.replace(props.map_or(0, Array::into_addr));
         if old != 0 {
             drop(Array::adopt(old));
@@ -260,10 +271,15 @@ impl Object {
 
     #[inline]
     pub fn native<T: Native>(&self) -> Option<Rc<T>> {
-        (self.any_native()? as Rc<dyn Any>).downcast().ok()
+        let position = self.data().native.get().checked_sub(1)?;
+        let natives = state().natives.borrow();
+        let (kind, native) = natives.entries.get(position as usize)?.as_ref()?;
+        // SAFETY: `add_native` has noted the type that the pointer was made from.
+        (*kind == TypeId::of::<T>()).then(|| unsafe { Rc::from_raw(Rc::into_raw(native.clone()).cast()) })
     }
 
     pub fn set_native(&self, native: Rc<dyn Native>) {
+        self.stop_being_inert();
         remove_native(&self.data().native);
         self.data().native.set(add_native(native));
     }

@@ -21,6 +21,8 @@ pub(crate) fn reset() {
     state.postponed.take();
     state.destructible.take().into_iter().for_each(std::mem::forget);
     state.collector.restart();
+    state.tallies.take();
+    state.inert.take();
     lasting::reset(alloc::peak_of_request());
     state.allocator.replace(alloc::Allocator::new(state.pages.borrow().size()));
     state.pages.borrow_mut().reset(globals().poisons.get().then_some(alloc::POISON));
@@ -47,7 +49,7 @@ pub(crate) fn cancel_destructors() {
 /// Releases the request slots and frees the cycles, and then counts what is left.
 pub(crate) fn find_leaks() -> Option<Leaks> {
     lasting::release_slots();
-    collect::collect_cycles();
+    collect::collect_cycles(|_| false);
     let (objects, references) = (&globals().objects, &globals().references);
     let bytes = alloc::bytes_in_use() - u64::from(objects.bytes() + references.bytes());
     (bytes > 0).then(|| Leaks { objects: objects.count(), references: references.count(), bytes })

@@ -18,6 +18,7 @@ pub(super) type Watchers = FxHashMap<u32, SmallVec<[Weak<dyn Watcher>; 1]>>;
 
 impl Object {
     pub fn watch<W: Watcher>(&self, watcher: &Rc<W>) {
+        self.stop_being_inert();
         self.mark(ObjectFlags::WATCHED, true);
         let mut table = state().watchers.borrow_mut();
         let (watchers, watcher) = (table.entry(self.id()).or_default(), Rc::downgrade(watcher) as Weak<dyn Watcher>);

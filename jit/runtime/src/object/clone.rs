@@ -108,9 +108,10 @@ impl Vm {
         self.classes.relocked.retain(|&(id, _)| is_cloning(id));
         object.mark(ObjectFlags::CLONING, true);
         // One that has no value gets the one write that it always gets, which no fast path reports.
-        for prop in self.class_of(object).slots.clone() {
-            if matches!(prop.storage, crate::class::Storage::Slot(slot) if object.slot(slot).peek().is_uninit()) {
-                self.lock_readonly(object, &prop);
+        let class = self.class_of(object).clone();
+        for (prop, slot) in class.slots.iter().zip(0..) {
+            if object.slot(slot).peek().is_uninit() {
+                self.lock_readonly(object, prop);
             }
         }
         Unlocked(object.clone())

@@ -68,6 +68,9 @@ impl Vm {
     /// `<=>`
     #[inline]
     pub fn compare(&mut self, left: &Value, right: &Value) -> Result<i32> {
+        if let (Some(a), Some(b)) = (left.as_object(), right.as_object()) {
+            return self.compare_objects(&a.clone(), &b.clone(), &mut Ancestors::default());
+        }
         match super::quiet_order_of_tuples(left, right) {
             Some(order) => Ok(order),
             None => self.compare_within(left, right, &mut Ancestors::default()),
@@ -185,6 +188,7 @@ impl Vm {
         })
     }
 
+    #[inline]
     fn compare_objects(&mut self, left: &Object, right: &Object, path: &mut Ancestors) -> Result<i32> {
         if left == right {
             return Ok(0);
@@ -194,6 +198,10 @@ impl Vm {
             self.pace(1)?;
             return compare(self, left, right);
         }
+        self.compare_plain_objects(left, right, path)
+    }
+
+    fn compare_plain_objects(&mut self, left: &Object, right: &Object, path: &mut Ancestors) -> Result<i32> {
         let class = self.class_of(left).clone();
         if let (Some(a), Some(b)) = (self.closure_callable(left), self.closure_callable(right)) {
             return Ok(if a.is_same(&b) { 0 } else { UNCOMPARABLE });

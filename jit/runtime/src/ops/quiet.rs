@@ -19,14 +19,16 @@ pub fn quiet_number(value: &Value) -> Option<Number> {
 
 #[inline]
 pub fn quiet_arithmetic(op: BinaryOp, lhs: &Value, rhs: &Value) -> Option<Number> {
+    if !matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div | BinaryOp::Pow) {
+        return None;
+    }
     let (a, b) = (quiet_number(lhs)?, quiet_number(rhs)?);
     match op {
         BinaryOp::Add => Some(add_numbers(a, b)),
         BinaryOp::Sub => Some(subtract_numbers(a, b)),
         BinaryOp::Mul => Some(multiply_numbers(a, b)),
         BinaryOp::Div => (b.to_float() != 0.0).then(|| divide_numbers(a, b)),
-        BinaryOp::Pow => (a.to_float() != 0.0).then(|| power(a, b)),
-        _ => None,
+        _ => (a.to_float() != 0.0).then(|| power(a, b)),
     }
 }
 

@@ -16,6 +16,7 @@ use crate::heap::layout::{FRAME_LOCALS, VALUE};
 use crate::heap::{Cell, Frame, Lasting, RequestSlot};
 use crate::interp::{Ip, Lowered};
 use crate::types::TypeCheck;
+use crate::vm::prefers_ref;
 use crate::{Array, Builtin, ClassId, Key, KeyBuf, Str, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -265,10 +266,11 @@ impl Func {
     }
 
     /// Whether a call can open its frame over so many arguments **as they lie**: none is missing, in excess or to
-    /// be collected, and each that it takes by reference is one. Every tier's fast path for a call goes by this.
+    /// be collected, and each that must be a reference is one. Every tier's fast path for a call goes by this.
     #[inline]
     pub fn takes_as_they_lie(&self, args: u32, mut is_reference: impl FnMut(u32) -> bool) -> bool {
-        let is_passed = |position| !self.takes_by_ref(position) || is_reference(position);
+        let is_passed =
+            |position| !self.takes_by_ref(position) || is_reference(position) || prefers_ref(self, position);
         self.entry.get().admits(args) && (self.by_ref == 0 || (0..args).all(is_passed))
     }
 
@@ -432,6 +434,7 @@ impl Func {
         }))
     }
 
+    #[inline]
     pub(crate) fn local_named(&self, name: &Str) -> Option<Local> {
         Some(Local(self.cell_of_locals_by_name()?.peek().as_array()?.get(Key::Str(name))?.as_int()? as u32))
     }

@@ -77,7 +77,8 @@ pub(crate) struct DerivedFuncs {
     /// By declaration and scope. The function keeps its declaration alive, and so its address unique.
     scoped: FxHashMap<(*const Function, Option<ClassId>), Rc<Func>>,
     pub plain_hooks: FxHashMap<(ClassId, Bytes, HookKind), Rc<Func>>,
-    pub attribute_sites: FxHashMap<(Bytes, u32), Rc<Func>>,
+    /// By file, line and number of arguments. The function keeps the file's path alive, and so its address unique.
+    pub attribute_sites: FxHashMap<(*const u8, u32, Option<u32>), Rc<Func>>,
     /// `Closure::__invoke`, by the closure's function.
     pub invokers: FxHashMap<FuncId, Rc<Func>>,
     /// The same, as it is called rather than as Reflection shows it.

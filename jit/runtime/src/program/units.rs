@@ -55,8 +55,12 @@ pub(super) struct Units {
     paths: FxHashMap<Bytes, u32>,
     /// How many bytes of those have been superseded by later source for their paths.
     superseded_bytes: u64,
-    recent: FxHashMap<Key, Rc<Unit>>,
+    /// The transient source that has been seen lately, and its code unless the program `is_churning`.
+    recent: FxHashMap<Key, Option<Rc<Unit>>>,
     recent_bytes: u64,
+    /// Whether `recent` has ever overflowed. Most source then comes only once, and freeing its code at once lets
+    /// the next use the same memory while that is still in the processor's cache.
+    is_churning: bool,
     /// The ids of transient functions, and those of them that have returned.
     transient: Vec<FuncId>,
     spent: Vec<FuncId>,
@@ -91,7 +95,8 @@ impl Vm {
         if kind != SourceKind::Script {
             self.check_room_for_code(size)?;
         }
-        if let Some(unit) = self.program.units.recent.remove(&key) {
+        let seen = self.program.units.recent.remove(&key);
+        if let Some(Some(unit)) = seen {
             return Ok(self.keep_unit(key, unit, size));
         }
         let unit = Rc::new(self.run_front_end(source, path, kind)?);
@@ -100,15 +105,16 @@ impl Vm {
         let kept = units.paths.get(&key.path).copied().unwrap_or(0);
         let is_made_at_run_time = kind == SourceKind::Eval || kept > 0;
         let may_get_hot = kept < MAX_KEPT_FOR_LOOPS && unit.main.code.iter().any(|op| matches!(op, Op::LoopHead));
-        if !is_made_at_run_time || may_get_hot || !may_be_transient(&unit) {
+        if !is_made_at_run_time || seen.is_some() || may_get_hot || !may_be_transient(&unit) {
             return Ok(self.keep_unit(key, unit, size));
         }
         if units.recent_bytes > RECENT_BYTES {
             units.recent.clear();
             units.recent_bytes = 0;
+            units.is_churning = true;
         }
         units.recent_bytes += size;
-        units.recent.insert(key, unit.clone());
+        units.recent.insert(key, (!units.is_churning).then(|| unit.clone()));
         Ok(Rc::new(LoadedUnit::new(unit, Vec::new(), true)))
     }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use howdah_bytecode::{Bytes, FunctionKind, IncludeKind, Literal, Op, Pc, Src};
 
 use crate::class::closure;
-use crate::heap::{Frame, Position, ReturnTo};
+use crate::heap::{Frame, FrameFlags, Position, ReturnTo};
 use crate::{Array, ClassId, Func, FuncId, Generator, InlinedFrame, Key, KeyBuf, Object, Str, Tag, Value, View, Vm};
 
 /// The built-ins that PHP's compiler turns into instructions, so that they have no frame.
@@ -65,7 +65,7 @@ struct Activations<'a> {
 impl<'a> Iterator for Activations<'a> {
     type Item = Activation<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         loop {
             // The root frame has no caller, and runs no function.
@@ -138,6 +138,12 @@ impl Vm {
     /// The running functions, innermost first.
     pub fn activations(&self) -> impl Iterator<Item = Activation<'_>> {
         Activations { vm: self, frame: self.frame, at: self.at, passed: 0 }
+    }
+
+    /// The activation under a running built-in that has a frame.
+    #[inline]
+    pub(super) fn caller_of_builtin(&self) -> Option<Activation<'_>> {
+        self.activation_in(self.frame.caller()?, self.frame.return_to(), 0)
     }
 
     /// One of the activations in a real frame, counting from the innermost.
@@ -247,11 +253,11 @@ impl Vm {
     pub fn arguments(&self, activation: &Activation<'_>) -> Array {
         let Activation { func, frame, arg_count, .. } = *activation;
         let in_place = if func.code().is_some() { arg_count.min(func.fixed_params) } else { arg_count };
-        let fixed = (0..in_place).map(|index| frame.local(index).read().or_null());
         if arg_count == in_place {
-            return fixed.collect();
+            return Array::list_of(in_place, |index| frame.local(index).read().or_null());
         }
-        let put_aside = self.stack.extras.get(&frame).map(|extras| extras.args.clone()).filter(|it| !it.is_empty());
+        let fixed = (0..in_place).map(|index| frame.local(index).read().or_null());
+        let put_aside = self.stack.extras.get(frame).map(|extras| extras.args.clone()).filter(|it| !it.is_empty());
         // The list that is kept for `func_get_args` comes last, and is a variadic parameter's as it was passed.
         let mut lists = (in_place..func.decl.argument_locals()).rev().map(|index| frame.local(index).read());
         let further = put_aside.or_else(|| lists.find_map(|list| list.into_array().ok())).unwrap_or_default();
@@ -278,6 +284,11 @@ impl Vm {
                 [("file", Value::from(&file)), ("line", line.into()), ("function", "[constant expression]".into())];
             trace.push(fields.into_iter().map(|(name, value)| (KeyBuf::Str(name.into()), value)).collect::<Array>());
         }
+        // Most stacks have nothing but a program's own plain functions, which are shown as they are.
+        let is_plain = |it: &Activation<'_>| !it.func.is_internal() && !it.func.decl.is_generator && is_shown(it);
+        if options.limit == usize::MAX && self.activations().all(|it| is_plain(&it)) {
+            return self.describe_calls(self.activations().skip(options.skip), options, trace);
+        }
         let calls = self.apparent_activations().flat_map(|it| self.skipped_above(&it).into_iter().chain([it]));
         let calls = calls.filter(|it| is_shown(it) || self.begins_fiber(it));
         self.describe_calls(calls.skip(options.skip), options, trace)
@@ -294,23 +305,22 @@ impl Vm {
 
     /// Whether it is the empty frame at the bottom of a fiber, which keeps the fiber's function from having a caller.
     fn begins_fiber(&self, activation: &Activation<'_>) -> bool {
-        activation.func.id == FuncId::NOTHING
-            && self.stack.extras.get(&activation.frame).is_some_and(|extras| extras.fiber.is_some())
+        activation.func.id == FuncId::NOTHING && activation.frame.has(FrameFlags::BEGINS_FIBER)
     }
 
     /// Adds an entry to a backtrace for each of some activations, innermost first.
     pub fn describe_calls<'a>(
         &self,
-        activations: impl Iterator<Item = Activation<'a>>,
+        mut activations: impl Iterator<Item = Activation<'a>>,
         options: TraceOptions,
         mut trace: Array,
     ) -> Array {
-        let mut activations = activations.peekable();
-        while let Some(callee) = activations.next().filter(|_| trace.len() < options.limit) {
+        let mut caller = activations.next();
+        while let Some(callee) = caller.filter(|_| trace.len() < options.limit) {
+            caller = activations.next();
             if self.begins_fiber(&callee) {
                 continue;
             }
-            let caller = activations.peek();
             let mut entry = Array::hash_with_capacity(if callee.func.scope.is_some() { 8 } else { 4 });
             if let Some((caller, line)) = caller.and_then(|caller| Some((caller, caller.line()?))) {
                 entry.insert_field("file", caller.func.shown_file());
@@ -356,6 +366,7 @@ impl Vm {
         trace
     }
 
+    #[inline]
     fn describe_call(&self, callee: &Activation<'_>, options: TraceOptions, entry: &mut Array) {
         entry.insert_field("function", callee.func.shown_name());
         if let Some(scope) = callee.func.scope {
@@ -368,7 +379,7 @@ impl Vm {
         }
         if options.args {
             let mut args = self.arguments(callee);
-            let named = self.stack.extras.get(&callee.frame).and_then(|extras| extras.named.as_ref());
+            let named = self.stack.extras.get(callee.frame).and_then(|extras| extras.named.as_ref());
             named.into_iter().flatten().for_each(|(key, value)| args.insert(key, value.read()));
             entry.insert_field("args", Value::from(self.without_secrets(callee.func, args)));
         }

@@ -3,13 +3,12 @@
 use std::rc::Rc;
 
 use howdah_bytecode::{Initializer, verify};
-use smallvec::SmallVec;
 
 use crate::builtin::{BuiltinCall, Passing, UNKNOWN_DEFAULT};
 use crate::exec::Flow;
 use crate::heap::layout::{FRAME_LOCALS, VALUE};
 use crate::heap::{Frame, FrameFlags, Interrupts, ReturnTo};
-use crate::step::{Action, Continuation, Pending};
+use crate::step::{Action, Arguments, Continuation, Pending};
 use crate::vm::{Completion, Unwind};
 use crate::*;
 
@@ -116,12 +115,7 @@ impl Vm {
     }
 
     /// Opens a frame for a call whose arguments are in Rust's hands.
-    pub(super) fn push_call(
-        &mut self,
-        callee: Callable,
-        mut args: SmallVec<[Value; 3]>,
-        named: Option<Array>,
-    ) -> Result<Frame> {
+    pub(super) fn push_call(&mut self, callee: Callable, mut args: Arguments, named: Option<Array>) -> Result<Frame> {
         let Callable { func, context } = callee;
         if let (Some(code), None) = (code_taking(&func, &args), &named) {
             return Ok(self.open_call(func.id, code.frame_size, context, args.into_iter()));
@@ -172,12 +166,7 @@ impl Vm {
     }
 
     /// Puts named arguments in their positions, and returns those that a variadic parameter collects.
-    pub(crate) fn bind_named(
-        &mut self,
-        func: &Func,
-        args: &mut SmallVec<[Value; 3]>,
-        named: &Array,
-    ) -> Result<Option<Array>> {
+    pub(crate) fn bind_named(&mut self, func: &Func, args: &mut Arguments, named: &Array) -> Result<Option<Array>> {
         let mut collected: Option<Array> = None;
         for (key, value) in named {
             let name = key.to_str();
@@ -452,11 +441,9 @@ impl Vm {
             return Ok(Flow::Finished(value));
         }
         let is_implicit = frame.has(FrameFlags::IMPLICIT);
-        let (then, fiber) = self.pop_frame();
-        let value = match fiber {
-            Some(fiber) => self.end_fiber(&fiber, Some(value)),
-            None => value,
-        };
+        let begins_fiber = frame.has(FrameFlags::BEGINS_FIBER);
+        let then = self.pop_frame();
+        let value = if begins_fiber { self.end_fiber(Some(value)) } else { value };
         let ends_run = self.frame == self.stack.base;
         if !ends_run && !is_implicit {
             self.forget_call_cells();
@@ -472,11 +459,12 @@ impl Vm {
         }
     }
 
-    /// Makes the running frame's caller the running one. Returns its continuation, and the fiber that it began.
-    pub(super) fn pop_frame(&mut self) -> (Option<Continuation>, Option<Object>) {
+    /// Makes the running frame's caller the running one. Returns its continuation.
+    #[inline]
+    pub(super) fn pop_frame(&mut self) -> Option<Continuation> {
         let frame = self.frame;
         (self.frame, self.at) = (frame.caller().expect("the root frame never returns"), frame.return_to());
-        let extras = self.stack.take_extras(frame);
+        let then = self.stack.take_extras(frame).and_then(|extras| extras.then);
         if frame.has(FrameFlags::OPENS_SEGMENT) {
             self.stack.close_segment();
         }
@@ -484,7 +472,7 @@ impl Vm {
         if let Some(site) = self.at.site().filter(|_| self.frame != self.stack.base) {
             self.move_to_site(self.frame, site);
         }
-        extras.map_or((None, None), |extras| (extras.then, extras.fiber))
+        then
     }
 
     /// The running instruction is a call whose callee took over the cells that were set up for it.
@@ -497,7 +485,7 @@ impl Vm {
 
     /// The named arguments that the running built-in's variadic parameter has collected.
     pub fn named_args(&self) -> Option<&Array> {
-        self.frame.has(FrameFlags::HAS_EXTRAS).then(|| self.stack.extras.get(&self.frame)?.named.as_ref())?
+        self.frame.has(FrameFlags::HAS_EXTRAS).then(|| self.stack.extras.get(self.frame)?.named.as_ref())?
     }
 }
 

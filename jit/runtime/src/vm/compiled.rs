@@ -233,6 +233,11 @@ impl Vm {
     /// Has the interpreter finish a frame that compiled code called, after an exit from it.
     pub fn finish_frame(&mut self, frame: Frame, reentry: Reentry) -> Completion {
         let (caller, return_to) = (frame.caller().expect("compiled code called it"), frame.return_to());
+        if let Reentry::Called(Completion::Thrown(_)) = reentry
+            && self.unwind_plain_frame(frame)
+        {
+            return Completion::Thrown(Thrown(()));
+        }
         let is_generator = self.func(frame.func()).decl.is_generator;
         let completion = self.run_under_compiled(frame, |vm| vm.pick_up(reentry));
         if is_generator { completion } else { self.settle_call(caller, return_to, completion) }

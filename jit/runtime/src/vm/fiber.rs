@@ -40,6 +40,7 @@ pub struct Fiber {
     reporting: Field<i64>,
     /// What its frames hold, during a collection that finds it suspended.
     cells: RefCell<Vec<Cell>>,
+    suspensions: Field<u32>,
 }
 
 #[derive(Default)]
@@ -85,6 +86,7 @@ impl Fiber {
             frames: Field::new(None),
             reporting: Field::new(0),
             cells: RefCell::default(),
+            suspensions: Field::new(0),
         }));
     }
 
@@ -173,10 +175,10 @@ impl Vm {
     }
 
     /// Collects cycles, those through the frames of suspended fibers included.
-    pub(super) fn collect_cycles(&self) -> heap::Collected {
+    pub(super) fn collect_cycles(&self, takes_only_scalars: impl Fn(&Object) -> bool) -> heap::Collected {
         let suspended: Vec<_> = self.all_fibers().filter(|fiber| fiber.state() == FiberState::Suspended).collect();
         suspended.iter().for_each(|fiber| *fiber.cells.borrow_mut() = self.cells_of(fiber));
-        let collected = heap::collect_cycles();
+        let collected = heap::collect_cycles(takes_only_scalars);
         suspended.iter().for_each(|fiber| drop(fiber.cells.take()));
         collected
     }
@@ -230,10 +232,11 @@ impl Vm {
             return Err(self.throw("Exception", message));
         }
         // The fiber begins with an empty frame of its own, so that what it calls is an ordinary call.
-        fiber.segments.replace(self.stack.swap_segments(Vec::new()));
+        self.stack.swap_segments(&mut fiber.segments.borrow_mut());
         let frame = self.stack.open_segment(0);
         frame.open(FuncId::NOTHING, 0, Some(self.frame), self.at);
         frame.mark(FrameFlags(FrameFlags::IMPLICIT.0 | FrameFlags::OPENS_SEGMENT.0), true);
+        frame.mark(FrameFlags::BEGINS_FIBER, true);
         frame.context().init(Value::NULL);
         fiber.frames.set(Some((frame, frame)));
         // An `@` around the start doesn't reach into the fiber.
@@ -250,7 +253,7 @@ impl Vm {
         let Some(fiber) = object.native::<Fiber>().filter(|fiber| fiber.state() == FiberState::Suspended) else {
             return Err(self.fiber_error("Cannot resume a fiber that is not suspended"));
         };
-        fiber.segments.replace(self.stack.swap_segments(fiber.segments.take()));
+        self.stack.swap_segments(&mut fiber.segments.borrow_mut());
         self.run_fiber(object, fiber);
         match input {
             Ok(value) => self.complete(Step::Done(value)),
@@ -261,7 +264,6 @@ impl Vm {
     fn run_fiber(&mut self, object: Object, fiber: Rc<Fiber>) {
         let Some((first, last)) = fiber.frames.get() else { return };
         first.link(Some(self.frame), self.at);
-        self.stack.extras(first).fiber = Some(object.clone());
         (self.frame, self.at) = (last, ReturnTo::interpreted(0));
         fiber.state.set(FiberState::Running);
         self.errors.reporting = fiber.reporting.replace(self.errors.reporting);
@@ -286,25 +288,29 @@ impl Vm {
         let (first, _) = fiber.frames.get().expect("a running fiber has frames");
         fiber.frames.set(Some((first, self.frame)));
         fiber.state.set(FiberState::Suspended);
+        fiber.suspensions.update(|count| count.wrapping_add(1));
         self.errors.reporting = fiber.reporting.replace(self.errors.reporting);
-        fiber.segments.replace(self.stack.swap_segments(fiber.segments.take()));
+        self.stack.swap_segments(&mut fiber.segments.borrow_mut());
         (self.frame, self.at) = (first.caller().expect("a running fiber has a resumer"), first.return_to());
-        self.stack.take_extras(first);
         drop((object, fiber));
         self.complete(Step::Done(value))
     }
 
-    /// Goes back to the resumer's stack once a fiber's first frame is gone. Returns what the resumer gets.
-    pub(super) fn end_fiber(&mut self, object: &Object, result: Option<Value>) -> Value {
-        if let Some(fiber) = object.native::<Fiber>() {
-            fiber.state.set(if result.is_some() { FiberState::Returned } else { FiberState::Threw });
-            fiber.has_bailed_out.set(matches!(self.unwinding, Some(Unwind::Fatal)));
-            fiber.callee.take();
-            fiber.result.replace(result.unwrap_or_default().into_read());
-            self.stack.swap_segments(fiber.segments.take());
-            self.errors.reporting = fiber.reporting.get();
-        }
-        self.fibers.running.pop();
+    /// Goes back to the resumer's stack once the running fiber's first frame is gone. Returns what the resumer gets.
+    pub(super) fn end_fiber(&mut self, result: Option<Value>) -> Value {
+        let Running { object, fiber, .. } = self.fibers.running.pop().expect("a fiber is running");
+        fiber.state.set(if result.is_some() { FiberState::Returned } else { FiberState::Threw });
+        fiber.has_bailed_out.set(matches!(self.unwinding, Some(Unwind::Fatal)));
+        fiber.callee.take();
+        fiber.result.replace(result.unwrap_or_default().into_read());
+        self.stack.swap_segments(&mut fiber.segments.take());
+        self.errors.reporting = fiber.reporting.get();
+        drop((object, fiber));
         Value::NULL
+    }
+
+    /// How often the running fiber has suspended, or 0 outside any.
+    pub fn fiber_suspensions(&self) -> u32 {
+        self.fibers.running.last().map_or(0, |running| running.fiber.suspensions.get())
     }
 }

@@ -1,6 +1,6 @@
 //! What happens between two instructions: destructors, cycle collection and the limits.
 
-use howdah_bytecode::Visibility;
+use howdah_bytecode::{TypeDecl, TypeMask, Visibility};
 
 use super::Unwind;
 use crate::heap::{self, Interrupts};
@@ -21,12 +21,12 @@ impl Vm {
         }
         self.run_destructors()?;
         if Interrupts::COLLECT.take() && self.ini.flag("zend.enable_gc") {
-            self.collect_garbage()?;
+            self.collect_garbage(false)?;
         }
         if Interrupts::MEMORY.take() {
             let requested = heap::globals().refused_bytes.get();
             if self.ini.flag("zend.enable_gc") {
-                self.collect_garbage()?;
+                self.collect_garbage(false)?;
             }
             // Stopping only if little is left keeps a program near its limit from collecting for ever.
             if std::mem::take(&mut self.limits.is_overdrawn) || !heap::fits(heap::limit() / 32) {
@@ -37,8 +37,11 @@ impl Vm {
     }
 
     /// Frees unreachable cycles, and returns how many containers were in them.
-    pub fn collect_garbage(&mut self) -> Result<usize> {
-        let collect = |vm: &mut Self| vm.sampled_as(Activity::Collecting, |vm| vm.collect_cycles());
+    ///
+    /// An inert object is slower to free, so only a collection that `is_asked_for` makes any: more may follow soon.
+    pub fn collect_garbage(&mut self, is_asked_for: bool) -> Result<usize> {
+        let pass = |vm: &mut Self| vm.collect_cycles(|object| is_asked_for && vm.takes_only_scalars(object));
+        let collect = |vm: &mut Self| vm.sampled_as(Activity::Collecting, pass);
         let mut collected = collect(self);
         if collected.queued_destructors {
             self.run_destructors()?;
@@ -47,6 +50,15 @@ impl Vm {
         Interrupts::COLLECT.take();
         self.run_destructors()?;
         Ok(collected.freed)
+    }
+
+    /// Whether each of an object's slots is a property that is declared with a scalar type.
+    fn takes_only_scalars(&self, object: &Object) -> bool {
+        const SCALARS: TypeMask = TypeMask::MIXED.without(TypeMask::ARRAY.or(TypeMask::OBJECT));
+        let is_scalar = |decl: &TypeDecl| decl.classes.is_empty() && SCALARS.contains(decl.mask);
+        let slots = &self.class_of(object).slots;
+        slots.len() == object.slot_count() as usize
+            && slots.iter().all(|prop| prop.decl.type_decl.as_ref().is_some_and(is_scalar))
     }
 
     /// Runs the destructors that are due, each followed by those of what its object held. Closes released streams too.

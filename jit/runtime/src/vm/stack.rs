@@ -1,14 +1,11 @@
-//! The VM's stack: its segments, what frames keep on the Rust side, and the native stack's budget.
-
-use rustc_hash::FxHashMap;
+//! The VM's stack: its segments, and the native stack's budget.
 
 use super::compiled::CompiledEntry;
-use super::variables::{Attachment, Variables};
+use super::extras::{Extras, ExtrasTable};
 use crate::builtin::BuiltinType;
 use crate::heap::layout::{FRAME_LOCALS, VALUE};
 use crate::heap::{Addr, Frame, FrameFlags, ReturnTo, StackSegment};
-use crate::step::Continuation;
-use crate::{Array, Body, Builtin, BuiltinParam, Func, FuncId, Object, Result, Step, Value, Vm};
+use crate::{Body, Builtin, BuiltinParam, Func, FuncId, Result, Step, Value, Vm};
 
 const FIRST_SEGMENT: u32 = 256 << 10;
 const LARGEST_SEGMENT: u32 = 4 << 20;
@@ -36,7 +33,7 @@ pub(crate) struct Stack {
     pub end: Addr,
     /// Kept so that a call at a segment's edge doesn't allocate each time.
     spare: Option<StackSegment>,
-    pub(super) extras: FxHashMap<Frame, Extras>,
+    pub(super) extras: ExtrasTable,
     /// The frame that started the innermost run of the interpreter, which ends on returning to it.
     pub base: Frame,
     /// How many runs have a Rust frame under them that can't be suspended.
@@ -52,23 +49,6 @@ pub(crate) struct Stack {
     /// See [`Vm::call_builtin`].
     pub(super) unfinished: Option<Step>,
     pub(super) native_floor: usize,
-}
-
-/// What few frames need. It is dropped when the frame returns or unwinds.
-#[derive(Default)]
-pub(crate) struct Extras {
-    /// Arguments past the parameters.
-    pub args: Array,
-    /// The named arguments that a built-in's variadic parameter collects.
-    pub named: Option<Array>,
-    /// What to do with the frame's result.
-    pub then: Option<Continuation>,
-    /// A function's variables that have no local.
-    pub(super) variables: Option<Variables>,
-    /// For top-level code, whose variables it runs with.
-    pub(super) attachment: Option<Attachment>,
-    /// The fiber whose first frame this is.
-    pub(super) fiber: Option<Object>,
 }
 
 #[inline(always)]
@@ -98,7 +78,7 @@ impl Stack {
             base: segment.first_frame(),
             segments: vec![segment],
             spare: None,
-            extras: FxHashMap::default(),
+            extras: ExtrasTable::default(),
             reentries: 0,
             stale_levels: 0,
             suspends_above: None,
@@ -136,20 +116,21 @@ impl Stack {
         self.end = self.segments.last().map_or(0, StackSegment::end);
     }
 
-    /// Installs another fiber's segments, and returns the running one's.
-    pub(super) fn swap_segments(&mut self, segments: Vec<StackSegment>) -> Vec<StackSegment> {
+    /// Exchanges the running fiber's segments for another's.
+    #[inline]
+    pub(super) fn swap_segments(&mut self, segments: &mut Vec<StackSegment>) {
         self.end = segments.last().map_or(0, StackSegment::end);
-        std::mem::replace(&mut self.segments, segments)
+        std::mem::swap(&mut self.segments, segments);
     }
 
+    #[inline]
     pub fn extras(&mut self, frame: Frame) -> &mut Extras {
-        frame.mark(FrameFlags::HAS_EXTRAS, true);
-        self.extras.entry(frame).or_default()
+        self.extras.get_or_add(frame)
     }
 
     /// Takes the extras that belong to a generator rather than to one resumption of it.
     pub fn take_lasting_extras(&mut self, frame: Frame) -> Option<Extras> {
-        let extras = frame.has(FrameFlags::HAS_EXTRAS).then(|| self.extras.get_mut(&frame))??;
+        let extras = self.extras.get_mut(frame)?;
         let (args, named, variables) = (std::mem::take(&mut extras.args), extras.named.take(), extras.variables.take());
         (!args.is_empty() || named.is_some() || variables.is_some()).then(|| Extras {
             args,
@@ -159,8 +140,9 @@ impl Stack {
         })
     }
 
+    #[inline]
     pub fn take_extras(&mut self, frame: Frame) -> Option<Extras> {
-        frame.has(FrameFlags::HAS_EXTRAS).then(|| self.extras.remove(&frame))?
+        self.extras.remove(frame)
     }
 }
 
@@ -200,7 +182,9 @@ impl Vm {
         frame.move_to(moved, frame.arg_count());
         drop(outgrown);
         moved.mark(FrameFlags::OPENS_SEGMENT, true);
-        self.stack.extras.extend(extras.map(|extras| (moved, extras)));
+        if let Some(extras) = extras {
+            self.stack.extras.insert(moved, extras);
+        }
         moved
     }
 

@@ -3,7 +3,7 @@
 use howdah_bytecode::{CallResult, HandlerKind, Op};
 
 use crate::exec::Flow;
-use crate::heap::{Cell, Frame, FrameFlags, ObjectFlags, ReturnTo};
+use crate::heap::{Cell, Frame, FrameFlags, Interrupts, ObjectFlags, ReturnTo};
 use crate::sampling::Activity;
 use crate::vm::Completion;
 use crate::{Func, FuncId, Generator, Heat, Object, Result, Thrown, Value, Vm};
@@ -99,8 +99,10 @@ impl Vm {
                 None => self.release_locals(frame, frame.arg_count()),
             }
             let is_implicit = frame.has(FrameFlags::IMPLICIT);
-            if let (_, Some(fiber)) = self.pop_frame() {
-                self.end_fiber(&fiber, None);
+            let begins_fiber = frame.has(FrameFlags::BEGINS_FIBER);
+            self.pop_frame();
+            if begins_fiber {
+                self.end_fiber(None);
             }
             if self.frame != self.stack.base {
                 if !is_implicit {
@@ -110,6 +112,25 @@ impl Vm {
             }
         }
         false
+    }
+
+    /// Pops a frame that compiled code called, and whose own callee has thrown, if that takes no more than releasing
+    /// its locals. Most frames that an exception passes are such, and need no run of the interpreter.
+    pub(super) fn unwind_plain_frame(&mut self, frame: Frame) -> bool {
+        let func = self.func(frame.func());
+        let (Some(code), Some(caller), true) = (func.code(), frame.caller(), frame == self.frame) else { return false };
+        let pc = self.at.pc();
+        let is_plain = !frame.has(FrameFlags::ALL)
+            && func.decl.handlers.is_empty()
+            && !func.decl.is_generator
+            && code.lowered.base_depth(pc) == 0
+            && self.classes.held_guards.is_empty()
+            && !Interrupts::any();
+        if is_plain {
+            self.release_locals(frame, code.local_count);
+            (self.frame, self.at) = (caller, frame.return_to());
+        }
+        is_plain
     }
 
     /// Cuts the running frame's stack down to its handler's depth, or to nothing if it has none.
@@ -161,7 +182,7 @@ impl Vm {
 
     /// Runs the destructors of what unwinding has released. An exception from one replaces the first.
     pub(super) fn serve_while_unwinding(&mut self) {
-        if !crate::heap::Interrupts::any() {
+        if !Interrupts::any() {
             return;
         }
         let first = self.unwinding.take();

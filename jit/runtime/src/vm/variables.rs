@@ -43,11 +43,14 @@ impl Variables {
 
     /// The cell of a variable that no frame has a local for. A missing one is added as null.
     fn other_cell(&mut self, name: &Str) -> Cell {
-        if let Some(cell) = self.others.find_mut(Key::Str(name)) {
-            return cell;
+        if !self.located.is_empty() && !self.others.contains_key(Key::Str(name)) {
+            self.forget_addresses();
         }
-        self.forget_addresses();
         self.others.find_or_add(Key::Str(name))
+    }
+
+    fn find_other(&mut self, name: &Str) -> Option<Cell> {
+        if self.others.is_empty() { None } else { self.others.find_mut(Key::Str(name)) }
     }
 
     pub fn remove_other(&mut self, name: &Str) -> Option<Value> {
@@ -64,7 +67,7 @@ impl Vm {
     pub(crate) fn scope_of(&self, frame: Frame) -> Scope {
         let may_be_attached =
             frame.has(FrameFlags::HAS_EXTRAS) && self.func(frame.func()).decl.kind == FunctionKind::Script;
-        let extras = may_be_attached.then(|| self.stack.extras.get(&frame)).flatten();
+        let extras = may_be_attached.then(|| self.stack.extras.get(frame)).flatten();
         let attachment = extras.and_then(|extras| extras.attachment.as_ref());
         attachment.map_or(Scope::Function(frame), |attachment| attachment.0)
     }
@@ -72,7 +75,7 @@ impl Vm {
     /// The scope of the code that called the running built-in. The front end recognizes such calls by
     /// name, so like PHP this refuses one that is made dynamically.
     pub fn calling_scope(&mut self) -> Result<Scope> {
-        let caller = self.activations().nth(1).filter(|caller| caller.func.decl.needs_frame);
+        let caller = self.caller_of_builtin().filter(|caller| caller.func.decl.needs_frame);
         let scope = caller.map(|caller| self.scope_of(caller.frame));
         scope.ok_or_else(|| self.error(format!("Cannot call {}() dynamically", self.running().name)))
     }
@@ -91,17 +94,26 @@ impl Vm {
         }
     }
 
+    #[inline]
+    fn existing_variables(&mut self, scope: Scope) -> Option<&mut Variables> {
+        match scope {
+            Scope::Global => Some(&mut self.globals),
+            Scope::Function(frame) => self.stack.extras.get_mut(frame)?.variables.as_mut(),
+        }
+    }
+
     /// The frames of top-level code that are attached to a scope, outermost first.
     #[inline]
     fn attached_to(&self, scope: Scope) -> &[Frame] {
         let variables = match scope {
             Scope::Global => Some(&self.globals),
             Scope::Function(frame) if !frame.has(FrameFlags::HAS_EXTRAS) => None,
-            Scope::Function(frame) => self.stack.extras.get(&frame).and_then(|extras| extras.variables.as_ref()),
+            Scope::Function(frame) => self.stack.extras.get(frame).and_then(|extras| extras.variables.as_ref()),
         };
         variables.map_or(&[], |variables| &variables.attached)
     }
 
+    #[inline]
     fn local_cell(&self, scope: Scope, name: &Str) -> Option<Cell> {
         let local_of = |frame: Frame| Some(frame.local(self.func(frame.func()).local_named(name)?.0));
         self.attached_to(scope).iter().rev().find_map(|&frame| local_of(frame)).or_else(|| local_of(scope.frame()?))
@@ -109,7 +121,7 @@ impl Vm {
 
     /// A variable's cell, which may be undefined.
     pub(crate) fn find_variable(&mut self, scope: Scope, name: &Str) -> Option<Cell> {
-        self.local_cell(scope, name).or_else(|| self.variables(scope).others.find_mut(Key::Str(name)))
+        self.local_cell(scope, name).or_else(|| self.existing_variables(scope)?.find_other(name))
     }
 
     /// A variable's cell. One that is undefined becomes null.
@@ -148,7 +160,9 @@ impl Vm {
 
     pub fn set_variable(&mut self, scope: Scope, name: &Str, value: Value) -> Result<()> {
         let cell = self.variable_cell(scope, name);
-        self.assign(cell, value, self.is_strict()).map(drop)
+        // Only a reference can have a type to be strict about.
+        let is_strict = cell.peek().as_reference().is_some() && self.is_strict();
+        self.assign(cell, value, is_strict).map(drop)
     }
 
     /// The scope that `$$name`, or `$GLOBALS[$name]` if it `is_global`, looks in. `None` if the name is `this`.
@@ -174,7 +188,7 @@ impl Vm {
     pub(crate) fn take_variable(&mut self, scope: Scope, name: &Str) -> Value {
         match self.local_cell(scope, name) {
             Some(cell) => cell.take(),
-            None => self.variables(scope).remove_other(name).unwrap_or(Value::UNINIT),
+            None => self.existing_variables(scope).and_then(|it| it.remove_other(name)).unwrap_or(Value::UNINIT),
         }
     }
 

@@ -19,8 +19,9 @@ fn get_defined_vars(vm: &mut Vm) -> Result<Array> {
 fn compact(vm: &mut Vm, var_name: &Value, var_names: &[Value]) -> Result<Array> {
     let scope = vm.calling_scope()?;
     let mut found = Array::hash_with_capacity(1 + var_names.len());
+    let mut path = Ancestors::default();
     for (names, number) in std::iter::once(var_name).chain(var_names).zip(1..) {
-        gather(vm, scope, names, number, &mut found, &mut Ancestors::default())?;
+        gather(vm, scope, names, number, &mut found, &mut path)?;
     }
     Ok(found)
 }

@@ -3,7 +3,7 @@
 use howdah_runtime::builtin::BuiltinAttribute;
 
 use crate::array::Ancestors;
-use howdah_runtime::class::split_member_name;
+use howdah_runtime::class::{lowercase, split_member_name};
 
 use crate::common::*;
 use crate::registry::StandardLibrary;
@@ -73,7 +73,7 @@ fn define(vm: &mut Vm, constant_name: &Str, value: &Value, #[default(false)] cas
 
 /// The class that a name means to the calling code, which may say `self`, `static` or `parent`.
 fn find_relative_class(vm: &mut Vm, name: &[u8]) -> Result<Option<Rc<howdah_runtime::Class>>> {
-    let keyword = name.to_ascii_lowercase();
+    let keyword = lowercase(name);
     let id = match &keyword[..] {
         b"self" | b"parent" => vm.scope(),
         b"static" => vm.called_class(),
@@ -81,7 +81,7 @@ fn find_relative_class(vm: &mut Vm, name: &[u8]) -> Result<Option<Rc<howdah_runt
     };
     let id =
         id.ok_or_else(|| vm.error(format!("Cannot access \"{}\" when no class scope is active", lossy(&keyword))))?;
-    let class = if keyword == b"parent" { vm.class(id).parent.clone() } else { Some(vm.class(id).clone()) };
+    let class = if *keyword == *b"parent" { vm.class(id).parent.clone() } else { Some(vm.class(id).clone()) };
     class.map(Some).ok_or_else(|| vm.error("Cannot access \"parent\" when current class scope has no parent"))
 }
 

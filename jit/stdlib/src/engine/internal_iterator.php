@@ -32,4 +32,12 @@ final class InternalIterator implements Iterator
     {
         $this->__steps = 0;
     }
+
+    // What `foreach` walks. It asks for each entry only once.
+    private function __traverse()
+    {
+        for ($this->__steps = 0; $entry = ($this->__entry)($this->__steps); $this->__steps++) {
+            yield $entry[0] => $entry[1];
+        }
+    }
 }

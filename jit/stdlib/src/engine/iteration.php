@@ -49,6 +49,23 @@ function iterate_pairs($iterator, $is_unshared)
     }
 }
 
+// The array that stands for a Traversable in `[...$traversable]`.
+function collect_to_spread($traversable)
+{
+    $collected = [];
+    foreach ($traversable as $key => $value) {
+        if (!\is_int($key) && !\is_string($key)) {
+            throw new \Error("Keys must be of type int|string during array unpacking");
+        }
+        if (\is_int($key) || (string) (int) $key === $key) {
+            $collected[] = $value;
+        } else {
+            $collected[$key] = $value;
+        }
+    }
+    return $collected;
+}
+
 function internal_iterator($entry)
 {
     $iterator = instantiate(\InternalIterator::class);

@@ -28,7 +28,7 @@ fn memory_reset_peak_usage() {
 
 #[builtin]
 fn gc_collect_cycles(vm: &mut Vm) -> Result<usize> {
-    let collected = vm.collect_garbage()?;
+    let collected = vm.collect_garbage(true)?;
     let totals = vm.extension::<Collections>();
     totals.runs += 1;
     totals.collected += collected;

@@ -3,7 +3,7 @@
 use howdah_runtime::class::lowercase;
 use howdah_runtime::{Class, Func, FuncId};
 
-use super::function::{routine, variadic_array};
+use super::function::routine;
 use super::{Routine, Subject, class_argument, refuse};
 use crate::common::*;
 
@@ -95,10 +95,10 @@ fn invoke(
     let object = object.ok_or_else(|| {
         vm.throw("ArgumentCountError", "ReflectionMethod::invoke() expects at least 1 argument, 0 given")
     })?;
-    invoke_args(vm, this, object, &variadic_array(vm, args))
+    let callee = to_invoke(vm, this, object)?;
+    Ok(Step::call_named(callee, args.iter().cloned(), vm.named_args().cloned().unwrap_or_default()))
 }
 
-/// As in PHP, an abstract method is refused before the arguments are looked at.
 #[builtin("ReflectionMethod::invokeArgs", returns = "mixed")]
 fn invoke_args(
     vm: &mut Vm,
@@ -108,19 +108,23 @@ fn invoke_args(
     object: &Value,
     #[default([])] args: &Array,
 ) -> Result<Step> {
+    let callee = to_invoke(vm, this, object)?;
+    Step::call_with_array(vm, callee, args)
+}
+
+/// As in PHP, an abstract method is refused before the arguments are looked at.
+fn to_invoke(vm: &mut Vm, this: &Object, object: &Value) -> Result<Callable> {
     let routine = routine(vm, this)?;
-    let name = vm.func_name(&routine.func);
-    if routine.func.modifiers.is_abstract {
-        return Err(refuse(vm, format!("Trying to invoke abstract method {name}()")));
+    let func = routine.func.clone();
+    if func.modifiers.is_abstract {
+        return Err(refuse(vm, format!("Trying to invoke abstract method {}()", vm.func_name(&func))));
     }
     if !object.is_null() && object.as_object().is_none() {
         return Err(vm.wrong_type(1, "?object", object));
     }
-    let object = object.as_object();
-    match bound(vm, routine, object)? {
-        Some(callee) => Step::call_with_array(vm, callee, args),
-        None => Err(refuse(vm, format!("Trying to invoke non static method {name}() without an object"))),
-    }
+    bound(vm, routine, object.as_object())?.ok_or_else(|| {
+        refuse(vm, format!("Trying to invoke non static method {}() without an object", vm.func_name(&func)))
+    })
 }
 
 #[builtin("ReflectionMethod::getClosure", returns = "Closure")]

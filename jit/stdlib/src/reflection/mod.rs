@@ -167,7 +167,11 @@ fn refuse(vm: &mut Vm, message: impl AsRef<[u8]>) -> Thrown {
 /// What a reflector keeps. It has nothing if a subclass skipped the constructor.
 fn state<N: Native, T>(vm: &mut Vm, reflector: &Object, select: impl FnOnce(&N) -> Option<T>) -> Result<T> {
     let selected = reflector.native::<N>().and_then(|native| select(&native));
-    selected.ok_or_else(|| vm.error("Internal error: Failed to retrieve the reflection object"))
+    selected.ok_or_else(|| unconstructed(vm))
+}
+
+fn unconstructed(vm: &mut Vm) -> Thrown {
+    vm.error("Internal error: Failed to retrieve the reflection object")
 }
 
 fn subject(vm: &mut Vm, reflector: &Object) -> Result<Subject> {

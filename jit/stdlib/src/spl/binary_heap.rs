@@ -8,7 +8,11 @@ use crate::common::*;
 /// As `compare` orders two keys: `sign` is 1 if the greatest is on top, and -1 if the least is.
 #[inline]
 fn order(sign: i64, a: &Value, b: &Value) -> Option<i32> {
-    if sign > 0 { ops::quiet_order_of_tuples(a, b) } else { ops::quiet_order_of_tuples(b, a) }
+    let (a, b) = if sign > 0 { (a, b) } else { (b, a) };
+    match (a.as_int(), b.as_int()) {
+        (Some(a), Some(b)) => Some(a.cmp(&b) as i32),
+        _ => ops::quiet_order_of_tuples(a, b),
+    }
 }
 
 fn parent(at: usize) -> usize {

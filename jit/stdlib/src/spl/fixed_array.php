@@ -103,6 +103,14 @@ class SplFixedArray implements IteratorAggregate, ArrayAccess, Countable, JsonSe
         return $this->__items;
     }
 
+    // What `foreach` walks.
+    private function __traverse()
+    {
+        for ($index = 0; $index < count($this->__items); $index++) {
+            yield $index => $this->__items[$index];
+        }
+    }
+
     private function __resize($size)
     {
         if ($size < 0) {

@@ -8,11 +8,13 @@ fn entry_from(array: &Array, position: i64) -> Option<(Key<'_>, &Value)> {
 
 /// The key of the first element at or after a position, or null.
 #[builtin("Howdah\\key_from")]
+#[intrinsic(KeyFrom)]
 fn key_from(array: &Array, position: i64) -> Value {
     entry_from(array, position).map(|(key, _)| key).into()
 }
 
 #[builtin("Howdah\\value_from")]
+#[intrinsic(ValueFrom)]
 fn value_from(array: &Array, position: i64) -> Value {
     entry_from(array, position).map(|(_, value)| value.read()).into()
 }

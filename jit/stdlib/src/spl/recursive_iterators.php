@@ -52,9 +52,11 @@ class RecursiveIteratorIterator implements OuterIterator
 
     public function valid(): bool
     {
-        $this->__innermost();
-        foreach (array_reverse($this->__levels) as $iterator) {
-            if ($iterator->valid()) {
+        if ($this->__innermost()->valid()) {
+            return true;
+        }
+        for ($depth = count($this->__levels) - 2; $depth >= 0; $depth--) {
+            if (($this->__levels[$depth] ?? null)?->valid()) {
                 return true;
             }
         }

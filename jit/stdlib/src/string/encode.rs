@@ -1,6 +1,6 @@
 //! Bytes as printable text: hexadecimal, base 64, quoted-printable and uuencoding.
 
-use base64_simd::AsOut;
+use base64::Engine;
 
 use crate::common::*;
 
@@ -54,25 +54,35 @@ fn from_sextets(sextets: &[u8]) -> impl Iterator<Item = u8> {
     })
 }
 
+fn base64() -> &'static impl Engine {
+    use base64::engine::general_purpose;
+    cfg_select! {
+        any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")) => {
+            use {base64::engine::Simd, std::sync::LazyLock};
+            static VECTORIZED: LazyLock<Simd> = LazyLock::new(|| Simd::standard(general_purpose::PAD));
+            &*VECTORIZED
+        }
+        _ => &general_purpose::STANDARD,
+    }
+}
+
 #[builtin]
 fn base64_encode(vm: &mut Vm, string: &[u8]) -> Result<Str> {
-    let length = base64_simd::STANDARD.encoded_length(string.len());
+    let length = string.len().div_ceil(3) * 4;
     vm.reserve(length, 1)?;
     vm.pace_bytes(length)?;
-    Ok(Str::filled_by(length, |out| base64_simd::STANDARD.encode(string, out.as_out()).len()))
+    Ok(Str::filled_by(length, |out| base64().encode_slice(string, out).unwrap_or(0)))
 }
 
 pub fn to_base64(string: &[u8]) -> Vec<u8> {
-    let mut out = Vec::new();
-    base64_simd::STANDARD.encode_append(string, &mut out);
-    out
+    base64().encode(string).into_bytes()
 }
 
 #[builtin]
 pub fn base64_decode(vm: &mut Vm, string: &[u8], #[default(false)] strict: bool) -> Result<Option<Str>> {
     vm.pace_bytes(string.len())?;
-    let decode = |out: &mut [u8]| base64_simd::STANDARD.decode(string, out.as_out()).map_or(0, |bytes| bytes.len());
-    let bytes = Str::filled_by(base64_simd::STANDARD.estimated_decoded_length(string.len()), decode);
+    let decode = |out: &mut [u8]| base64().decode_slice(string, out).unwrap_or(0);
+    let bytes = Str::filled_by(base64::decoded_len_estimate(string.len()), decode);
     if !bytes.is_empty() {
         return Ok(Some(bytes));
     }

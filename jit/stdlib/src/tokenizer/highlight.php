@@ -52,19 +52,3 @@ function highlight(string $source): string
 {
     return \highlight_string($source, true);
 }
-
-function strip_whitespace(string $source): string
-{
-    $stripped = "";
-    $previous = null;
-    foreach (\PhpToken::tokenize(\preg_replace('/^#![^\n]*\n/', "", $source)) as $token) {
-        if ($previous === T_END_HEREDOC) {
-            $stripped .= ($token->is(T_WHITESPACE) ? "" : $token->text) . "\n";
-            $previous = T_WHITESPACE;
-        } elseif (!$token->is([T_COMMENT, T_DOC_COMMENT])) {
-            $stripped .= $token->is(T_WHITESPACE) ? ($previous === T_WHITESPACE ? "" : " ") : $token->text;
-            $previous = $token->id;
-        }
-    }
-    return $stripped;
-}

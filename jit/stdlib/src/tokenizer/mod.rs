@@ -3,6 +3,8 @@
 pub(crate) mod kinds;
 mod lexer;
 
+use kinds::{T_COMMENT, T_DOC_COMMENT, T_END_HEREDOC, T_WHITESPACE};
+
 use crate::common::*;
 use crate::registry::{CATALOG, Constant};
 
@@ -42,6 +44,28 @@ fn tokenize(vm: &mut Vm, called: &Value, code: &[u8], #[default(0)] flags: i64) 
         position += token.text.len();
     }
     Ok(objects)
+}
+
+/// What `php -w` prints: the source without its comments, and with one space for each run of white space.
+#[builtin("Howdah\\strip_whitespace")]
+fn strip_whitespace(vm: &mut Vm, source: &[u8]) -> Result<Vec<u8>> {
+    let shebang_end = source.starts_with(b"#!").then(|| memchr::memchr(b'\n', source)).flatten();
+    let source = shebang_end.map_or(source, |end| &source[end + 1..]);
+    let (mut stripped, mut previous) = (Vec::with_capacity(source.len()), None);
+    for token in lexer::tokenize(vm, source)? {
+        let is_after_heredoc = previous == Some(T_END_HEREDOC);
+        match token.kind {
+            T_WHITESPACE if is_after_heredoc || previous == Some(T_WHITESPACE) => {}
+            T_WHITESPACE => stripped.push(b' '),
+            T_COMMENT | T_DOC_COMMENT if !is_after_heredoc => continue,
+            _ => stripped.extend_from_slice(token.text),
+        }
+        if is_after_heredoc {
+            stripped.push(b'\n');
+        }
+        previous = Some(if is_after_heredoc { T_WHITESPACE } else { token.kind });
+    }
+    Ok(stripped)
 }
 
 #[builtin]

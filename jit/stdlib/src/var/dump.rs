@@ -190,21 +190,18 @@ fn debug_zval_dump(vm: &mut Vm, value: &Value, values: &[Value]) -> Result<()> {
     all.try_for_each(|value| dump(vm, value, Style::WithCounts, 0, &mut Ancestors::default()))
 }
 
+fn append(out: &mut Vec<u8>, parts: &[&[u8]]) {
+    parts.iter().for_each(|part| out.extend_from_slice(part));
+}
+
 fn print_readably(vm: &mut Vm, out: &mut Vec<u8>, value: &Value, indent: usize, path: &mut Ancestors) -> Result<()> {
     match value.view() {
         View::Array(_) => out.extend(b"Array\n"),
         View::Object(object) => {
             let class = vm.class_of(object);
             let backing = class.decl.backing_type.map_or_else(String::new, |backing| format!(":{backing}"));
-            out.extend(
-                [
-                    until_nul(&class.name),
-                    if class.is_enum() { b" Enum" } else { b" Object" },
-                    backing.as_bytes(),
-                    b"\n",
-                ]
-                .concat(),
-            );
+            let kind: &[u8] = if class.is_enum() { b" Enum" } else { b" Object" };
+            append(out, &[until_nul(&class.name), kind, backing.as_bytes(), b"\n"]);
         }
         _ => return vm.to_str(value).map(|text| out.extend_from_slice(&text)),
     }
@@ -214,23 +211,26 @@ fn print_readably(vm: &mut Vm, out: &mut Vec<u8>, value: &Value, indent: usize, 
             Some(object) => shown(vm, object)?,
             None => Shown { props: vm.to_array(value)?, unset_types: Array::new() },
         };
-        out.extend([&margin[..], b"(\n"].concat());
+        append(out, &[&margin, b"(\n"]);
         for (key, member) in props.iter().filter(|(key, _)| !unset_types.contains_key(*key)) {
             path.pace_printing(vm, out)?;
-            let label = if value.tag() == Tag::Object { property_label(key, b"") } else { key.to_str().to_vec() };
-            out.extend([&margin[..], b"    [", &label, b"] => "].concat());
+            let label = if value.tag() == Tag::Object { property_label(key, b"").into() } else { key.to_str() };
+            append(out, &[&margin, b"    [", &label, b"] => "]);
             print_readably(vm, out, &member.read(), indent + 8, path)?;
             out.push(b'\n');
         }
         path.pace_printing(vm, out)
     })?;
-    out.extend(if printed.is_some() { [&margin[..], b")\n"].concat() } else { b" *RECURSION*".to_vec() });
+    match printed {
+        Some(()) => append(out, &[&margin, b")\n"]),
+        None => out.extend(b" *RECURSION*"),
+    }
     Ok(())
 }
 
 #[builtin]
 fn print_r(vm: &mut Vm, value: &Value, #[default(false)] r#return: bool) -> Result<Value> {
-    let mut out = Vec::new();
+    let mut out = Vec::with_capacity(256);
     print_readably(vm, &mut out, value, 0, &mut Ancestors::default())?;
     if r#return { Ok(out.into()) } else { vm.echo(&out).map(|()| Value::TRUE) }
 }

@@ -12,7 +12,13 @@ use crate::wasm::structured::Label;
 pub fn find_str(body: &mut Body, linkage: &Linkage<'_>) {
     let [array, key] = body.params();
     body.block(|body, to_helper| {
-        body.when(array.load_byte(ARRAY_IS_HASH), |body| return_if_found(body, array, key, to_helper));
+        body.block(|body, if_missing| {
+            body.jump_if(array.load_byte(ARRAY_IS_HASH).equals_zero(), if_missing);
+            let hash = hash_of(body, key, to_helper);
+            let is_filtered = array.load_byte(ARRAY_FLAGS) & u32::from(FILTERED);
+            body.when(is_filtered, |body| jump_if_filtered_out(body, array, hash, if_missing));
+            return_if_found(body, array, key, hash);
+        });
         jump_if_like_integer(body, key, to_helper);
         body.return_value(linkage.target.addresses.missing_cell);
     });
@@ -23,7 +29,8 @@ pub fn find_or_add_str(body: &mut Body, _: &Linkage<'_>) {
     let [array, key] = body.params();
     body.block(|body, to_helper| {
         body.jump_if(array.load_byte(ARRAY_IS_HASH).equals_zero(), to_helper);
-        return_if_found(body, array, key, to_helper);
+        let hash = hash_of(body, key, to_helper);
+        return_if_found(body, array, key, hash);
         jump_if_like_integer(body, key, to_helper);
         let bucket = add_bucket(body, array, key.load(STR_HASH), to_helper);
         body.store(bucket, BUCKET_HASH, key.load(STR_HASH).widen());
@@ -60,10 +67,23 @@ fn chain_of(body: &mut Body, array: Var, hash: Expr) -> Var {
     body.var(array.load(ARRAY_ELEMENTS) + capacity * BUCKET + (hash & (capacity * 2 - 1)) * 4)
 }
 
-/// Looks for a string in a hash. Only the runtime can hash one.
-fn return_if_found(body: &mut Body, array: Var, key: Var, if_unhashed: Label) {
+/// Only the runtime can hash a string.
+fn hash_of(body: &mut Body, key: Var, if_unhashed: Label) -> Var {
     let hash = body.var(key.load(STR_HASH));
     body.jump_if(hash.equals_zero(), if_unhashed);
+    hash
+}
+
+/// See `runtime/src/heap/array/filter.rs`.
+fn jump_if_filtered_out(body: &mut Body, array: Var, hash: Var, label: Label) {
+    let capacity = body.var(array.load(ARRAY_CAPACITY));
+    let filter = array.load(ARRAY_ELEMENTS) + capacity * HASH_ENTRY;
+    let byte = (filter + ((hash >> 3) & (capacity - 1))).load_byte(0);
+    body.jump_if(((byte >> (hash & 7)) & 1).equals_zero(), label);
+}
+
+/// Looks for a string in a hash.
+fn return_if_found(body: &mut Body, array: Var, key: Var, hash: Var) {
     let chain = chain_of(body, array, hash.into());
     let bucket = body.var(chain.load(0));
     body.repeat_while(bucket.into(), |body| {

@@ -103,8 +103,8 @@ fn free_array(body: &mut Body, linkage: &Linkage<'_>, array: Var, to_helper: Lab
 }
 
 fn free_object(body: &mut Body, linkage: &Linkage<'_>, object: Var, to_helper: Label) {
-    let is_watched = object.load(OBJECT_FLAGS) & (ObjectFlags::DESTRUCTIBLE.0 | ObjectFlags::WATCHED.0);
-    body.jump_if(is_watched | object.load(OBJECT_NATIVE) | object.load(OBJECT_DYNAMIC), to_helper);
+    let is_noticed = object.load(OBJECT_FLAGS) & ObjectFlags::DIES_NOTICED.0;
+    body.jump_if(is_noticed | object.load(OBJECT_NATIVE) | object.load(OBJECT_DYNAMIC), to_helper);
     let capacity = body.var(object.load(OBJECT_CAPACITY));
     body.jump_if(capacity.greater_than((FINE_BYTES - OBJECT_SLOTS) / VALUE), to_helper);
 

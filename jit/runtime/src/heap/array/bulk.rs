@@ -7,7 +7,8 @@ impl Array {
     /// Whether merging it with nothing would make the same array, down to its cursor and the key that appending takes.
     pub fn merges_as_it_is(&self) -> bool {
         self.cursor_position() == 0
-            && self.data().flags.get() == 0
+            && !self.is_pinned()
+            && !self.has_bookmarks()
             && (self.as_slice().is_some() || self.has_only_had_names())
     }
 

@@ -3,6 +3,7 @@
 mod addresses;
 mod bookmarks;
 mod bulk;
+mod filter;
 mod key;
 mod storage;
 
@@ -55,11 +56,17 @@ impl Array {
     /// A list of the values that a run of cells gives up.
     #[inline(never)]
     pub(crate) fn from_run(first: Cell, count: u32) -> Self {
+        Self::list_of(count, |index| first.nth(index).move_out())
+    }
+
+    /// A list of so many elements, each made from its index.
+    #[inline(always)]
+    pub(crate) fn list_of(count: u32, element: impl Fn(u32) -> Value) -> Self {
         if count == 0 {
             return Self::new();
         }
         let list = Self::allocate(false, count);
-        first.run(count).zip(list.cell_at(0).run(count)).for_each(|(from, to)| to.init(from.move_out()));
+        list.cell_at(0).run(count).zip(0..).for_each(|(cell, index)| cell.init(element(index)));
         list.data().len.set(count);
         list.data().used.set(count);
         list
@@ -183,6 +190,11 @@ impl Array {
 
     #[inline(never)]
     fn copy_or_add(&mut self, key: Key<'_>, found: Option<Cell>) -> Cell {
+        if let (None, Key::Str(name)) = (found, key)
+            && let Some(cell) = self.try_add_name(name)
+        {
+            return cell;
+        }
         let position = found.map(|cell| self.position_of(cell));
         match (position, key) {
             (Some(_), _) => self.separate(0),
@@ -217,7 +229,7 @@ impl Array {
     pub fn insert_field(&mut self, name: &'static str, value: Value) {
         let name = Str::of_static(name);
         match self.find(Key::Str(&name)) {
-            None if self.count() == 1 => drop(self.add(Key::Str(&name), value)),
+            None if let Some(cell) = self.try_add_name(&name) => cell.init(value),
             _ => self.insert(Key::Str(&name), value),
         }
     }

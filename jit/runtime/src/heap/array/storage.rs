@@ -11,14 +11,14 @@ use std::mem::ManuallyDrop;
 
 use super::{Array, Key};
 use crate::heap::hashing::{hash_bytes, hash_index};
-use crate::heap::layout::{ARRAY_HEADER, BUCKET, FIRST_LIST_CAPACITY, HASH_ENTRY, VALUE};
+use crate::heap::layout::{ARRAY_HEADER, BUCKET, FILTERED, FIRST_LIST_CAPACITY, HASH_ENTRY, VALUE};
 use crate::heap::{Addr, Cell, Exhausted, Str, Tag, Value, alloc, copy_bytes, lasting, pointer, view, zero_bytes};
 
 #[repr(C)]
 pub(in crate::heap) struct ArrayData {
     pub count: Field<u32>,
     pub is_hash: Field<bool>,
-    /// [`Array::PINNED`] and [`Array::BOOKMARKED`]. Compiled code leaves the end of such an array to a helper.
+    /// [`Array::PINNED`], [`Array::BOOKMARKED`] and [`FILTERED`]. Compiled code leaves the end of such an array to a helper.
     pub flags: Field<u8>,
     /// How many bytes for elements were allocated along with this header.
     pub inline_bytes: Field<u16>,
@@ -282,6 +282,19 @@ impl Array {
         cell
     }
 
+    /// Adds an element under a name that is not yet there, if this is an unshared hash with room for it.
+    #[inline(always)]
+    pub(super) fn try_add_name(&mut self, name: &Str) -> Option<Cell> {
+        let data = self.data();
+        if self.is_packed() || self.count() > 1 || data.used.get() == data.capacity.get() {
+            return None;
+        }
+        data.len.update(|len| len + 1);
+        let cell = self.link_bucket(name.hash_code().into(), name.clone().into_addr());
+        cell.init(Value::NULL);
+        Some(cell)
+    }
+
     fn make_place(&mut self, key: Key<'_>) -> Cell {
         if self.is_packed() {
             if let Key::Int(index) = key
@@ -473,7 +486,8 @@ impl Array {
     pub(in crate::heap) fn copy_to_lasting(&self) -> Addr {
         let data = self.data();
         let capacity = if self.is_packed() { data.used.get() } else { data.capacity.get() };
-        let copy = Self::adopt(lasting::allocate(ARRAY_HEADER + element_bytes(!self.is_packed(), capacity)));
+        let size = ARRAY_HEADER + element_bytes(!self.is_packed(), capacity) + self.filter_bytes();
+        let copy = Self::adopt(lasting::allocate(size));
         copy_bytes(self.addr(), copy.addr(), ARRAY_HEADER);
         copy.data().capacity.set(capacity);
         copy.data().elements.set(copy.addr() + ARRAY_HEADER);
@@ -481,6 +495,7 @@ impl Array {
             copy.copy_buckets(self);
         }
         (0..data.used.get()).for_each(|position| copy.cell_at(position).init(self.cell_at(position).get()));
+        copy.add_filter();
         lasting::enrol(copy.addr());
         copy.into_addr()
     }
@@ -526,7 +541,7 @@ impl Array {
             }
         }
         fields.len.set(data.len.get());
-        fields.flags.set(data.flags.get());
+        fields.flags.set(data.flags.get() & !FILTERED);
         if self.has_bookmarks() {
             copy.copy_bookmarks(self, &|position| position);
         }
