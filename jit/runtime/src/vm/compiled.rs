@@ -327,10 +327,10 @@ impl Vm {
 
     /// Runs a generator to the next element of a `foreach` in compiled code.
     pub fn advance_for_compiled(&mut self, generator: &Generator, is_first: bool) -> Completion {
-        match if is_first { generator.start() } else { generator.resume(Input::Send(Value::NULL)) } {
-            Step::Done(value) => Completion::Returned(value),
-            Step::Pending(pending) => self.run(self.frame, true, |vm| vm.start(*pending, true)),
+        if is_first && !generator.must_start() || generator.advances_in_place() {
+            return Completion::Returned(Value::NULL);
         }
+        self.run(self.frame, true, |vm| vm.resume_generator(generator.clone(), Input::Send(Value::NULL), None, true))
     }
 
     /// Makes a call that compiled code has opened a frame for, to a function that it has no code for.

@@ -42,7 +42,7 @@ impl Generator {
     }
 
     /// The last on its path that hasn't ended. It forgets those that have, but for its own delegate.
-    #[inline]
+    #[inline(always)]
     pub(super) fn last_unfinished(&self) -> Option<Self> {
         loop {
             let (last, length) = self.with_path(|path| Some((Self::on_path(path.last()?)?, path.len())))?;
@@ -94,6 +94,9 @@ impl Generator {
             return false;
         }
         let active = self.active_delegate().unwrap_or_else(|| self.clone());
+        if active.0.slot(DELEGATION).peek().as_int().is_none() {
+            return false;
+        }
         let operand = active.has_saved_frame().then(|| active.0.slot_value(active.0.slot_count() - 1));
         let has_advanced = operand.and_then(|operand| active.publish_next_of(operand.as_array()?)).is_some();
         if has_advanced {

@@ -120,7 +120,8 @@ impl Generator {
     #[inline]
     pub fn state(&self) -> State {
         use State::*;
-        [Fresh, AtFirstYield, Suspended, Starting, Running, Closing, Finished][self.int(STATE) as usize]
+        static STATES: [State; 7] = [Fresh, AtFirstYield, Suspended, Starting, Running, Closing, Finished];
+        STATES[self.int(STATE) as usize]
     }
 
     #[inline]
@@ -143,8 +144,9 @@ impl Generator {
         self.0.slot_value(FRAME).or_null()
     }
 
+    #[inline]
     pub fn is_finished(&self) -> bool {
-        self.state() == State::Finished
+        self.int(STATE) == State::Finished as i64
     }
 
     /// What it returned. `None` if it hasn't, or has thrown.
@@ -185,15 +187,24 @@ impl Generator {
 
     /// Runs it to its first `yield` if it is fresh, or onward if its delegate has been finished by others.
     pub fn start(&self) -> Step {
-        let is_due = self.state() == State::Fresh || self.has_saved_frame() && self.leaf().is_finished();
-        if is_due { self.resume(Input::Send(Value::NULL)) } else { Step::done(()) }
+        if self.must_start() { self.resume(Input::Send(Value::NULL)) } else { Step::done(()) }
+    }
+
+    pub(crate) fn must_start(&self) -> bool {
+        self.state() == State::Fresh || self.has_saved_frame() && self.leaf().is_finished()
+    }
+
+    /// Does what sending to it does if that takes no frame, and otherwise gives false.
+    #[inline]
+    pub(crate) fn advances_in_place(&self) -> bool {
+        self.is_finished() || self.advance_in_array()
     }
 
     /// Runs it to its next `yield` or its end. The step's value is null.
     pub fn resume(&self, input: Input) -> Step {
         match input {
-            Input::Send(_) | Input::Close if self.is_finished() => Step::done(()),
-            Input::Send(_) if self.advance_in_array() => Step::done(()),
+            Input::Close if self.is_finished() => Step::done(()),
+            Input::Send(_) if self.advances_in_place() => Step::done(()),
             input => Step::pending(Action::Resume(self.clone(), input)),
         }
     }
@@ -262,10 +273,12 @@ impl Generator {
     }
 
     /// Moves its frame onto the stack, above the running one, and makes that the running frame.
+    #[inline]
     pub(crate) fn restore(&self, vm: &mut Vm) -> Frame {
-        let func = self.func(vm);
-        let (frame, flags) = vm.place_frame(func.code().map_or(0, |code| code.frame_size));
-        self.move_to(vm, frame, flags, func.decl.local_count);
+        let code = vm.func(crate::FuncId(self.int(FUNC) as u32)).code().expect("a generator's function has run");
+        let (size, own_local) = (code.frame_size, code.local_count - 1);
+        let (frame, flags) = vm.place_frame(size);
+        self.move_to(vm, frame, flags, own_local);
         if let Some(saved) = self.0.native::<SavedExtras>() {
             *vm.stack.extras(frame) = saved.0.take();
         }

@@ -35,7 +35,8 @@ impl Vm {
                 let func = active.func(self);
                 drop((generator, delegate));
                 self.warm(&func, crate::Heat::Resume)?;
-                self.finish_instruction(value)
+                let outcome = Instruction::at(self, &func).deliver(value)?;
+                self.conclude(outcome)
             }
             Input::Throw(exception) => Err(self.throw_object(exception)),
             Input::Close => {
@@ -101,20 +102,30 @@ impl Instruction<'_> {
         self.vm.error("Generator passed to yield from was aborted without proper return and is unable to continue")
     }
 
+    /// What a `YieldFrom` gives, where no generator is left to run for it. `None` if an array has yielded once more.
+    #[inline]
+    fn result_of_delegate(&mut self, generator: &Generator) -> Result<Option<Value>> {
+        let source = self.peek(0).get();
+        if let Some(array) = source.as_array() {
+            return Ok(generator.publish_next_of(array).is_none().then_some(Value::NULL));
+        }
+        let result = source.into_object().ok().and_then(|delegate| Generator(delegate).result());
+        result.map(Some).ok_or_else(|| {
+            self.vm.throw("ClosedGeneratorException", "Generator yielded from aborted, no return value available")
+        })
+    }
+
     /// Yields the delegate's next element, or finishes the `YieldFrom` if there is none.
     pub(in crate::exec) fn continue_delegating(&mut self) -> Result<Outcome> {
-        let (generator, source) = (self.generator(), self.peek(0).get());
-        let result = match (source.view(), source.as_object().cloned().map(Generator)) {
-            (View::Array(array), _) => generator.publish_next_of(array).is_none().then_some(Value::NULL),
-            _ if let Some(last) = generator.last_unfinished() => match last.is_stalled() {
-                true => return Ok(Outcome::Step(last.resume(Input::Send(Value::NULL)))),
-                false => None,
-            },
-            (_, delegate) => Some(delegate.and_then(|delegate| delegate.result()).ok_or_else(|| {
-                self.vm.throw("ClosedGeneratorException", "Generator yielded from aborted, no return value available")
-            })?),
+        let generator = self.generator();
+        let result = match generator.last_unfinished() {
+            Some(last) if last.is_stalled() => {
+                drop(generator);
+                return self.vm.resume_generator(last, Input::Send(Value::NULL), None, false).map(Outcome::Flow);
+            }
+            Some(_) => None,
+            None => self.result_of_delegate(&generator)?,
         };
-        drop(source);
         match result {
             Some(result) => {
                 generator.0.slot(DELEGATION).set(Value::NULL);
