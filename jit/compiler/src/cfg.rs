@@ -106,6 +106,12 @@ impl Cfg {
             .filter(move |&from| self.retreats(from, header) && self.dominates(header, from))
     }
 
+    /// The node outside a loop that leads to its header, if there is just one.
+    pub fn only_entry(&self, header: usize) -> Option<usize> {
+        let mut entries = self.predecessors[header].iter().copied().filter(|&from| !self.retreats(from, header));
+        entries.next().filter(|_| entries.next().is_none())
+    }
+
     /// The natural loop at a node, if it heads one.
     pub fn loop_at(&self, header: usize) -> Option<Loop> {
         let mut work: Vec<usize> = self.latches(header).collect();

@@ -243,7 +243,7 @@ settings! {
     recompilations: u32 = 6, eager 3;
     /// Blocks under this share of their region's head are cold.
     cold_per_100000: u32 = 230;
-    /// Instructions in a tracelet.
+    /// Instructions in a tracelet, or in a live region that grows.
     live_budget: u32 = 50;
     /// Instructions in a region.
     region_budget: u32 = 3000;

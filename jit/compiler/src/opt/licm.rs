@@ -21,8 +21,7 @@ pub(super) fn run(graph: &mut Graph) -> u32 {
 }
 
 fn hoist(graph: &mut Graph, cfg: &Cfg, found: &Loop) -> u32 {
-    let mut entries = cfg.predecessors[found.header].iter().filter(|&&from| !cfg.retreats(from, found.header));
-    let (Some(&preheader), None) = (entries.next(), entries.next()) else { return 0 };
+    let Some(preheader) = cfg.only_entry(found.header) else { return 0 };
     let before_jump = graph.blocks[preheader].insts.iter().rev().nth(1).copied();
     let placeholder =
         before_jump.filter(|&value| graph[value].op == Op::Placeholder).and_then(|value| graph[value].exit.clone());

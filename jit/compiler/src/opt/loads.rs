@@ -194,10 +194,9 @@ fn enter_loop(
     at_end: &[Available],
     carried: &mut Vec<(BlockRef, Slot)>,
 ) -> Available {
-    let mut entries = cfg.predecessors[header].iter().filter(|&&from| !cfg.retreats(from, header));
-    let mut available = match (entries.next(), entries.next()) {
-        (Some(&only), None) => at_end[only].clone(),
-        _ => return Available { slots: vec![None; graph.slot_count as usize], reads: Vec::new() },
+    let mut available = match cfg.only_entry(header) {
+        Some(entry) => at_end[entry].clone(),
+        None => return Available { slots: vec![None; graph.slot_count as usize], reads: Vec::new() },
     };
     let mut stored = SlotSet::with_capacity(graph.slot_count as usize);
     for block in cfg.loop_at(header).into_iter().flat_map(|found| found.body) {

@@ -25,7 +25,7 @@ pub(super) fn run(graph: &mut Graph) -> u32 {
         let predecessors = &cfg.predecessors[block];
         let mut owed = match predecessors[..] {
             [only] => at_end[only].clone(),
-            _ if let Some(entry) = only_entry(&cfg, block) => at_end[entry].clone(),
+            _ if let Some(entry) = cfg.only_entry(block) => at_end[entry].clone(),
             _ => join(graph, predecessors, &at_end),
         };
         carried[block].clone_from(&owed);
@@ -106,14 +106,8 @@ fn visible_counts(graph: &Graph, value: Value) -> Type {
     }
 }
 
-/// The one block outside a loop that leads to its header, if this is such a header.
-fn only_entry(cfg: &Cfg, header: BlockRef) -> Option<BlockRef> {
-    let mut entries = cfg.predecessors[header].iter().copied().filter(|&from| !cfg.retreats(from, header));
-    entries.next().filter(|_| entries.next().is_none())
-}
-
 fn counts_visible_in_loop(graph: &Graph, cfg: &Cfg, header: BlockRef) -> Type {
-    let Some(found) = cfg.loop_at(header).filter(|_| only_entry(cfg, header).is_some()) else { return Type::ANY };
+    let Some(found) = cfg.loop_at(header).filter(|_| cfg.only_entry(header).is_some()) else { return Type::ANY };
     let insts = found.body.iter().flat_map(|&block| &graph.blocks[block].insts);
     // A decrement in the loop runs many times, so it must never cancel an increment from outside.
     let released =

@@ -69,11 +69,11 @@ impl Instruction<'_> {
 }
 
 /// The string key that unpacking keeps from a Traversable. Integers are numbered anew.
-pub(super) fn unpacked_key(vm: &mut Vm, key: Value, into: &str) -> Result<Option<KeyBuf>> {
+pub(super) fn unpacked_key(vm: &mut Vm, key: Value) -> Result<Option<KeyBuf>> {
     match key.into_str().map(KeyBuf::from) {
         Ok(key) => Ok(matches!(key, KeyBuf::Str(_)).then_some(key)),
         Err(key) if key.as_int().is_some() => Ok(None),
-        Err(_) => Err(vm.error(format!("Keys must be of type int|string during {into} unpacking"))),
+        Err(_) => Err(vm.error("Keys must be of type int|string during argument unpacking")),
     }
 }
 

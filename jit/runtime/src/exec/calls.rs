@@ -197,7 +197,7 @@ impl Instruction<'_> {
                 let (number, name) = (position + 1, vm.func_name(&callee));
                 vm.warn(format!("Cannot pass by-reference argument {number} of {name}() by unpacking a Traversable, passing by-value instead"))?;
             }
-            match unpacked_key(vm, key, "argument")? {
+            match unpacked_key(vm, key)? {
                 Some(name) if args.contains_key(&name) => return Err(overwrites(vm, (&name).into())),
                 Some(name) => args.insert(&name, value),
                 None => args.push(value),

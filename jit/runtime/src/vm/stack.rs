@@ -1,7 +1,7 @@
 //! The VM's stack: its segments, and the native stack's budget.
 
 use super::compiled::CompiledEntry;
-use super::extras::{Extras, ExtrasTable};
+use super::frame_side_table::{Extras, ExtrasTable};
 use crate::builtin::BuiltinType;
 use crate::heap::layout::{FRAME_LOCALS, VALUE};
 use crate::heap::{Addr, Frame, FrameFlags, ReturnTo, StackSegment};
