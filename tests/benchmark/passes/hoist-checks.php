@@ -1,26 +1,28 @@
 <?php
-// Untyped static properties are copied to locals, and only then used as integers.
+// Untyped static properties are copied to locals, and only later used as integers. One test does for both.
 
 class Limits
 {
-    public static $least = 1;
-    public static $most = 200;
-    public static $mask = 127;
-    public static $step = 3;
+    public static $a = 1, $b = 2, $c = 4, $d = 8, $e = 16, $f = 32, $g = 64, $h = 128;
     public static $last = [];
 }
 
-function total($rounds, $label)
+function descend($depth, $label)
 {
-    for ($i = $sum = 0; $i < $rounds; $i++) {
-        $least = Limits::$least;
-        $most = Limits::$most;
-        $mask = Limits::$mask;
-        $step = Limits::$step;
-        Limits::$last = $label;
-        $sum ^= $i & $mask ^ $least ^ $most ^ $step;
-    }
-    return $sum;
+    $a = Limits::$a;
+    $b = Limits::$b;
+    $c = Limits::$c;
+    $d = Limits::$d;
+    $e = Limits::$e;
+    $f = Limits::$f;
+    $g = Limits::$g;
+    $h = Limits::$h;
+    Limits::$last = $label;
+    $bits = $a ^ $b ^ $c ^ $d ^ $e ^ $f ^ $g ^ $h;
+    return $depth === 0 ? $bits : $bits + descend($depth - 1, $label);
 }
 
-echo total((int) (40_000_000 * ($argv[1] ?? 1)) + 1, ['total']), "\n";
+for ($i = $sum = 0; $i < 4_000_000 * ($argv[1] ?? 1); $i++) {
+    $sum += descend(10, ['label']);
+}
+echo $sum, "\n";

@@ -1,28 +1,22 @@
 <?php
-// A closure takes a count of each value that it has captured, before it is known to be an integer.
+// A closure takes a count of each value that it has captured, before that is known to be an integer.
 
-function mask($a, $b, $c, $d, $e, $f, $g)
+function mask($a, $b, $c, $d, $e, $f, $g, $h)
 {
-    return function ($x, $seen) use ($a, $b, $c, $d, $e, $f, $g) {
-        $bits = $a ^ $b ^ $c ^ $d ^ $e ^ $f ^ $g;
-        $seen->last = $seen->first;
-        return $x & $bits;
+    return function ($x) use ($a, $b, $c, $d, $e, $f, $g, $h) {
+        return $x & ($a ^ $b ^ $c ^ $d ^ $e ^ $f ^ $g ^ $h);
     };
 }
 
-class Seen
+function total($masks, $rounds)
 {
-    public $first = [1];
-    public $last = [2];
-}
-
-function total($mask, $rounds)
-{
-    $seen = new Seen();
     for ($i = $sum = 0; $i < $rounds; $i++) {
-        $sum += $mask($i, $seen);
+        foreach ($masks as $mask) {
+            $sum += $mask($i);
+        }
     }
     return $sum;
 }
 
-echo total(mask(1, 2, 4, 8, 16, 32, 64), (int) (60_000_000 * ($argv[1] ?? 1))), "\n";
+$masks = array_map(fn($first) => mask(...range($first, $first + 7)), range(1, 50));
+echo total($masks, (int) (1_500_000 * ($argv[1] ?? 1))), "\n";
