@@ -54,10 +54,11 @@ const MAGIC: Theme = Theme {
         }
         class Guarded extends Masked { public function __set($name, $value) { echo \"=$name\"; } public function __unset($name) { echo '-'; } }
         class Named extends Box { protected ?string $name = 'named' { get => $this->name . '!'; set => strtolower($value ?? 'none'); } }
+        class Copied extends Box { public function __clone() { $this->any = $this->count++ & 1 ? [$this->count] : null; if ($this->count % 7 === 6) fail($this->count); } }
         class Bare extends Box { public function __construct($count) { parent::__construct($count); unset($this->name); } }",
     start: "$o1 = $r % 4 ? new Masked($r) : new Box($r);",
     choices: &[
-        ("obj", &["new Masked({int})", "new Guarded({int})", "new Named({int})", "new Bare({int})"]),
+        ("obj", &["new Masked({int})", "new Guarded({int})", "new Named({int})", "new Bare({int})", "new Copied({int})", "(clone new Copied({int}))"]),
         ("statement", &["note($o#->label());", "note($o#->hasName());", "$o#->rename({str});", "$o#->forget();", "note({obj}->label());", "note($o#->any ?? 'none');"]),
         ("str", &["$o#->label()"]),
         ("bool", &["$o#->hasName()", "$o#->lacksName()", "isset($o#->any)", "empty($o#->any)"]),
@@ -268,13 +269,15 @@ const DELEGATION: Theme = Theme {
     declarations: "
         function tree($n, $x) { if ($n) { $left = yield from tree($n - 1, $x); $sent = yield $n => $x; yield from $sent ?? tree($n - 1, $left); } return $n; }
         function relay($source, $n) { try { return yield from $n ? relay($source, $n - 1) : $source; } catch (LogicException $e) { yield 'caught'; } finally { echo $n; } }
+        function echoing($x) { try { while (true) $x = yield [$x]; } finally { note($x); } }
         function noisy($n) { $loud = new Loud($n & 15); yield from [1, 'key' => $n]; if ($n % 5 === 4) fail($n); yield from short($n & 3); }",
-    start: "$t = tree(3, $r);",
+    start: "$t = tree(3, $r); $u = echoing($r);",
     choices: &[
         ("statement", &[
             "foreach (tree({index}, {any}) as $i# => $m#) note($m#);", "foreach (relay(noisy($r), {index}) as $m#) { note($m#); if ({bool}) break; }",
             "foreach (relay({arr}, {index}) as @ => $m#) note([@, $m#]);", "$t->next(); note($t->key());", "$t = relay(tree(2, {int}), {index});",
             "note($t->send($r & 1 ? [{int}, {int}] : null));", "if ($r % 4 === 3) note($t->throw(new \\LogicException('thrown in')));",
+            "note($u->send({any}));", "$u->next(); note($u->current());", "for ($u = counting($r % 6); $u->valid(); $u->next()) note($u->current());",
             "@ = relay(counting($r % 6), 2); foreach (@ as $i#); note(@->getReturn());",
         ]),
         ("any", &["$t->current()"]),

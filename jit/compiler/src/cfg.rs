@@ -98,6 +98,10 @@ impl Cfg {
         self.rank[to] <= self.rank[from]
     }
 
+    pub fn is_loop_header(&self, node: usize) -> bool {
+        self.latches(node).next().is_some()
+    }
+
     /// The nodes whose edges close a loop at `header`.
     pub fn latches(&self, header: usize) -> impl Iterator<Item = usize> {
         self.predecessors[header]

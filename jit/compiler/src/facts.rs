@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use howdah_bytecode::{Function, Pc};
 use howdah_runtime::class::Prop;
+use howdah_runtime::class::Sequence;
 use howdah_runtime::heap::{Addr, Cell, Lasting, RequestSlot};
 use howdah_runtime::object::{Access, PlainSlot};
 use howdah_runtime::program::{Assumption, Name, NameKind};
@@ -153,9 +154,9 @@ impl<'a> Facts<'a> {
         Lasting::of(&self.vm.is_pinned(trampoline.id).then(|| Str::lasting(&trampoline.name))?.into())
     }
 
-    /// See [`Vm::quiet_offset_reader`].
-    pub(crate) fn quiet_offset_reader(self, class: ClassId) -> Option<&'a Func> {
-        self.vm.quiet_offset_reader(class).map(Rc::as_ref)
+    /// See [`Vm::sequence`].
+    pub(crate) fn sequence(self, class: &Class, sequence: Sequence) -> Option<&'a Func> {
+        self.vm.sequence(class.id, sequence).filter(|_| !class.is_lazy_twin()).map(Rc::as_ref)
     }
 
     /// See [`Vm::is_undeclared`].

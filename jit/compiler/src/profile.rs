@@ -22,8 +22,13 @@ pub struct Profile {
     pub entries: BTreeMap<u32, u64>,
     /// The union of the types that each location has had at each loop's head.
     pub loop_types: FxHashMap<Pc, Vec<(Location, Type)>>,
-    /// For each step of a member chain and each `IterNext`, the union of the tags that it has found.
+    /// For each step of a member chain and each `IterNext`, the union of the tags that it has found. A reference
+    /// counts along with its value, and a missing member or a hole as undefined.
     pub found_types: FxHashMap<Pc, Type>,
+    /// The writes that have given a packed array an index that it lacked.
+    pub extending: BTreeSet<Pc>,
+    /// The calls whose callee has made a list of the arguments past its fixed parameters.
+    pub collecting: BTreeSet<Pc>,
     /// See [`crate::Context::is_irregular`].
     pub irregular: BTreeSet<Pc>,
     /// The instructions after which compiled code has often had to exit, for a destructor to run.
@@ -57,17 +62,35 @@ impl Profile {
         BlockId(self.blocks.len() as u32 - 1)
     }
 
-    /// Gives an instruction general code from now on. What was learnt from its special code is void,
-    /// so blocks end before it. Returns whether that is news.
+    /// Gives an instruction general code from now on. Returns whether that is news.
     pub fn mark_irregular(&mut self, pc: Pc) -> bool {
-        if !self.irregular.insert(pc) {
-            return false;
+        let is_news = self.irregular.insert(pc);
+        self.restart_if(is_news, pc)
+    }
+
+    /// Notes that a write adds to a packed array. Returns whether that is news.
+    pub fn mark_extending(&mut self, pc: Pc) -> bool {
+        let is_news = self.extending.insert(pc);
+        self.restart_if(is_news, pc)
+    }
+
+    /// Notes what an instruction has found. Returns whether that is its first reference.
+    pub fn add_found(&mut self, pc: Pc, ty: Type) -> bool {
+        let found = self.found_types.entry(pc).or_insert(Type::NEVER);
+        let is_first_reference = ty.may_be(Type::REF) && !found.may_be(Type::REF);
+        *found = *found | ty;
+        self.restart_if(is_first_reference, pc)
+    }
+
+    /// If an instruction's code `has_changed`, what was learnt from the old code is void, so blocks end before it.
+    fn restart_if(&mut self, has_changed: bool, pc: Pc) -> bool {
+        if has_changed {
+            self.chains.remove(&pc);
+            for block in self.blocks.iter_mut().filter(|block| block.start < pc && pc < block.end) {
+                block.truncate(pc);
+            }
         }
-        self.chains.remove(&pc);
-        for block in self.blocks.iter_mut().filter(|block| block.start < pc && pc < block.end) {
-            block.truncate(pc);
-        }
-        true
+        has_changed
     }
 
     /// The graph for Graphviz, with the `selected` blocks filled.

@@ -308,6 +308,7 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             let start = it.int(1) as usize;
             give(it.get(0).as_str().map(|string| string.slice(start..start + it.int(2) as usize)))
         },
+        Helper::Lower => |_, _, it| give(it.get(0).as_str().map(heap::lower_name)),
         Helper::NextRef => |_, _, it| {
             let next = it.get(0).as_reference().and_then(|subject| next_by_ref(subject, LoopStep(it.payloads[1])));
             give(next.map_or(0, |(position, _, element)| {
@@ -392,6 +393,7 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             vm.drop_extras_for_compiled(it.place().0);
             give(())
         },
+        Helper::UndefinedKey => |_, vm, it| it.standing(vm).warn_undefined_key(key(&it.get(0))).into(),
         Helper::Echo => |_, vm, it| it.standing(vm).to_str(&it.get(0).read()).and_then(|text| vm.echo(&text)).into(),
         Helper::Interpret => |jit, vm, it| {
             let (frame, site) = it.place();
@@ -419,9 +421,9 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             let (vm, is_first) = (it.standing(vm), it.payloads[1] == 0);
             let resumption = generator.resumption(is_first);
             let slot = resumption.and_then(|(func, pc)| jit.state.borrow().funcs.get(func.0 as usize)?.slot_at(pc));
-            match slot.and_then(|slot| Some((slot, generator.restore_for_compiled(vm, slot)?))) {
+            match slot.and_then(|slot| Some((slot, generator.restore_for_compiled(vm, slot, &it.get(2))?))) {
                 Some((slot, frame)) => give((u64::from(slot) << HIGH_HALF | u64::from(frame.addr())) as i64),
-                None => vm.advance_for_compiled(&generator, is_first).into(),
+                None => vm.advance_for_compiled(&generator, is_first, it.get(2).read()).into(),
             }
         },
     }

@@ -3,16 +3,21 @@
 
 use howdah_bytecode::{ArgKind, BinaryOp, DimMode, Member, Op, Pc, Src};
 use howdah_compiler::LiveFrame;
+use howdah_compiler::types::Type;
 use howdah_runtime::class::closure;
 use howdah_runtime::heap::FrameFlags;
 use howdah_runtime::object::Access;
-use howdah_runtime::{Body, BuiltinParam, ClassId, Func, Key, Tag, Value};
+use howdah_runtime::{Body, BuiltinParam, ClassId, Func, Key, Value};
 
 pub(crate) enum Observation {
     /// It is leaving the case that special code would cover.
     Irregular,
-    /// It is finding a member or an element with this tag.
-    Finds(Tag),
+    /// It is giving a packed array an index that that lacks.
+    Extends,
+    /// It is calling a function that makes a list of some of the arguments.
+    Collects,
+    /// See [`howdah_compiler::profile::Profile::found_types`].
+    Finds(Type),
 }
 
 /// The slot of the property that each instruction names, for each class that it has met.
@@ -27,9 +32,15 @@ pub(crate) fn observe(live: &LiveFrame<'_>, func: &Func, op: &Op, slots: &mut Sl
         Op::IterNext { .. } => {
             let (subject, position) = (operand(Src::Peek(1)), operand(Src::Peek(0)).as_int()? as u32);
             let array = subject.as_array().filter(|array| position < array.end_position())?;
-            return Some(array.entry_at(position).map_or(Observation::Irregular, |(_, value)| finds(value)));
+            return Some(array.entry_at(position).map_or(Observation::Finds(Type::UNINIT), |(_, value)| finds(value)));
         }
-        Op::Call { args, .. } => coerces_for_frameless(live, args),
+        Op::Call { args, .. } => {
+            let callee = live.vm.func(operand(Src::Peek(args + 1)).as_func()?);
+            if callee.collects(args) && callee.code().is_some() {
+                return Some(Observation::Collects);
+            }
+            coerces_for_frameless(live, callee, args)
+        }
         Op::CallWith { ref args, .. } if args.last() == Some(&ArgKind::Unpacked) => {
             operand(Src::Pop).as_array().is_some_and(|unpacked| !unpacked.is_packed())
         }
@@ -47,7 +58,7 @@ fn observe_member(live: &LiveFrame<'_>, func: &Func, op: &Op, slots: &mut Slots)
             let (array, key) = (base.as_array()?, key.as_int().map(Key::Int).or_else(|| key.as_str().map(Key::from))?);
             let adds = matches!(op, Op::Set { .. } | Op::Dim { mode: DimMode::Write, .. });
             match array.get(key) {
-                None if adds && array.is_packed() && matches!(key, Key::Int(_)) => return Some(Observation::Irregular),
+                None if adds && array.is_packed() && matches!(key, Key::Int(_)) => return Some(Observation::Extends),
                 None => Value::UNINIT,
                 Some(value) => value.clone(),
             }
@@ -66,18 +77,16 @@ fn observe_member(live: &LiveFrame<'_>, func: &Func, op: &Op, slots: &mut Slots)
 }
 
 /// Whether a call is to a built-in that could do without a frame, but for an argument that it has to convert.
-fn coerces_for_frameless(live: &LiveFrame<'_>, args: u32) -> bool {
-    let first = live.code.depth(live.pc) - args - 2;
+fn coerces_for_frameless(live: &LiveFrame<'_>, callee: &Func, args: u32) -> bool {
+    let Body::Builtin(builtin) = callee.body else { return false };
+    let first = live.code.depth(live.pc) - args;
     let nth = |index: u32| live.code.stack_cell(live.frame, first + index);
-    let Some(Body::Builtin(builtin)) = nth(0).peek().as_func().map(|callee| live.vm.func(callee).body) else {
-        return false;
-    };
-    let converts = |(param, position): (&BuiltinParam, u32)| !param.takes_as_it_is(nth(2 + position).peek().tag());
+    let converts = |(param, position): (&BuiltinParam, u32)| !param.takes_as_it_is(nth(position).peek().tag());
     builtin.frameless.is_some() && builtin.params.iter().zip(0..args).any(converts)
 }
 
 fn finds(value: &Value) -> Observation {
-    if value.tag() == Tag::Ref { Observation::Irregular } else { Observation::Finds(value.tag()) }
+    Observation::Finds(Type::of_tag(value.tag()) | Type::of_tag(value.read().tag()))
 }
 
 fn operand(live: &LiveFrame<'_>, func: &Func, src: Src) -> Value {

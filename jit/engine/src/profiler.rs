@@ -8,7 +8,7 @@ use howdah_compiler::profile::Profile;
 use howdah_compiler::region::BlockId;
 use howdah_compiler::select::{Purpose, select_tracelet};
 use howdah_compiler::settings::Settings;
-use howdah_compiler::types::{Constraint, Type};
+use howdah_compiler::types::Constraint;
 use howdah_compiler::{LiveFrame, LiveTypes, Location, SourceKey};
 use howdah_runtime::heap::Frame;
 use howdah_runtime::{Func, FuncId, Vm};
@@ -82,18 +82,20 @@ impl State {
             return;
         };
         let (op, live) = (&func.decl.code[pc as usize], LiveFrame { vm, code, frame, pc });
-        match observe(&live, func, op, &mut window.slots) {
-            Some(Observation::Irregular) => {
-                let is_news = self.profiles.entry(func.id).or_default().mark_irregular(pc);
-                if is_news {
-                    window.cursors.clear();
+        if let Some(observation) = observe(&live, func, op, &mut window.slots) {
+            let profile = self.profiles.entry(func.id).or_default();
+            let has_restarted = match observation {
+                Observation::Irregular => profile.mark_irregular(pc),
+                Observation::Extends => profile.mark_extending(pc),
+                Observation::Collects => {
+                    profile.collecting.insert(pc);
+                    false
                 }
+                Observation::Finds(ty) => profile.add_found(pc, ty),
+            };
+            if has_restarted {
+                window.cursors.clear();
             }
-            Some(Observation::Finds(tag)) => {
-                let found = self.profiles.entry(func.id).or_default().found_types.entry(pc).or_insert(Type::NEVER);
-                *found = *found | Type::of_tag(tag);
-            }
-            None => {}
         }
 
         let cursor =

@@ -13,6 +13,7 @@ pub enum Intrinsic {
     Math(MathFunction),
     Strlen,
     Substr,
+    Lower,
     Ord,
     Chr,
     Sqrt,
@@ -41,6 +42,8 @@ pub enum Intrinsic {
     GeneratorValid,
     GeneratorCurrent,
     GeneratorKey,
+    GeneratorStart,
+    GeneratorResume,
 }
 
 /// A set of ASCII bytes, as the C locale defines it.

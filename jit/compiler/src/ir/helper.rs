@@ -71,7 +71,7 @@ helpers! {
     Call = "call", RUNS_PHP;
     /// Takes a frame's address in place of a word, and the id of a built-in that takes its arguments as they lie.
     CallBuiltin = "call_builtin", RUNS_PHP;
-    /// Pushes a generator's frame and gives it with its slot, or runs it to its next `yield` and gives null.
+    /// See `Op::Resume`. Pushes the generator's frame and gives it with its slot, or runs it and gives null.
     Resume = "resume", RUNS_PHP;
 
     // Helpers that can't run PHP.
@@ -80,6 +80,8 @@ helpers! {
     Concat = "concat", writes(Memory::NONE);
     /// The part of a string that starts at an offset and has a length, both of which are within it.
     Slice = "slice", ACTS;
+    /// A string in lower case.
+    Lower = "lower", ACTS;
     /// Compares two strings as `<=>` does.
     CompareStrs = "compare_strs", reads(Memory::STRINGS);
     /// Compares two strings as `==` does.
@@ -187,6 +189,8 @@ helpers! {
     Destruct = "destruct", RUNS_PHP;
     /// Lets go of what the VM holds for a frame that is about to return.
     DropExtras = "drop_extras", RUNS_PHP;
+    /// Warns that an array lacks a key.
+    UndefinedKey = "undefined_key", RUNS_PHP;
     /// Prints a value.
     Echo = "echo", RUNS_PHP;
     /// Has the interpreter run one instruction, and gives the next one's index. Takes the `Fallback` that says why.

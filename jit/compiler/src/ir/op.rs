@@ -55,6 +55,7 @@ named_enum! {
         ObjectClass = "object.class",
         ObjectFlags = "object.flags",
         ObjectHandle = "object.handle",
+        ObjectDynamic = "object.dynamic",
         RefConstraints = "ref.constraints",
     }
 
@@ -86,6 +87,7 @@ impl Field {
             Self::ObjectClass => layout::OBJECT_CLASS,
             Self::ObjectFlags => layout::OBJECT_FLAGS,
             Self::ObjectHandle => layout::OBJECT_HANDLE,
+            Self::ObjectDynamic => layout::OBJECT_DYNAMIC,
             Self::RefConstraints => layout::REF_CONSTRAINTS,
         }
     }
@@ -98,6 +100,7 @@ impl Field {
             }
             // Whatever changes a class, or a flag that compiled code looks at, has that code leave first.
             Self::ObjectClass | Self::ObjectFlags | Self::ObjectHandle => Memory::NONE,
+            Self::ObjectDynamic => Memory::ALL,
             Self::RefConstraints => Memory::WORLD,
         }
     }
@@ -470,8 +473,8 @@ ops! {
     Call(callee: Callee, frame: Slot, args: u32, point: SafepointRef) [Type::FUNC, ANY] RUNS_PHP;
     /// Calls a built-in on borrowed arguments, by one of two helpers. Gives an undefined value if it needs a frame.
     Frameless(helper: Helper, builtin: u32) [] helper.effects();
-    /// Advances a generator for `foreach`, given the iterator's position. Exits if that throws or suspends.
-    Resume(point: SafepointRef) [Type::OBJECT, INT] RUNS_PHP;
+    /// Advances a generator, given an iterator's position and a value to send. Exits if that throws or suspends.
+    Resume(point: SafepointRef) [Type::OBJECT, INT, Type::MIXED] RUNS_PHP;
     /// Calls a helper that can't run PHP.
     Helper(helper: Helper) [] helper.effects();
     /// Calls a helper that can. Exits if that throws or suspends.

@@ -15,6 +15,7 @@ use crate::abi::Question;
 use crate::context::{Context, SourceKey};
 use crate::ir::*;
 use crate::opt::{Folded, fold};
+use crate::profile::Profile;
 use crate::select::inline::Decision;
 use crate::types::{Constraint, Type};
 
@@ -116,6 +117,10 @@ impl<'a> Builder<'a> {
 
     pub fn op(&self) -> &'a howdah_bytecode::Op {
         &self.func().decl.code[self.frame().pc as usize]
+    }
+
+    pub fn profile(&self) -> Option<&Profile> {
+        self.context.profiles.get(&self.func().id)
     }
 
     pub fn is_irregular(&self) -> bool {

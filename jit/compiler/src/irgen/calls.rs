@@ -191,7 +191,10 @@ impl<'a> Builder<'a> {
         let (func, callee) = self.callee(args + 1)?;
         let Some(callee) = callee else {
             self.decide(None, None, Err(Refusal::UnknownCallee));
-            return self.emit_call(Callee::Unknown, func, args, Type::MIXED);
+            // A callee that collects arguments has no slot for their number, and an empty slot leads to the interpreter.
+            let may_collect = self.profile().is_some_and(|profile| profile.collecting.contains(&self.frame().pc));
+            let callee = if may_collect { Callee::Runtime } else { Callee::Unknown };
+            return self.emit_call(callee, func, args, Type::MIXED);
         };
         if callee.id == FuncId::NOTHING && !result.is_pushed() {
             self.finish();

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use howdah_bytecode::{Bytes, ClassRef, Function, Lit, Src};
+use howdah_runtime::class::Sequence;
 use howdah_runtime::class::closure;
 use howdah_runtime::heap::layout::{OBJECT_SLOTS, VALUE};
 use howdah_runtime::{Class, ClassId, FuncId};
@@ -199,7 +200,14 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn clone_object(&mut self, src: Src) -> Result {
-        let object = self.read(src).and_then(|value| self.check(value, Type::OBJECT))?;
+        let object = self.read(src)?;
+        if !self.is_irregular() && self.knows(object, Constraint::Specialized)? {
+            let class = self.ty(object).class().map(|class| self.context.facts.class(class));
+            if let Some(class) = class.filter(|class| class.has_plain_clone_hook()) {
+                return self.call_sequence(class, Sequence::CloneWithHook, &[object]);
+            }
+        }
+        let object = self.check(object, Type::OBJECT)?;
         let copy = self.helper(Helper::Clone, &[object], Type::NULL | Type::OBJECT);
         let is_done = self.is(copy, Type::OBJECT);
         self.or_general(is_done);

@@ -1,6 +1,6 @@
 //! The steps of member chains that index an array, and what all steps share.
 
-use howdah_bytecode::{BinaryOp, DimMode, Op as Bytecode, ReadMode, Src};
+use howdah_bytecode::{BinaryOp, DimMode, Op as Bytecode, Pc, ReadMode, Src};
 use howdah_runtime::heap::layout::{REF_VALUE, VALUE};
 
 use super::builder::Builder;
@@ -76,9 +76,9 @@ impl Builder<'_> {
             .is_some_and(|before| matches!(self.func().decl.code[before as usize], Bytecode::Dim { .. }))
     }
 
-    /// Loads a member's cell, expecting no reference. An irregular instruction looks through one.
+    /// Loads a member's cell. It looks through a reference only if it has met one, or is irregular.
     pub(super) fn reach(&mut self, base: Value, offset: u32, alias: Alias, declared: Type) -> Reached {
-        if self.is_irregular() && !rebinds(self.op()) {
+        if (self.is_irregular() || self.has_found(Type::REF)) && !rebinds(self.op()) {
             return self.reach_through(base, offset, alias, declared);
         }
         self.reach_member(base, offset, alias, declared)
@@ -135,9 +135,23 @@ impl Builder<'_> {
         }
     }
 
-    /// The tags that the profile has seen the instruction find.
+    /// The tags of the values that the profile has seen the instruction find, be they in references or not.
     fn found_type(&self) -> Option<Type> {
-        self.context.profiles.get(&self.func().id)?.found_types.get(&self.frame().pc).copied()
+        self.profile()?.found_types.get(&self.frame().pc).map(|&found| found - Type::REF)
+    }
+
+    /// Whether the profile has seen the instruction find something of a type.
+    pub(super) fn has_found(&self, ty: Type) -> bool {
+        self.has_found_at(self.frame().pc, ty)
+    }
+
+    pub(super) fn has_found_at(&self, pc: Pc, ty: Type) -> bool {
+        self.profile().and_then(|profile| profile.found_types.get(&pc)).is_some_and(|found| found.may_be(ty))
+    }
+
+    /// Whether the profile has seen the instruction add to a packed array.
+    fn extends(&self) -> bool {
+        self.profile().is_some_and(|profile| profile.extending.contains(&self.frame().pc))
     }
 
     /// Checks what the instruction has found against a type, and more narrowly where the profile allows,
@@ -229,8 +243,14 @@ impl Builder<'_> {
             }
             (Type::ARRAY, Some(key)) => {
                 let (key, is_quiet) = (self.key(key)?, is_quiet(op));
-                let cell = self.find(container, key, !is_quiet)?;
-                let cell = self.reach(cell, 0, Alias::Elem, Type::MIXED);
+                // A warning's handler is PHP, which must not run while a chain's base is on the stack.
+                let is_whole_chain = matches!(op, Bytecode::Get { .. }) && !self.follows_dim();
+                let warns = !is_quiet && is_whole_chain && self.has_found(Type::UNINIT);
+                let cell = self.find(container, key, !is_quiet && !warns)?;
+                let mut cell = self.reach(cell, 0, Alias::Elem, Type::MIXED);
+                if warns {
+                    cell.value = self.warn_if_missing(cell.value, key);
+                }
                 self.finish_reading(op, cell, is_quiet)
             }
             (Type::NULL | Type::UNINIT | Type::BOOL | Type::INT | Type::FLOAT, Some(key)) if is_quiet(op) => {
@@ -239,6 +259,17 @@ impl Builder<'_> {
             (Type::NULL, Some(key)) if is_listing => self.read(key).and_then(|_| self.finish_missing(op)),
             _ => Err(Punt::Unsupported),
         }
+    }
+
+    /// Branches off to finish a read with a warning, where its element is missing. Gives the element where it is not.
+    fn warn_if_missing(&mut self, element: Value, key: Value) -> Value {
+        let is_missing = self.is(element, Type::UNINIT);
+        let missing = self.fork(is_missing);
+        let found = std::mem::replace(&mut self.path, missing);
+        let null = self.invoke(Helper::UndefinedKey, &[key], (&[], ()), Type::NULL);
+        self.finish_with(null);
+        self.branches.push((self.next, std::mem::replace(&mut self.path, found)));
+        self.refine(element, Type::MIXED | Type::REF)
     }
 
     /// Finishes a step that finds nothing, and says nothing of it.
@@ -345,7 +376,7 @@ impl Builder<'_> {
         }
         let bound = self.reference_to_bind(op)?;
         let Some(key) = key else { return self.push_element(op, place, array, assigned.or(bound)) };
-        let is_direct = !is_new && !rebinds(op) && self.is_direct(array, key)?;
+        let is_direct = !is_new && !rebinds(op) && !self.extends() && self.is_direct(array, key)?;
         let may_add = may_add(op) && !is_direct;
         let room = if may_add { self.room_for(key) } else { Room::None };
         let array = self.separate(place, array, self.written_type(array, !may_add), room);
@@ -375,7 +406,11 @@ impl Builder<'_> {
 
     /// The room that storing under a key may take.
     pub(super) fn room_for(&self, key: Value) -> Room {
-        if self.ty(key).is(Type::STR) { Room::Name } else { Room::None }
+        match self.ty(key).is(Type::STR) {
+            true => Room::Name,
+            false if self.extends() => Room::Index,
+            false => Room::None,
+        }
     }
 
     /// Finishes a `Modify` or a `Step`.

@@ -98,7 +98,7 @@ impl Builder<'_> {
                         (false, _) => self.leave(ExitKind::Branch),
                         (true, Some(open)) => self.close_loop(open),
                         (true, None) => {
-                            let is_header = cfg.latches(nodes[&next]).next().is_some();
+                            let is_header = cfg.is_loop_header(nodes[&next]);
                             let proven = region
                                 .chain(next)
                                 .find(|member| !is_header && member.guards.iter().all(|guard| self.is_proven(guard)));
@@ -205,6 +205,14 @@ impl Builder<'_> {
         self.ty(holder).is(holder_type).then_some(())?;
         let inner = self.known(slot).inner.or_else(|| self.first_inner_use(slot, location, ty));
         let holder = self.known(slot).target.unwrap_or(holder);
+        // A step that the interpreter has run leaves the address of the member, not of what is in its reference.
+        let last_step = self.frame().pc.wrapping_sub(1);
+        if inner.is_none() && location == Location::Base && self.has_found_at(last_step, Type::REF) {
+            let cell = self.reach_through(holder, 0, Alias::Any, Type::MIXED);
+            let known = self.known(slot);
+            (known.inner, known.target, known.points_to) = (Some(cell.value), Some(cell.base), Alias::Any);
+            return Some(cell.value);
+        }
         let inner = inner.unwrap_or_else(|| self.emit(Op::Load(alias, offset), &[holder], ty));
         self.known(slot).inner = Some(inner);
         Some(inner)

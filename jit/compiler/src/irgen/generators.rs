@@ -52,22 +52,49 @@ impl Builder<'_> {
         old.into_iter().for_each(|value| self.dec_ref(value));
     }
 
-    /// A call of a method that only looks, at a generator that has started.
-    pub(super) fn generator_method(&mut self, slot: u32) -> Result {
-        let context = self.top(0);
-        let generator = self.check(context, Type::OBJECT)?;
-        let state = self.generator_state(generator);
-        let is_fresh = self.equals(state, State::Fresh as i64);
-        self.guard(is_fresh, false);
-        let is_delegating = self.is_delegating(generator);
-        self.guard(is_delegating, false);
+    fn check_generator(&mut self, value: Value) -> Result<Value> {
+        self.check(value, self.generator_type().or_punt()?)
+    }
+
+    /// A call that gives whether a generator is unfinished, or else a slot of what it has yielded.
+    pub(super) fn look_at_generator(&mut self, generator: Value, slot: u32) -> Result {
+        let generator = self.check_generator(generator)?;
         let result = if slot == generator::STATE {
-            let finished = self.int(State::Finished as i64);
-            self.compare_ints(Comparison::Ne, state, finished)
+            let state = self.generator_state(generator);
+            self.differs(state, State::Finished as i64)
         } else {
-            self.yielded(generator, slot)?
+            let leaf = self.leaf(generator);
+            self.yielded(leaf, slot)?
         };
         self.finish_keeping(result);
+        Ok(())
+    }
+
+    /// A call that runs a generator to its first `yield`, or onward if others have finished its delegate.
+    pub(super) fn start_generator(&mut self, generator: Value) -> Result {
+        let generator = self.check_generator(generator)?;
+        let state = self.generator_state(generator);
+        let has_started = self.differs(state, State::Fresh as i64);
+        let is_delegating = self.is_delegating(generator);
+        let runs_alone = self.not(is_delegating);
+        let is_ready = self.and(has_started, runs_alone);
+        let ready = self.fork(is_ready);
+
+        let (first, null) = (self.int(0), self.constant(Type::NULL));
+        self.resume_with(generator, first, null);
+        self.finish_call(null);
+        self.branches.push((self.next, std::mem::replace(&mut self.path, ready)));
+        self.finish_call(null);
+        Ok(())
+    }
+
+    /// A call that resumes a generator with a value.
+    pub(super) fn send(&mut self, generator: Value, sent: Value) -> Result {
+        let generator = self.check_generator(generator)?;
+        let sent = self.check(sent, Type::MIXED)?;
+        let (onward, null) = (self.int(1), self.constant(Type::NULL));
+        self.resume_with(generator, onward, sent);
+        self.finish_call(null);
         Ok(())
     }
 
@@ -166,13 +193,19 @@ impl Builder<'_> {
     }
 
     /// Runs a generator to its first `yield`, or for a position other than 0, to its next. An exit after this has the
-    /// interpreter finish the instruction. Gives whether the generator has ended.
-    pub(super) fn resume(&mut self, generator: Value, position: Value) -> Value {
+    /// interpreter finish the instruction.
+    fn resume_with(&mut self, generator: Value, position: Value, sent: Value) {
         let (point, exit) = (self.safepoint([], []), self.exit(ExitKind::Failed));
-        self.emit_with_exit(Op::Resume(point), &[generator, position], Type::NEVER, exit);
+        self.emit_with_exit(Op::Resume(point), &[generator, position, sent], Type::NEVER, exit);
         self.after_safepoint(point);
         self.must_poll = true;
         self.guard_kind = ExitKind::Resumed;
+    }
+
+    /// [`Self::resume_with`] null. Gives whether the generator has ended.
+    pub(super) fn resume(&mut self, generator: Value, position: Value) -> Value {
+        let null = self.constant(Type::NULL);
+        self.resume_with(generator, position, null);
         let state = self.generator_state(generator);
         self.equals(state, State::Finished as i64)
     }

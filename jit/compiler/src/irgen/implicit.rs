@@ -1,6 +1,7 @@
-//! Calls that other instructions make: the methods of `ArrayAccess`, the hooks of properties, and `__get` and its kin.
+//! Calls that other instructions make: the methods of `ArrayAccess`, the hooks of properties, and magic methods.
 
-use howdah_bytecode::{CallResult, Op as Bytecode, ReadMode, Src};
+use howdah_bytecode::{CallResult, Lit, Op as Bytecode, ReadMode, Src};
+use howdah_runtime::class::{Sequence, Storage};
 use howdah_runtime::object::Accessor;
 use howdah_runtime::{Class, Func};
 
@@ -8,7 +9,7 @@ use super::builder::Builder;
 use super::state::{HEADER_SLOTS, Path};
 use super::{OrPunt, Punt, Result, supported};
 use crate::abi::GUARDED;
-use crate::ir::{Alias, Helper, Value};
+use crate::ir::{Alias, Field, Helper, IntOp, Value};
 use crate::types::{Constraint, Type};
 
 fn can_be_called(method: &Func, args: u32) -> bool {
@@ -59,6 +60,13 @@ impl<'a> Builder<'a> {
         let result = self.top(0);
         self.path.slots.pop();
         Ok(Some(result))
+    }
+
+    /// Finishes the instruction with what a class's function for it gives.
+    pub(super) fn call_sequence(&mut self, class: &Class, sequence: Sequence, args: &[Value]) -> Result {
+        let func = self.context.facts.sequence(class, sequence).or_punt()?;
+        let null = self.constant(Type::NULL);
+        self.call_implicitly(func, null, args)
     }
 
     /// Sets the path aside as one way on from the instruction, and goes along another.
@@ -154,9 +162,8 @@ impl<'a> Builder<'a> {
                 self.call_implicitly(method(b"offsetget")?, object, &[key])
             }
             (Bytecode::Get { mode: ReadMode::Quiet, .. }, Some(key)) => {
-                let reader = self.context.facts.quiet_offset_reader(class.id).filter(|_| !class.is_lazy_twin());
-                let (key, null) = (self.read(key)?, self.constant(Type::NULL));
-                self.call_implicitly(reader.or_punt()?, null, &[object, key])
+                let key = self.read(key)?;
+                self.call_sequence(class, Sequence::QuietOffset, &[object, key])
             }
             (&Bytecode::Set { value, keep: false, .. }, _) => {
                 let value = self.read(value)?;
@@ -174,6 +181,26 @@ impl<'a> Builder<'a> {
             }
             _ => Err(Punt::Unsupported),
         }
+    }
+
+    /// A plain read or assignment of an undeclared name, on a container that may take it for an element's key.
+    pub(super) fn prop_as_element(&mut self, op: &Bytecode, class: &Class, object: Value, name: Lit) -> Result {
+        supported(matches!(op, Bytecode::Get { mode: ReadMode::Read, .. } | Bytecode::Set { .. }))?;
+        let (switch, bit) = class.behavior.element_switch.or_punt()?;
+        let Storage::Slot(slot) = class.props.get(switch.as_bytes()).or_punt()?.storage else {
+            return Err(Punt::Unsupported);
+        };
+        let flags = self.load_slot_of(object, slot, Alias::Prop, Type::VARIABLE);
+        let flags = self.check(flags, Type::INT)?;
+        let bit = self.int(bit);
+        let masked = self.int_op(IntOp::And, flags, bit);
+        let is_on = self.differs(masked, 0);
+        self.guard(is_on, true);
+        // A dynamic property would come first.
+        let dynamic = self.field(Field::ObjectDynamic, object);
+        let has_none = self.equals(dynamic, 0);
+        self.guard(has_none, true);
+        self.object_offset(op, object, Some(Src::Lit(name)))
     }
 
     /// A plain read of a property that has hooks, or an assignment to one.

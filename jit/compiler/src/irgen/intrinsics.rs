@@ -23,13 +23,15 @@ impl Builder<'_> {
         };
         let args = (0..args).rev().map(|below| self.top(below)).collect::<Vec<_>>();
         let expanded = match (intrinsic, &args[..]) {
-            (Intrinsic::GeneratorValid, []) => self.generator_method(generator::STATE),
-            (Intrinsic::GeneratorCurrent, []) => self.generator_method(generator::CURRENT),
-            (Intrinsic::GeneratorKey, []) => self.generator_method(generator::KEY),
+            (Intrinsic::GeneratorValid, &[object]) => self.look_at_generator(object, generator::STATE),
+            (Intrinsic::GeneratorCurrent, &[object]) => self.look_at_generator(object, generator::CURRENT),
+            (Intrinsic::GeneratorKey, &[object]) => self.look_at_generator(object, generator::KEY),
+            (Intrinsic::GeneratorStart, &[generator]) => self.start_generator(generator),
+            (Intrinsic::GeneratorResume, &[generator, sent]) => self.send(generator, sent),
             (Intrinsic::ArrayPush, &[reference, _]) => self.array_push(reference),
             (Intrinsic::ArrayPop, &[reference]) => self.array_pop(reference),
             (_, args) => self.expand(intrinsic, args).map(|value| match self.graph[value].op {
-                Op::Helper(Helper::Slice) => self.finish_call(value),
+                Op::Helper(Helper::Slice | Helper::Lower) => self.finish_call(value),
                 _ => self.finish_keeping(value),
             }),
         };
@@ -101,6 +103,9 @@ impl Builder<'_> {
             }
             (Substr, &[string, offset]) => self.substring(string, offset, None)?,
             (Substr, &[string, offset, length]) => self.substring(string, offset, Some(length))?,
+            (Lower, &[string]) => {
+                self.expect_only(string, Type::STR).map(|string| self.helper(Helper::Lower, &[string], Type::STR))?
+            }
             (ArgumentCount, []) if self.func().decl.keeps_arguments => match self.frames.len() {
                 1 => self.frame_info(!FrameFlags::ALL.0),
                 _ => self.int(self.frame().args.into()),

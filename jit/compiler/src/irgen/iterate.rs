@@ -65,7 +65,7 @@ impl Builder<'_> {
         needs_key: bool,
         done: Target,
     ) -> Result<([Value; 2], Value)> {
-        let position = match self.is_wary {
+        let position = match self.is_wary || self.has_found(Type::UNINIT) {
             true => self.helper(Helper::NextPosition, &[array, position], Type::INT),
             false => self.need(array, Constraint::Specialized).map(|_| position)?,
         };

@@ -71,6 +71,9 @@ impl Builder<'_> {
                     None if class.props.get(&*name).is_some_and(|prop| prop.has_hooks()) => {
                         return self.call_hook(op, class, object, &name);
                     }
+                    None if class.behavior.element_switch.is_some() && !class.props.contains_key(&*name) => {
+                        return self.prop_as_element(op, class, object, literal);
+                    }
                     None => {
                         let is_undeclared = facts.is_undeclared(class, &name, func.scope);
                         let Some(kind) = self.first_accessor(op, class).filter(|_| is_undeclared) else {

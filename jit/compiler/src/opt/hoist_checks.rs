@@ -53,7 +53,7 @@ fn always_leads_to(graph: &Graph, cfg: &Cfg, from: BlockRef, to: BlockRef) -> bo
         }
         seen.grow_and_insert(block);
         let successors = graph.successors(block);
-        if successors.is_empty() || successors.iter().any(|&next| cfg.latches(next).next().is_some()) {
+        if successors.is_empty() || successors.iter().any(|&next| cfg.is_loop_header(next)) {
             return false;
         }
         work.extend(successors);

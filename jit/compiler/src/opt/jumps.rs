@@ -33,7 +33,7 @@ fn thread_jumps(graph: &mut Graph) -> u32 {
         let jump = graph.terminator(block);
         if let Op::Jump(target) = graph[jump].op
             && let ([], &[onward]) = (&graph.blocks[target].params[..], &graph.blocks[target].insts[..])
-            && matches!(graph[onward].op, Op::Jump(next) if cfg.latches(next).next().is_none())
+            && matches!(graph[onward].op, Op::Jump(next) if !cfg.is_loop_header(next))
         {
             graph[jump] = graph[onward].clone();
             threaded += 1;

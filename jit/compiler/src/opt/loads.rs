@@ -31,7 +31,7 @@ pub(super) fn run(graph: &mut Graph) -> u32 {
         let mut available = match &cfg.predecessors[block][..] {
             [] => Available { slots: vec![None; graph.slot_count as usize], reads: Vec::new() },
             &[only] => at_end[only].clone(),
-            _ if cfg.latches(block).next().is_some() => enter_loop(graph, &cfg, block, &at_end, &mut carried),
+            _ if cfg.is_loop_header(block) => enter_loop(graph, &cfg, block, &at_end, &mut carried),
             predecessors => join(graph, block, predecessors, &at_end),
         };
         let mut insts = std::mem::take(&mut graph.blocks[block].insts);

@@ -29,7 +29,7 @@ pub(super) fn run(graph: &mut Graph) -> u32 {
             _ => join(graph, predecessors, &at_end),
         };
         carried[block].clone_from(&owed);
-        let header = graph.successors(block).into_iter().find(|&next| cfg.latches(next).next().is_some());
+        let header = graph.successors(block).into_iter().find(|&next| cfg.is_loop_header(next));
         let is_latch = header.is_some_and(|header| cfg.retreats(block, header));
         let seen_by_loop = header.filter(|_| !is_latch).map(|header| counts_visible_in_loop(graph, &cfg, header));
         let mut kept = Vec::new();

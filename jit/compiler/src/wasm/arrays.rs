@@ -30,41 +30,58 @@ impl Emitter<'_> {
     }
 
     pub fn find(&mut self, value: Value, args: &[Value], adds: bool) {
+        let key_type = self.graph.ty(args[1]);
+        if key_type.is(Type::STR) {
+            return self.find_name(value, args, adds);
+        }
+        if key_type.is(Type::INT) {
+            return self.find_index(value, args, adds);
+        }
+        self.push_tag(args[1]);
+        self.op().i32_const(Tag::Int as i32).i32_eq();
+        self.open_if(false);
+        self.find_index(value, args, adds);
+        self.op().else_();
+        self.find_name(value, args, adds);
+        self.close();
+    }
+
+    fn find_name(&mut self, value: Value, args: &[Value], adds: bool) {
         let (array, key) = (args[0], args[1]);
-        let (layout, key_type) = (self.graph.ty(array).layout(), self.graph.ty(key));
         let fast = |this: &mut Self| {
-            if layout != Some(Layout::Hash) {
+            if this.graph.ty(array).layout() != Some(Layout::Hash) {
                 this.push_i32(array);
                 this.op().i32_load8_u(at(ARRAY_IS_HASH)).i32_eqz();
-                if key_type.is(Type::STR) {
-                    this.slow_if();
-                } else {
-                    this.open_if(false);
-                    this.find_packed(value, array, key, adds);
-                    this.op().br(2);
-                    this.close();
-                }
+                this.slow_if();
             }
             this.find_hashed(value, array, key, adds);
         };
-        let helper = if adds { Helper::FindOrAdd } else { Helper::Find };
-        if key_type.is(Type::STR) {
-            // Only a literal is likely to be the very string that was stored.
-            let routine = if adds { Routine::FindOrAddStr } else { Routine::FindStr };
-            self.with_routine(value, (routine, args, &[]), key_type.constant().map(|_| fast));
-        } else if key_type.is(Type::INT) && adds {
-            let add = |this: &mut Self| {
+        // Only a literal is likely to be the very string that was stored.
+        let is_literal = self.graph.ty(key).constant().is_some();
+        let routine = if adds { Routine::FindOrAddStr } else { Routine::FindStr };
+        self.with_routine(value, (routine, args, &[]), is_literal.then_some(fast));
+    }
+
+    fn find_index(&mut self, value: Value, args: &[Value], adds: bool) {
+        let (array, key) = (args[0], args[1]);
+        let fast = |this: &mut Self| {
+            if this.graph.ty(array).layout() != Some(Layout::Hash) {
                 this.push_i32(array);
-                this.push_i64(key);
-                this.call_routine(Routine::AddIndex);
-                this.define(value, ValType::I32);
-            };
-            self.with_slow_path(add, fast);
-        } else if key_type.is(Type::INT) {
-            self.with_helper(value, helper, args, fast);
-        } else {
-            self.with_helper(value, helper, args, |this| _ = this.op().br(0));
-        }
+                this.op().i32_load8_u(at(ARRAY_IS_HASH)).i32_eqz();
+                this.open_if(false);
+                this.find_packed(value, array, key, adds);
+                this.op().br(2);
+                this.close();
+            }
+            this.find_hashed(value, array, key, adds);
+        };
+        let add = |this: &mut Self| {
+            this.push_i32(array);
+            this.push_i64(key);
+            this.call_routine(Routine::AddIndex);
+            this.define(value, ValType::I32);
+        };
+        if adds { self.with_slow_path(add, fast) } else { self.with_helper(value, Helper::Find, args, fast) }
     }
 
     /// Gives a list with room a null at an index, if that is its end.
@@ -121,9 +138,11 @@ impl Emitter<'_> {
         self.op().i32_add();
     }
 
-    /// Walks the key's chain. A string must be the very same one, so a copy of it takes the slow path.
+    /// Walks the chain of a key, which is an integer if it may be one. A string must be the very same one, so a copy
+    /// of it takes the slow path.
     fn find_hashed(&mut self, value: Value, array: Value, key: Value, adds: bool) {
-        let ([bucket, capacity, _], is_int) = (self.scratch, self.graph.ty(key).is(Type::INT));
+        let [bucket, capacity, _] = self.scratch;
+        let is_int = self.graph.ty(key).may_be(Type::INT);
         self.push_field(array, ARRAY_CAPACITY);
         self.op().local_tee(capacity).i32_const(BUCKET as i32).i32_mul();
         self.push_field(array, ARRAY_ELEMENTS);

@@ -7,9 +7,9 @@ use wasm_encoder::ValType;
 
 use super::routines::Routine;
 use super::values::{Emitter, FIRST_PAYLOAD, FRAME, WORD, at, kind_of};
-use super::{Linkage, TRANSLATION_PARAMS, TRANSLATION_TYPE};
+use super::{Linkage, Links, TRANSLATION_PARAMS, TRANSLATION_TYPE};
 use crate::abi::{COLLECTED, EXITED, HIGH_HALF, RETURNING, RETURNING_SAMPLED, SITE_SHIFT, STUB_SLOT, Status, TAG_BITS};
-use crate::ir::{Callee, ExitKind, Helper, Op, SafepointRef, VALUE_ARGS, Value};
+use crate::ir::{Callee, ExitKind, Graph, Helper, Op, SafepointRef, VALUE_ARGS, Value};
 use crate::types::Type;
 
 /// How many numbers of arguments a function's facts have a slot for.
@@ -22,16 +22,22 @@ impl Emitter<'_> {
         sink
     }
 
-    /// A direct call can't be relinked, so a translation that has one passes it on once it is replaced.
-    pub fn forward_if_replaced(&mut self) {
+    /// Whether another translation of the module, or this one, calls it or jumps to it without the table.
+    fn is_reached_directly(&self) -> bool {
         let key = self.graph.key;
-        let Some(entry) = key.args.map(|filled| (key.func, filled)) else { return };
-        let calls_it = |op: Op| matches!(op, Op::Call(callee, _, args, _) if callee.entry(args) == Some(entry));
-        let graphs = self.linkage.translations.iter().map(|translation| &translation.graph);
-        if graphs
-            .into_iter()
-            .any(|graph| graph.blocks.iter().flat_map(|block| &block.insts).any(|&value| calls_it(graph[value].op)))
-        {
+        let entry = key.args.map(|filled| (key.func, filled));
+        let is_its_call = |op: Op| matches!(op, Op::Call(callee, _, args, _) if callee.entry(args) == entry);
+        let calls_it = |graph: &Graph| {
+            let mut values = graph.blocks.iter().flat_map(|block| &block.insts);
+            entry.is_some() && values.any(|&value| is_its_call(graph[value].op))
+        };
+        let jumps_to_it = |links: &Links| links.exits.iter().any(|&(_, slot)| slot == self.links.slot);
+        self.linkage.translations.iter().any(|other| calls_it(&other.graph) || jumps_to_it(&other.links))
+    }
+
+    /// A direct call or jump can't be relinked, so its target passes it on once it is replaced.
+    pub fn forward_if_replaced(&mut self) {
+        if self.is_reached_directly() {
             let (flag, slot) = (self.links.replaced_flag, self.links.slot);
             self.op().i32_const(flag as i32).i32_load(at(0));
             self.open_if(true);

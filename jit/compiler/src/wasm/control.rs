@@ -55,7 +55,7 @@ pub(super) fn emit_function(translation: &Translation, linkage: &Linkage<'_>) ->
         marks: Vec::new(),
         returned: Home { payload: 0, kind: ValType::I64, tag: None },
         scratch: [0; 3],
-        exits: ExitTree::new(graph, &cfg, &translation.links.counters),
+        exits: ExitTree::new(translation, &cfg, linkage),
     };
     emitter.returned = Home {
         payload: emitter.new_local(ValType::I64),
@@ -110,7 +110,7 @@ impl Emitter<'_> {
         // The last thing that a node emits is another's tree, which this loops to rather than recurse.
         'trees: loop {
             self.mark(None);
-            if shape.cfg.latches(block).next().is_some() {
+            if shape.cfg.is_loop_header(block) {
                 self.open(Label::LoopAt(block));
             }
             let joins: Vec<BlockRef> =

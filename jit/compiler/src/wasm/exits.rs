@@ -3,8 +3,12 @@
 //! Compile time follows the amount of code, and most of a translation's would be its exits' stores.
 //! But nearby exits mostly write the same things. So their actions, the commonest first, are laid out as
 //! a tree: an exit starts at its own node, and runs the actions from there to the root, which leaves.
+//!
+//! Most exits share a root that jumps through the table. Those that lead to a translation in the same module have a
+//! root that jumps straight to it, which the processor can predict.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use howdah_runtime::heap::layout::{GLOBAL_STAGING, VALUE, VALUE_PAYLOAD, VALUE_TAG};
 use rustc_hash::FxHashMap;
@@ -12,18 +16,30 @@ use wasm_encoder::ValType;
 
 use super::control::Label;
 use super::values::{Emitter, FRAME, at};
-use super::{Counters, TRANSLATION_TYPE};
+use super::{Linkage, TRANSLATION_TYPE, Translation};
 use crate::abi::{EXITED, HIGH_HALF, HOISTED, SLOTS};
 use crate::cfg::Cfg;
-use crate::ir::{Action, ExitKind, Graph, Helper, Slot, Staged, Value};
+use crate::ir::{Action, ExitKind, Helper, Slot, Staged, Value};
 use crate::types::Type;
 
 /// An exit's state, whether it is hoisted, and its counter.
 type Start = (u32, bool, Option<u32>);
 
-#[derive(Clone, Default)]
+/// An exit's actions, the last to run first, with how it starts and its instruction.
+type Path = (Vec<Action>, Start, Value);
+
+/// Where control goes after a node's actions.
+#[derive(Clone, Copy)]
+enum Next {
+    Parent(usize),
+    /// Through the slot that is in the exit's word.
+    Table,
+    /// To a function of the module, by its index.
+    Function(u32),
+}
+
 struct Node {
-    parent: usize,
+    next: Next,
     actions: Vec<Action>,
     /// The exit state that starts here, for a leaf.
     state: Option<Start>,
@@ -31,15 +47,16 @@ struct Node {
 
 #[derive(Default)]
 pub(super) struct ExitTree {
-    /// The root is first, and each node comes after its parent.
+    /// Each node comes after its parent.
     nodes: Vec<Node>,
     leaves: FxHashMap<Value, usize>,
-    /// The locals that the root passes on: the word, and a failed call's payload and tag.
+    /// The locals that a root passes on: the word, and a failed call's payload and tag.
     locals: [u32; 3],
 }
 
 impl ExitTree {
-    pub fn new(graph: &Graph, cfg: &Cfg, counters: &Counters) -> Self {
+    pub fn new(translation: &Translation, cfg: &Cfg, linkage: &Linkage<'_>) -> Self {
+        let Translation { graph, links, .. } = translation;
         let insts = cfg
             .order
             .iter()
@@ -48,30 +65,34 @@ impl ExitTree {
         let exits: Vec<_> = insts.filter_map(|&value| Some((value, graph[value].exit.as_deref()?))).collect();
         let mut frequency: FxHashMap<Action, u32> = FxHashMap::default();
         exits.iter().flat_map(|(_, exit)| &exit.actions).for_each(|&action| *frequency.entry(action).or_default() += 1);
-        let mut paths: Vec<(Vec<Action>, Start, Value)> = exits
-            .into_iter()
-            .map(|(value, exit)| {
-                (exit.actions.clone(), (exit.state, exit.is_hoisted, counters.exits.get(&value).copied()), value)
-            })
-            .collect();
-        for (actions, ..) in &mut paths {
+
+        let mut paths_by_function: BTreeMap<Option<u32>, Vec<Path>> = BTreeMap::new();
+        for (value, exit) in exits {
+            let mut actions = exit.actions.clone();
             let runs_last = |action: &Action| matches!(action, Action::Make(..));
             actions.sort_unstable_by_key(|action| (Reverse(runs_last(action)), Reverse(frequency[action]), *action));
+            let start = (exit.state, exit.is_hoisted, links.counters.exits.get(&value).copied());
+            let (_, slot) = links.exits[exit.state as usize];
+            paths_by_function.entry(linkage.function_in_slot(slot)).or_default().push((actions, start, value));
         }
-        paths.sort_unstable();
-        let mut tree = Self { nodes: vec![Node::default()], ..Self::default() };
-        tree.grow(0, &paths, 0);
+        let mut tree = Self::default();
+        for (function, mut paths) in paths_by_function {
+            paths.sort_unstable();
+            let next = function.map_or(Next::Table, Next::Function);
+            tree.nodes.push(Node { next, actions: Vec::new(), state: None });
+            tree.grow(tree.nodes.len() - 1, &paths, 0);
+        }
         tree
     }
 
     /// Adds nodes under `parent` for sorted paths, whose first `done` actions it has run.
-    fn grow(&mut self, parent: usize, paths: &[(Vec<Action>, Start, Value)], done: usize) {
+    fn grow(&mut self, parent: usize, paths: &[Path], done: usize) {
         for group in paths.chunk_by(|a, b| a.0.get(done) == b.0.get(done) && (a.0.len() > done || a.1 == b.1)) {
             let (first, last) = (&group[0], &group[group.len() - 1]);
             let shared = first.0.iter().zip(&last.0).take_while(|(a, b)| a == b).count();
             let is_leaf = first.0 == last.0 && first.1 == last.1;
             self.nodes.push(Node {
-                parent,
+                next: Next::Parent(parent),
                 actions: first.0[done..shared].to_vec(),
                 state: is_leaf.then_some(first.1),
             });
@@ -95,7 +116,7 @@ impl Emitter<'_> {
     /// Emits each node's code after its block.
     pub fn close_exits(&mut self) {
         let [word, payload, tag] = self.exits.locals;
-        for (index, node) in std::mem::take(&mut self.exits.nodes).into_iter().enumerate().rev() {
+        for node in std::mem::take(&mut self.exits.nodes).into_iter().rev() {
             self.close();
             if let Some((state, is_hoisted, counter)) = node.state {
                 self.count(counter);
@@ -118,21 +139,31 @@ impl Emitter<'_> {
                 }
             }
             node.actions.into_iter().rev().for_each(|action| self.act(action));
-            if index > 0 {
-                let depth = self.depth_of(Label::ExitNode(node.parent));
-                self.op().br(depth);
+            match node.next {
+                Next::Parent(parent) => {
+                    let depth = self.depth_of(Label::ExitNode(parent));
+                    self.op().br(depth);
+                }
+                Next::Table => {
+                    self.push_exit_registers();
+                    self.op().local_get(word).i32_wrap_i64().i32_const(SLOTS as i32 - 1).i32_and();
+                    self.op().return_call_indirect(0, TRANSLATION_TYPE);
+                }
+                Next::Function(index) => {
+                    self.push_exit_registers();
+                    self.op().return_call(index);
+                }
             }
         }
+        self.op().unreachable();
+    }
+
+    /// Gives back the native frame's charge, and pushes the parameters of the translation that an exit leads to.
+    fn push_exit_registers(&mut self) {
+        let [word, payload, tag] = self.exits.locals;
         self.refund_native_stack();
-        self.op()
-            .local_get(FRAME)
-            .local_get(word)
-            .local_get(payload)
-            .local_get(tag)
-            .f64_const(0.0.into())
-            .f64_const(0.0.into());
-        self.op().local_get(word).i32_wrap_i64().i32_const(SLOTS as i32 - 1).i32_and();
-        self.op().return_call_indirect(0, TRANSLATION_TYPE);
+        self.op().local_get(FRAME).local_get(word).local_get(payload).local_get(tag);
+        self.op().f64_const(0.0.into()).f64_const(0.0.into());
     }
 
     pub fn act(&mut self, action: Action) {

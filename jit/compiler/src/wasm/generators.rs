@@ -10,6 +10,7 @@ use super::TRANSLATION_TYPE;
 use super::values::{Emitter, FRAME, at};
 use crate::abi::{EXITED, HIGH_HALF, NO_EXIT};
 use crate::ir::{Helper, SafepointRef, Value};
+use crate::types::Type;
 
 /// Where the low half of a hidden slot's integer is.
 const fn low(slot: u32) -> u32 {
@@ -27,6 +28,7 @@ impl Emitter<'_> {
         self.with_slow_path(by_helper, |this| {
             this.slow_unless_as_before(args[0], args[1]);
             this.restore_frame(args[0], point);
+            this.deliver(args[0], args[2]);
         });
 
         // Either way, an integer has a slot to call and a frame for it.
@@ -87,8 +89,6 @@ impl Emitter<'_> {
         code.local_get(object).i64_const(State::Running as i64).i64_store(at(low(generator::STATE)));
 
         let own_local = done;
-        code.local_get(FRAME).local_get(object).i32_load(at(low(generator::RESUMED_CELLS))).i32_add();
-        code.i32_const(Tag::Null as i32).i32_store(at(offset + VALUE_TAG));
         code.local_get(FRAME).local_get(object).i32_load(at(high(generator::RESUMED_CELLS))).i32_add();
         code.local_tee(own_local).i32_const(Tag::Object as i32).i32_store(at(offset + VALUE_TAG));
         code.local_get(own_local).local_get(object).i64_extend_i32_u().i64_store(at(offset + VALUE_PAYLOAD));
@@ -97,5 +97,15 @@ impl Emitter<'_> {
         code.local_get(FRAME).i32_const(offset as i32).i32_add().i64_extend_i32_u().i64_or().i32_const(Tag::Int as i32);
         self.keep_returned();
         self.inc_ref(generator);
+    }
+
+    /// Makes a value the result of the `yield` in a frame that has just been restored.
+    fn deliver(&mut self, generator: Value, sent: Value) {
+        let cell = |this: &mut Self| {
+            this.push_field(generator, low(generator::RESUMED_CELLS));
+            this.op().local_get(FRAME).i32_add();
+        };
+        self.store(sent, cell, self.graph.frame_size, true, Type::NULL);
+        self.inc_ref(sent);
     }
 }

@@ -216,6 +216,7 @@ impl Emitter<'_> {
             }
             Helper::NextPosition => self.next_position(value, args),
             Helper::Slice => self.by_routine(value, Routine::Slice, args),
+            Helper::Lower => self.by_routine(value, Routine::Lower, args),
             Helper::EqualStrs => self.by_routine(value, Routine::EqualStrs, args),
             Helper::GlobalCell => self.by_routine(value, Routine::GlobalCell, args),
             Helper::GlobalRef => self.global_ref(value, args),

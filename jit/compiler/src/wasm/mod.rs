@@ -23,6 +23,7 @@ use routines::Routine;
 use rustc_hash::FxHashMap;
 use wasm_encoder::*;
 
+use crate::abi::STUB_SLOT;
 use crate::context::SourceKey;
 use crate::ir::{Graph, Helper};
 use crate::settings::Named;
@@ -52,7 +53,7 @@ pub struct Target {
 pub struct Links {
     /// Its own slot.
     pub slot: u32,
-    /// A word that is set once it has been replaced, so that direct calls go through the slot instead.
+    /// A word that is set once it has been replaced, so that direct calls and jumps go through the slot instead.
     pub replaced_flag: u32,
     /// By index: the id of each point's site, of each exit with the slot that it goes to, and of each question.
     pub sites: Vec<u32>,
@@ -103,6 +104,12 @@ impl Linkage<'_> {
 
     fn function_index(&self, is_wanted: impl Fn(SourceKey) -> bool) -> Option<u32> {
         self.translations.iter().position(|it| is_wanted(it.graph.key)).map(Self::translation_index)
+    }
+
+    /// The function that the module will put in a slot, if any.
+    fn function_in_slot(&self, slot: u32) -> Option<u32> {
+        let number = self.translations.iter().position(|it| it.links.slot == slot && slot != STUB_SLOT);
+        number.map(Self::translation_index)
     }
 }
 

@@ -40,7 +40,7 @@ impl Plan {
         for &block in &cfg.order {
             let from = &cfg.predecessors[block];
             let jumps = |&from: &BlockRef| matches!(graph[graph.terminator(from)].op, Op::Jump(_));
-            let is_join = !from.is_empty() && from.iter().all(jumps) && cfg.latches(block).next().is_none();
+            let is_join = !from.is_empty() && from.iter().all(jumps) && !cfg.is_loop_header(block);
             let sibling = match from[..] {
                 [from] => other_target(graph, from, block).filter(|&other| cfg.predecessors[other].len() == 1),
                 _ => None,

@@ -297,7 +297,7 @@ impl Recorder {
                 types.filter(|(_, ty, wanted)| !ty.is(*wanted)).map(|(location, ty, _)| (Some(location), ty)).collect()
             }
             ExitKind::Slow => match observe(&live, func, &func.decl.code[pc as usize], &mut Default::default()) {
-                Some(Observation::Finds(tag)) => vec![(None, Type::of_tag(tag))],
+                Some(Observation::Finds(ty)) => vec![(None, ty)],
                 _ => Vec::new(),
             },
             _ => Vec::new(),

@@ -153,7 +153,7 @@ impl Spots {
             // A light loop may write nothing, however long it runs.
             let terminator = graph.terminator(block);
             if let Op::Jump(head) = graph[terminator].op
-                && cfg.latches(head).next().is_some()
+                && cfg.is_loop_header(head)
                 && !cfg.retreats(block, head)
             {
                 let origin = lives[terminator.0 as usize].origin;

@@ -14,6 +14,7 @@ mod instantiate;
 mod link;
 mod methods;
 mod registry;
+mod sequences;
 
 use std::cell::{Cell as Field, OnceCell};
 use std::fmt;
@@ -25,6 +26,7 @@ pub use callable::split_member_name;
 use howdah_bytecode::{Bytes, ClassDecl, ClassKind, ConstantDecl, HookKind, PropertyDecl, Visibility};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
+pub use sequences::Sequence;
 use smallvec::SmallVec;
 
 pub use howdah_bytecode::find_attribute;
@@ -376,6 +378,9 @@ pub struct Behavior {
     pub compare: Option<Comparison>,
     /// Takes over accesses to properties, ahead of any magic method. It gives `None` for those that it leaves alone.
     pub intercept: Option<Interceptor>,
+    /// A hidden property and a bit of it. While that is set, all that `intercept` does to read or assign a name that is
+    /// no property is to call `ArrayAccess`'s method. Compiled code then makes the call itself.
+    pub element_switch: Option<(&'static str, i64)>,
     /// Copies native state into the object's dynamic properties, before `foreach` or the library lists them.
     pub refresh: Option<Hook<()>>,
     /// Runs on each new clone, which it is given before the original, ahead of `__clone`.
@@ -394,6 +399,7 @@ impl Behavior {
         properties: None,
         compare: None,
         intercept: None,
+        element_switch: None,
         refresh: None,
         finish_clone: None,
         is_uncloneable: false,
@@ -406,6 +412,7 @@ impl Behavior {
             properties: self.properties.or(inherited.properties),
             compare: self.compare.or(inherited.compare),
             intercept: self.intercept.or(inherited.intercept),
+            element_switch: self.element_switch.or(inherited.element_switch),
             refresh: self.refresh.or(inherited.refresh),
             finish_clone: self.finish_clone.or(inherited.finish_clone),
             is_uncloneable: self.is_uncloneable || inherited.is_uncloneable,

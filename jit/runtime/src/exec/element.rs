@@ -1,13 +1,12 @@
 //! Steps of a member chain that index something: an array, or an object with `ArrayAccess`.
 
-use std::rc::Rc;
-
 use howdah_bytecode::{DimMode, Op, ReadMode, Src};
 
 use super::Instruction;
+use crate::class::Sequence;
 use crate::heap::Cell;
 use crate::object::Place;
-use crate::{Array, Body, Callable, Class, ClassId, Func, Key, KeyBuf, Object, Result, Step, Tag, Value, View, Vm};
+use crate::{Array, Callable, Class, Key, KeyBuf, Level, Object, Result, Step, Str, Tag, Value, View, Vm};
 
 pub(super) const NEXT_OCCUPIED: &str = "Cannot add element to the array as the next element is already occupied";
 
@@ -193,28 +192,13 @@ impl Vm {
         }
     }
 
-    /// What `??` reads from an object. That takes two calls, which a function of the prelude makes. Each class has its
-    /// own copy of that, so that compiled code can inline all three.
+    /// What `??` reads from an object.
     fn quiet_offset(&mut self, object: &Object, key: Value) -> Result<Step> {
         let class = self.class_of(object);
         if !class.is_array_access() {
             return Err(self.error(format!("Cannot use object of type {class} as array")));
         }
-        let func = match self.quiet_offset_reader(object.class_id()) {
-            Some(func) => func.clone(),
-            None => {
-                let decl = self.prelude_function("Howdah\\offset_or_null")?.decl.clone();
-                let func = self.add_func(Func::new(decl, None, Body::Bytecode));
-                self.program.derived.quiet_offset_readers.insert(object.class_id(), func.clone());
-                func
-            }
-        };
-        Ok(Step::call(Callable::function(func), [object.into(), key]))
-    }
-
-    /// The function for [`Self::quiet_offset`], once a class has needed it.
-    pub fn quiet_offset_reader(&self, class: ClassId) -> Option<&Rc<Func>> {
-        self.program.derived.quiet_offset_readers.get(&class)
+        self.call_sequence(object.class_id(), Sequence::QuietOffset, [object.into(), key])
     }
 
     pub(super) fn offset_set(&mut self, object: &Object, key: Value, value: Value) -> Result<Step> {
@@ -222,10 +206,10 @@ impl Vm {
     }
 
     #[cold]
-    fn warn_undefined_key(&mut self, key: Key<'_>) -> Result<()> {
+    pub fn warn_undefined_key(&mut self, key: Key<'_>) -> Result<()> {
         match key {
             Key::Int(index) => self.warn(format!("Undefined array key {index}")),
-            Key::Str(name) => self.warn([b"Undefined array key \"", &name[..], b"\""].concat()),
+            Key::Str(name) => self.raise_text(Level::WARNING, Str::concat(&[b"Undefined array key \"", name, b"\""])),
         }
     }
 }

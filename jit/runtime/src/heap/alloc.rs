@@ -5,6 +5,7 @@
 
 use std::cell::Cell;
 
+use super::census::Parked;
 use super::pages::PAGE;
 use super::reclaim::{self, Chunks};
 use super::{Addr, Interrupts, copy_bytes, fill_bytes, globals, state, view};
@@ -23,6 +24,7 @@ pub(super) struct Allocator {
     /// The part of the newest chunk that no class has yet.
     spare: std::ops::Range<Addr>,
     pub chunks: Chunks,
+    pub parked: Parked,
     /// The bytes in chunks and large blocks.
     reserved: u64,
     peak: u64,
@@ -39,6 +41,7 @@ impl Allocator {
         Self {
             spare: 0..0,
             chunks: Chunks::default(),
+            parked: Parked::default(),
             reserved: 0,
             peak: 0,
             reported_peak: 0,
@@ -141,9 +144,12 @@ pub(super) fn grow(block: Addr, size: u32, new_size: u32, used: u32) -> Addr {
     moved
 }
 
-/// Returns a list of fresh blocks of a class.
+/// Returns a list of parked or fresh blocks of a class.
 #[cold]
 fn refill(class: usize) -> Addr {
+    if let Some(first) = state().allocator.borrow_mut().parked.take_batch(class) {
+        return first;
+    }
     let size = class_size(class);
     let batch = (PAGE / size).max(1) * size;
     if state().allocator.borrow().spare.len() < batch as usize {
@@ -201,7 +207,8 @@ fn note_growth(size: u32) {
     allocator.reported_peak = allocator.reported_peak.max(allocator.reserved);
     state().collector.note_bytes(allocator.reserved);
     if allocator.reserved > allocator.next_audit {
-        match allocator.limit.checked_sub(allocator.in_use()) {
+        let in_use = allocator.in_use();
+        match allocator.limit.checked_sub(in_use) {
             Some(room) => allocator.next_audit = allocator.reserved + room.min(allocator.limit / 16),
             None => {
                 super::Exhausted::check(allocator.reserved, allocator.limit, size.into());
@@ -213,19 +220,14 @@ fn note_growth(size: u32) {
 }
 
 impl Allocator {
-    fn in_use(&self) -> u64 {
-        let list_bytes = |(class, head): (usize, &Cell<Addr>)| {
-            let blocks = std::iter::successors(Some(head.get()), |&block| (block != 0).then(|| link(block).get()));
-            (blocks.count() as u64 - 1) * u64::from(class_size(class))
-        };
-        let listed: u64 = globals().free_lists.iter().enumerate().map(list_bytes).sum();
-        self.reserved - listed - self.spare.len() as u64
+    fn in_use(&mut self) -> u64 {
+        self.reserved - self.parked.count_free_bytes() - self.spare.len() as u64
     }
 }
 
-/// The bytes that are allocated now. It takes time in proportion to the free blocks.
+/// The bytes that are allocated now. See [`super::census`] for what that costs.
 pub fn bytes_in_use() -> u64 {
-    state().allocator.borrow().in_use()
+    state().allocator.borrow_mut().in_use()
 }
 
 pub fn bytes_reserved() -> u64 {
@@ -242,7 +244,7 @@ pub(super) fn peak_of_request() -> u64 {
 
 /// Whether `bytes` more would stay within the limit.
 pub fn fits(bytes: u64) -> bool {
-    let allocator = state().allocator.borrow();
+    let mut allocator = state().allocator.borrow_mut();
     allocator.reserved.saturating_add(bytes) <= allocator.limit
         || allocator.in_use().saturating_add(bytes) <= allocator.limit
 }

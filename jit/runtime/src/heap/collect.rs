@@ -128,17 +128,24 @@ pub(crate) fn collect_cycles(takes_only_scalars: impl Fn(&Object) -> bool) -> Co
     graph.tallies.objects.cover(objects.bound());
     graph.tallies.references.cover(references.bound());
     let mut holders = Vec::new();
-    let (ids, mut live) = inert::other_ids(objects.bound());
-    let all = ids.filter_map(object).chain((1..references.bound()).filter_map(reference));
-    all.for_each(|node| {
+    let mut live = 0;
+    let mut is_holder = |node: &Node| {
         live += 1;
-        if may_keep_others_alive(&node) {
-            graph.count_from(borrow(&node));
+        let is_holder = may_keep_others_alive(node);
+        if is_holder {
+            graph.count_from(borrow(node));
             holders.push(node.payload() as Addr | Addr::from(node.tag() == Tag::Ref));
-        } else if let Some(object) = node.as_object().filter(|object| takes_only_scalars(object)) {
-            object.make_inert();
         }
+        is_holder
+    };
+    let passed_over = inert::sift(objects.bound(), |id| {
+        let node = object(id).filter(|node| !is_holder(node))?;
+        node.as_object().filter(|object| takes_only_scalars(object)).cloned()
     });
+    for node in (1..references.bound()).filter_map(reference) {
+        is_holder(&node);
+    }
+    live += passed_over;
     let arrays: Vec<Node> = graph.arrays.values().map(|(_, array)| borrow(array)).collect();
     for node in holders.into_iter().map(holder_at).chain(arrays) {
         if graph.inside(&node).is_some_and(|&mut inside| inside != REACHED && inside != count_of(&node)) {

@@ -31,6 +31,9 @@ pub struct Globals {
     /// The empty string, and after it the 256 strings of one byte.
     pub(super) shared_strings: Cell<Addr>,
     pub(super) empty_array: Cell<Addr>,
+    /// Two counted strings, or zeros. See [`super::lowering`].
+    pub(super) last_name: Cell<Addr>,
+    pub(super) last_lowered: Cell<Addr>,
     pub(super) idle_count: Cell<u32>,
     pub(super) release_depth: Cell<u32>,
     /// The size of the request that passed `memory_limit`.
@@ -75,6 +78,8 @@ impl Globals {
         self.interrupts.store(0, Ordering::Relaxed);
         self.native_room.set(i32::MAX);
         self.release_depth.set(0);
+        self.last_name.set(0);
+        self.last_lowered.set(0);
         self.objects.reset();
         self.references.reset();
         self.free_lists.iter().for_each(|list| list.set(0));

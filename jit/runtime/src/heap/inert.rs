@@ -4,33 +4,35 @@
 //! such an object **inert**, and looks at it again only if that stops holding. So a program that asks for many
 //! collections doesn't pay for its plain data in each.
 
-use fixedbitset::FixedBitSet;
-
 use super::{Object, ObjectFlags, state};
 
-/// The ids of the objects that have [`ObjectFlags::INERT`].
-pub(super) type InertObjects = FixedBitSet;
+/// The ids that no object with [`ObjectFlags::INERT`] has.
+#[derive(Default)]
+pub(super) struct Candidates {
+    /// Those below `bound`, in any order. All from there on are candidates too.
+    ids: Vec<u32>,
+    bound: u32,
+}
 
 impl Object {
-    pub(super) fn make_inert(&self) {
-        self.mark(ObjectFlags::INERT, true);
-        state().inert.borrow_mut().grow_and_insert(self.id() as usize);
-    }
-
     /// Must be called when it dies, changes its class, or gains anything beside its slots.
     #[inline]
     pub(super) fn stop_being_inert(&self) {
         if self.has(ObjectFlags::INERT) {
             self.mark(ObjectFlags::INERT, false);
-            state().inert.borrow_mut().remove(self.id() as usize);
+            state().candidates.borrow_mut().ids.push(self.id());
         }
     }
 }
 
-/// The ids below `bound` that no inert object has, and how many objects are inert.
-pub(super) fn other_ids(bound: u32) -> (impl Iterator<Item = u32>, u32) {
-    let inert = state().inert.borrow();
-    let gaps: Vec<u32> = inert.zeroes().map(|id| id as u32).collect();
-    let (end, count) = (inert.len() as u32, (inert.len() - gaps.len()) as u32);
-    (gaps.into_iter().chain(end..bound), count)
+/// Shows `look` each id below `bound` that no inert object has. It gives the object, if that is to become inert.
+/// The result is how many objects were passed over.
+pub(super) fn sift(bound: u32, mut look: impl FnMut(u32) -> Option<Object>) -> u32 {
+    let mut candidates = state().candidates.take();
+    let passed_over = candidates.bound - candidates.ids.len() as u32;
+    candidates.ids.extend(candidates.bound..bound);
+    candidates.bound = candidates.bound.max(bound);
+    candidates.ids.retain(|&id| look(id).inspect(|object| object.mark(ObjectFlags::INERT, true)).is_none());
+    state().candidates.replace(candidates);
+    passed_over
 }

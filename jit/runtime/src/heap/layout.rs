@@ -113,6 +113,8 @@ offsets! {
     GLOBAL_OBJECTS = Globals[objects];
     GLOBAL_REFERENCES = Globals[references];
     GLOBAL_EMPTY_ARRAY = Globals[empty_array];
+    GLOBAL_LAST_NAME = Globals[last_name];
+    GLOBAL_LAST_LOWERED = Globals[last_lowered];
     GLOBAL_RELEASE_DEPTH = Globals[release_depth];
     GLOBAL_STAGING = Globals[staging];
     GLOBAL_LOOKUPS = Globals[lookups];

@@ -16,6 +16,7 @@ mod alloc;
 mod array;
 mod beacon;
 mod cell;
+mod census;
 mod collect;
 mod current;
 mod exhaustion;
@@ -26,6 +27,7 @@ mod hashing;
 mod inert;
 mod lasting;
 pub mod layout;
+mod lowering;
 mod object;
 mod pages;
 mod reclaim;
@@ -56,6 +58,7 @@ pub use frame::{Args, Frame, FrameFlags, Position, ReturnTo, StackSegment};
 pub use globals::{Flag, Globals, Interrupts, globals};
 pub(crate) use hashing::fingerprint;
 pub use lasting::{Lasting, RequestSlot, lasting_bytes};
+pub use lowering::lower_name;
 pub use object::{Native, Object, ObjectFlags};
 pub use reclaim::trim;
 pub use reference::Ref;
@@ -98,7 +101,7 @@ struct State {
     collector: collect::Schedule,
     /// The collector keeps these between passes, so that one needn't clear a count for every object.
     tallies: RefCell<collect::Tallies>,
-    inert: RefCell<inert::InertObjects>,
+    candidates: RefCell<inert::Candidates>,
     alarm: Alarm,
     sampled: beacon::Sampled,
 }
@@ -125,7 +128,7 @@ impl Heap {
                 statics: string::Statics::default(),
                 collector: collect::Schedule::default(),
                 tallies: RefCell::default(),
-                inert: RefCell::default(),
+                candidates: RefCell::default(),
                 alarm: Alarm::default(),
                 sampled: beacon::Sampled::default(),
             }),

@@ -278,6 +278,16 @@ impl Object {
         (*kind == TypeId::of::<T>()).then(|| unsafe { Rc::from_raw(Rc::into_raw(native.clone()).cast()) })
     }
 
+    /// Looks at its native without taking a count. `look` must free no object, and give none a native.
+    #[inline]
+    pub fn peek_native<T: Native, R>(&self, look: impl FnOnce(&T) -> R) -> Option<R> {
+        let position = self.data().native.get().checked_sub(1)?;
+        let natives = state().natives.borrow();
+        let (kind, native) = natives.entries.get(position as usize)?.as_ref()?;
+        // SAFETY: `add_native` has noted the type that the pointer was made from.
+        (*kind == TypeId::of::<T>()).then(|| look(unsafe { &*Rc::as_ptr(native).cast() }))
+    }
+
     pub fn set_native(&self, native: Rc<dyn Native>) {
         self.stop_being_inert();
         remove_native(&self.data().native);

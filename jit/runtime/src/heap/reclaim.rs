@@ -45,6 +45,7 @@ pub(super) fn note_large_free(size: u32) {
 /// Frees the chunks that are empty, and gives their size.
 pub(super) fn reclaim_chunks() -> u64 {
     alloc::retire_spare();
+    state().allocator.borrow_mut().parked.release_all();
     let mut starts = std::mem::take(&mut state().allocator.borrow_mut().chunks.starts);
     starts.sort_unstable();
     let chunk_of = |block: Addr| starts.partition_point(|&start| start <= block) - 1;

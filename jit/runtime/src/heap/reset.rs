@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{ObjectFlags, Resource, alloc, collect, globals, lasting, release, state};
+use super::{ObjectFlags, Resource, alloc, collect, globals, lasting, lowering, release, state};
 
 /// Has the values that are released from now until the [`reset`] left as they are, which saves freeing each.
 pub(crate) fn abandon_values() {
@@ -22,7 +22,7 @@ pub(crate) fn reset() {
     state.destructible.take().into_iter().for_each(std::mem::forget);
     state.collector.restart();
     state.tallies.take();
-    state.inert.take();
+    state.candidates.take();
     lasting::reset(alloc::peak_of_request());
     state.allocator.replace(alloc::Allocator::new(state.pages.borrow().size()));
     state.pages.borrow_mut().reset(globals().poisons.get().then_some(alloc::POISON));
@@ -49,6 +49,7 @@ pub(crate) fn cancel_destructors() {
 /// Releases the request slots and frees the cycles, and then counts what is left.
 pub(crate) fn find_leaks() -> Option<Leaks> {
     lasting::release_slots();
+    lowering::forget_last_name();
     collect::collect_cycles(|_| false);
     let (objects, references) = (&globals().objects, &globals().references);
     let bytes = alloc::bytes_in_use() - u64::from(objects.bytes() + references.bytes());

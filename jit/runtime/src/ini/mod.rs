@@ -79,6 +79,7 @@ pub struct Settings {
     pub serialize_precision: i32,
     pub backtrack_limit: u32,
     pub recursion_limit: u32,
+    pub ignores_repeated_errors: bool,
 }
 
 /// Something that a hot path needs, and that follows from the settings alone. See [`Vm::derived`].
@@ -124,6 +125,7 @@ impl Settings {
             disabled_functions: Vec::new(),
             precision: 14,
             serialize_precision: -1,
+            ignores_repeated_errors: false,
             backtrack_limit: 1_000_000,
             recursion_limit: 100_000,
         }

@@ -3,9 +3,9 @@
 use howdah_bytecode::Visibility;
 
 use super::{Access, Lazy};
-use crate::class::{Prop, closure};
+use crate::class::{Prop, Sequence, closure};
 use crate::heap::ObjectFlags;
-use crate::{Array, Callable, ClassId, Object, Result, Step, Value, Vm};
+use crate::{Array, Callable, Class, ClassId, Object, Result, Step, Thrown, Value, Vm};
 
 /// Keeps an object's readonly properties unlocked, until its `__clone` returns or throws.
 struct Unlocked(Object);
@@ -13,6 +13,14 @@ struct Unlocked(Object);
 impl Drop for Unlocked {
     fn drop(&mut self) {
         self.0.mark(ObjectFlags::CLONING, false);
+    }
+}
+
+impl Class {
+    /// Whether all code may call its `__clone`, and that has no readonly property to be given leave to write.
+    pub fn has_plain_clone_hook(&self) -> bool {
+        let is_public = self.magic.clone.as_ref().is_some_and(|hook| hook.modifiers.visibility == Visibility::Public);
+        is_public && self.is_cloneable() && !self.is_lazy_twin() && self.slots.iter().all(|prop| !prop.is_readonly)
     }
 }
 
@@ -30,9 +38,11 @@ impl Vm {
             return Ok(Step::done(copy));
         }
         let class = self.class_of(object).clone();
-        let native = object.any_native().filter(|_| object.native::<Lazy>().is_none()).map(|native| native.duplicate());
-        if !class.is_cloneable() || matches!(native, Some(None)) {
-            return Err(self.error(format!("Trying to clone an uncloneable object of class {class}")));
+        if class.has_plain_clone_hook() {
+            return self.call_sequence(class.id, Sequence::CloneWithHook, [object.into()]);
+        }
+        if !class.is_cloneable() {
+            return Err(self.uncloneable(object));
         }
         if let Some(method) = &class.magic.clone
             && method.modifiers.visibility != Visibility::Public
@@ -55,19 +65,31 @@ impl Vm {
                 .clone_object(&real, scope)?
                 .then(self, move |vm, copy| Ok(Step::done(vm.proxy_like(&proxy, &lazy, copy))));
         }
-        let copy = self.copy_object(object);
-        if let Some(native) = native.flatten() {
-            copy.set_native(native);
-        }
-        if let Some(finish) = class.behavior.finish_clone {
-            finish(self, &copy, object)?;
-        }
+        let copy = self.copy_with_state(object)?;
         let Some(method) = &class.magic.clone else { return Ok(Step::done(copy)) };
         let unlocked = self.unlock_readonly(&copy);
         Step::call(Callable::method(method, &copy), []).then(self, move |_, _| {
             drop(unlocked);
             Ok(Step::done(copy))
         })
+    }
+
+    /// A clone of an object that is neither lazy nor a closure, before its `__clone` is called.
+    pub fn copy_with_state(&mut self, object: &Object) -> Result<Object> {
+        let native = object.any_native().filter(|_| object.native::<Lazy>().is_none());
+        let native = native.map(|native| native.duplicate().ok_or_else(|| self.uncloneable(object))).transpose()?;
+        let copy = self.copy_object(object);
+        if let Some(native) = native {
+            copy.set_native(native);
+        }
+        if let Some(finish) = self.class_of(object).behavior.finish_clone {
+            finish(self, &copy, object)?;
+        }
+        Ok(copy)
+    }
+
+    fn uncloneable(&mut self, object: &Object) -> Thrown {
+        self.error(format!("Trying to clone an uncloneable object of class {}", self.class_of(object)))
     }
 
     /// A shallow copy, without native state and without calling `__clone`.

@@ -87,6 +87,11 @@ impl Vm {
             crate::heap::Lasting::copy_of(&slots.into()).expect("it holds only numbers")
         });
         let slots = slots.get().into_array().unwrap_or_default();
+        if slots.is_empty()
+            && let Some(props) = object.dynamic_props().filter(Array::is_plain_record)
+        {
+            return props;
+        }
         let value_of = |slot: &Value| object.slot(slot.payload() as u32).peek().copy_element();
         let mut array = match object.dynamic_props() {
             _ if !slots.is_empty() => slots.with_same_keys(),
@@ -144,11 +149,15 @@ impl Vm {
     }
 
     fn is_listed(&self, object: &Object, prop: &Rc<Prop>, scope: Option<ClassId>) -> bool {
-        let found = self.lookup_prop(self.class_of(object), &prop.name, scope);
+        let is_visible = || match scope {
+            None => prop.visibility == Visibility::Public,
+            Some(_) => {
+                let found = self.lookup_prop(self.class_of(object), &prop.name, scope);
+                matches!(found, Lookup::Declared(found) if Rc::ptr_eq(&found, prop))
+            }
+        };
         let has_value = matches!(prop.storage, Storage::Slot(slot) if object.slot(slot).tag() != Tag::Uninit);
-        !self.is_hidden_prop(prop)
-            && matches!(found, Lookup::Declared(found) if Rc::ptr_eq(&found, prop))
-            && (has_value || prop.get_hook.is_some())
+        (has_value || prop.get_hook.is_some()) && !self.is_hidden_prop(prop) && is_visible()
     }
 
     fn visible_value(&mut self, object: &Object, prop: &Rc<Prop>, scope: Option<ClassId>) -> Result<Option<Value>> {

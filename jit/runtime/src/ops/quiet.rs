@@ -36,6 +36,9 @@ pub fn quiet_arithmetic(op: BinaryOp, lhs: &Value, rhs: &Value) -> Option<Number
 #[inline]
 pub fn quiet_order_of_tuples(lhs: &Value, rhs: &Value) -> Option<i32> {
     const MAX_LENGTH: usize = 8;
+    if let (Some(a), Some(b)) = (lhs.as_int(), rhs.as_int()) {
+        return Some(a.cmp(&b) as i32);
+    }
     let (Some(left), Some(right)) = (lhs.as_array(), rhs.as_array()) else { return quiet_order(lhs, rhs) };
     if left.addr() == right.addr() || left.len() != right.len() {
         return Some(left.len().cmp(&right.len()) as i32);

@@ -83,8 +83,8 @@ pub(crate) struct DerivedFuncs {
     pub invokers: FxHashMap<FuncId, Rc<Func>>,
     /// The same, as it is called rather than as Reflection shows it.
     pub invocations: FxHashMap<FuncId, Rc<Func>>,
-    /// See [`Vm::quiet_offset_reader`].
-    pub quiet_offset_readers: FxHashMap<ClassId, Rc<Func>>,
+    /// See [`Vm::sequence`].
+    pub sequences: FxHashMap<(ClassId, crate::class::Sequence), Rc<Func>>,
     /// The prelude's generators over an iterator, without keys and with them.
     pub iterator_wrappers: [Option<Rc<Func>>; 2],
 }

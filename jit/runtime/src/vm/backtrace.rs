@@ -1,5 +1,6 @@
 //! Walking the stack: the running line, the calling scope, and backtraces.
 
+use std::io::Write;
 use std::rc::Rc;
 
 use howdah_bytecode::{Bytes, FunctionKind, IncludeKind, Literal, Op, Pc, Src};
@@ -232,6 +233,12 @@ impl Vm {
         self.activations().find_map(|activation| activation.place()).unwrap_or_else(|| ("Unknown".into(), 0))
     }
 
+    /// The same with a PHP string for the file, unless no code of the program's own is running.
+    pub(super) fn shown_location(&self) -> Option<(Str, u32)> {
+        let (func, line) = self.activations().find_map(|it| Some((it.func, it.line()?)))?;
+        Some((func.shown_file().into_str().ok()?, line))
+    }
+
     /// Where the running function was called, if a program's own code called it.
     pub(crate) fn call_place(&self) -> Option<(Bytes, u32)> {
         self.apparent_caller()?.place()
@@ -412,22 +419,29 @@ impl Vm {
             if text.len() as u64 > crate::heap::limit() {
                 break;
             }
-            let field = |name| entry.get_named(name).and_then(Value::as_str).cloned().unwrap_or_default();
-            let line = entry.get_named("line").and_then(Value::as_int).unwrap_or(0);
-            text.extend(format!("#{index} ").bytes());
-            match entry.get_named("file") {
-                Some(_) => text.extend([&field("file"), format!("({line}): ").as_bytes()].concat()),
-                None => text.extend(b"[internal function]: "),
+            let field = |name| entry.get(Key::Str(&Str::of_static(name)));
+            let bytes = |name| field(name).and_then(Value::as_str).map_or(&[][..], |text| text);
+            // Writing to a vector can't fail.
+            let _ = write!(text, "#{index} ");
+            if field("file").is_some() {
+                text.extend(bytes("file"));
+                let _ = write!(text, "({}): ", field("line").and_then(Value::as_int).unwrap_or(0));
+            } else {
+                text.extend(b"[internal function]: ");
             }
-            let class = field("class");
-            text.extend(class.split(|&byte| byte == 0).next().unwrap_or_default());
-            text.extend([&field("type")[..], &field("function"), b"("].concat());
-            let args = entry.get_named("args").and_then(Value::as_array).into_iter().flatten();
-            let args = args.map(|(key, arg)| match key {
-                Key::Str(name) => format!("{name}: {}", self.describe_value(arg)),
-                Key::Int(_) => self.describe_value(arg),
-            });
-            text.extend(args.collect::<Vec<_>>().join(", ").bytes());
+            text.extend(bytes("class").split(|&byte| byte == 0).next().unwrap_or_default());
+            text.extend(bytes("type"));
+            text.extend(bytes("function"));
+            text.push(b'(');
+            for (position, (key, arg)) in field("args").and_then(Value::as_array).into_iter().flatten().enumerate() {
+                if position > 0 {
+                    text.extend(b", ");
+                }
+                if let Key::Str(name) = key {
+                    let _ = write!(text, "{name}: ");
+                }
+                text.extend(self.describe_value(arg).as_bytes());
+            }
             text.extend(b")\n");
         }
         if with_main {

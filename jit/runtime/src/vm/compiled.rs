@@ -325,12 +325,12 @@ impl Vm {
         self.fatal(format!("Internal error: compiled code trapped: {trap}"))
     }
 
-    /// Runs a generator to the next element of a `foreach` in compiled code.
-    pub fn advance_for_compiled(&mut self, generator: &Generator, is_first: bool) -> Completion {
+    /// Runs a generator to its first or next `yield` for compiled code.
+    pub fn advance_for_compiled(&mut self, generator: &Generator, is_first: bool, sent: Value) -> Completion {
         if is_first && !generator.must_start() || generator.advances_in_place() {
             return Completion::Returned(Value::NULL);
         }
-        self.run(self.frame, true, |vm| vm.resume_generator(generator.clone(), Input::Send(Value::NULL), None, true))
+        self.run(self.frame, true, |vm| vm.resume_generator(generator.clone(), Input::Send(sent), None, true))
     }
 
     /// Makes a call that compiled code has opened a frame for, to a function that it has no code for.
@@ -357,7 +357,9 @@ impl Vm {
         let filled_locals = func.filled_locals(args);
         // Only the interpreter lets go of what the VM holds for a frame.
         let puts_aside = args > func.fixed_params && (func.decl.needs_frame || !func.collects(args));
-        match func.translation(filled_locals).filter(|_| func.by_ref == 0 && !puts_aside) {
+        let is_as_taken = |position| func.takes_by_ref(position) == (frame.local(position).tag() == Tag::Ref);
+        let has_references = func.by_ref == 0 || !func.is_variadic() && (0..args).all(is_as_taken);
+        match func.translation(filled_locals).filter(|_| has_references && !puts_aside) {
             Some(slot) => {
                 if args > func.fixed_params {
                     self.take_further_arguments(&func.clone(), frame);

@@ -202,6 +202,11 @@ impl Vm {
         }
     }
 
+    /// A constant's value, if some code has its name, and fetching it raises nothing.
+    pub fn bound_constant(&self, name: &Str) -> Option<Value> {
+        self.binding_spelled(NameKind::Constant, name).map(|cell| cell.get()).filter(|value| !value.is_uninit())
+    }
+
     pub fn is_constant_defined(&mut self, name: &Str) -> bool {
         if self.binding_spelled(NameKind::Constant, name).is_some_and(is_bound) {
             return true;

@@ -99,12 +99,21 @@ impl Vm {
     /// Raises a diagnostic at the running line. An error handler can run any PHP, and can throw.
     #[cold]
     pub fn raise(&mut self, level: Level, message: impl AsRef<[u8]>) -> Result<()> {
-        let (file, line) = self.location();
-        self.raise_at(level, message.as_ref(), &file, line)
+        self.raise_text(level, message.as_ref().into())
+    }
+
+    /// [`Self::raise`], for a message that is a PHP string already.
+    pub(crate) fn raise_text(&mut self, level: Level, message: Str) -> Result<()> {
+        let (file, line) = self.shown_location().unwrap_or_else(|| ("Unknown".into(), 0));
+        self.raise_error(LastError { level, message, file, line })
     }
 
     pub fn raise_at(&mut self, level: Level, message: &[u8], file: &[u8], line: u32) -> Result<()> {
-        let error = LastError { level, message: message.into(), file: file.into(), line };
+        self.raise_error(LastError { level, message: message.into(), file: file.into(), line })
+    }
+
+    fn raise_error(&mut self, error: LastError) -> Result<()> {
+        let LastError { level, line, .. } = error;
         self.errors.count += 1;
         let wanted = level.0 & Level::UNHANDLEABLE == 0;
         // The handler is off while it runs, unless it installs another.
@@ -202,9 +211,9 @@ impl Vm {
 
     /// Whether `ignore_repeated_errors` hides an error, because it is the same as the last.
     fn is_ignored_repetition(&self, error: &LastError) -> bool {
-        let Some(last) = self.errors.last.as_ref().filter(|last| last.message == error.message) else { return false };
+        let Some(last) = self.errors.last.as_ref().filter(|_| self.ini.ignores_repeated_errors) else { return false };
         let is_same_place = last.file == error.file && last.line == error.line;
-        self.ini.flag("ignore_repeated_errors") && (is_same_place || self.ini.flag("ignore_repeated_source"))
+        last.message == error.message && (is_same_place || self.ini.flag("ignore_repeated_source"))
     }
 
     /// Throws a new exception of a built-in class.
@@ -233,11 +242,10 @@ impl Vm {
 
     /// Fills in where a new `Exception` or `Error` was made.
     pub fn record_origin(&mut self, exception: &Object) -> Result<()> {
-        let (file, line) =
-            self.activations().find_map(|it| it.place()).unwrap_or_else(|| ("[no active file]".into(), 0));
+        let (file, line) = self.shown_location().unwrap_or_else(|| ("[no active file]".into(), 0));
         let args = !self.ini.flag("zend.exception_ignore_args");
         let trace = self.backtrace(TraceOptions { args, ..TraceOptions::default() });
-        self.set_exception_field(exception, "file", (&file).into());
+        self.set_exception_field(exception, "file", file.into());
         self.set_exception_field(exception, "line", line.into());
         self.set_exception_field(exception, "trace", trace.into());
         Ok(())

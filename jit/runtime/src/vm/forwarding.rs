@@ -67,10 +67,10 @@ impl Vm {
     fn plain_callback(&self, callback: &Value, caller: FuncId) -> Option<Callable> {
         match callback.view() {
             View::Object(object) => self.object_callable(object),
-            View::Str(name) => match split_member_name(name) {
-                Some((class, method)) => self.static_callback(self.declared_class(class)?, method, caller),
-                None => self.bound_function(name).map(Callable::function),
-            },
+            View::Str(name) => self.bound_function(name).map(Callable::function).or_else(|| {
+                let (class, method) = split_member_name(name)?;
+                self.static_callback(self.declared_class(class)?, method, caller)
+            }),
             View::Array(pair) => {
                 let [object, name] = pair.as_slice()? else { return None };
                 if let Some(class) = object.as_str() {

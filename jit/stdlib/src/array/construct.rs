@@ -4,7 +4,7 @@ use howdah_runtime::object::Access;
 
 use super::{MAX_SIZE, append, key_of, shaped_like};
 use crate::common::*;
-use crate::string::case::{strtoupper, to_lower};
+use crate::string::case::strtoupper;
 
 constants! { Int: CASE_LOWER = 0, CASE_UPPER = 1 }
 
@@ -91,7 +91,7 @@ fn array_count_values(vm: &mut Vm, array: &Array) -> Result<Array> {
 #[builtin]
 fn array_change_key_case(array: &Array, #[default(CASE_LOWER)] case: i64) -> Array {
     let change = |key: Key| match key {
-        Key::Str(name) => KeyBuf::Str(if case == CASE_LOWER { to_lower(name) } else { strtoupper(name) }),
+        Key::Str(name) => KeyBuf::Str(if case == CASE_LOWER { name.to_lower() } else { strtoupper(name) }),
         Key::Int(int) => KeyBuf::Int(int),
     };
     array.iter().map(|(key, value)| (change(key), value.copy_element())).collect()

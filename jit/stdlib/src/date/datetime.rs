@@ -80,8 +80,8 @@ pub const DATE_TIME: Behavior =
     Behavior { properties: Some(state::shown::<Moment>), compare: Some(compare), ..Behavior::PLAIN };
 
 fn compare(vm: &mut Vm, left: &Object, right: &Object) -> Result<i32> {
-    match left.native::<Moment>().zip(right.native::<Moment>()) {
-        Some((a, b)) => Ok(a.instant().cmp(&b.instant()) as i32),
+    match left.peek_native(Moment::instant).zip(right.peek_native(Moment::instant)) {
+        Some((a, b)) => Ok(a.cmp(&b) as i32),
         None if !vm.is_instance(right, "DateTimeInterface") => Ok(1),
         None => {
             Err(vm.throw("DateObjectError", "Trying to compare an incomplete DateTime or DateTimeImmutable object"))

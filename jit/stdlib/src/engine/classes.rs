@@ -217,6 +217,14 @@ fn get_declared_traits(vm: &mut Vm) -> Result<Array> {
     declared(vm, &[ClassKind::Trait])
 }
 
+#[builtin("Howdah\\copy_for_hook")]
+fn copy_for_hook(vm: &mut Vm, object: &Object) -> Result<Object> {
+    if !vm.class_of(object).has_plain_clone_hook() {
+        return Err(vm.error("The object has no __clone method that all code may call"));
+    }
+    vm.copy_with_state(object)
+}
+
 #[builtin]
 fn clone(
     vm: &mut Vm,

@@ -99,6 +99,9 @@ fn defined(vm: &mut Vm, constant_name: &Str) -> Result<bool> {
 #[builtin]
 fn constant(vm: &mut Vm, name: &Str) -> Result<Value> {
     let Some((class, name)) = split_member_name(name) else {
+        if let Some(value) = vm.bound_constant(name) {
+            return Ok(value);
+        }
         return vm.use_constant(name)?.ok_or_else(|| vm.error(format!("Undefined constant \"{name}\"")));
     };
     let class = find_relative_class(vm, class)?

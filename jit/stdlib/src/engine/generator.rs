@@ -1,9 +1,13 @@
-//! The methods of `Generator`.
+//! The methods of `Generator`, and the steps of those that `interfaces.php` declares.
 
 use howdah_runtime::Generator;
 use howdah_runtime::generator::Input;
 
 use crate::common::*;
+
+fn generator_of(vm: &mut Vm, object: &Object) -> Result<Generator> {
+    Generator::of(vm, object).ok_or_else(|| vm.error("The object is not a generator"))
+}
 
 /// Goes on with `next` once the generator has reached its first `yield`.
 #[inline]
@@ -12,50 +16,49 @@ fn once_started(
     this: &Object,
     next: impl FnOnce(&mut Vm, Generator) -> Result<Step> + 'static,
 ) -> Result<Step> {
-    let generator = Generator::of(vm, this).ok_or_else(|| vm.error("The object is not a generator"))?;
+    let generator = generator_of(vm, this)?;
     generator.start().then(vm, |vm, _| next(vm, generator))
 }
 
-fn resume_and_read(vm: &mut Vm, this: &Object, input: Input) -> Result<Step> {
-    once_started(vm, this, |vm, generator| Ok(generator.resume_for_value(vm, input)))
+#[builtin("Howdah\\start")]
+#[intrinsic(GeneratorStart)]
+fn start(vm: &mut Vm, generator: &Object) -> Result<Step> {
+    Ok(generator_of(vm, generator)?.start())
 }
 
-#[builtin("Generator::rewind")]
-fn rewind(vm: &mut Vm, this: &Object) -> Result<Step> {
-    once_started(vm, this, |vm, generator| generator.check_rewindable(vm).map(Step::done))
+#[builtin("Howdah\\resume")]
+#[intrinsic(GeneratorResume)]
+fn resume(vm: &mut Vm, generator: &Object, sent: &Value) -> Result<Step> {
+    Ok(generator_of(vm, generator)?.resume(Input::Send(sent.clone())))
 }
 
-#[builtin("Generator::valid")]
+#[builtin("Howdah\\check_rewindable")]
+fn check_rewindable(vm: &mut Vm, generator: &Object) -> Result<()> {
+    generator_of(vm, generator)?.check_rewindable(vm)
+}
+
+#[builtin("Howdah\\is_unfinished")]
 #[intrinsic(GeneratorValid)]
-fn valid(vm: &mut Vm, this: &Object) -> Result<Step> {
-    once_started(vm, this, |_, generator| Ok(Step::done(!generator.is_finished())))
+fn is_unfinished(vm: &mut Vm, generator: &Object) -> Result<bool> {
+    Ok(!generator_of(vm, generator)?.is_finished())
 }
 
-#[builtin("Generator::current")]
+#[builtin("Howdah\\yielded_value")]
 #[intrinsic(GeneratorCurrent)]
-fn current(vm: &mut Vm, this: &Object) -> Result<Step> {
-    once_started(vm, this, |_, generator| Ok(generator.current().into()))
+fn yielded_value(vm: &mut Vm, generator: &Object) -> Result<Value> {
+    Ok(generator_of(vm, generator)?.current())
 }
 
-#[builtin("Generator::key")]
+#[builtin("Howdah\\yielded_key")]
 #[intrinsic(GeneratorKey)]
-fn key(vm: &mut Vm, this: &Object) -> Result<Step> {
-    once_started(vm, this, |_, generator| Ok(generator.key().into()))
-}
-
-#[builtin("Generator::next")]
-fn next(vm: &mut Vm, this: &Object) -> Result<Step> {
-    once_started(vm, this, |_, generator| Ok(generator.resume(Input::Send(Value::NULL))))
-}
-
-#[builtin("Generator::send")]
-fn send(vm: &mut Vm, this: &Object, value: &Value) -> Result<Step> {
-    resume_and_read(vm, this, Input::Send(value.clone()))
+fn yielded_key(vm: &mut Vm, generator: &Object) -> Result<Value> {
+    Ok(generator_of(vm, generator)?.key())
 }
 
 #[builtin("Generator::throw")]
 fn throw(vm: &mut Vm, this: &Object, #[typed("Throwable")] exception: &Object) -> Result<Step> {
-    resume_and_read(vm, this, Input::Throw(exception.clone()))
+    let input = Input::Throw(exception.clone());
+    once_started(vm, this, |vm, generator| Ok(generator.resume_for_value(vm, input)))
 }
 
 #[builtin("Generator::getReturn")]

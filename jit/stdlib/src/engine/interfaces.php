@@ -59,6 +59,45 @@ final class Closure
     private function __construct() {}
 }
 
-final class Generator implements Iterator {}
+// Compiled code can inline these, and so run a generator as directly as `foreach` does.
+final class Generator implements Iterator
+{
+    public function rewind(): void
+    {
+        \Howdah\start($this);
+        \Howdah\check_rewindable($this);
+    }
+
+    public function valid(): bool
+    {
+        \Howdah\start($this);
+        return \Howdah\is_unfinished($this);
+    }
+
+    public function current(): mixed
+    {
+        \Howdah\start($this);
+        return \Howdah\yielded_value($this);
+    }
+
+    public function key(): mixed
+    {
+        \Howdah\start($this);
+        return \Howdah\yielded_key($this);
+    }
+
+    public function next(): void
+    {
+        \Howdah\start($this);
+        \Howdah\resume($this, null);
+    }
+
+    public function send(mixed $value): mixed
+    {
+        \Howdah\start($this);
+        \Howdah\resume($this, $value);
+        return \Howdah\yielded_value($this);
+    }
+}
 
 final class Fiber {}

@@ -166,8 +166,7 @@ fn refuse(vm: &mut Vm, message: impl AsRef<[u8]>) -> Thrown {
 
 /// What a reflector keeps. It has nothing if a subclass skipped the constructor.
 fn state<N: Native, T>(vm: &mut Vm, reflector: &Object, select: impl FnOnce(&N) -> Option<T>) -> Result<T> {
-    let selected = reflector.native::<N>().and_then(|native| select(&native));
-    selected.ok_or_else(|| unconstructed(vm))
+    reflector.peek_native(select).flatten().ok_or_else(|| unconstructed(vm))
 }
 
 fn unconstructed(vm: &mut Vm) -> Thrown {

@@ -8,6 +8,7 @@ use howdah_runtime::object::{Access, Lookup, PropRequest};
 use crate::common::*;
 use crate::engine::method_step;
 
+const FLAGS: &str = "__·flags";
 const ARRAY_AS_PROPS: i64 = 2;
 
 /// What a built-in class shows of itself is up to its `__properties` method.
@@ -17,6 +18,7 @@ pub const LISTS_ITSELF: Behavior = Behavior { properties: Some(properties), comp
 #[behavior("ArrayObject", "ArrayIterator")]
 pub const ARRAY_STORAGE: Behavior = Behavior {
     intercept: Some(intercept),
+    element_switch: Some((FLAGS, ARRAY_AS_PROPS)),
     finish_clone: Some(|vm, copy, original| vm.call_method(copy, "__·detach", [original.into()]).map(drop)),
     ..LISTS_ITSELF
 };
@@ -37,7 +39,7 @@ fn compare(vm: &mut Vm, left: &Object, right: &Object) -> Result<i32> {
 /// With `ARRAY_AS_PROPS`, a name that is no property stands for an element.
 fn intercept(vm: &mut Vm, object: &Object, name: &Str, request: PropRequest<'_>) -> Result<Option<Step>> {
     let class = vm.class_of(object);
-    let Some(Storage::Slot(slot)) = class.props.get("__·flags".as_bytes()).map(|flags| flags.storage) else {
+    let Some(Storage::Slot(slot)) = class.props.get(FLAGS.as_bytes()).map(|flags| flags.storage) else {
         return Ok(None);
     };
     if object.slot_value(slot).read().as_int().unwrap_or(0) & ARRAY_AS_PROPS == 0

@@ -281,6 +281,10 @@ trait ArrayStorage
         if (\is_array($this->__storage)) {
             return $this->__storage;
         }
+        // An ArrayObject's own iterator has just one step to go.
+        if ($this->__storage instanceof \ArrayObject && \is_array($this->__storage->__storage)) {
+            return $this->__storage->__storage;
+        }
         $holder = $this->__holder();
         return \is_array($holder->__storage) ? $holder->__storage : stored_properties($holder->__storage ?? $holder);
     }

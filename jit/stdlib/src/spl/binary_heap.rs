@@ -9,10 +9,7 @@ use crate::common::*;
 #[inline]
 fn order(sign: i64, a: &Value, b: &Value) -> Option<i32> {
     let (a, b) = if sign > 0 { (a, b) } else { (b, a) };
-    match (a.as_int(), b.as_int()) {
-        (Some(a), Some(b)) => Some(a.cmp(&b) as i32),
-        _ => ops::quiet_order_of_tuples(a, b),
-    }
+    ops::quiet_order_of_tuples(a, b)
 }
 
 fn parent(at: usize) -> usize {

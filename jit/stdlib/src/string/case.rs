@@ -3,29 +3,10 @@
 use super::byte_set::ByteSet;
 use crate::common::*;
 
-/// A longer string is no name, and is not worth keeping alive.
-const MAX_NAME: usize = 256;
-
-/// The name that was last put in lower case, and the result.
-#[derive(Default)]
-struct LastLowered(Str, Str);
-
-/// One name is often folded again and again, to look it up in one table after another. The same result serves each
-/// time, and keeps its hash.
 #[builtin]
-fn strtolower(vm: &mut Leaf, string: &Str) -> Str {
-    if string.len() > MAX_NAME {
-        return to_lower(string);
-    }
-    let last = vm.extension::<LastLowered>();
-    if last.0.addr() != string.addr() {
-        *last = LastLowered(string.clone(), to_lower(string));
-    }
-    last.1.clone()
-}
-
-pub fn to_lower(string: &Str) -> Str {
-    if string.iter().any(u8::is_ascii_uppercase) { string.map(u8::to_ascii_lowercase) } else { string.clone() }
+#[intrinsic(Lower)]
+fn strtolower(string: &Str) -> Str {
+    howdah_runtime::heap::lower_name(string)
 }
 
 #[builtin]

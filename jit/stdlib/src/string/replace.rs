@@ -3,7 +3,6 @@
 use smallvec::SmallVec;
 
 use super::byte_set::ByteSet;
-use super::case::to_lower;
 use super::search::for_each_occurrence;
 use crate::common::*;
 
@@ -21,7 +20,7 @@ impl Replacer {
         let mut starts = SmallVec::<[u32; 32]>::new();
         let found = |at: usize| starts.push(at as u32);
         if self.ignores_case {
-            for_each_occurrence(vm, &to_lower(&subject), &to_lower(search), found)?;
+            for_each_occurrence(vm, &subject.to_lower(), &search.to_lower(), found)?;
         } else {
             for_each_occurrence(vm, &subject, search, found)?;
         }

@@ -45,6 +45,7 @@ named_enum! {
         Join = "join_strs",
         /// The rest do what the helpers of these names do. A value is passed as its tag and its payload.
         Slice = "slice_str",
+        Lower = "lower_str",
         EqualStrs = "loosely_equal_strs",
         Truth = "truth_of",
         NewRef = "make_ref",
@@ -71,6 +72,7 @@ impl Routine {
             Self::SameStr | Self::EqualStrs | Self::Append => (&[I32, I32], &[I32]),
             Self::GlobalCell | Self::GlobalRef => (&[I32, I32], &[I32]),
             Self::Truth | Self::NewRef | Self::AddIndex => (&[I32, I64], &[I32]),
+            Self::Lower => (&[I32], &[I32]),
             Self::Call => (&[I32], &RESULTS),
         }
     }
@@ -89,6 +91,7 @@ impl Routine {
             Self::Append => strings::append,
             Self::Join => strings::join,
             Self::Slice => strings::slice,
+            Self::Lower => strings::lower,
             Self::Truth => values::truth,
             Self::NewRef => values::new_ref,
             Self::GlobalCell => values::global_cell,
@@ -102,9 +105,9 @@ impl Routine {
 }
 
 /// The helpers that have bridges.
-pub(super) const BRIDGED: [Helper; 11] = {
+pub(super) const BRIDGED: [Helper; 12] = {
     use Helper::*;
-    [Find, FindOrAdd, Separate, Append, Concat, Slice, EqualStrs, GlobalCell, GlobalRef, NewRef, ObjectTruth]
+    [Find, FindOrAdd, Separate, Append, Concat, Slice, Lower, EqualStrs, GlobalCell, GlobalRef, NewRef, ObjectTruth]
 };
 
 /// A bridge takes the word of tags and the three payloads, and gives its helper's result as an address.

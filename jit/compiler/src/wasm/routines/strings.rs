@@ -1,9 +1,9 @@
-//! Comparing, joining and slicing short strings.
+//! Comparing, joining, slicing and folding short strings.
 
 use howdah_runtime::Tag;
 use howdah_runtime::heap::layout::*;
 
-use super::{Body, Expr, Linkage, Operand, Var, blocks, increment, leave_to};
+use super::{Body, Expr, Linkage, Operand, Var, blocks, globals, increment, leave_to};
 use crate::ir::Helper;
 use crate::wasm::structured::Label;
 
@@ -132,4 +132,15 @@ pub fn slice(body: &mut Body, linkage: &Linkage<'_>) {
         body.return_value(part);
     });
     leave_to(body, Helper::Slice, &[(Tag::Str, string), (Tag::Int, start), (Tag::Int, length)]);
+}
+
+/// Only the name that was folded last has its result at hand.
+pub fn lower(body: &mut Body, linkage: &Linkage<'_>) {
+    let [string] = body.params();
+    body.when(string.equals(globals(linkage).load(GLOBAL_LAST_NAME)), |body| {
+        let lowered = body.var(globals(linkage).load(GLOBAL_LAST_LOWERED));
+        increment(body, lowered, COUNT);
+        body.return_value(lowered);
+    });
+    leave_to(body, Helper::Lower, &[(Tag::Str, string)]);
 }

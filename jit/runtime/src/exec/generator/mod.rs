@@ -209,7 +209,7 @@ impl Generator {
         }
     }
 
-    /// Likewise, for a method of the generator that returns what is yielded next. That needs no continuation,
+    /// [`Self::resume`], for a method of the generator that returns what is yielded next. That needs no continuation,
     /// which would keep compiled code from yielding by itself.
     pub fn resume_for_value(&self, vm: &mut Vm, input: Input) -> Step {
         vm.frame.mark(FrameFlags::GIVES_YIELDED, true);
@@ -307,9 +307,9 @@ impl Generator {
         is_plain.then(|| (crate::FuncId(self.int(FUNC) as u32), self.pc() + 1))
     }
 
-    /// Readies its frame to go on with null at its [resumption](Self::resumption), if compiled code can just
+    /// Readies its frame to go on with a value at its [resumption](Self::resumption), if compiled code can just
     /// call the slot for that.
-    pub fn restore_for_compiled(&self, vm: &mut Vm, slot: u32) -> Option<Frame> {
+    pub fn restore_for_compiled(&self, vm: &mut Vm, slot: u32, value: &Value) -> Option<Frame> {
         let (frame, code) = (vm.next_frame(), vm.func(crate::FuncId(self.int(FUNC) as u32)).code()?);
         let fits = frame.addr().saturating_add(code.frame_size) <= crate::heap::globals().stack_limit.get();
         let sent = code.stack_cell(frame, code.lowered.base_depth(self.pc()));
@@ -319,7 +319,7 @@ impl Generator {
         self.0.slot(RESUMED_AT).init(halves(self.pc(), slot));
         self.0.slot(RESUMED_CELLS).init(halves(sent_at, own_at));
         self.move_to(vm, frame, FrameFlags::IMPLICIT, own_local);
-        sent.init(Value::NULL);
+        sent.init(value.clone());
         Some(frame)
     }
 

@@ -330,6 +330,13 @@ impl Array {
         self.data().flags.get() & Self::PINNED != 0
     }
 
+    /// Whether a table of dynamic properties is also the array that casting its object gives.
+    pub(crate) fn is_plain_record(&self) -> bool {
+        let is_name = |key| matches!(key, Key::Str(name) if matches!(Key::from(name), Key::Str(_)));
+        let is_unmarked = self.data().flags.get() == 0 && self.cursor_position() == 0;
+        is_unmarked && self.iter().all(|(key, value)| is_name(key) && value.as_reference().is_none())
+    }
+
     /// Asks that holes stay where they are, here and in copies, as something is holding a position.
     pub fn keep_positions(&self) {
         if !self.is_empty() {

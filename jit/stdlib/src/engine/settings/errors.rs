@@ -1,6 +1,7 @@
 //! The settings that say which errors are reported, and where.
 
 use howdah_runtime::Level;
+use howdah_runtime::ini::is_on;
 
 use crate::common::*;
 
@@ -17,7 +18,7 @@ pub const SETTINGS: &[Setting] = &[
     Setting::new("log_errors", "0"),
     Setting::unset("error_log").checked(crate::engine::log::is_allowed_log),
     Setting::new("error_log_mode", "0644"),
-    Setting::new("ignore_repeated_errors", "0"),
+    Setting::new("ignore_repeated_errors", "0").applied(|vm, value| vm.ini.ignores_repeated_errors = is_on(value)),
     Setting::new("ignore_repeated_source", "0"),
     Setting::unset("error_reporting").applied(report_levels),
     Setting::new("fatal_error_backtraces", "1"),
