@@ -61,7 +61,7 @@ const MAGIC: Theme = Theme {
         ("obj", &["new Masked({int})", "new Guarded({int})", "new Named({int})", "new Bare({int})", "new Copied({int})", "(clone new Copied({int}))"]),
         ("statement", &["note($o#->label());", "note($o#->hasName());", "$o#->rename({str});", "$o#->forget();", "note({obj}->label());", "note($o#->any ?? 'none');"]),
         ("str", &["$o#->label()"]),
-        ("bool", &["$o#->hasName()", "$o#->lacksName()", "isset($o#->any)", "empty($o#->any)"]),
+        ("bool", &["$o#->hasName()", "$o#->lacksName()", "isset($o#->any)", "empty($o#->any)", "empty($o#->absent)", "empty($v[{key}])"]),
         ("any", &["$o#->absent({int})"]),
     ],
     ..PLAIN
@@ -104,7 +104,7 @@ const REFERENCES: Theme = Theme {
         ("statement", &[
             "$p# = &$o#->count;", "$p# = &$o#->any;", "$p# = &$o#->items;", "$p# = &$o#->items[{index}];", "$p# = &$a#[{index}];", "$p# = &Box::$total;",
             "$a#[{index}] = &$p#;", "$o#->items[{index}] = &$p#;", "$p# = {int};", "$p# = {str};", "$p# = [{int}];", "$p#++;", "$p#[] = {int};", "unset($p#); $p0 ??= 1; $p1 ??= 2;",
-            "$p# = &first($a#);", "swap($p#, $m#);", "swap($a#[0], $o#->any);", "[, &$p#] = $a#;", "note($p#); note($o#->items);",
+            "$p# = &$o#->count; $p# = $r; $p#++; $o#->count += 2; note($p#);", "$p# = &first($a#);", "swap($p#, $m#);", "swap($a#[0], $o#->any);", "[, &$p#] = $a#;", "note($p#); note($o#->items);",
         ]),
         ("any", &["$p#"]),
     ],
@@ -226,6 +226,8 @@ const DISPATCH: Theme = Theme {
             "listed()", "listed({any})", "listed({int}, {any}, {str})", "gathered({any})", "gathered({int}, {any}, {arr})", "gathered(...{arr})",
             "call_user_func($c, {any})", "call_user_func(listed(...), {any}, {int})", "call_user_func([$o#, 'bump'], {int})",
             "call_user_func_array(gathered(...), {arr})", "call_user_func_array([$o#, $method], [{any}])", "('strlen')({str})",
+            "[$o#, $method]({any})", "[$kind, 'make']({any})", "[$c, [$part, 'absent'], 'strval'][$r % 3]({int})", "$c({any}, {int}, $r)",
+            "gathered(...range(0, $r))", "gathered({any}, ...[{any}, 2, 3, {any}])", "['key' => {int}, ...{arr}]",
             "$kind::make({any})", "$kind::absent({any}, {int})", "$part->absent({any})", "$kind::NAME", "$kind::$made",
             "match ({any}) { 'a' => 1, 'abc' => 2, '12' => 3, 'key' => 4, '' => 5, '5' => 6, 'b' => 7, 'c' => 8, 'bc' => 9, default => 0 }",
         ]),

@@ -22,8 +22,8 @@ pub struct Profile {
     pub entries: BTreeMap<u32, u64>,
     /// The union of the types that each location has had at each loop's head.
     pub loop_types: FxHashMap<Pc, Vec<(Location, Type)>>,
-    /// For each step of a member chain and each `IterNext`, the union of the tags that it has found. A reference
-    /// counts along with its value, and a missing member or a hole as undefined.
+    /// For each step of a member chain, `IterNext` and `InitDynamic`, the union of the tags that it has found. A
+    /// reference counts along with its value, and a missing member or a hole as undefined.
     pub found_types: FxHashMap<Pc, Type>,
     /// The writes that have given a packed array an index that it lacked.
     pub extending: BTreeSet<Pc>,

@@ -13,7 +13,7 @@ use howdah_runtime::intrinsic::{MathFunction, has_only};
 use howdah_runtime::object::{Accessor, Undeclared};
 use howdah_runtime::vm::{Dispatch, Scope};
 use howdah_runtime::{
-    Array, ClassId, FuncId, Generator, Key, Object, Ref, SiteId, Str, Value, View, Vm, next_by_ref, ops,
+    Array, Callable, ClassId, FuncId, Generator, Key, Object, Ref, SiteId, Str, Value, View, Vm, next_by_ref, ops,
 };
 
 use crate::entry::call_registers;
@@ -282,12 +282,19 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
                 it.get(0)
                     .as_object()
                     .zip(it.get(1).as_str())
-                    .is_some_and(|(object, name)| vm.exchange_guard(object, name)),
+                    .is_some_and(|(object, name)| vm.exchange_guard(object, name, it.get(2).to_bool())),
             )
         },
         Helper::FindFunction => {
             |_, vm, it| give(it.get(0).as_str().and_then(|name| vm.bound_function(name)).map_or(0, |func| func.id.0))
         }
+        Helper::FindCallback => |_, vm, it| {
+            give(vm.plain_callback(&it.get(0), FuncId(it.int(1))).map_or(0, |Callable { func, context }| {
+                let address = context.as_object().map_or(0, |_| context.payload() as u32);
+                let context = context.as_class().map_or(address, |class| class.0 * 2 + 1);
+                (u64::from(func.id.0) << HIGH_HALF | u64::from(context)) as i64
+            }))
+        },
         Helper::FindClass => {
             |_, vm, it| give(it.get(0).as_str().and_then(|name| vm.class_spelled(name)).map_or(0, |it| it.id.0 + 1))
         }
@@ -400,7 +407,7 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             jit.state.borrow_mut().fallbacks.count(site, Fallback::ALL[it.int(0) as usize]);
             vm.execute_for_compiled(frame, site).into()
         },
-        Helper::Call => |_, vm, it| match vm.dispatch_for_compiled(it.opened_frame()) {
+        Helper::Call => |_, vm, it| match vm.dispatch_for_compiled(it.opened_frame(), it.int(1) != 0) {
             Dispatch::Done(completion) => completion.into(),
             Dispatch::Ready { slot, filled_locals } => {
                 let word = call_registers(it.opened_frame(), filled_locals).word;
@@ -429,7 +436,7 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
     }
 }
 
-/// The array is packed, so it always has a next index.
+/// The array has a next index for each of the other's elements.
 fn spread(mut array: Array, more: &Array) -> Array {
     if array.is_empty() && more.spreads_as_it_is() {
         // A literal seldom ends with its spread.

@@ -41,6 +41,7 @@ pub(crate) fn observe(live: &LiveFrame<'_>, func: &Func, op: &Op, slots: &mut Sl
             }
             coerces_for_frameless(live, callee, args)
         }
+        Op::InitDynamic { callee } => return Some(Observation::Finds(Type::of_tag(operand(callee).tag()))),
         Op::CallWith { ref args, .. } if args.last() == Some(&ArgKind::Unpacked) => {
             operand(Src::Pop).as_array().is_some_and(|unpacked| !unpacked.is_packed())
         }

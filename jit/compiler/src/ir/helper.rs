@@ -66,8 +66,9 @@ helpers! {
     Lookup = "lookup", PURE;
     /// Takes over a string, and appends a string, an integer, a boolean, null or a float that is a number.
     Append = "append", writes(Memory::STRINGS.or(Memory::COUNTS));
-    /// Calls the function of the frame at an address, which has its header and its arguments. If that has a
-    /// translation, it may instead give the word to call that with, and its slot at `SLOT_SHIFT` in the tag.
+    /// Calls the function of the frame at an address, which has its header and its arguments. It first spreads the
+    /// last of those if the second is not 0. If the function has a translation, it may instead give the word to call
+    /// that with, and its slot at `SLOT_SHIFT` in the tag.
     Call = "call", RUNS_PHP;
     /// Takes a frame's address in place of a word, and the id of a built-in that takes its arguments as they lie.
     CallBuiltin = "call_builtin", RUNS_PHP;
@@ -100,7 +101,7 @@ helpers! {
     Remove = "remove", writes(SHAPES_AND_ELEMS.or(Memory::COUNTS));
     /// Appends to an unshared array, and gives the cell's address, or an undefined cell's if it can't.
     PushAny = "push_any", writes(SHAPES_AND_ELEMS);
-    /// Takes over an array and gives it back with a second one spread into it, if the first is a list or empty.
+    /// Takes over an array and gives it back with a second one spread into it. The first has indexes to spare.
     Spread = "spread", writes(SHAPES_AND_ELEMS.or(Memory::COUNTS));
     /// Takes over an array and gives it back with the elements of a second whose keys it lacks.
     Unite = "unite", writes(SHAPES_AND_ELEMS.or(Memory::COUNTS));
@@ -129,10 +130,14 @@ helpers! {
     FindOrAddProp = "find_or_add_prop", writes(Memory::ALL);
     /// Gives back the guard for an object, a name and the `Accessor` given third.
     ReleaseGuard = "release_guard", writes(Memory::ALL);
-    /// Exchanges the guard of `__isset` for that of `__get`. Gives false if it has only given the first back.
+    /// Exchanges the guard of `__isset` for that of `__get`, which holds on to the first if the third is true. Gives
+    /// false if it has only given the first back.
     ExchangeGuard = "exchange_guard", writes(Memory::ALL);
     /// The id of the function that a string names, or 0 unless that has been declared or loaded.
     FindFunction = "find_function", reads(Memory::STRINGS.or(Memory::WORLD));
+    /// What a callback calls for the function given second, or 0 if finding that may take more. The high half is the
+    /// function's id. The low half is its context: 0, an object's address, or twice a class's id plus one.
+    FindCallback = "find_callback", reads(Memory::ALL);
     /// One more than the id of the class that a string names, or 0 unless that has been declared or loaded.
     FindClass = "find_class", reads(Memory::STRINGS.or(Memory::WORLD));
     /// Whether the class with the first id is the one with the second, or a subtype of it.

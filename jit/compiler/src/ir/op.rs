@@ -49,6 +49,7 @@ named_enum! {
         StrLen = "string.len",
         ArrayLen = "array.len",
         ArrayUsed = "array.used",
+        ArrayNextIndexHigh = "array.next_index_high",
         ArrayElements = "array.elements",
         BucketKey = "bucket.key",
         BucketHash = "bucket.hash",
@@ -81,6 +82,7 @@ impl Field {
             Self::StrLen => layout::STR_LEN,
             Self::ArrayLen => layout::ARRAY_LEN,
             Self::ArrayUsed => layout::ARRAY_USED,
+            Self::ArrayNextIndexHigh => layout::ARRAY_NEXT_INDEX + 4,
             Self::ArrayElements => layout::ARRAY_ELEMENTS,
             Self::BucketKey => layout::BUCKET_KEY,
             Self::BucketHash => layout::BUCKET_HASH,
@@ -95,9 +97,12 @@ impl Field {
     fn memory(self) -> Memory {
         match self {
             Self::StrLen => Memory::STRINGS,
-            Self::ArrayLen | Self::ArrayUsed | Self::ArrayElements | Self::BucketKey | Self::BucketHash => {
-                Memory::SHAPES
-            }
+            Self::ArrayLen
+            | Self::ArrayUsed
+            | Self::ArrayNextIndexHigh
+            | Self::ArrayElements
+            | Self::BucketKey
+            | Self::BucketHash => Memory::SHAPES,
             // Whatever changes a class, or a flag that compiled code looks at, has that code leave first.
             Self::ObjectClass | Self::ObjectFlags | Self::ObjectHandle => Memory::NONE,
             Self::ObjectDynamic => Memory::ALL,
@@ -200,7 +205,9 @@ pub enum Callee {
     Collecting(FuncId, u32),
     /// One that the runtime calls, with its arguments in the frame.
     Runtime,
-    /// Likewise, where it is a built-in that takes them as they are.
+    /// The same, where the last is a list that stands for its elements. The frame has room for those.
+    Spreading,
+    /// A built-in that takes the arguments in the frame as they are.
     Builtin,
     /// The first operand says.
     Unknown,
@@ -212,12 +219,12 @@ impl Callee {
         match self {
             Self::Known(func) => Some((func, args)),
             Self::Collecting(func, filled) => Some((func, filled)),
-            Self::Runtime | Self::Builtin | Self::Unknown => None,
+            Self::Runtime | Self::Spreading | Self::Builtin | Self::Unknown => None,
         }
     }
 
     pub fn takes_args_in_frame(self) -> bool {
-        matches!(self, Self::Runtime | Self::Builtin)
+        matches!(self, Self::Runtime | Self::Spreading | Self::Builtin)
     }
 }
 
@@ -275,6 +282,7 @@ impl Immediate for Callee {
             Self::Known(func) => format!("known#{}", func.0),
             Self::Collecting(func, filled) => format!("collecting#{}/{filled}", func.0),
             Self::Runtime => "runtime".to_owned(),
+            Self::Spreading => "spreading".to_owned(),
             Self::Builtin => "builtin".to_owned(),
             Self::Unknown => "unknown".to_owned(),
         }
@@ -288,6 +296,7 @@ impl Immediate for Callee {
                 Some(Self::Collecting(FuncId(id.parse().ok()?), filled.parse().ok()?))
             }
             _ if text == "runtime" => Some(Self::Runtime),
+            _ if text == "spreading" => Some(Self::Spreading),
             _ if text == "builtin" => Some(Self::Builtin),
             _ => (text == "unknown").then_some(Self::Unknown),
         }

@@ -82,7 +82,12 @@ impl Builder<'_> {
     pub(super) fn add_spread(&mut self, src: Src) -> Result {
         let ((place, array), source) = (self.literal_in_progress()?, self.read(src)?);
         let source = self.expect_only(source, Type::ARRAY)?;
-        let array = self.check(array, Type::PACKED)?;
+        if !self.ty(array).is(Type::PACKED) {
+            // Only a literal with a key near the largest integer can run out of indexes.
+            let high_half = self.field(Field::ArrayNextIndexHigh, array);
+            let has_room = self.differs(high_half, i32::MAX.into());
+            self.guard(has_room, true);
+        }
         let spread = self.helper(Helper::Spread, &[array, source], Type::ARRAY);
         self.write(place, None, spread);
         self.must_poll = true;

@@ -12,7 +12,7 @@ use super::state::{Activation, HEADER_SLOTS, Known};
 use super::{OrPunt, Punt, Result, supported};
 use crate::abi::Question;
 use crate::context::Location;
-use crate::ir::{Alias, Callee, ExitKind, Helper, Op, Slot, VALUE_ARGS, Value};
+use crate::ir::{Alias, Callee, ExitKind, Helper, IntOp, Op, Slot, VALUE_ARGS, Value};
 use crate::select::inline::{Candidate, Decision, Refusal};
 use crate::types::{Constraint, Type};
 
@@ -111,18 +111,52 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
+    /// See [`Helper::FindCallback`]. What that doesn't find gets general code.
+    pub(super) fn find_callback(&mut self, callback: Value) -> Value {
+        let caller = self.int(self.func().id.0.into());
+        let found = self.helper(Helper::FindCallback, &[callback, caller], Type::INT);
+        self.found_or_general(found);
+        found
+    }
+
+    /// Sets up a call of a string or an array.
+    fn init_callback(&mut self, callback: Value) {
+        let found = self.find_callback(callback);
+        let (id, bits) = self.halves(found);
+        let one = self.int(1);
+        let (class_bit, class_id) = (self.int_op(IntOp::And, bits, one), self.int_op(IntOp::Shr, bits, one));
+        let (is_class, class) = (self.equals(class_bit, 1), self.with_payload(Type::CLASS, class_id));
+        let (is_null, null) = (self.equals(bits, 0), self.constant(Type::NULL));
+        let object = self.with_payload(Type::OBJECT, bits);
+        let context = self.select(is_class, class, object);
+        let context = self.select(is_null, null, context);
+        self.inc_ref(context);
+        let func = self.with_payload(Type::FUNC, id);
+        self.finish_set_up(func, context);
+    }
+
     pub(super) fn init_dynamic(&mut self, src: Src) -> Result {
-        let callee = self.read(src)?;
-        let closure = self.context.facts.closure_class().map(|class| Type::OBJECT.with_class(class));
-        let callee = match self.knows(callee, Constraint::Specialized)? {
-            true => callee,
-            false => self.check(callee, closure.or_punt()?)?,
-        };
+        let mut callee = self.read(src)?;
+        if !self.knows(callee, Constraint::Specialized)? {
+            if self.has_found(Type::STR | Type::ARRAY) {
+                let is_object = self.is(callee, Type::OBJECT);
+                let object = self.fork(is_object);
+                self.init_callback(callee);
+                self.branches.push((self.next, std::mem::replace(&mut self.path, object)));
+            }
+            let closure = self.context.facts.closure_class().or_punt()?;
+            callee = self.check(callee, Type::OBJECT.with_class(closure))?;
+        }
+        // A function's name is by far the commonest string, and a loop need look it up only once.
         if self.ty(callee).is(Type::STR) {
             let id = self.helper(Helper::FindFunction, &[callee], Type::INT);
             self.found_or_general(id);
             let (func, null) = (self.with_payload(Type::FUNC, id), self.constant(Type::NULL));
             self.finish_set_up(func, null);
+            return Ok(());
+        }
+        if self.ty(callee).is(Type::ARRAY) {
+            self.init_callback(callee);
             return Ok(());
         }
         let class = self.context.facts.class(self.ty(callee).class().or_punt()?);

@@ -48,6 +48,20 @@ impl Builder<'_> {
         self.context.facts.objects_are_truthy().map(|fact| self.rely_on(fact)).is_some()
     }
 
+    /// Whether any value is truthy, with no exit and no word about NAN.
+    pub(super) fn quiet_truth(&mut self, value: Value) -> Value {
+        if self.ty(value).is(Type::BOOL) {
+            return value;
+        }
+        let of_float = |this: &mut Self| {
+            let (float, zero) = (this.refine(value, Type::FLOAT), this.int(0));
+            let zero = this.widen(zero);
+            this.compare_floats(Comparison::Ne, float, zero)
+        };
+        let is_float = self.is(value, Type::FLOAT);
+        self.either(is_float, of_float, |this| this.truth_by_helper(value))
+    }
+
     /// The value must not be a float.
     pub(super) fn truth_by_helper(&mut self, value: Value) -> Value {
         let is_plain = !self.ty(value).may_be(Type::OBJECT) || self.objects_are_truthy();

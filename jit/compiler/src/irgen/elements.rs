@@ -100,18 +100,18 @@ impl Builder<'_> {
         Reached { base, offset: 0, alias: Alias::Any, value, member: Some(direct) }
     }
 
-    /// Makes sure that no typed property has a say in what is assigned to a cell that may be inside a reference.
-    pub(super) fn guard_unconstrained(&mut self, cell: Reached) {
+    /// [`Self::guard_constraints`], for a cell that may be inside a reference.
+    pub(super) fn guard_assignable(&mut self, cell: Reached, old: Value, new: Type) {
         let Some(member) = cell.member else { return };
-        let member = self.emit(Op::Load(Alias::Any, 0), &[member], Type::VARIABLE);
-        let is_ref = self.is(member, Type::REF);
-        let constraints = |this: &mut Self| {
-            let reference = this.refine(member, Type::REF);
-            this.field(Field::RefConstraints, reference)
-        };
-        let constraints = self.either(is_ref, constraints, |this| this.int(0));
-        let is_free = self.equals(constraints, 0);
-        self.guard(is_free, true);
+        self.guard_constraints(old, new, |this| {
+            let member = this.emit(Op::Load(Alias::Any, 0), &[member], Type::VARIABLE);
+            let is_ref = this.is(member, Type::REF);
+            let constraints = |this: &mut Self| {
+                let reference = this.refine(member, Type::REF);
+                this.field(Field::RefConstraints, reference)
+            };
+            this.either(is_ref, constraints, |this| this.int(0))
+        });
     }
 
     /// Finishes any step but `Unset` on a member that takes any value. A write needs it to be defined.
@@ -119,7 +119,7 @@ impl Builder<'_> {
         match *op {
             Bytecode::Set { value: src, .. } => {
                 let (value, old) = (self.read(src)?, self.check(cell.value, Type::MIXED)?);
-                self.guard_unconstrained(cell);
+                self.guard_assignable(cell, old, self.ty(value));
                 let value = self.own(src, value);
                 self.assign(cell.place(), old, value);
                 Ok(())
@@ -394,7 +394,7 @@ impl Builder<'_> {
             (Bytecode::Dim { .. }, _) => return self.finish_reading(op, cell, false),
             (Bytecode::Set { .. }, Some((src, value))) => {
                 let old = self.check_overwritten(cell.value, Type::MIXED)?;
-                self.guard_unconstrained(cell);
+                self.guard_assignable(cell, old, self.ty(value));
                 let value = self.own(src, value);
                 self.assign(cell.place(), old, value);
             }
@@ -430,7 +430,9 @@ impl Builder<'_> {
             _ => Type::INT,
         };
         let old = self.check(cell.value, expected)?;
-        self.guard_unconstrained(cell);
+        let is_same_type =
+            keeps_type || matches!(op, Bytecode::Step { .. } | Bytecode::Modify { op: BinaryOp::Concat, .. });
+        self.guard_assignable(cell, old, if is_same_type { self.ty(old) } else { Type::MIXED });
         match (op, operand) {
             (&Bytecode::Modify { op, .. }, Some(operand)) => self.modify(cell.place(), old, op, operand, keeps_type),
             (&Bytecode::Step { op, .. }, _) => self.step(cell.place(), old, op),

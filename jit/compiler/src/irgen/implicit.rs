@@ -81,7 +81,7 @@ impl<'a> Builder<'a> {
     pub(super) fn first_accessor(&self, op: &Bytecode, class: &Class) -> Option<Accessor> {
         let can_call = |kind: Accessor, args| kind.of(class).is_some_and(|method| can_be_called(method, args));
         match *op {
-            Bytecode::Get { mode: ReadMode::Quiet, .. } if class.magic.isset.is_some() => {
+            Bytecode::Get { mode: ReadMode::Quiet, .. } | Bytecode::Empty { .. } if class.magic.isset.is_some() => {
                 (can_call(Accessor::Isset, 1) && can_call(Accessor::Get, 1)).then_some(Accessor::Isset)
             }
             Bytecode::Get { .. } => can_call(Accessor::Get, 1).then_some(Accessor::Get),
@@ -118,30 +118,37 @@ impl<'a> Builder<'a> {
             self.finish_accessor([object, name], kind, result);
             return Ok(());
         }
-        let is_set = if self.ty(result).is(Type::BOOL) { result } else { self.truth_by_helper(result) };
+        let is_set = self.quiet_truth(result);
         self.dec_ref(result);
         match op {
             Bytecode::Isset { .. } => self.finish_accessor([object, name], kind, is_set),
-            _ => self.get_if_set(class, [object, name], is_set)?,
+            _ => self.get_if_set(class, [object, name], is_set, matches!(op, Bytecode::Empty { .. }))?,
         }
         Ok(())
     }
 
-    /// The rest of `??`, after `__isset`.
-    fn get_if_set(&mut self, class: &'a Class, [object, name]: [Value; 2], is_set: Value) -> Result {
-        let null = self.constant(Type::NULL);
+    /// The rest of `??` or of `empty`, after `__isset`.
+    fn get_if_set(&mut self, class: &'a Class, [object, name]: [Value; 2], is_set: Value, is_empty: bool) -> Result {
+        let if_missing = self.constant(if is_empty { Type::bool(true) } else { Type::NULL });
         let set = self.fork(is_set);
-        self.finish_accessor([object, name], Accessor::Isset, null);
+        self.finish_accessor([object, name], Accessor::Isset, if_missing);
 
         self.go_along(set);
-        let may_get = self.helper(Helper::ExchangeGuard, &[object, name], Type::BOOL);
+        let keeps_guard = self.constant(Type::bool(is_empty));
+        let may_get = self.helper(Helper::ExchangeGuard, &[object, name, keeps_guard], Type::BOOL);
         let getting = self.fork(may_get);
-        self.finish_with(null);
+        self.finish_with(if_missing);
 
         self.go_along(getting);
-        if let Some(value) = self.call_and_go_on(Accessor::Get.of(class).or_punt()?, object, &[name])? {
-            self.finish_accessor([object, name], Accessor::Get, value);
+        let Some(mut result) = self.call_and_go_on(Accessor::Get.of(class).or_punt()?, object, &[name])? else {
+            return Ok(());
+        };
+        if is_empty {
+            let truth = self.quiet_truth(result);
+            self.dec_ref(result);
+            result = self.not(truth);
         }
+        self.finish_accessor([object, name], Accessor::Get, result);
         Ok(())
     }
 
@@ -164,6 +171,10 @@ impl<'a> Builder<'a> {
             (Bytecode::Get { mode: ReadMode::Quiet, .. }, Some(key)) => {
                 let key = self.read(key)?;
                 self.call_sequence(class, Sequence::QuietOffset, &[object, key])
+            }
+            (Bytecode::Empty { .. }, Some(key)) => {
+                let key = self.read(key)?;
+                self.call_sequence(class, Sequence::EmptyOffset, &[object, key])
             }
             (&Bytecode::Set { value, keep: false, .. }, _) => {
                 let value = self.read(value)?;

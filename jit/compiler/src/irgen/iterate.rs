@@ -45,7 +45,8 @@ impl Builder<'_> {
             _ => self.next_of_object(subject, position, done)?,
         };
         let targets = [Some(value), key].into_iter().zip(entry).filter_map(|(local, new)| Some((local?, new)));
-        let targets = targets.map(|(local, new)| Ok((self.assignable(local)?, new))).collect::<Result<Vec<_>>>()?;
+        let targets =
+            targets.map(|(local, new)| Ok((self.assignable(local, self.ty(new))?, new))).collect::<Result<Vec<_>>>()?;
         // Two references could be one, and the second's old value would then be stale.
         supported(targets.iter().filter(|((place, _), _)| matches!(place, Lvalue::Cell { .. })).count() < 2)?;
         self.store(self.top_slot(0), next);
@@ -119,7 +120,7 @@ impl Builder<'_> {
     }
 
     /// The high and the low 32 bits of a helper's answer.
-    fn halves(&mut self, answer: Value) -> (Value, Value) {
+    pub(super) fn halves(&mut self, answer: Value) -> (Value, Value) {
         let answer = self.emit(Op::Pin, &[answer], Type::INT);
         let (half, low_half) = (self.int(32), self.int(u32::MAX.into()));
         let shifted = self.int_op(IntOp::Shr, answer, half);

@@ -40,7 +40,7 @@ mod unpacking;
 mod verify;
 
 use builder::Builder;
-use howdah_bytecode::{Member, Op as Bytecode, Src, StepOp};
+use howdah_bytecode::{BinaryOp, Member, Op as Bytecode, Src, StepOp};
 use howdah_runtime::class::closure;
 pub use probe::{Probe, Probed};
 pub use provenance::{Origin, Provenance, Role};
@@ -125,17 +125,19 @@ impl Builder<'_> {
 
             Bytecode::SetLocal { local, src, .. } => {
                 let value = self.read(src)?;
-                let (place, old) = self.assignable(local)?;
+                let (place, old) = self.assignable(local, self.ty(value))?;
                 let value = self.own(src, value);
                 self.assign(place, old, value);
             }
             Bytecode::ModifyLocal { local, op, src, .. } => {
                 let operand = self.read(src)?;
-                let (place, old) = self.assignable(local)?;
+                let new = if op == BinaryOp::Concat { Type::STR } else { Type::MIXED };
+                let (place, old) = self.assignable(local, new)?;
                 self.modify(place, old, op, operand, false)?;
             }
             Bytecode::StepLocal { local, op, .. } => {
-                self.assignable(local).and_then(|(place, old)| self.step(place, old, op))?
+                // The type stays, so no typed property that shares the variable can object.
+                self.variable(local).and_then(|(place, old)| self.step(place, old, op))?
             }
             Bytecode::UnsetLocal { local } => {
                 let uninit = self.constant(Type::UNINIT);

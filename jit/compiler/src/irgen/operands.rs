@@ -91,15 +91,27 @@ impl Builder<'_> {
         Ok((Lvalue::Slot(slot), value))
     }
 
-    /// Likewise, where no typed property has a say in what is assigned.
-    pub(super) fn assignable(&mut self, local: Local) -> Result<(Lvalue, Value)> {
-        let (place, value) = self.variable(local)?;
+    /// [`Self::variable`], where no typed property objects to its being given a value of the type `new`.
+    pub(super) fn assignable(&mut self, local: Local, new: Type) -> Result<(Lvalue, Value)> {
+        let (place, old) = self.variable(local)?;
         if let Lvalue::Cell { base, .. } = place {
-            let constraints = self.field(Field::RefConstraints, base);
-            let is_free = self.equals(constraints, 0);
-            self.guard(is_free, true);
+            self.guard_constraints(old, new, |this| this.field(Field::RefConstraints, base));
         }
-        Ok((place, value))
+        Ok((place, old))
+    }
+
+    /// Makes sure that the typed properties which share a reference, if any, take a value of the type `new`. They do if
+    /// it has the old value's tag, and no declaration can tell two values with that tag apart.
+    pub(super) fn guard_constraints(&mut self, old: Value, new: Type, constraints: impl FnOnce(&mut Self) -> Value) {
+        let is_telling = new.tag().is_some() && new.is(Type::NULL | Type::NUMBER | Type::STR | Type::ARRAY);
+        let is_alike = if is_telling { self.is(old, new.only_tags()) } else { self.constant(Type::bool(false)) };
+        if self.ty(is_alike) == Type::bool(true) {
+            return;
+        }
+        let constraints = constraints(self);
+        let is_free = self.equals(constraints, 0);
+        let is_taken = self.select(is_alike, is_alike, is_free);
+        self.guard(is_taken, true);
     }
 
     /// Moves the value out of a cell that the instruction pops. It can't exit after this.

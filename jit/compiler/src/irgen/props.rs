@@ -149,7 +149,7 @@ impl Builder<'_> {
                 let defined = if prop.is_readonly { Type::NEVER } else { Type::MIXED };
                 let old =
                     self.check_overwritten(cell.value, if can_initialize { defined | Type::UNINIT } else { defined })?;
-                self.guard_unconstrained(cell);
+                self.guard_assignable(cell, old, self.ty(value));
                 let value = self.own(src, value);
                 self.assign(cell.place(), old, value);
                 Ok(())

@@ -5,12 +5,13 @@ use howdah_runtime::heap::layout::VALUE;
 
 use super::builder::Builder;
 use super::{OrPunt, Result, supported};
-use crate::abi::Fallback;
-use crate::ir::{Alias, Callee, Field, Helper, Op, Value};
+use crate::ir::{Alias, Callee, Comparison, Field, Helper, Op, Value};
 use crate::types::Type;
 
 /// Each length up to this gets a call of its own.
 const MAX_UNPACKED: u32 = 3;
+/// A list that is no longer than this is spread by the runtime, into room that the frame keeps for it.
+const MAX_SPREAD: u32 = 16;
 
 impl Builder<'_> {
     pub(super) fn unpack(&mut self, src: Src, arg: ArgSite) -> Result {
@@ -84,7 +85,7 @@ impl Builder<'_> {
         let list = self.top(0);
         let list = self.check(list, Type::PACKED)?;
         let (length, elements) = (self.field(Field::ArrayUsed, list), self.field(Field::ArrayElements, list));
-        self.reserve_slots(self.path.slots.len() as u32 + MAX_UNPACKED);
+        self.reserve_slots(self.path.slots.len() as u32 + MAX_SPREAD);
         for count in 0..=MAX_UNPACKED {
             let has_count = self.equals(length, count.into());
             let fits = self.fork(has_count);
@@ -106,7 +107,9 @@ impl Builder<'_> {
             let done = std::mem::replace(&mut self.path, longer);
             self.branches.push((self.next, done));
         }
-        self.interpret(Fallback::RareCase);
-        Ok(())
+        let most = self.int(MAX_SPREAD.into());
+        let fits = self.compare_ints(Comparison::Le, length, most);
+        self.or_general(fits);
+        self.emit_call(Callee::Spreading, func, kinds.len() as u32, Type::MIXED)
     }
 }

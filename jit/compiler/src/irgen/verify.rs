@@ -49,10 +49,9 @@ impl Builder<'_> {
             };
             return Ok(self.either(is_int, as_float(Type::INT), as_float(Type::FLOAT)));
         }
-        if mask.contains(TypeMask::CALLABLE) && !plain.may_be(Type::STR) && self.ty(value).is(Type::STR) {
+        if mask.contains(TypeMask::CALLABLE) && self.ty(value).is((Type::STR | Type::ARRAY) - plain) {
             self.demand(value, Constraint::Tag);
-            let function = self.helper(Helper::FindFunction, &[value], Type::INT);
-            self.found_or_general(function);
+            self.find_callback(value);
             return Ok(value);
         }
         let mut classes = facts.type_classes(check, scope);

@@ -175,7 +175,8 @@ impl Emitter<'_> {
             self.finish_helper_call(Helper::CallBuiltin);
             return self.check_result(value);
         }
-        if callee == Callee::Runtime {
+        if matches!(callee, Callee::Runtime | Callee::Spreading) {
+            self.op().i32_const((callee == Callee::Spreading).into());
             self.call_routine(Routine::Call);
             self.keep_returned();
             return self.check_result(value);

@@ -69,7 +69,9 @@ impl Trail {
 fn weight(op: Op) -> u64 {
     match op {
         Op::Jump(_) | Op::Refine(_) | Op::Pin | Op::Placeholder | Op::Arg(_) | Op::Offset(_) | Op::Exit => 0,
-        Op::Call(Callee::Builtin | Callee::Runtime, ..) | Op::Helper(_) | Op::Invoke(..) => MAX_MISPLACED,
+        Op::Call(Callee::Builtin | Callee::Runtime | Callee::Spreading, ..) | Op::Helper(_) | Op::Invoke(..) => {
+            MAX_MISPLACED
+        }
         Op::Separate | Op::Append | Op::Find | Op::FindOrAdd => MAX_MISPLACED,
         Op::Push | Op::Pop | Op::NewList(_) | Op::NewObject(..) | Op::SameStr | Op::FloatFn(_) => 4,
         Op::Int(IntOp::Div | IntOp::Rem) | Op::Float(FloatOp::Div) => 4,

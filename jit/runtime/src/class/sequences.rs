@@ -11,6 +11,8 @@ use crate::{Body, Callable, ClassId, Func, Result, Step, Value, Vm};
 pub enum Sequence {
     /// What `??` reads from an `ArrayAccess`, given the object and the key.
     QuietOffset,
+    /// What `empty` says of an element of one, given the same.
+    EmptyOffset,
     /// `clone` on an object whose class [has a plain hook](super::Class::has_plain_clone_hook) for it.
     CloneWithHook,
 }
@@ -19,6 +21,7 @@ impl Sequence {
     fn function_name(self) -> &'static str {
         match self {
             Self::QuietOffset => "Howdah\\offset_or_null",
+            Self::EmptyOffset => "Howdah\\offset_is_empty",
             Self::CloneWithHook => "Howdah\\clone_with_hook",
         }
     }

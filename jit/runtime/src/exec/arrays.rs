@@ -31,17 +31,19 @@ impl Instruction<'_> {
     }
 
     /// The prelude does this, as compiled code resumes a generator in a fraction of the time that Rust takes.
-    fn collect_to_spread(&mut self, traversable: Value) -> Result<Array> {
-        self.check_unpackable(&traversable, "Error")?;
+    pub(super) fn collect_to_spread(&mut self, traversable: Value, is_for_call: bool) -> Result<Array> {
         let collect = crate::Callable::function(self.vm.prelude_function("Howdah\\collect_to_spread")?);
-        Ok(self.vm.call_with(&collect, [traversable])?.into_array().unwrap_or_default())
+        Ok(self.vm.call_with(&collect, [traversable, is_for_call.into()])?.into_array().unwrap_or_default())
     }
 
     pub(super) fn add_spread(&mut self, src: Src) -> Result<Outcome> {
         let (source, literal) = (self.read(src)?, self.literal_cell());
         let source = match source.into_array() {
             Ok(array) => array,
-            Err(traversable) => self.collect_to_spread(traversable)?,
+            Err(traversable) => {
+                self.check_unpackable(&traversable, "Error")?;
+                self.collect_to_spread(traversable, false)?
+            }
         };
         if literal.peek().as_array().is_some_and(Array::is_empty) && source.spreads_as_it_is() {
             literal.set(source.into());

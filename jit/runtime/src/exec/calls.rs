@@ -187,6 +187,9 @@ impl Instruction<'_> {
             Err(source) => source,
         };
         self.check_unpackable(&source, "TypeError")?;
+        if callee.by_ref == 0 {
+            return self.collect_to_spread(source, true);
+        }
         let mut args = Array::new();
         self.vm.iterate(&source, |vm, key, value| {
             let position = match key.as_str() {

@@ -74,6 +74,11 @@ impl Instruction<'_> {
                 let (key, method) = (self.read(key)?, self.vm.class_of(object).isset_method());
                 self.vm.offset_call(object, method, [key])?.then(self.vm, |_, exists| Ok(Step::done(exists.to_bool())))
             }
+            View::Object(object) if self.vm.class_of(object).is_array_access() => {
+                let args = [object.into(), self.read(key)?];
+                let is_empty = self.vm.call_sequence(object.class_id(), Sequence::EmptyOffset, args)?;
+                is_empty.then(self.vm, |_, is_empty| Ok(Step::done(!is_empty.to_bool())))
+            }
             View::Str(string) => {
                 let key = self.read(key)?;
                 let key = match key.as_float() {

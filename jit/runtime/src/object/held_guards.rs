@@ -17,6 +17,8 @@ pub(crate) struct HeldGuard {
     guard: Guard,
     /// The real frame and the site of the instruction.
     holder: (Frame, ReturnTo),
+    /// The guard of `__isset`, which `empty` keeps while `__get` runs.
+    _outer: Option<Guard>,
 }
 
 /// What compiled code finds under a name that its function sees no declared property for.
@@ -48,25 +50,33 @@ impl Vm {
         if self.classes.held_guards.len() >= MAX_HELD || self.accessor(object, name, kind).is_none() {
             return Undeclared::Missing;
         }
-        let held = HeldGuard { guard: self.guard(object, name, kind), holder: (self.frame, self.at) };
+        let held = HeldGuard { guard: self.guard(object, name, kind), holder: (self.frame, self.at), _outer: None };
         self.classes.held_guards.push(held);
         Undeclared::Guarded
     }
 
-    /// Gives back the guard of a method that has returned to compiled code.
     #[inline]
-    pub fn release_guard(&mut self, object: &Object, name: &Str, kind: Accessor) -> Option<(Frame, ReturnTo)> {
+    fn remove_held(&mut self, object: &Object, name: &Str, kind: Accessor) -> Option<HeldGuard> {
         let is_it =
             |HeldGuard { guard, .. }: &HeldGuard| guard.object == *object && guard.kind == kind && guard.name == *name;
         let position = self.classes.held_guards.iter().rposition(is_it)?;
-        Some(self.classes.held_guards.remove(position).holder)
+        Some(self.classes.held_guards.remove(position))
     }
 
-    /// Exchanges the guard of `__isset` for that of `__get`, as `??` needs. Gives false if that is running already.
-    pub fn exchange_guard(&mut self, object: &Object, name: &Str) -> bool {
+    /// Gives back the guard of a method that has returned to compiled code.
+    #[inline]
+    pub fn release_guard(&mut self, object: &Object, name: &Str, kind: Accessor) {
+        self.remove_held(object, name, kind);
+    }
+
+    /// Exchanges the guard of `__isset` for that of `__get`, as `??` and `empty` need. Gives false if that is running
+    /// already.
+    pub fn exchange_guard(&mut self, object: &Object, name: &Str, keeps_first: bool) -> bool {
         let next = self.accessor(object, name, Accessor::Get).map(|_| self.guard(object, name, Accessor::Get));
-        let held = self.release_guard(object, name, Accessor::Isset).zip(next);
-        held.map(|(holder, guard)| self.classes.held_guards.push(HeldGuard { guard, holder })).is_some()
+        let Some((first, guard)) = self.remove_held(object, name, Accessor::Isset).zip(next) else { return false };
+        let held = HeldGuard { guard, holder: first.holder, _outer: keeps_first.then_some(first.guard) };
+        self.classes.held_guards.push(held);
+        true
     }
 
     /// Takes the guard that compiled code took for the running instruction, if it did.
@@ -87,16 +97,19 @@ impl Vm {
     /// Does what compiled code would have done with a value, if that is the result of a magic method that it called.
     #[cold]
     pub(crate) fn go_on_after_accessor(&mut self, result: Value) -> Result<Step> {
-        let Some(guard) = self.take_held_guard().filter(|guard| guard.kind == Accessor::Isset) else {
-            return Ok(result.into());
-        };
-        let is_set = result.into_read().to_bool();
-        let (object, name) = (guard.object.clone(), guard.name.clone());
+        let Some(guard) = self.take_held_guard() else { return Ok(result.into()) };
+        let (kind, object, name) = (guard.kind, guard.object.clone(), guard.name.clone());
         drop(guard);
-        match self.func(self.frame.func()).decl.code[self.at.pc() as usize] {
-            Op::Isset { .. } => Ok(Step::done(is_set)),
-            _ if is_set => self.get_by_magic(&object, &name, &Lookup::Dynamic, true),
-            _ => Ok(Step::done(())),
+        let is_truthy = result.read().to_bool();
+        match (kind, &self.func(self.frame.func()).decl.code[self.at.pc() as usize]) {
+            (Accessor::Isset, Op::Isset { .. }) => Ok(Step::done(is_truthy)),
+            (Accessor::Isset, Op::Empty { .. }) if is_truthy => {
+                self.is_truthy_by_magic(&object, &name)?.then(self, |_, truth| Ok(Step::done(!truth.to_bool())))
+            }
+            (_, Op::Empty { .. }) => Ok(Step::done(!is_truthy)),
+            (Accessor::Isset, _) if is_truthy => self.get_by_magic(&object, &name, &Lookup::Dynamic, true),
+            (Accessor::Isset, _) => Ok(Step::done(())),
+            _ => Ok(result.into()),
         }
     }
 }

@@ -203,16 +203,17 @@ impl Vm {
         let (object, name) = (object.clone(), name.clone());
         asked.then(self, move |vm, is_set| {
             let is_set = is_set.into_read().to_bool();
-            match vm.accessor(&object, &name, Accessor::Get) {
-                Some(get) if is_set && check_empty => {
-                    let still_asking = vm.guard(&object, &name, Accessor::Isset);
-                    vm.call_accessor(&get, Accessor::Get, &object, &name, None)?.then(vm, move |vm, value| {
-                        drop(still_asking);
-                        judge(vm, value)
-                    })
-                }
-                _ => Ok(Step::done(is_set && !check_empty)),
-            }
+            if is_set && check_empty { vm.is_truthy_by_magic(&object, &name) } else { Ok(Step::done(is_set)) }
+        })
+    }
+
+    /// Whether `__get` gives something truthy, for a property that `__isset` has said is there.
+    pub(super) fn is_truthy_by_magic(&mut self, object: &Object, name: &Str) -> Result<Step> {
+        let Some(get) = self.accessor(object, name, Accessor::Get) else { return Ok(Step::done(false)) };
+        let still_asking = self.guard(object, name, Accessor::Isset);
+        self.call_accessor(&get, Accessor::Get, object, name, None)?.then(self, move |_, value| {
+            drop(still_asking);
+            Ok(Step::done(value.into_read().to_bool()))
         })
     }
 }

@@ -348,8 +348,15 @@ impl Vm {
         self.settle_call(caller, return_to, completion)
     }
 
-    /// Does the same, but leaves the call itself to compiled code if the callee has a translation.
-    pub fn dispatch_for_compiled(&mut self, frame: Frame) -> Dispatch {
+    /// Does the same, but leaves the call itself to compiled code if the callee has a translation. If it `spreads`,
+    /// the last argument is a list of further ones, for which the caller has made room.
+    pub fn dispatch_for_compiled(&mut self, frame: Frame, spreads: bool) -> Dispatch {
+        if spreads {
+            let first = frame.arg_count() - 1;
+            let list = frame.local(first).move_out().into_array().unwrap_or_default();
+            list.values().zip(first..).for_each(|(arg, index)| frame.local(index).init(arg));
+            frame.set_arg_count(first + list.len() as u32);
+        }
         (self.frame, self.at) = (frame.caller().expect("compiled code called it"), frame.return_to());
         self.skip_forwarder(frame);
         self.skip_trampoline(frame);

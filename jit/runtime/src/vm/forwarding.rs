@@ -64,7 +64,7 @@ impl Vm {
     }
 
     /// What a callback calls from a function, if finding that out loads nothing and raises nothing.
-    fn plain_callback(&self, callback: &Value, caller: FuncId) -> Option<Callable> {
+    pub fn plain_callback(&self, callback: &Value, caller: FuncId) -> Option<Callable> {
         match callback.view() {
             View::Object(object) => self.object_callable(object),
             View::Str(name) => self.bound_function(name).map(Callable::function).or_else(|| {

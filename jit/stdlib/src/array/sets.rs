@@ -77,7 +77,11 @@ fn array_intersect(vm: &mut Vm, array: &Array, #[typed("array")] arrays: &[Value
 
 #[builtin]
 fn array_diff_key(array: &Array, #[typed("array")] arrays: &[Value]) -> Array {
-    copy_entries(array.iter().filter(|(key, _)| !arrays_in(arrays).any(|other| other.contains_key(*key))))
+    let mut kept = array.iter().filter(|(key, _)| !arrays_in(arrays).any(|other| other.contains_key(*key))).peekable();
+    // Most are usually kept.
+    let mut result = Array::sized_for(kept.peek().map(|(key, _)| *key), array.len());
+    kept.for_each(|(key, value)| result.insert(key, value.copy_element()));
+    result
 }
 
 #[builtin]

@@ -12,6 +12,17 @@ function map_rows($callback, $arrays)
         $count = \max($count, \count($array));
     }
     $result = [];
+    // Two arrays are most often the values and the keys of one.
+    if ($callback !== null && \count($columns) === 2) {
+        [$left, $right] = $columns;
+        for ($index = 0; $index < $count; $index++) {
+            $first = $left[$index] ?? null;
+            $second = $right[$index] ?? null;
+            $result[] = $callback($first, $second);
+            unset($first, $second);
+        }
+        return $result;
+    }
     for ($index = 0; $index < $count; $index++) {
         $row = [];
         foreach ($columns as $column) {

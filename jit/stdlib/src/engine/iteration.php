@@ -49,16 +49,19 @@ function iterate_pairs($iterator, $is_unshared)
     }
 }
 
-// The array that stands for a Traversable in `[...$traversable]`.
-function collect_to_spread($traversable)
+// The array that stands for a Traversable in `[...$traversable]`, or in a call's arguments.
+function collect_to_spread($traversable, $is_for_call)
 {
     $collected = [];
     foreach ($traversable as $key => $value) {
         if (!\is_int($key) && !\is_string($key)) {
-            throw new \Error("Keys must be of type int|string during array unpacking");
+            $target = $is_for_call ? "argument" : "array";
+            throw new \Error("Keys must be of type int|string during $target unpacking");
         }
         if (\is_int($key) || (string) (int) $key === $key) {
             $collected[] = $value;
+        } elseif ($is_for_call && \array_key_exists($key, $collected)) {
+            throw new \Error("Named parameter \$$key overwrites previous argument");
         } else {
             $collected[$key] = $value;
         }

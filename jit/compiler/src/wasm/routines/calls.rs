@@ -10,8 +10,8 @@ use crate::wasm::TRANSLATION_TYPE;
 /// If the runtime finds that the callee has a translation, that is called from here. Calling it from Rust would
 /// cost a second crossing.
 pub fn call_frame(body: &mut Body, _: &Linkage<'_>) {
-    let [frame] = body.params();
-    let operands = [0.into(), frame.into(), 0.into(), 0.into()];
+    let [frame, spreads] = body.params();
+    let operands = [0.into(), frame.into(), spreads.into(), 0.into()];
     let (payload, tag) = body.call_helper(Linkage::helper_index(Helper::Call), operands);
     let slot = body.var(tag >> SLOT_SHIFT);
     body.when(slot.equals_zero(), |body| _ = body.after([payload.into(), tag.into()]).return_());

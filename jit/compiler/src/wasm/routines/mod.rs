@@ -73,7 +73,7 @@ impl Routine {
             Self::GlobalCell | Self::GlobalRef => (&[I32, I32], &[I32]),
             Self::Truth | Self::NewRef | Self::AddIndex => (&[I32, I64], &[I32]),
             Self::Lower => (&[I32], &[I32]),
-            Self::Call => (&[I32], &RESULTS),
+            Self::Call => (&[I32, I32], &RESULTS),
         }
     }
 
