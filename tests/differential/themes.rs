@@ -219,6 +219,7 @@ const DISPATCH: Theme = Theme {
         }
         class Spares extends Parts { const NAME = 'spares'; public static $made = 10; }
         class Tools extends Parts { public static function make($x) { return [parent::make($x)]; } }
+        function padded(string $text, int $width = 2, float $scale = 1) { return [$text, $width, $scale]; }
         function kind_of($r) { return [Parts::class, Spares::class, Tools::class][$r % 3]; }",
     start: "$kind = kind_of($r); $part = new $kind;",
     choices: &[
@@ -228,6 +229,7 @@ const DISPATCH: Theme = Theme {
             "call_user_func_array(gathered(...), {arr})", "call_user_func_array([$o#, $method], [{any}])", "('strlen')({str})",
             "[$o#, $method]({any})", "[$kind, 'make']({any})", "[$c, [$part, 'absent'], 'strval'][$r % 3]({int})", "$c({any}, {int}, $r)",
             "gathered(...range(0, $r))", "gathered({any}, ...[{any}, 2, 3, {any}])", "['key' => {int}, ...{arr}]",
+            "padded({int})", "padded({str}, (string) {int}, {str})", "($o#->count = (string) {num})", "($o#->rename({int}))",
             "$kind::make({any})", "$kind::absent({any}, {int})", "$part->absent({any})", "$kind::NAME", "$kind::$made",
             "match ({any}) { 'a' => 1, 'abc' => 2, '12' => 3, 'key' => 4, '' => 5, '5' => 6, 'b' => 7, 'c' => 8, 'bc' => 9, default => 0 }",
         ]),

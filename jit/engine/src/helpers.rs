@@ -336,6 +336,7 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
         Helper::EqualStrs => {
             |_, _, it| give(it.get(0).as_str().zip(it.get(1).as_str()).map(|(a, b)| ops::loose_equal_strs(a, b)))
         }
+        Helper::ParseNumber => |_, _, it| give(ops::quiet_number(&it.get(0))),
         Helper::HasOnly => |_, _, it| {
             let wanted = u128::from(it.payloads[2]) << 64 | u128::from(it.payloads[1]);
             give(it.get(0).as_str().is_some_and(|text| has_only(text, wanted)))
@@ -392,6 +393,7 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
         Helper::SetVariable => |_, vm, it| {
             give(it.with_variable(vm, |vm, scope, name| vm.set_untyped_variable(scope, name, &it.get(2))) == Some(true))
         },
+        Helper::IsCallerStrict => |_, vm, it| give(it.standing(vm).caller_is_strict()),
         Helper::Destruct => |_, vm, it| {
             it.standing(vm).destruct_for_compiled();
             give(())

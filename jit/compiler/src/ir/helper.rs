@@ -33,7 +33,15 @@ impl Helper {
 
     /// Whether invoking it is an instruction's slow path, rather than a part of its ordinary work.
     pub fn is_slow_path(self) -> bool {
-        !matches!(self, Self::Yield | Self::GetVariable | Self::SetVariable | Self::Destruct | Self::DropExtras)
+        !matches!(
+            self,
+            Self::Yield
+                | Self::GetVariable
+                | Self::SetVariable
+                | Self::IsCallerStrict
+                | Self::Destruct
+                | Self::DropExtras
+        )
     }
 }
 
@@ -87,6 +95,8 @@ helpers! {
     CompareStrs = "compare_strs", reads(Memory::STRINGS);
     /// Compares two strings as `==` does.
     EqualStrs = "equal_strs", reads(Memory::STRINGS);
+    /// The number that a whole string spells, or null.
+    ParseNumber = "parse_number", reads(Memory::STRINGS);
     /// Whether a string has bytes, and all are in a set of 128 bits, which is given as two halves.
     HasOnly = "has_only", reads(Memory::STRINGS);
     /// Whether a value that is not a float is truthy.
@@ -190,6 +200,8 @@ helpers! {
     GetVariable = "get_variable", RUNS_PHP;
     /// Takes the same, and assigns the third. Gives false, and does nothing, if that may take more.
     SetVariable = "set_variable", RUNS_PHP;
+    /// Whether the running function was called from code with `strict_types`. It runs no PHP, but walks the stack.
+    IsCallerStrict = "is_caller_strict", RUNS_PHP;
     /// Runs the destructors that are due.
     Destruct = "destruct", RUNS_PHP;
     /// Lets go of what the VM holds for a frame that is about to return.

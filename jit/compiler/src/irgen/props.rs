@@ -143,14 +143,20 @@ impl Builder<'_> {
             }
             Bytecode::Set { value: src, .. } => {
                 let mut value = self.read(src)?;
-                if let Some(check) = &prop.type_check {
+                let is_lenient = !self.func().decl.strict_types;
+                let converting =
+                    prop.type_check.as_ref().filter(|check| is_lenient && self.needs_conversion(value, check));
+                if let (Some(check), None) = (&prop.type_check, converting) {
                     value = self.fit(value, check, Some(prop.owner))?;
                 }
                 let defined = if prop.is_readonly { Type::NEVER } else { Type::MIXED };
                 let old =
                     self.check_overwritten(cell.value, if can_initialize { defined | Type::UNINIT } else { defined })?;
-                self.guard_assignable(cell, old, self.ty(value));
-                let value = self.own(src, value);
+                self.guard_assignable(cell, old, if converting.is_some() { Type::MIXED } else { self.ty(value) });
+                let value = match converting {
+                    Some(check) => self.convert(value, check)?,
+                    None => self.own(src, value),
+                };
                 self.assign(cell.place(), old, value);
                 Ok(())
             }

@@ -73,6 +73,41 @@ impl Builder<'_> {
         Ok(value)
     }
 
+    /// Whether a declared type takes a value only by converting it between a string and a number.
+    pub(super) fn needs_conversion(&mut self, value: Value, check: &TypeCheck) -> bool {
+        let (mask, ty) = (check.decl.mask, self.ty(value));
+        let takes_text = mask.intersects(TypeMask::STRING.or(TypeMask::CALLABLE));
+        let takes_number = mask.intersects(TypeMask::INT.or(TypeMask::FLOAT));
+        let to_text = ty.is(Type::INT) && mask.contains(TypeMask::STRING) && !takes_number;
+        let to_number = ty.is(Type::STR) && takes_number && !takes_text;
+        (to_text || to_number) && self.demand(value, Constraint::Tag)
+    }
+
+    /// Makes that conversion, as code without `strict_types` does. The instruction owns the result.
+    pub(super) fn convert(&mut self, value: Value, check: &TypeCheck) -> Result<Value> {
+        if self.ty(value).is(Type::INT) {
+            return Ok(self.helper(Helper::Concat, &[value], Type::STR));
+        }
+        let number = self.helper(Helper::ParseNumber, &[value], Type::NUMBER | Type::NULL);
+        let wanted = if check.decl.mask.contains(TypeMask::FLOAT) { Type::NUMBER } else { Type::INT };
+        let is_wanted = self.is(number, wanted);
+        self.or_general(is_wanted);
+        let number = self.refine(number, wanted);
+        self.fit(number, check, None)
+    }
+
+    /// Goes on where the running function's caller has no `strict_types`.
+    fn expect_lenient_caller(&mut self) -> Result {
+        let inlining = self.frames.iter().nth_back(1).map(|caller| caller.func);
+        if let Some(caller) = inlining.filter(|caller| !caller.is_internal()) {
+            return supported(!caller.decl.strict_types);
+        }
+        let is_strict = self.invoke_infallible(Helper::IsCallerStrict, &[], Type::BOOL);
+        let is_lenient = self.not(is_strict);
+        self.or_general(is_lenient);
+        Ok(())
+    }
+
     /// Whether a value has one of a declared type's plain types or classes.
     pub(super) fn passes(&mut self, value: Value, check: &TypeCheck, scope: Option<ClassId>) -> Value {
         let classes = self.context.facts.type_classes(check, scope);
@@ -102,6 +137,13 @@ impl Builder<'_> {
         let (place, value) = self.variable(param)?;
         if param.0 == func.fixed_params {
             return self.verify_collected(value, check);
+        }
+        if matches!(place, Lvalue::Slot(_)) && self.needs_conversion(value, check) {
+            self.expect_lenient_caller()?;
+            let converted = self.convert(value, check)?;
+            self.write(place, Some(value), converted);
+            self.dec_ref(value);
+            return Ok(());
         }
         let fitted = self.fit(value, check, func.scope)?;
         match place {

@@ -110,6 +110,12 @@ impl Vm {
         name: &Str,
         value: Option<Value>,
     ) -> Result<Step> {
+        // Compiled code makes this call for `??` and `empty` only if it could go on to call `__get`.
+        let get =
+            self.class_of(object).magic.get.as_ref().filter(|get| kind == Accessor::Isset && get.code().is_none());
+        if let Some(get) = get.filter(|get| matches!(get.body, crate::Body::Bytecode)).cloned() {
+            self.prepare(&get)?;
+        }
         let guard = self.guard(object, name, kind);
         let args = std::iter::once(name.into()).chain(value);
         Step::call(Callable::method(method, object), args).then(self, move |_, result| {
