@@ -121,12 +121,22 @@ fn code_around_rare_exceptions_runs_compiled() {
 
 #[test]
 fn a_catch_body_runs_compiled() {
-    runs_compiled(
-        "$e = new Exception; for ($i = $s = 0; $i < 60000; $i++) try { throw $e; } catch (Exception) {
-            $s += $i * 2 + $i * 3 + $i * 4 + $i * 5 + $i * 6 + $i * 7 + $i * 8 + $i * 9 + $i * 10 + $i * 11 + $i * 12 + $i * 13;
-            $s ^= $i * 2 + $i * 3 + $i * 4 + $i * 5 + $i * 6 + $i * 7 + $i * 8 + $i * 9 + $i * 10 + $i * 11 + $i * 12 + $i * 13;
-        } echo $s;",
+    let work =
+        "$s ^= $i * 2 + $i * 3 + $i * 4 + $i * 5 + $i * 6 + $i * 7 + $i * 8 + $i * 9 + $i * 10 + $i * 11;".repeat(8);
+    runs_compiled(&format!(
+        "$e = new Exception; for ($i = $s = 0; $i < 200000; $i++) try {{ throw $e; }} catch (Exception) {{ {work} }} echo $s;"
+    ));
+}
+
+#[test]
+fn a_loop_that_does_little_but_catch_is_left_to_the_interpreter_and_the_next_is_not() {
+    let (stats, share) = compare(
+        &[],
+        "$e = new Exception; for ($i = $s = 0; $i < 20000; $i++) try { throw $e; } catch (Exception) { $s++; }
+        for ($i = 0; $i < 3000000; $i++) $s ^= $i; echo $s;",
     );
+    assert!(stats["side_exits"].as_u64().unwrap() < 1000, "{stats}");
+    assert!(share < 0.05, "{share} of it was interpreted");
 }
 
 #[test]
@@ -281,6 +291,10 @@ fn common_idioms_need_no_interpreter() {
         "$x = @$a[1];",
         "$r = &$a[1]; $r = $i; unset($r);",
         "$x = clone $o;",
+        "$x = @$a[7];",
+        "$x = new class($i) { function __construct(public string $text) {} };",
+        "$x = max(...[$i, 1, 2, 3, 4, 5]);",
+        "$x = [$class, 'make']();",
         "$x = $o instanceof $class;",
         "$o->hooked = $i;",
         "$a[$i & 1] += $i & 2 ? 0.5 : 1;",

@@ -60,7 +60,8 @@ impl Generator<'_> {
 
     fn fill(&mut self, template: &str, depth: u32) -> String {
         self.loops += 1;
-        let template = template.replace('@', &format!("$k{}", self.loops));
+        let variable = format!("$k{}", self.loops);
+        let template = template.split("@@").map(|part| part.replace('@', &variable)).collect::<Vec<_>>().join("@");
         let (mut text, mut rest) = (String::new(), template.as_str());
         while let Some(next) = rest.chars().next() {
             rest = &rest[1..];

@@ -5,7 +5,7 @@
 //! late round slips in another type.
 
 /// Each rule's choices. `{x}` expands by rule `x`, and `#` is a digit that picks a variable.
-/// `@` is a variable that nothing else uses.
+/// `@` is a variable that nothing else uses, and `@@` is PHP's own `@`.
 #[rustfmt::skip]
 pub fn choices(rule: &str, is_leaf: bool) -> &'static [&'static str] {
     match (rule, is_leaf) {

@@ -155,6 +155,7 @@ const HANDLERS: Theme = Theme {
     start: "global $shared, $table, $watched;",
     choices: &[
         ("statement", &[
+            "$m1 = @@$a#[{key}]; note(error_reporting());", "note(@@[$undefined, error_reporting(), {any}]);", "note((new class({int}) extends \\Box { public $more; })->count);",
             "$shared = $r; $m1 = $undefined; note($shared + 1);", "note($table[0]); $m1 = $a#['absent']; note($table[0]); note($table[2]);",
             "$table[] = $r; $i1 = '1 apple' * 2; $table[2] = 0; note($table);", "$watched->any = 1; $s1 = 'a' . $a#; note($watched->any);",
             "$watched->items = [1, 2, 3]; $m1 = $o#->missing; note($watched->items[2]);", "foreach ($table as $m1) echo $undefined, $shared;",

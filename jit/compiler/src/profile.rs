@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
+use std::ops::RangeInclusive;
 
-use howdah_bytecode::Pc;
+use howdah_bytecode::{HandlerKind, Op, Pc};
 use howdah_runtime::Func;
 use rustc_hash::FxHashMap;
 
@@ -49,6 +50,19 @@ impl Profile {
     /// How often control has reached a block at an instruction.
     pub fn count_at(&self, pc: Pc) -> u64 {
         self.chain(pc).map(|block| block.count).sum()
+    }
+
+    /// How many instructions a loop has run for each exception that was caught within it, if any was. `pc` is the
+    /// loop's head, or one of its handlers.
+    pub fn instructions_per_catch(&self, func: &Func, pc: Pc) -> Option<u64> {
+        let catches = || func.decl.handlers.iter().filter(|handler| handler.kind == HandlerKind::Catch);
+        let inside = catches().find(|handler| handler.target == pc).map_or(pc, |handler| handler.covers.start);
+        let body = innermost_loop(func, inside)?;
+        let within = catches().filter(|handler| body.contains(&handler.covers.start));
+        let targets: BTreeSet<Pc> = within.map(|handler| handler.target).collect();
+        let caught: u64 = targets.into_iter().map(|target| self.count_at(target)).sum();
+        let blocks = body.flat_map(|pc| self.chain(pc));
+        blocks.map(|block| block.count * u64::from(block.end - block.start)).sum::<u64>().checked_div(caught)
     }
 
     pub fn arc(&self, from: BlockId, to: BlockId) -> u64 {
@@ -108,4 +122,13 @@ impl Profile {
         }
         dot + "}\n"
     }
+}
+
+/// The instructions from the head of the innermost loop around one, to the last that jumps back there.
+fn innermost_loop(func: &Func, inside: Pc) -> Option<RangeInclusive<Pc>> {
+    let code = &func.decl.code;
+    let jumps = code.iter().zip(0..).flat_map(|(op, from)| op.successors(from).into_iter().map(move |to| (to, from)));
+    let is_around =
+        |&(head, end): &(Pc, Pc)| (head..=end).contains(&inside) && matches!(code[head as usize], Op::LoopHead);
+    jumps.filter(is_around).max().map(|(head, end)| head..=end)
 }

@@ -14,9 +14,9 @@ use howdah_compiler::opt::optimize;
 use howdah_compiler::region::Region;
 use howdah_compiler::settings::{Pass, PgoSelector, Settings};
 use howdah_compiler::wasm::{Target, Translation, emit_module, emit_routines_module};
-use howdah_runtime::Vm;
 use howdah_runtime::heap::globals;
 use howdah_runtime::sampling::Activity;
+use howdah_runtime::{Func, Vm};
 
 use crate::cache::{Placement, Tier, callees};
 use crate::jit::State;
@@ -24,6 +24,8 @@ use crate::record::Batch;
 use crate::stats::milliseconds;
 use crate::{CompiledModule, Dump, ModuleCompiler};
 
+/// Leaving compiled code for an exception, and coming back at its handler, costs as much as so many entries.
+const ENTRIES_PER_CATCH: u64 = 8;
 /// Translations that may wait for the compiler. Their IR takes memory, and the budget counts none of it yet.
 const MAX_WAITING: usize = 500;
 /// A batch waits for this part of the time that the program has run, up to a limit.
@@ -121,7 +123,8 @@ impl State {
         });
         // A live translation is only the first of the many that its exits lead to.
         let is_part_of_more = graph.key.args.is_none() || tier == Tier::Live;
-        placement.is_worth_entering = goes_on || is_part_of_more || generated.cost >= self.settings.entry_cost;
+        let repays_entry = goes_on || is_part_of_more || generated.cost >= self.settings.entry_cost;
+        placement.is_worth_entering = repays_entry && !self.catches_too_often(&func, graph.key);
         let is_compact = generated.cost > self.settings.compact_cost && !is_leaf;
         let translation = Translation { name, graph, links, is_compact };
         self.record_translation(vm, &translation, generated.provenance, generated.inlining, tier);
@@ -130,6 +133,13 @@ impl State {
         }
         self.queue.waiting.push((placement, translation));
         callees
+    }
+
+    /// Whether a key is in a loop that does too little between two exceptions to repay leaving compiled code for each.
+    fn catches_too_often(&self, func: &Func, key: SourceKey) -> bool {
+        let profile = self.profiles.get(&func.id).filter(|_| key.args.is_none());
+        let between = profile.and_then(|profile| profile.instructions_per_catch(func, key.pc));
+        between.is_some_and(|between| between < u64::from(self.settings.entry_cost) * ENTRIES_PER_CATCH)
     }
 
     pub fn install_finished_batch(&mut self, vm: &mut Vm) {
@@ -224,8 +234,11 @@ impl State {
         } += 1;
         let Some(slot) = self.cache.slot_to_enter(key) else { return };
         let Some(filled) = key.args else {
-            self.tiering(key.func).add_entry_point(key.pc, slot);
-            return func.set_breakpoint(key.pc, true);
+            if placement.is_worth_entering {
+                self.tiering(key.func).add_entry_point(key.pc, slot);
+                func.set_breakpoint(key.pc, true);
+            }
+            return;
         };
         func.set_translation(filled, slot as u16, placement.is_worth_entering);
         // Any other call needs the runtime to check or pack its arguments.

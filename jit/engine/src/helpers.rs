@@ -306,11 +306,6 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             it.locate_global(vm);
             give(reference)
         },
-        Helper::Silence => |_, vm, _| give(vm.errors.silence()),
-        Helper::Unsilence => |_, vm, it| {
-            vm.errors.unsilence(&it.get(0));
-            give(())
-        },
         Helper::Slice => |_, _, it| {
             let start = it.int(1) as usize;
             give(it.get(0).as_str().map(|string| string.slice(start..start + it.int(2) as usize)))

@@ -159,10 +159,6 @@ helpers! {
     GlobalCell = "global_cell", reads(Memory::STATICS.or(Memory::WORLD));
     /// Takes the same on the same terms, makes the global a reference, and gives that.
     GlobalRef = "global_ref", writes(Memory::STATICS);
-    /// Starts an `@`, and gives the error level to go back to.
-    Silence = "silence", ACTS;
-    /// Ends an `@`, given that level.
-    Unsilence = "unsilence", ACTS;
     /// Takes a step of a `foreach` by reference over a reference's array. Gives the element's position, with the
     /// element's own reference, counted, in the high half. Gives 0 at the end.
     NextRef = "next_ref", writes(SHAPES_AND_ELEMS.or(Memory::REFERENTS).or(Memory::COUNTS));

@@ -482,6 +482,10 @@ ops! {
     Call(callee: Callee, frame: Slot, args: u32, point: SafepointRef) [Type::FUNC, ANY] RUNS_PHP;
     /// Calls a built-in on borrowed arguments, by one of two helpers. Gives an undefined value if it needs a frame.
     Frameless(helper: Helper, builtin: u32) [] helper.effects();
+    /// Starts an `@`, and gives the error level to go back to.
+    Silence [] ACTS;
+    /// Ends an `@`, given that level. A level that the silenced code chose for itself stays.
+    Unsilence [INT] ACTS;
     /// Advances a generator, given an iterator's position and a value to send. Exits if that throws or suspends.
     Resume(point: SafepointRef) [Type::OBJECT, INT, Type::MIXED] RUNS_PHP;
     /// Calls a helper that can't run PHP.

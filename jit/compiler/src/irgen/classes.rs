@@ -28,11 +28,15 @@ impl<'a> Builder<'a> {
                 let fact = facts.named_class(func, &func.decl.name_at(name), self.is_irregular()).or_punt()?;
                 Ok(self.rely_on(fact))
             }
+            ClassRef::Anonymous(ref decl) => {
+                let fact = facts.named_class(func, &decl.name, self.is_irregular()).or_punt()?;
+                Ok(self.rely_on(fact))
+            }
             ClassRef::SelfClass => scope.or_punt(),
             ClassRef::Parent => scope.and_then(|scope| scope.parent.as_deref()).or_punt(),
             ClassRef::Static => self.bound().and_then(|bound| self.class_of(bound)),
             ClassRef::Dynamic(src @ (Src::This | Src::Local(_))) => self.read(src).and_then(|it| self.class_of(it)),
-            ClassRef::Dynamic(_) | ClassRef::Anonymous(_) => Err(Punt::Unsupported),
+            ClassRef::Dynamic(_) => Err(Punt::Unsupported),
         }
     }
 

@@ -262,12 +262,13 @@ impl Builder<'_> {
                 self.finish_with(result);
             }
             Bytecode::Silence { saved } => {
-                let level = self.helper(Helper::Silence, &[], Type::INT);
+                let level = self.emit(Op::Silence, &[], Type::INT);
                 self.rebind(saved, level);
             }
             Bytecode::Unsilence { saved } => {
                 let level = self.load(self.local_slot(saved));
-                self.helper(Helper::Unsilence, &[level], Type::NEVER);
+                let level = self.refine(level, Type::INT);
+                self.emit(Op::Unsilence, &[level], Type::NEVER);
             }
 
             _ => match *op.member().or_punt()? {

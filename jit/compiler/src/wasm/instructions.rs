@@ -104,6 +104,8 @@ impl Emitter<'_> {
             Op::Call(callee, frame, count, point) => self.call(value, callee, frame * VALUE, count, point),
             Op::FreeHandle => self.free_handle(args[0]),
             Op::Frameless(helper, builtin) => self.call_frameless(value, helper, builtin),
+            Op::Silence => self.silence(value),
+            Op::Unsilence => self.unsilence(args[0]),
             Op::Resume(point) => self.resume(value, point),
             Op::Helper(helper) => self.helper(value, helper, args),
             Op::Invoke(helper, point) => {

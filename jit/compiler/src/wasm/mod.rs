@@ -14,6 +14,7 @@ mod heap;
 mod instructions;
 mod native_stack;
 mod routines;
+mod silence;
 mod structured;
 mod values;
 

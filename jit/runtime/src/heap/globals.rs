@@ -23,6 +23,8 @@ pub struct Globals {
     pub(super) poisons: Cell<bool>,
     /// See [`super::hashing::hash_index`].
     pub(super) index_multiplier: Cell<u64>,
+    /// See [`crate::vm::ErrorState::reporting`].
+    pub(crate) error_reporting: Cell<i64>,
     /// How many more steps may pass before the VM looks at the clock.
     countdown: Cell<u32>,
     /// Where each function's [`FunctionFacts`] are, by id.

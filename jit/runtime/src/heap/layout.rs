@@ -109,6 +109,7 @@ offsets! {
     GLOBAL_STACK_LIMIT = Globals[stack_limit];
     GLOBAL_NATIVE_ROOM = Globals[native_room];
     GLOBAL_INDEX_MULTIPLIER = Globals[index_multiplier];
+    GLOBAL_ERROR_REPORTING = Globals[error_reporting];
     GLOBAL_FUNCTIONS = Globals[functions];
     GLOBAL_OBJECTS = Globals[objects];
     GLOBAL_REFERENCES = Globals[references];

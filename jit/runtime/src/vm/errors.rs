@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{TraceOptions, Unwind};
+use crate::heap::globals;
 use crate::{Array, Callable, Object, Result, Str, Thrown, Value, Vm};
 
 /// One of PHP's `E_*` levels.
@@ -38,8 +39,6 @@ impl Level {
 }
 
 pub struct ErrorState {
-    /// `error_reporting`
-    pub reporting: i64,
     /// The handler as it was given, as resolved, and the levels that it wants.
     pub handler: Option<(Value, Callable, i64)>,
     pub exception_handler: Option<(Value, Callable)>,
@@ -55,10 +54,11 @@ pub struct ErrorState {
     pub(super) fatal: Option<(LastError, Array)>,
 }
 
-impl Default for ErrorState {
-    fn default() -> Self {
+impl ErrorState {
+    /// The state at the start of a request, in the entered heap.
+    pub(super) fn start() -> Self {
+        globals().error_reporting.set(Level::ALL);
         Self {
-            reporting: Level::ALL,
             handler: None,
             exception_handler: None,
             displaced_exception_handlers: Vec::new(),
@@ -171,7 +171,7 @@ impl Vm {
         if self.is_ignored_repetition(&error) {
             return Ok(());
         }
-        let is_reported = self.errors.reporting & error.level.0 != 0;
+        let is_reported = self.errors.reporting() & error.level.0 != 0;
         self.errors.last = Some(error.clone());
         self.errors.was_last_silenced = !is_reported;
         if !is_reported {
@@ -306,20 +306,31 @@ impl Vm {
 }
 
 impl ErrorState {
+    /// `error_reporting`. It is kept in the heap, where compiled code changes it for an `@`.
+    #[inline]
+    pub fn reporting(&self) -> i64 {
+        globals().error_reporting.get()
+    }
+
+    #[inline]
+    pub fn set_reporting(&mut self, levels: i64) {
+        globals().error_reporting.set(levels);
+    }
+
     /// Starts an `@`, and gives the level to go back to.
     #[inline]
     pub fn silence(&mut self) -> i64 {
-        let saved = self.reporting;
-        self.reporting &= Level::FATAL;
+        let saved = self.reporting();
+        self.set_reporting(saved & Level::FATAL);
         saved
     }
 
     /// Ends an `@`. A level that the silenced code chose for itself stays.
     #[inline]
     pub fn unsilence(&mut self, saved: &Value) {
-        let is_silent = self.reporting & !Level::FATAL == 0;
+        let is_silent = self.reporting() & !Level::FATAL == 0;
         if let Some(saved) = saved.as_int().filter(|saved| is_silent && saved & !Level::FATAL != 0) {
-            self.reporting = saved;
+            self.set_reporting(saved);
         }
     }
 }

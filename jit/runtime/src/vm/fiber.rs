@@ -241,8 +241,8 @@ impl Vm {
         fiber.frames.set(Some((frame, frame)));
         // An `@` around the start doesn't reach into the fiber.
         let setting = self.ini.get("error_reporting").and_then(|text| str::from_utf8(text).ok()?.parse().ok());
-        let is_silenced = self.errors.reporting & !Level::FATAL == 0;
-        fiber.reporting.set(if is_silenced { setting.unwrap_or(Level::ALL) } else { self.errors.reporting });
+        let is_silenced = self.errors.reporting() & !Level::FATAL == 0;
+        fiber.reporting.set(if is_silenced { setting.unwrap_or(Level::ALL) } else { self.errors.reporting() });
         self.fibers.any_started = true;
         object.mark(ObjectFlags::DESTRUCTIBLE, true);
         self.run_fiber(object, fiber);
@@ -266,7 +266,7 @@ impl Vm {
         first.link(Some(self.frame), self.at);
         (self.frame, self.at) = (last, ReturnTo::interpreted(0));
         fiber.state.set(FiberState::Running);
-        self.errors.reporting = fiber.reporting.replace(self.errors.reporting);
+        self.errors.set_reporting(fiber.reporting.replace(self.errors.reporting()));
         self.fibers.running.push(Running { object, fiber, reentries: self.stack.reentries, base: self.stack.base });
     }
 
@@ -289,7 +289,7 @@ impl Vm {
         fiber.frames.set(Some((first, self.frame)));
         fiber.state.set(FiberState::Suspended);
         fiber.suspensions.update(|count| count.wrapping_add(1));
-        self.errors.reporting = fiber.reporting.replace(self.errors.reporting);
+        self.errors.set_reporting(fiber.reporting.replace(self.errors.reporting()));
         self.stack.swap_segments(&mut fiber.segments.borrow_mut());
         (self.frame, self.at) = (first.caller().expect("a running fiber has a resumer"), first.return_to());
         drop((object, fiber));
@@ -304,7 +304,7 @@ impl Vm {
         fiber.callee.take();
         fiber.result.replace(result.unwrap_or_default().into_read());
         self.stack.swap_segments(&mut fiber.segments.take());
-        self.errors.reporting = fiber.reporting.get();
+        self.errors.set_reporting(fiber.reporting.get());
         drop((object, fiber));
         Value::NULL
     }

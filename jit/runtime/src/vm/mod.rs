@@ -109,7 +109,7 @@ impl Vm {
             host,
             output: Default::default(),
             ini,
-            errors: ErrorState::default(),
+            errors: ErrorState::start(),
             limits: Limits::default(),
             callbacks: Callbacks::default(),
             classes: Default::default(),

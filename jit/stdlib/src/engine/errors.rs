@@ -21,7 +21,7 @@ struct Displaced {
 
 #[builtin]
 fn error_reporting(vm: &mut Vm, error_level: Option<i64>) -> i64 {
-    let old = vm.errors.reporting;
+    let old = vm.errors.reporting();
     if let Some(level) = error_level {
         vm.set_ini(b"error_reporting", &ops::int_to_str(level));
     }

@@ -28,5 +28,5 @@ pub const SETTINGS: &[Setting] = &[
 ];
 
 fn report_levels(vm: &mut Vm, _: &[u8]) {
-    vm.errors.reporting = vm.ini.get("error_reporting").map_or(Level::ALL, ops::str_to_int);
+    vm.errors.set_reporting(vm.ini.get("error_reporting").map_or(Level::ALL, ops::str_to_int));
 }
