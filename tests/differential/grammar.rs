@@ -20,7 +20,7 @@ pub fn choices(rule: &str, is_leaf: bool) -> &'static [&'static str] {
         ("num", true) => &["$n#", "$n#", "$i#", "0.5", "2.0", "-0.0", "$o#->weight"],
         ("num", false) => &["({num} + {num})", "({num} * {num})", "({num} - {int})", "({num} / {num})", "({int} / 4)", "sqrt({num})", "floor({num})", "max({num}, {num})", "({num} ** 2)", "({num} ** {num})", "sin({num})", "half({int})", "fmod({num}, {num})", "(- {num})", "{int}", "({any} + 1)"],
         ("str", true) => &["$s#", "$s#", "'a'", "''", "'12'", "'0'", "'key'"],
-        ("str", false) => &["({str} . {str})", "({str} . {int})", "\"<$i#$s#>\"", "$s#[{index}]", "$s#[-2]", "($s#[{index}] ?? 'z')", "chr({int} & 127)", "(string) {num}", "substr({str}, 1)", "strtolower({str})", "strtolower('Name' . {str})", "substr({str}, {index}, 1)", "get_class({obj})", "$o#::class", "$o#->kind()", "\"$s#, and a longer text: $s#\""],
+        ("str", false) => &["({str} . {str})", "({str} . {int})", "\"<$i#$s#>\"", "$s#[{index}]", "$s#[-2]", "($s#[{index}] ?? 'z')", "chr({int} & 127)", "(string) {num}", "substr({str}, 1)", "strtolower({str})", "(string) pow({num}, {index})", "strtolower('Name' . {str})", "substr({str}, {index}, 1)", "get_class({obj})", "$o#::class", "$o#->kind()", "\"$s#, and a longer text: $s#\""],
         ("arr", true) => &["$a#", "$a#", "[]", "[1, 2, 3]", "$o#->items"],
         ("arr", false) => &["[{any}, {any}]", "['key' => {any}, 'a' => {int}]", "[{key} => {any}, {int}]", "[...{arr}, {int}]", "array_map(fn($x) => [$x, $i#], {arr})", "[[{int}], [{num}]]"],
         ("obj", true) => &["$o#"],

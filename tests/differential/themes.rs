@@ -220,7 +220,7 @@ const DISPATCH: Theme = Theme {
         }
         class Spares extends Parts { const NAME = 'spares'; public static $made = 10; }
         class Tools extends Parts { public static function make($x) { return [parent::make($x)]; } }
-        function padded(string $text, int $width = 2, float $scale = 1) { return [$text, $width, $scale]; }
+        function padded(string $text, int $width = 2, float $scale = 1): string { note([$text, $scale]); return $width; }
         function kind_of($r) { return [Parts::class, Spares::class, Tools::class][$r % 3]; }",
     start: "$kind = kind_of($r); $part = new $kind;",
     choices: &[
@@ -234,9 +234,10 @@ const DISPATCH: Theme = Theme {
             "$kind::make({any})", "$kind::absent({any}, {int})", "$part->absent({any})", "$kind::NAME", "$kind::$made",
             "match ({any}) { 'a' => 1, 'abc' => 2, '12' => 3, 'key' => 4, '' => 5, '5' => 6, 'b' => 7, 'c' => 8, 'bc' => 9, default => 0 }",
         ]),
-        ("bool", &["({any} instanceof $kind)", "($part instanceof Spares)"]),
+        ("bool", &["({any} instanceof $kind)", "($part instanceof Spares)", "defined('LATE')", "defined('PHP_SAPI')"]),
         ("str", &["substr({str}, {int})", "substr({str}, {int}, {int})"]),
         ("statement", &[
+            "if ($r > 20 && !defined('LATE')) define('LATE', null);",
             "switch ({any}) { case -1: case 1: echo 'a'; case 2: echo 'b'; break; case 3: case 5: case 7: echo 'c'; break; case 8: case 9: case 255: echo 'd'; }",
             "switch ({str}) { case 'a': echo 1; case 'b': case 'c': case 'bc': echo 2; break; case 'key': case 'abc': case 'q': case 'qbc': case '': echo 3; }",
         ]),

@@ -154,6 +154,11 @@ impl<'a> Facts<'a> {
         Lasting::of(&self.vm.is_pinned(trampoline.id).then(|| Str::lasting(&trampoline.name))?.into())
     }
 
+    /// See [`Vm::cell_of_own_constant`].
+    pub(crate) fn own_constant(self, name: &[u8]) -> Option<Addr> {
+        self.vm.cell_of_own_constant(name).map(|cell| cell.addr())
+    }
+
     /// See [`Vm::sequence`].
     pub(crate) fn sequence(self, class: &Class, sequence: Sequence) -> Option<&'a Func> {
         self.vm.sequence(class.id, sequence).filter(|_| !class.is_lazy_twin()).map(Rc::as_ref)

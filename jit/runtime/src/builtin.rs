@@ -27,6 +27,11 @@ pub trait Library: std::any::Any {
     /// One that each request has its own value for.
     fn constant(&self, vm: &mut Vm, name: &[u8]) -> Option<Value>;
 
+    /// Whether [`Self::constant`] may give one for a name.
+    fn has_request_constant(&self, _name: &[u8]) -> bool {
+        false
+    }
+
     /// The settings of `php.ini`, in groups, each with the name of its extension.
     fn settings(&self) -> Vec<(&'static str, &'static [Setting])> {
         Vec::new()

@@ -32,6 +32,7 @@ pub enum Intrinsic {
     ValueFrom,
     ArrayPush,
     ArrayPop,
+    Defined,
     GetClass,
     ObjectId,
     Assert,

@@ -104,6 +104,20 @@ impl StandardLibrary {
     }
 }
 
+/// What finds the value of a constant that each request has its own for.
+fn request_constant(name: &[u8]) -> Option<fn(&mut Vm) -> Option<Value>> {
+    Some(match name {
+        b"PHP_SAPI" => |vm| Some(crate::engine::environment::php_sapi_name(vm).into()),
+        b"PHP_BINARY" => |vm| Some(crate::system::process::executable(vm).into()),
+        b"PHP_BINDIR" => |vm| Some(crate::system::process::executable_folder(vm).into()),
+        b"SID" => crate::session::id::sid_constant,
+        b"STDIN" => |vm| crate::file::standard_stream(vm, b"STDIN"),
+        b"STDOUT" => |vm| crate::file::standard_stream(vm, b"STDOUT"),
+        b"STDERR" => |vm| crate::file::standard_stream(vm, b"STDERR"),
+        _ => return None,
+    })
+}
+
 impl Library for StandardLibrary {
     fn function(&self, name: &[u8]) -> Option<LibraryFunction> {
         Some(self.find(|it| it.functions, name)?.item)
@@ -126,13 +140,11 @@ impl Library for StandardLibrary {
     }
 
     fn constant(&self, vm: &mut Vm, name: &[u8]) -> Option<Value> {
-        match name {
-            b"PHP_SAPI" => Some(crate::engine::environment::php_sapi_name(vm).into()),
-            b"PHP_BINARY" => Some(crate::system::process::executable(vm).into()),
-            b"PHP_BINDIR" => Some(crate::system::process::executable_folder(vm).into()),
-            b"SID" => crate::session::id::sid_constant(vm),
-            _ => crate::file::standard_stream(vm, name),
-        }
+        request_constant(name)?(vm)
+    }
+
+    fn has_request_constant(&self, name: &[u8]) -> bool {
+        request_constant(name).is_some()
     }
 
     fn settings(&self) -> Vec<(&'static str, &'static [Setting])> {

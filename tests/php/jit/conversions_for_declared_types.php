@@ -24,9 +24,20 @@ function describe(int $id, string $label, float $price)
     return [$id, $label, $price];
 }
 
+function label_of($id): string
+{
+    return $id;
+}
+
+function id_of($label): int
+{
+    return $label;
+}
+
 $strictly = eval('declare(strict_types=1); return fn($id) => describe($id, "label", 1.0);');
 for ($i = 0; $i < 500; $i++) {
-    $last = [hydrate("$i", $i, $i % 2 ? "$i.5" : "$i"), describe("$i", $i, "1e3"), array_map(describe(...), [" $i"], [$i], ['2'])];
+    $last = [hydrate("$i", $i, $i % 2 ? "$i.5" : "$i"), describe("$i", $i, '1e3'), id_of(label_of($i))];
+    $last[] = array_map(describe(...), [" $i"], [$i], ['2']);
 }
 var_export($last);
 

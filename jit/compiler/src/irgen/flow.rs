@@ -278,12 +278,18 @@ impl Builder<'_> {
         let next = self.frame().pc + 1;
         (self.next, self.is_open, self.must_poll) = (next, true, false);
         (self.guard_kind, self.is_wary) = (ExitKind::Slow, is_wary);
+        self.attempt(|this| this.special(this.op())).inspect_err(|_| (self.next, self.must_poll) = (next, false))
+    }
+
+    /// Generates some of an instruction's code. If that punts, all that it has emitted and forked is taken back.
+    pub(super) fn attempt(&mut self, generate: impl FnOnce(&mut Self) -> Result) -> Result {
         let (path, length) = (self.path.clone(), self.graph.blocks[self.path.block].insts.len());
-        self.special(self.op()).inspect_err(|_| {
+        let (branches, slow_paths) = (self.branches.len(), self.slow_paths.len());
+        generate(self).inspect_err(|_| {
             self.graph.blocks[path.block].insts.truncate(length);
-            (self.path, self.next, self.must_poll) = (path, next, false);
-            self.branches.clear();
-            self.slow_paths.clear();
+            self.path = path;
+            self.branches.truncate(branches);
+            self.slow_paths.truncate(slow_paths);
         })
     }
 

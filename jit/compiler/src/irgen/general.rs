@@ -19,12 +19,9 @@ use crate::types::{Constraint, Type};
 impl Builder<'_> {
     pub(super) fn general(&mut self, why: Fallback) {
         (self.is_wary, self.guard_kind) = (false, ExitKind::Slow);
-        let (path, length) = (self.path.clone(), self.graph.blocks[self.path.block].insts.len());
-        if self.by_helper().is_ok() {
+        if self.attempt(Self::by_helper).is_ok() {
             return;
         }
-        self.graph.blocks[path.block].insts.truncate(length);
-        self.path = path;
         let op = self.op();
         let leaves_frame = op.has(Flags::ENDS_REGION) && !op.ends_block()
             || !op.falls_through()

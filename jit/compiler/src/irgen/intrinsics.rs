@@ -7,7 +7,7 @@ use howdah_runtime::intrinsic::{Intrinsic, MathFunction};
 use howdah_runtime::{Body, Func};
 
 use super::builder::Builder;
-use super::{Punt, Result, supported};
+use super::{OrPunt, Punt, Result, supported};
 use crate::ir::{Alias, Comparison, Field, FloatFn, Helper, IntOp, Op, Value};
 use crate::types::{Constraint, Type};
 
@@ -15,14 +15,22 @@ use crate::types::{Constraint, Type};
 const MAX_ARGS: u32 = 4;
 
 impl Builder<'_> {
-    /// Expands a call and finishes it, if it can. Otherwise it leaves no more than some guards.
+    /// Expands a call and finishes it, if it can. Otherwise it changes nothing.
     pub(super) fn intrinsic(&mut self, callee: &Func, args: u32) -> Result<bool> {
         let Body::Builtin(builtin) = callee.body else { return Ok(false) };
         let Some(intrinsic) = builtin.intrinsic.filter(|_| args <= MAX_ARGS) else {
             return Ok(false);
         };
         let args = (0..args).rev().map(|below| self.top(below)).collect::<Vec<_>>();
-        let expanded = match (intrinsic, &args[..]) {
+        match self.attempt(|this| this.expand_and_finish(intrinsic, &args)) {
+            Ok(()) => Ok(true),
+            Err(Punt::UnknownInput) if !self.is_wary => Err(Punt::UnknownInput),
+            Err(_) => Ok(false),
+        }
+    }
+
+    fn expand_and_finish(&mut self, intrinsic: Intrinsic, args: &[Value]) -> Result {
+        match (intrinsic, args) {
             (Intrinsic::GeneratorValid, &[object]) => self.look_at_generator(object, generator::STATE),
             (Intrinsic::GeneratorCurrent, &[object]) => self.look_at_generator(object, generator::CURRENT),
             (Intrinsic::GeneratorKey, &[object]) => self.look_at_generator(object, generator::KEY),
@@ -34,13 +42,7 @@ impl Builder<'_> {
                 Op::Helper(Helper::Slice | Helper::Lower) => self.finish_call(value),
                 _ => self.finish_keeping(value),
             }),
-        };
-        match expanded {
-            Ok(()) => {}
-            Err(Punt::UnknownInput) if !self.is_wary => return Err(Punt::UnknownInput),
-            Err(_) => return Ok(false),
         }
-        Ok(true)
     }
 
     fn expand(&mut self, intrinsic: Intrinsic, args: &[Value]) -> Result<Value> {
@@ -110,6 +112,7 @@ impl Builder<'_> {
                 1 => self.frame_info(!FrameFlags::ALL.0),
                 _ => self.int(self.frame().args.into()),
             },
+            (Defined, &[name]) => self.is_defined(name)?,
             (GetClass, &[object]) => self.expect_only(object, Type::OBJECT).map(|object| self.name_of_class(object))?,
             (ObjectId, &[object]) => {
                 self.expect_only(object, Type::OBJECT).map(|object| self.field(Field::ObjectHandle, object))?
@@ -186,6 +189,18 @@ impl Builder<'_> {
     pub(super) fn math(&mut self, function: MathFunction, a: Value, b: Value) -> Value {
         let operands = [self.widen(a), self.widen(b), self.int(function as i64)];
         self.helper(Helper::Math, &operands, Type::FLOAT)
+    }
+
+    /// Whether the program has defined the constant that a literal names.
+    fn is_defined(&mut self, name: Value) -> Result<Value> {
+        let name = self.constant_str(name).or_punt()?;
+        let cell = self.address(self.context.facts.own_constant(&name).or_punt()?);
+        let binding = self.emit(Op::Load(Alias::World, 0), &[cell], Type::MIXED | Type::UNINIT);
+        let has_value = self.is(binding, Type::MIXED);
+        // A deprecated one has no value there, but a payload.
+        let payload = self.bits(binding);
+        let is_deprecated = self.differs(payload, 0);
+        Ok(self.select(has_value, has_value, is_deprecated))
     }
 
     fn float_fn(&mut self, function: FloatFn, number: Value) -> Result<Value> {

@@ -186,6 +186,12 @@ impl Builder<'_> {
         {
             return Ok(());
         }
+        if !func.decl.strict_types && self.needs_conversion(value, check) {
+            let converted = self.convert(value, check)?;
+            self.store(self.top_slot(0), converted);
+            self.dec_ref(value);
+            return Ok(());
+        }
         let fitted = self.fit(value, check, func.scope)?;
         self.store(self.top_slot(0), fitted);
         Ok(())

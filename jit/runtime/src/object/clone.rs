@@ -1,11 +1,13 @@
 //! Cloning objects. A clone's readonly properties may each be written once more while it is being made.
 
+use std::rc::Rc;
+
 use howdah_bytecode::Visibility;
 
 use super::{Access, Lazy};
 use crate::class::{Prop, Sequence, closure};
 use crate::heap::ObjectFlags;
-use crate::{Array, Callable, Class, ClassId, Object, Result, Step, Thrown, Value, Vm};
+use crate::{Array, Callable, Class, ClassId, Native, Object, Result, Step, Thrown, Value, Vm};
 
 /// Keeps an object's readonly properties unlocked, until its `__clone` returns or throws.
 struct Unlocked(Object);
@@ -48,6 +50,8 @@ impl Vm {
             && method.modifiers.visibility != Visibility::Public
             && !self.can_call(method, scope)
         {
+            // An object that can't be copied at all says that first.
+            self.copy_of_native(object)?;
             let (visibility, name) = (method.modifiers.visibility, self.func_name(method));
             return Err(self.error(format!("Call to {visibility} method {name}() from {}", self.scope_text(scope))));
         }
@@ -76,8 +80,7 @@ impl Vm {
 
     /// A clone of an object that is neither lazy nor a closure, before its `__clone` is called.
     pub fn copy_with_state(&mut self, object: &Object) -> Result<Object> {
-        let native = object.any_native().filter(|_| object.native::<Lazy>().is_none());
-        let native = native.map(|native| native.duplicate().ok_or_else(|| self.uncloneable(object))).transpose()?;
+        let native = self.copy_of_native(object)?;
         let copy = self.copy_object(object);
         if let Some(native) = native {
             copy.set_native(native);
@@ -86,6 +89,11 @@ impl Vm {
             finish(self, &copy, object)?;
         }
         Ok(copy)
+    }
+
+    fn copy_of_native(&mut self, object: &Object) -> Result<Option<Rc<dyn Native>>> {
+        let native = object.any_native().filter(|_| object.native::<Lazy>().is_none());
+        native.map(|native| native.duplicate().ok_or_else(|| self.uncloneable(object))).transpose()
     }
 
     fn uncloneable(&mut self, object: &Object) -> Thrown {

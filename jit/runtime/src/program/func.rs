@@ -51,8 +51,9 @@ pub struct Func {
     worth_entering: Field<u8>,
     /// The low bits of the number of the last request that has interpreted it.
     last_request: Field<u8>,
-    /// It repeats what `decl` says.
+    /// These two repeat what `decl` says.
     is_internal: bool,
+    pub(crate) returns_ref: bool,
     /// The table slot of the translation for each of its entries, or 0. See [`Self::entry_index`].
     translations: [Field<u16>; ENTRIES],
     place: Place,
@@ -166,6 +167,7 @@ impl Func {
             last_request: Field::new(0),
             place: Place::default(),
             is_internal: decl.is_prelude,
+            returns_ref: decl.returns_ref,
             translations: Default::default(),
             is_hoisted: false,
             is_transient: false,

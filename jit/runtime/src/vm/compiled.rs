@@ -327,10 +327,14 @@ impl Vm {
 
     /// Runs a generator to its first or next `yield` for compiled code.
     pub fn advance_for_compiled(&mut self, generator: &Generator, is_first: bool, sent: Value) -> Completion {
-        if is_first && !generator.must_start() || generator.advances_in_place() {
+        if is_first && !generator.must_start() {
             return Completion::Returned(Value::NULL);
         }
-        self.run(self.frame, true, |vm| vm.resume_generator(generator.clone(), Input::Send(sent), None, true))
+        let delegate = generator.active_delegate();
+        if generator.advances_in_place(delegate.as_ref()) {
+            return Completion::Returned(Value::NULL);
+        }
+        self.run(self.frame, true, |vm| vm.resume_chain(generator.clone(), delegate, Input::Send(sent), None, true))
     }
 
     /// Makes a call that compiled code has opened a frame for, to a function that it has no code for.

@@ -207,6 +207,16 @@ impl Vm {
         self.binding_spelled(NameKind::Constant, name).map(|cell| cell.get()).filter(|value| !value.is_uninit())
     }
 
+    /// The cell that is bound whenever the constant of a name is defined, if the program alone can define that.
+    pub fn cell_of_own_constant(&self, name: &[u8]) -> Option<crate::heap::Cell> {
+        let known =
+            self.known_name(NameKind::Constant, name).filter(|_| crate::class::split_member_name(name).is_none())?;
+        let is_built_in = known.is_permanent
+            || keyword_constant(&known.key).is_some()
+            || self.library.has_request_constant(&known.key);
+        (!is_built_in).then(|| known.cell())
+    }
+
     pub fn is_constant_defined(&mut self, name: &Str) -> bool {
         if self.binding_spelled(NameKind::Constant, name).is_some_and(is_bound) {
             return true;

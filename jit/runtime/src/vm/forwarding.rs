@@ -26,7 +26,7 @@ impl Vm {
             return None;
         }
         let Callable { func, context } = self.plain_callback(&frame.local(0).peek(), caller)?;
-        if func.code().is_none() || func.by_ref != 0 || func.decl.returns_ref {
+        if func.code().is_none() || func.by_ref != 0 || func.returns_ref {
             return None;
         }
         let count = if takes_array {

@@ -22,6 +22,18 @@ pub(crate) struct Extras {
     pub(super) attachment: Option<Attachment>,
 }
 
+impl Extras {
+    /// Visits the arguments and variables that nothing else holds, for the cycle collector.
+    pub fn trace(&self, visit: &mut dyn FnMut(&crate::Value)) {
+        let variables = self.variables.as_ref().map(|variables| &variables.others);
+        for array in [Some(&self.args), self.named.as_ref(), variables].into_iter().flatten() {
+            if array.count() == 1 {
+                array.iter().for_each(|(_, value)| visit(value));
+            }
+        }
+    }
+}
+
 /// The extras of each frame that has [`FrameFlags::HAS_EXTRAS`].
 #[derive(Default)]
 pub(super) struct ExtrasTable {

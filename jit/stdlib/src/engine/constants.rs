@@ -86,6 +86,7 @@ fn find_relative_class(vm: &mut Vm, name: &[u8]) -> Result<Option<Rc<howdah_runt
 }
 
 #[builtin]
+#[intrinsic(Defined)]
 fn defined(vm: &mut Vm, constant_name: &Str) -> Result<bool> {
     let Some((class, name)) = split_member_name(constant_name) else {
         return Ok(vm.is_constant_defined(constant_name));

@@ -58,7 +58,7 @@ impl Generator {
 
     /// The generator that goes on when this one is resumed, if that is another.
     #[inline]
-    pub(super) fn active_delegate(&self) -> Option<Self> {
+    pub(crate) fn active_delegate(&self) -> Option<Self> {
         let mut last = self.last_unfinished()?;
         while let Some(next) = last.delegate().filter(|next| !next.is_finished()) {
             // If each link of a chain kept a whole path, they would take quadratic room.
@@ -88,13 +88,11 @@ impl Generator {
     }
 
     /// Does all that resuming it would, without any frame, if its chain ends in an array that has more elements.
+    /// `delegate` is its [active one](Self::active_delegate).
     #[inline]
-    pub(super) fn advance_in_array(&self) -> bool {
-        if self.0.slot(DELEGATION).peek().is_null() || !self.has_saved_frame() {
-            return false;
-        }
-        let active = self.active_delegate().unwrap_or_else(|| self.clone());
-        if active.0.slot(DELEGATION).peek().as_int().is_none() {
+    pub(super) fn advance_in_array(&self, delegate: Option<&Self>) -> bool {
+        let active = delegate.unwrap_or(self);
+        if active.0.slot(DELEGATION).peek().as_int().is_none() || !self.has_saved_frame() {
             return false;
         }
         let operand = active.has_saved_frame().then(|| active.0.slot_value(active.0.slot_count() - 1));

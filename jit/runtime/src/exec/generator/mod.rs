@@ -91,7 +91,13 @@ pub struct Generator(Object);
 /// A suspended frame's [`Extras`].
 struct SavedExtras(std::cell::Cell<Extras>);
 
-impl Native for SavedExtras {}
+impl Native for SavedExtras {
+    fn trace(&self, visit: &mut dyn FnMut(&Value)) {
+        let extras = self.0.take();
+        extras.trace(visit);
+        self.0.set(extras);
+    }
+}
 
 impl Generator {
     pub(crate) fn object(&self) -> &Object {
@@ -194,17 +200,18 @@ impl Generator {
         self.state() == State::Fresh || self.has_saved_frame() && self.leaf().is_finished()
     }
 
-    /// Does what sending to it does if that takes no frame, and otherwise gives false.
+    /// Does what sending to it does if that takes no frame, and otherwise gives false. `delegate` is its
+    /// [active one](Self::active_delegate).
     #[inline]
-    pub(crate) fn advances_in_place(&self) -> bool {
-        self.is_finished() || self.advance_in_array()
+    pub(crate) fn advances_in_place(&self, delegate: Option<&Self>) -> bool {
+        self.is_finished() || self.advance_in_array(delegate)
     }
 
     /// Runs it to its next `yield` or its end. The step's value is null.
     pub fn resume(&self, input: Input) -> Step {
         match input {
             Input::Close if self.is_finished() => Step::done(()),
-            Input::Send(_) if self.advances_in_place() => Step::done(()),
+            Input::Send(_) if self.advances_in_place(self.active_delegate().as_ref()) => Step::done(()),
             input => Step::pending(Action::Resume(self.clone(), input)),
         }
     }

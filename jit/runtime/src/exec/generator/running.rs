@@ -18,6 +18,19 @@ impl Vm {
     ) -> Result<Flow> {
         // Closing a generator leaves its delegate alone, which others may hold too.
         let delegate = generator.active_delegate().filter(|_| !matches!(input, Input::Close));
+        self.resume_chain(generator, delegate, input, then, ends_run)
+    }
+
+    /// Resumes a generator, or the delegate that goes on in its place.
+    #[inline]
+    pub(crate) fn resume_chain(
+        &mut self,
+        generator: Generator,
+        delegate: Option<Generator>,
+        input: Input,
+        then: Option<Continuation>,
+        ends_run: bool,
+    ) -> Result<Flow> {
         let active = delegate.as_ref().unwrap_or(&generator);
         if generator.is_running() || active.is_running() {
             return Err(self.error("Cannot resume an already running generator"));
