@@ -3,8 +3,8 @@
 use howdah_bytecode::{FunctionKind, Op as Bytecode, Src};
 
 use super::builder::Builder;
-use super::elements::is_quiet;
 use super::loops::writes_member;
+use super::members::is_quiet;
 use super::references::rebinds;
 use super::{Result, supported};
 use crate::ir::{Alias, Helper};

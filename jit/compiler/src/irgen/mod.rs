@@ -11,6 +11,7 @@
 mod arithmetic;
 mod array_literals;
 mod builder;
+mod callees;
 mod calls;
 mod classes;
 mod compare;
@@ -27,6 +28,7 @@ mod implicit;
 mod intrinsics;
 mod iterate;
 mod loops;
+mod members;
 mod operands;
 mod premises;
 mod probe;

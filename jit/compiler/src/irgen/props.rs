@@ -7,8 +7,8 @@ use howdah_runtime::heap::layout::{OBJECT_SLOTS, VALUE};
 use howdah_runtime::object::{Access, PlainSlot};
 
 use super::builder::Builder;
-use super::elements::{Reached, is_quiet};
 use super::loops::writes_member;
+use super::members::{Reached, is_quiet};
 use super::references::rebinds;
 use super::{OrPunt, Punt, Result, supported};
 use crate::abi::Question;

@@ -3,7 +3,7 @@
 use howdah_bytecode::{Op as Bytecode, Src};
 
 use super::builder::Builder;
-use super::elements::Reached;
+use super::members::Reached;
 use super::{Result, supported};
 use crate::ir::Value;
 use crate::types::Type;

@@ -3,7 +3,7 @@
 use howdah_bytecode::{Op as Bytecode, ReadMode};
 
 use super::builder::Builder;
-use super::elements::is_quiet;
+use super::members::is_quiet;
 use super::state::Lvalue;
 use super::{OrPunt, Punt, Result};
 use crate::abi::Room;
