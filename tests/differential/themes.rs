@@ -237,6 +237,7 @@ const DISPATCH: Theme = Theme {
         ("bool", &["({any} instanceof $kind)", "($part instanceof Spares)", "defined('LATE')", "defined('PHP_SAPI')"]),
         ("str", &["substr({str}, {int})", "substr({str}, {int}, {int})"]),
         ("statement", &[
+            "@ = new \\ArrayObject(['key' => {any}], $r < 30 ? 2 : 0); @->name = {any}; note([@->name, @->key]);",
             "if ($r > 20 && !defined('LATE')) define('LATE', null);",
             "switch ({any}) { case -1: case 1: echo 'a'; case 2: echo 'b'; break; case 3: case 5: case 7: echo 'c'; break; case 8: case 9: case 255: echo 'd'; }",
             "switch ({str}) { case 'a': echo 1; case 'b': case 'c': case 'bc': echo 2; break; case 'key': case 'abc': case 'q': case 'qbc': case '': echo 3; }",

@@ -9,8 +9,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use howdah_bytecode::{Function, Pc};
-use howdah_runtime::class::Prop;
-use howdah_runtime::class::Sequence;
+use howdah_runtime::class::{Prop, Sequence};
 use howdah_runtime::heap::{Addr, Cell, Lasting, RequestSlot};
 use howdah_runtime::object::{Access, PlainSlot};
 use howdah_runtime::program::{Assumption, Name, NameKind};

@@ -14,9 +14,9 @@ use howdah_compiler::opt::optimize;
 use howdah_compiler::region::Region;
 use howdah_compiler::settings::{Pass, PgoSelector, Settings};
 use howdah_compiler::wasm::{Target, Translation, emit_module, emit_routines_module};
+use howdah_runtime::Vm;
 use howdah_runtime::heap::globals;
 use howdah_runtime::sampling::Activity;
-use howdah_runtime::{Func, Vm};
 
 use crate::cache::{Placement, Tier, callees};
 use crate::jit::State;
@@ -24,8 +24,6 @@ use crate::record::Batch;
 use crate::stats::milliseconds;
 use crate::{CompiledModule, Dump, ModuleCompiler};
 
-/// Leaving compiled code for an exception, and coming back at its handler, costs as much as so many entries.
-const ENTRIES_PER_CATCH: u64 = 8;
 /// Translations that may wait for the compiler. Their IR takes memory, and the budget counts none of it yet.
 const MAX_WAITING: usize = 500;
 /// A batch waits for this part of the time that the program has run, up to a limit.
@@ -133,13 +131,6 @@ impl State {
         }
         self.queue.waiting.push((placement, translation));
         callees
-    }
-
-    /// Whether a key is in a loop that does too little between two exceptions to repay leaving compiled code for each.
-    fn catches_too_often(&self, func: &Func, key: SourceKey) -> bool {
-        let profile = self.profiles.get(&func.id).filter(|_| key.args.is_none());
-        let between = profile.and_then(|profile| profile.instructions_per_catch(func, key.pc));
-        between.is_some_and(|between| between < u64::from(self.settings.entry_cost) * ENTRIES_PER_CATCH)
     }
 
     pub fn install_finished_batch(&mut self, vm: &mut Vm) {

@@ -5,10 +5,13 @@
 //! more on compiling them than it could gain. So the more that has been compiled, the more the next must show.
 
 use howdah_bytecode::Op;
+use howdah_compiler::SourceKey;
 use howdah_runtime::{Func, FuncId, Vm};
 
 use crate::jit::State;
 
+/// Leaving compiled code for an exception, and coming back at its handler, costs as much as so many entries.
+const ENTRIES_PER_CATCH: u64 = 8;
 /// Compiling a translation takes about as long as its instructions do, and this many more.
 const FIXED_COST: u64 = 30;
 /// A compiled frame makes way when its fiber suspends, and is entered again later. That takes as long as interpreting
@@ -78,6 +81,13 @@ impl State {
     pub fn patience(&mut self, func: FuncId, recompilations: u32) -> u32 {
         let factor = (1 + self.tiering(func).cost / COST_PER_PATIENCE) * self.sparing_factor();
         self.settings.exits.saturating_mul(1 << recompilations.min(20)).saturating_mul(factor)
+    }
+
+    /// Whether a key is in a loop that does too little between two exceptions to repay leaving compiled code for each.
+    pub fn catches_too_often(&self, func: &Func, key: SourceKey) -> bool {
+        let profile = self.profiles.get(&func.id).filter(|_| key.args.is_none());
+        let between = profile.and_then(|profile| profile.instructions_per_catch(func, key.pc));
+        between.is_some_and(|between| between < u64::from(self.settings.entry_cost) * ENTRIES_PER_CATCH)
     }
 
     /// Counts an exit from a function, and gives how many there have been lately.

@@ -135,7 +135,7 @@ impl Builder<'_> {
                 let is_object = self.is(callee, Type::OBJECT);
                 let object = self.fork(is_object);
                 self.init_callback(callee);
-                self.branches.push((self.next, std::mem::replace(&mut self.path, object)));
+                self.go_along(object);
             }
             let closure = self.context.facts.closure_class().or_punt()?;
             callee = self.check(callee, Type::OBJECT.with_class(closure))?;

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use howdah_bytecode::{Bytes, ClassRef, Function, Lit, Src};
-use howdah_runtime::class::Sequence;
-use howdah_runtime::class::closure;
+use howdah_runtime::class::{Sequence, closure};
 use howdah_runtime::heap::layout::{OBJECT_SLOTS, VALUE};
 use howdah_runtime::{Class, ClassId, FuncId};
 

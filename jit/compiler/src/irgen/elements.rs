@@ -61,7 +61,7 @@ impl Builder<'_> {
         let found = std::mem::replace(&mut self.path, missing);
         let null = self.invoke(Helper::UndefinedKey, &[key], (&[], ()), Type::NULL);
         self.finish_with(null);
-        self.branches.push((self.next, std::mem::replace(&mut self.path, found)));
+        self.go_along(found);
         self.refine(element, Type::MIXED | Type::REF)
     }
 

@@ -293,6 +293,14 @@ impl Builder<'_> {
         })
     }
 
+    /// Sets the path aside as one way on from the instruction, and goes along another.
+    pub(super) fn go_along(&mut self, other: Path) {
+        let done = std::mem::replace(&mut self.path, other);
+        if std::mem::replace(&mut self.is_open, true) {
+            self.branches.push((self.next, done));
+        }
+    }
+
     /// Ends an instruction, and returns its ways on.
     pub(super) fn ways(&mut self) -> Vec<(Pc, Path)> {
         let mut ways = std::mem::take(&mut self.branches);

@@ -83,7 +83,7 @@ impl Builder<'_> {
         let (first, null) = (self.int(0), self.constant(Type::NULL));
         self.resume_with(generator, first, null);
         self.finish_call(null);
-        self.branches.push((self.next, std::mem::replace(&mut self.path, ready)));
+        self.go_along(ready);
         self.finish_call(null);
         Ok(())
     }

@@ -6,7 +6,7 @@ use howdah_runtime::object::Accessor;
 use howdah_runtime::{Class, Func};
 
 use super::builder::Builder;
-use super::state::{HEADER_SLOTS, Path};
+use super::state::HEADER_SLOTS;
 use super::{OrPunt, Punt, Result, supported};
 use crate::abi::GUARDED;
 use crate::ir::{Alias, Field, Helper, IntOp, Value};
@@ -67,14 +67,6 @@ impl<'a> Builder<'a> {
         let func = self.context.facts.sequence(class, sequence).or_punt()?;
         let null = self.constant(Type::NULL);
         self.call_implicitly(func, null, args)
-    }
-
-    /// Sets the path aside as one way on from the instruction, and goes along another.
-    fn go_along(&mut self, other: Path) {
-        let done = std::mem::replace(&mut self.path, other);
-        if std::mem::replace(&mut self.is_open, true) {
-            self.branches.push((self.next, done));
-        }
     }
 
     /// The magic method that a step calls first for a property that is missing, if compiled code can call it.

@@ -104,8 +104,7 @@ impl Builder<'_> {
             self.drop_top();
             args.into_iter().for_each(|arg| self.push(arg));
             self.emit_call(Callee::Unknown, func, positional.len() as u32 + count, Type::MIXED)?;
-            let done = std::mem::replace(&mut self.path, longer);
-            self.branches.push((self.next, done));
+            self.go_along(longer);
         }
         let most = self.int(MAX_SPREAD.into());
         let fits = self.compare_ints(Comparison::Le, length, most);

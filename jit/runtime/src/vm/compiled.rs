@@ -369,8 +369,8 @@ impl Vm {
         // Only the interpreter lets go of what the VM holds for a frame.
         let puts_aside = args > func.fixed_params && (func.decl.needs_frame || !func.collects(args));
         let is_as_taken = |position| func.takes_by_ref(position) == (frame.local(position).tag() == Tag::Ref);
-        let has_references = func.by_ref == 0 || !func.is_variadic() && (0..args).all(is_as_taken);
-        match func.translation(filled_locals).filter(|_| has_references && !puts_aside) {
+        let references_match = func.by_ref == 0 || !func.is_variadic() && (0..args).all(is_as_taken);
+        match func.translation(filled_locals).filter(|_| references_match && !puts_aside) {
             Some(slot) => {
                 if args > func.fixed_params {
                     self.take_further_arguments(&func.clone(), frame);
