@@ -1,8 +1,10 @@
 //! The command's allocator. It holds what isn't a PHP value: paths, linked classes, the compiler's graphs and a
 //! server's buffers.
 
+mod spares;
+
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: spares::WithSpares = spares::WithSpares;
 
 /// This runs once mimalloc has started, and before its first allocation, which Rust makes ahead of `main`.
 #[cfg(target_os = "linux")]
