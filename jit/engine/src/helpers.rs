@@ -174,18 +174,20 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             heap::free_postponed();
             give(())
         },
-        Helper::Separate => |_, _, it| {
-            let mut value = it.take(0);
-            if let Some(array) = value.as_array_mut() {
+        // The handle is taken out of its value, as writing half of a payload stalls the read of all of it.
+        Helper::Separate => |_, _, it| match it.take(0).into_array() {
+            Ok(mut array) => {
                 match Room::ALL[it.int(1) as usize] {
                     Room::None => array.separate(0),
-                    Room::Index => array.separate(1),
+                    Room::Index => array.separate_for_index(),
                     Room::Name => array.separate_for_name(),
                 }
-            } else if let Some(string) = value.as_str_mut() {
-                string.make_mut();
+                give(array)
             }
-            value.into()
+            Err(other) => give(other.into_str().ok().map(|mut string| {
+                string.make_mut();
+                string
+            })),
         },
         Helper::Find => |_, _, it| it.update_array(|array, key| array.address_of(key)).unwrap_or_else(missing).into(),
         Helper::FindOrAdd => |_, _, it| give(it.update_array(|array, key| Some(array.address_to_write(key)))),

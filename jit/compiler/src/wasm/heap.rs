@@ -71,10 +71,20 @@ impl Emitter<'_> {
             if !is_immortal {
                 this.op().local_get(count).i32_eqz();
                 this.open_if(true);
-                this.call_routine_on(Routine::Free, value);
+                this.free(value);
                 this.close();
             }
         });
+    }
+
+    fn free(&mut self, value: Value) {
+        let routine = match self.graph.ty(value) & Type::COUNTED {
+            ty if ty.is(Type::ARRAY) => Routine::FreeArray,
+            ty if ty.is(Type::OBJECT) => Routine::FreeObject,
+            _ => return self.call_routine_on(Routine::Free, value),
+        };
+        self.push_i32(value);
+        self.call_routine(routine);
     }
 
     /// Emits an instruction as a fast path, which defines its value unless it branches to the label

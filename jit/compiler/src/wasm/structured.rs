@@ -258,6 +258,14 @@ impl Body {
         self.nested(|body, _| statements(body));
     }
 
+    pub fn either(&mut self, condition: Expr, if_so: impl FnOnce(&mut Self), if_not: impl FnOnce(&mut Self)) {
+        self.when(condition, |body| {
+            if_so(body);
+            body.after([]).else_();
+            if_not(body);
+        });
+    }
+
     /// Runs statements that may [jump](Self::jump_if) past their end, by the label that they are given.
     pub fn block(&mut self, statements: impl FnOnce(&mut Self, Label)) {
         self.after([]).block(BlockType::Empty);
@@ -276,6 +284,16 @@ impl Body {
                 statements(body);
                 body.jump_if(condition, again);
             });
+        });
+    }
+
+    /// Runs statements on the address of each of so many things of a size, which lie in a row.
+    pub fn for_each(&mut self, first: Expr, count: Expr, size: u32, statements: impl FnOnce(&mut Self, Var)) {
+        let each = self.var(first);
+        let end = self.var(each + count * size);
+        self.repeat_while(each.less_than(end), |body| {
+            statements(body, each);
+            body.set(each, each + size);
         });
     }
 }

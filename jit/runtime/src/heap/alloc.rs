@@ -8,7 +8,7 @@ use std::cell::Cell;
 use super::census::Parked;
 use super::pages::PAGE;
 use super::reclaim::{self, Chunks};
-use super::{Addr, Interrupts, copy_bytes, fill_bytes, globals, state, view};
+use super::{Addr, Interrupts, copy_bytes, fill_bytes, globals, pointer, prefetch, state, view};
 
 /// Up to here, classes are 8 bytes apart. After it there are four to each doubling.
 pub(super) const FINE_LIMIT: u32 = 512;
@@ -101,7 +101,10 @@ pub(super) fn allocate(size: u32) -> Addr {
     }
     let list = &globals().free_lists[size_class(size)];
     let block = if list.get() == 0 { refill(size_class(size)) } else { list.get() };
-    list.set(link(block).get());
+    let next = link(block).get();
+    list.set(next);
+    // It may have been free for long enough to have left the caches.
+    prefetch(pointer::<u8>(next).addr());
     block
 }
 

@@ -48,6 +48,8 @@ pub const FILTERED: u8 = 1 << 2;
 /// The room that an empty array gets when something is appended to it, or stored under a string.
 pub const FIRST_LIST_CAPACITY: u32 = 4;
 pub const FIRST_HASH_CAPACITY: u32 = 8;
+/// The room that the copy of a list gets when it is made to be added to. One addition is seldom the last.
+pub const SPARE_ELEMENTS: u32 = FIRST_LIST_CAPACITY;
 /// Each level of containers that is being freed adds this to the release depth. Its low bit says that something
 /// has been postponed until the outermost is done.
 pub const RELEASE_LEVEL: u32 = 2;

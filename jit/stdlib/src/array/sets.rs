@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::sort::{SORT_STRING, compare_by};
-use super::{arrays_in, copy_entries, hybrid_sort};
+use super::{arrays_in, hybrid_sort};
 use crate::common::*;
 use crate::signature::Param;
 
@@ -15,7 +15,7 @@ fn retain(vm: &mut Vm, array: &Array, mut keeps: impl FnMut(&mut Vm, Entry) -> R
     for (key, value) in array {
         vm.pace_value(value)?;
         if keeps(vm, (key, value))? {
-            kept.insert(key, value.copy_element());
+            kept.insert_new(key, value.copy_element());
         }
     }
     Ok(kept)
@@ -75,18 +75,32 @@ fn array_intersect(vm: &mut Vm, array: &Array, #[typed("array")] arrays: &[Value
     })
 }
 
+/// The entries with certain keys.
+#[inline(always)]
+fn with_keys(array: &Array, keeps: impl Fn(Key) -> bool, expected: usize) -> Array {
+    let mut kept = Array::new();
+    for (key, value) in array {
+        if !keeps(key) {
+            continue;
+        }
+        if kept.is_empty() {
+            kept = Array::sized_for(Some(key), expected);
+        }
+        kept.insert_new(key, value.copy_element());
+    }
+    kept
+}
+
 #[builtin]
 fn array_diff_key(array: &Array, #[typed("array")] arrays: &[Value]) -> Array {
-    let mut kept = array.iter().filter(|(key, _)| !arrays_in(arrays).any(|other| other.contains_key(*key))).peekable();
     // Most are usually kept.
-    let mut result = Array::sized_for(kept.peek().map(|(key, _)| *key), array.len());
-    kept.for_each(|(key, value)| result.insert(key, value.copy_element()));
-    result
+    with_keys(array, |key| !arrays_in(arrays).any(|other| other.contains_key(key)), array.len())
 }
 
 #[builtin]
 fn array_intersect_key(array: &Array, #[typed("array")] arrays: &[Value]) -> Array {
-    copy_entries(array.iter().filter(|(key, _)| arrays_in(arrays).all(|other| other.contains_key(*key))))
+    let most = arrays_in(arrays).map(Array::len).fold(array.len(), usize::min);
+    with_keys(array, |key| arrays_in(arrays).all(|other| other.contains_key(key)), most)
 }
 
 enum Order {

@@ -1,4 +1,4 @@
-//! Finding and adding keys, and giving an empty array its first room.
+//! Finding and adding keys, and copying short lists.
 
 use howdah_runtime::Tag;
 use howdah_runtime::heap::layout::*;
@@ -122,36 +122,77 @@ fn add_bucket(body: &mut Body, array: Var, hash: Expr, if_full: Label) -> Var {
 pub fn copy(body: &mut Body, linkage: &Linkage<'_>) {
     let [array, room] = body.params();
     body.block(|body, to_helper| {
-        body.jump_if(array.differs(globals(linkage).load(GLOBAL_EMPTY_ARRAY)), to_helper);
-        for (wanted, is_hash) in [(Room::Index, false), (Room::Name, true)] {
-            body.when(room.equals(wanted as u32), |body| {
-                let copy = new_array(body, linkage, is_hash, to_helper);
-                body.store(array, COUNT, array.load(COUNT) - 1);
-                body.return_value(copy);
-            });
-        }
+        let is_empty = array.equals(globals(linkage).load(GLOBAL_EMPTY_ARRAY));
+        let copy = body.var(0);
+        body.either(
+            is_empty & room.equals(Room::Name as u32),
+            |body| {
+                let hash = new_hash(body, linkage, to_helper);
+                body.set(copy, hash);
+            },
+            |body| {
+                let spare = room.equals(Room::Index as u32) * SPARE_ELEMENTS;
+                let list = copy_list(body, linkage, array, spare, to_helper);
+                body.set(copy, list);
+            },
+        );
+        body.store(array, COUNT, array.load(COUNT) - 1);
+        body.return_value(copy);
     });
     leave_to(body, Helper::Separate, &[(Tag::Array, array), (Tag::Int, room)]);
 }
 
-/// An empty array whose first elements share its header's block.
-fn new_array(body: &mut Body, linkage: &Linkage<'_>, is_hash: bool, otherwise: Label) -> Var {
-    let (capacity, entry) = if is_hash { (FIRST_HASH_CAPACITY, HASH_ENTRY) } else { (FIRST_LIST_CAPACITY, VALUE) };
-    let size = ARRAY_HEADER + capacity * entry;
-    let array = blocks::take(body, linkage, size, otherwise);
+/// An array whose elements share its header's block. Its length and its positions are for the caller to fill.
+fn allocate(body: &mut Body, linkage: &Linkage<'_>, is_hash: bool, capacity: Var, otherwise: Label) -> Var {
+    let bytes = body.var(capacity * if is_hash { HASH_ENTRY } else { VALUE });
+    let array = blocks::take(body, linkage, bytes + ARRAY_HEADER, otherwise);
     const { assert!(ARRAY_INLINE_BYTES == ARRAY_IS_HASH + 2) };
     body.store(array, COUNT, 1);
-    body.store(array, ARRAY_IS_HASH, (capacity * entry) << 16 | u32::from(is_hash));
+    body.store(array, ARRAY_IS_HASH, bytes << 16 | u32::from(is_hash));
     body.store(array, ARRAY_CAPACITY, capacity);
     body.store(array, ARRAY_ELEMENTS, array + ARRAY_HEADER);
-    for field in [ARRAY_LEN, ARRAY_USED, ARRAY_CURSOR, ARRAY_FIRST] {
-        body.store(array, field, 0);
-    }
-    body.store(array, ARRAY_NEXT_INDEX, Expr::from(1).widen() << 63);
-    if is_hash {
-        for heads in (ARRAY_HEADER + capacity * BUCKET..size).step_by(8) {
-            body.store(array, heads, Expr::from(0).widen());
-        }
-    }
     array
+}
+
+const POSITIONS: [u32; 4] = [ARRAY_LEN, ARRAY_USED, ARRAY_CURSOR, ARRAY_FIRST];
+
+fn new_hash(body: &mut Body, linkage: &Linkage<'_>, otherwise: Label) -> Var {
+    let capacity = body.var(FIRST_HASH_CAPACITY);
+    let hash = allocate(body, linkage, true, capacity, otherwise);
+    for field in POSITIONS {
+        body.store(hash, field, 0);
+    }
+    body.store(hash, ARRAY_NEXT_INDEX, Expr::from(1).widen() << 63);
+    for heads in (FIRST_HASH_CAPACITY * BUCKET..FIRST_HASH_CAPACITY * HASH_ENTRY).step_by(8) {
+        body.store(hash, ARRAY_HEADER + heads, Expr::from(0).widen());
+    }
+    hash
+}
+
+/// Copies a short list that has no flags and no references, as `Array::duplicate` would.
+fn copy_list(body: &mut Body, linkage: &Linkage<'_>, list: Var, spare: Expr, otherwise: Label) -> Var {
+    body.jump_if(list.load_byte(ARRAY_IS_HASH) | list.load_byte(ARRAY_FLAGS), otherwise);
+    let capacity = body.var(list.load(ARRAY_USED) + spare);
+    body.jump_if(capacity.greater_than(MAX_INLINE_ELEMENTS), otherwise);
+    let (elements, used) = (|| list.load(ARRAY_ELEMENTS), || list.load(ARRAY_USED));
+    body.for_each(elements(), used(), VALUE, |body, cell| {
+        body.jump_if(cell.load(VALUE_TAG).equals(Tag::Ref as u32), otherwise);
+    });
+
+    let copy = allocate(body, linkage, false, capacity, otherwise);
+    for field in POSITIONS {
+        body.store(copy, field, list.load(field));
+    }
+    body.store(copy, ARRAY_NEXT_INDEX, list.load_wide(ARRAY_NEXT_INDEX));
+    let distance = body.var(copy + ARRAY_HEADER - elements());
+    body.for_each(elements(), used(), VALUE, |body, cell| {
+        let (tag, payload) = (body.var(cell.load(VALUE_TAG)), body.var(cell.load_wide(VALUE_PAYLOAD)));
+        body.store(cell + distance, VALUE_PAYLOAD, payload);
+        body.store(cell + distance, VALUE_TAG, tag);
+        body.when(tag.greater_than(Tag::FIRST_COUNTED as u32 - 1), |body| {
+            let thing = body.var(payload.narrow());
+            increment(body, thing, COUNT);
+        });
+    });
+    copy
 }

@@ -29,6 +29,9 @@ named_enum! {
     Routine {
         /// Takes a tag and the address of a thing that has no count left.
         Free = "free_dead",
+        /// These take only the address, of one kind of thing.
+        FreeArray = "free_array",
+        FreeObject = "free_object",
         /// Takes an array and a string, and gives the element's address or an undefined cell's.
         FindStr = "find_str",
         /// Takes an unshared array and a string, and gives the element's address. A missing one is added as null.
@@ -54,8 +57,9 @@ named_enum! {
         Call = "call_frame",
         /// Takes a tag and a payload, and drops a count if it has one.
         Release = "release",
-        /// The part of [`Self::Free`] that is for all but short strings.
-        FreeOther = "free_other",
+        /// The parts of [`Self::Free`] that only it calls. The second takes a tag too, and leaves all to the helper.
+        FreeRef = "free_reference",
+        FreeSlowly = "free_slowly",
     }
 }
 
@@ -66,7 +70,8 @@ impl Routine {
     /// Its parameters and its results.
     pub(super) fn signature(self) -> (&'static [ValType], &'static [ValType]) {
         match self {
-            Self::Release | Self::Free | Self::FreeOther => (&[I32, I32], &[]),
+            Self::Release | Self::Free | Self::FreeSlowly => (&[I32, I32], &[]),
+            Self::FreeArray | Self::FreeObject | Self::FreeRef => (&[I32], &[]),
             Self::Join | Self::Slice => (&[I32, I32, I32], &[I32]),
             Self::FindStr | Self::FindOrAddStr | Self::CopyArray => (&[I32, I32], &[I32]),
             Self::SameStr | Self::EqualStrs | Self::Append => (&[I32, I32], &[I32]),
@@ -81,7 +86,10 @@ impl Routine {
         let mut body = Body::new(self.signature().0);
         let statements = match self {
             Self::Free => release::free,
-            Self::FreeOther => release::free_other,
+            Self::FreeArray => release::free_array,
+            Self::FreeObject => release::free_object,
+            Self::FreeRef => release::free_reference,
+            Self::FreeSlowly => release::free_slowly,
             Self::FindStr => arrays::find_str,
             Self::FindOrAddStr => arrays::find_or_add_str,
             Self::AddIndex => arrays::add_index,

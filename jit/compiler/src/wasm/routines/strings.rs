@@ -18,18 +18,21 @@ fn whole_words(bytes: Expr) -> Expr {
     (bytes + (WORD - 1)) & !(WORD - 1)
 }
 
-/// It compares whole words, less what lies past the end.
+/// It compares whole words from the last to the first, less what lies past the end. That takes few registers.
 pub fn jump_unless_same(body: &mut Body, a: Var, b: Var, if_different: Label) {
     let length = body.var(a.load(STR_LEN));
     body.jump_if(length.differs(b.load(STR_LEN)), if_different);
-    let done = body.var(0);
-    let difference = || (a + done).load_wide(STR_BYTES) ^ (b + done).load_wide(STR_BYTES);
-    body.repeat_while((done + WORD).less_than(length), |body| {
-        body.jump_if(difference().equals_zero().equals_zero(), if_different);
-        body.set(done, done + WORD);
+    body.when(length, |body| {
+        let offset = body.var((length - 1) & !(WORD - 1));
+        let difference = || (a + offset).load_wide(STR_BYTES) ^ (b + offset).load_wide(STR_BYTES);
+        // A shift counts modulo 64.
+        let bits_past_end = length * 8u32.wrapping_neg();
+        body.jump_if((difference() << bits_past_end).equals_zero().equals_zero(), if_different);
+        body.repeat_while(offset.into(), |body| {
+            body.set(offset, offset - WORD);
+            body.jump_if(difference().equals_zero().equals_zero(), if_different);
+        });
     });
-    let bits_past_end = (done + WORD - length) * 8;
-    body.when(length, |body| body.jump_if((difference() << bits_past_end).equals_zero().equals_zero(), if_different));
 }
 
 fn return_whether_same(body: &mut Body, a: Var, b: Var) {

@@ -3,7 +3,9 @@
 mod addresses;
 mod bookmarks;
 mod bulk;
+mod copy;
 mod filter;
+mod iter;
 mod key;
 mod storage;
 
@@ -11,10 +13,11 @@ use std::mem::ManuallyDrop;
 
 pub(super) use bookmarks::Bookmarks;
 pub use bookmarks::LoopStep;
+pub use iter::ArrayIter;
 pub use key::{Key, KeyBuf};
 pub(super) use storage::{ArrayData, Bucket, MAX_INLINE_BYTES, free};
 
-use super::layout::FIRST_HASH_CAPACITY;
+use super::layout::{FIRST_HASH_CAPACITY, SPARE_ELEMENTS};
 use super::{Cell, Ref, Str, Tag, Value, counted_handle, globals};
 
 counted_handle! {
@@ -70,24 +73,6 @@ impl Array {
         list.data().len.set(count);
         list.data().used.set(count);
         list
-    }
-
-    /// An array with the keys of the hash in `template`, and values taken from a run of cells.
-    #[inline(never)]
-    pub fn from_shape(template: Cell, values: Cell) -> Self {
-        let array = template.peek().as_array().map_or_else(Self::new, Self::with_same_keys);
-        (0..array.end_position()).for_each(|position| array.cell_at(position).init(values.nth(position).take()));
-        array
-    }
-
-    /// A copy of a hash of nulls that has no holes.
-    #[inline]
-    pub fn with_same_keys(&self) -> Self {
-        assert!(!self.is_packed());
-        let copy = Self::allocate_without_heads(true, self.data().capacity.get());
-        copy.copy_buckets(self);
-        (0..copy.end_position()).for_each(|position| copy.cell_at(position).init(Value::NULL));
-        copy
     }
 
     #[inline(always)]
@@ -163,6 +148,14 @@ impl Array {
         }
     }
 
+    /// Makes the array unshared, expecting to add under an integer key.
+    #[inline(always)]
+    pub fn separate_for_index(&mut self) {
+        if self.count() > 1 {
+            *self = self.duplicate(if self.is_packed() { SPARE_ELEMENTS } else { 1 });
+        }
+    }
+
     /// Makes the array unshared, expecting to store under a string key.
     #[inline]
     pub fn separate_for_name(&mut self) {
@@ -198,7 +191,7 @@ impl Array {
         let position = found.map(|cell| self.position_of(cell));
         match (position, key) {
             (Some(_), _) => self.separate(0),
-            (None, Key::Int(_)) => self.separate(1),
+            (None, Key::Int(_)) => self.separate_for_index(),
             (None, Key::Str(_)) => self.separate_for_name(),
         }
         match position {
@@ -217,6 +210,17 @@ impl Array {
     #[inline]
     pub fn insert<'k>(&mut self, key: impl Into<Key<'k>>, value: impl Into<Value>) {
         self.find_or_add(key.into()).set(value.into());
+    }
+
+    /// Adds an element under a key that the caller knows it to lack.
+    #[inline]
+    pub fn insert_new(&mut self, key: Key<'_>, value: Value) {
+        debug_assert!(!self.contains_key(key));
+        match key {
+            Key::Int(_) => self.separate_for_index(),
+            Key::Str(_) => self.separate_for_name(),
+        }
+        self.add(key, value);
     }
 
     /// Sets an element under a string key that is not normalized.
@@ -243,7 +247,7 @@ impl Array {
     #[inline(always)]
     pub(crate) fn push_cell(&mut self, value: Value) -> Option<Cell> {
         let index = self.next_index()?;
-        self.separate(1);
+        self.separate_for_index();
         Some(self.add(Key::Int(index), value))
     }
 
@@ -352,65 +356,11 @@ impl Array {
     fn set_flag(&self, flag: u8, on: bool) {
         self.data().flags.update(|flags| if on { flags | flag } else { flags & !flag });
     }
-
-    #[inline(always)]
-    pub fn iter(&self) -> ArrayIter<'_> {
-        ArrayIter { array: self, positions: self.data().first.get()..self.end_position(), left: self.len() }
-    }
-
-    pub fn keys(&self) -> impl DoubleEndedIterator<Item = Key<'_>> + ExactSizeIterator + Clone {
-        self.iter().map(|(key, _)| key)
-    }
-
-    /// Copies of the values, looking through references.
-    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone {
-        self.iter().map(|(_, value)| value.read())
-    }
 }
 
 impl Default for Array {
     fn default() -> Self {
         Self::new()
-    }
-}
-
-#[derive(Clone)]
-pub struct ArrayIter<'a> {
-    array: &'a Array,
-    positions: std::ops::Range<u32>,
-    left: usize,
-}
-
-impl<'a> Iterator for ArrayIter<'a> {
-    type Item = (Key<'a>, &'a Value);
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
-        self.left = self.left.checked_sub(1)?;
-        self.positions.find_map(|position| self.array.entry_at(position))
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.left, Some(self.left))
-    }
-}
-
-impl DoubleEndedIterator for ArrayIter<'_> {
-    #[inline]
-    fn next_back(&mut self) -> Option<Self::Item> {
-        self.left = self.left.checked_sub(1)?;
-        self.positions.by_ref().rev().find_map(|position| self.array.entry_at(position))
-    }
-}
-
-impl ExactSizeIterator for ArrayIter<'_> {}
-
-impl<'a> IntoIterator for &'a Array {
-    type Item = (Key<'a>, &'a Value);
-    type IntoIter = ArrayIter<'a>;
-
-    fn into_iter(self) -> ArrayIter<'a> {
-        self.iter()
     }
 }
 

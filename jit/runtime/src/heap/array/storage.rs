@@ -11,14 +11,15 @@ use std::mem::ManuallyDrop;
 
 use super::{Array, Key};
 use crate::heap::hashing::{hash_bytes, hash_index};
-use crate::heap::layout::{ARRAY_HEADER, BUCKET, FILTERED, FIRST_LIST_CAPACITY, HASH_ENTRY, VALUE};
-use crate::heap::{Addr, Cell, Exhausted, Str, Tag, Value, alloc, copy_bytes, lasting, pointer, view, zero_bytes};
+use crate::heap::layout::{ARRAY_HEADER, BUCKET, HASH_ENTRY, VALUE};
+use crate::heap::{Addr, Cell, Exhausted, Str, Tag, Value, alloc, copy_bytes, view, zero_bytes};
 
 #[repr(C)]
 pub(in crate::heap) struct ArrayData {
     pub count: Field<u32>,
     pub is_hash: Field<bool>,
-    /// [`Array::PINNED`], [`Array::BOOKMARKED`] and [`FILTERED`]. Compiled code leaves the end of such an array to a helper.
+    /// [`Array::PINNED`], [`Array::BOOKMARKED`] and [`FILTERED`](crate::heap::layout::FILTERED). Compiled code leaves
+    /// the end of such an array to a helper.
     pub flags: Field<u8>,
     /// How many bytes for elements were allocated along with this header.
     pub inline_bytes: Field<u16>,
@@ -47,11 +48,39 @@ pub(in crate::heap) struct Bucket {
     pub next: Field<Addr>,
 }
 
-impl Bucket {
-    /// The hash that picks its chain.
+/// The hash that picks a bucket's chain, from its [`Bucket::hash`] and its [`Bucket::key`].
+#[inline(always)]
+fn chain_hash(hash: i64, key: Addr) -> u32 {
+    if key == 0 { hash_index(hash) } else { hash as u32 }
+}
+
+/// Where a hash's chains start. A loop holds this, as it would otherwise read the array's header again after each store.
+#[derive(Clone, Copy)]
+pub(super) struct Heads {
+    pub start: Addr,
+    /// A power of two.
+    pub count: u32,
+}
+
+impl Heads {
     #[inline(always)]
-    fn chain_hash(&self) -> u32 {
-        if self.key.get() == 0 { hash_index(self.hash.get()) } else { self.hash.get() as u32 }
+    fn of<'a>(self, hash: u32) -> &'a Field<Addr> {
+        // SAFETY: the mask keeps the index among the heads.
+        unsafe { view(self.start + (hash & (self.count - 1)) * 4) }
+    }
+
+    #[inline(always)]
+    pub fn clear(self) {
+        zero_bytes(self.start, self.count * 4);
+    }
+
+    /// Gives a bucket its key, and puts it first in its chain.
+    #[inline(always)]
+    pub fn link(self, at: Addr, hash: i64, key: Addr) {
+        let next = self.of(chain_hash(hash, key)).replace(at);
+        bucket(at).hash.set(hash);
+        bucket(at).key.set(key);
+        bucket(at).next.set(next);
     }
 }
 
@@ -61,13 +90,13 @@ pub(super) const MIN_CAPACITY: u32 = 8;
 pub(in crate::heap) const MAX_INLINE_BYTES: u32 = 320;
 
 #[inline(always)]
-fn bucket<'a>(addr: Addr) -> &'a Bucket {
+pub(super) fn bucket<'a>(addr: Addr) -> &'a Bucket {
     // SAFETY: callers pass the address of a bucket of a live array.
     unsafe { view(addr) }
 }
 
 #[inline(always)]
-fn element_bytes(is_hash: bool, capacity: u32) -> u32 {
+pub(super) fn element_bytes(is_hash: bool, capacity: u32) -> u32 {
     let size = u64::from(capacity) * u64::from(if is_hash { HASH_ENTRY } else { VALUE });
     if size > u64::from(alloc::MAX_BLOCK) {
         Exhausted::unwind(alloc::limit(), size);
@@ -102,7 +131,7 @@ impl Array {
     pub(super) fn allocate(is_hash: bool, capacity: u32) -> Self {
         let array = Self::allocate_without_heads(is_hash, capacity);
         if is_hash {
-            array.clear_heads();
+            array.heads().clear();
         }
         array
     }
@@ -126,11 +155,6 @@ impl Array {
         array
     }
 
-    #[inline(always)]
-    fn clear_heads(&self) {
-        zero_bytes(self.heads(), self.data().capacity.get() * 8);
-    }
-
     /// The size of the elements' own block, if they have one.
     #[inline(always)]
     fn separate_bytes(&self) -> Option<u32> {
@@ -147,14 +171,9 @@ impl Array {
     }
 
     #[inline(always)]
-    fn heads(&self) -> Addr {
-        self.data().elements.get() + self.data().capacity.get() * BUCKET
-    }
-
-    #[inline(always)]
-    fn head(&self, hash: u32) -> &Field<Addr> {
-        // SAFETY: the mask keeps the index among the heads.
-        unsafe { view(self.heads() + (hash & (self.data().capacity.get() * 2 - 1)) * 4) }
+    pub(super) fn heads(&self) -> Heads {
+        let capacity = self.data().capacity.get();
+        Heads { start: self.data().elements.get() + capacity * BUCKET, count: capacity * 2 }
     }
 
     /// The cell at a position below `used`. It may be a hole.
@@ -170,10 +189,12 @@ impl Array {
 
     #[inline(always)]
     pub(crate) fn key_at(&self, position: u32) -> Key<'_> {
-        if self.is_packed() {
-            return Key::Int(position.into());
-        }
-        let bucket = bucket(self.cell_at(position).0);
+        if self.is_packed() { Key::Int(position.into()) } else { self.key_of_bucket(self.cell_at(position)) }
+    }
+
+    #[inline(always)]
+    pub(super) fn key_of_bucket(&self, cell: Cell) -> Key<'_> {
+        let bucket = bucket(cell.0);
         if bucket.key.get() == 0 {
             Key::Int(bucket.hash.get())
         } else {
@@ -205,7 +226,7 @@ impl Array {
         let Some(string) = key.as_str() else {
             return if self.is_packed() { self.find(Key::Int(key.as_int()?)) } else { None };
         };
-        let mut at = if self.is_packed() { 0 } else { self.head(string.data().hash.get()).get() };
+        let mut at = if self.is_packed() { 0 } else { self.heads().of(string.data().hash.get()).get() };
         while at != 0 && bucket(at).key.get() != string.addr() {
             at = bucket(at).next.get();
         }
@@ -220,7 +241,7 @@ impl Array {
     /// Looks along a hash's chain for a bucket whose [`Bucket::hash`] is `stored`.
     #[inline(always)]
     fn search(&self, hash: u32, stored: i64, is_key: impl Fn(Addr) -> bool) -> Option<Cell> {
-        let mut at = self.head(hash).get();
+        let mut at = self.heads().of(hash).get();
         while at != 0 {
             if bucket(at).hash.get() == stored && is_key(bucket(at).key.get()) {
                 return Some(Cell(at));
@@ -271,11 +292,16 @@ impl Array {
     pub(super) fn add(&mut self, key: Key<'_>, value: Value) -> Cell {
         let data = self.data();
         let used = data.used.get();
-        let cell = if self.is_packed() && key == Key::Int(used.into()) && used < data.capacity.get() {
-            data.used.set(used + 1);
-            self.cell_at(used)
-        } else {
-            self.make_place(key)
+        let has_room = used < data.capacity.get();
+        let cell = match key {
+            Key::Int(index) if self.is_packed() && index == used.into() && has_room => {
+                data.used.set(used + 1);
+                self.cell_at(used)
+            }
+            Key::Str(name) if !self.is_packed() && has_room => {
+                self.link_bucket(name.hash_code().into(), name.clone().into_addr())
+            }
+            _ => self.make_place(key),
         };
         self.data().len.update(|len| len + 1);
         cell.init(value);
@@ -289,12 +315,10 @@ impl Array {
         if self.is_packed() || self.count() > 1 || data.used.get() == data.capacity.get() {
             return None;
         }
-        data.len.update(|len| len + 1);
-        let cell = self.link_bucket(name.hash_code().into(), name.clone().into_addr());
-        cell.init(Value::NULL);
-        Some(cell)
+        Some(self.add(Key::Str(name), Value::NULL))
     }
 
+    #[inline(never)]
     fn make_place(&mut self, key: Key<'_>) -> Cell {
         if self.is_packed() {
             if let Key::Int(index) = key
@@ -373,50 +397,54 @@ impl Array {
     /// Takes the next bucket. Its value is for the caller to fill.
     #[inline(always)]
     fn link_bucket(&self, hash: i64, key: Addr) -> Cell {
-        let cell = self.cell_at(self.data().used.replace(self.data().used.get() + 1));
-        let bucket = bucket(cell.0);
-        bucket.hash.set(hash);
-        bucket.key.set(key);
-        bucket.next.set(self.head(bucket.chain_hash()).replace(cell.0));
-        cell
+        let (data, heads) = (self.data(), self.heads());
+        let at = data.elements.get() + data.used.get() * BUCKET;
+        data.used.update(|used| used + 1);
+        heads.link(at, hash, key);
+        Cell(at)
     }
 
     /// Moves the elements to a new hash, without the holes unless the array is pinned.
+    #[inline(never)]
     fn rebuild_as_hash(&self, capacity: u32) {
-        let data = self.data();
-        if !self.is_pinned() {
+        let (data, is_pinned) = (self.data(), self.is_pinned());
+        if !is_pinned {
             self.move_bookmarks(|bookmark| self.elements_before(bookmark));
         }
         let (old, old_size, was_packed) = (data.elements.get(), self.separate_bytes(), self.is_packed());
-        let (used, cursor) = (data.used.take(), data.cursor.get());
+        let (used, cursor) = (data.used.get(), data.cursor.get());
         // The new elements must be too large to pass for inline ones.
         let capacity = capacity.max(u32::from(data.inline_bytes.get()) / HASH_ENTRY + 1).next_power_of_two();
+        let start = alloc::allocate(element_bytes(true, capacity));
         data.is_hash.set(true);
         data.capacity.set(capacity);
-        data.elements.set(alloc::allocate(element_bytes(true, capacity)));
+        data.elements.set(start);
         data.first.set(0);
-        self.clear_heads();
         if was_packed {
             data.next_index.set(if used > 0 { used.into() } else { NO_INDEX });
         }
+        let (heads, mut placed) = (self.heads(), 0);
+        heads.clear();
         for position in 0..used {
-            let cell = Cell(old + position * if was_packed { VALUE } else { BUCKET });
+            let from = old + position * if was_packed { VALUE } else { BUCKET };
+            let to = start + placed * BUCKET;
             if position == cursor {
-                data.cursor.set(data.used.get());
+                data.cursor.set(placed);
             }
-            if cell.tag() != Tag::Uninit {
-                let (hash, key) = if was_packed {
-                    (position.into(), 0)
-                } else {
-                    (bucket(cell.0).hash.get(), bucket(cell.0).key.get())
-                };
-                self.link_bucket(hash, key).init(cell.move_out());
-            } else if self.is_pinned() {
-                zero_bytes(self.cell_at(data.used.replace(data.used.get() + 1)).0, BUCKET);
+            if Cell(from).tag() != Tag::Uninit {
+                let (hash, key) =
+                    if was_packed { (position.into(), 0) } else { (bucket(from).hash.get(), bucket(from).key.get()) };
+                Cell(to).init(Cell(from).move_out());
+                heads.link(to, hash, key);
+                placed += 1;
+            } else if is_pinned {
+                zero_bytes(to, BUCKET);
+                placed += 1;
             }
         }
+        data.used.set(placed);
         if cursor >= used {
-            data.cursor.set(data.used.get());
+            data.cursor.set(placed);
         }
         if let Some(size) = old_size {
             alloc::free(old, size);
@@ -430,7 +458,7 @@ impl Array {
         data.len.update(|len| len - 1);
         if !self.is_packed() {
             let removed = bucket(cell.0);
-            let mut link = self.head(removed.chain_hash());
+            let mut link = self.heads().of(chain_hash(removed.hash.get(), removed.key.get()));
             while link.get() != cell.0 {
                 link = &bucket(link.get()).next;
             }
@@ -455,100 +483,6 @@ impl Array {
         data.first.update(|first| first.min(data.used.get()));
         data.cursor.update(|cursor| cursor.min(data.used.get()));
         self.move_bookmarks(|bookmark| bookmark.min(data.used.get()));
-    }
-
-    /// Gives an empty hash the keys and chains of one with the same capacity. The values are for the caller to fill.
-    #[inline(always)]
-    pub(super) fn copy_buckets(&self, from: &Self) {
-        let (data, used) = (self.data(), from.data().used.get());
-        let (start, from_start) = (data.elements.get(), from.data().elements.get());
-        let moved = |link: Addr| if link == 0 { 0 } else { link.wrapping_add(start.wrapping_sub(from_start)) };
-        for offset in (0..used).map(|position| position * BUCKET) {
-            let (old, new) = (bucket(from_start + offset), bucket(start + offset));
-            if old.key.get() != 0 {
-                crate::heap::count_of(old.key.get()).update(|count| count + 1);
-            }
-            new.hash.set(old.hash.get());
-            new.key.set(old.key.get());
-            new.next.set(moved(old.next.get()));
-        }
-        // SAFETY: a hash has this many heads.
-        let heads = |of: &Self| unsafe {
-            std::slice::from_raw_parts(pointer::<Field<Addr>>(of.heads()), data.capacity.get() as usize * 2)
-        };
-        heads(self).iter().zip(heads(from)).for_each(|(new, old)| new.set(moved(old.get())));
-        data.used.set(used);
-        data.len.set(from.data().len.get());
-        data.next_index.set(from.data().next_index.get());
-    }
-
-    /// Copies an array whose keys and elements are lasting into lasting data.
-    pub(in crate::heap) fn copy_to_lasting(&self) -> Addr {
-        let data = self.data();
-        let capacity = if self.is_packed() { data.used.get() } else { data.capacity.get() };
-        let size = ARRAY_HEADER + element_bytes(!self.is_packed(), capacity) + self.filter_bytes();
-        let copy = Self::adopt(lasting::allocate(size));
-        copy_bytes(self.addr(), copy.addr(), ARRAY_HEADER);
-        copy.data().capacity.set(capacity);
-        copy.data().elements.set(copy.addr() + ARRAY_HEADER);
-        if !self.is_packed() {
-            copy.copy_buckets(self);
-        }
-        (0..data.used.get()).for_each(|position| copy.cell_at(position).init(self.cell_at(position).get()));
-        copy.add_filter();
-        lasting::enrol(copy.addr());
-        copy.into_addr()
-    }
-
-    /// An unshared copy with the same positions, and room for `extra` more.
-    #[inline(never)]
-    pub(super) fn duplicate(&self, extra: u32) -> Self {
-        let (data, used) = (self.data(), self.data().used.get());
-        let capacity = if used == 0 && extra > 0 { extra.max(FIRST_LIST_CAPACITY) } else { used + extra };
-        let copy = Self::allocate_without_heads(!self.is_packed(), capacity);
-        if used >= crate::heap::beacon::LARGE_ARRAY {
-            crate::heap::beacon::note_copy(element_bytes(!self.is_packed(), used));
-        }
-        let copy_of = |cell: Cell| {
-            let value = cell.peek();
-            // An array that holds the only reference to itself must keep it one.
-            let holds_self = value.tag() == Tag::Ref
-                && cell.target().peek().as_array().is_some_and(|inner| inner.addr() == self.addr());
-            if holds_self { cell.get() } else { value.copy_element() }
-        };
-        let fields = copy.data();
-        if self.is_packed() {
-            let cells = Cell(data.elements.get()).run(used);
-            cells.zip(Cell(fields.elements.get()).run(used)).for_each(|(from, to)| to.init(copy_of(from)));
-            fields.used.set(used);
-        } else if fields.capacity.get() == data.capacity.get() {
-            copy.copy_buckets(self);
-            for position in 0..used {
-                copy.cell_at(position).init(copy_of(self.cell_at(position)));
-            }
-        } else {
-            copy.clear_heads();
-            for cell in (0..used).map(|position| self.cell_at(position)) {
-                let from = bucket(cell.0);
-                if cell.tag() == Tag::Uninit {
-                    zero_bytes(copy.cell_at(fields.used.replace(fields.used.get() + 1)).0, BUCKET);
-                    continue;
-                }
-                if from.key.get() != 0 {
-                    crate::heap::count_of(from.key.get()).update(|count| count + 1);
-                }
-                copy.link_bucket(from.hash.get(), from.key.get()).init(copy_of(cell));
-            }
-        }
-        fields.len.set(data.len.get());
-        fields.flags.set(data.flags.get() & !FILTERED);
-        if self.has_bookmarks() {
-            copy.copy_bookmarks(self, &|position| position);
-        }
-        fields.cursor.set(data.cursor.get());
-        fields.first.set(data.first.get());
-        fields.next_index.set(data.next_index.get());
-        copy
     }
 }
 

@@ -78,7 +78,8 @@ impl Pcre2 {
         let mut from = search.start;
         let bytes_per_step = starts_from(from).saturating_mul((subject.len() - from) as u64 + 1);
         if bytes_per_step <= u64::from(LEAST_PATIENCE_NANOS) / FIRST_LIMIT {
-            let limit = search.limits.backtrack.min(LEAST_PATIENCE_NANOS / bytes_per_step as u32);
+            // Rounding the divisor up to a power of two spares a division.
+            let limit = search.limits.backtrack.min(LEAST_PATIENCE_NANOS >> (bytes_per_step.ilog2() + 1));
             let result = self.run_stretch(search, from..ANYWHERE, limit);
             if result != PCRE2_ERROR_MATCHLIMIT || limit == search.limits.backtrack {
                 return result;
