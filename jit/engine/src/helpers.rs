@@ -9,7 +9,7 @@ use howdah_compiler::ir::Helper;
 use howdah_compiler::settings::Named;
 use howdah_runtime::heap::layout::FixedAddresses;
 use howdah_runtime::heap::{self, Cell, Frame, Interrupts, LoopStep, ObjectFlags, RequestSlot};
-use howdah_runtime::intrinsic::{MathFunction, has_only};
+use howdah_runtime::intrinsic::{MathFunction, has_only, trimmed};
 use howdah_runtime::object::{Accessor, Undeclared};
 use howdah_runtime::vm::{Dispatch, Scope};
 use howdah_runtime::{
@@ -313,6 +313,7 @@ pub fn helper_function(helper: Helper) -> HelperFunction {
             give(it.get(0).as_str().map(|string| string.slice(start..start + it.int(2) as usize)))
         },
         Helper::Lower => |_, _, it| give(it.get(0).as_str().map(heap::lower_name)),
+        Helper::Trim => |_, _, it| give(it.get(0).as_str().map(trimmed)),
         Helper::NextRef => |_, _, it| {
             let next = it.get(0).as_reference().and_then(|subject| next_by_ref(subject, LoopStep(it.payloads[1])));
             give(next.map_or(0, |(position, _, element)| {

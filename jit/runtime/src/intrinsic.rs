@@ -4,6 +4,8 @@
 
 use howdah_bytecode::TypeMask;
 
+use crate::Str;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Intrinsic {
     /// Tests whether its argument has one of these types.
@@ -14,6 +16,8 @@ pub enum Intrinsic {
     Strlen,
     Substr,
     Lower,
+    Trim,
+    StartsWith,
     Ord,
     Chr,
     Sqrt,
@@ -86,6 +90,17 @@ impl ByteClass {
             Self::HexDigit => DIGITS | span(b'a', b'f') | span(b'A', b'F'),
         }
     }
+}
+
+/// What `trim` takes off, unless it is told otherwise.
+pub const BLANKS: &str = " \n\r\t\x0b\0";
+
+/// What `trim` leaves of a string.
+pub fn trimmed(string: &Str) -> Str {
+    let is_blank = |byte: &&u8| BLANKS.as_bytes().contains(byte);
+    let start = string.iter().take_while(is_blank).count();
+    let cut = string[start..].iter().rev().take_while(is_blank).count();
+    string.slice(start..string.len() - cut)
 }
 
 /// Whether a text has bytes, and all are among the [bits](ByteClass::bits) of a class.

@@ -91,6 +91,8 @@ helpers! {
     Slice = "slice", ACTS;
     /// A string in lower case.
     Lower = "lower", ACTS;
+    /// A string without the blanks at its ends.
+    Trim = "trim", ACTS;
     /// Compares two strings as `<=>` does.
     CompareStrs = "compare_strs", reads(Memory::STRINGS);
     /// Compares two strings as `==` does.

@@ -447,6 +447,8 @@ ops! {
     Char [INT] PURE;
     /// Whether two strings have the same bytes.
     SameStr [STR, STR] reads(Memory::STRINGS);
+    /// Whether the first string starts with the second.
+    StartsWith [STR, STR] reads(Memory::STRINGS);
     /// Takes over a string, and gives it back with another appended.
     Append [STR, STR] writes(Memory::STRINGS.or(COUNTS));
 

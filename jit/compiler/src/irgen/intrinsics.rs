@@ -39,7 +39,7 @@ impl Builder<'_> {
             (Intrinsic::ArrayPush, &[reference, _]) => self.array_push(reference),
             (Intrinsic::ArrayPop, &[reference]) => self.array_pop(reference),
             (_, args) => self.expand(intrinsic, args).map(|value| match self.graph[value].op {
-                Op::Helper(Helper::Slice | Helper::Lower) => self.finish_call(value),
+                Op::Helper(Helper::Slice | Helper::Lower | Helper::Trim) => self.finish_call(value),
                 _ => self.finish_keeping(value),
             }),
         }
@@ -107,6 +107,13 @@ impl Builder<'_> {
             (Substr, &[string, offset, length]) => self.substring(string, offset, Some(length))?,
             (Lower, &[string]) => {
                 self.expect_only(string, Type::STR).map(|string| self.helper(Helper::Lower, &[string], Type::STR))?
+            }
+            (Trim, &[string]) => {
+                self.expect_only(string, Type::STR).map(|string| self.helper(Helper::Trim, &[string], Type::STR))?
+            }
+            (StartsWith, &[string, start]) => {
+                let strings = [self.expect_only(string, Type::STR)?, self.expect_only(start, Type::STR)?];
+                self.emit(Op::StartsWith, &strings, Type::BOOL)
             }
             (ArgumentCount, []) if self.func().decl.keeps_arguments => match self.frames.len() {
                 1 => self.frame_info(!FrameFlags::ALL.0),

@@ -131,7 +131,7 @@ impl Emitter<'_> {
     }
 
     /// Defines a value by a routine that takes these as `i32`s.
-    fn by_routine(&mut self, value: Value, routine: Routine, args: &[Value]) {
+    pub fn by_routine(&mut self, value: Value, routine: Routine, args: &[Value]) {
         self.with_routine(value, (routine, args, &[]), None::<fn(&mut Self)>);
     }
 
@@ -227,6 +227,7 @@ impl Emitter<'_> {
             Helper::NextPosition => self.next_position(value, args),
             Helper::Slice => self.by_routine(value, Routine::Slice, args),
             Helper::Lower => self.by_routine(value, Routine::Lower, args),
+            Helper::Trim => self.by_routine(value, Routine::Trim, args),
             Helper::EqualStrs => self.by_routine(value, Routine::EqualStrs, args),
             Helper::GlobalCell => self.by_routine(value, Routine::GlobalCell, args),
             Helper::GlobalRef => self.global_ref(value, args),

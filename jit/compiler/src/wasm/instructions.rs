@@ -3,6 +3,7 @@
 use howdah_runtime::heap::layout::{GLOBAL_INTERRUPTS, GLOBAL_STACK_LIMIT, SHARED_STRING, STR_BYTES, STR_HASH, VALUE};
 use wasm_encoder::{MemArg, ValType};
 
+use super::routines::Routine;
 use super::values::{Emitter, FRAME, at, kind_of};
 use crate::cfg::Cfg;
 use crate::ir::{Action, Comparison, Field, FloatFn, FloatOp, Graph, IntOp, Op, Value};
@@ -91,6 +92,7 @@ impl Emitter<'_> {
                 self.op().i32_const(0).i32_store(at(STR_HASH));
             }
             Op::SameStr => self.same_str(value, args),
+            Op::StartsWith => self.by_routine(value, Routine::StartsWith, args),
             Op::Append => self.append(value, args),
             Op::Separate => self.separate(value, args),
             Op::Find => self.find(value, args, false),

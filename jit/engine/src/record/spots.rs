@@ -73,7 +73,7 @@ fn weight(op: Op) -> u64 {
             MAX_MISPLACED
         }
         Op::Separate | Op::Append | Op::Find | Op::FindOrAdd => MAX_MISPLACED,
-        Op::Push | Op::Pop | Op::NewList(_) | Op::NewObject(..) | Op::SameStr | Op::FloatFn(_) => 4,
+        Op::Push | Op::Pop | Op::NewList(_) | Op::NewObject(..) | Op::SameStr | Op::StartsWith | Op::FloatFn(_) => 4,
         Op::Int(IntOp::Div | IntOp::Rem) | Op::Float(FloatOp::Div) => 4,
         Op::DecRef | Op::Call(..) | Op::Resume(_) => 2,
         _ => 1,

@@ -113,9 +113,7 @@ impl Vm {
             }
         }
         if let Some(props) = object.dynamic_props() {
-            copy.update_dynamic_props(|own| {
-                *own = props.iter().map(|(name, value)| (name, value.copy_element())).collect()
-            });
+            copy.replace_dynamic_props(Some(props.fresh_copy()));
         }
         copy
     }

@@ -149,6 +149,7 @@ fn str_contains(haystack: &[u8], needle: &[u8]) -> bool {
 }
 
 #[builtin]
+#[intrinsic(StartsWith)]
 fn str_starts_with(haystack: &[u8], needle: &[u8]) -> bool {
     haystack.starts_with(needle)
 }

@@ -1,11 +1,11 @@
 //! Cutting, padding, repeating and wrapping.
 
+use howdah_runtime::intrinsic::BLANKS;
+
 use super::byte_set::ByteSet;
 use crate::common::*;
 
 constants! { Int: STR_PAD_LEFT = 0, STR_PAD_RIGHT = 1, STR_PAD_BOTH = 2 }
-
-const BLANKS: &str = " \n\r\t\x0b\0";
 
 #[builtin]
 #[intrinsic(Substr)]
@@ -24,6 +24,7 @@ fn trim_ends(vm: &mut Leaf, string: &Str, characters: &[u8], [from_left, from_ri
 }
 
 #[builtin]
+#[intrinsic(Trim)]
 fn trim(vm: &mut Leaf, string: &Str, #[default(" \n\r\t\x0b\0")] characters: &[u8]) -> Result<Str> {
     trim_ends(vm, string, characters, [true, true])
 }

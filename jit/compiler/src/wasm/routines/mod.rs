@@ -42,6 +42,8 @@ named_enum! {
         CopyArray = "copy_array",
         /// Takes two strings, and gives whether they have the same bytes.
         SameStr = "same_str",
+        /// Takes two strings, and gives whether the first starts with the second.
+        StartsWith = "starts_with",
         /// Takes over a string, and gives it back with a second appended.
         Append = "append_str",
         /// Takes three strings, and gives a new one of them all.
@@ -49,6 +51,7 @@ named_enum! {
         /// The rest do what the helpers of these names do. A value is passed as its tag and its payload.
         Slice = "slice_str",
         Lower = "lower_str",
+        Trim = "trim_str",
         EqualStrs = "loosely_equal_strs",
         Truth = "truth_of",
         NewRef = "make_ref",
@@ -74,10 +77,10 @@ impl Routine {
             Self::FreeArray | Self::FreeObject | Self::FreeRef => (&[I32], &[]),
             Self::Join | Self::Slice => (&[I32, I32, I32], &[I32]),
             Self::FindStr | Self::FindOrAddStr | Self::CopyArray => (&[I32, I32], &[I32]),
-            Self::SameStr | Self::EqualStrs | Self::Append => (&[I32, I32], &[I32]),
+            Self::SameStr | Self::StartsWith | Self::EqualStrs | Self::Append => (&[I32, I32], &[I32]),
             Self::GlobalCell | Self::GlobalRef => (&[I32, I32], &[I32]),
             Self::Truth | Self::NewRef | Self::AddIndex => (&[I32, I64], &[I32]),
-            Self::Lower => (&[I32], &[I32]),
+            Self::Lower | Self::Trim => (&[I32], &[I32]),
             Self::Call => (&[I32, I32], &RESULTS),
         }
     }
@@ -96,6 +99,8 @@ impl Routine {
             Self::EqualStrs => strings::loosely_equal,
             Self::CopyArray => arrays::copy,
             Self::SameStr => strings::same_str,
+            Self::StartsWith => strings::starts_with,
+            Self::Trim => strings::trim,
             Self::Append => strings::append,
             Self::Join => strings::join,
             Self::Slice => strings::slice,
@@ -113,9 +118,23 @@ impl Routine {
 }
 
 /// The helpers that have bridges.
-pub(super) const BRIDGED: [Helper; 12] = {
+pub(super) const BRIDGED: [Helper; 13] = {
     use Helper::*;
-    [Find, FindOrAdd, Separate, Append, Concat, Slice, Lower, EqualStrs, GlobalCell, GlobalRef, NewRef, ObjectTruth]
+    [
+        Find,
+        FindOrAdd,
+        Separate,
+        Append,
+        Concat,
+        Slice,
+        Lower,
+        Trim,
+        EqualStrs,
+        GlobalCell,
+        GlobalRef,
+        NewRef,
+        ObjectTruth,
+    ]
 };
 
 /// A bridge takes the word of tags and the three payloads, and gives its helper's result as an address.

@@ -1,4 +1,4 @@
-//! Comparing, joining, slicing and folding short strings.
+//! Comparing, joining, slicing, trimming and folding short strings.
 
 use howdah_runtime::Tag;
 use howdah_runtime::heap::layout::*;
@@ -18,10 +18,14 @@ fn whole_words(bytes: Expr) -> Expr {
     (bytes + (WORD - 1)) & !(WORD - 1)
 }
 
-/// It compares whole words from the last to the first, less what lies past the end. That takes few registers.
 pub fn jump_unless_same(body: &mut Body, a: Var, b: Var, if_different: Label) {
     let length = body.var(a.load(STR_LEN));
     body.jump_if(length.differs(b.load(STR_LEN)), if_different);
+    jump_unless_same_start(body, [a, b], length, if_different);
+}
+
+/// Compares so many bytes, which both strings have. It goes by whole words from the last, which takes few registers.
+fn jump_unless_same_start(body: &mut Body, [a, b]: [Var; 2], length: Var, if_different: Label) {
     body.when(length, |body| {
         let offset = body.var((length - 1) & !(WORD - 1));
         let difference = || (a + offset).load_wide(STR_BYTES) ^ (b + offset).load_wide(STR_BYTES);
@@ -46,6 +50,17 @@ fn return_whether_same(body: &mut Body, a: Var, b: Var) {
 pub fn same_str(body: &mut Body, _: &Linkage<'_>) {
     let [a, b] = body.params();
     return_whether_same(body, a, b);
+}
+
+pub fn starts_with(body: &mut Body, _: &Linkage<'_>) {
+    let strings @ [string, start] = body.params();
+    body.block(|body, if_not| {
+        let length = body.var(start.load(STR_LEN));
+        body.jump_if(length.greater_than(string.load(STR_LEN)), if_not);
+        jump_unless_same_start(body, strings, length, if_not);
+        body.return_value(1);
+    });
+    body.return_value(0);
 }
 
 /// Only two numbers can be equal without being the same.
@@ -146,4 +161,21 @@ pub fn lower(body: &mut Body, linkage: &Linkage<'_>) {
         body.return_value(lowered);
     });
     leave_to(body, Helper::Lower, &[(Tag::Str, string)]);
+}
+
+/// Most strings have nothing to take off.
+pub fn trim(body: &mut Body, _: &Linkage<'_>) {
+    let [string] = body.params();
+    body.block(|body, to_helper| {
+        let length = body.var(string.load(STR_LEN));
+        body.when(length, |body| {
+            for end in [string.into(), string + length - 1] {
+                // No blank comes after the space.
+                body.jump_if(Expr::load_byte(end, STR_BYTES).less_than(u32::from(b' ') + 1), to_helper);
+            }
+        });
+        increment(body, string, COUNT);
+        body.return_value(string);
+    });
+    leave_to(body, Helper::Trim, &[(Tag::Str, string)]);
 }

@@ -120,6 +120,15 @@ impl Array {
         copy.into_addr()
     }
 
+    /// An unshared array with the same entries, that no cursor or loop stands in.
+    pub(crate) fn fresh_copy(&self) -> Self {
+        // Copying a hash whole spares finding each key a chain.
+        if !self.is_packed() && self.merges_as_it_is() {
+            return self.duplicate(0);
+        }
+        self.iter().map(|(key, value)| (key, value.copy_element())).collect()
+    }
+
     /// An unshared copy, with room for `extra` more elements.
     #[inline(never)]
     pub(super) fn duplicate(&self, extra: u32) -> Self {
