@@ -190,7 +190,7 @@ impl<C: Callee, const N: usize> Call<C, N> {
         }
         frame.local(count).undefine_run(entry.local_count - count);
         at.frame = frame;
-        let start = if count == entry.max_args { entry.start } else { entry.start.skip(func.decl.entry_for(count)) };
+        let start = if count == entry.max_args { entry.start } else { entry.start.skip(func.default_entry(count)) };
         Some(begin(at.vm, func, start, count))
     }
 }

@@ -31,6 +31,9 @@ impl FuncId {
 /// For how many numbers of arguments the runtime keeps a function's translations.
 const ENTRIES: usize = 8;
 
+/// For up to how many arguments left out a function notes where a call starts.
+const DEFAULTS_NOTED: usize = 4;
+
 /// How many of a function's literals go on the trail.
 const LITERALS_FETCHED: usize = 8;
 
@@ -56,6 +59,9 @@ pub struct Func {
     pub(crate) returns_ref: bool,
     /// The table slot of the translation for each of its entries, or 0. See [`Self::entry_index`].
     translations: [Field<u16>; ENTRIES],
+    /// Where a call starts that leaves out one argument, two and so on, or 0. These repeat what `decl` says, which
+    /// takes three further lines of memory to ask.
+    default_entries: [u16; DEFAULTS_NOTED],
     place: Place,
     pub body: Body,
     pub id: FuncId,
@@ -143,7 +149,12 @@ impl Func {
             Body::Bytecode | Body::Trampoline(_) => (1, 0),
         };
         let has_statics = !decl.statics.is_empty() && decl.kind != FunctionKind::Closure;
+        let default_entries = std::array::from_fn(|index| {
+            let passed = fixed_params.checked_sub(index as u32 + 1);
+            passed.and_then(|passed| decl.entry_for(passed).try_into().ok()).unwrap_or(0)
+        });
         Self {
+            default_entries,
             entry: Field::new(Entry {
                 min_args,
                 max_args,
@@ -259,6 +270,15 @@ impl Func {
         // A return address is read from the heap, so a corrupt heap must not be able to pick a handler.
         assert!(pc < entry.instruction_count, "a frame is at an instruction of its function");
         entry.start.skip(pc)
+    }
+
+    /// Where a call starts that passes so many arguments, which are fewer than it has parameters.
+    #[inline(always)]
+    pub(crate) fn default_entry(&self, passed: u32) -> Pc {
+        match self.default_entries.get((self.fixed_params - passed - 1) as usize) {
+            Some(&pc) if pc != 0 => pc.into(),
+            _ => self.decl.entry_for(passed),
+        }
     }
 
     #[inline]

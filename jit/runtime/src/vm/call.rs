@@ -308,7 +308,7 @@ impl Vm {
             first_missing = (0..args.min(fixed)).find(|&index| frame.local(index).peek().is_uninit()).unwrap_or(args);
         }
         if first_missing < fixed {
-            self.at = ReturnTo::interpreted(func.decl.entry_for(first_missing));
+            self.at = ReturnTo::interpreted(func.default_entry(first_missing));
         }
         if Interrupts::any() {
             self.serve_interrupts()?;
