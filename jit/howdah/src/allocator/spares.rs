@@ -26,7 +26,6 @@ impl Class {
         (index < CLASSES && layout.align() <= STEP).then_some(Self(index))
     }
 
-    /// What mimalloc knows its blocks by.
     #[inline(always)]
     fn layout(self) -> Layout {
         // SAFETY: the alignment is a power of two, and the size is small.
@@ -80,28 +79,35 @@ impl Drop for Spares {
 
 pub struct WithSpares;
 
-// SAFETY: every block is mimalloc's, under its class's layout if it has a class, and is in one place at a time.
+/// The layout that mimalloc knows a block by.
+#[inline(always)]
+fn rounded(layout: Layout) -> Layout {
+    Class::of(layout).map_or(layout, Class::layout)
+}
+
+// SAFETY: every block is mimalloc's, under its rounded layout, and is either in use or a spare of one thread.
 unsafe impl GlobalAlloc for WithSpares {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        let Some(class) = Class::of(layout) else { return unsafe { MiMalloc.alloc(layout) } };
-        match SPARES.try_with(|spares| spares.0[class.0].pop()) {
-            Ok(Some(block)) => block,
-            _ => unsafe { MiMalloc.alloc(class.layout()) },
-        }
+        let take = |class: Class| SPARES.try_with(|spares| spares.0[class.0].pop()).ok()?;
+        // SAFETY: the caller asks for at least one byte.
+        Class::of(layout).and_then(take).unwrap_or_else(|| unsafe { MiMalloc.alloc(rounded(layout)) })
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        unsafe { MiMalloc.alloc_zeroed(Class::of(layout).map_or(layout, Class::layout)) }
+        // SAFETY: likewise.
+        unsafe { MiMalloc.alloc_zeroed(rounded(layout)) }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        let Some(class) = Class::of(layout) else { return unsafe { MiMalloc.dealloc(block, layout) } };
-        if SPARES.try_with(|spares| spares.0[class.0].push(block)) != Ok(true) {
-            unsafe { MiMalloc.dealloc(block, class.layout()) };
+        let keep = |class: Class| SPARES.try_with(|spares| spares.0[class.0].push(block)) == Ok(true);
+        if !Class::of(layout).is_some_and(keep) {
+            // SAFETY: the caller is done with the block, and gives the layout that it asked for.
+            unsafe { MiMalloc.dealloc(block, rounded(layout)) };
         }
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
+        // SAFETY: the caller gives up a block of this layout, and promises that the new size makes a valid one.
         unsafe {
             let new_layout = Layout::from_size_align_unchecked(new_size, layout.align());
             if Class::of(layout).is_none() && Class::of(new_layout).is_none() {
