@@ -17,7 +17,8 @@ use super::{PHP_JIT, variable};
 const WORKERS: usize = 2;
 /// Enough to keep the workers busy.
 const CONNECTIONS: usize = 4;
-const TURNS: usize = 3;
+/// A shared machine's speed changes from second to second, and so many turns let each pool meet the same.
+const TURNS: usize = 10;
 const SECONDS_PER_TURN: u32 = 5;
 /// The settings of a production server.
 const SETTINGS: [&str; 3] = ["-ddisplay_errors=0", "-derror_reporting=22527", "-dzend.assertions=-1"];
