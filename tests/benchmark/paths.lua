@@ -1,4 +1,5 @@
--- Has wrk ask for the paths in its arguments in turn, and end with a line of figures.
+-- Has wrk ask for the paths in its arguments in turn, and end with two lines of figures.
+-- The first has the requests, the failures and the time. The second has each request's latency. Times are in microseconds.
 
 local paths
 local count = 0
@@ -15,5 +16,10 @@ end
 function done(summary, latency)
     local errors = summary.errors
     local failures = errors.connect + errors.read + errors.write + errors.status + errors.timeout
-    print(string.format("%d %d %d %d", summary.requests, failures, summary.duration, latency:percentile(99)))
+    print(string.format("%d %d %d", summary.requests, failures, summary.duration))
+    for index = 1, #latency do
+        local microseconds, times = latency(index)
+        io.write(string.rep(microseconds .. " ", times))
+    end
+    print()
 end

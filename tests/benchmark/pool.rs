@@ -17,9 +17,9 @@ use super::{PHP_JIT, variable};
 const WORKERS: usize = 2;
 /// Enough to keep the workers busy.
 const CONNECTIONS: usize = 4;
-/// A shared machine's speed changes from second to second, and so many turns let each pool meet the same.
-const TURNS: usize = 10;
-const SECONDS_PER_TURN: u32 = 5;
+/// A shared machine's speed changes from second to second, and many short turns let each pool meet the same.
+const TURNS: usize = 40;
+const SECONDS_PER_TURN: u32 = 2;
 /// The settings of a production server.
 const SETTINGS: [&str; 3] = ["-ddisplay_errors=0", "-derror_reporting=22527", "-dzend.assertions=-1"];
 
@@ -64,7 +64,38 @@ struct Stack {
 struct Load {
     requests: f64,
     seconds: f64,
-    slow_milliseconds: f64,
+    /// How long each request took, in microseconds.
+    latencies: Vec<f64>,
+}
+
+impl Load {
+    fn rate(&self) -> f64 {
+        self.requests / self.seconds
+    }
+
+    fn total(turns: &[Self]) -> Self {
+        Self {
+            requests: turns.iter().map(|turn| turn.requests).sum(),
+            seconds: turns.iter().map(|turn| turn.seconds).sum(),
+            latencies: turns.iter().flat_map(|turn| turn.latencies.clone()).collect(),
+        }
+    }
+
+    /// The 99th percentile of the latencies.
+    fn slow_milliseconds(mut self) -> f64 {
+        self.latencies.sort_by(f64::total_cmp);
+        self.latencies[self.latencies.len() * 99 / 100] / 1e3
+    }
+}
+
+/// How many times as fast one pool is as another, and the standard error of that, from their turns in pairs.
+fn beside(ours: &[Load], theirs: &[Load]) -> (f64, f64) {
+    let their_rate = Load::total(theirs).rate();
+    let ratio = Load::total(ours).rate() / their_rate;
+    let residuals = ours.iter().zip(theirs).map(|(ours, theirs)| ours.rate() - ratio * theirs.rate());
+    let turns = ours.len() as f64;
+    let variance = residuals.map(|residual| residual.powi(2)).sum::<f64>() / (turns - 1.0);
+    (ratio, (variance / turns).sqrt() / their_rate)
 }
 
 impl Stack {
@@ -92,10 +123,15 @@ impl Stack {
         let output =
             wrk.arg(format!("http://127.0.0.1:{}", self.port)).args(&site.paths).output().expect("wrk is installed");
         let output = String::from_utf8(output.stdout).unwrap();
-        let figures: Vec<f64> = output.lines().last().unwrap().split(' ').map(|word| word.parse().unwrap()).collect();
-        let [requests, failures, micros, slow_micros] = figures[..] else { panic!("wrk said {output}") };
+        let figures_of = |line: &str| line.split_whitespace().map(|word| word.parse().unwrap()).collect::<Vec<f64>>();
+        let mut last_lines = output.lines().rev().map(figures_of);
+        let (latencies, totals) = last_lines.next().zip(last_lines.next()).unwrap();
+        let [requests, failures, micros] = totals[..] else { panic!("wrk said {output}") };
         assert_eq!(failures, 0.0, "{} has failed", site.name);
-        Load { requests, seconds: micros / 1e6, slow_milliseconds: slow_micros / 1e3 }
+        // The pool may still be on the requests that wrk left unanswered, which would slow the next pool's turn.
+        let slowest = latencies.iter().copied().fold(0.0, f64::max);
+        std::thread::sleep(Duration::from_micros(slowest as u64));
+        Load { requests, seconds: micros / 1e6, latencies }
     }
 
     fn warm_up(&self, site: &Site, requests: f64) {
@@ -143,7 +179,8 @@ fn compile_seconds(howdah: &[String], site: &Site, workers: usize, requests: f64
 
 pub fn compare(howdah: &[String]) {
     let warm: f64 = variable("WARM", "1000").parse().unwrap();
-    println!("\n| Site | Pool | Requests a second | 99th percentile, ms | Memory, MB |\n|---|---|---:|---:|---:|");
+    println!("\n| Site | Pool | Requests a second | Beside `php-cgi` | 99th percentile, ms | Memory, MB |");
+    println!("|---|---|---:|---:|---:|---:|");
     for site in &listed_sites() {
         let stacks = [
             ("Howdah", Stack::start(site, |socket| howdah_pool(howdah, socket, WORKERS))),
@@ -154,13 +191,20 @@ pub fn compare(howdah: &[String]) {
         for ((_, stack), requests) in stacks.iter().zip([warm * WORKERS as f64, warm / 4.0, warm / 4.0]) {
             stack.warm_up(site, requests);
         }
-        let turns: Vec<_> =
-            (0..TURNS).map(|_| stacks.each_ref().map(|(_, it)| it.load(site, SECONDS_PER_TURN))).collect();
-        for (which, (name, stack)) in stacks.iter().enumerate() {
-            let sum = |figure: fn(&Load) -> f64| turns.iter().map(|turn| figure(&turn[which])).sum::<f64>();
-            let rate = sum(|load| load.requests) / sum(|load| load.seconds);
-            let slow = sum(|load| load.slow_milliseconds) / TURNS as f64;
-            println!("| {} | {name} | {rate:.1} | {slow:.0} | {:.0} |", site.name, stack.pool.megabytes());
+        let mut turns: [Vec<Load>; 3] = Default::default();
+        for _ in 0..TURNS {
+            for ((_, stack), loads) in stacks.iter().zip(&mut turns) {
+                loads.push(stack.load(site, SECONDS_PER_TURN));
+            }
+        }
+        let [_, cgi_loads, _] = &turns;
+        for ((name, stack), loads) in stacks.iter().zip(&turns) {
+            let (ratio, error) = beside(loads, cgi_loads);
+            let beside =
+                if std::ptr::eq(loads, cgi_loads) { String::new() } else { format!("{ratio:.2} ± {error:.2}") };
+            let total = Load::total(loads);
+            let (rate, slow, memory) = (total.rate(), total.slow_milliseconds(), stack.pool.megabytes());
+            println!("| {} | {name} | {rate:.1} | {beside} | {slow:.0} | {memory:.0} |", site.name);
         }
     }
     println!("\n| Site | Seconds of compiling, with one worker | With four |\n|---|---:|---:|");
